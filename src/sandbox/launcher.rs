@@ -1,0 +1,102 @@
+//! The process between qdsh and a command. It ends the command's tree when its socket closes,
+//! which happens however qdsh dies.
+
+use std::io::{self, ErrorKind, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode, Stdio};
+use std::thread;
+use std::time::Duration;
+
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, setsid, wait};
+
+use super::platform;
+use super::wire::{self, Report, Spec};
+
+/// The first argument that makes this binary a launcher.
+pub(crate) const LAUNCHER_ARG: &str = "--internal-launcher";
+
+/// qdsh reads the report only after the launcher exits, so it has to fit the socket's buffer.
+const MAX_REASON_CHARS: usize = 1000;
+
+/// Runs the command that arrives on stdin. Call it before any thread is started.
+pub(crate) fn run_launcher() -> ExitCode {
+    let Ok(mut socket) = io::stdin().as_fd().try_clone_to_owned().map(UnixStream::from) else {
+        return ExitCode::FAILURE;
+    };
+    let report = supervise(&socket).unwrap_or_else(|error| Report::Failed {
+        program_missing: error.kind() == ErrorKind::NotFound,
+        reason: error.to_string().chars().take(MAX_REASON_CHARS).collect(),
+    });
+    match serde_json::to_vec(&report).map(|json| socket.write_all(&json)) {
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        _ => ExitCode::FAILURE,
+    }
+}
+
+fn supervise(socket: &UnixStream) -> io::Result<Report> {
+    let (spec, stdin) = wire::receive(socket)?;
+    let socket = socket.try_clone()?;
+    platform::adopt_orphans()?;
+    let leader = start(&spec, stdin)?;
+    ignore_polite_signals();
+    let status = thread::Builder::new()
+        .spawn(move || end_on_close(socket, leader, spec.grace))
+        .and_then(|_watcher| reap_until(leader));
+    signal_group(leader, Signal::KILL);
+    platform::kill_orphans();
+    Ok(Report::Exited { wait_status: status? })
+}
+
+/// Starts the command as the leader of a new session, and so of a group that it cannot leave.
+fn start(spec: &Spec, stdin: Option<OwnedFd>) -> io::Result<Pid> {
+    std::env::set_current_dir(&spec.cwd)
+        .map_err(|error| io::Error::other(format!("cannot enter {}: {error}", spec.cwd.display())))?;
+    let mut command = match &spec.confinement {
+        Some(confinement) => platform::confined_command(spec, confinement)?,
+        None => Command::new(&spec.program),
+    };
+    command.args(&spec.args).env_clear().envs(spec.env.iter().cloned());
+    command.stdin(stdin.map_or_else(Stdio::null, Stdio::from));
+    // SAFETY: `setsid` is async-signal-safe.
+    unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
+    command.spawn().map(|child| Pid::from_child(&child)).map_err(|error| {
+        io::Error::new(error.kind(), format!("cannot start {}: {error}", spec.program.display()))
+    })
+}
+
+/// A signal sent to every qdsh process must not stop the one that cleans up. This comes after the
+/// command has started, because it would inherit the setting.
+fn ignore_polite_signals() {
+    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
+        // SAFETY: ignoring a signal installs no handler.
+        unsafe { libc::signal(signal, libc::SIG_IGN) };
+    }
+}
+
+/// Reaps adopted orphans as they exit, and returns the leader's wait status.
+fn reap_until(leader: Pid) -> io::Result<i32> {
+    loop {
+        if let Some((pid, status)) = retry_on_intr(|| wait(WaitOptions::empty()))?
+            && pid == leader
+        {
+            return Ok(status.as_raw());
+        }
+    }
+}
+
+/// The launcher exits as soon as the leader does, which cuts the grace period short.
+fn end_on_close(mut socket: UnixStream, leader: Pid, grace: Duration) {
+    // An error means what the end of the stream means: qdsh is no longer there.
+    let _ = io::copy(&mut socket, &mut io::sink());
+    signal_group(leader, Signal::TERM);
+    thread::sleep(grace);
+    signal_group(leader, Signal::KILL);
+}
+
+fn signal_group(leader: Pid, signal: Signal) {
+    // The group may be empty already.
+    let _ = kill_process_group(leader, signal);
+}

@@ -1,0 +1,25 @@
+//! What a command may touch, and how its process tree starts and ends.
+//!
+//! [`Launch::spawn`] starts this binary again as a launcher, which confines the command according to
+//! a [`Policy`] and stays until the whole tree is gone. `docs/security.md` lists what stays open.
+
+mod denial;
+mod environment;
+mod launcher;
+mod policy;
+#[cfg(any(target_os = "macos", test))]
+mod seatbelt;
+mod tree;
+mod wire;
+
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(not(any(target_os = "linux", target_os = "macos")), path = "unsupported.rs")]
+mod platform;
+
+pub(crate) use denial::{denial_marker, looks_denied};
+pub(crate) use environment::scrub;
+pub(crate) use launcher::{LAUNCHER_ARG, run_launcher};
+pub(crate) use platform::{confine_self, describe};
+pub use policy::{Mode, Policy};
+pub(crate) use tree::{Exit, Launch, Tree, own_executable};

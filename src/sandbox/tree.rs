@@ -1,0 +1,121 @@
+//! qdsh's side of a launch: start a process tree, wait for it, end it.
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, Read};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use tokio::net::unix::pipe;
+use tokio::process::{Child, ChildStderr, ChildStdout, Command};
+
+use super::wire::{self, Confinement, Report, Spec};
+use super::{LAUNCHER_ARG, Policy};
+
+/// A command to start.
+pub(crate) struct Launch {
+    /// Looked up on the `PATH` of `env`.
+    pub program: OsString,
+    pub args: Vec<OsString>,
+    pub cwd: PathBuf,
+    /// The whole environment: nothing is inherited.
+    pub env: Vec<(OsString, OsString)>,
+    /// `None` runs the command unconfined.
+    pub policy: Option<Policy>,
+    /// Whether stdin is a pipe rather than `/dev/null`.
+    pub pipe_stdin: bool,
+    /// The time between `SIGTERM` and `SIGKILL`.
+    pub grace: Duration,
+}
+
+impl Launch {
+    /// Starts the launcher. If the command itself cannot start, [`Tree::wait`] says why.
+    pub(crate) fn spawn(self) -> io::Result<Tree> {
+        let spec = Spec {
+            program: self.program,
+            args: self.args,
+            cwd: self.cwd.into(),
+            env: self.env,
+            confinement: self.policy.as_ref().and_then(Confinement::of),
+            grace: self.grace,
+        };
+        let (reader, writer) = self.pipe_stdin.then(io::pipe).transpose()?.unzip();
+        let stdin = writer.map(|writer| pipe::Sender::from_owned_fd(writer.into())).transpose()?;
+        let (socket, launcher_end) = UnixStream::pair()?;
+        let mut launcher = Command::new(own_executable()?)
+            .arg0("qdsh")
+            .arg(LAUNCHER_ARG)
+            .env_clear()
+            // A signal to qdsh's group, such as Ctrl-C, must leave the launcher alive to clean up.
+            .process_group(0)
+            .stdin(OwnedFd::from(launcher_end))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        // The launcher reads all of this before anything else, so a full buffer soon drains.
+        wire::send(&socket, &spec, reader.as_ref().map(AsFd::as_fd))?;
+        socket.set_nonblocking(true)?;
+        let (stdout, stderr) = (launcher.stdout.take(), launcher.stderr.take());
+        Ok(Tree { stdin, stdout, stderr, launcher, socket, report: Vec::new() })
+    }
+}
+
+/// A running command and all its descendants. Dropping it ends them.
+#[derive(Debug)]
+pub(crate) struct Tree {
+    pub stdin: Option<pipe::Sender>,
+    pub stdout: Option<ChildStdout>,
+    pub stderr: Option<ChildStderr>,
+    launcher: Child,
+    socket: UnixStream,
+    report: Vec<u8>,
+}
+
+impl Tree {
+    /// The launcher at the root of the tree, until [`wait`](Self::wait) has returned.
+    pub(crate) fn pid(&self) -> Option<u32> {
+        self.launcher.id()
+    }
+
+    /// Waits until the tree is gone. Cancel-safe, and repeatable.
+    ///
+    /// Fails if the command could not be started or confined, with `NotFound` for a missing program.
+    pub(crate) async fn wait(&mut self) -> io::Result<Exit> {
+        let status = self.launcher.wait().await?;
+        // The launcher has exited, so all that it wrote is in the buffer, however this read ends.
+        let _ = self.socket.read_to_end(&mut self.report);
+        match serde_json::from_slice(&self.report) {
+            Ok(Report::Exited { wait_status }) => {
+                let status = ExitStatus::from_raw(wait_status);
+                Ok(Exit { code: status.code(), signal: status.signal() })
+            }
+            Ok(Report::Failed { program_missing: true, reason }) => {
+                Err(io::Error::new(ErrorKind::NotFound, reason))
+            }
+            Ok(Report::Failed { reason, .. }) => Err(io::Error::other(reason)),
+            Err(_) => Err(io::Error::other(format!("the command's launcher ended early ({status})"))),
+        }
+    }
+
+    /// Sends `SIGTERM`, and `SIGKILL` after the grace period.
+    pub(crate) fn terminate(&mut self) {
+        // This fails only when the launcher has already gone.
+        let _ = self.socket.shutdown(Shutdown::Write);
+    }
+}
+
+/// How a command ended: with a code, or by a signal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Exit {
+    pub code: Option<i32>,
+    pub signal: Option<i32>,
+}
+
+/// A path that starts this binary. On Linux it still does after an upgrade replaces the file.
+pub(crate) fn own_executable() -> io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}

@@ -1,0 +1,26 @@
+//! Systems without a sandbox: whatever should be confined is refused, and a tree is its process group.
+
+use std::io;
+use std::process::Command;
+
+use super::wire::{Confinement, Spec};
+
+const REASON: &str = "qdsh has a sandbox only on Linux and macOS";
+
+pub(crate) fn describe() -> Result<String, String> {
+    Err(REASON.to_owned())
+}
+
+pub(super) fn confined_command(_: &Spec, _: &Confinement) -> io::Result<Command> {
+    Err(io::Error::other(format!("cannot confine the command: {REASON}")))
+}
+
+pub(crate) fn confine_self() -> io::Result<()> {
+    Err(io::Error::other(REASON))
+}
+
+pub(super) fn adopt_orphans() -> io::Result<()> {
+    Ok(())
+}
+
+pub(super) fn kill_orphans() {}
