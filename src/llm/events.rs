@@ -1,0 +1,85 @@
+//! Reading a response as server-sent events, within limits of time and size.
+
+use std::pin::pin;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::{StreamExt, stream};
+use reqwest::Response;
+use sse_stream::SseStream;
+use tokio::time::timeout;
+
+use super::http::transport;
+use super::{Failure, Reply, Sink, code};
+
+/// The most bytes of one event, and of the content of one reply.
+const MAX_BYTES: usize = 16 << 20;
+/// How long a finished reply waits for the end of its body, which frees the connection for reuse.
+const LINGER: Duration = Duration::from_millis(250);
+
+/// Builds a reply from the events of one dialect. It does no input or output.
+pub(super) trait Assembler {
+    /// Takes the data of one event.
+    fn push(&mut self, data: &str, sink: Sink<'_>) -> Result<(), Failure>;
+
+    /// The stream has said that nothing follows.
+    fn is_done(&self) -> bool;
+
+    fn finish(self) -> Result<Reply, Failure>;
+}
+
+pub(super) async fn assemble(
+    response: Response,
+    idle: Duration,
+    mut assembler: impl Assembler,
+    sink: Sink<'_>,
+) -> Result<Reply, Failure> {
+    // The deadline is on bytes and not on events, so that keep-alive comments count as activity.
+    let unparsed = &AtomicUsize::new(0);
+    let chunks = stream::try_unfold(response, |mut response| async move {
+        let Some(chunk) = next_chunk(&mut response, idle).await? else { return Ok(None) };
+        check_size("an event", unparsed.fetch_add(chunk.len(), Relaxed))?;
+        Ok::<_, Failure>(Some((chunk, response)))
+    });
+    let mut events = pin!(SseStream::from_bytes_stream(chunks.fuse()));
+    while let Some(event) = events.next().await {
+        unparsed.store(0, Relaxed);
+        if let Some(data) = event.map_err(unwrap_failure)?.data {
+            assembler.push(&data, sink)?;
+        }
+        if assembler.is_done() {
+            let _ = timeout(LINGER, async { while let Some(Ok(_)) = events.next().await {} }).await;
+            break;
+        }
+    }
+    assembler.finish()
+}
+
+pub(super) async fn next_chunk(response: &mut Response, idle: Duration) -> Result<Option<Bytes>, Failure> {
+    let chunk = timeout(idle, response.chunk()).await.map_err(|_| silence(idle))?;
+    chunk.map_err(|error| transport("the connection broke during the reply", &error))
+}
+
+pub(super) fn silence(idle: Duration) -> Failure {
+    Failure::new(code::TIMEOUT, format!("the provider sent nothing for {idle:?}"))
+}
+
+pub(super) fn malformed(cause: impl std::fmt::Display) -> Failure {
+    Failure::new(code::MALFORMED_RESPONSE, format!("the provider sent a malformed reply: {cause}"))
+}
+
+pub(super) fn check_size(what: &str, bytes: usize) -> Result<(), Failure> {
+    if bytes <= MAX_BYTES {
+        return Ok(());
+    }
+    let message = format!("the provider sent {what} of more than {} MiB", MAX_BYTES >> 20);
+    Err(Failure::new(code::INVALID_RESPONSE, message))
+}
+
+fn unwrap_failure(error: sse_stream::Error) -> Failure {
+    match error {
+        sse_stream::Error::Body(cause) => cause.downcast().map_or_else(malformed, |failure| *failure),
+        other => malformed(other),
+    }
+}

@@ -1,0 +1,71 @@
+//! HTTP clients, made when first needed because loading root certificates is slow.
+
+use std::error::Error;
+use std::sync::OnceLock;
+
+use reqwest::{Client, redirect};
+use url::{Host, Url};
+
+use super::{Failure, code};
+
+#[derive(Debug, Default)]
+pub(crate) struct Http {
+    /// Indexed by whether the URL is https, then by whether it is on this machine.
+    clients: [[OnceLock<Result<Client, Failure>>; 2]; 2],
+}
+
+impl Http {
+    /// A client for `url`. It follows no redirects, which could carry a key elsewhere.
+    pub(crate) fn client(&self, url: &Url) -> Result<Client, Failure> {
+        let (secure, local) = (url.scheme() == "https", is_loopback(url));
+        self.clients[usize::from(secure)][usize::from(local)].get_or_init(|| build(secure, local)).clone()
+    }
+}
+
+fn build(secure: bool, local: bool) -> Result<Client, Failure> {
+    // This fails only when a provider is installed already.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is far lighter to build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let mut builder = Client::builder().http1_only().redirect(redirect::Policy::none());
+    if !secure {
+        builder = builder.tls_certs_only([]);
+    }
+    if local {
+        builder = builder.no_proxy();
+    }
+    builder.build().map_err(|error| transport("cannot set up HTTP", &error))
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+        None => false,
+    }
+}
+
+/// A network failure, told by its root cause: the layers above it say little, and repeat the URL.
+pub(super) fn transport(context: &str, mut error: &dyn Error) -> Failure {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    Failure::new(code::TRANSPORT, format!("{context}: {error}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_this_machine_is_loopback() {
+        let local = |host: &str| is_loopback(&format!("http://{host}/").parse().unwrap());
+        assert!(["LOCALHOST", "a.localhost", "127.0.0.2", "[::1]"].into_iter().all(local));
+        assert!(!["localhost.example", "192.0.2.1"].into_iter().any(local));
+    }
+
+    #[test]
+    fn a_plain_client_needs_no_certificates() {
+        Http::default().client(&"http://127.0.0.1/".parse().unwrap()).unwrap();
+    }
+}

@@ -1,0 +1,198 @@
+//! A conversation in the program's own terms. The shapes are dsh's, because logs and plugins show them.
+
+use std::ops::AddAssign;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::cache::WireCache;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Role {
+    User,
+    Assistant,
+    Tool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub(crate) enum Block {
+    Text {
+        text: String,
+    },
+    Reasoning {
+        text: String,
+        /// What a Messages provider needs in order to accept the block back.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        signature: Option<String>,
+    },
+    ToolCall(ToolCall),
+}
+
+impl Block {
+    pub(crate) fn text(text: impl Into<String>) -> Self {
+        Self::Text { text: text.into() }
+    }
+}
+
+/// The text blocks of `content`, joined by newlines.
+pub(crate) fn text_of(content: &[Block]) -> String {
+    let texts = content.iter().filter_map(|block| match block {
+        Block::Text { text } => Some(text.as_str()),
+        _ => None,
+    });
+    texts.collect::<Vec<_>>().join("\n")
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ToolCall {
+    pub id: String,
+    pub name: String,
+    /// JSON text as the model wrote it, which may not parse.
+    pub arguments: String,
+}
+
+/// Who produced a message. Plugins name kinds and add details of their own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Source {
+    pub kind: String,
+    #[serde(flatten)]
+    pub details: Map<String, Value>,
+}
+
+impl Source {
+    pub(crate) fn new(kind: &str) -> Self {
+        Self { kind: kind.to_owned(), details: Map::new() }
+    }
+
+    pub(crate) fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.details.insert(key.to_owned(), value.into());
+        self
+    }
+
+    pub(crate) fn is_user(&self) -> bool {
+        self.kind == "user"
+    }
+}
+
+/// One entry of a conversation. It is shared and never changed, so its wire form is made once.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Message {
+    #[serde(default = "new_id")]
+    pub id: String,
+    pub role: Role,
+    pub content: Vec<Block>,
+    pub source: Source,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool_call_id: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_error: bool,
+    #[serde(skip)]
+    pub(super) wire: WireCache,
+}
+
+fn new_id() -> String {
+    uuid::Builder::from_random_bytes(fastrand::u128(..).to_le_bytes()).into_uuid().to_string()
+}
+
+impl Message {
+    pub(crate) fn new(role: Role, content: Vec<Block>, source: Source) -> Self {
+        Self {
+            id: new_id(),
+            role,
+            content,
+            source,
+            tool_call_id: None,
+            is_error: false,
+            wire: WireCache::default(),
+        }
+    }
+
+    /// What a person, or a script in their place, said.
+    pub(crate) fn user(text: impl Into<String>) -> Arc<Self> {
+        Self::context(Source::new("user"), text)
+    }
+
+    /// Text that the harness puts before the model in the user's role.
+    pub(crate) fn context(source: Source, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self::new(Role::User, vec![Block::text(text)], source))
+    }
+
+    pub(crate) fn tool_result(call_id: &str, content: Vec<Block>, is_error: bool) -> Arc<Self> {
+        let message = Self::new(Role::Tool, content, Source::new("tool").with("callId", call_id));
+        Arc::new(Self { tool_call_id: Some(call_id.to_owned()), is_error, ..message })
+    }
+
+    pub(crate) fn text(&self) -> String {
+        text_of(&self.content)
+    }
+
+    pub(crate) fn tool_calls(&self) -> impl Iterator<Item = &ToolCall> {
+        self.content.iter().filter_map(|block| match block {
+            Block::ToolCall(call) => Some(call),
+            _ => None,
+        })
+    }
+}
+
+/// A tool as the model is told of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ToolSchema {
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    pub parameters: Value,
+    #[serde(skip)]
+    pub(super) wire: WireCache,
+}
+
+impl ToolSchema {
+    pub(crate) fn new(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        parameters: Value,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            name: name.into(),
+            description: description.into(),
+            parameters,
+            wire: WireCache::default(),
+        })
+    }
+}
+
+/// Token counts. Input read from or written to the cache is not counted in `input_tokens`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(crate) struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub cache_read_tokens: u64,
+    pub cache_write_tokens: u64,
+    /// The part of `output_tokens` that was reasoning.
+    pub reasoning_tokens: u64,
+}
+
+impl Usage {
+    /// All input, cached or not.
+    pub(crate) fn prompt(&self) -> u64 {
+        self.input_tokens.saturating_add(self.cache_read_tokens).saturating_add(self.cache_write_tokens)
+    }
+
+    pub(crate) fn total(&self) -> u64 {
+        self.prompt().saturating_add(self.output_tokens)
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+        self.cache_read_tokens = self.cache_read_tokens.saturating_add(other.cache_read_tokens);
+        self.cache_write_tokens = self.cache_write_tokens.saturating_add(other.cache_write_tokens);
+        self.reasoning_tokens = self.reasoning_tokens.saturating_add(other.reasoning_tokens);
+    }
+}

@@ -1,0 +1,25 @@
+//! Talking to models: conversations, wire dialects, HTTP endpoints and retries.
+
+mod cache;
+mod chat;
+mod endpoint;
+mod events;
+mod failure;
+mod http;
+mod key;
+mod message;
+mod provider;
+mod quirks;
+mod refusal;
+mod request;
+mod retry;
+
+pub(crate) use endpoint::Endpoint;
+pub(crate) use failure::{Failure, code};
+pub(crate) use http::Http;
+pub(crate) use key::Key;
+pub(crate) use message::*;
+pub(crate) use provider::Provider;
+pub(crate) use quirks::Quirks;
+pub(crate) use request::*;
+pub(crate) use retry::RetryPolicy;

@@ -1,0 +1,122 @@
+//! A provider's error, turned into a [`Failure`].
+
+use std::time::{Duration, SystemTime};
+
+use serde_json::Value;
+
+use super::{Failure, code};
+
+/// The most characters of a provider's text that a message quotes.
+const MAX_QUOTE: usize = 600;
+
+const OVERFLOW: &[&str] =
+    &["context length", "context window", "context size", "prompt is too long", "maximum prompt length"];
+const NO_FUNDS: &[&str] =
+    &["insufficient quota", "insufficient balance", "insufficient credit", "credit balance"];
+const NO_MODEL: &[&str] = &["model not exist", "model not found", "unknown model"];
+
+/// The failure that `body` describes. `status` is `None` for an error inside a successful response.
+pub(super) fn failure(status: Option<u16>, body: &str) -> Failure {
+    let json: Value = serde_json::from_str(body).unwrap_or_default();
+    let error = json.get("error").unwrap_or(&json);
+    let text = error["message"].as_str().or(error.as_str()).unwrap_or(body).trim();
+    let stated =
+        status.or_else(|| error["code"].as_u64()?.try_into().ok().filter(|code| (400..600).contains(code)));
+
+    let words = format!("{} {} {text}", error["type"], error["code"]).to_lowercase().replace('_', " ");
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+    let code = match stated {
+        Some(401 | 403) => code::AUTH.into(),
+        Some(402) => code::QUOTA.into(),
+        _ if says(NO_FUNDS) => code::QUOTA.into(),
+        Some(429) => code::RATE_LIMIT.into(),
+        _ if says(OVERFLOW) => code::CONTEXT_WINDOW_EXCEEDED.into(),
+        _ if says(NO_MODEL) => code::UNKNOWN_MODEL.into(),
+        Some(400 | 413 | 422) => code::INVALID_REQUEST.into(),
+        Some(408) => code::TIMEOUT.into(),
+        None if says(&["rate limit"]) => code::RATE_LIMIT.into(),
+        None if says(&["invalid request"]) => code::INVALID_REQUEST.into(),
+        None | Some(500..) => code::SERVER.into(),
+        Some(other) => format!("HTTP_{other}"),
+    };
+    let lead = match stated {
+        Some(status) => format!("the provider answered HTTP {status}"),
+        None => "the provider reported an error".to_owned(),
+    };
+    let message = if text.is_empty() { lead } else { format!("{lead}: {text}") };
+    Failure { status: stated, ..Failure::new(code, message) }
+}
+
+/// A message that may quote a provider, made fit to show: one bounded line without the key.
+pub(super) fn presentable(message: &str, key: Option<&str>) -> String {
+    let message = key.map_or_else(|| message.to_owned(), |key| redact(message, key));
+    let mut chars = message.chars().map(|c| if c.is_control() { ' ' } else { c });
+    let mut line: String = chars.by_ref().take(MAX_QUOTE).collect();
+    line.extend(chars.next().map(|_| '…'));
+    line
+}
+
+/// A very short key is a placeholder that may occur in any word, so it is hidden only where it stands alone.
+fn redact(message: &str, key: &str) -> String {
+    const HIDDEN: &str = "[redacted]";
+    if key.len() >= 8 {
+        return message.replace(key, HIDDEN);
+    }
+    message.split(' ').map(|word| if word == key { HIDDEN } else { word }).collect::<Vec<_>>().join(" ")
+}
+
+/// The milliseconds that a `Retry-After` header asks for, given as seconds or as a date.
+pub(super) fn retry_after(header: &str, now: SystemTime) -> Option<u64> {
+    let wait = match header.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok()?,
+        Err(_) => httpdate::parse_http_date(header).ok()?.duration_since(now).ok()?,
+    };
+    wait.as_millis().try_into().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_status_and_the_wording_choose_the_code() {
+        for (status, body, expected) in [
+            (Some(401), "", code::AUTH),
+            (Some(402), "", code::QUOTA),
+            (Some(429), r#"{"error":{"code":"insufficient_quota","message":"pay"}}"#, code::QUOTA),
+            (Some(429), "slow down", code::RATE_LIMIT),
+            (
+                Some(400),
+                r#"{"error":{"message":"maximum context length is 9"}}"#,
+                code::CONTEXT_WINDOW_EXCEEDED,
+            ),
+            (Some(400), r#"{"error":{"message":"Model Not Exist"}}"#, code::UNKNOWN_MODEL),
+            (Some(422), "[]", code::INVALID_REQUEST),
+            (Some(503), "<html>", code::SERVER),
+            (Some(404), "", "HTTP_404"),
+            (None, r#"{"error":{"code":429}}"#, code::RATE_LIMIT),
+            (None, r#"{"error":"oops"}"#, code::SERVER),
+        ] {
+            assert_eq!(failure(status, body).code, expected, "{body}");
+        }
+    }
+
+    #[test]
+    fn a_message_is_one_bounded_line_without_the_key() {
+        let message = failure(Some(401), r#"{"error":{"message":"bad\n\u001bkey 'sk-12345678'"}}"#).message;
+        assert_eq!(
+            presentable(&message, Some("sk-12345678")),
+            "the provider answered HTTP 401: bad  key '[redacted]'"
+        );
+        assert_eq!(presentable("bad key k", Some("k")), "bad key [redacted]");
+        assert_eq!(presentable(&"é".repeat(9999), None).chars().count(), MAX_QUOTE + 1);
+    }
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date() {
+        let wait = |header| retry_after(header, SystemTime::UNIX_EPOCH);
+        assert_eq!(wait("1.5"), Some(1500));
+        assert_eq!(wait("Thu, 01 Jan 1970 00:01:00 GMT"), Some(60_000));
+        assert_eq!([wait("-1"), wait("NaN"), wait("soon")], [None; 3]);
+    }
+}

@@ -1,0 +1,78 @@
+//! One exchange with a model, and the trait that every provider implements.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+use super::{Block, Failure, Message, ToolSchema, Usage};
+
+/// Which model answers, and how.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Route {
+    pub provider: String,
+    pub model: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reasoning_effort: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_tokens: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub temperature: Option<f64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stop: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Request {
+    pub route: Route,
+    /// Empty for no system message.
+    pub system: Arc<str>,
+    pub tools: Vec<Arc<ToolSchema>>,
+    pub messages: Vec<Arc<Message>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Reply {
+    pub content: Vec<Block>,
+    pub usage: Usage,
+    /// The output limit cut the reply short.
+    pub truncated: bool,
+}
+
+/// Progress of a reply, for people who watch. Only the finished [`Reply`] counts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Delta<'a> {
+    Text(&'a str),
+    Reasoning(&'a str),
+    /// The attempt failed and will be made again: forget its deltas.
+    Retry(&'a Failure),
+}
+
+pub(crate) type Sink<'a> = &'a (dyn Fn(Delta<'_>) + Send + Sync);
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ModelInfo {
+    pub id: String,
+    pub context_window: u64,
+    /// The output limit of a request that names none.
+    pub max_tokens: u64,
+    pub takes_images: bool,
+}
+
+/// A way to reach models. Dropping the future of `generate` cancels the attempt.
+#[async_trait]
+pub(crate) trait Adapter: Send + Sync {
+    /// Makes one attempt. Retrying is the caller's business.
+    async fn generate(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Failure>;
+
+    /// Finds what would fail every request on `route`, such as a missing key, without sending one.
+    fn check(&self, route: &Route) -> Result<(), Failure>;
+
+    /// The models that it knows by name.
+    fn models(&self) -> Vec<ModelInfo>;
+
+    /// What it knows or assumes of `model`.
+    fn model(&self, model: &str) -> ModelInfo;
+}
