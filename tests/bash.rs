@@ -1,0 +1,53 @@
+//! The `bash` tool and the process trees that it starts.
+
+use rustix::process::Signal;
+
+use crate::support::*;
+
+/// A shell with a background child and, where `setsid` exists, an orphan in a session of its own.
+const TREE: &str = "echo $$ > shell.pid
+sleep 100 & echo $! > child.pid
+($(command -v setsid) sh -c 'echo $$ > orphan.pid; exec sleep 100' &)
+wait";
+const PID_FILES: [&str; 3] = ["shell.pid", "child.pid", "orphan.pid"];
+
+#[test]
+fn both_streams_and_the_exit_code_are_reported() {
+    let [result] = World::new().calls([bash("echo plain; echo alarm >&2; exit 42")]);
+    result.has("plain").has("alarm").has("[exit code: 42]");
+}
+
+#[test]
+fn a_command_gets_the_environment_without_the_key() {
+    let [result] = World::new().env("FAVOURITE", "plum").calls([bash("env")]);
+    result.has("FAVOURITE=plum").lacks(API_KEY);
+}
+
+#[test]
+fn long_output_is_bounded_and_keeps_its_end() {
+    let [result] = World::new().calls([bash("seq 400000")]);
+    assert!(result.len() < 150_000, "{} bytes", result.len());
+    result.has("400000").has("truncated");
+}
+
+#[test]
+fn a_timeout_ends_the_whole_tree() {
+    let world = World::new();
+    let [result] = world.calls([bash(TREE).with("timeoutMs", 1000)]);
+    result.has("[timed out");
+    for name in PID_FILES {
+        world.wait_gone(name);
+    }
+}
+
+#[test]
+fn the_tree_does_not_outlive_a_killed_qdsh() {
+    let world = World::new();
+    world.model.steps([bash(TREE)]);
+    let running = world.spawn(&["headless", "Go."]);
+    world.pid("orphan.pid");
+    running.signal(Signal::KILL);
+    for name in PID_FILES {
+        world.wait_gone(name);
+    }
+}

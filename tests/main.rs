@@ -1,0 +1,12 @@
+//! Drives the `qdsh` binary against a fake model server. `support` is the kit; the rest are areas.
+
+mod bash;
+mod examples;
+mod files;
+mod patches;
+mod provider;
+mod sandbox;
+mod search;
+mod support;
+mod turn;
+mod workflow;

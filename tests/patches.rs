@@ -1,0 +1,36 @@
+//! Changing rows with `--patch`.
+
+use crate::support::*;
+
+#[test]
+fn a_disabled_row_offers_no_tools() {
+    let world = World::new().patch("- id: tool-bash\n  disabled: true\n");
+    let [result] = world.calls([bash("touch ran")]);
+    result.reports_error();
+    world.model.requests()[0].tool_names().join(" ").has("read").lacks("bash");
+    assert!(!world.exists("ran"));
+}
+
+#[test]
+fn a_later_patch_replaces_the_config_whole() {
+    let read_after = |world: World| {
+        world.file("three.txt", "uno\ndos\ntres\n");
+        world.calls([read("three.txt")]).concat()
+    };
+    let limited = || World::new().patch("- id: tool-fs\n  config: { readLimit: 2 }\n");
+    read_after(limited()).has("dos").lacks("tres");
+    read_after(limited().patch("- id: tool-fs\n  config: {}\n")).has("tres");
+}
+
+#[test]
+fn a_bad_config_stops_the_start_and_names_the_key() {
+    let world = World::new().patch("- id: tool-fs\n  config: { readLimit: plenty }\n");
+    world.headless().exits(2).stderr.has("readLimit");
+    assert!(world.model.requests().is_empty());
+}
+
+#[test]
+fn a_js_tag_is_refused_with_its_position() {
+    let world = World::new().patch("- id: tool-bash\n  disabled: !!js 1 + 1 === 2\n");
+    world.headless().exits(2).stderr.has("!!js").has("patch-0.yml:2");
+}

@@ -1,0 +1,37 @@
+//! The test kit: a [`World`] to run qdsh in, and a fake model that answers each [`Request`] with a [`Reply`].
+
+mod model;
+mod process;
+mod reply;
+mod request;
+mod wire;
+mod world;
+
+pub use process::{Run, wait_until};
+pub use reply::{Reply, bash, call, done, echo, edit, read, status, text, write};
+pub use request::Request;
+pub use world::{API_KEY, World};
+
+/// Assertions on text that show the text when they fail.
+pub trait Text: AsRef<str> {
+    #[track_caller]
+    fn has(&self, part: &str) -> &Self {
+        assert!(self.as_ref().contains(part), "expected {part:?} in:\n{:.4000}", self.as_ref());
+        self
+    }
+
+    #[track_caller]
+    fn lacks(&self, part: &str) -> &Self {
+        assert!(!self.as_ref().contains(part), "did not expect {part:?} in:\n{:.4000}", self.as_ref());
+        self
+    }
+
+    /// The text is a tool result that reports a failure.
+    #[track_caller]
+    fn reports_error(&self) -> &Self {
+        assert!(self.as_ref().starts_with("Error"), "expected an error, got:\n{:.4000}", self.as_ref());
+        self
+    }
+}
+
+impl Text for str {}

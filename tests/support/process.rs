@@ -1,0 +1,99 @@
+//! A running qdsh, what it left behind, and waiting on conditions in place of sleeping.
+
+use std::io::{Read, Seek};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
+use serde_json::Value;
+
+use super::Text;
+
+/// Only a hang takes this long.
+const HANG_GUARD: Duration = Duration::from_secs(30);
+
+#[track_caller]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + HANG_GUARD;
+    while !condition() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        thread::sleep(Duration::from_millis(3));
+    }
+}
+
+/// A zombie counts as gone: a container's first process may never reap it.
+pub(super) fn is_gone(pid: i32) -> bool {
+    test_kill_process(Pid::from_raw(pid).unwrap()).is_err()
+        || fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "))
+}
+
+/// Killed when dropped. Output goes to files, so that a full pipe cannot stall it.
+pub struct Running {
+    child: Child,
+    output: [fs::File; 2],
+}
+
+impl Running {
+    pub(super) fn start(command: &mut Command) -> Self {
+        let output = [(); 2].map(|()| tempfile::tempfile().unwrap());
+        let [stdout, stderr] = output.each_ref().map(|file| file.try_clone().unwrap());
+        Self { child: command.stdin(Stdio::null()).stdout(stdout).stderr(stderr).spawn().unwrap(), output }
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    #[track_caller]
+    pub fn wait(mut self) -> Run {
+        wait_until("qdsh exits", || self.child.try_wait().unwrap().is_some());
+        let [stdout, stderr] = self.output.each_mut().map(|file| {
+            let mut text = String::new();
+            file.rewind().and_then(|()| file.read_to_string(&mut text)).unwrap();
+            text
+        });
+        stderr.lacks("panicked at");
+        Run { status: self.child.wait().unwrap(), stdout, stderr }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+#[must_use = "check the exit status with `ok` or `exits`"]
+pub struct Run {
+    status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    #[track_caller]
+    pub fn exits(&self, code: i32) -> &Self {
+        let Self { status, stdout, stderr } = self;
+        assert_eq!(status.code(), Some(code), "{status}\nstdout: {stdout:.2000}\nstderr: {stderr:.4000}");
+        self
+    }
+
+    #[track_caller]
+    pub fn ok(&self) -> &Self {
+        self.exits(0)
+    }
+
+    /// Any exit status but success; death by a signal does not count.
+    #[track_caller]
+    pub fn fails(&self) -> &Self {
+        assert!(self.status.code().is_some_and(|code| code != 0), "{}\n{}", self.status, self.stdout);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in:\n{}", self.stdout))
+    }
+}

@@ -1,0 +1,86 @@
+//! Renders a [`Reply`] as server-sent events. Text and arguments go in two pieces, as real streams split them.
+
+use serde_json::{Value, json};
+
+use super::reply::{Reply, Usage};
+
+pub(super) struct Events {
+    pub content: Vec<String>,
+    pub ending: Vec<String>,
+}
+
+pub(super) fn chat_completions(reply: &Reply, step: usize) -> Events {
+    let chunk = |delta: Value, finish: Option<&str>| {
+        format!("data: {}", json!({ "choices": [{ "index": 0, "delta": delta, "finish_reason": finish }] }))
+    };
+    let mut deltas = vec![json!({ "role": "assistant", "content": null })];
+    deltas.extend(halves(&reply.reasoning).map(|piece| json!({ "reasoning_content": piece })));
+    deltas.extend(halves(&reply.text).map(|piece| json!({ "content": piece })));
+    for (index, (name, arguments)) in reply.calls.iter().enumerate() {
+        let id = format!("call_{step}_{index}");
+        let function = json!({ "name": name, "arguments": "" });
+        let head = json!({ "index": index, "id": id, "type": "function", "function": function });
+        let rest =
+            halves(arguments).map(|piece| json!({ "index": index, "function": { "arguments": piece } }));
+        deltas.extend([head].into_iter().chain(rest).map(|call| json!({ "tool_calls": [call] })));
+    }
+    let Usage { missed, cached, output } = reply.usage;
+    let usage = json!({
+        "prompt_tokens": missed + cached,
+        "prompt_cache_hit_tokens": cached,
+        "prompt_cache_miss_tokens": missed,
+        "completion_tokens": output,
+    });
+    let finish = reply.finish.unwrap_or(if reply.calls.is_empty() { "stop" } else { "tool_calls" });
+    Events {
+        content: deltas.into_iter().map(|delta| chunk(delta, None)).collect(),
+        ending: vec![
+            chunk(json!({}), Some(finish)),
+            format!("data: {}", json!({ "choices": [], "usage": usage })),
+            "data: [DONE]".to_owned(),
+        ],
+    }
+}
+
+pub(super) fn anthropic_messages(reply: &Reply, step: usize) -> Events {
+    let event = |kind: &str, mut data: Value| {
+        data["type"] = kind.into();
+        format!("event: {kind}\ndata: {data}")
+    };
+    let deltas = |kind: &str, key: &str, text: &str| -> Vec<Value> {
+        halves(text).map(|piece| json!({ "type": kind, key: piece })).collect()
+    };
+    let mut blocks = Vec::new();
+    if !reply.reasoning.is_empty() {
+        let mut pieces = deltas("thinking_delta", "thinking", &reply.reasoning);
+        pieces.push(json!({ "type": "signature_delta", "signature": format!("signature_{step}") }));
+        blocks.push((json!({ "type": "thinking", "thinking": "" }), pieces));
+    }
+    if !reply.text.is_empty() {
+        blocks.push((json!({ "type": "text", "text": "" }), deltas("text_delta", "text", &reply.text)));
+    }
+    for (index, (name, arguments)) in reply.calls.iter().enumerate() {
+        let block =
+            json!({ "type": "tool_use", "id": format!("call_{step}_{index}"), "name": name, "input": {} });
+        blocks.push((block, deltas("input_json_delta", "partial_json", arguments)));
+    }
+    let Usage { missed, cached, output } = reply.usage;
+    let usage = json!({ "input_tokens": missed, "cache_read_input_tokens": cached, "output_tokens": 0 });
+    let message = json!({ "id": "message", "role": "assistant", "content": [], "usage": usage });
+    let mut content = vec![event("message_start", json!({ "message": message }))];
+    for (index, (block, pieces)) in blocks.into_iter().enumerate() {
+        content.push(event("content_block_start", json!({ "index": index, "content_block": block })));
+        content.extend(
+            pieces.iter().map(|d| event("content_block_delta", json!({ "index": index, "delta": d }))),
+        );
+        content.push(event("content_block_stop", json!({ "index": index })));
+    }
+    let stop = reply.finish.unwrap_or(if reply.calls.is_empty() { "end_turn" } else { "tool_use" });
+    let last = json!({ "delta": { "stop_reason": stop }, "usage": { "output_tokens": output } });
+    Events { content, ending: vec![event("message_delta", last), event("message_stop", json!({}))] }
+}
+
+fn halves(text: &str) -> impl Iterator<Item = &str> {
+    let (head, tail) = text.split_at(text.floor_char_boundary(text.len() / 2));
+    [head, tail].into_iter().filter(|piece| !piece.is_empty())
+}

@@ -1,0 +1,146 @@
+//! A scratch workspace, home and model, and the ways to run qdsh among them.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::model::Model;
+use super::process::{Running, is_gone};
+use super::{Reply, Run, wait_until};
+
+pub const API_KEY: &str = "sk-fake-0451";
+
+/// Paths are relative to the workspace. `../home` is `$HOME` and `../dsh` is `$DSH_HOME`.
+pub struct World {
+    pub model: Model,
+    root: TempDir,
+    env: Vec<(&'static str, OsString)>,
+    patches: Vec<PathBuf>,
+}
+
+impl World {
+    pub fn new() -> Self {
+        // Not the system's temporary folder, which a sandbox may leave writable.
+        let root = TempDir::new_in(fs::canonicalize(env!("CARGO_TARGET_TMPDIR")).unwrap()).unwrap();
+        // `.git` keeps the ignore files of the enclosing checkout out of the workspace.
+        for folder in ["workspace/.git", "home", "dsh"] {
+            fs::create_dir_all(root.path().join(folder)).unwrap();
+        }
+        let model = Model::start();
+        let env = vec![
+            ("PATH", std::env::var_os("PATH").unwrap()),
+            ("HOME", root.path().join("home").into()),
+            ("DSH_HOME", root.path().join("dsh").into()),
+            ("DEEPSEEK_API_KEY", API_KEY.into()),
+            ("DEEPSEEK_BASE_URL", model.url().into()),
+        ];
+        Self { model, root, env, patches: Vec::new() }
+    }
+
+    pub fn env(mut self, name: &'static str, value: &str) -> Self {
+        self.env.push((name, value.into()));
+        self
+    }
+
+    /// Passes this YAML with `--patch` to every run. The first is named `patch-0.yml`.
+    pub fn patch(mut self, yaml: &str) -> Self {
+        let path = self.file(&format!("../patch-{}.yml", self.patches.len()), yaml);
+        self.patches.push(path);
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.path().join("workspace").join(name)
+    }
+
+    pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    #[track_caller]
+    pub fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn exists(&self, name: &str) -> bool {
+        self.path(name).exists()
+    }
+
+    pub fn spawn(&self, args: &[&str]) -> Running {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_qdsh"));
+        command.current_dir(self.path("")).env_clear().envs(self.env.iter().cloned());
+        command.args(args);
+        for patch in &self.patches {
+            command.arg("--patch").arg(patch);
+        }
+        Running::start(&mut command)
+    }
+
+    #[track_caller]
+    pub fn run(&self, args: &[&str]) -> Run {
+        self.spawn(args).wait()
+    }
+
+    /// Runs one task against the model as it is set up.
+    #[track_caller]
+    pub fn headless(&self) -> Run {
+        self.run(&["headless", "Do the task."])
+    }
+
+    /// Runs one task in which the model takes these steps.
+    #[track_caller]
+    pub fn turn(&self, steps: impl Into<Vec<Reply>>) -> Run {
+        self.model.steps(steps);
+        self.headless()
+    }
+
+    /// Has the model make these calls, a step each, and returns the result of each.
+    #[track_caller]
+    pub fn calls<const N: usize>(&self, calls: [Reply; N]) -> [String; N] {
+        self.turn([&calls[..], &[super::done()]].concat()).ok();
+        self.results().try_into().expect("one result for each call")
+    }
+
+    /// The tool results in the latest request.
+    #[track_caller]
+    pub fn results(&self) -> Vec<String> {
+        self.model.requests().last().expect("a request").results()
+    }
+
+    /// Runs `script` as `flow.js`.
+    #[track_caller]
+    pub fn workflow(&self, script: &str, flags: &[&str]) -> Run {
+        let path = self.file("../flow.js", script);
+        self.run(&[&["workflow", "run", path.to_str().unwrap()], flags].concat())
+    }
+
+    /// The lines of the only session's log, header first.
+    #[track_caller]
+    pub fn session_log(&self) -> Vec<Value> {
+        let sessions: Vec<_> = fs::read_dir(self.path("../dsh/qdsh/sessions")).unwrap().flatten().collect();
+        assert_eq!(sessions.len(), 1, "{sessions:?}");
+        let log = fs::read_to_string(sessions[0].path().join("session.jsonl")).unwrap();
+        log.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// Waits for a command to run `echo $$ > name`, and returns the id.
+    #[track_caller]
+    pub fn pid(&self, name: &str) -> i32 {
+        wait_until(&format!("{name} is written"), || self.exists(name) && self.text(name).ends_with('\n'));
+        self.text(name).trim().parse().unwrap()
+    }
+
+    /// Waits for the end of the process whose id is in the file `name`.
+    #[track_caller]
+    pub fn wait_gone(&self, name: &str) {
+        let pid = self.pid(name);
+        wait_until(&format!("the process in {name} is gone"), || is_gone(pid));
+    }
+}
