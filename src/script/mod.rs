@@ -1,0 +1,25 @@
+//! Scripts, and the confined worker process that runs them in QuickJS.
+//!
+//! [`Script`] checks the text and [`Worker`] is the parent's end of the process. The watchdog, the thread
+//! set-up and the exception reader suit any QuickJS runtime.
+
+mod exception;
+mod header;
+mod literal;
+mod memory;
+mod outbox;
+mod process;
+mod protocol;
+mod realm;
+mod source;
+mod thread;
+mod watchdog;
+mod worker;
+
+pub(crate) use exception::{Thrown, describe_exception, to_utf8};
+pub(crate) use process::{Start, Worker};
+pub(crate) use protocol::{Output, Tick};
+pub(crate) use source::{Fault, Meta, PhaseInfo, Script};
+pub(crate) use thread::{STACK_SIZE, spawn_js_thread};
+pub(crate) use watchdog::Watchdog;
+pub(crate) use worker::{WORKER_ARG, run_worker};
