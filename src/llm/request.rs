@@ -23,6 +23,15 @@ pub(crate) struct Route {
     pub stop: Vec<String>,
 }
 
+impl Route {
+    /// Efforts and output limits mean different things to different providers, so they do not carry over.
+    pub(crate) fn set_provider(&mut self, provider: &str) {
+        if self.provider != provider {
+            (self.provider, self.reasoning_effort, self.max_tokens) = (provider.to_owned(), None, None);
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
     pub route: Route,

@@ -1,0 +1,41 @@
+//! The layout of `$DSH_HOME`, which qdsh shares with dsh. qdsh's own state stays under `qdsh/`.
+
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Home(PathBuf);
+
+impl Home {
+    pub(crate) fn new(root: PathBuf) -> Self {
+        Self(root)
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.0
+    }
+
+    pub(crate) fn state(&self) -> PathBuf {
+        self.0.join("qdsh")
+    }
+
+    pub(crate) fn sessions(&self) -> PathBuf {
+        self.state().join("sessions")
+    }
+
+    pub(crate) fn runs(&self) -> PathBuf {
+        self.state().join("runs")
+    }
+
+    pub(crate) fn credentials(&self) -> PathBuf {
+        self.0.join(".credentials.yaml")
+    }
+
+    pub(crate) fn dotenv(&self) -> PathBuf {
+        self.0.join(".env")
+    }
+
+    /// Files that hold keys, which no tool may read.
+    pub(crate) fn secrets(&self) -> Vec<PathBuf> {
+        vec![self.credentials(), self.dotenv()]
+    }
+}

@@ -1,0 +1,22 @@
+//! Configuration as it is written: YAML with positions, rows, patches and the surroundings of the process.
+
+mod aliases;
+mod environment;
+mod home;
+mod node;
+mod patch;
+mod problem;
+mod row;
+mod source;
+mod warnings;
+mod yaml;
+
+pub(crate) use aliases::{current_id, current_name};
+pub(crate) use environment::Environment;
+pub(crate) use home::Home;
+pub(crate) use node::{Entry, Kind, Node};
+pub(crate) use patch::Composition;
+pub(crate) use problem::{Problem, Problems, suggest};
+pub(crate) use row::{Row, Serves};
+pub(crate) use source::{Position, SourceFile, decode, read_text};
+pub(crate) use warnings::Warnings;

@@ -1,0 +1,99 @@
+//! Patches: lists of entries that insert rows, or find one by id and change it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{Kind, Node, Problem, Row, Serves, SourceFile, Warnings, current_id, current_name};
+
+/// The rows that a stack of patches leaves.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Composition {
+    pub rows: Vec<Row>,
+}
+
+impl Composition {
+    /// Adds the rows of a file that lists them plainly, as a preset does.
+    pub(crate) fn extend(&mut self, file: &Arc<SourceFile>, serves: Serves) -> Result<(), Problem> {
+        self.rows.extend(Row::read_list(&file.parse()?, "a composition", serves)?);
+        self.check_ids()
+    }
+
+    pub(crate) fn patch(&mut self, file: &Arc<SourceFile>, warnings: &Warnings) -> Result<(), Problem> {
+        let patch = file.parse()?;
+        if patch.is_null() {
+            return Err(Problem::new("the patch is empty")
+                .at(&patch.at)
+                .fix("write [] for a patch with no entries"));
+        }
+        patch.list("a patch")?.iter().try_for_each(|entry| self.apply(entry, warnings))?;
+        self.check_ids()
+    }
+
+    fn apply(&mut self, entry: &Node, warnings: &Warnings) -> Result<(), Problem> {
+        if let Some(extra) = entry.entries().iter().find(|key| key.key != "id" && key.key != "insert")
+            && entry.get("insert").is_some()
+        {
+            let problem = Problem::new(format!("an entry that inserts rows cannot also set `{}`", extra.key));
+            return Err(problem.at(&extra.at).fix("indent it under its row, or give it an entry of its own"));
+        }
+        let inserted =
+            |serves| entry.get("insert").map(|rows| Row::read_list(rows, "`insert`", serves)).transpose();
+        let Some(id) = entry.get("id") else {
+            let aimless = || Problem::new("a patch entry needs an `id` or an `insert`").at(&entry.at);
+            let fix = "to add a row, write it under `- insert:`";
+            self.rows.extend(inserted(Serves::EveryAgent)?.ok_or_else(|| aimless().fix(fix))?);
+            return Ok(());
+        };
+        let wanted: String = id.read("`id`")?;
+        let Some(row) = find(&mut self.rows, &wanted) else {
+            let ids = Row::walk(&self.rows).into_iter().filter_map(|row| row.id.as_deref());
+            let problem = Problem::new(format!("no row has the id `{wanted}`, so this entry does nothing"));
+            warnings.warn(
+                problem.at(&id.at).fix("to add a row, write it under `- insert:`").suggesting(&wanted, ids),
+            );
+            return Ok(());
+        };
+        if let Some(Node { kind: Kind::Scalar(name), at }) = entry.get("name")
+            && name.as_str().map(current_name) != Some(current_name(&row.name))
+        {
+            let cause = format!("the row `{wanted}` is {}, not {name}, so this entry does nothing", row.name);
+            warnings
+                .warn(Problem::new(cause).at(at).fix("remove `name`, or disable the row and insert another"));
+            return Ok(());
+        }
+        match (inserted(row.serves)?, &mut row.group) {
+            (Some(rows), Some(group)) => group.extend(rows),
+            (Some(_), None) => {
+                let problem =
+                    Problem::new(format!("`{wanted}` is not a group, so nothing can be inserted into it"));
+                return Err(problem.at(&id.at).fix("remove `id` to insert at the top level"));
+            }
+            (None, _) => row.update(entry)?,
+        }
+        Ok(())
+    }
+
+    fn check_ids(&self) -> Result<(), Problem> {
+        let mut seen = HashMap::new();
+        for row in Row::walk(&self.rows) {
+            if let Some(id) = &row.id
+                && let Some(first) = seen.insert(current_id(id), row)
+            {
+                return Err(Problem::new(format!("two rows have the id `{id}`"))
+                    .at(&row.at)
+                    .at(&first.at)
+                    .fix(format!("rename one, or change the first with `- id: {id}` outside `insert`")));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn find<'a>(rows: &'a mut [Row], id: &str) -> Option<&'a mut Row> {
+    rows.iter_mut().find_map(|row| {
+        if row.id.as_deref().map(current_id) == Some(current_id(id)) {
+            return Some(row);
+        }
+        find(row.group.as_mut()?, id)
+    })
+}

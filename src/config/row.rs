@@ -1,0 +1,125 @@
+//! A row names one feature, native or JavaScript, with its config.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Entry, Kind, Node, Position, Problem, current_name};
+
+/// Whom a row of the base composition serves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Serves {
+    EveryAgent,
+    /// Agents of the `standard` preset. Another preset brings rows of its own in their place.
+    Standard,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Row {
+    pub id: Option<String>,
+    pub name: String,
+    pub at: Position,
+    pub config: Option<Node>,
+    pub disabled: Option<Node>,
+    /// The rows inside a group.
+    pub group: Option<Vec<Row>>,
+    /// Services that the rows of this group keep to themselves.
+    pub isolate: Vec<String>,
+    /// Services that must exist for the row to mount.
+    pub inject: Vec<String>,
+    pub serves: Serves,
+}
+
+const KEYS: [&str; 7] = ["id", "name", "config", "disabled", "group", "isolate", "inject"];
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a list of service names")]
+enum Services {
+    List(Vec<String>),
+    Map(BTreeMap<String, Value>),
+}
+
+impl Services {
+    fn read(entry: &Entry) -> Result<Vec<String>, Problem> {
+        Ok(match entry.value.read::<Option<Self>>(&format!("`{}`", entry.key))? {
+            None => Vec::new(),
+            Some(Self::List(names)) => names,
+            Some(Self::Map(map)) => {
+                map.into_iter().filter(|(_, on)| *on != false).map(|(name, _)| name).collect()
+            }
+        })
+    }
+}
+
+impl Row {
+    pub(crate) fn read_list(node: &Node, what: &str, serves: Serves) -> Result<Vec<Self>, Problem> {
+        node.list(what)?.iter().map(|item| Self::read(item, serves)).collect()
+    }
+
+    fn read(node: &Node, serves: Serves) -> Result<Self, Problem> {
+        let unnamed = || {
+            Problem::new("a row needs a `name`")
+                .at(&node.at)
+                .fix("name a built-in row, a package, or a file such as ./guard.mjs")
+        };
+        let name: String = node.get("name").ok_or_else(unnamed)?.read("`name`")?;
+        let flagged = node.get("group").map(|flag| flag.read::<bool>("`group`")).transpose()?;
+        let is_group = flagged == Some(true) || current_name(&name) == "cordis:group";
+        let mut row = Self {
+            id: node.get("id").map(|id| id.read("`id`")).transpose()?,
+            name,
+            at: node.at.clone(),
+            config: None,
+            disabled: None,
+            group: is_group.then(Vec::new),
+            isolate: Vec::new(),
+            inject: Vec::new(),
+            serves,
+        };
+        row.update(node)?;
+        Ok(row)
+    }
+
+    /// Takes each key that `node` gives, whole.
+    pub(super) fn update(&mut self, node: &Node) -> Result<(), Problem> {
+        for entry in node.entries() {
+            let value = &entry.value;
+            match entry.key.as_str() {
+                "id" | "name" | "group" => {}
+                "config" if self.group.is_some() => {
+                    self.group = Some(Self::read_list(value, "the config of a group", self.serves)?);
+                }
+                "config" => self.config = Some(value.clone()).filter(|config| !config.is_null()),
+                "disabled" => {
+                    if !matches!(value.kind, Kind::Js(_)) {
+                        value.read::<Option<bool>>("`disabled`")?;
+                    }
+                    self.disabled = Some(value.clone());
+                }
+                "isolate" => self.isolate = Services::read(entry)?,
+                "inject" => self.inject = Services::read(entry)?,
+                other => {
+                    let problem = Problem::new(format!("a row has no key `{other}`")).at(&entry.at);
+                    return Err(problem.fix("a row's options go under `config:`").suggesting(other, KEYS));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// How messages name the row.
+    pub(crate) fn label(&self) -> &str {
+        self.id.as_deref().unwrap_or(&self.name)
+    }
+
+    /// `rows` and the rows of their groups, in the order written.
+    pub(crate) fn walk(rows: &[Self]) -> Vec<&Self> {
+        let mut all = Vec::new();
+        for row in rows {
+            all.push(row);
+            all.extend(Self::walk(row.group.as_deref().unwrap_or_default()));
+        }
+        all
+    }
+}

@@ -1,0 +1,74 @@
+//! Text files that people write, and places in them.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, fs};
+
+use super::Problem;
+
+const MAX_FILE_BYTES: u64 = 8 << 20;
+
+/// Text with its byte order mark obeyed and its line ends made `\n`.
+pub(crate) fn decode(bytes: &[u8]) -> io::Result<String> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text.replace("\r\n", "\n")),
+        _ => Err(io::Error::new(io::ErrorKind::InvalidData, "it is not UTF-8 text; save it as UTF-8")),
+    }
+}
+
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+    if fs::metadata(path)?.is_dir() {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        let message = format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    decode(&bytes)
+}
+
+#[derive(Debug)]
+pub(crate) struct SourceFile {
+    /// How messages name it.
+    pub name: String,
+    /// Absolute, or `None` for a file inside the binary.
+    pub path: Option<PathBuf>,
+    pub text: String,
+}
+
+impl SourceFile {
+    pub(crate) fn read(path: &Path) -> Result<Arc<Self>, Problem> {
+        let unreadable = |error| Problem::new(format!("cannot read {}: {error}", path.display()));
+        let text = read_text(path).map_err(unreadable)?;
+        let absolute = std::path::absolute(path).map_err(unreadable)?;
+        Ok(Arc::new(Self { name: path.display().to_string(), path: Some(absolute), text }))
+    }
+
+    pub(crate) fn embedded(name: &str, text: &str) -> Arc<Self> {
+        Arc::new(Self { name: name.to_owned(), path: None, text: text.to_owned() })
+    }
+}
+
+/// A place in a file. Lines count from 1 and columns from 0.
+#[derive(Clone, Debug)]
+pub(crate) struct Position {
+    pub file: Arc<SourceFile>,
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Position {
+    pub(crate) fn line_of(file: &Arc<SourceFile>, line: usize) -> Self {
+        Self { file: file.clone(), line, column: 0 }
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file.name, self.line)
+    }
+}

@@ -1,0 +1,27 @@
+//! Where things go that are worth saying but not worth stopping for.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+/// Says each warning once, however many agents run into its cause.
+#[derive(Clone)]
+pub(crate) struct Warnings {
+    said: Arc<Mutex<HashSet<String>>>,
+    say: Arc<dyn Fn(&str) + Send + Sync>,
+}
+
+impl Warnings {
+    pub(crate) fn new(say: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { said: Arc::default(), say: Arc::new(say) }
+    }
+
+    pub(crate) fn warn(&self, warning: impl Display) {
+        let text = format!("warning: {warning}");
+        if self.said.lock().insert(text.clone()) {
+            (self.say)(&text);
+        }
+    }
+}

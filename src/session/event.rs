@@ -1,0 +1,180 @@
+//! The facts that a session records, under dsh's names and in its shapes.
+
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::llm::{Failure, Message, Route, ToolSchema, Usage};
+
+pub(crate) fn now_ms() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+}
+
+#[derive(Debug)]
+pub(crate) struct Event {
+    pub seq: u64,
+    pub time: u64,
+    pub body: Body,
+    pub replaces: Option<Span>,
+}
+
+/// A run of the history, by the `seq` of its first and last events.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Span {
+    pub start: u64,
+    pub end: u64,
+}
+
+/// Serialises as the event's `data`.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub(crate) enum Body {
+    TurnStart(Turn),
+    TurnEnd(TurnEnded),
+    StepStart(Step),
+    StepEnd(Step),
+    Request {
+        header: Arc<RequestHeader>,
+    },
+    User(Arc<Message>),
+    Assistant(Responded),
+    Call(Called),
+    Result(Answered),
+    /// A fact of some feature or plugin, which the model does not see.
+    Other {
+        #[serde(skip)]
+        kind: String,
+        #[serde(flatten)]
+        data: serde_json::Map<String, Value>,
+    },
+}
+
+impl Body {
+    /// `data` is a JSON object; anything else is kept under `value`.
+    pub(crate) fn other(kind: &str, data: Value) -> Self {
+        let data = match data {
+            Value::Object(fields) => fields,
+            value => [("value".to_owned(), value)].into_iter().collect(),
+        };
+        Self::Other { kind: kind.to_owned(), data }
+    }
+
+    pub(crate) fn kind(&self) -> &str {
+        match self {
+            Self::TurnStart(_) => "turn/start",
+            Self::TurnEnd(_) => "turn/end",
+            Self::StepStart(_) => "step/start",
+            Self::StepEnd(_) => "step/end",
+            Self::Request { .. } => "request/header",
+            Self::User(_) => "user/message",
+            Self::Assistant(_) => "assistant/message",
+            Self::Call(_) => "tool/call",
+            Self::Result(_) => "tool/result",
+            Self::Other { kind, .. } => kind,
+        }
+    }
+
+    /// The message that the event adds to the history.
+    pub(crate) fn message(&self) -> Option<&Arc<Message>> {
+        match self {
+            Self::User(message)
+            | Self::Assistant(Responded { message, .. })
+            | Self::Result(Answered { message, .. }) => Some(message),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Turn {
+    pub turn: u32,
+}
+
+/// One request to the model with the tool calls of its reply. Both numbers count from 1.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Step {
+    pub turn: u32,
+    pub step: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TurnEnded {
+    pub turn: u32,
+    pub reason: TurnEnd,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub(crate) enum TurnEnd {
+    Completed,
+    Aborted,
+    /// A hook refused the step.
+    Blocked,
+    MaxTokens,
+    Error {
+        error: Failure,
+    },
+    /// The process died during the turn.
+    Interrupted,
+}
+
+impl TurnEnd {
+    /// Why the turn gave no answer, if it gave none.
+    pub(crate) fn into_result(self) -> Result<(), Failure> {
+        Err(match self {
+            Self::Completed => return Ok(()),
+            Self::Error { error } => error,
+            Self::Aborted | Self::Interrupted => Failure::new("ABORTED", "the turn was cancelled"),
+            Self::Blocked => Failure::new("BLOCKED", "a plugin refused the step"),
+            Self::MaxTokens => {
+                Failure::new("MAX_TOKENS", "the reply was cut off at the model's output limit")
+            }
+        })
+    }
+}
+
+/// All of a request but its messages. It is recorded when it changes.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct RequestHeader {
+    pub config: Route,
+    pub system: Arc<str>,
+    pub tools: Vec<Arc<ToolSchema>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Responded {
+    #[serde(flatten)]
+    pub step: Step,
+    pub message: Arc<Message>,
+    #[serde(default)]
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Called {
+    #[serde(flatten)]
+    pub step: Step,
+    pub call_id: String,
+    pub name: String,
+    pub arguments: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Answered {
+    #[serde(flatten)]
+    pub step: Step,
+    pub message: Arc<Message>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<ToolFault>,
+    /// What a front end can show of the result, such as a diff.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub meta: Option<Value>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ToolFault {
+    pub code: String,
+}

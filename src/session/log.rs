@@ -1,0 +1,130 @@
+//! The log on disk: a header line, then one JSON line for each event. It is only ever appended to.
+
+use std::collections::BTreeMap;
+use std::fs::{DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::pool::Shared;
+use super::{Body, Event, Header, Pool, Span};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "type", rename = "session")]
+struct FirstLine<H> {
+    version: u32,
+    #[serde(flatten)]
+    header: H,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Line<K, D> {
+    #[serde(rename = "type")]
+    kind: K,
+    seq: u64,
+    time: u64,
+    data: D,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    replaces: Option<Span>,
+    /// Members of `data` that are stored in the pool, with their names there.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    shared: BTreeMap<String, String>,
+}
+
+pub(crate) struct Log {
+    path: PathBuf,
+    pool: Option<Arc<Pool>>,
+    /// Created at the first write, so a session in which nothing happened leaves no file.
+    file: Option<File>,
+    events_written: usize,
+    bytes_written: u64,
+}
+
+impl Log {
+    pub(crate) fn new(path: PathBuf, pool: Option<Arc<Pool>>) -> Self {
+        Self { path, pool, file: None, events_written: 0, bytes_written: 0 }
+    }
+
+    /// Writes those of `events` that are new since the last call.
+    pub(super) fn write(&mut self, header: &Header, events: &[Arc<Event>]) -> io::Result<()> {
+        self.try_write(header, events).map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot write {}: {error}", self.path.display()))
+        })
+    }
+
+    fn try_write(&mut self, header: &Header, events: &[Arc<Event>]) -> io::Result<()> {
+        let fresh = &events[self.events_written..];
+        if fresh.is_empty() {
+            return Ok(());
+        }
+        let mut lines = Vec::with_capacity(4096);
+        if self.bytes_written == 0 {
+            serde_json::to_writer(&mut lines, &FirstLine { version: VERSION, header })?;
+            lines.push(b'\n');
+        }
+        for event in fresh {
+            let shared = self.pool.as_ref().map(|pool| pool.share(&event.body)).transpose()?.flatten();
+            encode(&mut lines, event, shared)?;
+        }
+        let file = match &mut self.file {
+            Some(file) => file,
+            None => self.file.insert(create(&self.path)?),
+        };
+        if let Err(error) = file.write_all(&lines) {
+            // Half a line in the middle would damage the log once the disk has room again.
+            file.set_len(self.bytes_written)?;
+            return Err(error);
+        }
+        self.bytes_written += lines.len() as u64;
+        self.events_written = events.len();
+        Ok(())
+    }
+
+    pub(super) fn sync(&self) -> io::Result<()> {
+        self.file.iter().try_for_each(File::sync_data)
+    }
+}
+
+/// Transcripts hold whatever the agent read, so only their owner may open them.
+fn create(path: &std::path::Path) -> io::Result<File> {
+    let open = || File::options().append(true).create_new(true).mode(0o600).open(path);
+    let file = match (open(), path.parent()) {
+        (Err(error), Some(folder)) if error.kind() == io::ErrorKind::NotFound => {
+            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+            open()?
+        }
+        (opened, _) => opened?,
+    };
+    file.try_lock()?;
+    Ok(file)
+}
+
+fn encode(out: &mut Vec<u8>, event: &Event, shared: Option<Shared>) -> io::Result<()> {
+    fn line<D>(event: &Event, data: D, shared: Option<Shared>) -> Line<&str, D> {
+        let shared = shared.map(|Shared { member, name }| (member.to_owned(), name)).into_iter().collect();
+        Line {
+            kind: event.body.kind(),
+            seq: event.seq,
+            time: event.time,
+            data,
+            replaces: event.replaces,
+            shared,
+        }
+    }
+    match (&event.body, &shared) {
+        (body, None) => serde_json::to_writer(&mut *out, &line(event, body, None)),
+        (Body::User(message), Some(_)) => {
+            let rest = json!({ "id": message.id, "role": message.role, "source": message.source });
+            serde_json::to_writer(&mut *out, &line(event, rest, shared))
+        }
+        (_, Some(_)) => serde_json::to_writer(&mut *out, &line(event, json!({}), shared)),
+    }?;
+    out.push(b'\n');
+    Ok(())
+}

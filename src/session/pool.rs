@@ -1,0 +1,71 @@
+//! What the children of one run have in common, stored once beside their logs.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use super::{Body, RequestHeader};
+
+/// How many distinct values are remembered. Siblings share a handful.
+const REMEMBERED: usize = 32;
+/// A shorter message costs less than the reference to it.
+const SMALLEST_SHARED: usize = 512;
+
+pub(super) const FOLDER: &str = "shared";
+
+pub(crate) struct Pool {
+    folder: PathBuf,
+    headers: Mutex<Vec<(Arc<RequestHeader>, String)>>,
+    contents: Mutex<Vec<(Vec<crate::llm::Block>, String)>>,
+}
+
+/// Which member of an event's data lives in the pool, and under what name.
+pub(super) struct Shared {
+    pub member: &'static str,
+    pub name: String,
+}
+
+impl Pool {
+    /// The pool of the logs in `logs`.
+    pub(crate) fn beside(logs: &Path) -> Arc<Self> {
+        Arc::new(Self { folder: logs.join(FOLDER), headers: Mutex::default(), contents: Mutex::default() })
+    }
+
+    /// Stores the part of `body` that siblings are likely to repeat, if it has one.
+    pub(super) fn share(&self, body: &Body) -> io::Result<Option<Shared>> {
+        Ok(match body {
+            Body::Request { header } => {
+                Some(Shared { member: "header", name: self.name_of(header, &self.headers)? })
+            }
+            Body::User(message) if !message.source.is_user() && message.text().len() >= SMALLEST_SHARED => {
+                Some(Shared { member: "content", name: self.name_of(&message.content, &self.contents)? })
+            }
+            _ => None,
+        })
+    }
+
+    fn name_of<T: Clone + PartialEq + Serialize>(
+        &self,
+        value: &T,
+        known: &Mutex<Vec<(T, String)>>,
+    ) -> io::Result<String> {
+        let mut known = known.lock();
+        if let Some((_, name)) = known.iter().find(|(other, _)| other == value) {
+            return Ok(name.clone());
+        }
+        let json = serde_json::to_vec(value)?;
+        let name = hex::encode(&Sha256::digest(&json)[..16]);
+        fs::create_dir_all(&self.folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        file.write_all(&json)?;
+        file.persist(self.folder.join(format!("{name}.json")))?;
+        known.truncate(REMEMBERED - 1);
+        known.insert(0, (value.clone(), name.clone()));
+        Ok(name)
+    }
+}
