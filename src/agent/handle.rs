@@ -1,0 +1,229 @@
+//! An agent as others see it: give it input, wait for it, cancel it.
+
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde::Serialize;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use super::inbox::Inbox;
+use super::{Created, Host, Notice, Preset, Queue, Scope, Spec, turn};
+use crate::llm::{Failure, Message, Route};
+use crate::session::{Body, Event, Session, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Status {
+    Idle,
+    Running,
+}
+
+pub(crate) struct Agent {
+    pub session: Session,
+    pub scope: Scope,
+    pub preset: Arc<Preset>,
+    pub cwd: PathBuf,
+    pub(super) spec: Mutex<Spec>,
+    pub(super) control: Mutex<Control>,
+    status: watch::Sender<Status>,
+}
+
+#[derive(Default)]
+pub(super) struct Control {
+    pub inbox: Inbox,
+    /// Cancels the turn under way.
+    pub cancel: CancellationToken,
+    driven: bool,
+    disposed: bool,
+}
+
+/// The one owner of an agent. Dropping it cancels the agent and releases what it holds.
+pub(crate) struct Owned(Arc<Agent>);
+
+impl Deref for Owned {
+    type Target = Arc<Agent>;
+
+    fn deref(&self) -> &Arc<Agent> {
+        &self.0
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        let driven = {
+            let mut control = self.control.lock();
+            control.disposed = true;
+            control.driven
+        };
+        self.cancel();
+        if !driven {
+            self.release();
+        }
+    }
+}
+
+impl Agent {
+    /// `prepare` adds to the agent's own scope before any listener hears of the agent.
+    pub(crate) async fn create(
+        spec: Spec,
+        session: Session,
+        prepare: impl FnOnce(&Scope),
+    ) -> Result<Owned, Failure> {
+        let scope = spec.preset.scope.child();
+        spec.heritage.iter().for_each(|pass_on| pass_on(&scope));
+        prepare(&scope);
+        let agent = Owned(Arc::new(Self {
+            session,
+            scope,
+            preset: spec.preset.clone(),
+            cwd: spec.cwd.clone(),
+            spec: Mutex::new(spec),
+            control: Mutex::default(),
+            status: watch::Sender::new(Status::Idle),
+        }));
+        agent.run_hook(&mut Created).await?;
+        Ok(agent)
+    }
+
+    pub(crate) fn id(&self) -> &str {
+        &self.session.header.id
+    }
+
+    pub(crate) fn host(&self) -> &Arc<Host> {
+        &self.preset.host
+    }
+
+    pub(crate) fn is_child(&self) -> bool {
+        self.session.header.delegation_depth > 0
+    }
+
+    pub(crate) fn route(&self) -> Route {
+        self.spec.lock().route.clone()
+    }
+
+    pub(crate) fn child_spec(&self) -> Result<Spec, Failure> {
+        let mut spec = self.spec.lock().clone();
+        spec.permissions.sandbox = self.mode();
+        spec.child(Some(self.id()))
+    }
+
+    /// Queues a turn.
+    pub(crate) fn followup(self: &Arc<Self>, message: Arc<Message>) {
+        self.send(message, Queue::NextTurn, true);
+    }
+
+    /// Adds context to the next step, whenever that comes.
+    pub(crate) fn inject(self: &Arc<Self>, message: Arc<Message>) {
+        self.send(message, Queue::NextStep, false);
+    }
+
+    pub(crate) fn send(self: &Arc<Self>, message: Arc<Message>, queue: Queue, wake: bool) {
+        let must_start = {
+            let mut control = self.control.lock();
+            if control.disposed {
+                return;
+            }
+            control.inbox.queue(queue).push_back(message.clone());
+            control.inbox.steered |= wake && queue == Queue::NextStep;
+            let must_start = wake && !std::mem::replace(&mut control.driven, true);
+            if must_start {
+                self.status.send_replace(Status::Running);
+            }
+            must_start
+        };
+        self.notify(&Notice::Inserted(&message, queue));
+        if must_start {
+            self.notify(&Notice::Status(Status::Running));
+            self.host().spawn(self.clone().drive());
+        }
+    }
+
+    async fn drive(self: Arc<Self>) {
+        let disposed = loop {
+            let cancel = {
+                let mut control = self.control.lock();
+                if !control.inbox.wants_turn() {
+                    control.driven = false;
+                    self.status.send_replace(Status::Idle);
+                    break control.disposed;
+                }
+                control.cancel = CancellationToken::new();
+                control.cancel.clone()
+            };
+            turn::run(&self, &cancel).await;
+            // A listener of the turn's end may queue another.
+            cancel.run_until_cancelled(self.settle()).await;
+        };
+        self.notify(&Notice::Status(Status::Idle));
+        if disposed {
+            self.release();
+        }
+    }
+
+    fn release(self: &Arc<Self>) {
+        self.notify(&Notice::Disposed);
+        if let Err(error) = self.session.flush() {
+            self.host().env.warnings.warn(error);
+        }
+        self.scope.clear();
+    }
+
+    /// Stops the turn under way, and forgets the input that waits.
+    pub(crate) fn cancel(self: &Arc<Self>) {
+        let discarded = {
+            let mut control = self.control.lock();
+            control.cancel.cancel();
+            control.inbox.clear()
+        };
+        discarded.iter().for_each(|message| self.notify(&Notice::Discarded(message)));
+    }
+
+    pub(crate) async fn idle(&self) {
+        // The sender is a field of `self`, so the channel cannot close.
+        let _ = self.status.subscribe().wait_for(|status| *status == Status::Idle).await;
+    }
+
+    /// Runs until nothing is left to do, and gives the last thing that the model said.
+    pub(crate) async fn ask(self: &Arc<Self>, message: Arc<Message>) -> Result<String, Failure> {
+        self.followup(message);
+        self.idle().await;
+        self.answer()
+    }
+
+    /// The closing words of the newest turn, or why it has none.
+    pub(crate) fn answer(&self) -> Result<String, Failure> {
+        let end = self.session.latest(|body| match body {
+            Body::TurnEnd(ended) => Some(ended.reason.clone()),
+            _ => None,
+        });
+        end.unwrap_or(crate::session::TurnEnd::Aborted).into_result()?;
+        Ok(self.last_words())
+    }
+
+    pub(crate) fn last_words(&self) -> String {
+        let words = self.session.latest(|body| match body {
+            Body::Assistant(responded) => Some(responded.message.text()),
+            Body::TurnStart(_) => Some(String::new()),
+            _ => None,
+        });
+        words.unwrap_or_default()
+    }
+
+    pub(crate) fn record(self: &Arc<Self>, body: Body) -> Arc<Event> {
+        self.record_replacing(body, None)
+    }
+
+    pub(crate) fn record_replacing(self: &Arc<Self>, body: Body, replaces: Option<Span>) -> Arc<Event> {
+        let event = self.session.append(body, replaces);
+        self.notify(&Notice::Event(&event));
+        event
+    }
+
+    /// Puts the log on disk before something happens that it must not forget.
+    pub(super) fn checkpoint(&self) -> Result<(), Failure> {
+        self.session.flush().map_err(|error| Failure::new("STORAGE", error.to_string()))
+    }
+}

@@ -1,0 +1,77 @@
+//! A hook is a chain of listeners around a default. With no listener it is a plain call.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use async_trait::async_trait;
+
+use super::{Agent, Registration, Scope};
+use crate::llm::Failure;
+
+/// The payload of a hook. Listeners pass changes inward by changing it.
+pub(crate) trait Hook: Send + Sized + 'static {
+    type Outcome: Send;
+
+    /// What happens when every listener has passed the payload on.
+    fn finish(&mut self, agent: &Arc<Agent>) -> impl Future<Output = Result<Self::Outcome, Failure>> + Send;
+}
+
+#[async_trait]
+pub(crate) trait Listener<H: Hook>: Send + Sync {
+    async fn handle(
+        &self,
+        agent: &Arc<Agent>,
+        hook: &mut H,
+        next: Next<'_, H>,
+    ) -> Result<H::Outcome, Failure>;
+}
+
+/// Where a listener joins the chain, among those of every scope.
+#[derive(Clone, Copy)]
+pub(crate) enum Order {
+    /// Outside those already there: it sees the payload first and the outcome last.
+    First,
+    Last,
+}
+
+struct Link<H> {
+    rank: i64,
+    listener: Box<dyn Listener<H>>,
+}
+
+/// The rest of a chain.
+pub(crate) struct Next<'a, H> {
+    agent: &'a Arc<Agent>,
+    links: &'a [Arc<Link<H>>],
+}
+
+impl<H: Hook> Next<'_, H> {
+    pub(crate) async fn run(&self, hook: &mut H) -> Result<H::Outcome, Failure> {
+        match self.links.split_first() {
+            Some((link, links)) => {
+                link.listener.handle(self.agent, hook, Next { agent: self.agent, links }).await
+            }
+            None => hook.finish(self.agent).await,
+        }
+    }
+}
+
+impl Scope {
+    pub(crate) fn listen<H: Hook>(&self, order: Order, listener: impl Listener<H> + 'static) -> Registration {
+        static JOINED: AtomicI64 = AtomicI64::new(1);
+        let joined = JOINED.fetch_add(1, Ordering::Relaxed);
+        let rank = match order {
+            Order::First => -joined,
+            Order::Last => joined,
+        };
+        self.add(Arc::new(Link { rank, listener: Box::new(listener) }))
+    }
+}
+
+impl Agent {
+    pub(crate) async fn run_hook<H: Hook>(self: &Arc<Self>, hook: &mut H) -> Result<H::Outcome, Failure> {
+        let mut links = self.scope.all::<Arc<Link<H>>>();
+        links.sort_by_key(|link| link.rank);
+        Next { agent: self, links: &links }.run(hook).await
+    }
+}

@@ -1,0 +1,117 @@
+//! The hook points of a turn, in the order in which they come.
+
+use std::mem::take;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Agent, Approval, Assembly, Call, Hook, Notice, Tool, ToolResult};
+use crate::llm::{Failure, Message, Reply, Request, Route};
+use crate::session::Step;
+
+/// Implements [`Hook`] for a payload whose default needs nothing but the payload.
+macro_rules! plain_hook {
+    ($payload:ty => $outcome:ty, |$hook:pat_param| $default:expr) => {
+        impl Hook for $payload {
+            type Outcome = $outcome;
+
+            async fn finish(&mut self, _: &Arc<Agent>) -> Result<$outcome, Failure> {
+                let $hook = self;
+                Ok($default)
+            }
+        }
+    };
+}
+
+/// `agent/created`: the agent exists and has had no input yet.
+pub(crate) struct Created;
+plain_hook!(Created => (), |_| ());
+
+/// `system-prompt/assemble`
+pub(crate) struct Assemble(pub Assembly);
+plain_hook!(Assemble => Assembly, |hook| take(&mut hook.0));
+
+/// `agent/pre-step`: decides which messages enter the history. `None` refuses the step.
+pub(crate) struct PreStep {
+    pub step: Step,
+    pub messages: Vec<Arc<Message>>,
+}
+plain_hook!(PreStep => Option<Vec<Arc<Message>>>, |hook| Some(hook.messages.clone()));
+
+/// `agent/request`
+pub(crate) struct ChooseRoute {
+    pub step: Step,
+    pub route: Route,
+}
+plain_hook!(ChooseRoute => Route, |hook| hook.route.clone());
+
+/// `llm/stream`
+pub(crate) struct Generate {
+    pub request: Request,
+}
+
+impl Hook for Generate {
+    type Outcome = Reply;
+
+    async fn finish(&mut self, agent: &Arc<Agent>) -> Result<Reply, Failure> {
+        let provider = agent.scope.provider(&self.request.route.provider)?;
+        let observers = agent.observers();
+        let sink = |delta: crate::llm::Delta<'_>| {
+            observers.iter().for_each(|observer| observer.notice(agent, &Notice::Delta(delta)))
+        };
+        provider.complete(&self.request, &sink).await
+    }
+}
+
+/// `agent/request-error`: the provider has given up. `true` asks for the request to be built and sent again.
+pub(crate) struct RequestFailed {
+    pub step: Step,
+    pub failure: Failure,
+}
+plain_hook!(RequestFailed => bool, |_| false);
+
+/// `tools/pre-execute`
+pub(crate) struct PreExecute(pub Arc<Call>);
+plain_hook!(PreExecute => Verdict, |_| Verdict::Allow);
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub(crate) enum Verdict {
+    Allow,
+    Deny { reason: String },
+    Ask { reason: Option<String> },
+}
+
+/// `approval/request`: a front end that can ask its user answers here.
+pub(crate) struct Approve {
+    pub call: Arc<Call>,
+    pub reason: String,
+}
+plain_hook!(Approve => Approval, |_| Approval::Unavailable);
+
+/// `tools/execute`
+pub(crate) struct Execute {
+    pub call: Arc<Call>,
+    pub tool: Arc<dyn Tool>,
+}
+
+impl Hook for Execute {
+    type Outcome = ToolResult;
+
+    async fn finish(&mut self, _: &Arc<Agent>) -> Result<ToolResult, Failure> {
+        Ok(self.tool.run(&self.call).await.into())
+    }
+}
+
+/// `tools/post-execute`
+pub(crate) struct PostExecute {
+    pub call: Arc<Call>,
+    pub result: ToolResult,
+}
+plain_hook!(PostExecute => ToolResult, |hook| hook.result.clone());
+
+/// `agent/turn-stopping`: a listener that steers keeps the turn going.
+pub(crate) struct TurnStopping {
+    pub turn: u32,
+}
+plain_hook!(TurnStopping => (), |_| ());

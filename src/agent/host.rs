@@ -1,0 +1,73 @@
+//! What agents share: the host of a whole composition, and a mounted preset.
+
+use std::sync::Arc;
+
+use tokio::runtime::Handle;
+use tokio_util::task::TaskTracker;
+
+use super::Scope;
+use crate::config::Environment;
+use crate::llm::{Failure, Provider};
+
+pub(crate) struct Host {
+    pub env: Arc<Environment>,
+    pub scope: Scope,
+    tasks: TaskTracker,
+    runtime: Handle,
+}
+
+impl Host {
+    pub(crate) fn new(env: Arc<Environment>) -> Arc<Self> {
+        Arc::new(Self { env, scope: Scope::default(), tasks: TaskTracker::new(), runtime: Handle::current() })
+    }
+
+    /// Runs `task` from any thread. [`quiet`](Self::quiet) waits for it.
+    pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn_on(task, &self.runtime);
+    }
+
+    /// Resolves when no task is left, so that cancelled agents get to finish their logs.
+    pub(crate) async fn quiet(&self) {
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        self.scope.clear();
+    }
+}
+
+/// The rows of a preset, mounted once and shared by every agent that uses it.
+pub(crate) struct Preset {
+    pub id: String,
+    pub scope: Scope,
+    pub host: Arc<Host>,
+}
+
+impl Preset {
+    pub(crate) fn new(id: &str, host: &Arc<Host>) -> Arc<Self> {
+        Arc::new(Self { id: id.to_owned(), scope: host.scope.child(), host: host.clone() })
+    }
+}
+
+impl Drop for Preset {
+    fn drop(&mut self) {
+        self.scope.clear();
+    }
+}
+
+impl Scope {
+    pub(crate) fn provider(&self, name: &str) -> Result<Arc<Provider>, Failure> {
+        let providers = self.all::<Arc<Provider>>();
+        providers.iter().rfind(|provider| provider.name == name).cloned().ok_or_else(|| {
+            let known: Vec<_> = providers.iter().map(|provider| provider.name.as_str()).collect();
+            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+            Failure::new(
+                "NO_ADAPTER",
+                format!("there is no model provider `{name}`; those configured: {known}"),
+            )
+        })
+    }
+}

@@ -1,0 +1,34 @@
+//! The agent: its loop, and the scopes through which features and plugins take part in it.
+//! Nothing here knows a feature by name.
+
+mod handle;
+mod hook;
+mod hooks;
+mod host;
+mod inbox;
+mod notice;
+mod permissions;
+mod pipeline;
+mod prompt;
+mod scope;
+mod spec;
+mod tool;
+mod toolbox;
+mod turn;
+
+pub(crate) use handle::{Agent, Owned, Status};
+pub(crate) use hook::{Hook, Listener, Next, Order};
+pub(crate) use hooks::{
+    Approve, Assemble, ChooseRoute, Created, Execute, Generate, PostExecute, PreExecute, PreStep,
+    RequestFailed, TurnStopping, Verdict,
+};
+pub(crate) use host::{Host, Preset};
+pub(crate) use inbox::Queue;
+pub(crate) use notice::{Notice, Observer};
+pub(crate) use permissions::{Approval, ApprovalPolicy, Ceiling, Permissions};
+pub(crate) use pipeline::{Guard, ParallelCalls};
+pub(crate) use prompt::{Assembly, Compute, Context, NoRuntimeContext, Part, Section, Text, Variable};
+pub(crate) use scope::{Registration, Scope, Service};
+pub(crate) use spec::{Heritage, MaxDepth, Spec};
+pub(crate) use tool::{Call, Effect, Native, Output, Tool, ToolError, ToolResult};
+pub(crate) use toolbox::Restriction;

@@ -1,0 +1,63 @@
+//! Notifications: what observers are told, and cannot change.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
+use super::{Agent, Call, Queue, Registration, Scope, Status, ToolResult};
+use crate::llm::{Delta, Message};
+use crate::session::Event;
+
+pub(crate) enum Notice<'a> {
+    Status(Status),
+    Inserted(&'a Arc<Message>, Queue),
+    Claimed { message: &'a Arc<Message>, turn: u32 },
+    Discarded(&'a Arc<Message>),
+    Event(&'a Arc<Event>),
+    Delta(Delta<'a>),
+    ToolResult(&'a Arc<Call>, &'a ToolResult),
+    Disposed,
+}
+
+pub(crate) trait Observer: Send + Sync {
+    fn notice(&self, agent: &Arc<Agent>, notice: &Notice<'_>);
+
+    /// For an observer on another thread: resolves once it has acted on every notice of `agent` so far.
+    fn caught_up(&self, _agent: &Agent) -> Option<BoxFuture<'static, ()>> {
+        None
+    }
+}
+
+impl<F: Fn(&Arc<Agent>, &Notice<'_>) + Send + Sync> Observer for F {
+    fn notice(&self, agent: &Arc<Agent>, notice: &Notice<'_>) {
+        self(agent, notice);
+    }
+}
+
+impl Scope {
+    pub(crate) fn observe(
+        &self,
+        observer: impl Fn(&Arc<Agent>, &Notice<'_>) + Send + Sync + 'static,
+    ) -> Registration {
+        self.add::<Arc<dyn Observer>>(Arc::new(observer))
+    }
+}
+
+impl Agent {
+    pub(super) fn observers(&self) -> Vec<Arc<dyn Observer>> {
+        self.scope.all()
+    }
+
+    pub(super) fn notify(self: &Arc<Self>, notice: &Notice<'_>) {
+        self.observers().iter().for_each(|observer| observer.notice(self, notice));
+    }
+
+    /// Waits for observers, which may yet change the inbox, the tools or the prompt.
+    pub(super) async fn settle(&self) {
+        for pending in
+            self.observers().iter().filter_map(|observer| observer.caught_up(self)).collect::<Vec<_>>()
+        {
+            pending.await;
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! What an agent may touch, and how it asks for more.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::{Agent, Approve, Call, Scope, ToolError};
+use crate::sandbox::{Mode, Policy};
+use crate::session::Body;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ApprovalPolicy {
+    Ask,
+    Never,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Permissions {
+    pub sandbox: Mode,
+    pub approval: ApprovalPolicy,
+}
+
+/// The widest mode that agents of a scope can have, with or without approval.
+#[derive(Clone, Copy)]
+pub(crate) struct Ceiling(pub Mode);
+
+fn capped(mode: Mode, scope: &Scope) -> Mode {
+    scope.all().into_iter().fold(mode, |mode, Ceiling(ceiling)| mode.min(ceiling))
+}
+
+impl Permissions {
+    pub(super) fn within(self, scope: &Scope) -> Mode {
+        capped(self.sandbox, scope)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Approval {
+    AllowedOnce,
+    Rejected,
+    Cancelled,
+    Unavailable,
+}
+
+#[derive(Default)]
+struct PrivateTemp(OnceLock<Option<TempDir>>);
+
+impl Agent {
+    pub(crate) fn permissions(&self) -> Permissions {
+        self.spec.lock().permissions
+    }
+
+    pub(crate) fn mode(&self) -> Mode {
+        self.permissions().within(&self.scope)
+    }
+
+    /// Whether a wider mode could be granted to a single call.
+    pub(crate) fn may_escalate(&self) -> bool {
+        self.permissions().approval == ApprovalPolicy::Ask
+            && capped(Mode::DangerFullAccess, &self.scope) > self.mode()
+    }
+
+    /// The policy for work that writes nothing, which needs no temporary folder.
+    pub(crate) fn read_policy(&self) -> Policy {
+        let secrets = self.host().env.home.secrets();
+        Policy {
+            mode: Mode::ReadOnly,
+            workspace: self.cwd.clone(),
+            temp: None,
+            also_writable: Vec::new(),
+            secrets,
+        }
+    }
+
+    pub(crate) fn policy(&self, mode: Mode) -> Policy {
+        Policy { mode, temp: self.temp(), ..self.read_policy() }
+    }
+
+    /// The agent's own temporary folder, which lasts as long as the agent.
+    pub(crate) fn temp(&self) -> Option<PathBuf> {
+        let create = || {
+            let made =
+                std::env::temp_dir().canonicalize().and_then(|root| TempDir::with_prefix_in("qdsh-", root));
+            made.inspect_err(|error| {
+                self.host().env.warnings.warn(format_args!("commands get no temporary folder: {error}"))
+            })
+            .ok()
+        };
+        self.scope
+            .state::<PrivateTemp>()
+            .0
+            .get_or_init(create)
+            .as_ref()
+            .map(|folder| folder.path().to_owned())
+    }
+}
+
+impl Call {
+    /// Asks the user. Anything but a clear yes is a no.
+    pub(crate) async fn approve(self: &Arc<Self>, reason: String) -> Result<(), ToolError> {
+        let agent = &self.agent;
+        let asked = json!({ "toolName": self.name, "callId": self.id, "reason": reason });
+        agent.record(Body::other("approval/asked", asked));
+        let outcome = match agent.permissions().approval {
+            ApprovalPolicy::Never => Approval::Unavailable,
+            ApprovalPolicy::Ask => {
+                agent.run_hook(&mut Approve { call: self.clone(), reason: reason.clone() }).await?
+            }
+        };
+        agent.record(Body::other("approval/decided", json!({ "callId": self.id, "outcome": outcome })));
+        let why = match outcome {
+            Approval::AllowedOnce => return Ok(()),
+            Approval::Rejected => "the user refused",
+            Approval::Cancelled => "the question was dismissed",
+            Approval::Unavailable => "nobody can be asked in this session",
+        };
+        Err(ToolError::new("APPROVAL_DENIED", format!("this needs approval ({reason}), and {why}")))
+    }
+
+    /// The policy of this one call: the agent's, or a wider one that the user grants.
+    pub(crate) async fn policy(
+        self: &Arc<Self>,
+        wanted: Option<Mode>,
+        justification: Option<&str>,
+    ) -> Result<Policy, ToolError> {
+        let agent = &self.agent;
+        let Some(wanted) = wanted.filter(|wanted| *wanted > agent.mode()) else {
+            return Ok(agent.policy(agent.mode()));
+        };
+        let justification = justification
+            .filter(|text| !text.trim().is_empty())
+            .ok_or_else(|| ToolError::invalid("sandbox_permissions needs a justification"))?;
+        if capped(wanted, &agent.scope) < wanted {
+            return Err(ToolError::new(
+                "APPROVAL_DENIED",
+                format!("this agent's preset does not allow {wanted} mode"),
+            ));
+        }
+        self.approve(format!("{wanted} mode: {justification}")).await?;
+        Ok(agent.policy(wanted))
+    }
+}

@@ -1,0 +1,152 @@
+//! The life of a tool call: parse, guard, execute, review, record. Every call ends with a result.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures_util::{StreamExt, stream};
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use super::{Agent, Call, Effect, Execute, Notice, PostExecute, PreExecute, ToolError, ToolResult, Verdict};
+use crate::llm::{Failure, Message, ToolCall};
+use crate::session::{Answered, Body, Called, Step, ToolFault};
+
+/// The last word on a call, which no listener can overrule.
+#[async_trait]
+pub(crate) trait Guard: Send + Sync {
+    /// The reason to deny the call, if there is one. A guard that fails denies it too.
+    async fn objection(&self, call: &Arc<Call>) -> Result<Option<String>, Failure>;
+}
+
+/// How many calls of one step may run at once.
+#[derive(Clone, Copy)]
+pub(crate) struct ParallelCalls(pub usize);
+
+impl Default for ParallelCalls {
+    fn default() -> Self {
+        Self(10)
+    }
+}
+
+/// Runs the calls of one reply: those that only read side by side, each other one alone.
+/// Returns whether one of them concluded the turn.
+pub(super) async fn run_calls(
+    agent: &Arc<Agent>,
+    step: Step,
+    calls: &[ToolCall],
+    cancel: &CancellationToken,
+) -> bool {
+    let ParallelCalls(width) = agent.scope.nearest().unwrap_or_default();
+    let mut planned = Vec::with_capacity(calls.len());
+    for written in calls {
+        let arguments = parse(&written.arguments);
+        let reads = calls.len() > 1
+            && cancel.run_until_cancelled(only_reads(agent, written, &arguments)).await == Some(true);
+        planned.push((written, arguments, reads));
+    }
+    let mut concluded = false;
+    for batch in planned.chunk_by(|(.., a), (.., b)| *a && *b) {
+        let started: Vec<_> = batch
+            .iter()
+            .map(|(written, arguments, _)| start(agent, step, written, arguments, cancel))
+            .collect();
+        let mut results = stream::iter(started).buffered(width);
+        while let Some((id, result)) = results.next().await {
+            concluded |= result.output.concludes_turn;
+            record(agent, step, id, result);
+        }
+    }
+    concluded
+}
+
+fn parse(arguments: &str) -> Result<Value, ToolError> {
+    if arguments.trim().is_empty() {
+        return Ok(json!({}));
+    }
+    serde_json::from_str(arguments)
+        .map_err(|error| ToolError::invalid(format!("the arguments are not valid JSON: {error}")))
+}
+
+async fn only_reads(agent: &Agent, call: &ToolCall, arguments: &Result<Value, ToolError>) -> bool {
+    match (agent.scope.tools().remove(&call.name), arguments) {
+        (Some(tool), Ok(arguments)) => tool.effect(arguments).await == Effect::Reads,
+        _ => false,
+    }
+}
+
+async fn start<'a>(
+    agent: &Arc<Agent>,
+    step: Step,
+    written: &'a ToolCall,
+    arguments: &Result<Value, ToolError>,
+    cancel: &CancellationToken,
+) -> (&'a str, ToolResult) {
+    let ToolCall { id, name, arguments: text } = written.clone();
+    agent.record(Body::Call(Called { step, call_id: id.clone(), name: name.clone(), arguments: text }));
+    let call = Arc::new(Call {
+        agent: agent.clone(),
+        id,
+        name,
+        arguments: arguments.as_ref().cloned().unwrap_or_else(|_| json!({})),
+        cancel: cancel.clone(),
+    });
+    let result = match arguments.as_ref().map_err(Clone::clone).and_then(|_| Ok(agent.checkpoint()?)) {
+        Ok(()) => call.execute().await,
+        Err(error) => call.announce(error.into()),
+    };
+    (&written.id, result)
+}
+
+fn record(agent: &Arc<Agent>, step: Step, call_id: &str, ToolResult { output, error }: ToolResult) {
+    let message = Message::tool_result(call_id, output.content, error.is_some());
+    let error = error.map(|error| ToolFault { code: error.code });
+    agent.record(Body::Result(Answered { step, message, error, meta: output.meta }));
+    output.contexts.into_iter().for_each(|context| agent.inject(context));
+}
+
+impl Call {
+    /// Takes the call through guards, the tool and listeners, whoever made it.
+    pub(crate) async fn execute(self: &Arc<Self>) -> ToolResult {
+        let reviewed = async {
+            let result = self.dispatch().await.unwrap_or_else(ToolResult::from);
+            self.agent.run_hook(&mut PostExecute { call: self.clone(), result }).await
+        };
+        self.announce(match self.cancel.run_until_cancelled(reviewed).await {
+            Some(Ok(result)) => result,
+            Some(Err(failure)) => ToolError::from(failure).into(),
+            None => ToolError::new("ABORTED", "the call was cancelled").into(),
+        })
+    }
+
+    fn announce(self: &Arc<Self>, result: ToolResult) -> ToolResult {
+        tracing::debug!(agent = self.agent.id(), tool = self.name, failed = result.error.is_some(), "call");
+        self.agent.notify(&Notice::ToolResult(self, &result));
+        result
+    }
+
+    async fn dispatch(self: &Arc<Self>) -> Result<ToolResult, ToolError> {
+        let agent = &self.agent;
+        agent.settle().await;
+        let denied = |reason| ToolError::new("DENIED", reason);
+        match agent.run_hook(&mut PreExecute(self.clone())).await? {
+            Verdict::Allow => {}
+            Verdict::Deny { reason } => return Err(denied(reason)),
+            Verdict::Ask { reason } => {
+                self.approve(reason.unwrap_or_else(|| format!("run {}", self.name))).await?
+            }
+        }
+        for guard in agent.scope.all::<Arc<dyn Guard>>() {
+            if let Some(reason) = guard.objection(self).await? {
+                return Err(denied(reason));
+            }
+        }
+        let tool = agent.scope.tools().remove(&self.name).ok_or_else(|| {
+            let offered = agent.tools().into_keys().collect::<Vec<_>>().join(", ");
+            ToolError::new(
+                "UNKNOWN_TOOL",
+                format!("unknown tool \"{}\"; the tools are: {offered}", self.name),
+            )
+        })?;
+        Ok(agent.run_hook(&mut Execute { call: self.clone(), tool }).await?)
+    }
+}

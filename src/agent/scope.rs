@@ -1,0 +1,182 @@
+//! Scopes hold everything that rows contribute, filed by type. They nest: agent, preset, host.
+
+use std::any::Any;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
+
+use parking_lot::RwLock;
+
+#[derive(Clone, Default)]
+pub(crate) struct Scope(Arc<Layer>);
+
+#[derive(Default)]
+struct Layer {
+    parent: Option<Scope>,
+    /// Set for a group, which keeps the services of these names and hands all else to its parent.
+    isolated: Option<Vec<String>>,
+    entries: RwLock<Vec<Entry>>,
+    next_key: AtomicU64,
+}
+
+struct Entry {
+    key: u64,
+    value: Box<dyn Any + Send + Sync>,
+}
+
+/// Something that one row provides and others use. The nearest provider wins.
+pub(crate) trait Service: Send + Sync + 'static {
+    /// dsh's name for it, as in `inject` and `isolate`.
+    const NAME: &'static str;
+}
+
+/// Undoes a registration. Dropping it leaves the registration until its scope is cleared.
+pub(crate) struct Registration {
+    layer: Weak<Layer>,
+    key: u64,
+}
+
+impl Registration {
+    pub(crate) fn undo(self) {
+        let Some(layer) = self.layer.upgrade() else { return };
+        // The value is dropped outside the lock, since its destructor may use the scope.
+        let _removed: Vec<_> = layer.entries.write().extract_if(.., |entry| entry.key == self.key).collect();
+    }
+}
+
+impl Scope {
+    pub(crate) fn child(&self) -> Self {
+        Self(Arc::new(Layer { parent: Some(self.clone()), ..Layer::default() }))
+    }
+
+    /// The scope of a group whose rows keep `services` to themselves.
+    pub(crate) fn isolate(&self, services: Vec<String>) -> Self {
+        let group = Self(Arc::new(Layer {
+            parent: Some(self.clone()),
+            isolated: Some(services),
+            ..Layer::default()
+        }));
+        let cleared_with_parent = group.clone();
+        self.on_clear(move || cleared_with_parent.clear());
+        group
+    }
+
+    /// This scope, then each around it.
+    fn outward(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |scope| scope.0.parent.as_ref())
+    }
+
+    /// Where a registration lands: past every group, unless it is a service that the group keeps.
+    pub(crate) fn home_of(&self, service: Option<&str>) -> &Self {
+        let keeps = |names: &Vec<String>| names.iter().any(|name| Some(name.as_str()) == service);
+        self.outward().find(|scope| scope.0.isolated.as_ref().is_none_or(keeps)).unwrap_or(self)
+    }
+
+    fn insert(&self, value: impl Any + Send + Sync) -> Registration {
+        let key = self.0.next_key.fetch_add(1, Ordering::Relaxed);
+        self.0.entries.write().push(Entry { key, value: Box::new(value) });
+        Registration { layer: Arc::downgrade(&self.0), key }
+    }
+
+    pub(crate) fn add<T: Send + Sync + 'static>(&self, value: T) -> Registration {
+        self.home_of(None).insert(value)
+    }
+
+    pub(crate) fn provide<S: Service + ?Sized>(&self, service: Arc<S>) -> Registration {
+        self.home_of(Some(S::NAME)).insert(service)
+    }
+
+    pub(crate) fn service<S: Service + ?Sized>(&self) -> Option<Arc<S>> {
+        self.nearest()
+    }
+
+    /// The values of type `T` in this scope alone, oldest first.
+    pub(crate) fn own<T: Clone + 'static>(&self) -> Vec<T> {
+        self.0.entries.read().iter().filter_map(|entry| entry.value.downcast_ref().cloned()).collect()
+    }
+
+    /// The values of type `T` in the scopes around this one, outermost first.
+    pub(crate) fn inherited<T: Clone + 'static>(&self) -> Vec<T> {
+        self.0.parent.as_ref().map(Self::all).unwrap_or_default()
+    }
+
+    /// Every value of type `T` in reach, outermost first.
+    pub(crate) fn all<T: Clone + 'static>(&self) -> Vec<T> {
+        let mut values = self.inherited();
+        values.extend(self.own());
+        values
+    }
+
+    /// The newest value of type `T` in the innermost scope that has one.
+    pub(crate) fn nearest<T: Clone + 'static>(&self) -> Option<T> {
+        self.outward().find_map(|scope| {
+            scope.0.entries.read().iter().rev().find_map(|entry| entry.value.downcast_ref().cloned())
+        })
+    }
+
+    /// State that a feature keeps in this very scope, made on first use.
+    pub(crate) fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        let mut entries = self.0.entries.write();
+        entries.iter().find_map(|entry| entry.value.downcast_ref().cloned()).unwrap_or_else(|| {
+            let state = Arc::<T>::default();
+            entries.push(Entry {
+                key: self.0.next_key.fetch_add(1, Ordering::Relaxed),
+                value: Box::new(state.clone()),
+            });
+            state
+        })
+    }
+
+    pub(crate) fn on_clear(&self, action: impl FnOnce() + Send + Sync + 'static) -> Registration {
+        struct OnDrop<F: FnOnce()>(Option<F>);
+        impl<F: FnOnce()> Drop for OnDrop<F> {
+            fn drop(&mut self) {
+                self.0.take().into_iter().for_each(|action| action());
+            }
+        }
+        self.insert(OnDrop(Some(action)))
+    }
+
+    /// Undoes every registration, newest first. Tools hold their scope, so its owner must call this.
+    pub(crate) fn clear(&self) {
+        let entries = std::mem::take(&mut *self.0.entries.write());
+        entries.into_iter().rev().for_each(drop);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Disk(&'static str);
+    impl Service for Disk {
+        const NAME: &'static str = "fs";
+    }
+
+    #[test]
+    fn inner_scopes_see_outer_values_until_they_are_undone() {
+        let host = Scope::default();
+        let agent = host.child();
+        agent.add(2_u8);
+        let outer = host.add(1_u8);
+        assert_eq!(
+            (agent.all::<u8>(), host.all::<u8>(), agent.nearest::<u8>()),
+            (vec![1, 2], vec![1], Some(2))
+        );
+        outer.undo();
+        assert_eq!(agent.all::<u8>(), [2]);
+    }
+
+    #[test]
+    fn a_group_keeps_only_the_services_that_it_isolates() {
+        let preset = Scope::default();
+        preset.provide(Arc::new(Disk("shared")));
+        let group = preset.isolate(vec!["fs".to_owned()]);
+        group.provide(Arc::new(Disk("private")));
+        group.add(7_u8);
+        let disk_of = |scope: &Scope| scope.service::<Disk>().map(|disk| disk.0);
+        assert_eq!((disk_of(&group), disk_of(&preset)), (Some("private"), Some("shared")));
+        assert_eq!(preset.own::<u8>(), [7]);
+        preset.clear();
+        assert_eq!(disk_of(&group), None);
+    }
+}

@@ -1,0 +1,71 @@
+//! What an agent starts from, and what a child takes from its parent.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{ApprovalPolicy, Permissions, Preset, Scope};
+use crate::llm::{Failure, Route};
+use crate::session::{self, Header, Log, Session};
+
+/// Prepares the scope of an agent, and of each of its descendants.
+pub(crate) type Heritage = Arc<dyn Fn(&Scope) + Send + Sync>;
+
+/// How many levels of children there may be, however they are started.
+#[derive(Clone, Copy)]
+pub(crate) struct MaxDepth(pub u32);
+
+impl Default for MaxDepth {
+    fn default() -> Self {
+        Self(3)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Spec {
+    pub preset: Arc<Preset>,
+    pub cwd: PathBuf,
+    pub route: Route,
+    pub permissions: Permissions,
+    pub depth: u32,
+    pub parent: Option<String>,
+    /// The folder for the logs of this agent's children.
+    pub logs: PathBuf,
+    pub heritage: Vec<Heritage>,
+}
+
+impl Spec {
+    /// A child has nobody to ask, so it can never get more than its parent has.
+    pub(crate) fn child(mut self, parent: Option<&str>) -> Result<Self, Failure> {
+        self.depth += 1;
+        let MaxDepth(limit) = self.preset.scope.nearest().unwrap_or_default();
+        if self.depth > limit {
+            return Err(Failure::new(
+                "MAX_DEPTH",
+                format!("subagent depth {} exceeds maxDepth {limit}", self.depth),
+            ));
+        }
+        self.parent = parent.map(str::to_owned);
+        self.permissions = Permissions {
+            sandbox: self.permissions.within(&self.preset.scope),
+            approval: ApprovalPolicy::Never,
+        };
+        Ok(self)
+    }
+
+    pub(crate) fn new_session(&self, id: String, log: Log) -> Session {
+        let header = Header {
+            id,
+            created_at: session::now_ms(),
+            cwd: self.cwd.to_string_lossy().into_owned(),
+            agent_preset: self.preset.id.clone(),
+            parent_session: self.parent.clone(),
+            delegation_depth: self.depth,
+        };
+        Session::new(header, log)
+    }
+
+    /// Finds what would fail every request, such as a missing key, before any work starts.
+    pub(crate) fn check_route(&self) -> Result<(), Failure> {
+        self.preset.scope.provider(&self.route.provider)?.adapter.check(&self.route)
+    }
+}

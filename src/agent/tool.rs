@@ -1,0 +1,192 @@
+//! What a tool is, what it is called with, and what it gives back.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use super::{Agent, Registration, Scope};
+use crate::llm::{Block, Failure, Message, ToolSchema, text_of};
+
+pub(crate) struct Call {
+    pub agent: Arc<Agent>,
+    pub id: String,
+    pub name: String,
+    pub arguments: Value,
+    /// For work that outlives the tool's future, which is simply dropped.
+    pub cancel: CancellationToken,
+}
+
+#[async_trait]
+pub(crate) trait Tool: Send + Sync {
+    fn schema(&self) -> &Arc<ToolSchema>;
+
+    /// Whether `agent` could use it at all.
+    fn is_offered(&self, _agent: &Agent) -> bool {
+        true
+    }
+
+    async fn effect(&self, arguments: &Value) -> Effect;
+
+    async fn run(&self, call: &Arc<Call>) -> Result<Output, ToolError>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    /// Changes nothing itself, so it can run beside others of its kind.
+    Reads,
+    /// Changes the session, but not the world.
+    Records,
+    /// Writes files or runs commands.
+    Changes,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Output {
+    pub content: Vec<Block>,
+    /// The result as data, for plugins and programs. Without it they get the text.
+    pub value: Option<Value>,
+    /// What a front end can show of it. The model does not see this.
+    pub meta: Option<Value>,
+    /// Messages for the next step.
+    pub contexts: Vec<Arc<Message>>,
+    pub concludes_turn: bool,
+}
+
+impl<T: Into<String>> From<T> for Output {
+    fn from(text: T) -> Self {
+        Self { content: vec![Block::text(text)], ..Self::default() }
+    }
+}
+
+/// A failure for the model to read and recover from.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub(crate) struct ToolError {
+    pub code: String,
+    pub message: String,
+}
+
+impl ToolError {
+    pub(crate) fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.to_owned(), message: message.into() }
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new("INVALID_ARGS", message)
+    }
+}
+
+impl From<Failure> for ToolError {
+    fn from(failure: Failure) -> Self {
+        Self { code: failure.code, message: failure.message }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ToolResult {
+    pub output: Output,
+    pub error: Option<ToolError>,
+}
+
+impl ToolResult {
+    pub(crate) fn text(&self) -> String {
+        text_of(&self.output.content)
+    }
+}
+
+impl From<ToolError> for ToolResult {
+    fn from(error: ToolError) -> Self {
+        Self { output: format!("Error: {error}").into(), error: Some(error) }
+    }
+}
+
+impl From<Result<Output, ToolError>> for ToolResult {
+    fn from(result: Result<Output, ToolError>) -> Self {
+        result.map_or_else(Self::from, |output| Self { output, error: None })
+    }
+}
+
+/// A tool written in Rust. Its `Args` type gives both the schema and the check, doc comments included.
+pub(crate) trait Native: Send + Sync + 'static {
+    type Args: DeserializeOwned + JsonSchema + Send;
+    const EFFECT: Effect;
+
+    fn is_offered(&self, _agent: &Agent) -> bool {
+        true
+    }
+
+    fn run(
+        &self,
+        args: Self::Args,
+        call: &Arc<Call>,
+    ) -> impl Future<Output = Result<Output, ToolError>> + Send;
+}
+
+struct Described<T> {
+    schema: Arc<ToolSchema>,
+    tool: T,
+}
+
+#[async_trait]
+impl<T: Native> Tool for Described<T> {
+    fn schema(&self) -> &Arc<ToolSchema> {
+        &self.schema
+    }
+
+    fn is_offered(&self, agent: &Agent) -> bool {
+        self.tool.is_offered(agent)
+    }
+
+    async fn effect(&self, _: &Value) -> Effect {
+        T::EFFECT
+    }
+
+    async fn run(&self, call: &Arc<Call>) -> Result<Output, ToolError> {
+        let args = serde_path_to_error::deserialize(&call.arguments)
+            .map_err(|error| ToolError::invalid(format!("invalid arguments for {}: {error}", call.name)))?;
+        self.tool.run(args, call).await
+    }
+}
+
+impl Scope {
+    pub(crate) fn add_tool<T: Native>(
+        &self,
+        name: &str,
+        description: impl Into<String>,
+        tool: T,
+    ) -> Registration {
+        let schema = ToolSchema::new(name, description, parameters::<T::Args>());
+        self.add::<Arc<dyn Tool>>(Arc::new(Described { schema, tool }))
+    }
+}
+
+/// A schema without the keywords that cost tokens and tell a model nothing.
+fn parameters<T: JsonSchema>() -> Value {
+    let trim = RecursiveTransform(|schema: &mut Schema| {
+        for keyword in ["title", "format", "default", "minimum", "additionalProperties"] {
+            schema.remove(keyword);
+        }
+        for keyword in ["type", "enum"] {
+            if let Some(Value::Array(options)) = schema.get_mut(keyword) {
+                options.retain(|option| !option.is_null() && option != "null");
+            }
+        }
+        if let Some([only]) = schema.get("type").and_then(Value::as_array).map(Vec::as_slice) {
+            schema.insert("type".to_owned(), only.clone());
+        }
+    });
+    let settings = SchemaSettings::draft07().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
+    let mut schema = settings.with_transform(trim).into_generator().into_root_schema_for::<T>();
+    schema.remove("description");
+    schema.ensure_object().entry("properties").or_insert(json!({}));
+    schema.to_value()
+}

@@ -1,0 +1,46 @@
+//! Which tools a scope can see.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Agent, Scope, Tool};
+
+/// Narrows the tools that an agent inherits. Restrictions intersect.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Restriction {
+    pub allow: Option<Vec<String>>,
+    #[serde(default)]
+    pub deny: Vec<String>,
+}
+
+impl Restriction {
+    fn admits(&self, name: &String) -> bool {
+        self.allow.as_ref().is_none_or(|allowed| allowed.contains(name)) && !self.deny.contains(name)
+    }
+}
+
+/// Sorted by name, so that the order of mounting cannot disturb the prefix cache.
+pub(crate) type Toolbox = BTreeMap<String, Arc<dyn Tool>>;
+
+impl Scope {
+    pub(crate) fn tools(&self) -> Toolbox {
+        let restrictions = self.all::<Arc<Restriction>>();
+        let mut tools = self.inherited::<Arc<dyn Tool>>();
+        tools.retain(|tool| restrictions.iter().all(|restriction| restriction.admits(&tool.schema().name)));
+        tools.extend(self.own());
+        tools.into_iter().map(|tool| (tool.schema().name.clone(), tool)).collect()
+    }
+}
+
+impl Agent {
+    /// The tools that the agent is told of. One that is left out still answers a call, with its reason.
+    pub(crate) fn tools(&self) -> Toolbox {
+        let mut tools = self.scope.tools();
+        tools.retain(|_, tool| tool.is_offered(self));
+        tools
+    }
+}

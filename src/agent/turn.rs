@@ -1,0 +1,182 @@
+//! The loop: a turn is steps until the model owes no more work and no input waits.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::prompt::Prompt;
+use super::{Agent, ChooseRoute, Generate, Notice, PreStep, RequestFailed, TurnStopping, pipeline};
+use crate::llm::{Block, Failure, Message, Reply, Request, Role, Route, Source, ToolCall};
+use crate::session::{Body, RequestHeader, Responded, Step, Turn, TurnEnd, TurnEnded};
+
+pub(super) async fn run(agent: &Arc<Agent>, cancel: &CancellationToken) {
+    let previous = agent.session.latest(|body| match body {
+        Body::TurnStart(Turn { turn }) => Some(*turn),
+        _ => None,
+    });
+    let turn = previous.unwrap_or(0) + 1;
+    agent.record(Body::TurnStart(Turn { turn }));
+    let reason = Loop { agent, cancel, header: None }.steps(turn).await.unwrap_or_else(|end| end);
+    if matches!(reason, TurnEnd::Error { .. }) {
+        // What waits would only fail in the same way, or start work that nobody watches.
+        agent.cancel();
+    }
+    agent.record(Body::TurnEnd(TurnEnded { turn, reason }));
+    let saved = if agent.is_child() { agent.session.flush() } else { agent.session.sync() };
+    if let Err(error) = saved {
+        agent.host().env.warnings.warn(error);
+    }
+}
+
+impl From<Failure> for TurnEnd {
+    fn from(error: Failure) -> Self {
+        Self::Error { error }
+    }
+}
+
+/// What a step leaves to do.
+enum After {
+    /// The model has results to read.
+    Continue,
+    Stop(TurnEnd),
+    /// A tool said that the work is done.
+    Concluded,
+}
+
+struct Loop<'a> {
+    agent: &'a Arc<Agent>,
+    cancel: &'a CancellationToken,
+    header: Option<Arc<RequestHeader>>,
+}
+
+impl Loop<'_> {
+    async fn steps(&mut self, turn: u32) -> Result<TurnEnd, TurnEnd> {
+        let (agent, cancel) = (self.agent, self.cancel);
+        let mut step = Step { turn, step: 0 };
+        loop {
+            step.step += 1;
+            let (prompt, messages) = unless_cancelled(cancel, prepare(agent, step)).await?;
+            if step.step == 1 && messages.is_empty() {
+                return Ok(TurnEnd::Completed);
+            }
+            agent.record(Body::StepStart(step));
+            for message in messages {
+                agent.record(Body::User(message));
+            }
+            let after = self.step(step, &prompt).await;
+            agent.record(Body::StepEnd(step));
+
+            let (end, concluded) = match after? {
+                After::Continue => continue,
+                After::Stop(end) => (end, false),
+                After::Concluded => (TurnEnd::Completed, true),
+            };
+            let has_input = async || {
+                agent.settle().await;
+                let inbox = &agent.control.lock().inbox;
+                if concluded { inbox.steered } else { inbox.has_step_input() }
+            };
+            let goes_on = async {
+                if !has_input().await {
+                    agent.run_hook(&mut TurnStopping { turn }).await?;
+                }
+                Ok(has_input().await)
+            };
+            if !unless_cancelled(cancel, goes_on).await? {
+                return Ok(end);
+            }
+        }
+    }
+
+    async fn step(&mut self, step: Step, prompt: &Prompt) -> Result<After, TurnEnd> {
+        let (route, mut reply) = unless_cancelled(self.cancel, self.request(step, prompt)).await?;
+        if reply.truncated {
+            // A call that was cut short cannot be told from a whole one.
+            reply.content.retain(|block| !matches!(block, Block::ToolCall(_)));
+        }
+        let source = Source::new("model").with("provider", route.provider).with("model", route.model);
+        let message = Arc::new(Message::new(Role::Assistant, reply.content, source));
+        let calls: Vec<ToolCall> = message.tool_calls().cloned().collect();
+        self.agent.record(Body::Assistant(Responded { step, message, usage: reply.usage }));
+        if calls.is_empty() {
+            return Ok(After::Stop(if reply.truncated { TurnEnd::MaxTokens } else { TurnEnd::Completed }));
+        }
+        let concluded = pipeline::run_calls(self.agent, step, &calls, self.cancel).await;
+        if self.cancel.is_cancelled() {
+            return Err(TurnEnd::Aborted);
+        }
+        Ok(if concluded { After::Concluded } else { After::Continue })
+    }
+
+    async fn request(&mut self, step: Step, prompt: &Prompt) -> Result<(Route, Reply), TurnEnd> {
+        let agent = self.agent;
+        loop {
+            agent.settle().await;
+            let route = agent.run_hook(&mut ChooseRoute { step, route: agent.route() }).await?;
+            self.note_header(RequestHeader {
+                config: route.clone(),
+                system: prompt.system.clone(),
+                tools: prompt.tools.clone(),
+            });
+            agent.checkpoint()?;
+            let request = Request {
+                route: route.clone(),
+                system: prompt.system.clone(),
+                tools: prompt.tools.clone(),
+                messages: agent.session.messages(),
+            };
+            tracing::debug!(agent = agent.id(), step.turn, step.step, model = route.model, "request");
+            match agent.run_hook(&mut Generate { request }).await {
+                Ok(reply) => return Ok((route, reply)),
+                Err(failure) => {
+                    let mut failed = RequestFailed { step, failure };
+                    if !agent.run_hook(&mut failed).await? {
+                        return Err(failed.failure.into());
+                    }
+                }
+            }
+        }
+    }
+
+    fn note_header(&mut self, header: RequestHeader) {
+        let recorded = self.header.take().or_else(|| self.agent.request_header());
+        self.header = Some(recorded.filter(|recorded| **recorded == header).unwrap_or_else(|| {
+            let header = Arc::new(header);
+            self.agent.record(Body::Request { header: header.clone() });
+            header
+        }));
+    }
+}
+
+/// Claims the input, assembles the prompt, and lets listeners decide what enters the history.
+async fn prepare(agent: &Arc<Agent>, step: Step) -> Result<(Prompt, Vec<Arc<Message>>), TurnEnd> {
+    agent.settle().await;
+    let claimed = agent.control.lock().inbox.claim(step.step == 1);
+    claimed.iter().for_each(|message| agent.notify(&Notice::Claimed { message, turn: step.turn }));
+    agent.settle().await;
+    let prompt = agent.prompt().await?;
+    let mut messages =
+        agent.run_hook(&mut PreStep { step, messages: claimed }).await?.ok_or(TurnEnd::Blocked)?;
+    // Context goes first, so that siblings share a prefix and their tasks differ last.
+    if step.step > 1 || !messages.is_empty() {
+        messages.splice(..0, prompt.changed_context(&agent.session));
+    }
+    Ok((prompt, messages))
+}
+
+async fn unless_cancelled<T>(
+    cancel: &CancellationToken,
+    work: impl Future<Output = Result<T, TurnEnd>>,
+) -> Result<T, TurnEnd> {
+    cancel.run_until_cancelled(work).await.unwrap_or(Err(TurnEnd::Aborted))
+}
+
+impl Agent {
+    /// The route, system prompt and tools of the newest request.
+    pub(crate) fn request_header(&self) -> Option<Arc<RequestHeader>> {
+        self.session.latest(|body| match body {
+            Body::Request { header } => Some(header.clone()),
+            _ => None,
+        })
+    }
+}
