@@ -1,0 +1,31 @@
+# The rows that serve every agent, whatever its preset.
+
+- id: agent-default-model
+  name: '@deepseek-ai/dsh-agent-default-model'
+  config:
+    provider: deepseek-official
+    model: deepseek-flash
+- id: llm-deepseek
+  name: '@deepseek-ai/dsh-llm-deepseek'
+- id: agent-loop
+  name: '@deepseek-ai/dsh-agent-loop'
+- id: system-prompt
+  name: '@deepseek-ai/dsh-system-prompt'
+
+- id: sandbox-policy
+  name: '@deepseek-ai/dsh-sandbox-policy'
+- id: approval
+  name: '@deepseek-ai/dsh-user-approval'
+- id: permission
+  name: '@deepseek-ai/dsh-permission-presets'
+
+- id: fs-sandbox
+  name: '@deepseek-ai/dsh-fs-sandbox'
+- id: fs-observation-policy
+  name: '@deepseek-ai/dsh-fs-observation-policy'
+- id: bash-sandbox
+  name: '@deepseek-ai/dsh-bash-sandbox'
+- id: workflow-ptc
+  name: '@deepseek-ai/dsh-workflow-ptc'
+  config:
+    provider: spawn

@@ -1,0 +1,10 @@
+# The default preset. Its rows are part of every profile, so a patch reaches them by id.
+
+- id: tool-fs
+  name: '@deepseek-ai/dsh-tool-fs'
+- id: tool-fs-search
+  name: '@deepseek-ai/dsh-tool-fs-search'
+- id: tool-bash
+  name: '@deepseek-ai/dsh-tool-bash'
+- id: tool-workflow
+  name: '@deepseek-ai/dsh-tool-workflow'

@@ -1,0 +1,143 @@
+//! The `write` and `edit` tools.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Expect, Fs, Target, observed, splice};
+use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
+use crate::builtin::{need, permission};
+use crate::sandbox::{Mode, Policy};
+
+/// A larger file gets no diff in the log.
+const DIFFED_BYTES: usize = 1 << 20;
+const MAX_DIFF_BYTES: usize = 32 << 10;
+
+/// One change to one file: checked against the sandbox and against what the agent has read.
+pub(super) struct Change<'a> {
+    call: &'a Call,
+    fs: Arc<dyn Fs>,
+    policy: Policy,
+    expect: Expect,
+    pub target: Target,
+    /// `None` when the file does not exist.
+    pub before: Option<Vec<u8>>,
+}
+
+impl<'a> Change<'a> {
+    pub(super) async fn begin(
+        scope: &Scope,
+        call: &'a Call,
+        path: &str,
+        policy: Policy,
+    ) -> Result<Self, ToolError> {
+        let fs = need::<dyn Fs>(scope)?;
+        let target = fs.resolve(path, &call.agent.cwd).await?;
+        let (mut expect, mut before) = (Expect::Nothing, None);
+        if let Some(info) = fs.stat_file(&target).await? {
+            observed::check(&call.agent, &target, &info)?;
+            before = Some(fs.read_whole(&target, &policy).await?);
+            expect = Expect::Version { version: info.version };
+        }
+        Ok(Self { call, fs, policy, expect, target, before })
+    }
+
+    pub(super) fn replaced(&self, old: &str, new: &str, all: bool) -> Result<Vec<u8>, ToolError> {
+        if old.is_empty() || old == new {
+            return Err(ToolError::invalid(
+                "the text to replace must not be empty or equal to its replacement",
+            ));
+        }
+        let before = self.before.as_deref().ok_or_else(|| self.target.not_found())?;
+        match splice::replace(before, old, new) {
+            (_, 0) => Err(self.target.error("FS_EDIT_NOT_FOUND", "the text to replace was not found")),
+            (_, matches) if matches > 1 && !all => Err(self.target.error(
+                "FS_AMBIGUOUS_EDIT",
+                format!("the text to replace occurs {matches} times; include more of the lines around it, or replace all"),
+            )),
+            (after, _) => Ok(after),
+        }
+    }
+
+    pub(super) async fn commit(self, after: Vec<u8>) -> Result<Output, ToolError> {
+        let agent = &self.call.agent;
+        let diff = diff(self.before.as_deref().unwrap_or_default(), &after);
+        let written = self.fs.write(&self.target, after, Some(self.expect), &self.policy).await;
+        let version = written.map_err(|error| match error.code.as_str() {
+            "FS_SANDBOX_DENIED" => {
+                ToolError { message: permission::denial(agent, self.policy.mode, "operation"), ..error }
+            }
+            _ => error,
+        })?;
+        observed::note(agent, &self.target, version);
+        let (path, verb) = (&self.target.shown, if self.before.is_some() { "Updated" } else { "Created" });
+        Ok(Output { meta: Some(json!({ "path": path, "diff": diff })), ..format!("{verb} {path}.").into() })
+    }
+}
+
+fn diff(before: &[u8], after: &[u8]) -> Option<String> {
+    if before.len().max(after.len()) > DIFFED_BYTES {
+        return None;
+    }
+    let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after));
+    let lines =
+        similar::TextDiff::configure().timeout(Duration::from_millis(50)).diff_lines(&*before, &*after);
+    Some(lines.unified_diff().missing_newline_hint(false).to_string())
+        .filter(|diff| diff.len() <= MAX_DIFF_BYTES)
+}
+
+pub(super) struct Write(pub Scope);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct WriteArgs {
+    file_path: String,
+    content: String,
+    /// Only to retry after a sandbox denial.
+    #[schemars(with = "Option<permission::WiderMode>")]
+    sandbox_permissions: Option<Mode>,
+    justification: Option<String>,
+}
+
+impl Native for Write {
+    type Args = WriteArgs;
+    const EFFECT: Effect = Effect::Changes;
+
+    async fn run(&self, args: WriteArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
+        let policy = call.policy(args.sandbox_permissions, args.justification.as_deref()).await?;
+        let change = Change::begin(&self.0, call, &args.file_path, policy).await?;
+        let after = splice::rewrite(change.before.as_deref().unwrap_or_default(), &args.content);
+        change.commit(after).await
+    }
+}
+
+pub(super) struct Edit(pub Scope);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct EditArgs {
+    file_path: String,
+    /// Must occur once, unless replace_all is set.
+    old_string: String,
+    new_string: String,
+    replace_all: Option<bool>,
+    /// Only to retry after a sandbox denial.
+    #[schemars(with = "Option<permission::WiderMode>")]
+    sandbox_permissions: Option<Mode>,
+    justification: Option<String>,
+}
+
+impl Native for Edit {
+    type Args = EditArgs;
+    const EFFECT: Effect = Effect::Changes;
+
+    async fn run(&self, args: EditArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
+        let policy = call.policy(args.sandbox_permissions, args.justification.as_deref()).await?;
+        let change = Change::begin(&self.0, call, &args.file_path, policy).await?;
+        let after = change.replaced(&args.old_string, &args.new_string, args.replace_all == Some(true))?;
+        change.commit(after).await
+    }
+}

@@ -1,0 +1,130 @@
+//! The `fs` service. Tools reach files only through it.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+use crate::agent::{Service, ToolError};
+use crate::sandbox::Policy;
+
+/// The largest file that is loaded whole, as an edit must.
+const MAX_WHOLE_BYTES: u64 = 64 << 20;
+
+/// A path with its links resolved.
+#[derive(Clone, Debug)]
+pub(crate) struct Target {
+    pub real: PathBuf,
+    /// How results name it: relative to the workspace when inside it, so they read the same anywhere.
+    pub shown: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Info {
+    /// Changes whenever the file does.
+    pub version: String,
+    #[serde(rename = "type")]
+    pub kind: FileKind,
+    #[serde(default)]
+    pub size: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum FileKind {
+    File,
+    Directory,
+    Other,
+}
+
+/// What must be at a path for a write to go ahead.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind")]
+pub(crate) enum Expect {
+    #[serde(rename = "createIfAbsent")]
+    Nothing,
+    #[serde(rename = "replaceIfVersion")]
+    Version { version: String },
+}
+
+#[async_trait]
+pub(crate) trait Fs: Send + Sync {
+    async fn resolve(&self, path: &str, cwd: &Path) -> Result<Target, ToolError>;
+
+    async fn stat(&self, target: &Target) -> Result<Option<Info>, ToolError>;
+
+    /// Reading from the result may block.
+    async fn open(&self, target: &Target, policy: &Policy) -> Result<Box<dyn Read + Send>, ToolError>;
+
+    /// Replaces the file in one step, and gives its new version.
+    async fn write(
+        &self,
+        target: &Target,
+        bytes: Vec<u8>,
+        expect: Option<Expect>,
+        policy: &Policy,
+    ) -> Result<String, ToolError>;
+}
+
+impl Service for dyn Fs {
+    const NAME: &'static str = "fs";
+}
+
+impl dyn Fs {
+    /// Like `stat`, for something that must be a regular file if it is there at all.
+    pub(crate) async fn stat_file(&self, target: &Target) -> Result<Option<Info>, ToolError> {
+        let info = self.stat(target).await?;
+        match info.as_ref().map(|info| info.kind) {
+            None | Some(FileKind::File) => Ok(info),
+            Some(FileKind::Directory) => Err(target.error("FS_NOT_REGULAR_FILE", "it is a folder")),
+            Some(FileKind::Other) => Err(target.error("FS_NOT_REGULAR_FILE", "it is not a regular file")),
+        }
+    }
+
+    pub(crate) async fn read_whole(&self, target: &Target, policy: &Policy) -> Result<Vec<u8>, ToolError> {
+        let reader = self.open(target, policy).await?;
+        let bytes = target.blocking(|| {
+            let mut bytes = Vec::new();
+            reader.take(MAX_WHOLE_BYTES + 1).read_to_end(&mut bytes).map(|_| bytes)
+        });
+        let too_large =
+            || target.error("FS_TOO_LARGE", format!("it is larger than {} MiB", MAX_WHOLE_BYTES >> 20));
+        Some(bytes.await?).filter(|bytes| bytes.len() as u64 <= MAX_WHOLE_BYTES).ok_or_else(too_large)
+    }
+}
+
+impl Target {
+    pub(crate) fn error(&self, code: &str, cause: impl std::fmt::Display) -> ToolError {
+        ToolError::new(code, format!("\"{}\": {cause}", self.shown))
+    }
+
+    pub(crate) fn not_found(&self) -> ToolError {
+        self.error("FS_NOT_FOUND", "not found")
+    }
+
+    pub(crate) fn stale(&self) -> ToolError {
+        self.error("FS_STALE_VERSION", "file changed since it was read; read it again, then retry")
+    }
+
+    pub(crate) fn io_error(&self, error: &io::Error) -> ToolError {
+        let code = match error.kind() {
+            io::ErrorKind::NotFound => return self.not_found(),
+            io::ErrorKind::NotADirectory => "FS_NOT_DIRECTORY",
+            io::ErrorKind::PermissionDenied => "FS_PERMISSION_DENIED",
+            _ => "FS_IO_ERROR",
+        };
+        self.error(code, error)
+    }
+
+    /// Runs file work off the loop's thread.
+    pub(crate) async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> io::Result<T> + Send + 'static,
+    ) -> Result<T, ToolError> {
+        tokio::task::spawn_blocking(work)
+            .await
+            .unwrap_or_else(|error| Err(error.into()))
+            .map_err(|error| self.io_error(&error))
+    }
+}

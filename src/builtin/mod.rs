@@ -1,0 +1,32 @@
+//! The native rows. Each adds to a scope, as a JavaScript plugin would.
+
+mod deepseek;
+mod feature;
+pub(crate) mod fs;
+pub(crate) mod model;
+pub(crate) mod permission;
+mod prompt;
+mod search;
+pub(crate) mod shell;
+mod workflow;
+
+pub(crate) use feature::{Config, Mount, RowKind};
+use feature::{Feature, need};
+
+pub(crate) const ROWS: &[RowKind] = &[
+    RowKind::of::<model::DefaultModel>(),
+    RowKind::of::<model::AgentLoop>(),
+    RowKind::of::<deepseek::DeepSeek>(),
+    RowKind::of::<prompt::SystemPrompt>(),
+    RowKind::of::<permission::SandboxPolicy>(),
+    RowKind::of::<permission::UserApproval>(),
+    RowKind::of::<permission::PermissionPresets>(),
+    RowKind::of::<fs::LocalFs>(),
+    RowKind::of::<fs::ObservationPolicy>(),
+    RowKind::of::<fs::FileTools>(),
+    RowKind::of::<search::SearchTools>(),
+    RowKind::of::<shell::LocalShell>(),
+    RowKind::of::<shell::BashTool>(),
+    RowKind::of::<workflow::Engine>(),
+    RowKind::of::<workflow::WorkflowTool>(),
+];

@@ -1,0 +1,175 @@
+//! The sandbox mode and the approval policy, and the named pairs of them that users choose from.
+
+use std::sync::Arc;
+
+use anyhow::ensure;
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Feature, Mount};
+use crate::agent::{Agent, ApprovalPolicy, Ceiling, Context, Permissions, Scope, Section, Service, Text};
+use crate::config::Problem;
+use crate::sandbox::{self, Mode};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct SandboxPolicy {
+    /// On the host, the default mode. In a preset, the widest mode that its agents can have.
+    mode: Option<Mode>,
+}
+
+#[derive(Clone, Copy)]
+struct DefaultMode(Mode);
+
+impl Feature for SandboxPolicy {
+    const NAME: &'static str = "@deepseek-ai/dsh-sandbox-policy";
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        at.scope.add(Context(Section::new("sandbox:policy", 10.0, Text::computed(describe))));
+        match self.mode {
+            Some(mode) if at.in_preset => drop(at.scope.add(Ceiling(mode))),
+            Some(mode) => drop(at.scope.add(DefaultMode(mode))),
+            None => {}
+        }
+        Ok(())
+    }
+}
+
+fn describe(agent: &Agent) -> String {
+    let limits = match agent.mode() {
+        Mode::ReadOnly => "Sandbox: read-only. You can read and run commands, but not change files.",
+        Mode::WorkspaceWrite => {
+            "Sandbox: workspace-write. You can write in the workspace and in $TMPDIR, nowhere else."
+        }
+        Mode::DangerFullAccess => {
+            return "Sandbox: off. Commands run with the user's full rights.".to_owned();
+        }
+    };
+    let more = if agent.may_escalate() { "" } else { " No wider access can be granted." };
+    format!("{limits}{more}")
+}
+
+/// What a tool result says when the sandbox stopped a `subject`.
+pub(super) fn denial(agent: &Agent, mode: Mode, subject: &str) -> String {
+    let marker = sandbox::denial_marker(mode);
+    if !agent.may_escalate() {
+        return marker;
+    }
+    format!(
+        "{marker}\n[sandbox: escalation available — repeat this {subject} once with sandbox_permissions and a justification, and the user is asked]"
+    )
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct UserApproval {
+    policy: Option<ApprovalPolicy>,
+}
+
+impl Feature for UserApproval {
+    const NAME: &'static str = "@deepseek-ai/dsh-user-approval";
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        if let Some(policy) = self.policy {
+            at.scope.add(policy);
+        }
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct PermissionPresets {
+    #[serde(default = "standard_presets")]
+    #[schemars(with = "std::collections::BTreeMap<String, Choice>")]
+    pub presets: IndexMap<String, Choice>,
+    default_preset: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Choice {
+    sandbox: Mode,
+    approval: ApprovalPolicy,
+    pub name: Option<String>,
+    pub description: Option<String>,
+}
+
+impl Choice {
+    pub(crate) fn permissions(&self) -> Permissions {
+        Permissions { sandbox: self.sandbox, approval: self.approval }
+    }
+}
+
+fn usual_approval(mode: Mode) -> ApprovalPolicy {
+    if mode == Mode::DangerFullAccess { ApprovalPolicy::Never } else { ApprovalPolicy::Ask }
+}
+
+fn standard_presets() -> IndexMap<String, Choice> {
+    let choice =
+        |sandbox| Choice { sandbox, approval: usual_approval(sandbox), name: None, description: None };
+    [Mode::ReadOnly, Mode::WorkspaceWrite, Mode::DangerFullAccess]
+        .map(|mode| (mode.to_string(), choice(mode)))
+        .into()
+}
+
+impl Service for PermissionPresets {
+    const NAME: &'static str = "permissionPresets";
+}
+
+impl Feature for PermissionPresets {
+    const NAME: &'static str = "@deepseek-ai/dsh-permission-presets";
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        ensure!(!self.presets.contains_key("custom"), "`custom` is reserved; give that preset another name");
+        if let Some(name) = &self.default_preset {
+            ensure!(
+                self.presets.contains_key(name),
+                "defaultPreset is `{name}`, but the presets are: {}",
+                self.names()
+            );
+        }
+        at.scope.provide(Arc::new(self));
+        Ok(())
+    }
+}
+
+impl PermissionPresets {
+    pub(crate) fn of(scope: &Scope) -> Arc<Self> {
+        scope
+            .service()
+            .unwrap_or_else(|| Arc::new(Self { presets: standard_presets(), default_preset: None }))
+    }
+
+    fn names(&self) -> String {
+        self.presets.keys().cloned().collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// The permissions called `name`, or else the default ones.
+pub(crate) fn resolve(scope: &Scope, name: Option<&str>) -> Result<Permissions, Problem> {
+    let table = PermissionPresets::of(scope);
+    let Some(name) = name.or(table.default_preset.as_deref()) else {
+        let sandbox = scope.nearest().map_or(Mode::WorkspaceWrite, |DefaultMode(mode)| mode);
+        return Ok(Permissions { sandbox, approval: scope.nearest().unwrap_or(usual_approval(sandbox)) });
+    };
+    let chosen = table.presets.get(name).or_else(|| table.presets.get(&name.to_lowercase()));
+    chosen.map(Choice::permissions).ok_or_else(|| {
+        Problem::new(format!("there is no permission preset `{name}`"))
+            .fix(format!("choose one of: {}", table.names()))
+    })
+}
+
+/// The schema of `sandbox_permissions`: the modes that are worth asking for.
+pub(super) struct WiderMode;
+
+impl JsonSchema for WiderMode {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "WiderMode".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "type": "string", "enum": [Mode::WorkspaceWrite, Mode::DangerFullAccess] })
+    }
+}

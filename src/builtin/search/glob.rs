@@ -1,0 +1,82 @@
+//! The `glob` tool.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Searcher, Tree, pattern};
+use crate::agent::{Call, Effect, Native, Output, ToolError};
+
+pub(super) struct Glob {
+    pub searcher: Searcher,
+    pub most: usize,
+    pub sample: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Args {
+    /// Such as `src/**/*.rs`. Without a slash it matches at any depth.
+    pattern: String,
+    /// Folder to search; the workspace by default.
+    path: Option<String>,
+}
+
+impl Native for Glob {
+    type Args = Args;
+    const EFFECT: Effect = Effect::Reads;
+
+    async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
+        let (wanted, most, sample) = (pattern(&args.pattern)?, self.most, self.sample);
+        let search = move |tree: &Tree| {
+            let found = Mutex::new(Vec::new());
+            tree.each_file(tree.walker().standard_filters(false), || {
+                |file: &ignore::DirEntry| {
+                    if tree.matches(&wanted, file.path()) {
+                        let modified = file.metadata().ok().and_then(|metadata| metadata.modified().ok());
+                        found.lock().push((Reverse(modified), file.path().to_owned()));
+                    }
+                }
+            });
+            let mut found = found.into_inner();
+            found.sort_unstable();
+            let mut paths: Vec<_> = found.into_iter().map(|(_, path)| path).collect();
+            let total = paths.len();
+            if sample && total > most {
+                spread(&mut paths, &tree.root.real);
+            }
+            (
+                paths
+                    .iter()
+                    .take(most)
+                    .map(|path| tree.shown(path).to_string_lossy().into_owned())
+                    .collect::<Vec<_>>(),
+                total,
+            )
+        };
+        let (paths, total) = self.searcher.run(call, args.path.as_deref(), search).await?;
+        Ok(match total {
+            0 => "No files found".to_owned(),
+            _ if total > most => format!(
+                "{}\n\n(Showing {most} of {total} paths. Narrow the pattern or the path.)",
+                paths.join("\n")
+            ),
+            _ => paths.join("\n"),
+        }
+        .into())
+    }
+}
+
+/// Reorders `paths` so that the top-level entries of `root` take turns.
+fn spread(paths: &mut [PathBuf], root: &Path) {
+    let mut turns = HashMap::new();
+    paths.sort_by_cached_key(|path| {
+        let top = path.strip_prefix(root).ok().and_then(|below| below.iter().next()).map(ToOwned::to_owned);
+        *turns.entry(top).and_modify(|turn| *turn += 1).or_insert(0_usize)
+    });
+}

@@ -1,0 +1,145 @@
+//! The `glob` and `grep` tools, run in this process on ripgrep's crates.
+
+mod glob;
+mod grep;
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use globset::{GlobBuilder, GlobMatcher};
+use ignore::{DirEntry, WalkBuilder, WalkState};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
+
+use super::fs::{Fs, Target};
+use super::{Feature, Mount, need};
+use crate::agent::{Call, Scope, ToolError};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct SearchTools {
+    /// Over the cap, list files from every top-level folder in place of only the newest.
+    #[serde(default)]
+    sample_over_cap_glob_results: bool,
+    glob_max_results: Option<NonZeroUsize>,
+    grep_max_matches: Option<NonZeroUsize>,
+    grep_max_line_bytes: Option<NonZeroUsize>,
+    timeout_ms: Option<NonZeroU64>,
+}
+
+impl Feature for SearchTools {
+    const NAME: &'static str = "@deepseek-ai/dsh-tool-fs-search";
+    const INJECTS: &'static [&'static str] = &["fs"];
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        let timeout = Duration::from_millis(self.timeout_ms.map_or(30_000, NonZeroU64::get));
+        let searcher = Searcher { scope: at.scope.clone(), timeout };
+        let glob = glob::Glob {
+            searcher: searcher.clone(),
+            most: self.glob_max_results.map_or(100, NonZeroUsize::get),
+            sample: self.sample_over_cap_glob_results,
+        };
+        at.scope.add_tool("glob", "Find files by name, newest first. Ignored files are included.", glob);
+        let grep = grep::Grep {
+            searcher,
+            most: self.grep_max_matches.map_or(250, NonZeroUsize::get),
+            line_bytes: self.grep_max_line_bytes.map_or(2000, NonZeroUsize::get),
+        };
+        at.scope.add_tool(
+            "grep",
+            "Search file contents with a regular expression. Skips ignored, hidden and binary files.",
+            grep,
+        );
+        Ok(())
+    }
+}
+
+#[derive(Clone)]
+struct Searcher {
+    scope: Scope,
+    timeout: Duration,
+}
+
+impl Searcher {
+    /// Runs `search` over the tree at `path`, off the loop's thread.
+    async fn run<T: Send + 'static>(
+        &self,
+        call: &Call,
+        path: Option<&str>,
+        search: impl FnOnce(&Tree) -> T + Send + 'static,
+    ) -> Result<T, ToolError> {
+        let (fs, cwd) = (need::<dyn Fs>(&self.scope)?, call.agent.cwd.clone());
+        let root = fs.resolve(path.filter(|path| !path.is_empty()).unwrap_or("."), &cwd).await?;
+        fs.stat(&root).await?.ok_or_else(|| root.not_found())?;
+        let tree = Tree {
+            root: root.clone(),
+            cwd,
+            deadline: Instant::now() + self.timeout,
+            cancel: call.cancel.clone(),
+        };
+        let found = root.blocking(move || Ok(Some(search(&tree)).filter(|_| !tree.is_stopped()))).await?;
+        found.ok_or_else(|| {
+            ToolError::new(
+                "TOOL_TIMEOUT",
+                format!("the search took over {:?}; give a narrower path", self.timeout),
+            )
+        })
+    }
+}
+
+struct Tree {
+    root: Target,
+    cwd: PathBuf,
+    deadline: Instant,
+    cancel: CancellationToken,
+}
+
+impl Tree {
+    fn is_stopped(&self) -> bool {
+        self.cancel.is_cancelled() || Instant::now() > self.deadline
+    }
+
+    fn walker(&self) -> WalkBuilder {
+        let mut walker = WalkBuilder::new(&self.root.real);
+        walker.require_git(false).filter_entry(|entry| {
+            ![".git", ".hg", ".svn", ".jj"].iter().any(|name| entry.file_name() == *name)
+        });
+        walker
+    }
+
+    /// Shows each regular file to a visitor, of which each thread makes its own. Links are not followed.
+    fn each_file<V: FnMut(&DirEntry) + Send>(&self, walker: &WalkBuilder, visitor: impl Fn() -> V) {
+        walker.build_parallel().run(|| {
+            let mut visit = visitor();
+            Box::new(move |entry| {
+                if let Some(file) =
+                    entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
+                {
+                    visit(&file);
+                }
+                if self.is_stopped() { WalkState::Quit } else { WalkState::Continue }
+            })
+        });
+    }
+
+    fn shown<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.cwd).unwrap_or(path)
+    }
+
+    fn matches(&self, pattern: &GlobMatcher, path: &Path) -> bool {
+        let below_root = path.strip_prefix(&self.root.real).unwrap_or(path);
+        [below_root, self.shown(path), path].into_iter().any(|spelling| pattern.is_match(spelling))
+    }
+}
+
+/// As in `.gitignore`, a pattern with no slash matches a name at any depth.
+fn pattern(text: &str) -> Result<GlobMatcher, ToolError> {
+    let anchored =
+        if text.contains('/') { text.trim_start_matches("./").to_owned() } else { format!("**/{text}") };
+    let glob = GlobBuilder::new(&anchored).literal_separator(true).build();
+    Ok(glob
+        .map_err(|error| ToolError::invalid(format!("invalid glob `{text}`: {}", error.kind())))?
+        .compile_matcher())
+}

@@ -1,0 +1,93 @@
+//! The `bash` tool.
+
+use std::num::NonZeroU64;
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Capture, Command, Ended, Shell, Streams};
+use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
+use crate::builtin::{Feature, Mount, need, permission};
+use crate::sandbox::{self, Mode};
+
+const DESCRIPTION: &str = "Run a command in a fresh bash with no input. Nothing carries over to the next call, and \
+    whatever it starts ends with it. For files, prefer read, edit, glob and grep.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct BashTool {}
+
+impl Feature for BashTool {
+    const NAME: &'static str = "@deepseek-ai/dsh-tool-bash";
+    const INJECTS: &'static [&'static str] = &["shell"];
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        at.scope.add_tool("bash", DESCRIPTION, Bash(at.scope.clone()));
+        Ok(())
+    }
+}
+
+struct Bash(Scope);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Args {
+    command: String,
+    /// What it does, in a few words, for the user.
+    #[expect(dead_code, reason = "front ends read it from the call")]
+    description: Option<String>,
+    #[serde(rename = "timeoutMs")]
+    timeout_ms: Option<NonZeroU64>,
+    /// Where to run it; the workspace by default.
+    workdir: Option<String>,
+    /// Only to retry after a sandbox denial.
+    #[schemars(with = "Option<permission::WiderMode>")]
+    sandbox_permissions: Option<Mode>,
+    justification: Option<String>,
+}
+
+impl Native for Bash {
+    type Args = Args;
+    const EFFECT: Effect = Effect::Changes;
+
+    async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
+        if args.command.trim().is_empty() {
+            return Err(ToolError::invalid("the command is empty"));
+        }
+        let shell = need::<dyn Shell>(&self.0)?;
+        let policy = call.policy(args.sandbox_permissions, args.justification.as_deref()).await?;
+        let (mode, limits) = (policy.mode, shell.limits());
+        let timeout = args
+            .timeout_ms
+            .map_or(limits.timeout, |ms| Duration::from_millis(ms.get()))
+            .min(limits.max_timeout);
+        let cwd = args.workdir.map_or_else(|| call.agent.cwd.clone(), |folder| call.agent.cwd.join(folder));
+        let streams =
+            Streams { stdout: Capture::new(limits.output_bytes), stderr: Capture::new(limits.output_bytes) };
+        let Ended { exit, timed_out } = shell
+            .run(Command { script: args.command, cwd, timeout: Some(timeout), policy }, &streams)
+            .await?;
+
+        let (stdout, stderr) = (streams.stdout.take(), streams.stderr.take());
+        let denied = mode != Mode::DangerFullAccess
+            && exit.code != Some(0)
+            && (sandbox::looks_denied(&stderr) || sandbox::looks_denied(&stdout));
+        let parts = [
+            Some(stdout.trim_end_matches('\n').to_owned()).filter(|text| !text.is_empty()),
+            (!stderr.is_empty()).then(|| format!("[stderr]\n{}", stderr.trim_end_matches('\n'))),
+            (stdout.is_empty() && stderr.is_empty()).then(|| "(no output)".to_owned()),
+            denied.then(|| permission::denial(&call.agent, mode, "command")),
+            timed_out.then(|| format!("[timed out after {}ms]", timeout.as_millis())),
+            exit.signal.map(|signal| format!("[killed by signal: {signal}]")),
+            exit.code.filter(|code| *code != 0).map(|code| format!("[exit code: {code}]")),
+        ];
+        let value = json!({
+            "exitCode": exit.code, "signal": exit.signal, "timedOut": timed_out,
+            "stdout": { "text": stdout }, "stderr": { "text": stderr },
+        });
+        Ok(Output { value: Some(value), ..parts.into_iter().flatten().collect::<Vec<_>>().join("\n").into() })
+    }
+}

@@ -1,0 +1,130 @@
+//! Runs commands with this machine's bash, through the launcher.
+
+use std::ffi::OsString;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::sync::Semaphore;
+
+use super::{Command, Ended, Limits, Shell, Streams};
+use crate::agent::{Scope, ToolError};
+use crate::builtin::{Feature, Mount};
+use crate::config::Environment;
+use crate::sandbox::{self, Launch, Mode};
+
+/// Nobody is there to page, to type a password or to see colours.
+const UNATTENDED: [(&str, &str); 5] = [
+    ("NO_COLOR", "1"),
+    ("TERM", "dumb"),
+    ("PAGER", "cat"),
+    ("GIT_PAGER", "cat"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+];
+
+/// A variable that holds a provider's key, whatever it is called.
+#[derive(Clone)]
+pub(crate) struct KeyName(pub String);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct LocalShell {
+    timeout_ms: Option<NonZeroU64>,
+    max_timeout_ms: Option<NonZeroU64>,
+    max_output_bytes: Option<NonZeroUsize>,
+    /// How long a command has between SIGTERM and SIGKILL.
+    grace_ms: Option<u64>,
+    /// Foreground commands at once, over all agents. By default twice the cores, and at least 8.
+    max_concurrent: Option<NonZeroUsize>,
+}
+
+impl Feature for LocalShell {
+    const NAME: &'static str = "@deepseek-ai/dsh-bash-sandbox";
+    const PROVIDES: &'static [&'static str] = &["shell"];
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        let usual = Limits::default();
+        let millis = |ms: NonZeroU64| Duration::from_millis(ms.get());
+        let limits = Limits {
+            timeout: self.timeout_ms.map_or(usual.timeout, millis),
+            max_timeout: self.max_timeout_ms.map_or(usual.max_timeout, millis),
+            output_bytes: self.max_output_bytes.map_or(usual.output_bytes, NonZeroUsize::get),
+        };
+        let by_cores = || std::thread::available_parallelism().map_or(0, |cores| cores.get() * 2).max(8);
+        let slots = self.max_concurrent.map_or_else(by_cores, NonZeroUsize::get).min(Semaphore::MAX_PERMITS);
+        at.scope.provide::<dyn Shell>(Arc::new(Bash {
+            limits,
+            grace: Duration::from_millis(self.grace_ms.unwrap_or(3000)),
+            slots: Semaphore::new(slots),
+            env: at.host.env.clone(),
+            scope: at.scope.clone(),
+        }));
+        Ok(())
+    }
+}
+
+/// qdsh's own environment without its keys.
+pub(crate) fn keyless_env(env: &Environment, scope: &Scope) -> Vec<(OsString, OsString)> {
+    let keys: Vec<_> = scope.all().into_iter().map(|KeyName(name)| name).collect();
+    let mut vars = sandbox::scrub(env.inherited(), &keys);
+    vars.push(("DSH_HOME".into(), env.home.root().into()));
+    vars
+}
+
+struct Bash {
+    limits: Limits,
+    grace: Duration,
+    slots: Semaphore,
+    env: Arc<Environment>,
+    scope: Scope,
+}
+
+impl Bash {
+    fn launch(&self, Command { script, cwd, policy, .. }: Command) -> Launch {
+        let mut env = keyless_env(&self.env, &self.scope);
+        env.extend(UNATTENDED.map(|(name, value)| (name.into(), value.into())));
+        if policy.mode != Mode::DangerFullAccess {
+            env.extend(policy.temp.iter().map(|temp| ("TMPDIR".into(), temp.into())));
+        }
+        let args = vec!["-c".into(), script.into()];
+        Launch {
+            program: "bash".into(),
+            args,
+            cwd,
+            env,
+            policy: Some(policy),
+            pipe_stdin: false,
+            grace: self.grace,
+        }
+    }
+}
+
+#[async_trait]
+impl Shell for Bash {
+    fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    async fn run(&self, command: Command, streams: &Streams) -> Result<Ended, ToolError> {
+        let timeout = command.timeout;
+        let _slot = if timeout.is_some() { self.slots.acquire().await.ok() } else { None };
+        let failed = |error| ToolError::new("SHELL_FAILED", format!("cannot run the command: {error}"));
+        let mut tree = self.launch(command).spawn().map_err(failed)?;
+        let (stdout, stderr) = (tree.stdout.take(), tree.stderr.take());
+        let ended = async {
+            if let Ok(exit) = tokio::time::timeout(timeout.unwrap_or(Duration::MAX), tree.wait()).await {
+                return Ok(Ended { exit: exit?, timed_out: false });
+            }
+            tree.terminate();
+            Ok(Ended { exit: tree.wait().await?, timed_out: true })
+        };
+        let drained = async {
+            tokio::join!(streams.stdout.fill_from(stdout), streams.stderr.fill_from(stderr));
+            Ok(())
+        };
+        tokio::try_join!(ended, drained).map(|(ended, ())| ended).map_err(failed)
+    }
+}

@@ -1,0 +1,59 @@
+//! The `shell` service. Tools run commands only through it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use async_trait::async_trait;
+
+use super::Capture;
+use crate::agent::{Service, ToolError};
+use crate::sandbox::{Exit, Policy};
+
+pub(crate) struct Command {
+    pub script: String,
+    pub cwd: PathBuf,
+    /// `None` lets it run for as long as it takes, outside the limit on commands at once.
+    pub timeout: Option<Duration>,
+    pub policy: Policy,
+}
+
+pub(crate) struct Streams {
+    pub stdout: Capture,
+    pub stderr: Capture,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Ended {
+    pub exit: Exit,
+    pub timed_out: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub timeout: Duration,
+    pub max_timeout: Duration,
+    /// How much of each stream is kept.
+    pub output_bytes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            timeout: Duration::from_secs(120),
+            max_timeout: Duration::from_secs(600),
+            output_bytes: 64_000,
+        }
+    }
+}
+
+#[async_trait]
+pub(crate) trait Shell: Send + Sync {
+    fn limits(&self) -> Limits;
+
+    /// Output reaches `streams` as it comes. Dropping the future ends the command and all that it started.
+    async fn run(&self, command: Command, streams: &Streams) -> Result<Ended, ToolError>;
+}
+
+impl Service for dyn Shell {
+    const NAME: &'static str = "shell";
+}

@@ -1,0 +1,130 @@
+//! The limits of workflow runs, and the `workflow` tool with which a model starts one.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Feature, Mount, need};
+use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
+use crate::script::{Meta, Script};
+use crate::workflow::{Limits, Run};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct Engine {
+    #[expect(dead_code, reason = "it has one value; any other is refused")]
+    provider: Option<Provider>,
+    /// Children at once; 0 means the default, 16.
+    #[serde(default)]
+    max_concurrent_agents: usize,
+    max_total_agents: Option<NonZeroUsize>,
+    max_items_per_call: Option<NonZeroUsize>,
+    /// How long a script may compute without waiting for a child.
+    sync_timeout_ms: Option<NonZeroU64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Provider {
+    Spawn,
+}
+
+impl Feature for Engine {
+    const NAME: &'static str = "@deepseek-ai/dsh-workflow-ptc";
+    const PROVIDES: &'static [&'static str] = &["workflowEngine"];
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        let usual = Limits::default();
+        at.scope.provide(Arc::new(Limits {
+            width: NonZeroUsize::new(self.max_concurrent_agents).map_or(usual.width, NonZeroUsize::get),
+            agents: self.max_total_agents.map_or(usual.agents, NonZeroUsize::get),
+            items: self.max_items_per_call.map_or(usual.items, NonZeroUsize::get),
+            spin: self.sync_timeout_ms.map_or(usual.spin, |ms| Duration::from_millis(ms.get())),
+        }));
+        Ok(())
+    }
+}
+
+const DESCRIPTION: &str = "Run a JavaScript script that hands work to many child agents. Use it when the same job \
+applies to dozens of files or items. The script is a function body with top-level await; `return` a JSON value. \
+It has no files, network or timers, only:
+- agent(prompt, {label?, phase?, schema?, provider?, model?}): runs a fresh child, which sees only the prompt. \
+Gives its answer, an object matching the JSON Schema if one is given, or null if it failed.
+- parallel([() => ..., ...]): runs functions together; one that throws gives null.
+- pipeline(items, ...stages): takes each item through the stages independently; a stage gets (previous, item, index).
+- phase(title), log(text): progress for the user.
+- args: the `args` given here.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct WorkflowTool {
+    tool_name: Option<String>,
+    max_result_chars: Option<NonZeroUsize>,
+}
+
+impl Feature for WorkflowTool {
+    const NAME: &'static str = "@deepseek-ai/dsh-tool-workflow";
+    const INJECTS: &'static [&'static str] = &["workflowEngine"];
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        let tool = Workflow {
+            scope: at.scope.clone(),
+            most_chars: self.max_result_chars.map_or(50_000, NonZeroUsize::get),
+        };
+        at.scope.add_tool(self.tool_name.as_deref().unwrap_or("workflow"), DESCRIPTION, tool);
+        Ok(())
+    }
+}
+
+struct Workflow {
+    scope: Scope,
+    most_chars: usize,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Args {
+    meta: Meta,
+    script: String,
+    #[serde(default)]
+    #[schemars(with = "Option<serde_json::Map<String, Value>>")]
+    args: Value,
+}
+
+impl Native for Workflow {
+    type Args = Args;
+    const EFFECT: Effect = Effect::Records;
+
+    /// A child is given one job, and every child would pay for the description.
+    fn is_offered(&self, agent: &Agent) -> bool {
+        !agent.is_child()
+    }
+
+    async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
+        let name = args.meta.name.clone();
+        let script = Script::from_tool(args.meta, args.script)
+            .map_err(|fault| ToolError::new("SCRIPT_PARSE", fault.to_string()))?;
+        let limits = *need::<Limits>(&self.scope)?;
+        let watcher = call.agent.scope.nearest();
+        let outcome = Run::new(script, args.args, call.agent.child_spec()?, limits, watcher)
+            .execute(&call.cancel)
+            .await;
+        let summary = &outcome.summary;
+        let failures = summary.failures(20);
+        let value = outcome.result.map_err(|stop| {
+            ToolError::new("WORKFLOW_FAILED", format!("workflow \"{name}\" failed: {stop}\n{failures}"))
+        })?;
+
+        let mut json = format!("{value:#}");
+        if let Some((cut, _)) = json.char_indices().nth(self.most_chars) {
+            json.replace_range(cut.., "\n[result truncated: return less from the script]");
+        }
+        let text =
+            format!("workflow \"{name}\" completed ({}).\n{failures}Return value:\n{json}", summary.counts());
+        Ok(Output { value: Some(value), ..text.into() })
+    }
+}

@@ -1,0 +1,122 @@
+//! The progress of workflow runs: a live bar for each phase on a terminal, plain lines in a pipe.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use console::style;
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
+
+use super::terminal::{Terminal, one_line};
+use crate::workflow::{Progress, Watcher};
+
+const BAR: &str = "{prefix:14!.bold} {bar:20.cyan/dim} {pos}/{len} {wide_msg}";
+
+pub(super) fn watcher(terminal: &Terminal) -> Watcher {
+    let display = Mutex::new(Display { terminal: terminal.clone(), runs: HashMap::new() });
+    Arc::new(move |run, progress| display.lock().show(run, &progress))
+}
+
+struct Display {
+    terminal: Terminal,
+    runs: HashMap<String, Vec<Phase>>,
+}
+
+struct Phase {
+    title: String,
+    bar: ProgressBar,
+    total: u64,
+    running: u64,
+    ended: u64,
+    failed: u64,
+    tokens: u64,
+}
+
+impl Display {
+    fn show(&mut self, run: &str, progress: &Progress<'_>) {
+        let plain = self.terminal.bars.is_hidden();
+        match *progress {
+            Progress::Phase(title) if plain => self.terminal.say(&format!("phase: {}", one_line(title))),
+            Progress::Phase(_) => {}
+            Progress::Log(text) => self.terminal.say(text),
+            Progress::Queued { phase } => self.phase(run, phase).update(|phase| phase.total += 1),
+            Progress::Started { phase } => self.phase(run, phase).update(|phase| phase.running += 1),
+            Progress::Spent { phase, usage } => {
+                self.phase(run, phase).update(|phase| phase.tokens += usage.total())
+            }
+            Progress::Finished { phase, label, error } => {
+                let phase = self.phase(run, phase);
+                phase.update(|phase| {
+                    phase.running -= 1;
+                    phase.ended += 1;
+                    phase.failed += u64::from(error.is_some());
+                });
+                if plain {
+                    let state = if error.is_some() { "failed" } else { "done" };
+                    let line = format!(
+                        "[{} {}/{}] {state} {}",
+                        phase.name(),
+                        phase.ended,
+                        phase.total,
+                        one_line(label)
+                    );
+                    self.terminal.say(&line);
+                }
+            }
+            Progress::Ended => {
+                for phase in self.runs.remove(run).unwrap_or_default() {
+                    phase.bar.finish_and_clear();
+                    self.terminal.bars.remove(&phase.bar);
+                    if !plain {
+                        let done = phase.ended - phase.failed;
+                        self.terminal.say(&format!(
+                            "{}: {done} of {} done, {} failed",
+                            phase.name(),
+                            phase.total,
+                            phase.failed
+                        ));
+                    }
+                }
+            }
+        }
+    }
+
+    fn phase(&mut self, run: &str, title: &str) -> &mut Phase {
+        let phases = self.runs.entry(run.to_owned()).or_default();
+        let index = phases.iter().position(|phase| phase.title == title).unwrap_or_else(|| {
+            let look =
+                ProgressStyle::with_template(BAR).expect("the template is valid").progress_chars("━╸─");
+            let bar = self.terminal.bars.add(ProgressBar::new(0).with_style(look));
+            let phase =
+                Phase { title: title.to_owned(), bar, total: 0, running: 0, ended: 0, failed: 0, tokens: 0 };
+            phase.bar.set_prefix(phase.name());
+            phases.push(phase);
+            phases.len() - 1
+        });
+        &mut phases[index]
+    }
+}
+
+impl Phase {
+    fn name(&self) -> String {
+        if self.title.is_empty() { "agents".to_owned() } else { one_line(&self.title) }
+    }
+
+    fn update(&mut self, change: impl FnOnce(&mut Self)) {
+        change(self);
+        if self.bar.is_hidden() {
+            return;
+        }
+        let mut parts = vec![format!("{} running", self.running)];
+        if self.failed > 0 {
+            parts.push(style(format!("{} failed", self.failed)).for_stderr().red().to_string());
+        }
+        parts.push(format!("{} tokens", HumanCount(self.tokens)));
+        if self.ended > 0 && self.ended < self.total {
+            parts.push(format!("{:#} left", indicatif::HumanDuration(self.bar.eta())));
+        }
+        self.bar.set_length(self.total);
+        self.bar.set_position(self.ended);
+        self.bar.set_message(parts.join(", "));
+    }
+}

@@ -1,0 +1,41 @@
+//! qdsh runs coding agents and workflow scripts. It is compatible with DeepSeek Harness.
+//!
+//! The interface is the command line, and the library exports only its entry point.
+//! A module may use those listed below it, and no others:
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `cli` | The command line |
+//! | `compose` | Rows become a running harness |
+//! | `builtin` | The native rows |
+//! | `workflow` | A run and its children |
+//! | `agent` | The loop, scopes, hooks and the tool pipeline |
+//! | `session` | Events, the log and the history |
+//! | `llm` | Messages, wire formats and retries |
+//! | `script` | QuickJS, and the confined worker |
+//! | `sandbox` | Policy, confinement and process trees |
+//! | `config` | YAML with positions, rows and patches |
+
+mod agent;
+mod builtin;
+mod cli;
+mod compose;
+mod config;
+mod llm;
+mod sandbox;
+mod script;
+mod session;
+mod workflow;
+
+use std::process::ExitCode;
+
+/// Runs qdsh with the arguments of this process.
+///
+/// Call it first thing in `main`: qdsh starts its own executable again as a launcher and as a script worker.
+pub fn main() -> ExitCode {
+    match std::env::args_os().nth(1) {
+        Some(role) if role == sandbox::LAUNCHER_ARG => sandbox::run_launcher(),
+        Some(role) if role == script::WORKER_ARG => script::run_worker(),
+        _ => cli::main(),
+    }
+}

@@ -1,0 +1,5 @@
+//! The `qdsh` command.
+
+fn main() -> std::process::ExitCode {
+    qdsh::main()
+}

@@ -1,0 +1,198 @@
+//! Answers that match a schema. The child gives one by calling `structured_output`.
+//! No tool choice is forced, because DeepSeek refuses one while thinking.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use crate::agent::{
+    Agent, Assemble, Assembly, Call, Effect, Listener, Next, Notice, Order, Output, Scope, Tool, ToolError,
+};
+use crate::llm::{Failure, Message, Source, ToolSchema};
+
+const TOOL: &str = "structured_output";
+const ATTEMPTS: usize = 5;
+const SHOWN_VIOLATIONS: usize = 10;
+const CACHED_SCHEMAS: usize = 64;
+const DESCRIPTION: &str =
+    "Give your final answer. Call it once, when the work is done. An answer in prose is not read.";
+const REMINDER: &str =
+    "Your answer counts only when it is given through the structured_output tool. Call it now.";
+
+pub(super) struct Schema {
+    validator: jsonschema::Validator,
+    tool: Arc<ToolSchema>,
+    /// Tool arguments are an object, so any other answer goes under `value`.
+    wrapped: bool,
+}
+
+/// Siblings nearly always share a schema, so each is compiled once.
+#[derive(Default)]
+pub(super) struct Schemas(HashMap<Box<str>, Arc<Schema>>);
+
+impl Schemas {
+    pub(super) fn get(&mut self, json: &RawValue) -> Result<Arc<Schema>, String> {
+        if let Some(schema) = self.0.get(json.get()) {
+            return Ok(schema.clone());
+        }
+        let schema = Arc::new(
+            Schema::compile(json).map_err(|cause| format!("agent(): the schema is not usable: {cause}"))?,
+        );
+        if self.0.len() == CACHED_SCHEMAS {
+            self.0.clear();
+        }
+        self.0.insert(json.get().into(), schema.clone());
+        Ok(schema)
+    }
+}
+
+impl Schema {
+    fn compile(json: &RawValue) -> Result<Self, String> {
+        let mut schema: Value = serde_json::from_str(json.get()).map_err(|error| error.to_string())?;
+        if !schema.is_object() {
+            return Err("it must be a JSON Schema object".to_owned());
+        }
+        let validator = jsonschema::validator_for(&schema).map_err(|error| error.to_string())?;
+        let wrapped = schema["type"] != "object";
+        if wrapped {
+            rebase_references(&mut schema);
+            schema = json!({ "type": "object", "properties": { "value": schema }, "required": ["value"] });
+        }
+        Ok(Self { validator, tool: ToolSchema::new(TOOL, DESCRIPTION, schema), wrapped })
+    }
+
+    fn check<'a>(&self, arguments: &'a Value) -> Result<&'a Value, String> {
+        let answer = if self.wrapped {
+            arguments.get("value").ok_or("the answer goes under `value`")?
+        } else {
+            arguments
+        };
+        let violations = self.validator.iter_errors(answer).take(SHOWN_VIOLATIONS);
+        let violations: Vec<_> = violations
+            .map(|error| format!("{}: {}", or_root(&error.instance_path().to_string()), error.masked()))
+            .collect();
+        if violations.is_empty() { Ok(answer) } else { Err(violations.join("; ")) }
+    }
+}
+
+fn or_root(pointer: &str) -> &str {
+    if pointer.is_empty() { "/" } else { pointer }
+}
+
+fn rebase_references(schema: &mut Value) {
+    match schema {
+        Value::Object(members) => members.iter_mut().for_each(|(key, value)| match value {
+            Value::String(target) if key == "$ref" && (target == "#" || target.starts_with("#/")) => {
+                target.insert_str(1, "/properties/value")
+            }
+            _ => rebase_references(value),
+        }),
+        Value::Array(items) => items.iter_mut().for_each(rebase_references),
+        _ => {}
+    }
+}
+
+/// One child's attempts at an answer.
+pub(super) struct Form {
+    schema: Arc<Schema>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    answer: Option<Value>,
+    misses: usize,
+    last_miss: String,
+}
+
+impl Form {
+    pub(super) fn new(schema: Arc<Schema>) -> Arc<Self> {
+        Arc::new(Self { schema, state: Mutex::default() })
+    }
+
+    pub(super) fn install(self: &Arc<Self>, scope: &Scope) {
+        scope.add::<Arc<dyn Tool>>(self.clone());
+        scope.listen(Order::First, AlwaysOffered(self.schema.tool.clone()));
+        let form = self.clone();
+        // The final result counts, not the tool's own, since a guard may refuse what the schema allows.
+        scope.observe(move |agent, notice| match notice {
+            Notice::ToolResult(call, result) if call.name == TOOL => match &result.error {
+                None => form.state.lock().answer.clone_from(&result.output.value),
+                Some(error) if !form.miss(&error.message) => agent.cancel(),
+                Some(_) => {}
+            },
+            _ => {}
+        });
+    }
+
+    /// Counts a failed attempt, and says whether another is allowed.
+    fn miss(&self, why: &str) -> bool {
+        let mut state = self.state.lock();
+        if state.misses < ATTEMPTS {
+            state.misses += 1;
+            why.clone_into(&mut state.last_miss);
+        }
+        state.misses < ATTEMPTS
+    }
+
+    pub(super) async fn obtain(&self, agent: &Arc<Agent>, prompt: Arc<Message>) -> Result<Value, Failure> {
+        let mut ended = agent.ask(prompt).await;
+        loop {
+            if let Some(answer) = self.state.lock().answer.take() {
+                return Ok(answer);
+            }
+            if ended.is_ok() && self.miss("it answered in prose") {
+                ended = agent.ask(Message::context(Source::new("workflow"), REMINDER)).await;
+                continue;
+            }
+            let state = self.state.lock();
+            return Err(ended.err().filter(|_| state.misses < ATTEMPTS).unwrap_or_else(|| {
+                Failure::new(
+                    "SCHEMA_VIOLATION",
+                    format!("no valid answer in {ATTEMPTS} attempts; the last: {}", state.last_miss),
+                )
+            }));
+        }
+    }
+}
+
+#[async_trait]
+impl Tool for Form {
+    fn schema(&self) -> &Arc<ToolSchema> {
+        &self.schema.tool
+    }
+
+    async fn effect(&self, _: &Value) -> Effect {
+        Effect::Records
+    }
+
+    async fn run(&self, call: &Arc<Call>) -> Result<Output, ToolError> {
+        let mismatch =
+            |violations| ToolError::invalid(format!("the answer does not match the schema: {violations}"));
+        let answer = self.schema.check(&call.arguments).map_err(mismatch)?;
+        Ok(Output { value: Some(answer.clone()), concludes_turn: true, ..Output::from("Recorded.") })
+    }
+}
+
+/// A preset that filters the tool list knows nothing of this tool, and the child cannot finish without it.
+struct AlwaysOffered(Arc<ToolSchema>);
+
+#[async_trait]
+impl Listener<Assemble> for AlwaysOffered {
+    async fn handle(
+        &self,
+        _: &Arc<Agent>,
+        hook: &mut Assemble,
+        next: Next<'_, Assemble>,
+    ) -> Result<Assembly, Failure> {
+        let mut assembly = next.run(hook).await?;
+        if assembly.tools.iter().all(|tool| tool.name != TOOL) {
+            assembly.tools.push(self.0.clone());
+        }
+        Ok(assembly)
+    }
+}
