@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -23,6 +23,8 @@ pub(crate) trait Feature: DeserializeOwned + JsonSchema + Send {
     const NAME: &'static str;
     const INJECTS: &'static [&'static str] = &[];
     const PROVIDES: &'static [&'static str] = &[];
+    /// Keys that tune machinery which dsh has and qdsh lacks. They are accepted with a warning.
+    const UNUSED: &'static [&'static str] = &[];
 
     fn mount(self, at: &Mount<'_>) -> impl Future<Output = anyhow::Result<()>> + Send;
 }
@@ -39,6 +41,8 @@ pub(crate) struct RowKind {
     pub name: &'static str,
     pub injects: &'static [&'static str],
     pub provides: &'static [&'static str],
+    pub unused: &'static [&'static str],
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
     pub mount: for<'a> fn(Config<'a>, &'a Mount<'a>) -> BoxFuture<'a, Result<(), Problem>>,
 }
 
@@ -48,6 +52,8 @@ impl RowKind {
             name: F::NAME,
             injects: F::INJECTS,
             provides: F::PROVIDES,
+            unused: F::UNUSED,
+            schema: F::json_schema,
             mount: |Config { written, value, subject }, at| {
                 Box::pin(async move {
                     let mounted = written.read_value::<F>(value, subject)?.mount(at).await;
