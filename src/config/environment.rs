@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use super::credentials::Credentials;
+use super::dotenv::Dotenv;
 use super::{Home, Problem, Warnings};
 
 pub(crate) struct Environment {
@@ -11,6 +13,9 @@ pub(crate) struct Environment {
     pub cwd: PathBuf,
     pub warnings: Warnings,
     inherited: BTreeMap<OsString, OsString>,
+    credentials: Credentials,
+    project_env: Dotenv,
+    home_env: Dotenv,
 }
 
 impl Environment {
@@ -24,18 +29,81 @@ impl Environment {
                 .ok_or_else(|| Problem::new("there is no home folder").fix("set DSH_HOME"))?
                 .join(".dsh"),
         };
-        Ok(Self { home: Home::new(cwd.join(root)), cwd, warnings, inherited })
+        Ok(Self::new(Home::new(cwd.join(root)), cwd, inherited, warnings))
     }
 
-    /// A variable that may steer qdsh. A blank one counts as unset.
+    pub(crate) fn new(
+        home: Home,
+        cwd: PathBuf,
+        inherited: BTreeMap<OsString, OsString>,
+        warnings: Warnings,
+    ) -> Self {
+        let home_env = Dotenv::read(home.dotenv(), &warnings);
+        let project_env = if home.root().canonicalize().is_ok_and(|root| root == cwd) {
+            Dotenv::empty(home.dotenv())
+        } else {
+            Dotenv::read(cwd.join(".env"), &warnings).distrust(&home_env.path, &warnings)
+        };
+        let credentials = Credentials::new(home.credentials());
+        Self { home, cwd, warnings, inherited, credentials, project_env, home_env }
+    }
+
+    /// A variable that may steer qdsh, so never one from the project's `.env`. A blank one counts as unset.
     pub(crate) fn var(&self, name: &str) -> Option<&str> {
-        self.inherited.get(OsStr::new(name))?.to_str().map(str::trim).filter(|value| !value.is_empty())
+        self.inherited_var(name).or_else(|| filled(self.home_env.vars.get(name)?))
+    }
+
+    fn inherited_var(&self, name: &str) -> Option<&str> {
+        filled(self.inherited.get(OsStr::new(name))?.to_str()?)
+    }
+
+    /// A key: inherited, else stored, else from the project's `.env`, else from the home's.
+    pub(crate) fn credential(&self, name: &str) -> Option<String> {
+        self.find_credential(name).map(|(key, _)| key)
+    }
+
+    /// A key, and the file that gave it; no file when it was inherited.
+    pub(crate) fn find_credential(&self, name: &str) -> Option<(String, Option<PathBuf>)> {
+        if let Some(key) = self.inherited_var(name) {
+            return Some((key.to_owned(), None));
+        }
+        let stored = self.credentials.current(&self.warnings);
+        let files = [
+            (&*stored, &self.home.credentials()),
+            (&self.project_env.vars, &self.project_env.path),
+            (&self.home_env.vars, &self.home_env.path),
+        ];
+        files
+            .into_iter()
+            .find_map(|(keys, path)| Some((filled(keys.get(name)?)?.to_owned(), Some(path.clone()))))
+    }
+
+    /// Every key in the credentials file.
+    pub(crate) fn stored_keys(&self) -> Vec<String> {
+        self.credentials.current(&self.warnings).values().cloned().collect()
+    }
+
+    pub(crate) fn check_credentials(&self) -> Result<(), Problem> {
+        self.credentials.check()
+    }
+
+    /// What `process.env` shows: inherited over the project's `.env` over the home's.
+    pub(crate) fn plugin_vars(&self) -> BTreeMap<String, String> {
+        let text = |text: &OsString| text.to_string_lossy().into_owned();
+        let mut vars = self.home_env.vars.clone();
+        vars.extend(self.project_env.vars.clone());
+        vars.extend(self.inherited.iter().map(|(name, value)| (text(name), text(value))));
+        vars
     }
 
     /// What qdsh itself was started with, keys included.
     pub(crate) fn inherited(&self) -> impl Iterator<Item = (OsString, OsString)> {
         self.inherited.clone().into_iter()
     }
+}
+
+fn filled(value: &str) -> Option<&str> {
+    Some(value.trim()).filter(|value| !value.is_empty())
 }
 
 fn expand_tilde(path: &Path) -> PathBuf {

@@ -1,6 +1,8 @@
 //! Configuration as it is written: YAML with positions, rows, patches and the surroundings of the process.
 
 mod aliases;
+mod credentials;
+mod dotenv;
 mod environment;
 mod home;
 mod node;
