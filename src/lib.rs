@@ -7,6 +7,7 @@
 //! | --- | --- |
 //! | `cli` | The command line |
 //! | `compose` | Rows become a running harness |
+//! | `plugin` | The plugin thread, for `!!js` and JavaScript plugins |
 //! | `builtin` | The native rows |
 //! | `workflow` | A run and its children |
 //! | `agent` | The loop, scopes, hooks and the tool pipeline |
@@ -22,6 +23,7 @@ mod cli;
 mod compose;
 mod config;
 mod llm;
+mod plugin;
 mod sandbox;
 mod script;
 mod session;

@@ -1,8 +1,12 @@
 //! Rows become a running harness.
 
+mod expression;
 mod harness;
+mod inert;
 mod layers;
 mod mount;
 
 pub(crate) use harness::{Choices, Harness};
 pub(crate) use layers::compose;
+pub(crate) use expression::evaluate;
+pub(crate) use inert::inert_reason;

@@ -1,54 +1,113 @@
 //! Mounts rows into a scope, and reports every one that fails.
 
-use serde_json::json;
+use std::path::Path;
 
-use crate::builtin::{Config, Mount, ROWS};
-use crate::config::{Kind, Node, Problem, Problems, Row, current_name};
+use serde_json::{Value, json};
+
+use super::expression::compute;
+use super::inert::{inert_reason, is_built_in};
+use crate::builtin::{Config, Mount, ROWS, RowKind};
+use crate::agent::Scope;
+use crate::config::{Kind, Node, Problem, Problems, Row, current_name, suggest};
 
 /// The name of a service that some row has provided.
 #[derive(Clone, PartialEq)]
 struct Provided(&'static str);
 
-pub(super) async fn mount_all(rows: &[&Row], at: &Mount<'_>) -> Result<(), Problems> {
-    let (mut problems, mut needs) = (Problems::default(), Vec::new());
+/// `base` is the folder that `baseUrl` stands for.
+pub(super) async fn mount_all(rows: &[&Row], at: &Mount<'_>, base: &Path) -> Result<(), Problems> {
+    let mut mounter = Mounter { at, base, problems: Problems::default(), needs: Vec::new() };
     for row in rows {
-        match mount(row, at).await {
-            Ok(injects) => needs.extend(injects.into_iter().map(|service| (row, service))),
-            Err(problem) => problems.0.push(problem),
-        }
+        mounter.row(row, at.scope).await;
     }
-    let provided = at.scope.all::<Provided>();
-    for (row, service) in
-        needs.into_iter().filter(|(_, service)| provided.iter().all(|known| known.0 != *service))
-    {
-        let cause =
-            format!("the row `{}` waits for the service `{service}`, which no row provides", row.label());
-        problems
-            .0
-            .push(Problem::new(cause).at(&row.at).fix("enable a row that provides it, or disable this one"));
+    let Mounter { mut problems, needs, .. } = mounter;
+    for (row, scope, service) in needs {
+        if scope.all::<Provided>().iter().all(|known| known.0 != service) {
+            let cause = format!("the row `{}` waits for the service `{service}`, which no row provides", row.label());
+            problems.0.push(Problem::new(cause).at(&row.at).fix("enable a row that provides it, or disable this one"));
+        }
     }
     problems.into_result()
 }
 
-/// Gives the services that the row needs.
-async fn mount<'a>(row: &'a Row, at: &Mount<'_>) -> Result<Vec<&'a str>, Problem> {
-    let subject = format!("the row `{}`", row.label());
-    if row.disabled.as_ref().map(|flag| flag.read::<Option<bool>>(&subject)).transpose()?.flatten()
-        == Some(true)
-    {
-        return Ok(Vec::new());
+struct Mounter<'a> {
+    at: &'a Mount<'a>,
+    base: &'a Path,
+    problems: Problems,
+    /// Checked last, since a service may come from a later row.
+    needs: Vec<(&'a Row, Scope, &'a str)>,
+}
+
+impl<'a> Mounter<'a> {
+    async fn row(&mut self, row: &'a Row, scope: &Scope) {
+        if let Err(problem) = Box::pin(self.try_row(row, scope)).await {
+            self.problems.0.push(problem);
+        }
     }
-    let kind = ROWS.iter().find(|kind| kind.name == current_name(&row.name)).ok_or_else(|| {
-        Problem::new(format!("{subject}: qdsh has no row named {}", row.name))
-            .at(&row.at)
-            .suggesting(&row.name, ROWS.iter().map(|kind| kind.name))
-    })?;
-    let empty = Node { kind: Kind::Map(Vec::new()), at: row.at.clone() };
-    let written = row.config.as_ref().unwrap_or(&empty);
-    let value = written.read::<Option<_>>(&subject)?.unwrap_or(json!({}));
-    (kind.mount)(Config { written, value, subject: &subject }, at).await?;
-    for service in kind.provides {
-        at.scope.home_of(Some(service)).add(Provided(service));
+
+    async fn try_row(&mut self, row: &'a Row, scope: &Scope) -> Result<(), Problem> {
+        let subject = format!("the row `{}`", row.label());
+        let warnings = &self.at.host.env.warnings;
+        let kind = ROWS.iter().find(|kind| kind.name == current_name(&row.name));
+        if let (None, Some(reason)) = (kind, inert_reason(&row.name)) {
+            if let Some(asked) = row.config.as_ref().or(row.disabled.as_ref()).filter(|_| is_built_in(&row.name)) {
+                warnings.warn(Problem::new(format!("{subject} has no effect: {reason}")).at(&asked.at));
+            }
+            return Ok(());
+        }
+        if let Some(flag) = &row.disabled
+            && compute(self.at.host, self.base, flag, &subject).await?.is_some_and(|value| is_truthy(&value))
+        {
+            return Ok(());
+        }
+        self.needs.extend(row.inject.iter().map(|service| (row, scope.clone(), service.as_str())));
+        if let Some(rows) = &row.group {
+            let group = scope.isolate(row.isolate.clone());
+            for row in rows {
+                self.row(row, &group).await;
+            }
+            return Ok(());
+        }
+        self.native(kind.ok_or_else(|| unsupported(row))?, row, scope, &subject).await
     }
-    Ok(kind.injects.iter().copied().chain(row.inject.iter().map(String::as_str)).collect())
+
+    async fn native(&mut self, kind: &'static RowKind, row: &'a Row, scope: &Scope, subject: &str) -> Result<(), Problem> {
+        let empty = Node { kind: Kind::Map(Vec::new()), at: row.at.clone() };
+        let written = row.config.as_ref().unwrap_or(&empty);
+        let mut value = compute(self.at.host, self.base, written, subject).await?.unwrap_or(json!({}));
+        for key in kind.unused {
+            if value.as_object_mut().and_then(|config| config.shift_remove(*key)).is_some() {
+                let place = written.entry(key).map_or(&written.at, |entry| &entry.at);
+                let cause = format!("{place}: {subject}: `{key}` has no effect in qdsh");
+                self.at.host.env.warnings.warn(cause);
+            }
+        }
+        (kind.mount)(Config { written, value, subject }, &Mount { scope, ..*self.at }).await?;
+        for service in kind.provides {
+            scope.home_of(Some(service)).add(Provided(service));
+        }
+        self.needs.extend(kind.injects.iter().map(|service| (row, scope.clone(), *service)));
+        Ok(())
+    }
+}
+
+/// As JavaScript has it, since `disabled: !!js process.env.CI` is a natural thing to write.
+fn is_truthy(value: &Value) -> bool {
+    !(value.is_null() || *value == false || *value == "" || value.as_f64() == Some(0.0))
+}
+
+fn unsupported(row: &Row) -> Problem {
+    let problem = Problem::new(format!("the row `{}` is {}, which qdsh does not have", row.label(), row.name)).at(&row.at);
+    let short = |name: &'static str| name.trim_start_matches("@deepseek-ai/");
+    match suggest(row.name.trim_start_matches("@deepseek-ai/"), ROWS.iter().map(|kind| short(kind.name))) {
+        Some(near) => problem.fix(format!("write `@deepseek-ai/{near}` if that was meant; otherwise {}", how_to_disable(row))),
+        None => problem.fix(how_to_disable(row)),
+    }
+}
+
+fn how_to_disable(row: &Row) -> String {
+    match &row.id {
+        Some(id) => format!("add `disabled: true` to the row or, to keep it for dsh, add to $DSH_HOME/qdsh/cordis.patch.yml:\n- {{ id: {id}, disabled: true }}"),
+        None => "add `disabled: true` to the row".to_owned(),
+    }
 }

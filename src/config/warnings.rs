@@ -18,6 +18,11 @@ impl Warnings {
         Self { said: Arc::default(), say: Arc::new(say) }
     }
 
+    /// Passes on what a plugin prints, repeats included.
+    pub(crate) fn print(&self, text: &str) {
+        (self.say)(text.strip_suffix('\n').unwrap_or(text));
+    }
+
     pub(crate) fn warn(&self, warning: impl Display) {
         let text = format!("warning: {warning}");
         if self.said.lock().insert(text.clone()) {

@@ -1,0 +1,40 @@
+// Turns whatever was thrown into words, with the place in the user's own code.
+import native from 'qdsh:native'
+
+/**
+ * The innermost frame of a stack that is in a file on disk, as `path:line`.
+ * @param {any} error
+ */
+export function placeOf(error) {
+  const frame = /(?:\(|at )(\/[^\n?]*?)(?:\?[^\n:]*)?:(\d+)(?::\d+)?\)?$/m.exec(String(error?.stack ?? ''))
+  return frame ? `${frame[1]}:${frame[2]}` : undefined
+}
+
+/** @param {any} error */
+export function messageOf(error) {
+  if (typeof error?.message !== 'string') return typeof error === 'object' ? JSON.stringify(error) : String(error)
+  return /^(Type|Reference|Syntax|Range)Error$/.test(error.name) ? `${error.name}: ${error.message}` : error.message
+}
+
+/**
+ * An error in the shape of Rust's `Failure`. One with a code was meant for its reader, and needs no place.
+ * @param {any} error
+ */
+export function failureOf(error) {
+  const code = error?.failure?.code ?? error?.code
+  const meant = typeof code === 'string' && !/^(E[A-Z]+|ERR_\w+|MODULE_NOT_FOUND)$/.test(code)
+  const place = meant ? undefined : placeOf(error)
+  const message = place ? `${place}: ${messageOf(error)}` : messageOf(error)
+  const status = error?.failure?.status ?? error?.status
+  return { code: meant ? code : 'PLUGIN_ERROR', message, status: meant && status >= 100 && status < 600 ? status : undefined }
+}
+
+/**
+ * Tells the user of a failure that stops nothing.
+ * @param {unknown} error
+ * @param {string} [what]
+ */
+export function report(error, what = 'a plugin threw') {
+  const place = placeOf(error)
+  native.warn(`${place ? `${place}: ` : ''}${what}: ${messageOf(error)}`)
+}

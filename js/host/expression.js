@@ -1,0 +1,23 @@
+// Evaluates `!!js` expressions. The members of the row's context are in scope, as they are in dsh.
+import native from 'qdsh:native'
+
+/** @param {string[]} segments */
+export const dshHomePath = (...segments) => native.load('node:path').join(native.home, ...segments)
+
+// Only a sloppy function may use `with`.
+const run = new Function('ctx', 'dshHomePath', 'source', 'with (ctx) return eval(source)')
+
+/**
+ * @param {object} ctx
+ * @param {string} source
+ */
+export const evaluate = (ctx, source) => run(ctx, dshHomePath, source)
+
+/** @param {{ source: string, baseUrl: string }} expression */
+export async function evaluateToJson({ source, baseUrl }) {
+  const value = await evaluate({ baseUrl, get: () => undefined }, source)
+  if (typeof value === 'function' || typeof value === 'symbol' || (typeof value === 'number' && !Number.isFinite(value))) {
+    throw new Error(`its value is ${typeof value === 'number' ? value : `a ${typeof value}`}, and this row takes only JSON`)
+  }
+  return { values: value === undefined ? [] : [value] }
+}

@@ -1,0 +1,56 @@
+// The JavaScript end of the queue from Rust: calls to answer, and channels that carry events.
+import native from 'qdsh:native'
+import { failureOf, report } from './errors.js'
+
+/** @type {Map<number, (event: string, data: any) => void>} */
+const channels = new Map()
+let lastChannel = 0
+
+/**
+ * Rust refuses half a surrogate pair, which JSON.stringify writes as an escape.
+ * @param {unknown} value
+ */
+export function toJson(value) {
+  const json = JSON.stringify(value) ?? 'null'
+  if (!json.includes('\\ud')) return json
+  return JSON.stringify(value, (_, item) => (typeof item === 'string' ? item.toWellFormed() : item))
+}
+
+/**
+ * @param {number} call 0 when nobody waits for the result
+ * @param {(params: any) => any} handler
+ * @param {unknown} params
+ */
+export function answer(call, handler, params) {
+  /** @param {unknown} error */
+  const fail = error => (call ? native.reply(call, toJson(failureOf(error)), true) : report(error))
+  /** @param {unknown} value */
+  const succeed = value => call && native.reply(call, toJson(value), false)
+  try {
+    const result = handler(params)
+    if (typeof result?.then === 'function') Promise.resolve(result).then(succeed).catch(fail)
+    else succeed(result)
+  } catch (error) {
+    fail(error)
+  }
+}
+
+/** @param {(event: string, data: any) => void} listener */
+export function openChannel(listener) {
+  channels.set(++lastChannel, listener)
+  return lastChannel
+}
+
+/** @param {number} channel */
+export function closeChannel(channel) {
+  channels.delete(channel)
+}
+
+/**
+ * @param {number} channel
+ * @param {string} event
+ * @param {unknown} data
+ */
+export function deliver(channel, event, data) {
+  channels.get(channel)?.(event, data)
+}

@@ -1,0 +1,29 @@
+// The globals of Node that QuickJS lacks. Each is compiled when first used, so an unused one costs nothing.
+import native from 'qdsh:native'
+
+/** @type {Record<string, string[]>} */
+const NAMED = {
+  'qdsh:web/timers.js': ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate', 'clearImmediate'],
+  'qdsh:web/url.js': ['URL', 'URLSearchParams'],
+  'qdsh:web/encoding.js': ['TextEncoder', 'TextDecoder'],
+}
+
+/**
+ * @param {string} name
+ * @param {() => unknown} load
+ */
+function lazy(name, load) {
+  /** @param {unknown} value */
+  const settle = value => {
+    Object.defineProperty(globalThis, name, { value, writable: true, configurable: true })
+    return value
+  }
+  Object.defineProperty(globalThis, name, { get: () => settle(load()), set: settle, configurable: true })
+}
+
+for (const [module, names] of Object.entries(NAMED)) {
+  for (const name of names) lazy(name, () => native.load(module)[name])
+}
+lazy('global', () => globalThis)
+lazy('process', () => native.load('qdsh:node/process.js').default)
+lazy('Buffer', () => native.load('qdsh:node/buffer.js').default.Buffer)

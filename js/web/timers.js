@@ -1,0 +1,81 @@
+// Timers, as Node has them. None keeps qdsh running, so `ref` and `unref` change nothing.
+import native from 'qdsh:native'
+import { closeChannel, openChannel } from '../host/port.js'
+
+const MAX_DELAY = 2 ** 31 - 1
+
+class Timeout {
+  #channel = 0
+  #delay
+  #fire
+  #referenced = true
+
+  /**
+   * @param {Function} callback
+   * @param {number} delay
+   * @param {unknown[]} args
+   * @param {boolean} repeats
+   */
+  constructor(callback, delay, args, repeats) {
+    if (typeof callback !== 'function') throw new TypeError('a timer needs a function to call')
+    this.#delay = delay
+    this.#fire = () => {
+      if (repeats) native.setTimer(this.#channel, delay)
+      else closeChannel(this.#channel)
+      callback(...args)
+    }
+    this.refresh()
+  }
+
+  refresh() {
+    if (this.#channel) this.close()
+    this.#channel = openChannel(this.#fire)
+    native.setTimer(this.#channel, this.#delay)
+    return this
+  }
+
+  close() {
+    clearTimeout(this.#channel)
+    return this
+  }
+
+  ref() {
+    this.#referenced = true
+    return this
+  }
+
+  unref() {
+    this.#referenced = false
+    return this
+  }
+
+  hasRef() {
+    return this.#referenced
+  }
+
+  [Symbol.toPrimitive]() {
+    return this.#channel
+  }
+}
+
+/** @param {unknown} delay */
+const clamp = delay => (Number(delay) >= 1 && Number(delay) <= MAX_DELAY ? Number(delay) : 1)
+
+/** @typedef {(callback: Function, delay?: number, ...args: unknown[]) => Timeout} SetTimer */
+
+/** @type {SetTimer} */
+export const setTimeout = (callback, delay, ...args) => new Timeout(callback, clamp(delay), args, false)
+/** @type {SetTimer} */
+export const setInterval = (callback, delay, ...args) => new Timeout(callback, clamp(delay), args, true)
+/** @type {(callback: Function, ...args: unknown[]) => Timeout} */
+export const setImmediate = (callback, ...args) => new Timeout(callback, 0, args, false)
+
+/** @param {Timeout | number | undefined | null} timer */
+export function clearTimeout(timer) {
+  const channel = Number(timer)
+  if (!(channel > 0)) return
+  closeChannel(channel)
+  native.clearTimer(channel)
+}
+
+export { clearTimeout as clearInterval, clearTimeout as clearImmediate }

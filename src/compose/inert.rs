@@ -1,0 +1,50 @@
+//! Rows of dsh's that qdsh accepts and has nothing to mount for.
+
+const BUILT_IN: &str = "qdsh has this built in";
+const APP_ONLY: &str = "only dsh's own apps use it";
+const NOTHING_SENT: &str = "qdsh sends nothing but model requests";
+
+/// Package names after `@deepseek-ai/`. One that ends in `-` or `/` stands for all that start so.
+const INERT: &[(&str, &[&str])] = &[
+    (
+        BUILT_IN,
+        &[
+            "cordis-plugin-timer", "dsh-acp", "dsh-acp-app", "dsh-agent", "dsh-attachment-local", "dsh-commands",
+            "dsh-credentials-local", "dsh-headless", "dsh-headless/", "dsh-llm", "dsh-llm-retry", "dsh-sandbox-local",
+            "dsh-sdk-app", "dsh-sdk-jsonrpc-server", "dsh-session", "dsh-session-checkpoint-policy",
+            "dsh-session-persistence-jsonl", "dsh-session-projection", "dsh-settings", "dsh-settings-file",
+            "dsh-shell-env", "dsh-skill", "dsh-subprocess-local", "dsh-token-meter", "dsh-tool-call-timeout-policy",
+            "dsh-user-questions",
+        ],
+    ),
+    (
+        APP_ONLY,
+        &[
+            "cordis-plugin-hmr", "dsh-api-", "dsh-authorization", "dsh-client-", "dsh-command-feedback",
+            "dsh-config-editor", "dsh-cordis-client-runner", "dsh-cordis-host-runner", "dsh-deepseek-account-platform",
+            "dsh-file-reference-local", "dsh-harness-dev-context", "dsh-hmr", "dsh-host-", "dsh-llm-deepseek-account",
+            "dsh-message-feedback", "dsh-office-to-pdf", "dsh-plugin-manager", "dsh-session-log-export",
+            "dsh-session-projection-cache", "dsh-session-query-sqlite", "dsh-session-reference", "dsh-session-stats",
+            "dsh-session-title", "dsh-session-turn-outline", "dsh-skill-badge", "dsh-storage", "dsh-storage-",
+            "dsh-tool-cordis/", "dsh-typert-", "dsh-web-app", "dsh-web-app/", "dsh-workspace", "dsh-workspace-changes",
+        ],
+    ),
+    (
+        NOTHING_SENT,
+        &[
+            "dsh-deepseek-llm-api-extensions", "dsh-otel", "dsh-plugin-package-inventory-deepseek",
+            "dsh-session-log-deepseek", "dsh-session-telemetry-otel", "dsh-session-title-first-prompt-llm",
+        ],
+    ),
+];
+
+pub(crate) fn inert_reason(row_name: &str) -> Option<&'static str> {
+    let name = row_name.strip_prefix("@deepseek-ai/")?;
+    let covers = |known: &&str| if known.ends_with(['-', '/']) { name.starts_with(known) } else { name == *known };
+    INERT.iter().find(|(_, names)| names.iter().any(covers)).map(|(reason, _)| *reason)
+}
+
+/// Whether a user who configures or disables the row expects something of qdsh that will not happen.
+pub(super) fn is_built_in(row_name: &str) -> bool {
+    inert_reason(row_name) == Some(BUILT_IN)
+}

@@ -1,0 +1,64 @@
+//! The modules inside the binary, and the names by which plugins import them.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use include_dir::{Dir, include_dir};
+use rquickjs::{Ctx, Module, Object};
+
+use super::port::to_json;
+
+static JS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/js");
+
+/// The export names of each of Node's modules. Imports link statically, so one missing name would stop a plugin.
+static NODE_EXPORTS: LazyLock<HashMap<&str, Vec<&str>>> =
+    LazyLock::new(|| serde_json::from_str(include_str!("../../js/node/exports.json")).expect("the table is valid"));
+
+const NATIVE: &str = "qdsh:native";
+
+/// The full name of the built-in module that `specifier` means, if it means one.
+pub(super) fn resolve(importer: &str, specifier: &str) -> Option<String> {
+    if specifier.starts_with("qdsh:") {
+        return Some(specifier.to_owned());
+    }
+    if let (Some(importer), true) = (importer.strip_prefix("qdsh:"), specifier.starts_with('.')) {
+        let url = url::Url::parse(&format!("qdsh:/{importer}")).and_then(|base| base.join(specifier)).ok()?;
+        return Some(format!("qdsh:{}", &url.path()[1..]));
+    }
+    let name = specifier.strip_prefix("node:").unwrap_or(specifier);
+    NODE_EXPORTS.contains_key(name).then(|| format!("node:{name}"))
+}
+
+pub(super) fn source(name: &str) -> Option<String> {
+    let file = |path: &str| JS.get_file(path)?.contents_utf8();
+    let Some(module) = name.strip_prefix("node:") else {
+        return file(name.strip_prefix("qdsh:")?).map(str::to_owned);
+    };
+    let names = NODE_EXPORTS.get(module)?;
+    let path = format!("node/{module}.js");
+    let import = if file(&path).is_some() { format!("import ours from 'qdsh:{path}'") } else { "const ours = {}".to_owned() };
+    let mut facade = format!("{import}\nimport {{ complete }} from 'qdsh:host/unsupported.js'\n");
+    let _ = writeln!(facade, "export default complete(ours, '{name}', {})", to_json(names));
+    for (index, name) in names.iter().enumerate().filter(|(_, name)| **name != "default") {
+        let _ = writeln!(facade, "const _{index} = ours['{name}']; export {{ _{index} as '{name}' }}");
+    }
+    Some(facade)
+}
+
+/// Makes `native` the default export of `qdsh:native`.
+pub(super) fn provide_native<'js>(ctx: &Ctx<'js>, native: Object<'js>) -> rquickjs::Result<()> {
+    let module = Module::declare(ctx.clone(), NATIVE, "export default import.meta.native")?;
+    module.meta()?.set("native", native)?;
+    module.eval().map(drop)
+}
+
+/// The namespace of a module, at once. It must have no top-level `await`.
+pub(super) fn load<'js>(ctx: &Ctx<'js>, specifier: &str) -> rquickjs::Result<Object<'js>> {
+    let source = format!("export * as loaded from {}", to_json(&specifier));
+    let (module, evaluated) = Module::declare(ctx.clone(), format!("qdsh:load({specifier})"), source)?.eval()?;
+    match evaluated.result::<()>() {
+        Some(result) => result.and_then(|()| module.get("loaded")),
+        None => Err(rquickjs::Exception::throw_message(ctx, &format!("{specifier} uses top-level await, so it needs import()"))),
+    }
+}

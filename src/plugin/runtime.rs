@@ -1,0 +1,202 @@
+//! The thread itself: a runtime, its natives, and the loop that serves the queue and the timers.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::io;
+use std::rc::Rc;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use indexmap::IndexSet;
+use rquickjs::{Context, Ctx, Exception, Function, Object, Persistent, Promise, Runtime, TypedArray, Value};
+use tokio::runtime::Handle;
+
+use super::port::{Data, Export, Inbound, PLUGIN_ERROR, Port};
+use super::{embedded, loader, node};
+use crate::config::Environment;
+use crate::llm::Failure;
+use crate::script::{STACK_SIZE, Thrown, Watchdog, describe_exception, spawn_js_thread, to_utf8};
+
+const SPIN_LIMIT: Duration = Duration::from_secs(5);
+const ANSWER: Export = Export("host/port.js", "answer");
+const DELIVER: Export = Export("host/port.js", "deliver");
+
+/// What natives work with.
+pub(super) struct Shared {
+    pub env: Arc<Environment>,
+    pub port: Port,
+    pub watchdog: Watchdog,
+    pub runtime: Handle,
+    timers: RefCell<BTreeSet<(Instant, u32)>>,
+    /// JavaScript values held from Rust. They must go before the runtime does.
+    exports: RefCell<HashMap<Export, Persistent<Function<'static>>>>,
+    rejected: RefCell<IndexSet<Persistent<Value<'static>>>>,
+}
+
+pub(super) fn spawn(port: Port, env: Arc<Environment>, queue: mpsc::Receiver<Inbound>) -> io::Result<()> {
+    let (runtime, stuck) = (Handle::current(), port.clone());
+    // One long native call never reaches the interrupt handler.
+    let watchdog = Watchdog::start(SPIN_LIMIT, move || stuck.stop(spin_message(None)))?;
+    let thread = spawn_js_thread("plugins", move || {
+        let _in_runtime = runtime.enter();
+        let (timers, exports, rejected) = Default::default();
+        let shared = Rc::new(Shared { env, port, watchdog, runtime: runtime.clone(), timers, exports, rejected });
+        let reason = run(&shared, &queue).err().unwrap_or_else(|| "the plugins were unloaded".to_owned());
+        shared.port.stop(reason);
+    });
+    thread.map(drop)
+}
+
+fn spin_message(place: Option<String>) -> String {
+    let culprit = place.map_or_else(|| "JavaScript".to_owned(), |place| format!("{place}: this code"));
+    format!("{culprit} ran for {} s without yielding, and was stopped with all plugins", SPIN_LIMIT.as_secs())
+}
+
+fn run(shared: &Rc<Shared>, queue: &mpsc::Receiver<Inbound>) -> Result<(), String> {
+    let runtime = Runtime::new().map_err(|error| error.to_string())?;
+    let context = Context::full(&runtime).map_err(|error| error.to_string())?;
+    runtime.set_max_stack_size(STACK_SIZE);
+    runtime.set_loader(loader::Resolver, loader::Loader(shared.port.clone()));
+
+    let tracked = shared.clone();
+    runtime.set_host_promise_rejection_tracker(Some(Box::new(move |ctx, promise, _, handled| {
+        let (mut rejected, promise) = (tracked.rejected.borrow_mut(), Persistent::save(&ctx, promise));
+        let _ = if handled { rejected.shift_remove(&promise) } else { rejected.insert(promise) };
+    })));
+
+    let (watched, raw) = (shared.clone(), context.as_raw());
+    runtime.set_interrupt_handler(Some(Box::new(move || {
+        if watched.watchdog.expired() {
+            // SAFETY: the handler runs on this thread, called by JavaScript that runs in this context.
+            let ctx = unsafe { Ctx::from_raw(raw) };
+            let here = Exception::from_message(ctx, "").ok().and_then(|error| place_of(&Thrown::of(error.as_value())));
+            watched.port.stop(spin_message(here));
+            // An interrupt skips `finally` and can be swallowed by a promise, so the code never runs again.
+            loop {
+                std::thread::park();
+            }
+        }
+        false
+    })));
+
+    context.with(|ctx| {
+        let served = install(&ctx, shared).map(|()| serve(&ctx, shared, queue));
+        shared.exports.take();
+        shared.rejected.take();
+        served.map_err(|_| format!("cannot start the plugin runtime: {}", describe_exception(&ctx).message))
+    })
+}
+
+fn install<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>) -> rquickjs::Result<()> {
+    let native = Object::new(ctx.clone())?;
+    let port = shared.port.clone();
+    let reply = move |call: u32, json: rquickjs::String<'js>, failed: bool| {
+        let json = to_utf8(json)?;
+        let failure = |json: &str| serde_json::from_str(json).unwrap_or_else(|_| Failure::new(PLUGIN_ERROR, json));
+        port.reply(call, if failed { Err(failure(&json)) } else { Ok(json) });
+        rquickjs::Result::Ok(())
+    };
+    native.set("reply", Function::new(ctx.clone(), reply)?)?;
+
+    let timed = shared.clone();
+    let set_timer = move |channel: u32, ms: f64| {
+        let delay = Duration::try_from_secs_f64(ms / 1000.0).unwrap_or_default();
+        timed.timers.borrow_mut().insert((Instant::now() + delay, channel));
+    };
+    native.set("setTimer", Function::new(ctx.clone(), set_timer)?)?;
+    let timed = shared.clone();
+    let clear_timer = move |channel: u32| timed.timers.borrow_mut().retain(|(_, other)| *other != channel);
+    native.set("clearTimer", Function::new(ctx.clone(), clear_timer)?)?;
+
+    let warnings = shared.env.warnings.clone();
+    native.set("print", Function::new(ctx.clone(), move |text| to_utf8(text).map(|text| warnings.print(&text)))?)?;
+    let warnings = shared.env.warnings.clone();
+    native.set("warn", Function::new(ctx.clone(), move |text| to_utf8(text).map(|text| warnings.warn(text)))?)?;
+    native.set("home", shared.env.home.root().to_string_lossy().as_ref())?;
+
+    loader::install(&native)?;
+    node::install(&native, shared)?;
+    embedded::provide_native(ctx, native)?;
+    embedded::load(ctx, "qdsh:web/globals.js").map(drop)
+}
+
+fn serve(ctx: &Ctx<'_>, shared: &Shared, queue: &mpsc::Receiver<Inbound>) {
+    loop {
+        let next_timer = shared.timers.borrow().first().copied();
+        let message = match next_timer.map(|(due, channel)| (due.saturating_duration_since(Instant::now()), channel)) {
+            // The queue goes first, or a fast interval would starve it; timers are never more than a message late.
+            Some((Duration::ZERO, channel)) => {
+                shared.timers.borrow_mut().pop_first();
+                shared.turn(ctx, Inbound::Event { channel, name: "timer", data: Data::Json("null".to_owned()) });
+                queue.try_recv().ok()
+            }
+            Some((wait, _)) => queue.recv_timeout(wait).ok(),
+            None => Some(queue.recv().unwrap_or(Inbound::Close)),
+        };
+        match message {
+            Some(Inbound::Close) => return,
+            Some(message) => shared.turn(ctx, message),
+            None => {}
+        }
+    }
+}
+
+impl Shared {
+    /// One turn of the event loop: the message, then every job that it caused.
+    fn turn(&self, ctx: &Ctx<'_>, message: Inbound) {
+        let _busy = self.watchdog.busy();
+        self.dispatch(ctx, message);
+        while let Err(error) = ctx.drain_jobs() {
+            let thrown = error.into_value(ctx).map(|value| Thrown::of(&value));
+            self.report("threw", &thrown.unwrap_or_else(|_| describe_exception(ctx)));
+        }
+        // Only now, since a promise is rejected before its handler can be attached.
+        for promise in self.rejected.take() {
+            if let Ok(Some(Err(_))) = promise.restore(ctx).and_then(|value| Ok(value.get::<Promise>()?.result::<Value>())) {
+                self.report("left a rejection unhandled", &describe_exception(ctx));
+            }
+        }
+    }
+
+    pub(super) fn dispatch<'js>(&self, ctx: &Ctx<'js>, message: Inbound) {
+        let reply = if let Inbound::Call { reply, .. } = message { reply } else { 0 };
+        let run = || match message {
+            Inbound::Call { export, json, reply } => {
+                self.export(ctx, ANSWER)?.call::<_, ()>((reply, self.export(ctx, export)?, ctx.json_parse(json)?))
+            }
+            Inbound::Event { channel, name, data } => {
+                let data = match data {
+                    Data::Json(json) => ctx.json_parse(json)?,
+                    Data::Bytes(bytes) => TypedArray::new(ctx.clone(), bytes)?.into_value(),
+                };
+                self.export(ctx, DELIVER)?.call((channel, name, data))
+            }
+            Inbound::Close => Ok(()),
+        };
+        if run().is_err() {
+            let thrown = describe_exception(ctx);
+            self.report("threw", &thrown);
+            self.port.reply(reply, Err(Failure::new(PLUGIN_ERROR, thrown.message)));
+        }
+    }
+
+    fn export<'js>(&self, ctx: &Ctx<'js>, export: Export) -> rquickjs::Result<Function<'js>> {
+        if let Some(function) = self.exports.borrow().get(&export) {
+            return function.clone().restore(ctx);
+        }
+        let function: Function = embedded::load(ctx, &format!("qdsh:{}", export.0))?.get(export.1)?;
+        self.exports.borrow_mut().insert(export, Persistent::save(ctx, function.clone()));
+        Ok(function)
+    }
+
+    fn report(&self, what: &str, thrown: &Thrown) {
+        let place = place_of(thrown).map(|place| format!("{place}: ")).unwrap_or_default();
+        self.env.warnings.warn(format_args!("{place}a plugin {what}: {}", thrown.message));
+    }
+}
+
+/// The innermost frame in a user's file.
+fn place_of(thrown: &Thrown) -> Option<String> {
+    let frame = thrown.frames.iter().find(|frame| frame.file.starts_with('/'))?;
+    Some(format!("{}:{}", frame.file, frame.line))
+}
