@@ -1,4 +1,13 @@
-//! The natives under Node's built-in modules.
+//! The native functions beneath the Node modules in `js/node`. `js/types/native.d.ts` gives their types.
+
+mod child_process;
+mod convert;
+mod encoding;
+mod errno;
+mod file;
+mod fs;
+mod process;
+mod url;
 
 use std::rc::Rc;
 
@@ -6,6 +15,11 @@ use rquickjs::Object;
 
 use super::runtime::Shared;
 
-pub(super) fn install<'js>(_native: &Object<'js>, _shared: &Rc<Shared>) -> rquickjs::Result<()> {
-    Ok(())
+pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> rquickjs::Result<()> {
+    child_process::install(native, shared)?;
+    encoding::install(native)?;
+    file::install(native)?;
+    fs::install(native)?;
+    process::install(native, shared)?;
+    url::install(native)
 }

@@ -1,0 +1,140 @@
+// The operations on names and folders, in their synchronous form.
+import native from 'qdsh:native'
+import { coded, unsupported } from './errors.js'
+import { Dirent, Stats, call, constants, decoded, toMode, toOptions, toPath } from './fs-core.js'
+import { close, open } from './fs-files.js'
+import { posix } from './path.js'
+
+/** @param {string} name @param {unknown} options */
+const encoded = (name, options) => decoded(native.encodeUtf8(name), toOptions(options).encoding ?? 'utf8')
+
+/** @param {string} syscall @returns {(path: unknown, options?: any) => any} */
+const statter = syscall => (path, options) => {
+  if (options?.bigint) throw unsupported(`The bigint option of node:fs.${syscall}`)
+  try {
+    return new Stats(call(syscall, [path]))
+  } catch (/** @type {any} */ error) {
+    if (options?.throwIfNoEntry === false && ['ENOENT', 'ENOTDIR'].includes(error.code)) return undefined
+    throw error
+  }
+}
+export const stat = statter('stat')
+export const lstat = statter('lstat')
+const IF_PRESENT = { throwIfNoEntry: false }
+
+/** @param {unknown} path */
+export const access = (path, mode = 0) => call('access', [path], mode)
+/** @param {unknown} path */
+export const unlink = path => call('unlink', [path])
+/** @param {unknown} from @param {unknown} to */
+export const rename = (from, to) => call('rename', [from, to])
+/** @param {unknown} from @param {unknown} to */
+export const link = (from, to) => call('link', [from, to])
+/** @param {unknown} target @param {unknown} path */
+export const symlink = (target, path) => call('symlink', [target, path])
+/** @param {unknown} path @param {unknown} [options] */
+export const readlink = (path, options) => encoded(call('readlink', [path]), options)
+/** @param {unknown} path @param {unknown} [options] */
+export const realpath = (path, options) => encoded(call('realpath', [toPath(path) || '.']), options)
+/** @param {unknown} path @param {number} mode */
+export const chmod = (path, mode) => call('chmod', [path], toMode(mode))
+/** @param {unknown} path @param {unknown[]} times */
+export const utimes = (path, ...times) =>
+  call('utime', [path], ...times.map(time => Number(time) / (time instanceof Date ? 1000 : 1)))
+
+/** @param {unknown} from @param {unknown} to */
+export function copyFile(from, to, mode = 0) {
+  if (mode & constants.COPYFILE_EXCL) close(open(to, 'wx', stat(from).mode & 0o777))
+  call('copyfile', [from, to])
+}
+
+/** @param {unknown} path @param {any} [options] @returns {string | undefined} The first folder made, if recursive. */
+export function mkdir(path, options) {
+  const { recursive = false, mode = 0o777 } = typeof options === 'object' ? (options ?? {}) : { mode: options }
+  try {
+    call('mkdir', [path], toMode(mode))
+    return recursive ? toPath(path) : undefined
+  } catch (/** @type {any} */ error) {
+    if (recursive && error.code === 'EEXIST' && stat(path).isDirectory()) return undefined
+    const parent = posix.dirname(toPath(path))
+    if (!recursive || error.code !== 'ENOENT' || stat(parent, IF_PRESENT)) throw error
+    const first = mkdir(parent, options)
+    const last = mkdir(path, options)
+    return first ?? last
+  }
+}
+
+/** @param {unknown} prefix @param {unknown} [options] @returns {string} */
+export function mkdtemp(prefix, options) {
+  const path = toPath(prefix) + Math.floor(Math.random() * 36 ** 6).toString(36).padStart(6, '0')
+  try {
+    mkdir(path, 0o700)
+  } catch (/** @type {any} */ error) {
+    if (error.code === 'EEXIST') return mkdtemp(prefix, options)
+    throw Object.assign(error, { syscall: 'mkdtemp' })
+  }
+  return encoded(path, options)
+}
+
+/** @param {unknown} path @param {unknown} [given] */
+export function readdir(path, given) {
+  const options = toOptions(given)
+  const [root, folders, entries] = [toPath(path), [''], /** @type {any[]} */ ([])]
+  for (const folder of folders) {
+    const parent = folder ? posix.join(root, folder) : root
+    for (const name of call('scandir', [parent])) {
+      const relative = folder ? `${folder}/${name}` : name
+      // An entry may go away between the listing and this look at it.
+      const stats = (options.withFileTypes || options.recursive) && lstat(`${parent}/${name}`, IF_PRESENT)
+      if (stats === undefined && (options.withFileTypes || options.recursive)) continue
+      entries.push(options.withFileTypes ? new Dirent(name, stats.mode, parent) : encoded(relative, options))
+      if (options.recursive && stats.isDirectory()) folders.push(relative)
+    }
+  }
+  return entries
+}
+
+/** @param {unknown} path */
+export function rm(path, { force = false, recursive = false } = {}) {
+  const stats = lstat(path, { throwIfNoEntry: !force })
+  if (!stats) return
+  if (!stats.isDirectory()) unlink(path)
+  else if (recursive) call('rm', [path])
+  else throw Object.assign(coded('ERR_FS_EISDIR', `Path is a directory: ${path}`, Error), { syscall: 'rm', path: toPath(path) })
+}
+
+/** @param {unknown} path @param {{ recursive?: boolean }} [options] */
+export const rmdir = (path, options) => call(options?.recursive ? 'rm' : 'rmdir', [path])
+
+/** @param {unknown} source @param {unknown} target @param {any} options */
+export function cp(source, target, options = {}) {
+  const [from, to] = [toPath(source), toPath(target)]
+  const wanted = options.filter ? options.filter(from, to) : true
+  if (wanted instanceof Promise) throw unsupported('An asynchronous filter in node:fs.cp')
+  if (!wanted) return
+  const stats = (options.dereference ? stat : lstat)(from)
+  if (`${posix.resolve(to)}/`.startsWith(`${posix.resolve(from)}/`)) {
+    throw coded('ERR_FS_CP_EINVAL', `Cannot copy ${from} into itself`, Error)
+  }
+  if (stats.isDirectory()) {
+    if (!options.recursive) throw coded('ERR_FS_EISDIR', `Copying the directory ${from} needs the recursive option`, Error)
+    const made = mkdir(to, { recursive: true })
+    for (const name of readdir(from)) cp(posix.join(from, name), posix.join(to, name), options)
+    if (made) chmod(to, stats.mode)
+    return
+  }
+  const existing = lstat(to, IF_PRESENT)
+  if (existing && options.force === false) {
+    if (options.errorOnExist) throw coded('ERR_FS_CP_EEXIST', `${to} already exists`, Error)
+    return
+  }
+  mkdir(posix.dirname(to), { recursive: true })
+  if (stats.isSymbolicLink()) {
+    if (existing?.isSymbolicLink()) unlink(to)
+    symlink(options.verbatimSymlinks ? readlink(from) : posix.resolve(posix.dirname(from), readlink(from)), to)
+    return
+  }
+  if (existing?.isSymbolicLink() && !options.dereference) unlink(to)
+  copyFile(from, to, options.mode)
+  if (options.preserveTimestamps) utimes(to, stats.atime, stats.mtime)
+}

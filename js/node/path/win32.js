@@ -1,0 +1,1 @@
+export { win32 as default } from '../internal/path.js'

@@ -1,0 +1,72 @@
+/** The functions of `src/plugin`. A failed system call throws an `Error` with `code` and `errno`. */
+declare module 'qdsh:native' {
+  type UrlParts = Record<
+    'href' | 'origin' | 'protocol' | 'username' | 'password' | 'host' | 'hostname' | 'port' | 'pathname' | 'search' | 'hash',
+    string
+  >
+  type StatFields = Record<string, number>
+  type Ending = { pid: number; status: number | null; signal: string | null; failure: [string, number] | null }
+
+  interface Native {
+    /** The namespace of a built-in module. */
+    load(specifier: string): any
+    resolve(specifier: string, fromPath: string, kind: 'import' | 'require'): string
+    print(text: string): void
+    builtinNames(): string[]
+
+    processFacts(): {
+      env: Record<string, string>
+      signals: Record<string, number>
+      args: string[]
+    } & Record<'cwd' | 'platform' | 'arch' | 'execPath' | 'version', string> &
+      Record<'pid' | 'ppid' | 'uid' | 'gid', number>
+    /** In seconds. */
+    uptime(): number
+    kill(pid: number, signal: number): void
+    spawnSync(request: object, input: Uint8Array): [Ending, Uint8Array, Uint8Array]
+
+    encodeUtf8(text: string): Uint8Array
+    decodeUtf8(bytes: Uint8Array): string
+    encodingName(label: string): string | undefined
+    /** The function gives `undefined` for malformed bytes when `fatal`. */
+    decoder(name: string, fatal: boolean, keepBom: boolean): (bytes: Uint8Array, last: boolean) => string | undefined
+
+    parseUrl(input: string, base: string | undefined): UrlParts | undefined
+    updateUrl(href: string, part: string, value: string): UrlParts | undefined
+    parseQuery(query: string): [string, string][]
+    formatQuery(pairs: [string, string][]): string
+    domainToAscii(domain: string): string
+    domainToUnicode(domain: string): string
+
+    openFlags(): Record<string, number>
+    access(path: string, mode: number): void
+    stat(path: string): StatFields
+    lstat(path: string): StatFields
+    scandir(path: string): string[]
+    mkdir(path: string, mode: number): void
+    rmdir(path: string): void
+    rm(path: string): void
+    unlink(path: string): void
+    rename(from: string, to: string): void
+    copyfile(from: string, to: string): void
+    link(from: string, to: string): void
+    symlink(target: string, path: string): void
+    readlink(path: string): string
+    realpath(path: string): string
+    chmod(path: string, mode: number): void
+    utime(path: string, accessed: number, modified: number): void
+
+    open(path: string, flags: number, mode: number): number
+    close(fd: number): void
+    read(fd: number, length: number, position: number | undefined): Uint8Array
+    readToEnd(fd: number): Uint8Array
+    write(fd: number, bytes: Uint8Array, position: number | undefined): void
+    fstat(fd: number): StatFields
+    fsync(fd: number): void
+    ftruncate(fd: number, length: number): void
+    fchmod(fd: number, mode: number): void
+  }
+
+  const native: Native
+  export default native
+}
