@@ -2,6 +2,7 @@
 
 mod bash;
 mod examples;
+mod expressions;
 mod files;
 mod patches;
 mod provider;

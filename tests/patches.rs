@@ -30,7 +30,15 @@ fn a_bad_config_stops_the_start_and_names_the_key() {
 }
 
 #[test]
-fn a_js_tag_is_refused_with_its_position() {
-    let world = World::new().patch("- id: tool-bash\n  disabled: !!js 1 + 1 === 2\n");
-    world.headless().exits(2).stderr.has("!!js").has("patch-0.yml:2");
+fn a_row_of_dsh_is_inert_or_refused_with_the_line_that_disables_it() {
+    let quiet = "- { id: session-title, config: { maxTitleBytes: 9 } }\n- { id: ui-theme, disabled: true }\n";
+    assert_eq!(World::new().patch(quiet).turn([done()]).ok().stderr, "");
+    let world = World::new().patch("- { id: schedule, config: {} }\n");
+    world.headless().exits(2).stderr.has("patch-0.yml:1").has("- { id: schedule, disabled: true }");
+}
+
+#[test]
+fn a_key_that_tunes_only_dsh_is_named() {
+    let world = World::new().patch("- id: tool-fs\n  config:\n    readStreamMinSize: 1\n");
+    world.turn([done()]).ok().stderr.has("patch-0.yml:3").has("`readStreamMinSize` has no effect");
 }

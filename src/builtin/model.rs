@@ -61,6 +61,7 @@ pub(super) struct AgentLoop {
 
 impl Feature for AgentLoop {
     const NAME: &'static str = "@deepseek-ai/dsh-agent-loop";
+    const UNUSED: &'static [&'static str] = &["agents"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
         if let Some(width) = self.max_parallel_tool_calls {

@@ -24,6 +24,7 @@ struct DefaultMode(Mode);
 
 impl Feature for SandboxPolicy {
     const NAME: &'static str = "@deepseek-ai/dsh-sandbox-policy";
+    const UNUSED: &'static [&'static str] = &["workspaceRoot"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
         at.scope.add(Context(Section::new("sandbox:policy", 10.0, Text::computed(describe))));

@@ -29,6 +29,7 @@ impl Default for SystemPrompt {
 
 impl Feature for SystemPrompt {
     const NAME: &'static str = "@deepseek-ai/dsh-system-prompt";
+    const UNUSED: &'static [&'static str] = &["toolOrder"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
         let scope = at.scope;

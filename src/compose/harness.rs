@@ -30,7 +30,8 @@ impl Harness {
         let standard = Preset::new("standard", &host);
         for (serves, scope) in [(Serves::EveryAgent, &host.scope), (Serves::Standard, &standard.scope)] {
             let rows: Vec<_> = composition.rows.iter().filter(|row| row.serves == serves).collect();
-            mount_all(&rows, &Mount { scope, host: &host, in_preset: serves == Serves::Standard }).await?;
+            let at = Mount { scope, host: &host, in_preset: serves == Serves::Standard };
+            mount_all(&rows, &at, &host.env.home.root().join("profiles/headless")).await?;
         }
         Ok(Self { host, standard })
     }

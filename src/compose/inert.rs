@@ -2,6 +2,7 @@
 
 const BUILT_IN: &str = "qdsh has this built in";
 const APP_ONLY: &str = "only dsh's own apps use it";
+const WINDOWS_ONLY: &str = "only Windows needs it";
 const NOTHING_SENT: &str = "qdsh sends nothing but model requests";
 
 /// Package names after `@deepseek-ai/`. One that ends in `-` or `/` stands for all that start so.
@@ -20,7 +21,7 @@ const INERT: &[(&str, &[&str])] = &[
     (
         APP_ONLY,
         &[
-            "cordis-plugin-hmr", "dsh-api-", "dsh-authorization", "dsh-client-", "dsh-command-feedback",
+            "cordis-plugin-hmr", "dsh-api-", "dsh-agent-preset-registry", "dsh-skill-office", "dsh-authorization", "dsh-client-", "dsh-command-feedback",
             "dsh-config-editor", "dsh-cordis-client-runner", "dsh-cordis-host-runner", "dsh-deepseek-account-platform",
             "dsh-file-reference-local", "dsh-harness-dev-context", "dsh-hmr", "dsh-host-", "dsh-llm-deepseek-account",
             "dsh-message-feedback", "dsh-office-to-pdf", "dsh-plugin-manager", "dsh-session-log-export",
@@ -29,6 +30,7 @@ const INERT: &[(&str, &[&str])] = &[
             "dsh-tool-cordis/", "dsh-typert-", "dsh-web-app", "dsh-web-app/", "dsh-workspace", "dsh-workspace-changes",
         ],
     ),
+    (WINDOWS_ONLY, &["dsh-pwsh-sandbox", "dsh-pwsh-local"]),
     (
         NOTHING_SENT,
         &[

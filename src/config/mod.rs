@@ -4,6 +4,7 @@ mod aliases;
 mod credentials;
 mod dotenv;
 mod environment;
+mod foreign;
 mod home;
 mod node;
 mod patch;

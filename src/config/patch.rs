@@ -45,6 +45,11 @@ impl Composition {
             return Ok(());
         };
         let wanted: String = id.read("`id`")?;
+        if find(&mut self.rows, &wanted).is_none()
+            && let Some(name) = super::foreign::name_in_dsh(&wanted)
+        {
+            self.rows.push(Row::named(Some(wanted.clone()), name, &entry.at, Serves::EveryAgent));
+        }
         let Some(row) = find(&mut self.rows, &wanted) else {
             let ids = Row::walk(&self.rows).into_iter().filter_map(|row| row.id.as_deref());
             let problem = Problem::new(format!("no row has the id `{wanted}`, so this entry does nothing"));

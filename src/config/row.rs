@@ -57,6 +57,11 @@ impl Row {
         node.list(what)?.iter().map(|item| Self::read(item, serves)).collect()
     }
 
+    pub(super) fn named(id: Option<String>, name: String, at: &Position, serves: Serves) -> Self {
+        let (config, disabled, group, isolate, inject) = Default::default();
+        Self { id, name, at: at.clone(), config, disabled, group, isolate, inject, serves }
+    }
+
     fn read(node: &Node, serves: Serves) -> Result<Self, Problem> {
         let unnamed = || {
             Problem::new("a row needs a `name`")
@@ -66,17 +71,8 @@ impl Row {
         let name: String = node.get("name").ok_or_else(unnamed)?.read("`name`")?;
         let flagged = node.get("group").map(|flag| flag.read::<bool>("`group`")).transpose()?;
         let is_group = flagged == Some(true) || current_name(&name) == "cordis:group";
-        let mut row = Self {
-            id: node.get("id").map(|id| id.read("`id`")).transpose()?,
-            name,
-            at: node.at.clone(),
-            config: None,
-            disabled: None,
-            group: is_group.then(Vec::new),
-            isolate: Vec::new(),
-            inject: Vec::new(),
-            serves,
-        };
+        let id = node.get("id").map(|id| id.read("`id`")).transpose()?;
+        let mut row = Self { group: is_group.then(Vec::new), ..Self::named(id, name, &node.at, serves) };
         row.update(node)?;
         Ok(row)
     }

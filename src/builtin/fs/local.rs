@@ -28,6 +28,7 @@ pub(crate) struct LocalFs {}
 
 impl Feature for LocalFs {
     const NAME: &'static str = "@deepseek-ai/dsh-fs-sandbox";
+    const UNUSED: &'static [&'static str] = &["cwd", "diffBasisMaxBytes"];
     const PROVIDES: &'static [&'static str] = &["fs"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {

@@ -44,6 +44,7 @@ impl Default for FileTools {
 
 impl Feature for FileTools {
     const NAME: &'static str = "@deepseek-ai/dsh-tool-fs";
+    const UNUSED: &'static [&'static str] = &["readStreamMinSize"];
     const INJECTS: &'static [&'static str] = &["fs"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {

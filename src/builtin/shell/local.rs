@@ -43,6 +43,7 @@ pub(crate) struct LocalShell {
 
 impl Feature for LocalShell {
     const NAME: &'static str = "@deepseek-ai/dsh-bash-sandbox";
+    const UNUSED: &'static [&'static str] = &["cwd", "maxSpillBytes"];
     const PROVIDES: &'static [&'static str] = &["shell"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {

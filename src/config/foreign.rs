@@ -1,0 +1,70 @@
+//! The ids in dsh's bundles that qdsh's bundle leaves out. A patch written for dsh may name one,
+//! and then brings the row into the composition, where it is judged like any other.
+
+/// Ids whose package is `dsh-` and the id.
+const SAME_NAME: &str = "acp agent agent-preset-registry api-remotes attachment-local authorization client-hmr \
+    command-feedback commands config-editor cordis-client-runner cordis-host-runner deepseek-llm-api-extensions \
+    file-reference-local harness-dev-context hmr llm llm-deepseek-account llm-retry message-feedback office-to-pdf \
+    otel plugin-manager plugin-package-inventory-deepseek pwsh-sandbox schedule sdk-jsonrpc-server session \
+    session-checkpoint-policy session-log-deepseek session-persistence-jsonl session-projection \
+    session-projection-cache session-query-sqlite session-reference session-stats session-telemetry-otel \
+    session-title session-turn-outline settings shell-env skill skill-badge skill-office storage storage-domain \
+    storage-json token-meter tool-pwsh tool-working-directory tools typert-loader user-questions \
+    working-directory workspace workspace-changes command-compact command-goal compaction-basic goal \
+    goal-round-driver mcp-resources plan-mode repeat-tool-reminder spill-local spill-policy subagent \
+    subagent-fork-in-process subagent-spawn-in-process tool-goal tool-jobs tool-subagent tool-subagent-control \
+    tool-todo tool-web web web-deepseek-api web-fetch-http web-search-deepseek";
+
+const OTHER_NAME: &[(&str, &str)] = &[
+    ("account-controller", "dsh-api-account-controller"),
+    ("acp-app-startup", "dsh-acp-app"),
+    ("connection", "dsh-client-connection"),
+    ("cordis-inspect-providers", "dsh-tool-cordis/host"),
+    ("credentials", "dsh-credentials-local"),
+    ("deepseek-account", "dsh-deepseek-account-platform"),
+    ("desktop-product-telemetry", "dsh-host-product-telemetry-otel"),
+    ("directory-picker", "dsh-host-directory-picker-auto"),
+    ("file-upload", "dsh-client-file-upload"),
+    ("headless-runner", "dsh-headless"),
+    ("headless-startup", "dsh-headless/startup"),
+    ("job-controller", "dsh-api-job-controller"),
+    ("locale", "dsh-client-locale"),
+    ("modules", "dsh-client-modules"),
+    ("open-in-app", "dsh-host-open-in-app"),
+    ("plugin-inventory", "dsh-host-plugin-inventory"),
+    ("product-analytics", "dsh-client-product-analytics"),
+    ("remote-access", "dsh-api-remote-access"),
+    ("resources", "dsh-client-resources"),
+    ("sandbox", "dsh-sandbox-local"),
+    ("sdk-app-startup", "dsh-sdk-app"),
+    ("session-controller", "dsh-api-session-controller"),
+    ("session-log-download", "dsh-session-log-export"),
+    ("session-title-llm", "dsh-session-title-first-prompt-llm"),
+    ("settings-controller", "dsh-api-settings-controller"),
+    ("shortcuts", "dsh-client-shortcuts"),
+    ("subprocess", "dsh-subprocess-local"),
+    ("terminal-controller", "dsh-api-terminal-controller"),
+    ("timeout-policy", "dsh-tool-call-timeout-policy"),
+    ("timer", "cordis-plugin-timer"),
+    ("tool-plugin-manager", "dsh-plugin-manager/tools"),
+    ("typert", "dsh-typert-registry"),
+    ("typert-gateway", "dsh-api-gateway"),
+    ("web-runtime", "dsh-web-app"),
+    ("web-startup", "dsh-web-app/startup"),
+    ("webserver", "dsh-host-webserver"),
+    ("workspace-controller", "dsh-api-workspace-controller"),
+    ("workspace-dependencies", "dsh-tool-workspace-dependencies"),
+    ("workspace-files", "dsh-api-workspace-files"),
+];
+
+/// The name of the row that has this id in dsh.
+pub(super) fn name_in_dsh(id: &str) -> Option<String> {
+    let package = if id.starts_with("ui-") {
+        format!("dsh-client-{id}")
+    } else if SAME_NAME.split_whitespace().any(|known| known == id) {
+        format!("dsh-{id}")
+    } else {
+        OTHER_NAME.iter().find(|(known, _)| *known == id)?.1.to_owned()
+    };
+    Some(format!("@deepseek-ai/{package}"))
+}
