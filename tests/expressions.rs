@@ -18,7 +18,10 @@ fn plain_quoted_and_block_scalars_are_evaluated() {
     let world = || World::new().env("SIZE", "大");
     assert_eq!(value_of(world(), "process.env.SIZE ?? 'none'"), "大");
     assert_eq!(value_of(world(), "'`m-${process.env.SIZE}`'"), "m-大");
-    assert_eq!(value_of(world(), "|\n      (() => {\n        // A comment.\n        return 'block'\n      })()"), "block");
+    assert_eq!(
+        value_of(world(), "|\n      (() => {\n        // A comment.\n        return 'block'\n      })()"),
+        "block"
+    );
 }
 
 #[test]
@@ -28,7 +31,8 @@ fn expressions_reach_files_commands_and_packages() {
     let read = "process.getBuiltinModule('node:fs').readFileSync(dshHomePath('name.txt'), 'utf8')";
     assert_eq!(value_of(world, read), "from-file");
 
-    let probe = "\"process.getBuiltinModule('child_process').spawnSync('printf', ['probed']).stdout.toString()\"";
+    let probe =
+        "\"process.getBuiltinModule('child_process').spawnSync('printf', ['probed']).stdout.toString()\"";
     assert_eq!(value_of(World::new(), probe), "probed");
 
     let world = World::new();
@@ -56,7 +60,9 @@ fn disabled_follows_truthiness_and_spares_the_config() {
 
 #[test]
 fn a_failing_expression_is_quoted_with_its_row() {
-    for (expression, cause) in [("missing.name", "missing"), ("1 +", "SyntaxError"), ("() => 1", "a function")] {
+    for (expression, cause) in
+        [("missing.name", "missing"), ("1 +", "SyntaxError"), ("() => 1", "a function")]
+    {
         let world = World::new().patch(&model_is(expression));
         world.headless().exits(2).stderr.has("patch-0.yml:3").has("agent-default-model").has(cause);
     }

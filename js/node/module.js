@@ -10,7 +10,7 @@ const isBuiltin = id => builtinModules.includes(id) || names.some(name => id ===
 
 /** @param {string | { href: string }} filename */
 function createRequire(filename) {
-  const from = /^file:/.test(String(filename)) ? native.load('node:url').fileURLToPath(filename) : filename
+  const from = String(filename).startsWith('file:') ? native.load('node:url').fileURLToPath(filename) : filename
   if (typeof from !== 'string' || !from.startsWith('/')) {
     throw coded('ERR_INVALID_ARG_VALUE', 'createRequire needs a file URL or an absolute path')
   }

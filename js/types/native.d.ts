@@ -12,7 +12,13 @@ declare module 'qdsh:native' {
     load(specifier: string): any
     resolve(specifier: string, fromPath: string, kind: 'import' | 'require'): string
     print(text: string): void
+    warn(text: string): void
     builtinNames(): string[]
+    /** `$DSH_HOME`. */
+    home: string
+    reply(call: number, json: string, failed: boolean): void
+    setTimer(channel: number, ms: number): void
+    clearTimer(channel: number): void
 
     processFacts(): {
       env: Record<string, string>

@@ -24,7 +24,12 @@ pub(super) fn port(host: &Host) -> Port {
 }
 
 /// The value of `node`, or `None` if it is an expression that gives `undefined`.
-pub(super) async fn compute(host: &Host, base: &Path, node: &Node, subject: &str) -> Result<Option<Value>, Problem> {
+pub(super) async fn compute(
+    host: &Host,
+    base: &Path,
+    node: &Node,
+    subject: &str,
+) -> Result<Option<Value>, Problem> {
     let mut expressions = Vec::new();
     node.to_json(&mut |expression| {
         expressions.push(expression.clone());
@@ -34,13 +39,19 @@ pub(super) async fn compute(host: &Host, base: &Path, node: &Node, subject: &str
     for Node { kind, at } in expressions {
         let Kind::Js(source) = kind else { continue };
         let value = port(host).evaluate(&source, base).await;
-        values.push(value.map_err(|failure| Problem::new(format!("{subject}: !!js failed: {}", failure.message)).at(&at))?);
+        values.push(value.map_err(|failure| {
+            Problem::new(format!("{subject}: !!js failed: {}", failure.message)).at(&at)
+        })?);
     }
     let mut values = values.into_iter();
     node.to_json(&mut |_| Ok(values.next().flatten()))
 }
 
 /// Evaluates one expression on its own, to explain it.
-pub(crate) async fn evaluate(env: &Arc<Environment>, base: &Path, expression: &Node) -> Result<Option<Value>, Problem> {
+pub(crate) async fn evaluate(
+    env: &Arc<Environment>,
+    base: &Path,
+    expression: &Node,
+) -> Result<Option<Value>, Problem> {
     compute(&Host::new(env.clone()), base, expression, "the expression").await
 }

@@ -6,7 +6,7 @@ mod inert;
 mod layers;
 mod mount;
 
-pub(crate) use harness::{Choices, Harness};
-pub(crate) use layers::compose;
 pub(crate) use expression::evaluate;
+pub(crate) use harness::{Choices, Harness};
 pub(crate) use inert::inert_reason;
+pub(crate) use layers::compose;

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::expression::compute;
 use super::inert::{inert_reason, is_built_in};
-use crate::builtin::{Config, Mount, ROWS, RowKind};
 use crate::agent::Scope;
+use crate::builtin::{Config, Mount, ROWS, RowKind};
 use crate::config::{Kind, Node, Problem, Problems, Row, current_name, suggest};
 
 /// The name of a service that some row has provided.
@@ -23,8 +23,11 @@ pub(super) async fn mount_all(rows: &[&Row], at: &Mount<'_>, base: &Path) -> Res
     let Mounter { mut problems, needs, .. } = mounter;
     for (row, scope, service) in needs {
         if scope.all::<Provided>().iter().all(|known| known.0 != service) {
-            let cause = format!("the row `{}` waits for the service `{service}`, which no row provides", row.label());
-            problems.0.push(Problem::new(cause).at(&row.at).fix("enable a row that provides it, or disable this one"));
+            let cause =
+                format!("the row `{}` waits for the service `{service}`, which no row provides", row.label());
+            problems.0.push(
+                Problem::new(cause).at(&row.at).fix("enable a row that provides it, or disable this one"),
+            );
         }
     }
     problems.into_result()
@@ -50,7 +53,9 @@ impl<'a> Mounter<'a> {
         let warnings = &self.at.host.env.warnings;
         let kind = ROWS.iter().find(|kind| kind.name == current_name(&row.name));
         if let (None, Some(reason)) = (kind, inert_reason(&row.name)) {
-            if let Some(asked) = row.config.as_ref().or(row.disabled.as_ref()).filter(|_| is_built_in(&row.name)) {
+            if let Some(asked) =
+                row.config.as_ref().or(row.disabled.as_ref()).filter(|_| is_built_in(&row.name))
+            {
                 warnings.warn(Problem::new(format!("{subject} has no effect: {reason}")).at(&asked.at));
             }
             return Ok(());
@@ -71,7 +76,13 @@ impl<'a> Mounter<'a> {
         self.native(kind.ok_or_else(|| unsupported(row))?, row, scope, &subject).await
     }
 
-    async fn native(&mut self, kind: &'static RowKind, row: &'a Row, scope: &Scope, subject: &str) -> Result<(), Problem> {
+    async fn native(
+        &mut self,
+        kind: &'static RowKind,
+        row: &'a Row,
+        scope: &Scope,
+        subject: &str,
+    ) -> Result<(), Problem> {
         let empty = Node { kind: Kind::Map(Vec::new()), at: row.at.clone() };
         let written = row.config.as_ref().unwrap_or(&empty);
         let mut value = compute(self.at.host, self.base, written, subject).await?.unwrap_or(json!({}));
@@ -97,17 +108,22 @@ fn is_truthy(value: &Value) -> bool {
 }
 
 fn unsupported(row: &Row) -> Problem {
-    let problem = Problem::new(format!("the row `{}` is {}, which qdsh does not have", row.label(), row.name)).at(&row.at);
+    let problem =
+        Problem::new(format!("the row `{}` is {}, which qdsh does not have", row.label(), row.name))
+            .at(&row.at);
     let short = |name: &'static str| name.trim_start_matches("@deepseek-ai/");
     match suggest(row.name.trim_start_matches("@deepseek-ai/"), ROWS.iter().map(|kind| short(kind.name))) {
-        Some(near) => problem.fix(format!("write `@deepseek-ai/{near}` if that was meant; otherwise {}", how_to_disable(row))),
+        Some(near) => problem
+            .fix(format!("write `@deepseek-ai/{near}` if that was meant; otherwise {}", how_to_disable(row))),
         None => problem.fix(how_to_disable(row)),
     }
 }
 
 fn how_to_disable(row: &Row) -> String {
     match &row.id {
-        Some(id) => format!("add `disabled: true` to the row or, to keep it for dsh, add to $DSH_HOME/qdsh/cordis.patch.yml:\n- {{ id: {id}, disabled: true }}"),
+        Some(id) => format!(
+            "add `disabled: true` to the row or, to keep it for dsh, add to $DSH_HOME/qdsh/cordis.patch.yml:\n- {{ id: {id}, disabled: true }}"
+        ),
         None => "add `disabled: true` to the row".to_owned(),
     }
 }

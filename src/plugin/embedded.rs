@@ -12,8 +12,9 @@ use super::port::to_json;
 static JS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/js");
 
 /// The export names of each of Node's modules. Imports link statically, so one missing name would stop a plugin.
-static NODE_EXPORTS: LazyLock<HashMap<&str, Vec<&str>>> =
-    LazyLock::new(|| serde_json::from_str(include_str!("../../js/node/exports.json")).expect("the table is valid"));
+static NODE_EXPORTS: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../../js/node/exports.json")).expect("the table is valid")
+});
 
 const NATIVE: &str = "qdsh:native";
 
@@ -30,6 +31,12 @@ pub(super) fn resolve(importer: &str, specifier: &str) -> Option<String> {
     NODE_EXPORTS.contains_key(name).then(|| format!("node:{name}"))
 }
 
+pub(super) fn builtin_names() -> Vec<&'static str> {
+    let mut names: Vec<_> = NODE_EXPORTS.keys().copied().collect();
+    names.sort_unstable();
+    names
+}
+
 pub(super) fn source(name: &str) -> Option<String> {
     let file = |path: &str| JS.get_file(path)?.contents_utf8();
     let Some(module) = name.strip_prefix("node:") else {
@@ -37,7 +44,11 @@ pub(super) fn source(name: &str) -> Option<String> {
     };
     let names = NODE_EXPORTS.get(module)?;
     let path = format!("node/{module}.js");
-    let import = if file(&path).is_some() { format!("import ours from 'qdsh:{path}'") } else { "const ours = {}".to_owned() };
+    let import = if file(&path).is_some() {
+        format!("import ours from 'qdsh:{path}'")
+    } else {
+        "const ours = {}".to_owned()
+    };
     let mut facade = format!("{import}\nimport {{ complete }} from 'qdsh:host/unsupported.js'\n");
     let _ = writeln!(facade, "export default complete(ours, '{name}', {})", to_json(names));
     for (index, name) in names.iter().enumerate().filter(|(_, name)| **name != "default") {
@@ -56,9 +67,13 @@ pub(super) fn provide_native<'js>(ctx: &Ctx<'js>, native: Object<'js>) -> rquick
 /// The namespace of a module, at once. It must have no top-level `await`.
 pub(super) fn load<'js>(ctx: &Ctx<'js>, specifier: &str) -> rquickjs::Result<Object<'js>> {
     let source = format!("export * as loaded from {}", to_json(&specifier));
-    let (module, evaluated) = Module::declare(ctx.clone(), format!("qdsh:load({specifier})"), source)?.eval()?;
+    let (module, evaluated) =
+        Module::declare(ctx.clone(), format!("qdsh:load({specifier})"), source)?.eval()?;
     match evaluated.result::<()>() {
         Some(result) => result.and_then(|()| module.get("loaded")),
-        None => Err(rquickjs::Exception::throw_message(ctx, &format!("{specifier} uses top-level await, so it needs import()"))),
+        None => Err(rquickjs::Exception::throw_message(
+            ctx,
+            &format!("{specifier} uses top-level await, so it needs import()"),
+        )),
     }
 }

@@ -23,7 +23,8 @@ impl Port {
         struct Evaluated {
             values: Vec<Value>,
         }
-        let mut evaluated: Evaluated = self.call(EVALUATE, &json!({ "source": source, "baseUrl": base_url(base) })).await?;
+        let mut evaluated: Evaluated =
+            self.call(EVALUATE, &json!({ "source": source, "baseUrl": base_url(base) })).await?;
         Ok(evaluated.values.pop())
     }
 }

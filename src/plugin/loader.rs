@@ -20,7 +20,9 @@ fn find(specifier: &str, importer: &Path, condition: &str) -> Result<PathBuf, St
     let is_folder = importer.as_os_str().as_encoded_bytes().ends_with(b"/");
     let folder = importer.parent().filter(|_| !is_folder).unwrap_or(importer);
     let found = oxc_resolver::Resolver::new(options).resolve(folder, specifier);
-    found.map(|found| found.full_path()).map_err(|error| format!("{error} (imported from {})", importer.display()))
+    found
+        .map(|found| found.full_path())
+        .map_err(|error| format!("{error} (imported from {})", importer.display()))
 }
 
 fn not_found(ctx: &Ctx<'_>, message: &str) -> rquickjs::Error {
@@ -35,21 +37,34 @@ fn resolve(ctx: &Ctx<'_>, specifier: &str, importer: &str, condition: &str) -> r
         return Ok(name);
     }
     let importer = if importer.starts_with('/') { importer } else { "./" };
-    let found = find(specifier, Path::new(importer), condition).map_err(|message| not_found(ctx, &message))?;
+    let found =
+        find(specifier, Path::new(importer), condition).map_err(|message| not_found(ctx, &message))?;
     Ok(found.to_string_lossy().into_owned())
 }
 
 pub(super) fn install<'js>(native: &Object<'js>) -> rquickjs::Result<()> {
     let ctx = native.ctx();
-    let find = |ctx: Ctx<'js>, specifier: String, importer: String, condition: String| resolve(&ctx, &specifier, &importer, &condition);
+    let find = |ctx: Ctx<'js>, specifier: String, importer: String, condition: String| {
+        resolve(&ctx, &specifier, &importer, &condition)
+    };
     native.set("resolve", Function::new(ctx.clone(), find)?)?;
-    native.set("load", Function::new(ctx.clone(), |ctx: Ctx<'js>, specifier: String| embedded::load(&ctx, &specifier))?)
+    native.set("builtinNames", Function::new(ctx.clone(), embedded::builtin_names)?)?;
+    native.set(
+        "load",
+        Function::new(ctx.clone(), |ctx: Ctx<'js>, specifier: String| embedded::load(&ctx, &specifier))?,
+    )
 }
 
 pub(super) struct Resolver;
 
 impl rquickjs::loader::Resolver for Resolver {
-    fn resolve<'js>(&mut self, ctx: &Ctx<'js>, importer: &str, specifier: &str, _: Option<ImportAttributes<'js>>) -> rquickjs::Result<String> {
+    fn resolve<'js>(
+        &mut self,
+        ctx: &Ctx<'js>,
+        importer: &str,
+        specifier: &str,
+        _: Option<ImportAttributes<'js>>,
+    ) -> rquickjs::Result<String> {
         resolve(ctx, specifier, importer, "import")
     }
 }
@@ -57,13 +72,21 @@ impl rquickjs::loader::Resolver for Resolver {
 pub(super) struct Loader(pub Port);
 
 impl rquickjs::loader::Loader for Loader {
-    fn load<'js>(&mut self, ctx: &Ctx<'js>, name: &str, _: Option<ImportAttributes<'js>>) -> rquickjs::Result<Module<'js>> {
+    fn load<'js>(
+        &mut self,
+        ctx: &Ctx<'js>,
+        name: &str,
+        _: Option<ImportAttributes<'js>>,
+    ) -> rquickjs::Result<Module<'js>> {
         if let Some(source) = embedded::source(name) {
             return Module::declare(ctx.clone(), name, source);
         }
-        let path = Path::new(name.rsplit_once('?').filter(|_| !Path::new(name).exists()).map_or(name, |(path, _)| path));
+        let path = Path::new(
+            name.rsplit_once('?').filter(|_| !Path::new(name).exists()).map_or(name, |(path, _)| path),
+        );
         self.0.note_loaded(path.to_owned());
-        let source = read_text(path).map_err(|error| not_found(ctx, &format!("cannot read {}: {error}", path.display())))?;
+        let source = read_text(path)
+            .map_err(|error| not_found(ctx, &format!("cannot read {}: {error}", path.display())))?;
         let module = Module::declare(ctx.clone(), name, source)?;
         module.meta()?.set("url", Url::from_file_path(path).map(String::from).unwrap_or_default())?;
         Ok(module)

@@ -23,9 +23,17 @@ pub(super) struct Export(pub &'static str, pub &'static str);
 
 pub(super) enum Inbound {
     /// `reply` is 0 when nobody waits for the result.
-    Call { export: Export, json: String, reply: u32 },
+    Call {
+        export: Export,
+        json: String,
+        reply: u32,
+    },
     /// News for a channel that JavaScript opened with `openChannel`.
-    Event { channel: u32, name: &'static str, data: Data },
+    Event {
+        channel: u32,
+        name: &'static str,
+        data: Data,
+    },
     Close,
 }
 
@@ -52,7 +60,8 @@ impl Port {
     pub(crate) fn start(env: Arc<Environment>) -> Self {
         let (queue, inbound) = mpsc::channel();
         let pending = Mutex::new(Ok(HashMap::new()));
-        let port = Self(Arc::new(Inner { queue, next_call: AtomicU32::new(1), pending, loaded: Mutex::default() }));
+        let port =
+            Self(Arc::new(Inner { queue, next_call: AtomicU32::new(1), pending, loaded: Mutex::default() }));
         if let Err(error) = runtime::spawn(port.clone(), env, inbound) {
             port.stop(format!("cannot start the plugin thread: {error}"));
         }
@@ -82,8 +91,12 @@ impl Port {
         }
         self.send(Inbound::Call { export, json: to_json(params), reply });
         async move {
-            let json = receiver.await.unwrap_or_else(|_| Err(Failure::new(PLUGINS_STOPPED, "the plugin thread has ended")))?;
-            serde_json::from_str(&json).map_err(|error| Failure::new(PLUGIN_ERROR, format!("a plugin gave a value of the wrong shape: {error}")))
+            let json = receiver
+                .await
+                .unwrap_or_else(|_| Err(Failure::new(PLUGINS_STOPPED, "the plugin thread has ended")))?;
+            serde_json::from_str(&json).map_err(|error| {
+                Failure::new(PLUGIN_ERROR, format!("a plugin gave a value of the wrong shape: {error}"))
+            })
         }
     }
 

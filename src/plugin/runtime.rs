@@ -40,7 +40,8 @@ pub(super) fn spawn(port: Port, env: Arc<Environment>, queue: mpsc::Receiver<Inb
     let thread = spawn_js_thread("plugins", move || {
         let _in_runtime = runtime.enter();
         let (timers, exports, rejected) = Default::default();
-        let shared = Rc::new(Shared { env, port, watchdog, runtime: runtime.clone(), timers, exports, rejected });
+        let shared =
+            Rc::new(Shared { env, port, watchdog, runtime: runtime.clone(), timers, exports, rejected });
         let reason = run(&shared, &queue).err().unwrap_or_else(|| "the plugins were unloaded".to_owned());
         shared.port.stop(reason);
     });
@@ -69,7 +70,9 @@ fn run(shared: &Rc<Shared>, queue: &mpsc::Receiver<Inbound>) -> Result<(), Strin
         if watched.watchdog.expired() {
             // SAFETY: the handler runs on this thread, called by JavaScript that runs in this context.
             let ctx = unsafe { Ctx::from_raw(raw) };
-            let here = Exception::from_message(ctx, "").ok().and_then(|error| place_of(&Thrown::of(error.as_value())));
+            let here = Exception::from_message(ctx, "")
+                .ok()
+                .and_then(|error| place_of(&Thrown::of(error.as_value())));
             watched.port.stop(spin_message(here));
             // An interrupt skips `finally` and can be swallowed by a promise, so the code never runs again.
             loop {
@@ -92,7 +95,8 @@ fn install<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>) -> rquickjs::Result<()> {
     let port = shared.port.clone();
     let reply = move |call: u32, json: rquickjs::String<'js>, failed: bool| {
         let json = to_utf8(json)?;
-        let failure = |json: &str| serde_json::from_str(json).unwrap_or_else(|_| Failure::new(PLUGIN_ERROR, json));
+        let failure =
+            |json: &str| serde_json::from_str(json).unwrap_or_else(|_| Failure::new(PLUGIN_ERROR, json));
         port.reply(call, if failed { Err(failure(&json)) } else { Ok(json) });
         rquickjs::Result::Ok(())
     };
@@ -109,9 +113,15 @@ fn install<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>) -> rquickjs::Result<()> {
     native.set("clearTimer", Function::new(ctx.clone(), clear_timer)?)?;
 
     let warnings = shared.env.warnings.clone();
-    native.set("print", Function::new(ctx.clone(), move |text| to_utf8(text).map(|text| warnings.print(&text)))?)?;
+    native.set(
+        "print",
+        Function::new(ctx.clone(), move |text| to_utf8(text).map(|text| warnings.print(&text)))?,
+    )?;
     let warnings = shared.env.warnings.clone();
-    native.set("warn", Function::new(ctx.clone(), move |text| to_utf8(text).map(|text| warnings.warn(text)))?)?;
+    native.set(
+        "warn",
+        Function::new(ctx.clone(), move |text| to_utf8(text).map(|text| warnings.warn(text)))?,
+    )?;
     native.set("home", shared.env.home.root().to_string_lossy().as_ref())?;
 
     loader::install(&native)?;
@@ -123,16 +133,20 @@ fn install<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>) -> rquickjs::Result<()> {
 fn serve(ctx: &Ctx<'_>, shared: &Shared, queue: &mpsc::Receiver<Inbound>) {
     loop {
         let next_timer = shared.timers.borrow().first().copied();
-        let message = match next_timer.map(|(due, channel)| (due.saturating_duration_since(Instant::now()), channel)) {
-            // The queue goes first, or a fast interval would starve it; timers are never more than a message late.
-            Some((Duration::ZERO, channel)) => {
-                shared.timers.borrow_mut().pop_first();
-                shared.turn(ctx, Inbound::Event { channel, name: "timer", data: Data::Json("null".to_owned()) });
-                queue.try_recv().ok()
-            }
-            Some((wait, _)) => queue.recv_timeout(wait).ok(),
-            None => Some(queue.recv().unwrap_or(Inbound::Close)),
-        };
+        let message =
+            match next_timer.map(|(due, channel)| (due.saturating_duration_since(Instant::now()), channel)) {
+                // The queue goes first, or a fast interval would starve it; timers are never more than a message late.
+                Some((Duration::ZERO, channel)) => {
+                    shared.timers.borrow_mut().pop_first();
+                    shared.turn(
+                        ctx,
+                        Inbound::Event { channel, name: "timer", data: Data::Json("null".to_owned()) },
+                    );
+                    queue.try_recv().ok()
+                }
+                Some((wait, _)) => queue.recv_timeout(wait).ok(),
+                None => Some(queue.recv().unwrap_or(Inbound::Close)),
+            };
         match message {
             Some(Inbound::Close) => return,
             Some(message) => shared.turn(ctx, message),
@@ -152,7 +166,9 @@ impl Shared {
         }
         // Only now, since a promise is rejected before its handler can be attached.
         for promise in self.rejected.take() {
-            if let Ok(Some(Err(_))) = promise.restore(ctx).and_then(|value| Ok(value.get::<Promise>()?.result::<Value>())) {
+            if let Ok(Some(Err(_))) =
+                promise.restore(ctx).and_then(|value| Ok(value.get::<Promise>()?.result::<Value>()))
+            {
                 self.report("left a rejection unhandled", &describe_exception(ctx));
             }
         }
@@ -161,9 +177,11 @@ impl Shared {
     pub(super) fn dispatch<'js>(&self, ctx: &Ctx<'js>, message: Inbound) {
         let reply = if let Inbound::Call { reply, .. } = message { reply } else { 0 };
         let run = || match message {
-            Inbound::Call { export, json, reply } => {
-                self.export(ctx, ANSWER)?.call::<_, ()>((reply, self.export(ctx, export)?, ctx.json_parse(json)?))
-            }
+            Inbound::Call { export, json, reply } => self.export(ctx, ANSWER)?.call::<_, ()>((
+                reply,
+                self.export(ctx, export)?,
+                ctx.json_parse(json)?,
+            )),
             Inbound::Event { channel, name, data } => {
                 let data = match data {
                     Data::Json(json) => ctx.json_parse(json)?,

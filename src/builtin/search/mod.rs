@@ -31,7 +31,8 @@ pub(super) struct SearchTools {
 
 impl Feature for SearchTools {
     const NAME: &'static str = "@deepseek-ai/dsh-tool-fs-search";
-    const UNUSED: &'static [&'static str] = &["searchMetaMaxBytes", "rawOutputMaxBytes", "graceMs", "stderrMaxBytes"];
+    const UNUSED: &'static [&'static str] =
+        &["searchMetaMaxBytes", "rawOutputMaxBytes", "graceMs", "stderrMaxBytes"];
     const INJECTS: &'static [&'static str] = &["fs"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {

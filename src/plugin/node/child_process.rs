@@ -59,7 +59,8 @@ fn child_vars(vars: BTreeMap<String, String>, env: &Environment) -> Vec<(OsStrin
     let (visible, inherited) = (env.plugin_vars(), env.inherited().collect::<BTreeMap<_, _>>());
     vars.into_iter()
         .filter(|(name, value)| {
-            visible.get(name) != Some(value) || inherited.get(&OsString::from(name)).is_some_and(|own| own.to_string_lossy() == **value)
+            visible.get(name) != Some(value)
+                || inherited.get(&OsString::from(name)).is_some_and(|own| own.to_string_lossy() == **value)
         })
         .map(|(name, value)| (name.into(), value.into()))
         .collect()
@@ -77,7 +78,8 @@ async fn run(request: Request, input: &[u8], env: &Environment) -> io::Result<Fi
         grace: Duration::from_millis(request.grace),
     }
     .spawn()?;
-    let (pid, stdin, stdout, stderr) = (tree.pid(), tree.stdin.take(), tree.stdout.take(), tree.stderr.take());
+    let (pid, stdin, stdout, stderr) =
+        (tree.pid(), tree.stdin.take(), tree.stdout.take(), tree.stderr.take());
     let limit = request.max_buffer.unwrap_or(MAX_OUTPUT).min(MAX_OUTPUT);
     let full = CancellationToken::new();
 
@@ -108,7 +110,11 @@ async fn run(request: Request, input: &[u8], env: &Environment) -> io::Result<Fi
 }
 
 /// Reads a stream to its end, and cancels `full` once it is past `limit`.
-async fn collect(stream: Option<impl AsyncRead + Unpin>, limit: u64, full: &CancellationToken) -> io::Result<Bytes> {
+async fn collect(
+    stream: Option<impl AsyncRead + Unpin>,
+    limit: u64,
+    full: &CancellationToken,
+) -> io::Result<Bytes> {
     let mut bytes = Vec::new();
     if let Some(mut stream) = stream
         && (&mut stream).take(limit + 1).read_to_end(&mut bytes).await? as u64 > limit

@@ -11,7 +11,10 @@ use super::convert::{Bytes, Text};
 pub(super) fn install(native: &Object<'_>) -> rquickjs::Result<()> {
     native.set("encodeUtf8", Func::from(|text: Text| Bytes(text.0.into_bytes())))?;
     native.set("decodeUtf8", Func::from(|bytes: Bytes| String::from_utf8_lossy(&bytes.0).into_owned()))?;
-    native.set("encodingName", Func::from(|label: Text| find(&label).map(|found| found.name().to_lowercase())))?;
+    native.set(
+        "encodingName",
+        Func::from(|label: Text| find(&label).map(|found| found.name().to_lowercase())),
+    )?;
     native.set("decoder", Func::from(decoder))
 }
 

@@ -55,7 +55,8 @@ fn read(mut file: &File, length: usize, position: Option<u64>) -> io::Result<Byt
 
 fn read_to_end(file: &File) -> io::Result<Bytes> {
     let mut bytes = Vec::new();
-    if file.metadata()?.len() > MAX_READ || file.take(MAX_READ + 1).read_to_end(&mut bytes)? as u64 > MAX_READ {
+    if file.metadata()?.len() > MAX_READ || file.take(MAX_READ + 1).read_to_end(&mut bytes)? as u64 > MAX_READ
+    {
         return Err(io::Error::from_raw_os_error(libc::EFBIG));
     }
     Ok(Bytes(bytes))

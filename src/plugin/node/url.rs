@@ -9,7 +9,10 @@ use super::convert::{Json, Text};
 
 pub(super) fn install(native: &Object<'_>) -> rquickjs::Result<()> {
     native.set("parseUrl", Func::from(|input: Text, base: Option<Text>| parse(&input.0, base).map(parts)))?;
-    native.set("updateUrl", Func::from(|href: Text, part: Text, value: Text| update(&href.0, &part.0, &value.0).map(parts)))?;
+    native.set(
+        "updateUrl",
+        Func::from(|href: Text, part: Text, value: Text| update(&href.0, &part.0, &value.0).map(parts)),
+    )?;
     native.set("parseQuery", Func::from(|query: Text| Json(parse_query(&query.0))))?;
     native.set("formatQuery", Func::from(|Json(pairs)| format_query(pairs)))?;
     native.set("domainToAscii", Func::from(|domain: Text| quirks::domain_to_ascii(&domain.0)))?;
