@@ -7,6 +7,8 @@
     model: deepseek-flash
 - id: llm-deepseek
   name: '@deepseek-ai/dsh-llm-deepseek'
+- id: llm-pi-ai
+  name: '@deepseek-ai/dsh-llm-pi-ai'
 - id: agent-loop
   name: '@deepseek-ai/dsh-agent-loop'
 - id: system-prompt

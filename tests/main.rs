@@ -1,6 +1,7 @@
 //! Drives the `qdsh` binary against a fake model server. `support` is the kit; the rest are areas.
 
 mod bash;
+mod endpoints;
 mod examples;
 mod expressions;
 mod files;

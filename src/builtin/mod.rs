@@ -6,6 +6,7 @@ pub(crate) mod fs;
 pub(crate) mod model;
 pub(crate) mod permission;
 mod prompt;
+pub(crate) mod providers;
 mod search;
 pub(crate) mod shell;
 mod workflow;
@@ -17,6 +18,7 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<model::DefaultModel>(),
     RowKind::of::<model::AgentLoop>(),
     RowKind::of::<deepseek::DeepSeek>(),
+RowKind::of::<providers::Providers>(),
     RowKind::of::<prompt::SystemPrompt>(),
     RowKind::of::<permission::SandboxPolicy>(),
     RowKind::of::<permission::UserApproval>(),

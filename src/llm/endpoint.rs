@@ -5,108 +5,119 @@ use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use reqwest::Response;
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderName, RETRY_AFTER};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, RETRY_AFTER};
 use tokio::time::timeout;
 use url::Url;
 
 use super::http::transport;
 use super::quirks::Dialect;
-use super::{Adapter, Failure, Http, Key, ModelInfo, Quirks, Reply, Request, Route, Sink};
-use super::{chat, code, events, refusal};
+use super::{Adapter, Failure, Http, Key, Model, ModelInfo, Reply, Request, Route, Sink};
+use super::{chat, code, events, messages, refusal};
 
 /// Reading an error's body stops after this many bytes.
 const MAX_ERROR_BYTES: usize = 64 << 10;
 
 pub(crate) struct Endpoint {
     pub base_url: Url,
-    pub key: Key,
-    pub quirks: Quirks,
-    /// How long the provider may send nothing at all.
-    pub idle_timeout: Duration,
-    /// The effort of a route that names none.
-    pub default_effort: Option<String>,
-    pub models: Vec<ModelInfo>,
-    /// What is assumed of a model that is not in `models`.
-    pub fallback: ModelInfo,
+/// `None` for a server that takes no key.
+pub key: Option<Key>,
+pub headers: HeaderMap,
+/// How long the provider may send nothing at all.
+pub idle_timeout: Duration,
+pub models: Vec<Model>,
+/// What is assumed of a model that is not in `models`.
+pub fallback: Model,
+/// A model that is not in `models` is refused.
+pub only_listed: bool,
     pub http: Arc<Http>,
 }
 
 #[async_trait]
 impl Adapter for Endpoint {
     async fn generate(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Failure> {
-        let key = self.key.resolve()?;
+        let key = self.key()?;
         self.exchange(request, key.as_deref(), sink).await.map_err(|mut failure| {
             failure.message = refusal::presentable(&failure.message, key.as_deref());
             if failure.code == code::AUTH {
-                failure.message += &format!(" (check {})", self.key.variable);
+                let source = self.key.as_ref().map_or("apiKeyEnv, which is not set", |key| &key.variable);
+failure.message += &format!(" (check {source})");
             }
             failure
         })
     }
 
     fn check(&self, route: &Route) -> Result<(), Failure> {
-        self.key.resolve()?;
-        self.url()?;
-        self.effort(route)?;
-        if route.model.trim().is_empty() {
-            return Err(Failure::new(code::UNKNOWN_MODEL, "the name of the model is empty"));
-        }
-        Ok(())
-    }
+self.key()?;
+let model = self.serving(route)?;
+self.url(model.quirks.dialect)?;
+model.terms(route).map(drop)
+}
 
-    fn models(&self) -> Vec<ModelInfo> {
-        self.models.clone()
-    }
+fn models(&self) -> Vec<ModelInfo> { self.models.iter().map(|model| model.info.clone()).collect() }
 
-    fn model(&self, model: &str) -> ModelInfo {
-        let known = self.models.iter().find(|known| known.id == model);
-        known.cloned().unwrap_or_else(|| ModelInfo { id: model.to_owned(), ..self.fallback.clone() })
-    }
+fn model(&self, model: &str) -> ModelInfo {
+ModelInfo { id: model.to_owned(), ..self.listed(model).unwrap_or(&self.fallback).info.clone() }
+}
 }
 
 impl Endpoint {
-    async fn exchange(&self, request: &Request, key: Option<&str>, sink: Sink<'_>) -> Result<Reply, Failure> {
-        let route = &request.route;
-        self.quirks.check_tools(request.tools.iter().map(|tool| tool.name.as_str()))?;
-        let effort = self.effort(route)?;
-        let max_tokens = route.max_tokens.unwrap_or_else(|| self.model(&route.model).max_tokens);
-        match self.quirks.dialect {
-            Dialect::ChatCompletions => {
-                let response = self.post(chat::encode(request, self.quirks, effort, max_tokens), key).await?;
-                events::assemble(response, self.idle_timeout, chat::Assembly::default(), sink).await
-            }
-        }
-    }
+async fn exchange(&self, request: &Request, key: Option<&str>, sink: Sink<'_>) -> Result<Reply, Failure> {
+let terms = self.serving(&request.route)?.terms(&request.route)?;
+terms.quirks.check_tools(request.tools.iter().map(|tool| tool.name.as_str()))?;
+match terms.quirks.dialect {
+dialect @ Dialect::ChatCompletions => {
+let response = self.post(dialect, chat::encode(request, terms), key).await?;
+events::assemble(response, self.idle_timeout, chat::Assembly::default(), sink).await
+}
+dialect @ Dialect::Messages => {
+let response = self.post(dialect, messages::encode(request, terms)?, key).await?;
+events::assemble(response, self.idle_timeout, messages::Assembly::default(), sink).await
+}
+}
+}
 
-    fn effort(&self, route: &Route) -> Result<Option<&'static str>, Failure> {
-        self.quirks.effort(route.reasoning_effort.as_deref().or(self.default_effort.as_deref()))
-    }
+fn key(&self) -> Result<Option<String>, Failure> { self.key.as_ref().map(Key::resolve).transpose() }
 
-    fn url(&self) -> Result<Url, Failure> {
-        let base = self.base_url.path().trim_end_matches('/');
-        let refuse = |message| Err(Failure::new(code::INVALID_REQUEST, message));
-        if !matches!(self.base_url.scheme(), "http" | "https") {
-            return refuse("the base URL must start with https:// or http://");
-        }
-        let path = match self.quirks.dialect {
-            Dialect::ChatCompletions if base.ends_with("/anthropic") => {
-                return refuse("this provider speaks Chat Completions; remove /anthropic from the base URL");
-            }
-            Dialect::ChatCompletions => chat::PATH,
-        };
-        let mut url = self.base_url.clone();
-        url.set_path(&format!("{base}/{path}"));
-        Ok(url)
-    }
+fn listed(&self, id: &str) -> Option<&Model> { self.models.iter().find(|model| model.info.id == id) }
 
-    /// Sends `body`, and returns the response if it is a stream.
-    async fn post(&self, body: Vec<u8>, key: Option<&str>) -> Result<Response, Failure> {
-        let url = self.url()?;
-        let mut post = self.http.client(&url)?.post(url).body(body);
-        post = post.header(CONTENT_TYPE, "application/json").header(ACCEPT, "text/event-stream");
-        if let Some(key) = key {
-            post = post.bearer_auth(key);
-        }
+fn serving(&self, Route { provider, model, .. }: &Route) -> Result<&Model, Failure> {
+let message = match self.listed(model) {
+Some(listed) => return Ok(listed),
+None if model.trim().is_empty() => "the name of the model is empty".to_owned(),
+None if self.only_listed => {
+let ids: Vec<_> = self.models.iter().map(|model| model.info.id.as_str()).collect();
+format!("`{provider}` has no model `{model}`; add it to `models`, or use {}", ids.join(", "))
+}
+None => return Ok(&self.fallback),
+};
+Err(Failure::new(code::UNKNOWN_MODEL, message))
+}
+
+fn url(&self, dialect: Dialect) -> Result<Url, Failure> {
+if !matches!(self.base_url.scheme(), "http" | "https") {
+return Err(Failure::new(code::INVALID_REQUEST, "the base URL must start with https:// or http://"));
+}
+let base = self.base_url.path().trim_end_matches('/');
+let mut url = self.base_url.clone();
+url.set_path(&match dialect {
+Dialect::ChatCompletions => format!("{base}/{}", chat::PATH),
+Dialect::Messages => format!("{}/v1/messages", base.strip_suffix("/v1").unwrap_or(base)),
+});
+Ok(url)
+}
+
+/// Sends `body`, and returns the response if it is a stream.
+async fn post(&self, dialect: Dialect, body: Vec<u8>, key: Option<&str>) -> Result<Response, Failure> {
+let url = self.url(dialect)?;
+let mut post = self.http.client(&url)?.post(url).body(body);
+post = post.header(CONTENT_TYPE, "application/json").header(ACCEPT, "text/event-stream");
+if dialect == Dialect::Messages { post = post.header("anthropic-version", messages::VERSION); }
+post = match (key, dialect) {
+(None, _) => post,
+(Some(key), Dialect::ChatCompletions) => post.bearer_auth(key),
+(Some(key), Dialect::Messages) => post.header("x-api-key", key),
+};
+post = post.headers(self.headers.clone());
         let sent =
             timeout(self.idle_timeout, post.send()).await.map_err(|_| events::silence(self.idle_timeout))?;
         let response = sent.map_err(|error| {

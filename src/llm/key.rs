@@ -8,23 +8,21 @@ use super::{Failure, code};
 pub(crate) struct Key {
     /// The environment variable to name in messages.
     pub variable: String,
-    pub required: bool,
     /// Asked on every request, so that a changed key takes effect.
     pub lookup: Arc<dyn Fn() -> Option<String> + Send + Sync>,
 }
 
 impl Key {
     /// The key, fit to go in a header.
-    pub(super) fn resolve(&self) -> Result<Option<String>, Failure> {
+    pub(super) fn resolve(&self) -> Result<String, Failure> {
         let variable = &self.variable;
         let found = (self.lookup)().unwrap_or_default();
         match found.trim() {
-            "" if self.required => Err(Failure::new(
+            "" => Err(Failure::new(
                 code::MISSING_CREDENTIAL,
                 format!("no API key: {variable} is not set. Set it with `export {variable}=...`"),
             )),
-            "" => Ok(None),
-            key if key.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(Some(key.to_owned())),
+            key if key.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(key.to_owned()),
             _ => Err(Failure::new(
                 code::INVALID_CREDENTIAL,
                 format!(
@@ -39,21 +37,20 @@ impl Key {
 mod tests {
     use super::*;
 
-    fn resolve(value: &'static str, required: bool) -> Result<Option<String>, Failure> {
-        Key { variable: "MY_KEY".into(), required, lookup: Arc::new(move || Some(value.into())) }.resolve()
+    fn resolve(value: &'static str) -> Result<String, Failure> {
+        Key { variable: "MY_KEY".into(), lookup: Arc::new(move || Some(value.into())) }.resolve()
     }
 
     #[test]
-    fn a_missing_key_is_named_unless_it_is_optional() {
-        assert!(resolve(" ", true).unwrap_err().message.contains("export MY_KEY="));
-        assert_eq!(resolve("", false), Ok(None));
+    fn a_missing_key_is_named() {
+        assert!(resolve(" ").unwrap_err().message.contains("export MY_KEY="));
     }
 
     #[test]
     fn a_key_is_trimmed_and_a_garbled_one_is_refused_unseen() {
-        assert_eq!(resolve("sk-1\r\n", true), Ok(Some("sk-1".into())));
+        assert_eq!(resolve("sk-1\r\n"), Ok("sk-1".into()));
         for garbled in ["sk-1\nx", "sk-1é"] {
-            let failure = resolve(garbled, true).unwrap_err();
+            let failure = resolve(garbled).unwrap_err();
             assert!(failure.is_account() && !failure.message.contains("sk-1"));
         }
     }

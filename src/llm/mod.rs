@@ -1,5 +1,6 @@
 //! Talking to models: conversations, wire dialects, HTTP endpoints and retries.
 
+mod body;
 mod cache;
 mod chat;
 mod endpoint;
@@ -8,7 +9,10 @@ mod failure;
 mod http;
 mod key;
 mod message;
+mod messages;
+mod model;
 mod provider;
+mod proxy;
 mod quirks;
 mod refusal;
 mod request;
@@ -20,6 +24,7 @@ pub(crate) use http::Http;
 pub(crate) use key::Key;
 pub(crate) use message::*;
 pub(crate) use provider::Provider;
-pub(crate) use quirks::Quirks;
+pub(crate) use quirks::{Dialect, Quirks, Thinking};
+pub(crate) use model::Model;
 pub(crate) use request::*;
 pub(crate) use retry::RetryPolicy;

@@ -10,7 +10,7 @@ use super::{Failure, code};
 const MAX_QUOTE: usize = 600;
 
 const OVERFLOW: &[&str] =
-    &["context length", "context window", "context size", "prompt is too long", "maximum prompt length"];
+    &["context length", "context window", "context size", "context limit", "prompt is too long", "maximum prompt length"];
 const NO_FUNDS: &[&str] =
     &["insufficient quota", "insufficient balance", "insufficient credit", "credit balance"];
 const NO_MODEL: &[&str] = &["model not exist", "model not found", "unknown model"];

@@ -3,16 +3,23 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::llm::{Block, Message, Quirks, Request, Role, ToolSchema};
+use crate::llm::body::{Terms, add_array, json};
+use crate::llm::{Thinking, Block, Message, Quirks, Request, Role, ToolSchema};
 
 #[derive(Serialize)]
 struct Settings<'a> {
     model: &'a str,
     stream: bool,
-    stream_options: StreamOptions,
-    max_tokens: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    thinking: Option<Thinking>,
+#[serde(skip_serializing_if = "Option::is_none")]
+stream_options: Option<StreamOptions>,
+#[serde(skip_serializing_if = "Option::is_none")]
+max_tokens: Option<u64>,
+#[serde(skip_serializing_if = "Option::is_none")]
+max_completion_tokens: Option<u64>,
+#[serde(skip_serializing_if = "Option::is_none")]
+thinking: Option<Switch>,
+#[serde(skip_serializing_if = "Option::is_none")]
+reasoning: Option<Reasoning<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reasoning_effort: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -22,13 +29,16 @@ struct Settings<'a> {
 }
 
 #[derive(Serialize)]
+struct Reasoning<'a> { effort: &'a str }
+
+#[derive(Serialize)]
 struct StreamOptions {
     include_usage: bool,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
-enum Thinking {
+enum Switch {
     Enabled,
     Disabled,
 }
@@ -74,17 +84,19 @@ enum WireTool<'a> {
     Function { name: &'a str, description: &'a str, parameters: &'a Value },
 }
 
-/// The body for `request`. An `effort` of `None` asks for no thinking.
-pub(crate) fn encode(request: &Request, quirks: Quirks, effort: Option<&str>, max_tokens: u64) -> Vec<u8> {
+pub(in crate::llm) fn encode(request: &Request, Terms { quirks, effort, max_tokens }: Terms<'_>) -> Vec<u8> {
     let Request { route, system, tools, messages } = request;
-    let thinking = if effort.is_some() { Thinking::Enabled } else { Thinking::Disabled };
+    let thinking = if effort.is_some() { Switch::Enabled } else { Switch::Disabled };
+let nested = quirks.thinking == Thinking::Nested;
     let mut body = json(&Settings {
         model: &route.model,
         stream: true,
-        stream_options: StreamOptions { include_usage: true },
-        max_tokens,
-        thinking: quirks.thinking_switch.then_some(thinking),
-        reasoning_effort: effort,
+stream_options: quirks.asks_usage.then_some(StreamOptions { include_usage: true }),
+max_tokens: max_tokens.filter(|_| !quirks.completion_limit),
+max_completion_tokens: max_tokens.filter(|_| quirks.completion_limit),
+thinking: (quirks.thinking == Thinking::Switch).then_some(thinking),
+reasoning: effort.filter(|_| nested).map(|effort| Reasoning { effort }),
+reasoning_effort: effort.filter(|_| quirks.states_effort && !nested),
         temperature: route.temperature,
         stop: &route.stop,
     });
@@ -100,21 +112,6 @@ pub(crate) fn encode(request: &Request, quirks: Quirks, effort: Option<&str>, ma
         add_array(&mut body, "tools", &tools);
     }
     body
-}
-
-/// Adds a member to a serialised object that has others.
-fn add_array(object: &mut Vec<u8>, name: &str, items: &[&[u8]]) {
-    object.pop();
-    for part in [",\"", name, "\":["] {
-        object.extend_from_slice(part.as_bytes());
-    }
-    for (index, item) in items.iter().enumerate() {
-        if index > 0 {
-            object.push(b',');
-        }
-        object.extend_from_slice(item);
-    }
-    object.extend_from_slice(b"]}");
 }
 
 fn message(message: &Message, quirks: Quirks) -> Vec<u8> {
@@ -150,8 +147,4 @@ fn reasoning(message: &Message) -> String {
 
 fn tool(ToolSchema { name, description, parameters, .. }: &ToolSchema) -> Vec<u8> {
     json(&WireTool::Function { name, description, parameters })
-}
-
-fn json(value: &impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(value).expect("wire types have only string keys")
 }

@@ -5,6 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::{Assembly, encode};
+use crate::llm::body::Terms;
 use crate::llm::events::Assembler;
 use crate::llm::*;
 
@@ -50,7 +51,7 @@ fn body(
 ) -> Value {
     let route = Route { model: "m".into(), ..Route::default() };
     let request = Request { route, system: system.into(), tools, messages };
-    serde_json::from_slice(&encode(&request, Quirks::DEEPSEEK, effort, 9)).unwrap()
+    serde_json::from_slice(&encode(&request, Terms { quirks: Quirks::DEEPSEEK, effort, max_tokens: Some(9) })).unwrap()
 }
 
 #[test]

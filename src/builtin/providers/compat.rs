@@ -1,0 +1,84 @@
+//! The `compat` switches, by which a user corrects the quirks of an endpoint.
+
+use anyhow::ensure;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::llm::{Dialect, Quirks, Thinking};
+
+type Flag = fn(&mut Quirks) -> &mut bool;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct Compat {
+    max_tokens_field: Option<LimitField>,
+    thinking_format: Option<ThinkingFormat>,
+    supports_reasoning_effort: Option<bool>,
+    supports_usage_in_streaming: Option<bool>,
+    requires_reasoning_content_on_assistant_messages: Option<bool>,
+    supports_temperature: Option<bool>,
+    force_adaptive_thinking: Option<bool>,
+    allow_empty_signature: Option<bool>,
+    // These permit what no request uses, so either value holds.
+    #[serde(rename = "supportsStore")]
+    _store: Option<bool>,
+    #[serde(rename = "supportsDeveloperRole")]
+    _developer_role: Option<bool>,
+    #[serde(rename = "supportsStrictMode")]
+    _strict_mode: Option<bool>,
+    #[serde(rename = "supportsStrictTools")]
+    _strict_tools: Option<bool>,
+    #[serde(rename = "supportsLongCacheRetention")]
+    _long_cache_retention: Option<bool>,
+    #[serde(rename = "supportsEagerToolInputStreaming")]
+    _eager_tool_input: Option<bool>,
+    #[serde(rename = "supportsCacheControlOnTools")]
+    _cache_control_on_tools: Option<bool>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum LimitField {
+    MaxTokens,
+    MaxCompletionTokens,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum ThinkingFormat {
+    OpenAi,
+    DeepSeek,
+    OpenRouter,
+}
+
+impl Compat {
+    pub(super) fn apply(&self, mut quirks: Quirks) -> anyhow::Result<Quirks> {
+        let is_chat = quirks.dialect == Dialect::ChatCompletions;
+        let fits = |name: &str, for_chat: bool| {
+            let api = if for_chat { "openai-completions" } else { "anthropic-messages" };
+            ensure!(is_chat == for_chat, "compat.{name} applies only to `api: {api}`; remove it");
+            Ok(())
+        };
+        let completion_limit = self.max_tokens_field.map(|field| field == LimitField::MaxCompletionTokens);
+let replays = self.requires_reasoning_content_on_assistant_messages;
+let switches: [(_, _, _, Flag); _] = [
+("maxTokensField", true, completion_limit, |it| &mut it.completion_limit),
+("supportsReasoningEffort", true, self.supports_reasoning_effort, |it| &mut it.states_effort),
+("supportsUsageInStreaming", true, self.supports_usage_in_streaming, |it| &mut it.asks_usage),
+("requiresReasoningContentOnAssistantMessages", true, replays, |it| &mut it.replays_reasoning),
+("supportsTemperature", false, self.supports_temperature, |it| &mut it.temperature),
+("allowEmptySignature", false, self.allow_empty_signature, |it| &mut it.replays_reasoning),
+];
+for (name, for_chat, value, quirk) in switches {
+if let Some(value) = value { fits(name, for_chat)?; *quirk(&mut quirks) = value; }
+}
+if let Some(format) = self.thinking_format {
+fits("thinkingFormat", true)?;
+quirks.thinking = match format { ThinkingFormat::OpenAi => Thinking::Effort, ThinkingFormat::DeepSeek => Thinking::Switch, ThinkingFormat::OpenRouter => Thinking::Nested };
+}
+if let Some(adaptive) = self.force_adaptive_thinking {
+fits("forceAdaptiveThinking", false)?;
+quirks.thinking = if adaptive { Thinking::Effort } else { Thinking::Budget };
+}
+Ok(quirks)
+}}

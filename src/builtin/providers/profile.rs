@@ -1,0 +1,107 @@
+//! What a user says of one provider, laid over the built-in entry of that name.
+
+use std::num::NonZeroU64;
+use std::sync::Arc;
+
+use anyhow::{Context, bail, ensure};
+use indexmap::IndexMap;
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::catalog::{BUILT_IN, Entry};
+use super::compat::Compat;
+use super::model::{Modality, ModelEntry};
+use crate::agent::Host;
+use crate::llm::{Dialect, Endpoint, Model, ModelInfo, Provider, Quirks, RetryPolicy};
+
+const CONTEXT_WINDOW: u64 = 262_144;
+const MAX_TOKENS: u64 = 32_000;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+pub(super) struct Profile {
+    /// The variable that holds the key. Without it a server of your own gets none.
+    api_key_env: Option<String>,
+    /// A label for dsh's model picker.
+    #[serde(rename = "displayName")]
+    _display_name: Option<String>,
+    api: Option<Api>,
+    #[serde(rename = "baseURL")]
+    base_url: Option<String>,
+    headers: IndexMap<String, String>,
+    /// When given, other models are refused.
+    models: Vec<ModelEntry>,
+    model_overrides: IndexMap<String, ModelEntry>,
+    compat: Compat,
+    default_context_window: Option<NonZeroU64>,
+    default_max_tokens: Option<NonZeroU64>,
+    default_input: Option<Vec<Modality>>,
+    /// The effort of a request that names none.
+    reasoning: Option<String>,
+    stream_idle_timeout_ms: Option<NonZeroU64>,
+    retry_policy: RetryPolicy,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Api { OpenaiCompletions, AnthropicMessages }
+
+impl Profile {
+    pub(super) fn build(self, name: &str, host: &Host) -> anyhow::Result<Provider> {
+        ensure!(!name.is_empty() && !name.contains('/'), "a provider needs a name with no slash in it");
+        let entry = BUILT_IN.iter().find(|entry| entry.name == name);
+        let address = self.base_url.as_deref().or(entry.map(|entry| entry.base_url));
+        let address = address.context("it is not built in, so it needs `baseURL` and `api`")?;
+        let variable = self.api_key_env.as_deref().or(entry.map(|entry| entry.key));
+        let fallback = self.fallback(entry)?;
+        let endpoint = Endpoint {
+            base_url: super::base_url(address)?,
+            key: variable.map(|variable| super::key(host, variable)).transpose()?,
+            headers: self.headers()?,
+            idle_timeout: super::idle_timeout(self.stream_idle_timeout_ms),
+            only_listed: !self.models.is_empty(),
+            models: models(self.models, self.model_overrides, &fallback)?,
+            fallback,
+            http: super::http(host),
+        };
+        Ok(Provider::new(name, Arc::new(endpoint), self.retry_policy))
+    }
+
+    fn fallback(&self, entry: Option<&Entry>) -> anyhow::Result<Model> {
+        let plain = self.api.map(|api| match api { Api::OpenaiCompletions => Quirks::COMPATIBLE, Api::AnthropicMessages => Quirks::MESSAGES });
+        let own = entry.map(|entry| entry.quirks).filter(|own| plain.is_none_or(|it| it.dialect == own.dialect));
+        let quirks = own.or(plain).context("add `api: openai-completions` or `api: anthropic-messages`")?;
+        let usual_window = entry.map_or(CONTEXT_WINDOW, |entry| entry.context_window);
+        let context_window = self.default_context_window.map_or(usual_window, NonZeroU64::get);
+        let info = ModelInfo {
+            id: String::new(),
+            context_window,
+            max_tokens: self.default_max_tokens.map_or(MAX_TOKENS.min(context_window / 4), NonZeroU64::get),
+            takes_images: match &self.default_input {
+                Some(input) => input.contains(&Modality::Image),
+                None => entry.is_some_and(|entry| entry.takes_images),
+            },
+        };
+        Ok(Model { info, quirks: self.compat.apply(quirks)?, efforts: None, default_effort: self.reasoning.clone(), states_limit: quirks.dialect == Dialect::Messages })
+    }
+
+    fn headers(&self) -> anyhow::Result<HeaderMap> {
+        let header = |(name, value): (&String, &String)| {
+            let parsed = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+            parsed.with_context(|| format!("the header {name:?} has a character that HTTP does not allow"))
+        };
+        self.headers.iter().map(header).collect()
+    }
+}
+
+fn models(listed: Vec<ModelEntry>, mut entries: IndexMap<String, ModelEntry>, fallback: &Model) -> anyhow::Result<Vec<Model>> {
+    ensure!(listed.is_empty() || entries.is_empty(), "move the entries of `modelOverrides` into `models`");
+    ensure!(entries.values().all(|entry| entry.id.is_none()), "in `modelOverrides` the key is the `id`");
+    for entry in listed {
+        let id = entry.id.clone().context("every entry of `models` needs an `id`")?;
+        if entries.insert(id.clone(), entry).is_some() { bail!("the model `{id}` is listed twice"); }
+    }
+    let build = |(id, entry): (String, ModelEntry)| entry.build(&id, fallback).context(format!("model `{id}`"));
+    entries.into_iter().map(build).collect()
+}

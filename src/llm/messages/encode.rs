@@ -1,0 +1,143 @@
+//! A request as a Messages body.
+
+use serde_json::{Map, Value, json};
+
+use super::REDACTED;
+use crate::llm::body::{Terms, add_array, json};
+use crate::llm::{Block, Failure, Message, Quirks, Request, Role, Thinking, ToolSchema, code};
+
+const BREAKPOINT: &[u8] = br#","cache_control":{"type":"ephemeral"}}"#;
+/// The newest turn writes the cache, and the one before it is where the last request wrote.
+const MARKED_TURNS: usize = 2;
+const MIN_BUDGET: u64 = 1024;
+
+pub(in crate::llm) fn encode(request: &Request, terms: Terms<'_>) -> Result<Vec<u8>, Failure> {
+    let Request { system, tools, messages, .. } = request;
+    let quirks = terms.quirks;
+    let mut body = json(&settings(request, terms)?);
+    if !system.trim().is_empty() {
+        let mut block = json(&json!({ "type": "text", "text": system }));
+        if quirks.cache_breakpoints {
+            mark(&mut block);
+        }
+        add_array(&mut body, "system", &[&block]);
+    }
+    let parts = messages.iter().map(|each| (each.role, each.wire.get(quirks, || blocks(each, quirks))));
+    let turns = turns(parts.filter(|(_, blocks)| !blocks.is_empty()).collect(), quirks);
+    add_array(&mut body, "messages", &turns.iter().map(Vec::as_slice).collect::<Vec<_>>());
+    if !tools.is_empty() {
+        let tools: Vec<_> = tools.iter().map(|each| each.wire.get(quirks, || tool(each))).collect();
+        add_array(&mut body, "tools", &tools);
+    }
+    Ok(body)
+}
+
+fn settings(Request { route, .. }: &Request, terms: Terms<'_>) -> Result<Value, Failure> {
+    let mut settings = json!({ "model": route.model, "stream": true, "max_tokens": terms.max_tokens });
+    match (terms.quirks.thinking, terms.effort) {
+        (Thinking::Switch, None) => settings["thinking"] = json!({ "type": "disabled" }),
+        (_, None) => {}
+        (Thinking::Budget, Some(effort)) => {
+            let budget = budget(effort, terms.max_tokens.unwrap_or(u64::MAX))?;
+            settings["thinking"] = json!({ "type": "enabled", "budget_tokens": budget });
+        }
+        (thinking, Some(effort)) => {
+            let kind = if thinking == Thinking::Switch { "enabled" } else { "adaptive" };
+            settings["thinking"] = json!({ "type": kind });
+            settings["output_config"] = json!({ "effort": effort });
+        }
+    }
+    if let Some(temperature) = route.temperature.filter(|_| terms.quirks.temperature) {
+        settings["temperature"] = temperature.into();
+    }
+    if !route.stop.is_empty() {
+        settings["stop_sequences"] = json!(route.stop);
+    }
+    Ok(settings)
+}
+
+/// Thinking counts against `max_tokens`, so room is kept for the answer.
+fn budget(effort: &str, max_tokens: u64) -> Result<u64, Failure> {
+    if max_tokens <= MIN_BUDGET {
+        let message = format!("thinking needs maxTokens above {MIN_BUDGET}; raise it or set the effort to off");
+        return Err(Failure::new(code::INVALID_REQUEST, message));
+    }
+    let wanted = match effort {
+        "minimal" => MIN_BUDGET,
+        "low" => 2048,
+        "medium" => 8192,
+        "xhigh" | "max" => 32_768,
+        _ => 16_384,
+    };
+    Ok(wanted.min(max_tokens / 4 * 3).max(MIN_BUDGET))
+}
+
+/// Roles must alternate, and tool results must open the user's turn.
+fn turns(mut parts: Vec<(Role, &[u8])>, quirks: Quirks) -> Vec<Vec<u8>> {
+    let mut marks = if quirks.cache_breakpoints { MARKED_TURNS } else { 0 };
+    let runs = parts.chunk_by_mut(|a, b| (a.0 == Role::Assistant) == (b.0 == Role::Assistant));
+    let newest_first = runs.rev().map(|run| {
+        run.sort_by_key(|&(role, _)| role != Role::Tool);
+        let mut content = run.iter().map(|&(_, blocks)| blocks).collect::<Vec<_>>().join(&b',');
+        let from_user = run[0].0 != Role::Assistant;
+        if from_user && marks > 0 {
+            marks -= 1;
+            mark(&mut content);
+        }
+        let mut turn = json(&json!({ "role": if from_user { "user" } else { "assistant" } }));
+        add_array(&mut turn, "content", &[&content]);
+        turn
+    });
+    let mut turns: Vec<_> = newest_first.collect();
+    turns.reverse();
+    turns
+}
+
+/// Makes the last of `blocks` a cache breakpoint.
+fn mark(blocks: &mut Vec<u8>) {
+    blocks.pop();
+    blocks.extend_from_slice(BREAKPOINT);
+}
+
+/// The blocks of a message, joined by commas.
+fn blocks(message: &Message, quirks: Quirks) -> Vec<u8> {
+    if message.role == Role::Tool {
+        let text = message.text();
+        return json(&json!({
+            "type": "tool_result",
+            "tool_use_id": call_id(message.tool_call_id.as_deref().unwrap_or_default()),
+            "content": if text.trim().is_empty() { "(no output)" } else { &text },
+            "is_error": message.is_error,
+        }));
+    }
+    let blocks = message.content.iter().filter_map(|each| block(each, quirks));
+    blocks.map(|block| json(&block)).collect::<Vec<_>>().join(&b',')
+}
+
+/// `None` for what the provider would refuse: blank text, and thinking that nobody signed.
+fn block(block: &Block, quirks: Quirks) -> Option<Value> {
+    match block {
+        Block::Text { text } => (!text.trim().is_empty()).then(|| json!({ "type": "text", "text": text })),
+        Block::Reasoning { text, signature } => {
+            let signature = signature.as_deref().or(quirks.replays_reasoning.then_some(""))?;
+            Some(match signature.strip_prefix(REDACTED) {
+                Some(data) => json!({ "type": "redacted_thinking", "data": data }),
+                None => json!({ "type": "thinking", "thinking": text, "signature": signature }),
+            })
+        }
+        Block::ToolCall(call) => {
+            // Only an object is accepted. The result tells the model of arguments that did not parse.
+            let input: Map<String, Value> = serde_json::from_str(&call.arguments).unwrap_or_default();
+            Some(json!({ "type": "tool_use", "id": call_id(&call.id), "name": call.name, "input": input }))
+        }
+    }
+}
+
+/// Ids from other providers may hold characters that this dialect refuses.
+fn call_id(id: &str) -> String {
+    id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}
+
+fn tool(ToolSchema { name, description, parameters, .. }: &ToolSchema) -> Vec<u8> {
+    json(&json!({ "name": name, "description": description, "input_schema": parameters }))
+}

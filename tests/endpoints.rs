@@ -1,0 +1,91 @@
+//! Each kind of endpoint, the settings of providers, and proxies.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn configured(world: World, provider: &str, config: &Value) -> World {
+    let row = match provider {
+        "deepseek-official" => json!({ "id": "llm-deepseek", "config": config }),
+        _ => json!({ "id": "llm-pi-ai", "config": { "providers": { provider: config } } }),
+    };
+    let route = json!({ "id": "agent-default-model", "config": { "provider": provider, "model": "m" } });
+    let patch = json!([row, route]).to_string().replace("$URL", &world.model.url());
+    world.patch(&patch)
+}
+
+fn local(key: &str, value: Value) -> World {
+    configured(World::new(), "local", &json!({ "api": "openai-completions", "baseURL": "$URL", key: value }))
+}
+
+#[test]
+fn every_fixture_replays() {
+    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/providers")).unwrap() {
+        let path = file.unwrap().path();
+        println!("{}", path.display());
+        let fixture: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+        let world = World::new()
+            .env("OPENAI_API_KEY", "openai-key")
+            .env("ANTHROPIC_API_KEY", "anthropic-key")
+            .env("OPENROUTER_API_KEY", "openrouter-key");
+        let world = configured(world, fixture["provider"].as_str().unwrap(), &fixture["config"]);
+        world.file("a.txt", "apple\n");
+        let events = fixture["stream"].as_array().unwrap().iter().map(|event| format!("data: {event}"));
+        world.turn([Reply::raw(events), done()]).ok();
+
+        let mut request = world.model.requests().remove(1);
+        request.last_result().has("apple");
+        assert_eq!(request.path, fixture["path"]);
+        assert_eq!(request.messages("assistant"), [&fixture["sentBack"]]);
+        for (name, value) in fixture["headers"].as_object().unwrap() {
+            assert_eq!(request.headers.get(name).map(String::as_str), value.as_str());
+        }
+        request
+            .body
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| !["system", "messages", "tools"].contains(&&**key));
+        assert_eq!(request.body, fixture["settings"]);
+    }
+}
+
+#[test]
+fn mistakes_are_named_before_any_request() {
+    for (key, value, expected) in [
+        ("models", json!([{ "id": "other" }]), "no model `m`"),
+        ("models", json!([{ "id": "m" }, { "id": "m" }]), "twice"),
+        ("api", json!("openai-responses"), "anthropic-messages"),
+        ("apiKeyEnv", json!("UNSET_KEY"), "UNSET_KEY"),
+        ("compat", json!({ "allowEmptySignature": true }), "applies only"),
+        ("headers", json!({ "a": "b\nc" }), "HTTP does not allow"),
+        ("reasoning", json!("huge"), "huge"),
+    ] {
+        let world = local(key, value);
+        world.headless().fails().stderr.has(expected);
+        assert!(world.model.requests().is_empty());
+    }
+}
+
+#[test]
+fn commands_never_see_a_providers_key() {
+    let [result] = local("apiKeyEnv", json!("HOUSE")).env("HOUSE", "sk-house").calls([bash("env")]);
+    result.has("PATH=").lacks("sk-house");
+}
+
+#[test]
+fn a_proxy_is_used_unless_the_host_is_exempt() {
+    for (variable, host, exempt, proxied) in [
+        ("HTTP_PROXY", "0.0.0.0", "", true),
+        ("all_proxy", "0.0.0.0", "", true),
+        ("http_proxy", "0.0.0.0", "0.0.0.0", false),
+        ("HTTP_PROXY", "127.0.0.1", "", false),
+    ] {
+        // The fake model is the proxy too. 0.0.0.0 reaches it without counting as loopback.
+        let world = World::new();
+        let url = world.model.url();
+        let world = world.env("DEEPSEEK_BASE_URL", &url.replace("127.0.0.1", host));
+        let world = world.env(variable, &url).env("no_proxy", exempt);
+        world.headless().ok();
+        assert_eq!(world.model.requests()[0].path.starts_with("http://"), proxied, "{variable} {host}");
+    }
+}
