@@ -106,6 +106,11 @@ impl Scope {
         values
     }
 
+    /// The values of type `T` in each scope, innermost first.
+    pub(crate) fn layers<T: Clone + 'static>(&self) -> Vec<Vec<T>> {
+        self.outward().map(Self::own).collect()
+    }
+
     /// The newest value of type `T` in the innermost scope that has one.
     pub(crate) fn nearest<T: Clone + 'static>(&self) -> Option<T> {
         self.outward().find_map(|scope| {

@@ -3,12 +3,15 @@
 mod deepseek;
 mod feature;
 pub(crate) mod fs;
+mod instructions;
 pub(crate) mod model;
 pub(crate) mod permission;
+mod project;
 mod prompt;
 pub(crate) mod providers;
 mod search;
 pub(crate) mod shell;
+pub(crate) mod skills;
 mod workflow;
 
 pub(crate) use feature::{Config, Mount, RowKind};
@@ -29,6 +32,9 @@ RowKind::of::<providers::Providers>(),
     RowKind::of::<search::SearchTools>(),
     RowKind::of::<shell::LocalShell>(),
     RowKind::of::<shell::BashTool>(),
+    RowKind::of::<instructions::AgentInstructions>(),
+    RowKind::of::<skills::SkillFilesystem>(),
+    RowKind::of::<skills::SkillTool>(),
     RowKind::of::<workflow::Engine>(),
     RowKind::of::<workflow::WorkflowTool>(),
 ];

@@ -36,6 +36,9 @@ pub(super) enum Command {
     /// Run a script that fans work out to many agents
     #[command(subcommand)]
     Workflow(workflow::Command),
+    /// List and check skills
+    #[command(subcommand)]
+    Skill(super::skill::Command),
 }
 
 #[derive(Args)]

@@ -5,6 +5,7 @@ mod exit;
 mod headless;
 mod process;
 mod progress;
+mod skill;
 mod terminal;
 mod workflow;
 
@@ -51,6 +52,7 @@ async fn run(Cli { launcher, command }: Cli, terminal: Terminal) -> Result<Exit,
     let app = App { launcher, env, terminal, interrupt: process::interrupt()? };
     match command {
         Command::Headless(args) => headless::run(&app, args).await,
+        Command::Skill(command) => skill::run(&app, command).await,
         Command::Workflow(command) => workflow::run(&app, command).await,
     }
 }

@@ -1,0 +1,11 @@
+//! Skills: instructions that a model loads when it needs them. Providers in a scope supply them.
+
+mod catalogue;
+mod filesystem;
+mod parse;
+mod registry;
+mod shipped;
+
+pub(super) use catalogue::SkillTool;
+pub(super) use filesystem::SkillFilesystem;
+pub(crate) use registry::{Skill, list, load, survey};
