@@ -89,3 +89,23 @@ fn a_proxy_is_used_unless_the_host_is_exempt() {
         assert_eq!(world.model.requests()[0].path.starts_with("http://"), proxied, "{variable} {host}");
     }
 }
+
+#[test]
+fn a_providers_key_can_come_from_the_projects_env_file() {
+    let world = local("apiKeyEnv", json!("HOUSE"));
+    world.file(".env", "HOUSE=sk-house\n");
+    world.headless().ok();
+    assert_eq!(world.model.requests()[0].headers["authorization"], "Bearer sk-house");
+}
+
+#[test]
+fn only_the_homes_env_file_can_name_a_proxy() {
+    for (file, proxied) in [("../dsh/.env", true), (".env", false)] {
+        let world = World::new();
+        let url = world.model.url();
+        let world = world.env("DEEPSEEK_BASE_URL", &url.replace("127.0.0.1", "0.0.0.0"));
+        world.file(file, format!("HTTP_PROXY={url}\n"));
+        world.headless().ok();
+        assert_eq!(world.model.requests()[0].path.starts_with("http://"), proxied, "{file}");
+    }
+}

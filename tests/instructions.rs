@@ -63,3 +63,36 @@ fn links_to_keys_and_pipes_are_not_read() {
     world.turn([done()]).ok().stderr.has("holds keys").has("not a regular file");
     world.model.requests()[0].user_text().lacks("sk-hidden");
 }
+
+#[test]
+fn the_example_reads_the_same_however_it_is_saved() {
+    let example = include_str!("../examples/config/AGENTS.md");
+    let sent = |content: &str| {
+        let world = World::new();
+        world.file("AGENTS.md", content);
+        world.turn([done()]).ok();
+        let text = world.model.requests()[0].user_text();
+        let (_, rest) = text.split_once("Instructions from: AGENTS.md").unwrap();
+        rest.split_once("</system-reminder>").unwrap().0.to_owned()
+    };
+    let clean = sent(example);
+    clean.has(example);
+    for saved in [
+        format!("\u{feff}{example}"),
+        format!("\n{example}\n").replace('\n', " \r\n"),
+        example.trim_end().to_owned(),
+    ] {
+        assert_eq!(sent(&saved), clean);
+    }
+}
+
+#[test]
+fn children_share_one_scan() {
+    let world = World::new();
+    world.file("AGENTS.md", "RULE-first");
+    let change = "echo RULE-later > AGENTS.md; mkdir -p .dsh/skills; printf -- '---\\ndescription: RULE-skill\\n---\\n' > .dsh/skills/late.md";
+    world.model.steps([bash(change), done()]);
+    world.workflow("export const meta = { name: 'two', description: 'Two children' }\nawait agent('one'); return await agent('two')", &[]).ok();
+    world.text(".dsh/skills/late.md").has("RULE-skill");
+    assert_eq!(rules(&world.model.requests()[2].user_text()), ["RULE-first"]);
+}

@@ -85,3 +85,15 @@ fn the_script_in_write_workflow_runs() {
     let run = world.workflow(script, &["--args", r#"{"files": ["a"]}"#]);
     assert_eq!(run.ok().json(), json!([{ "file": "a", "todos": ["one"] }]));
 }
+
+#[test]
+fn each_root_yields_to_those_before_it() {
+    let world = World::new()
+        .patch("- id: skill-filesystem\n  config: { customSkillDirs: [custom], bundledSkillDir: bundled }\n");
+    let roots =
+        ["bundled", "../home/.agents/skills", "../dsh/skills", "custom", ".agents/skills", ".dsh/skills"];
+    for (index, root) in roots.iter().enumerate() {
+        world.file(&format!("{root}/same/SKILL.md"), skill(&format!("number {index}"), ""));
+        world.run(&["skill", "list"]).ok().stdout.has(&format!("same\n  number {index}\n"));
+    }
+}

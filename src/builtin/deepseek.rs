@@ -31,24 +31,24 @@ pub(super) struct DeepSeek {
     max_tokens: u64,
     default_context_window: u64,
     stream_idle_timeout_ms: Option<NonZeroU64>,
-retry_policy: RetryPolicy,
-/// Takes the place of the usual list. Other names are still sent.
-models: Option<Vec<Listed>>,
-model_overrides: IndexMap<String, Listed>,
+    retry_policy: RetryPolicy,
+    /// Takes the place of the usual list. Other names are still sent.
+    models: Option<Vec<Listed>>,
+    model_overrides: IndexMap<String, Listed>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Listed {
-id: Option<String>,
-context_window: Option<NonZeroU64>,
-max_tokens: Option<NonZeroU64>,
-input_modalities: Option<Vec<Modality>>,
-// Labels for dsh's model picker.
-#[serde(rename = "name")]
-_name: Option<String>,
-#[serde(rename = "description")]
-_description: Option<String>,
+    id: Option<String>,
+    context_window: Option<NonZeroU64>,
+    max_tokens: Option<NonZeroU64>,
+    input_modalities: Option<Vec<Modality>>,
+    // Labels for dsh's model picker.
+    #[serde(rename = "name")]
+    _name: Option<String>,
+    #[serde(rename = "description")]
+    _description: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -68,55 +68,86 @@ impl Default for DeepSeek {
             max_tokens: 256_000,
             default_context_window: 1_000_000,
             stream_idle_timeout_ms: None,
-            retry_policy: RetryPolicy::default(), models: None, model_overrides: IndexMap::new(),
+            retry_policy: RetryPolicy::default(),
+            models: None,
+            model_overrides: IndexMap::new(),
         }
     }
 }
 
 impl Feature for DeepSeek {
     const NAME: &'static str = "@deepseek-ai/dsh-llm-deepseek";
-const UNUSED: &'static [&'static str] = &["maxRequestFilesBytes","maxInlineRequestImageBytes","maxImagesPerRequest","imageOffloadByteQuantum","inlineImageOffloadByteQuantum","imageOffloadCountQuantum","filesApiTimeoutMs","fileExpiresAfterSeconds","fileRefreshMarginSeconds","fileQuotaCleanupBatch","modelsTimeoutMs","modelsMaxAgeMs"];
+    const UNUSED: &'static [&'static str] = &[
+        "maxRequestFilesBytes",
+        "maxInlineRequestImageBytes",
+        "maxImagesPerRequest",
+        "imageOffloadByteQuantum",
+        "inlineImageOffloadByteQuantum",
+        "imageOffloadCountQuantum",
+        "filesApiTimeoutMs",
+        "fileExpiresAfterSeconds",
+        "fileRefreshMarginSeconds",
+        "fileQuotaCleanupBatch",
+        "modelsTimeoutMs",
+        "modelsMaxAgeMs",
+    ];
 
-async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-let address = self.base_url.as_deref().or(at.host.env.var("DEEPSEEK_BASE_URL")).unwrap_or(BASE_URL);
-let base_url = providers::base_url(address)?;
-let speaks_messages = base_url.path().trim_end_matches('/').ends_with("/anthropic");
-let fallback = Model {
-info: ModelInfo { id: String::new(), context_window: self.default_context_window, max_tokens: self.max_tokens, takes_images: false },
-quirks: if speaks_messages { Quirks::DEEPSEEK_MESSAGES } else { Quirks::DEEPSEEK },
-efforts: None,
-default_effort: Some(match self.thinking { Thinking::Enabled => self.reasoning_effort.clone(), Thinking::Disabled => "off".to_owned() }),
-states_limit: true,
-};
-let endpoint = Endpoint {
-base_url,
-key: Some(providers::key(at.host, &self.api_key_env)?),
-headers: HeaderMap::new(),
-idle_timeout: providers::idle_timeout(self.stream_idle_timeout_ms),
-models: self.models(&fallback)?,
-fallback, only_listed: false,
-http: providers::http(at.host),
-};
-at.scope.add(Arc::new(Provider::new(PROVIDER, Arc::new(endpoint), self.retry_policy)));
-Ok(())
-}
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        let address = self.base_url.as_deref().or(at.host.env.var("DEEPSEEK_BASE_URL")).unwrap_or(BASE_URL);
+        let base_url = providers::base_url(address)?;
+        let speaks_messages = base_url.path().trim_end_matches('/').ends_with("/anthropic");
+        let fallback = Model {
+            info: ModelInfo {
+                id: String::new(),
+                context_window: self.default_context_window,
+                max_tokens: self.max_tokens,
+                takes_images: false,
+            },
+            quirks: if speaks_messages { Quirks::DEEPSEEK_MESSAGES } else { Quirks::DEEPSEEK },
+            efforts: None,
+            default_effort: Some(match self.thinking {
+                Thinking::Enabled => self.reasoning_effort.clone(),
+                Thinking::Disabled => "off".to_owned(),
+            }),
+            states_limit: true,
+        };
+        let endpoint = Endpoint {
+            base_url,
+            key: Some(providers::key(at.host, &self.api_key_env)?),
+            headers: HeaderMap::new(),
+            idle_timeout: providers::idle_timeout(self.stream_idle_timeout_ms),
+            models: self.models(&fallback)?,
+            fallback,
+            only_listed: false,
+            http: providers::http(at.host),
+        };
+        at.scope.add(Arc::new(Provider::new(PROVIDER, Arc::new(endpoint), self.retry_policy)));
+        Ok(())
+    }
 }
 
 impl DeepSeek {
-fn models(&self, fallback: &Model) -> anyhow::Result<Vec<Model>> {
-let mut infos = IndexMap::new();
-if self.models.is_none() {
-infos.extend(MODELS.map(|(id, takes_images)| (id, ModelInfo { takes_images, ..fallback.info.clone() })));
-}
-let listed = self.models.iter().flatten().map(|entry| (entry.id.as_ref(), entry));
-for (id, entry) in listed.chain(self.model_overrides.iter().map(|(id, entry)| (Some(id), entry))) {
-let Some(id) = id else { anyhow::bail!("every entry of `models` needs an `id`") };
-let info = infos.entry(id).or_insert_with(|| fallback.info.clone());
-info.context_window = entry.context_window.map_or(info.context_window, NonZeroU64::get);
-info.max_tokens = entry.max_tokens.map_or(info.max_tokens, NonZeroU64::get);
-if let Some(input) = &entry.input_modalities { info.takes_images = input.contains(&Modality::Image); }
-}
-let model = |(id, info): (&str, _)| Model { info: ModelInfo { id: id.to_owned(), ..info }, ..fallback.clone() };
-Ok(infos.into_iter().map(model).collect())
-}
+    fn models(&self, fallback: &Model) -> anyhow::Result<Vec<Model>> {
+        let mut infos = IndexMap::new();
+        if self.models.is_none() {
+            infos.extend(
+                MODELS.map(|(id, takes_images)| (id, ModelInfo { takes_images, ..fallback.info.clone() })),
+            );
+        }
+        let listed = self.models.iter().flatten().map(|entry| (entry.id.as_ref(), entry));
+        for (id, entry) in listed.chain(self.model_overrides.iter().map(|(id, entry)| (Some(id), entry))) {
+            let Some(id) = id else { anyhow::bail!("every entry of `models` needs an `id`") };
+            let info = infos.entry(id).or_insert_with(|| fallback.info.clone());
+            info.context_window = entry.context_window.map_or(info.context_window, NonZeroU64::get);
+            info.max_tokens = entry.max_tokens.map_or(info.max_tokens, NonZeroU64::get);
+            if let Some(input) = &entry.input_modalities {
+                info.takes_images = input.contains(&Modality::Image);
+            }
+        }
+        let model = |(id, info): (&str, _)| Model {
+            info: ModelInfo { id: id.to_owned(), ..info },
+            ..fallback.clone()
+        };
+        Ok(infos.into_iter().map(model).collect())
+    }
 }

@@ -21,7 +21,7 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<model::DefaultModel>(),
     RowKind::of::<model::AgentLoop>(),
     RowKind::of::<deepseek::DeepSeek>(),
-RowKind::of::<providers::Providers>(),
+    RowKind::of::<providers::Providers>(),
     RowKind::of::<prompt::SystemPrompt>(),
     RowKind::of::<permission::SandboxPolicy>(),
     RowKind::of::<permission::UserApproval>(),

@@ -19,16 +19,16 @@ const MAX_ERROR_BYTES: usize = 64 << 10;
 
 pub(crate) struct Endpoint {
     pub base_url: Url,
-/// `None` for a server that takes no key.
-pub key: Option<Key>,
-pub headers: HeaderMap,
-/// How long the provider may send nothing at all.
-pub idle_timeout: Duration,
-pub models: Vec<Model>,
-/// What is assumed of a model that is not in `models`.
-pub fallback: Model,
-/// A model that is not in `models` is refused.
-pub only_listed: bool,
+    /// `None` for a server that takes no key.
+    pub key: Option<Key>,
+    pub headers: HeaderMap,
+    /// How long the provider may send nothing at all.
+    pub idle_timeout: Duration,
+    pub models: Vec<Model>,
+    /// What is assumed of a model that is not in `models`.
+    pub fallback: Model,
+    /// A model that is not in `models` is refused.
+    pub only_listed: bool,
     pub http: Arc<Http>,
 }
 
@@ -40,84 +40,95 @@ impl Adapter for Endpoint {
             failure.message = refusal::presentable(&failure.message, key.as_deref());
             if failure.code == code::AUTH {
                 let source = self.key.as_ref().map_or("apiKeyEnv, which is not set", |key| &key.variable);
-failure.message += &format!(" (check {source})");
+                failure.message += &format!(" (check {source})");
             }
             failure
         })
     }
 
     fn check(&self, route: &Route) -> Result<(), Failure> {
-self.key()?;
-let model = self.serving(route)?;
-self.url(model.quirks.dialect)?;
-model.terms(route).map(drop)
-}
+        self.key()?;
+        let model = self.serving(route)?;
+        self.url(model.quirks.dialect)?;
+        model.terms(route).map(drop)
+    }
 
-fn models(&self) -> Vec<ModelInfo> { self.models.iter().map(|model| model.info.clone()).collect() }
+    fn models(&self) -> Vec<ModelInfo> {
+        self.models.iter().map(|model| model.info.clone()).collect()
+    }
 
-fn model(&self, model: &str) -> ModelInfo {
-ModelInfo { id: model.to_owned(), ..self.listed(model).unwrap_or(&self.fallback).info.clone() }
-}
+    fn model(&self, model: &str) -> ModelInfo {
+        ModelInfo { id: model.to_owned(), ..self.listed(model).unwrap_or(&self.fallback).info.clone() }
+    }
 }
 
 impl Endpoint {
-async fn exchange(&self, request: &Request, key: Option<&str>, sink: Sink<'_>) -> Result<Reply, Failure> {
-let terms = self.serving(&request.route)?.terms(&request.route)?;
-terms.quirks.check_tools(request.tools.iter().map(|tool| tool.name.as_str()))?;
-match terms.quirks.dialect {
-dialect @ Dialect::ChatCompletions => {
-let response = self.post(dialect, chat::encode(request, terms), key).await?;
-events::assemble(response, self.idle_timeout, chat::Assembly::default(), sink).await
-}
-dialect @ Dialect::Messages => {
-let response = self.post(dialect, messages::encode(request, terms)?, key).await?;
-events::assemble(response, self.idle_timeout, messages::Assembly::default(), sink).await
-}
-}
-}
+    async fn exchange(&self, request: &Request, key: Option<&str>, sink: Sink<'_>) -> Result<Reply, Failure> {
+        let terms = self.serving(&request.route)?.terms(&request.route)?;
+        terms.quirks.check_tools(request.tools.iter().map(|tool| tool.name.as_str()))?;
+        match terms.quirks.dialect {
+            dialect @ Dialect::ChatCompletions => {
+                let response = self.post(dialect, chat::encode(request, terms), key).await?;
+                events::assemble(response, self.idle_timeout, chat::Assembly::default(), sink).await
+            }
+            dialect @ Dialect::Messages => {
+                let response = self.post(dialect, messages::encode(request, terms)?, key).await?;
+                events::assemble(response, self.idle_timeout, messages::Assembly::default(), sink).await
+            }
+        }
+    }
 
-fn key(&self) -> Result<Option<String>, Failure> { self.key.as_ref().map(Key::resolve).transpose() }
+    fn key(&self) -> Result<Option<String>, Failure> {
+        self.key.as_ref().map(Key::resolve).transpose()
+    }
 
-fn listed(&self, id: &str) -> Option<&Model> { self.models.iter().find(|model| model.info.id == id) }
+    fn listed(&self, id: &str) -> Option<&Model> {
+        self.models.iter().find(|model| model.info.id == id)
+    }
 
-fn serving(&self, Route { provider, model, .. }: &Route) -> Result<&Model, Failure> {
-let message = match self.listed(model) {
-Some(listed) => return Ok(listed),
-None if model.trim().is_empty() => "the name of the model is empty".to_owned(),
-None if self.only_listed => {
-let ids: Vec<_> = self.models.iter().map(|model| model.info.id.as_str()).collect();
-format!("`{provider}` has no model `{model}`; add it to `models`, or use {}", ids.join(", "))
-}
-None => return Ok(&self.fallback),
-};
-Err(Failure::new(code::UNKNOWN_MODEL, message))
-}
+    fn serving(&self, Route { provider, model, .. }: &Route) -> Result<&Model, Failure> {
+        let message = match self.listed(model) {
+            Some(listed) => return Ok(listed),
+            None if model.trim().is_empty() => "the name of the model is empty".to_owned(),
+            None if self.only_listed => {
+                let ids: Vec<_> = self.models.iter().map(|model| model.info.id.as_str()).collect();
+                format!("`{provider}` has no model `{model}`; add it to `models`, or use {}", ids.join(", "))
+            }
+            None => return Ok(&self.fallback),
+        };
+        Err(Failure::new(code::UNKNOWN_MODEL, message))
+    }
 
-fn url(&self, dialect: Dialect) -> Result<Url, Failure> {
-if !matches!(self.base_url.scheme(), "http" | "https") {
-return Err(Failure::new(code::INVALID_REQUEST, "the base URL must start with https:// or http://"));
-}
-let base = self.base_url.path().trim_end_matches('/');
-let mut url = self.base_url.clone();
-url.set_path(&match dialect {
-Dialect::ChatCompletions => format!("{base}/{}", chat::PATH),
-Dialect::Messages => format!("{}/v1/messages", base.strip_suffix("/v1").unwrap_or(base)),
-});
-Ok(url)
-}
+    fn url(&self, dialect: Dialect) -> Result<Url, Failure> {
+        if !matches!(self.base_url.scheme(), "http" | "https") {
+            return Err(Failure::new(
+                code::INVALID_REQUEST,
+                "the base URL must start with https:// or http://",
+            ));
+        }
+        let base = self.base_url.path().trim_end_matches('/');
+        let mut url = self.base_url.clone();
+        url.set_path(&match dialect {
+            Dialect::ChatCompletions => format!("{base}/{}", chat::PATH),
+            Dialect::Messages => format!("{}/v1/messages", base.strip_suffix("/v1").unwrap_or(base)),
+        });
+        Ok(url)
+    }
 
-/// Sends `body`, and returns the response if it is a stream.
-async fn post(&self, dialect: Dialect, body: Vec<u8>, key: Option<&str>) -> Result<Response, Failure> {
-let url = self.url(dialect)?;
-let mut post = self.http.client(&url)?.post(url).body(body);
-post = post.header(CONTENT_TYPE, "application/json").header(ACCEPT, "text/event-stream");
-if dialect == Dialect::Messages { post = post.header("anthropic-version", messages::VERSION); }
-post = match (key, dialect) {
-(None, _) => post,
-(Some(key), Dialect::ChatCompletions) => post.bearer_auth(key),
-(Some(key), Dialect::Messages) => post.header("x-api-key", key),
-};
-post = post.headers(self.headers.clone());
+    /// Sends `body`, and returns the response if it is a stream.
+    async fn post(&self, dialect: Dialect, body: Vec<u8>, key: Option<&str>) -> Result<Response, Failure> {
+        let url = self.url(dialect)?;
+        let mut post = self.http.client(&url)?.post(url).body(body);
+        post = post.header(CONTENT_TYPE, "application/json").header(ACCEPT, "text/event-stream");
+        if dialect == Dialect::Messages {
+            post = post.header("anthropic-version", messages::VERSION);
+        }
+        post = match (key, dialect) {
+            (None, _) => post,
+            (Some(key), Dialect::ChatCompletions) => post.bearer_auth(key),
+            (Some(key), Dialect::Messages) => post.header("x-api-key", key),
+        };
+        post = post.headers(self.headers.clone());
         let sent =
             timeout(self.idle_timeout, post.send()).await.map_err(|_| events::silence(self.idle_timeout))?;
         let response = sent.map_err(|error| {

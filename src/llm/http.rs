@@ -10,19 +10,23 @@ use super::proxy::Proxies;
 use super::{Failure, code};
 
 pub(crate) struct Http {
-proxies: Proxies,
+    proxies: Proxies,
     /// Indexed by whether the URL is https, then by whether it is on this machine.
     clients: [[OnceLock<Result<Client, Failure>>; 2]; 2],
 }
 
 impl Http {
-/// `var` gives the proxy variables.
-pub(crate) fn new<'a>(var: impl Fn(&str) -> Option<&'a str>) -> Self { Self { proxies: Proxies::read(var), clients: Default::default() } }
+    /// `var` gives the proxy variables.
+    pub(crate) fn new<'a>(var: impl Fn(&str) -> Option<&'a str>) -> Self {
+        Self { proxies: Proxies::read(var), clients: Default::default() }
+    }
 
     /// A client for `url`. It follows no redirects, which could carry a key elsewhere.
     pub(crate) fn client(&self, url: &Url) -> Result<Client, Failure> {
         let (secure, local) = (url.scheme() == "https", is_loopback(url));
-        self.clients[usize::from(secure)][usize::from(local)].get_or_init(|| build(&self.proxies, secure, local)).clone()
+        self.clients[usize::from(secure)][usize::from(local)]
+            .get_or_init(|| build(&self.proxies, secure, local))
+            .clone()
     }
 }
 
@@ -31,12 +35,14 @@ fn build(proxies: &Proxies, secure: bool, local: bool) -> Result<Client, Failure
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is far lighter to build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let mut builder = Client::builder().no_proxy().http1_only().redirect(redirect::Policy::none());
-let mut needs_roots = secure;
-if !local && let Some((proxy, over_tls)) = proxies.choose(secure)? {
-builder = builder.proxy(proxy);
-needs_roots |= over_tls;
-}
-if !needs_roots { builder = builder.tls_certs_only([]); }
+    let mut needs_roots = secure;
+    if !local && let Some((proxy, over_tls)) = proxies.choose(secure)? {
+        builder = builder.proxy(proxy);
+        needs_roots |= over_tls;
+    }
+    if !needs_roots {
+        builder = builder.tls_certs_only([]);
+    }
     builder.build().map_err(|error| transport("cannot set up HTTP", &error))
 }
 

@@ -46,7 +46,8 @@ mod tests {
     #[test]
     fn efforts_map_to_those_that_deepseek_has() {
         let info = ModelInfo { id: "m".into(), context_window: 9, max_tokens: 1, takes_images: false };
-        let model = Model { info, quirks: Quirks::DEEPSEEK, efforts: None, default_effort: None, states_limit: true };
+        let model =
+            Model { info, quirks: Quirks::DEEPSEEK, efforts: None, default_effort: None, states_limit: true };
         assert_eq!(model.effort("off"), Ok(None));
         assert_eq!(model.effort("Medium"), Ok(Some("high")));
         assert_eq!(model.effort("xhigh"), Ok(Some("max")));

@@ -29,7 +29,8 @@ impl Proxies {
 
     /// The proxy for https or for http, and whether it is itself reached over TLS.
     pub(super) fn choose(&self, secure: bool) -> Result<Option<(Proxy, bool)>, Failure> {
-        let Some((name, value)) = if secure { &self.secure } else { &self.plain } else { return Ok(None) };
+        let setting = if secure { &self.secure } else { &self.plain };
+        let Some((name, value)) = setting else { return Ok(None) };
         if self.exempt.split(',').any(|host| host.trim() == "*") {
             return Ok(None);
         }

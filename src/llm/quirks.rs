@@ -5,62 +5,103 @@ use super::{Failure, code};
 /// A wire format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dialect {
-ChatCompletions, Messages,
+    ChatCompletions,
+    Messages,
 }
 
 /// How a request asks for thinking.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Thinking {
-/// The dialect's own field for an effort.
-Effort,
-/// That, and a `thinking` object that says on or off.
-Switch,
-/// `reasoning: { effort }`, in Chat Completions.
-Nested,
-/// A number of tokens, in Messages.
-Budget,
+    /// The dialect's own field for an effort.
+    Effort,
+    /// That, and a `thinking` object that says on or off.
+    Switch,
+    /// `reasoning: { effort }`, in Chat Completions.
+    Nested,
+    /// A number of tokens, in Messages.
+    Budget,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Quirks {
-pub dialect: Dialect,
-/// Reasoning goes back without a signature; in Chat Completions, even when there was none.
-pub replays_reasoning: bool,
-pub thinking: Thinking,
-/// Each effort that may be asked for, and what is sent for it. `None` asks for no thinking.
-pub efforts: &'static [(&'static str, Option<&'static str>)],
-/// `reasoning_effort` is accepted.
-pub states_effort: bool,
-/// The output limit is called `max_completion_tokens`.
-pub completion_limit: bool,
-/// `stream_options` is accepted.
-pub asks_usage: bool,
-pub temperature: bool,
-/// The prompt is cached only up to where `cache_control` says.
-pub cache_breakpoints: bool,
-pub max_tools: usize,
-pub max_tool_name: usize,
+    pub dialect: Dialect,
+    /// Reasoning goes back without a signature; in Chat Completions, even when there was none.
+    pub replays_reasoning: bool,
+    pub thinking: Thinking,
+    /// Each effort that may be asked for, and what is sent for it. `None` asks for no thinking.
+    pub efforts: &'static [(&'static str, Option<&'static str>)],
+    /// `reasoning_effort` is accepted.
+    pub states_effort: bool,
+    /// The output limit is called `max_completion_tokens`.
+    pub completion_limit: bool,
+    /// `stream_options` is accepted.
+    pub asks_usage: bool,
+    pub temperature: bool,
+    /// The prompt is cached only up to where `cache_control` says.
+    pub cache_breakpoints: bool,
+    pub max_tools: usize,
+    pub max_tool_name: usize,
 }
 
 impl Quirks {
-/// What any OpenAI-compatible server takes.
-pub(crate) const COMPATIBLE: Self = Self {
-dialect: Dialect::ChatCompletions, replays_reasoning: false, thinking: Thinking::Effort,
-efforts: &[("off", None), ("minimal", Some("minimal")), ("low", Some("low")), ("medium", Some("medium")), ("high", Some("high")), ("xhigh", Some("xhigh")), ("max", Some("xhigh"))],
-states_effort: true, completion_limit: false, asks_usage: true, temperature: true, cache_breakpoints: false, max_tools: usize::MAX, max_tool_name: 64,
-};
-pub(crate) const OPENAI: Self = Self { completion_limit: true, max_tools: 128, ..Self::COMPATIBLE };
-pub(crate) const OPENROUTER: Self = Self { thinking: Thinking::Nested, ..Self::COMPATIBLE };
-pub(crate) const DEEPSEEK: Self = Self {
-replays_reasoning: true, thinking: Thinking::Switch,
-efforts: &[("off", None), ("low", Some("low")), ("medium", Some("high")), ("high", Some("high")), ("xhigh", Some("max")), ("max", Some("max"))],
-max_tools: 128, ..Self::COMPATIBLE };
-pub(crate) const DEEPSEEK_MESSAGES: Self = Self { dialect: Dialect::Messages, ..Self::DEEPSEEK };
-/// What any Messages server takes.
-pub(crate) const MESSAGES: Self = Self { dialect: Dialect::Messages, thinking: Thinking::Budget, cache_breakpoints: true, ..Self::COMPATIBLE };
-pub(crate) const ANTHROPIC: Self = Self { thinking: Thinking::Effort,
-efforts: &[("off", None), ("low", Some("low")), ("medium", Some("medium")), ("high", Some("high")), ("xhigh", Some("xhigh")), ("max", Some("max"))],
-..Self::MESSAGES };
+    /// What any OpenAI-compatible server takes.
+    pub(crate) const COMPATIBLE: Self = Self {
+        dialect: Dialect::ChatCompletions,
+        replays_reasoning: false,
+        thinking: Thinking::Effort,
+        efforts: &[
+            ("off", None),
+            ("minimal", Some("minimal")),
+            ("low", Some("low")),
+            ("medium", Some("medium")),
+            ("high", Some("high")),
+            ("xhigh", Some("xhigh")),
+            ("max", Some("xhigh")),
+        ],
+        states_effort: true,
+        completion_limit: false,
+        asks_usage: true,
+        temperature: true,
+        cache_breakpoints: false,
+        max_tools: usize::MAX,
+        max_tool_name: 64,
+    };
+    pub(crate) const OPENAI: Self = Self { completion_limit: true, max_tools: 128, ..Self::COMPATIBLE };
+    pub(crate) const OPENROUTER: Self = Self { thinking: Thinking::Nested, ..Self::COMPATIBLE };
+    pub(crate) const DEEPSEEK: Self = Self {
+        replays_reasoning: true,
+        thinking: Thinking::Switch,
+        efforts: &[
+            ("off", None),
+            ("low", Some("low")),
+            ("medium", Some("high")),
+            ("high", Some("high")),
+            ("xhigh", Some("max")),
+            ("max", Some("max")),
+        ],
+        max_tools: 128,
+        ..Self::COMPATIBLE
+    };
+    pub(crate) const DEEPSEEK_MESSAGES: Self = Self { dialect: Dialect::Messages, ..Self::DEEPSEEK };
+    /// What any Messages server takes.
+    pub(crate) const MESSAGES: Self = Self {
+        dialect: Dialect::Messages,
+        thinking: Thinking::Budget,
+        cache_breakpoints: true,
+        ..Self::COMPATIBLE
+    };
+    pub(crate) const ANTHROPIC: Self = Self {
+        thinking: Thinking::Effort,
+        efforts: &[
+            ("off", None),
+            ("low", Some("low")),
+            ("medium", Some("medium")),
+            ("high", Some("high")),
+            ("xhigh", Some("xhigh")),
+            ("max", Some("max")),
+        ],
+        ..Self::MESSAGES
+    };
 
     /// Refuses tools that the provider would.
     pub(super) fn check_tools<'a>(

@@ -9,8 +9,14 @@ use super::{Failure, code};
 /// The most characters of a provider's text that a message quotes.
 const MAX_QUOTE: usize = 600;
 
-const OVERFLOW: &[&str] =
-    &["context length", "context window", "context size", "context limit", "prompt is too long", "maximum prompt length"];
+const OVERFLOW: &[&str] = &[
+    "context length",
+    "context window",
+    "context size",
+    "context limit",
+    "prompt is too long",
+    "maximum prompt length",
+];
 const NO_FUNDS: &[&str] =
     &["insufficient quota", "insufficient balance", "insufficient credit", "credit balance"];
 const NO_MODEL: &[&str] = &["model not exist", "model not found", "unknown model"];

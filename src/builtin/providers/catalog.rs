@@ -13,7 +13,28 @@ pub(super) struct Entry {
 }
 
 pub(super) const BUILT_IN: &[Entry] = &[
-    Entry { name: "openai", base_url: "https://api.openai.com/v1", key: "OPENAI_API_KEY", quirks: Quirks::OPENAI, context_window: 262_144, takes_images: true },
-    Entry { name: "anthropic", base_url: "https://api.anthropic.com", key: "ANTHROPIC_API_KEY", quirks: Quirks::ANTHROPIC, context_window: 200_000, takes_images: true },
-    Entry { name: "openrouter", base_url: "https://openrouter.ai/api/v1", key: "OPENROUTER_API_KEY", quirks: Quirks::OPENROUTER, context_window: 262_144, takes_images: false },
+    Entry {
+        name: "openai",
+        base_url: "https://api.openai.com/v1",
+        key: "OPENAI_API_KEY",
+        quirks: Quirks::OPENAI,
+        context_window: 262_144,
+        takes_images: true,
+    },
+    Entry {
+        name: "anthropic",
+        base_url: "https://api.anthropic.com",
+        key: "ANTHROPIC_API_KEY",
+        quirks: Quirks::ANTHROPIC,
+        context_window: 200_000,
+        takes_images: true,
+    },
+    Entry {
+        name: "openrouter",
+        base_url: "https://openrouter.ai/api/v1",
+        key: "OPENROUTER_API_KEY",
+        quirks: Quirks::OPENROUTER,
+        context_window: 262_144,
+        takes_images: false,
+    },
 ];

@@ -60,25 +60,33 @@ impl Compat {
             Ok(())
         };
         let completion_limit = self.max_tokens_field.map(|field| field == LimitField::MaxCompletionTokens);
-let replays = self.requires_reasoning_content_on_assistant_messages;
-let switches: [(_, _, _, Flag); _] = [
-("maxTokensField", true, completion_limit, |it| &mut it.completion_limit),
-("supportsReasoningEffort", true, self.supports_reasoning_effort, |it| &mut it.states_effort),
-("supportsUsageInStreaming", true, self.supports_usage_in_streaming, |it| &mut it.asks_usage),
-("requiresReasoningContentOnAssistantMessages", true, replays, |it| &mut it.replays_reasoning),
-("supportsTemperature", false, self.supports_temperature, |it| &mut it.temperature),
-("allowEmptySignature", false, self.allow_empty_signature, |it| &mut it.replays_reasoning),
-];
-for (name, for_chat, value, quirk) in switches {
-if let Some(value) = value { fits(name, for_chat)?; *quirk(&mut quirks) = value; }
+        let replays = self.requires_reasoning_content_on_assistant_messages;
+        let switches: [(_, _, _, Flag); _] = [
+            ("maxTokensField", true, completion_limit, |it| &mut it.completion_limit),
+            ("supportsReasoningEffort", true, self.supports_reasoning_effort, |it| &mut it.states_effort),
+            ("supportsUsageInStreaming", true, self.supports_usage_in_streaming, |it| &mut it.asks_usage),
+            ("requiresReasoningContentOnAssistantMessages", true, replays, |it| &mut it.replays_reasoning),
+            ("supportsTemperature", false, self.supports_temperature, |it| &mut it.temperature),
+            ("allowEmptySignature", false, self.allow_empty_signature, |it| &mut it.replays_reasoning),
+        ];
+        for (name, for_chat, value, quirk) in switches {
+            if let Some(value) = value {
+                fits(name, for_chat)?;
+                *quirk(&mut quirks) = value;
+            }
+        }
+        if let Some(format) = self.thinking_format {
+            fits("thinkingFormat", true)?;
+            quirks.thinking = match format {
+                ThinkingFormat::OpenAi => Thinking::Effort,
+                ThinkingFormat::DeepSeek => Thinking::Switch,
+                ThinkingFormat::OpenRouter => Thinking::Nested,
+            };
+        }
+        if let Some(adaptive) = self.force_adaptive_thinking {
+            fits("forceAdaptiveThinking", false)?;
+            quirks.thinking = if adaptive { Thinking::Effort } else { Thinking::Budget };
+        }
+        Ok(quirks)
+    }
 }
-if let Some(format) = self.thinking_format {
-fits("thinkingFormat", true)?;
-quirks.thinking = match format { ThinkingFormat::OpenAi => Thinking::Effort, ThinkingFormat::DeepSeek => Thinking::Switch, ThinkingFormat::OpenRouter => Thinking::Nested };
-}
-if let Some(adaptive) = self.force_adaptive_thinking {
-fits("forceAdaptiveThinking", false)?;
-quirks.thinking = if adaptive { Thinking::Effort } else { Thinking::Budget };
-}
-Ok(quirks)
-}}

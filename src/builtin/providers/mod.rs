@@ -60,7 +60,7 @@ pub(super) fn key(host: &Host, variable: &str) -> anyhow::Result<Key> {
     );
     host.scope.add(KeyName(variable.to_owned()));
     let (env, name) = (host.env.clone(), variable.to_owned());
-    Ok(Key { variable: name.clone(), lookup: Arc::new(move || env.var(&name).map(str::to_owned)) })
+    Ok(Key { variable: name.clone(), lookup: Arc::new(move || env.credential(&name)) })
 }
 
 pub(super) fn base_url(address: &str) -> anyhow::Result<Url> {

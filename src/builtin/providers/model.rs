@@ -14,7 +14,10 @@ const LEVELS: [&str; 7] = ["off", "minimal", "low", "medium", "high", "xhigh", "
 
 #[derive(PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Modality { Text, Image }
+pub(crate) enum Modality {
+    Text,
+    Image,
+}
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
@@ -33,7 +36,10 @@ pub(super) struct ModelEntry {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected false, or a map from each effort to what is sent for it")]
-enum Efforts { Any(bool), Levels(IndexMap<String, Option<String>>) }
+enum Efforts {
+    Any(bool),
+    Levels(IndexMap<String, Option<String>>),
+}
 
 impl ModelEntry {
     pub(super) fn build(self, id: &str, fallback: &Model) -> anyhow::Result<Model> {
@@ -41,12 +47,17 @@ impl ModelEntry {
         let info = &mut model.info;
         info.id = id.to_owned();
         info.context_window = self.context_window.map_or(info.context_window, NonZeroU64::get);
-        info.max_tokens = self.max_tokens.map_or(info.max_tokens.min(info.context_window / 4), NonZeroU64::get);
-        if !self.input.is_empty() { info.takes_images = self.input.contains(&Modality::Image); }
+        info.max_tokens =
+            self.max_tokens.map_or(info.max_tokens.min(info.context_window / 4), NonZeroU64::get);
+        if !self.input.is_empty() {
+            info.takes_images = self.input.contains(&Modality::Image);
+        }
         model.states_limit |= self.max_tokens.is_some();
         match self.reasoning_efforts {
             None => {}
-            Some(Efforts::Any(false)) => (model.efforts, model.default_effort) = (Some(vec![("off".to_owned(), None)]), None),
+            Some(Efforts::Any(false)) => {
+                (model.efforts, model.default_effort) = (Some(vec![("off".to_owned(), None)]), None)
+            }
             Some(Efforts::Levels(levels)) if !levels.is_empty() => {
                 for (level, sent) in &levels {
                     ensure!(LEVELS.contains(&&**level), "`{level}` is no effort; use {}", LEVELS.join(", "));

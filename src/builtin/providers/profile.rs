@@ -45,7 +45,10 @@ pub(super) struct Profile {
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-enum Api { OpenaiCompletions, AnthropicMessages }
+enum Api {
+    OpenaiCompletions,
+    AnthropicMessages,
+}
 
 impl Profile {
     pub(super) fn build(self, name: &str, host: &Host) -> anyhow::Result<Provider> {
@@ -69,8 +72,12 @@ impl Profile {
     }
 
     fn fallback(&self, entry: Option<&Entry>) -> anyhow::Result<Model> {
-        let plain = self.api.map(|api| match api { Api::OpenaiCompletions => Quirks::COMPATIBLE, Api::AnthropicMessages => Quirks::MESSAGES });
-        let own = entry.map(|entry| entry.quirks).filter(|own| plain.is_none_or(|it| it.dialect == own.dialect));
+        let plain = self.api.map(|api| match api {
+            Api::OpenaiCompletions => Quirks::COMPATIBLE,
+            Api::AnthropicMessages => Quirks::MESSAGES,
+        });
+        let own =
+            entry.map(|entry| entry.quirks).filter(|own| plain.is_none_or(|it| it.dialect == own.dialect));
         let quirks = own.or(plain).context("add `api: openai-completions` or `api: anthropic-messages`")?;
         let usual_window = entry.map_or(CONTEXT_WINDOW, |entry| entry.context_window);
         let context_window = self.default_context_window.map_or(usual_window, NonZeroU64::get);
@@ -83,7 +90,13 @@ impl Profile {
                 None => entry.is_some_and(|entry| entry.takes_images),
             },
         };
-        Ok(Model { info, quirks: self.compat.apply(quirks)?, efforts: None, default_effort: self.reasoning.clone(), states_limit: quirks.dialect == Dialect::Messages })
+        Ok(Model {
+            info,
+            quirks: self.compat.apply(quirks)?,
+            efforts: None,
+            default_effort: self.reasoning.clone(),
+            states_limit: quirks.dialect == Dialect::Messages,
+        })
     }
 
     fn headers(&self) -> anyhow::Result<HeaderMap> {
@@ -95,13 +108,20 @@ impl Profile {
     }
 }
 
-fn models(listed: Vec<ModelEntry>, mut entries: IndexMap<String, ModelEntry>, fallback: &Model) -> anyhow::Result<Vec<Model>> {
+fn models(
+    listed: Vec<ModelEntry>,
+    mut entries: IndexMap<String, ModelEntry>,
+    fallback: &Model,
+) -> anyhow::Result<Vec<Model>> {
     ensure!(listed.is_empty() || entries.is_empty(), "move the entries of `modelOverrides` into `models`");
     ensure!(entries.values().all(|entry| entry.id.is_none()), "in `modelOverrides` the key is the `id`");
     for entry in listed {
         let id = entry.id.clone().context("every entry of `models` needs an `id`")?;
-        if entries.insert(id.clone(), entry).is_some() { bail!("the model `{id}` is listed twice"); }
+        if entries.insert(id.clone(), entry).is_some() {
+            bail!("the model `{id}` is listed twice");
+        }
     }
-    let build = |(id, entry): (String, ModelEntry)| entry.build(&id, fallback).context(format!("model `{id}`"));
+    let build =
+        |(id, entry): (String, ModelEntry)| entry.build(&id, fallback).context(format!("model `{id}`"));
     entries.into_iter().map(build).collect()
 }

@@ -105,13 +105,3 @@ pub(crate) async fn survey(scope: &Scope, cwd: &Path) -> Survey {
     }
     survey
 }
-
-/// The skills that win their names, sorted by name.
-pub(crate) async fn list(scope: &Scope, cwd: &Path) -> Vec<Skill> {
-    survey(scope, cwd).await.skills.into_values().map(|offer| offer.skill).collect()
-}
-
-/// A skill with its body, whoever may invoke it.
-pub(crate) async fn load(scope: &Scope, cwd: &Path, name: &str) -> Result<Option<Loaded>, Problem> {
-    survey(scope, cwd).await.load(cwd, name).await
-}

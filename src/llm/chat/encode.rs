@@ -4,22 +4,22 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::llm::body::{Terms, add_array, json};
-use crate::llm::{Thinking, Block, Message, Quirks, Request, Role, ToolSchema};
+use crate::llm::{Block, Message, Quirks, Request, Role, Thinking, ToolSchema};
 
 #[derive(Serialize)]
 struct Settings<'a> {
     model: &'a str,
     stream: bool,
-#[serde(skip_serializing_if = "Option::is_none")]
-stream_options: Option<StreamOptions>,
-#[serde(skip_serializing_if = "Option::is_none")]
-max_tokens: Option<u64>,
-#[serde(skip_serializing_if = "Option::is_none")]
-max_completion_tokens: Option<u64>,
-#[serde(skip_serializing_if = "Option::is_none")]
-thinking: Option<Switch>,
-#[serde(skip_serializing_if = "Option::is_none")]
-reasoning: Option<Reasoning<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stream_options: Option<StreamOptions>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_tokens: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_completion_tokens: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thinking: Option<Switch>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasoning: Option<Reasoning<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reasoning_effort: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -29,7 +29,9 @@ reasoning: Option<Reasoning<'a>>,
 }
 
 #[derive(Serialize)]
-struct Reasoning<'a> { effort: &'a str }
+struct Reasoning<'a> {
+    effort: &'a str,
+}
 
 #[derive(Serialize)]
 struct StreamOptions {
@@ -87,16 +89,16 @@ enum WireTool<'a> {
 pub(in crate::llm) fn encode(request: &Request, Terms { quirks, effort, max_tokens }: Terms<'_>) -> Vec<u8> {
     let Request { route, system, tools, messages } = request;
     let thinking = if effort.is_some() { Switch::Enabled } else { Switch::Disabled };
-let nested = quirks.thinking == Thinking::Nested;
+    let nested = quirks.thinking == Thinking::Nested;
     let mut body = json(&Settings {
         model: &route.model,
         stream: true,
-stream_options: quirks.asks_usage.then_some(StreamOptions { include_usage: true }),
-max_tokens: max_tokens.filter(|_| !quirks.completion_limit),
-max_completion_tokens: max_tokens.filter(|_| quirks.completion_limit),
-thinking: (quirks.thinking == Thinking::Switch).then_some(thinking),
-reasoning: effort.filter(|_| nested).map(|effort| Reasoning { effort }),
-reasoning_effort: effort.filter(|_| quirks.states_effort && !nested),
+        stream_options: quirks.asks_usage.then_some(StreamOptions { include_usage: true }),
+        max_tokens: max_tokens.filter(|_| !quirks.completion_limit),
+        max_completion_tokens: max_tokens.filter(|_| quirks.completion_limit),
+        thinking: (quirks.thinking == Thinking::Switch).then_some(thinking),
+        reasoning: effort.filter(|_| nested).map(|effort| Reasoning { effort }),
+        reasoning_effort: effort.filter(|_| quirks.states_effort && !nested),
         temperature: route.temperature,
         stop: &route.stop,
     });

@@ -11,10 +11,21 @@ use crate::llm::{Block, Delta, Failure, Reply, Sink, ToolCall, Usage, code, refu
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Event {
-    MessageStart { message: Opening },
-    ContentBlockStart { index: u64, content_block: Part },
-    ContentBlockDelta { index: u64, delta: Part },
-    MessageDelta { delta: Ending, usage: Option<WireUsage> },
+    MessageStart {
+        message: Opening,
+    },
+    ContentBlockStart {
+        index: u64,
+        content_block: Part,
+    },
+    ContentBlockDelta {
+        index: u64,
+        delta: Part,
+    },
+    MessageDelta {
+        delta: Ending,
+        usage: Option<WireUsage>,
+    },
     MessageStop,
     Error,
     /// Pings, the ends of blocks, and whatever is added to the protocol.
@@ -27,12 +38,25 @@ enum Event {
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Part {
     #[serde(alias = "text_delta")]
-    Text { text: Option<String> },
+    Text {
+        text: Option<String>,
+    },
     #[serde(alias = "thinking_delta", alias = "signature_delta")]
-    Thinking { thinking: Option<String>, signature: Option<String> },
-    RedactedThinking { data: String },
-    ToolUse { id: String, name: String, input: Option<Value> },
-    InputJsonDelta { partial_json: String },
+    Thinking {
+        thinking: Option<String>,
+        signature: Option<String>,
+    },
+    RedactedThinking {
+        data: String,
+    },
+    ToolUse {
+        id: String,
+        name: String,
+        input: Option<Value>,
+    },
+    InputJsonDelta {
+        partial_json: String,
+    },
     #[serde(other)]
     Other,
 }
@@ -97,7 +121,9 @@ impl Assembler for Assembly {
         let fail = |code, message: &str| Err(Failure::new(code, message));
         let truncated = match self.stop_reason.as_deref() {
             None if !self.done => return fail(code::STREAM_CLOSED, "the stream ended before the reply did"),
-            Some("refusal") => return fail(code::CONTENT_FILTER, "the provider refused to go on with the reply"),
+            Some("refusal") => {
+                return fail(code::CONTENT_FILTER, "the provider refused to go on with the reply");
+            }
             Some("model_context_window_exceeded") => {
                 return fail(code::CONTEXT_WINDOW_EXCEEDED, "the reply ran past the model's context window");
             }

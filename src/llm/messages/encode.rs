@@ -59,7 +59,8 @@ fn settings(Request { route, .. }: &Request, terms: Terms<'_>) -> Result<Value, 
 /// Thinking counts against `max_tokens`, so room is kept for the answer.
 fn budget(effort: &str, max_tokens: u64) -> Result<u64, Failure> {
     if max_tokens <= MIN_BUDGET {
-        let message = format!("thinking needs maxTokens above {MIN_BUDGET}; raise it or set the effort to off");
+        let message =
+            format!("thinking needs maxTokens above {MIN_BUDGET}; raise it or set the effort to off");
         return Err(Failure::new(code::INVALID_REQUEST, message));
     }
     let wanted = match effort {
