@@ -1,9 +1,9 @@
 //! DeepSeek's own API as a provider.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use reqwest::header::HeaderMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -34,7 +34,7 @@ pub(super) struct DeepSeek {
     retry_policy: RetryPolicy,
     /// Takes the place of the usual list. Other names are still sent.
     models: Option<Vec<Listed>>,
-    model_overrides: IndexMap<String, Listed>,
+    model_overrides: BTreeMap<String, Listed>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -70,7 +70,7 @@ impl Default for DeepSeek {
             stream_idle_timeout_ms: None,
             retry_policy: RetryPolicy::default(),
             models: None,
-            model_overrides: IndexMap::new(),
+            model_overrides: BTreeMap::new(),
         }
     }
 }
@@ -128,7 +128,7 @@ impl Feature for DeepSeek {
 
 impl DeepSeek {
     fn models(&self, fallback: &Model) -> anyhow::Result<Vec<Model>> {
-        let mut infos = IndexMap::new();
+        let mut infos = BTreeMap::new();
         if self.models.is_none() {
             infos.extend(
                 MODELS.map(|(id, takes_images)| (id, ModelInfo { takes_images, ..fallback.info.clone() })),

@@ -5,12 +5,12 @@ mod compat;
 mod model;
 mod profile;
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
@@ -26,7 +26,7 @@ use profile::Profile;
 #[serde(deny_unknown_fields, default)]
 pub(super) struct Providers {
     /// Keyed by the name that goes before the slash in `--model`.
-    providers: IndexMap<String, Profile>,
+    providers: BTreeMap<String, Profile>,
 }
 
 impl Feature for Providers {

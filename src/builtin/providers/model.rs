@@ -1,9 +1,9 @@
 //! What a user says of one model.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 
 use anyhow::{bail, ensure};
-use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -38,7 +38,7 @@ pub(super) struct ModelEntry {
 #[serde(untagged, expecting = "expected false, or a map from each effort to what is sent for it")]
 enum Efforts {
     Any(bool),
-    Levels(IndexMap<String, Option<String>>),
+    Levels(BTreeMap<String, Option<String>>),
 }
 
 impl ModelEntry {

@@ -1,10 +1,10 @@
 //! What a user says of one provider, laid over the built-in entry of that name.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use anyhow::{Context, bail, ensure};
-use indexmap::IndexMap;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -29,10 +29,10 @@ pub(super) struct Profile {
     api: Option<Api>,
     #[serde(rename = "baseURL")]
     base_url: Option<String>,
-    headers: IndexMap<String, String>,
+    headers: BTreeMap<String, String>,
     /// When given, other models are refused.
     models: Vec<ModelEntry>,
-    model_overrides: IndexMap<String, ModelEntry>,
+    model_overrides: BTreeMap<String, ModelEntry>,
     compat: Compat,
     default_context_window: Option<NonZeroU64>,
     default_max_tokens: Option<NonZeroU64>,
@@ -110,7 +110,7 @@ impl Profile {
 
 fn models(
     listed: Vec<ModelEntry>,
-    mut entries: IndexMap<String, ModelEntry>,
+    mut entries: BTreeMap<String, ModelEntry>,
     fallback: &Model,
 ) -> anyhow::Result<Vec<Model>> {
     ensure!(listed.is_empty() || entries.is_empty(), "move the entries of `modelOverrides` into `models`");

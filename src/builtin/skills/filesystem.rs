@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use super::parse::{is_skill_file, parse};
 use super::registry::{Loaded, Skill, SkillProvider};
-use super::shipped::Shipped;
+use super::shipped;
 use crate::builtin::project::{self, off_thread};
 use crate::builtin::{Feature, Mount};
 use crate::config::{Environment, Problem};
@@ -55,16 +55,16 @@ impl Feature for SkillFilesystem {
             self.custom_skill_dirs.into_iter().map(|path| root(300, "custom", path)).collect();
         if defaults {
             let dsh = self.dsh_home.unwrap_or_else(|| env.home.root().to_owned());
-            let agents =
-                self.agents_home.or(variable("DSH_AGENTS_HOME")).unwrap_or_else(|| "~/.agents".into());
+            let agents = self.agents_home.or(variable("DSH_AGENTS_HOME")).or(variable("AGENTS_HOME"));
+            let agents = agents.unwrap_or_else(|| "~/.agents".into());
             roots.push(root(400, "user-dsh", dsh.join("skills")));
             roots.push(root(500, "user-agents", agents.join("skills")));
-            at.scope.add_skills(Arc::new(Shipped));
+            shipped::add_to(at.scope)?;
         }
         let bundled = self.bundled_skill_dir.or(variable("DSH_BUNDLED_SKILL_DIR"));
         roots.extend(bundled.map(|path| root(600, "bundled", path)));
         let name = self.provider_name.unwrap_or_else(|| "local".to_owned());
-        at.scope.add_skills(Arc::new(Disk { name, env, roots, in_project: defaults }));
+        at.scope.add_skill_provider(Arc::new(Disk { name, env, roots, in_project: defaults }));
         Ok(())
     }
 }

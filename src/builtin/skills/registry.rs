@@ -26,6 +26,7 @@ pub(crate) struct Skill {
     pub path: Option<PathBuf>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Loaded {
     pub skill: Skill,
     pub body: String,
@@ -42,6 +43,22 @@ pub(crate) trait SkillProvider: Send + Sync {
     async fn load(&self, skill: &Skill, cwd: &Path) -> Result<Loaded, Problem>;
 }
 
+/// A skill in memory is its own provider.
+#[async_trait]
+impl SkillProvider for Loaded {
+    fn name(&self) -> &str {
+        "runtime"
+    }
+
+    async fn list(&self, _: &Path) -> Vec<Result<Skill, Problem>> {
+        vec![Ok(self.skill.clone())]
+    }
+
+    async fn load(&self, _: &Skill, _: &Path) -> Result<Loaded, Problem> {
+        Ok(self.clone())
+    }
+}
+
 #[derive(Clone)]
 struct Registered {
     id: u64,
@@ -49,7 +66,11 @@ struct Registered {
 }
 
 impl Scope {
-    pub(crate) fn add_skills(&self, provider: Arc<dyn SkillProvider>) -> Registration {
+    pub(crate) fn add_skill(&self, skill: Loaded) -> Registration {
+        self.add_skill_provider(Arc::new(skill))
+    }
+
+    pub(crate) fn add_skill_provider(&self, provider: Arc<dyn SkillProvider>) -> Registration {
         static ADDED: AtomicU64 = AtomicU64::new(0);
         self.add(Registered { id: ADDED.fetch_add(1, Ordering::Relaxed), provider })
     }
@@ -75,7 +96,7 @@ pub(crate) struct Survey {
 
 impl Survey {
     /// Reads the skill afresh. `None` means that there is none of that name.
-    pub(super) async fn load(&self, cwd: &Path, name: &str) -> Result<Option<Loaded>, Problem> {
+    pub(crate) async fn load(&self, cwd: &Path, name: &str) -> Result<Option<Loaded>, Problem> {
         let Some(Offer { skill, provider }) = self.skills.get(name) else { return Ok(None) };
         Ok(Some(provider.load(skill, cwd).await?).filter(|loaded| loaded.skill.name == name))
     }

@@ -1,37 +1,18 @@
 //! The skills inside the binary.
 
-use std::path::Path;
-
-use async_trait::async_trait;
 use include_dir::{Dir, include_dir};
 
 use super::parse::parse;
-use super::registry::{FALLBACK_RANK, Loaded, Skill, SkillProvider};
-use crate::config::Problem;
+use super::registry::FALLBACK_RANK;
+use crate::agent::Scope;
 
 static SKILLS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/skills");
 
-pub(super) struct Shipped;
-
-fn read(name: &Path) -> Result<Loaded, Problem> {
-    let path = name.join("SKILL.md");
-    let text = SKILLS.get_file(&path).and_then(|file| file.contents_utf8()).unwrap_or_default();
-    let mut loaded = parse(&path, text, "shipped", FALLBACK_RANK)?;
-    loaded.skill.path = None;
-    Ok(loaded)
-}
-
-#[async_trait]
-impl SkillProvider for Shipped {
-    fn name(&self) -> &str {
-        "qdsh"
+pub(super) fn add_to(scope: &Scope) -> anyhow::Result<()> {
+    for file in SKILLS.dirs().flat_map(Dir::files) {
+        let mut loaded = parse(file.path(), str::from_utf8(file.contents())?, "shipped", FALLBACK_RANK)?;
+        loaded.skill.path = None;
+        scope.add_skill(loaded);
     }
-
-    async fn list(&self, _: &Path) -> Vec<Result<Skill, Problem>> {
-        SKILLS.dirs().map(|folder| Ok(read(folder.path())?.skill)).collect()
-    }
-
-    async fn load(&self, skill: &Skill, _: &Path) -> Result<Loaded, Problem> {
-        read(Path::new(&skill.name))
-    }
+    Ok(())
 }
