@@ -20,6 +20,11 @@
   name: '@deepseek-ai/dsh-user-approval'
 - id: permission
   name: '@deepseek-ai/dsh-permission-presets'
+  config:
+    presets:
+      read-only: { sandbox: read-only, approval: ask }
+      workspace-write: { sandbox: workspace-write, approval: ask }
+      danger-full-access: { sandbox: danger-full-access, approval: never }
 
 - id: fs-sandbox
   name: '@deepseek-ai/dsh-fs-sandbox'

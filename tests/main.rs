@@ -1,6 +1,8 @@
 //! Drives the `qdsh` binary against a fake model server. `support` is the kit; the rest are areas.
 
 mod bash;
+mod credentials;
+mod doctor;
 mod endpoints;
 mod examples;
 mod expressions;
@@ -10,6 +12,7 @@ mod patches;
 mod provider;
 mod sandbox;
 mod search;
+mod settings;
 mod skills;
 mod support;
 mod turn;

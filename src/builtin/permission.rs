@@ -126,7 +126,7 @@ impl Feature for PermissionPresets {
         ensure!(!self.presets.contains_key("custom"), "`custom` is reserved; give that preset another name");
         if let Some(name) = &self.default_preset {
             ensure!(
-                self.presets.contains_key(name),
+                self.find(name).is_some(),
                 "defaultPreset is `{name}`, but the presets are: {}",
                 self.names()
             );
@@ -143,6 +143,11 @@ impl PermissionPresets {
             .unwrap_or_else(|| Arc::new(Self { presets: standard_presets(), default_preset: None }))
     }
 
+    fn find(&self, name: &str) -> Option<&Choice> {
+        let in_other_case = || self.presets.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        self.presets.get(name).or_else(|| Some(in_other_case()?.1))
+    }
+
     fn names(&self) -> String {
         self.presets.keys().cloned().collect::<Vec<_>>().join(", ")
     }
@@ -155,8 +160,7 @@ pub(crate) fn resolve(scope: &Scope, name: Option<&str>) -> Result<Permissions, 
         let sandbox = scope.nearest().map_or(Mode::WorkspaceWrite, |DefaultMode(mode)| mode);
         return Ok(Permissions { sandbox, approval: scope.nearest().unwrap_or(usual_approval(sandbox)) });
     };
-    let chosen = table.presets.get(name).or_else(|| table.presets.get(&name.to_lowercase()));
-    chosen.map(Choice::permissions).ok_or_else(|| {
+    table.find(name).map(Choice::permissions).ok_or_else(|| {
         Problem::new(format!("there is no permission preset `{name}`"))
             .fix(format!("choose one of: {}", table.names()))
     })

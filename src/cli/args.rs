@@ -36,6 +36,8 @@ pub(super) enum Command {
     /// Run a script that fans work out to many agents
     #[command(subcommand)]
     Workflow(workflow::Command),
+    /// Check the configuration, the key, the sandbox and the skills
+    Doctor,
     /// List and check skills
     #[command(subcommand)]
     Skill(super::skill::Command),

@@ -1,6 +1,7 @@
 //! The command line. Results go to stdout, and everything else to stderr.
 
 mod args;
+mod doctor;
 mod exit;
 mod headless;
 mod process;
@@ -53,6 +54,7 @@ async fn run(Cli { launcher, command }: Cli, terminal: Terminal) -> Result<Exit,
     match command {
         Command::Headless(args) => headless::run(&app, args).await,
         Command::Skill(command) => skill::run(&app, command).await,
+        Command::Doctor => doctor::run(&app).await,
         Command::Workflow(command) => workflow::run(&app, command).await,
     }
 }

@@ -1,6 +1,7 @@
 //! Mounts rows into a scope, and reports every one that fails.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -8,7 +9,7 @@ use super::expression::compute;
 use super::inert::{inert_reason, is_built_in};
 use crate::agent::Scope;
 use crate::builtin::{Config, Mount, ROWS, RowKind};
-use crate::config::{Kind, Node, Problem, Problems, Row, current_name, suggest};
+use crate::config::{Kind, Node, Problem, Problems, Row, Settings, current_name, suggest};
 
 /// The name of a service that some row has provided.
 #[derive(Clone, PartialEq)]
@@ -86,6 +87,9 @@ impl<'a> Mounter<'a> {
         let empty = Node { kind: Kind::Map(Vec::new()), at: row.at.clone() };
         let written = row.config.as_ref().unwrap_or(&empty);
         let mut value = compute(self.at.host, self.base, written, subject).await?.unwrap_or(json!({}));
+        let settings = scope.nearest::<Arc<Settings>>().unwrap_or_default();
+        let overlaid = settings.take(kind.name).map(|section| section.overlay(written, &mut value));
+        let written = overlaid.as_ref().unwrap_or(written);
         for key in kind.unused {
             if value.as_object_mut().and_then(|config| config.shift_remove(*key)).is_some() {
                 let place = written.entry(key).map_or(&written.at, |entry| &entry.at);
@@ -93,7 +97,11 @@ impl<'a> Mounter<'a> {
                 self.at.host.env.warnings.warn(cause);
             }
         }
-        (kind.mount)(Config { written, value, subject }, &Mount { scope, ..*self.at }).await?;
+        let mounted = (kind.mount)(Config { written, value, subject }, &Mount { scope, ..*self.at }).await;
+        // With settings over a patch, the fault may lie in either.
+        let patched =
+            row.config.as_ref().filter(|config| overlaid.is_some() && config.at.file.path.is_some());
+        mounted.map_err(|problem| patched.iter().fold(problem, |problem, config| problem.at(&config.at)))?;
         for service in kind.provides {
             scope.home_of(Some(service)).add(Provided(service));
         }

@@ -1,7 +1,6 @@
 //! `.env` files. Messages about them never quote a line, since lines hold keys.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -22,66 +21,124 @@ static STEERING: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
+/// An assignment as Node reads it, or a line that is neither that nor a comment. The dotenv crates read
+/// as a shell does: they refuse `NAME=two words`, and they expand `$NAME`, by which a project could copy
+/// one provider's key into another's variable.
+static LINE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r#"(?mx) ^[\t\ ]* (?:
+            (?:export[\t\ ]+)? (?<name>[A-Za-z0-9_.-]+) [\t\ ]* = [\t\ ]*
+            (?<value> "(?:\\"|[^"])*" | '[^']*' | `[^`]*` | [^\s\#"'`][^\#\n]* | )
+            [\t\ ]* (?:\#.*)?
+          | [^\s\#].*
+        )$"#,
+    )
+    .expect("the pattern is valid")
+});
+
 pub(super) struct Dotenv {
     pub path: PathBuf,
     pub vars: BTreeMap<String, String>,
-    text: String,
 }
 
 impl Dotenv {
     pub(super) fn empty(path: PathBuf) -> Self {
-        Self { path, vars: BTreeMap::new(), text: String::new() }
+        Self { path, vars: BTreeMap::new() }
     }
 
-    /// A Python environment is often a folder named `.env`, so only a regular file counts.
-    pub(super) fn read(path: PathBuf, warnings: &Warnings) -> Self {
-        match path.is_file().then(|| read_text(&path)) {
-            Some(Ok(text)) => Self { vars: parse(&path, &text, warnings), path, text },
-            Some(Err(error)) if error.kind() != ErrorKind::NotFound => {
-                warnings.warn(format_args!("cannot read {}: {error}", path.display()));
-                Self::empty(path)
+    pub(super) fn trusted(path: PathBuf, warnings: &Warnings) -> Self {
+        let vars = read(&path, warnings).into_iter().map(|Var { name, value, .. }| (name, value)).collect();
+        Self { path, vars }
+    }
+
+    /// Leaves out what a file that came with a cloned repository may not set.
+    pub(super) fn untrusted(path: PathBuf, trusted: &Path, warnings: &Warnings) -> Self {
+        let mut vars = BTreeMap::new();
+        for Var { name, value, line } in read(&path, warnings) {
+            if STEERING.is_match(&name) {
+                warnings.warn(format_args!(
+                    "{}:{line}: {name} is ignored, since a project's .env is not trusted to set it\n  fix: export it, or set it in {}",
+                    path.display(),
+                    trusted.display()
+                ));
+            } else {
+                vars.insert(name, value);
             }
-            _ => Self::empty(path),
         }
-    }
-
-    /// Drops what a file that came with a cloned repository may not set.
-    pub(super) fn distrust(mut self, trusted: &Path, warnings: &Warnings) -> Self {
-        for (name, _) in self.vars.extract_if(.., |name, _| STEERING.is_match(name)) {
-            let sets = |line: &str| {
-                line.split_once('=').is_some_and(|(left, _)| {
-                    left.split_whitespace().eq([&*name]) || left.split_whitespace().eq(["export", &name])
-                })
-            };
-            let line = self.text.lines().position(sets).unwrap_or(0) + 1;
-            warnings.warn(format_args!(
-                "{}:{line}: {name} is ignored, since a project's .env is not trusted to set it\n  fix: export it, or set it in {}",
-                self.path.display(),
-                trusted.display()
-            ));
-        }
-        self
+        Self { path, vars }
     }
 }
 
-fn parse(path: &Path, text: &str, warnings: &Warnings) -> BTreeMap<String, String> {
-    // dotenvy would expand `$NAME`, which dsh does not, and by which a project could copy one
-    // provider's key into another's variable. No variable can hold a NUL, so it stands in.
-    let literal = text.replace('$', "\0");
-    let mut vars = BTreeMap::new();
-    for item in dotenvy::from_read_iter(literal.as_bytes()) {
-        match item {
-            Ok((name, value)) => drop(vars.insert(name, value.replace('\0', "$"))),
-            Err(dotenvy::Error::LineParse(part, _)) => {
-                let before = literal.find(part.trim()).map_or("", |start| &literal[..start]);
-                warnings.warn(format_args!(
-                    "{}:{}: this line is ignored, since it is not NAME=value\n  fix: put a value with spaces or quotes in matching quotes",
-                    path.display(),
-                    before.matches('\n').count() + 1
-                ));
+struct Var {
+    name: String,
+    value: String,
+    line: usize,
+}
+
+fn read(path: &Path, warnings: &Warnings) -> Vec<Var> {
+    // A Python environment is often a folder named `.env`.
+    if !path.is_file() {
+        return Vec::new();
+    }
+    let Ok(text) = read_text(path)
+        .inspect_err(|error| warnings.warn(format_args!("cannot read {}: {error}", path.display())))
+    else {
+        return Vec::new();
+    };
+    let (mut vars, mut strays) = (Vec::new(), Vec::new());
+    let (mut line, mut counted) = (1, 0);
+    for found in LINE.captures_iter(&text) {
+        let start = found.get_match().start();
+        line += text[counted..start].matches('\n').count();
+        counted = start;
+        match found.name("name") {
+            Some(name) => {
+                vars.push(Var { name: name.as_str().into(), value: unquote(&found["value"]), line })
             }
-            Err(error) => warnings.warn(format_args!("cannot read {}: {error}", path.display())),
+            None => strays.push(line),
         }
     }
+    if let [first, rest @ ..] = &strays[..] {
+        let more = if rest.is_empty() { String::new() } else { format!(" (and {} more)", rest.len()) };
+        warnings.warn(format_args!(
+            "{}:{first}: this line is ignored{more}\n  fix: write NAME=value, and close any quote",
+            path.display()
+        ));
+    }
     vars
+}
+
+fn unquote(value: &str) -> String {
+    match value.chars().next() {
+        Some('"') => value[1..value.len() - 1].replace("\\n", "\n"),
+        Some('\'' | '`') => value[1..value.len() - 1].to_owned(),
+        _ => value.trim_end().to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_read_as_node_reads_them() {
+        let cases = [
+            ("A=two words  ", "two words"),
+            ("  export A = x # note", "x"),
+            ("A=it's", "it's"),
+            ("A=", ""),
+            (r"A=C:\tools\$HOME", r"C:\tools\$HOME"),
+            ("A='${B} # kept' # note", "${B} # kept"),
+            (r#"A="one\ntwo""#, "one\ntwo"),
+            ("A=\"one\nC=two\"", "one\nC=two"),
+            ("A=first\nA=密钥", "密钥"),
+            ("C=\"unclosed\nA=\"x\"", "x"),
+        ];
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for (text, value) in cases {
+            std::fs::write(&file, format!("# comment\n{text}\nB=last")).unwrap();
+            let Dotenv { vars, .. } = Dotenv::trusted(file.path().into(), &Warnings::new(|_| {}));
+            assert_eq!(vars, [("A".into(), value.into()), ("B".into(), "last".into())].into(), "{text}");
+        }
+    }
 }

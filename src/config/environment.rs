@@ -38,11 +38,11 @@ impl Environment {
         inherited: BTreeMap<OsString, OsString>,
         warnings: Warnings,
     ) -> Self {
-        let home_env = Dotenv::read(home.dotenv(), &warnings);
+        let home_env = Dotenv::trusted(home.dotenv(), &warnings);
         let project_env = if home.root().canonicalize().is_ok_and(|root| root == cwd) {
             Dotenv::empty(home.dotenv())
         } else {
-            Dotenv::read(cwd.join(".env"), &warnings).distrust(&home_env.path, &warnings)
+            Dotenv::untrusted(cwd.join(".env"), &home_env.path, &warnings)
         };
         let credentials = Credentials::new(home.credentials());
         Self { home, cwd, warnings, inherited, credentials, project_env, home_env }

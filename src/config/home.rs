@@ -26,6 +26,11 @@ impl Home {
         self.state().join("runs")
     }
 
+    /// Where the settings may be, in order of preference.
+    pub(crate) fn settings(&self) -> [PathBuf; 3] {
+        ["settings.yaml", "settings.yml", "settings.json"].map(|name| self.0.join(name))
+    }
+
     pub(crate) fn credentials(&self) -> PathBuf {
         self.0.join(".credentials.yaml")
     }

@@ -1,0 +1,136 @@
+//! `qdsh doctor`: what a run would use, and what would go wrong. It sends no request and shows no key.
+
+use std::fmt::{self, Display};
+
+use super::exit::{Error, Exit};
+use super::{App, terminal};
+use crate::agent::Spec;
+use crate::builtin::shell::KeyName;
+use crate::compose::{self, Choices, Harness};
+use crate::config::{Environment, Problem, Problems, Settings};
+use crate::sandbox::{self, Mode};
+
+pub(super) async fn run(app: &App) -> Result<Exit, Error> {
+    let sections = app.unless_interrupted(examine(app)).await?;
+    let faults: usize = sections.iter().map(|section| section.faults.len()).sum();
+    let report: String = sections.iter().map(|section| format!("{section}\n")).collect();
+    terminal::print(&terminal::inert(&format!("{report}Faults: {faults}")))?;
+    Ok(if faults == 0 { Exit::Done } else { Exit::Failed })
+}
+
+async fn examine(app: &App) -> Vec<Section> {
+    let env = &*app.env;
+    let mut configuration = layers(app);
+    let mounted = mount(app).await.map_err(|problems| configuration.fault_each(problems.0));
+    let mut sections = vec![home(env), configuration];
+    match &mounted {
+        Ok((_harness, spec)) => sections.extend([model(env, spec), confinement(Some(spec))]),
+        Err(()) => {
+            let mut rest = Section::new("Model and skills");
+            rest.fact("not checked until the configuration loads");
+            sections.extend([confinement(None), rest]);
+        }
+    }
+    sections
+}
+
+async fn mount(app: &App) -> Result<(Harness, Spec), Problems> {
+    let composition = compose::compose(&app.env, &app.launcher.patch)?;
+    let harness = Harness::mount(app.env.clone(), &composition).await?;
+    let spec = harness.spec(&Choices::default())?;
+    Ok((harness, spec))
+}
+
+fn home(env: &Environment) -> Section {
+    let mut section = Section::new("Home");
+    let root = env.home.root();
+    section.fact(format_args!("{}{}", root.display(), if root.exists() { "" } else { " (not created yet)" }));
+    // Sessions go in the state folder, which is created under the nearest folder that exists.
+    let state = env.home.state();
+    if let Some(nearest) = state.ancestors().find(|folder| folder.exists())
+        && (!nearest.is_dir() || rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK).is_err())
+    {
+        let problem = Problem::new(format!("{} is not a folder that you can write in", nearest.display()));
+        section.fault(problem.fix("make it one, or set DSH_HOME to another folder"));
+    }
+    section.fault_each(env.check_credentials().err());
+    section
+}
+
+fn layers(app: &App) -> Section {
+    let mut section = Section::new("Layers, lowest first");
+    section.fact("built-in rows");
+    for path in app.launcher.patch.iter().chain(&Settings::path(&app.env.home)) {
+        section.fact(path.display());
+    }
+    section
+}
+
+fn model(env: &Environment, Spec { preset, route, .. }: &Spec) -> Section {
+    let mut section = Section::new("Model");
+    section.fact(format_args!("{}/{}", route.provider, route.model));
+    for KeyName(name) in preset.scope.all() {
+        match env.find_credential(&name) {
+            Some((_, Some(file))) => section.fact(format_args!("{name} comes from {}", file.display())),
+            Some((_, None)) => section.fact(format_args!("{name} comes from the environment")),
+            None => {}
+        }
+    }
+    let usable = preset.scope.provider(&route.provider).and_then(|provider| provider.adapter.check(route));
+    section.fault_each(usable.err().map(|failure| failure.message));
+    section
+}
+
+fn confinement(spec: Option<&Spec>) -> Section {
+    let mut section = Section::new("Sandbox");
+    let mode = spec.map(|spec| spec.permissions.sandbox);
+    match sandbox::describe() {
+        Ok(back_end) => section.fact(back_end),
+        Err(reason) if mode == Some(Mode::DangerFullAccess) => section.fact(reason),
+        Err(reason) => section.fault(
+            Problem::new(format!("confined commands will be refused: {reason}"))
+                .fix("inside a container that you can throw away, use --permission danger-full-access"),
+        ),
+    }
+    if let Some(mode) = mode {
+        let strength = match mode {
+            Mode::ReadOnly => "commands cannot write; reading and the network stay open",
+            Mode::WorkspaceWrite => "commands write only in the workspace; reading and the network stay open",
+            Mode::DangerFullAccess => "commands are not confined",
+        };
+        section.fact(format_args!("{mode} by default: {strength}"));
+    }
+    section
+}
+
+struct Section {
+    title: &'static str,
+    facts: Vec<String>,
+    faults: Vec<String>,
+}
+
+impl Section {
+    fn new(title: &'static str) -> Self {
+        Self { title, facts: Vec::new(), faults: Vec::new() }
+    }
+
+    fn fact(&mut self, fact: impl Display) {
+        self.facts.push(fact.to_string());
+    }
+
+    fn fault(&mut self, fault: impl Display) {
+        self.faults.push(format!("fault: {fault}"));
+    }
+
+    fn fault_each(&mut self, faults: impl IntoIterator<Item = impl Display>) {
+        faults.into_iter().for_each(|fault| self.fault(fault));
+    }
+}
+
+impl Display for Section {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", self.title)?;
+        let mut lines = self.facts.iter().chain(&self.faults).flat_map(|text| text.lines());
+        lines.try_for_each(|line| writeln!(f, "  {line}"))
+    }
+}

@@ -1,0 +1,141 @@
+//! The user's settings file. Each namespace in it lies over the config of the row that owns it.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::Value;
+
+use super::{Entry, Environment, Home, Kind, Node, Problem, Problems, SourceFile, Warnings, suggest};
+
+/// Each namespace, and the name of the row that owns it.
+const OWNERS: &[(&str, &str)] = &[
+    ("agent-default-model", "@deepseek-ai/dsh-agent-default-model"),
+    ("agent-loop", "@deepseek-ai/dsh-agent-loop"),
+    ("agent-presets", "@deepseek-ai/dsh-agent-presets"),
+    ("llm-deepseek", "@deepseek-ai/dsh-llm-deepseek"),
+    ("llm-pi-ai", "@deepseek-ai/dsh-llm-pi-ai"),
+    ("permission", "@deepseek-ai/dsh-permission-presets"),
+    ("shell", "@deepseek-ai/dsh-bash-sandbox"),
+    ("subagent-model-selection", "@deepseek-ai/dsh-tool-subagent/model-selection-settings"),
+    ("web-search-deepseek", "@deepseek-ai/dsh-web-search-deepseek"),
+];
+
+#[derive(Default)]
+pub(crate) struct Settings {
+    sections: Vec<Section>,
+}
+
+/// What the file says under one namespace.
+pub(crate) struct Section {
+    owner: &'static str,
+    written: Entry,
+    value: Value,
+    taken: AtomicBool,
+}
+
+impl Settings {
+    /// The file that counts: the first that exists.
+    pub(crate) fn path(home: &Home) -> Option<PathBuf> {
+        // A dangling link counts, so that it is reported.
+        home.settings().into_iter().find(|path| path.symlink_metadata().is_ok())
+    }
+
+    pub(crate) fn read(env: &Environment) -> Result<Self, Problems> {
+        let Some(path) = Self::path(&env.home) else { return Ok(Self::default()) };
+        for other in env.home.settings().iter().filter(|other| **other != path && other.exists()) {
+            env.warnings.warn(format_args!(
+                "{} is not read, since {} comes first\n  fix: keep all settings in one of them",
+                other.display(),
+                path.display()
+            ));
+        }
+        let root = SourceFile::read(&path)?.parse()?;
+        if !root.is_null() && !matches!(root.kind, Kind::Map(_)) {
+            let problem = Problem::new("settings must be a map of namespaces").at(&root.at);
+            return Err(problem.fix("write `permission:`, say, with its keys indented below it").into());
+        }
+        let (mut sections, mut problems) = (Vec::new(), Problems::default());
+        for entry in root.entries() {
+            match Section::read(entry, &env.warnings) {
+                Ok(section) => sections.extend(section),
+                Err(problem) => problems.0.push(problem),
+            }
+        }
+        problems.into_result().map(|()| Self { sections })
+    }
+
+    /// The section for rows called `row_name`.
+    pub(crate) fn take(&self, row_name: &str) -> Option<&Section> {
+        let section = self.sections.iter().find(|section| section.owner == row_name)?;
+        section.taken.store(true, Ordering::Relaxed);
+        Some(section)
+    }
+
+    pub(crate) fn warn_of_untaken(&self, warnings: &Warnings) {
+        for Section { owner, written: Entry { key, at, .. }, taken, .. } in &self.sections {
+            if !taken.load(Ordering::Relaxed) {
+                warnings.warn(format_args!("{at}: `{key}` has no effect, since no enabled row is {owner}"));
+            }
+        }
+    }
+}
+
+impl Section {
+    fn read(entry: &Entry, warnings: &Warnings) -> Result<Option<Self>, Problem> {
+        let Entry { key, at, value } = entry;
+        let is_for_dshs_web_app = key == "locale" || key.starts_with("ui-");
+        if is_for_dshs_web_app || value.is_null() {
+            return Ok(None);
+        }
+        if !matches!(value.kind, Kind::Map(_)) {
+            let problem = Problem::new(format!("`{key}` must be a namespace that holds a map")).at(at);
+            return Err(problem
+                .fix("indent each key under its namespace, as in\npermission:\n  defaultPreset: read-only"));
+        }
+        let Some((_, owner)) = OWNERS.iter().find(|(namespace, _)| namespace == key) else {
+            // It may be a plugin's in dsh. But a misspelt `permission` must not leave the sandbox wider.
+            let cause = format!("qdsh has no settings namespace `{key}`");
+            if let Some(meant) = suggest(key, OWNERS.iter().map(|(namespace, _)| *namespace)) {
+                return Err(Problem::new(cause).at(at).fix(format!("did you mean `{meant}`?")));
+            }
+            warnings.warn(format_args!("{at}: {cause}, so it has no effect"));
+            return Ok(None);
+        };
+        let value = value.read("a setting").map_err(|problem| problem.fix("compute the value in a patch"))?;
+        Ok(Some(Self { owner, written: entry.clone(), value, taken: AtomicBool::new(false) }))
+    }
+
+    /// Merges the section into a row's computed config: maps key by key, anything else whole.
+    /// Returns a tree that tells where each part of the result was written.
+    pub(crate) fn overlay(&self, written: &Node, value: &mut Value) -> Node {
+        merge_values(value, &self.value);
+        let mut places = written.clone();
+        merge_places(&mut places, &self.written.value);
+        places
+    }
+}
+
+fn merge_values(under: &mut Value, over: &Value) {
+    match (under, over) {
+        (Value::Object(under), Value::Object(over)) => {
+            over.iter().for_each(|(key, over)| merge_values(under.entry(key).or_insert(Value::Null), over));
+        }
+        (under, over) => under.clone_from(over),
+    }
+}
+
+fn merge_places(under: &mut Node, over: &Node) {
+    under.at = over.at.clone();
+    let (Kind::Map(entries), Kind::Map(additions)) = (&mut under.kind, &over.kind) else {
+        return under.kind.clone_from(&over.kind);
+    };
+    for addition in additions {
+        match entries.iter_mut().find(|entry| entry.key == addition.key) {
+            Some(entry) => {
+                entry.at = addition.at.clone();
+                merge_places(&mut entry.value, &addition.value);
+            }
+            None => entries.push(addition.clone()),
+        }
+    }
+}
