@@ -59,11 +59,58 @@ fn mistakes_are_named_before_any_request() {
         ("compat", json!({ "allowEmptySignature": true }), "applies only"),
         ("headers", json!({ "a": "b\nc" }), "HTTP does not allow"),
         ("reasoning", json!("huge"), "huge"),
+        ("cacheRetention", json!("long"), "applies only"),
+        ("thinkingBudgets", json!({ "low": 2000 }), "applies only"),
+        ("transport", json!("websocket"), "sse"),
     ] {
         let world = local(key, value);
         world.headless().fails().stderr.has(expected);
         assert!(world.model.requests().is_empty());
     }
+}
+
+#[test]
+fn qwen_is_told_whether_to_think() {
+    for (format, field) in
+        [("qwen", "/enable_thinking"), ("qwen-chat-template", "/chat_template_kwargs/enable_thinking")]
+    {
+        for (effort, thinks) in [("off", false), ("high", true)] {
+            let config = json!({ "api": "openai-completions", "baseURL": "$URL", "reasoning": effort, "compat": { "thinkingFormat": format } });
+            let world = configured(World::new(), "local", &config);
+            world.headless().ok();
+            let body = &world.model.requests()[0].body;
+            assert_eq!((body.pointer(field), body.get("reasoning_effort")), (Some(&json!(thinks)), None));
+        }
+    }
+}
+
+#[test]
+fn messages_requests_state_the_chosen_budget_and_retention() {
+    for (retention, supported, control) in [
+        ("none", true, Value::Null),
+        ("long", true, json!({ "type": "ephemeral", "ttl": "1h" })),
+        ("long", false, json!({ "type": "ephemeral" })),
+    ] {
+        let config = json!({
+            "api": "anthropic-messages", "baseURL": "$URL", "reasoning": "low", "thinkingBudgets": { "low": 3000 },
+            "cacheRetention": retention, "compat": { "supportsLongCacheRetention": supported },
+        });
+        let world = configured(World::new(), "local", &config);
+        world.headless().ok();
+        let body = &world.model.requests()[0].body;
+        assert_eq!(body["thinking"]["budget_tokens"], 3000);
+        assert_eq!(body["system"][0]["cache_control"], control);
+    }
+}
+
+#[test]
+fn a_provider_that_never_answers_is_given_up() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let config = json!({
+        "api": "openai-completions", "baseURL": format!("http://{}", silent.local_addr().unwrap()),
+        "timeoutMs": 20, "retryPolicy": { "maxRetries": 0 },
+    });
+    configured(World::new(), "local", &config).headless().fails().stderr.has("sent nothing for 20ms");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::providers::{self, Modality};
 use super::{Feature, Mount};
-use crate::llm::{Endpoint, Model, ModelInfo, Provider, Quirks, RetryPolicy};
+use crate::llm::{Budgets, Endpoint, Model, ModelInfo, Provider, Quirks, RetryPolicy};
 
 pub(super) const PROVIDER: &str = "deepseek-official";
 pub(super) const DEFAULT_MODEL: &str = "deepseek-flash";
@@ -109,6 +109,7 @@ impl Feature for DeepSeek {
                 Thinking::Enabled => self.reasoning_effort.clone(),
                 Thinking::Disabled => "off".to_owned(),
             }),
+            budgets: Budgets::default(),
             states_limit: true,
         };
         let endpoint = Endpoint {
@@ -116,6 +117,7 @@ impl Feature for DeepSeek {
             key: Some(providers::key(at.host, &self.api_key_env)?),
             headers: HeaderMap::new(),
             idle_timeout: providers::idle_timeout(self.stream_idle_timeout_ms),
+            answer_timeout: None,
             models: self.models(&fallback)?,
             fallback,
             only_listed: false,

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Quirks;
+use super::{Budgets, Quirks};
 
 /// What an endpoint has settled for one request.
 #[derive(Clone, Copy)]
@@ -10,6 +10,7 @@ pub(super) struct Terms<'a> {
     pub quirks: Quirks,
     /// As it is spelt on the wire. `None` asks for no thinking.
     pub effort: Option<&'a str>,
+    pub budgets: Budgets,
     /// `None` leaves the limit to the provider.
     pub max_tokens: Option<u64>,
 }

@@ -24,6 +24,8 @@ pub(crate) struct Endpoint {
     pub headers: HeaderMap,
     /// How long the provider may send nothing at all.
     pub idle_timeout: Duration,
+    /// How long it may take to begin its answer, if not `idle_timeout`.
+    pub answer_timeout: Option<Duration>,
     pub models: Vec<Model>,
     /// What is assumed of a model that is not in `models`.
     pub fallback: Model,
@@ -129,8 +131,8 @@ impl Endpoint {
             (Some(key), Dialect::Messages) => post.header("x-api-key", key),
         };
         post = post.headers(self.headers.clone());
-        let sent =
-            timeout(self.idle_timeout, post.send()).await.map_err(|_| events::silence(self.idle_timeout))?;
+        let patience = self.answer_timeout.unwrap_or(self.idle_timeout);
+        let sent = timeout(patience, post.send()).await.map_err(|_| events::silence(patience))?;
         let response = sent.map_err(|error| {
             transport(&format!("cannot reach {}", self.base_url.origin().ascii_serialization()), &error)
         })?;

@@ -25,6 +25,6 @@ pub(crate) use key::Key;
 pub(crate) use message::*;
 pub(crate) use model::Model;
 pub(crate) use provider::Provider;
-pub(crate) use quirks::{Dialect, Quirks, Thinking};
+pub(crate) use quirks::{Budgets, Dialect, Quirks, Retention, Thinking};
 pub(crate) use request::*;
 pub(crate) use retry::RetryPolicy;

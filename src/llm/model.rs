@@ -1,7 +1,7 @@
 //! How an endpoint treats one model.
 
 use super::body::Terms;
-use super::{Failure, ModelInfo, Quirks, Route, code};
+use super::{Budgets, Failure, ModelInfo, Quirks, Route, code};
 
 #[derive(Clone)]
 pub(crate) struct Model {
@@ -11,6 +11,7 @@ pub(crate) struct Model {
     pub efforts: Option<Vec<(String, Option<String>)>>,
     /// The effort of a route that names none.
     pub default_effort: Option<String>,
+    pub budgets: Budgets,
     /// Requests state `info.max_tokens`. A guess is better not sent: a small server would refuse it.
     pub states_limit: bool,
 }
@@ -21,6 +22,7 @@ impl Model {
         Ok(Terms {
             quirks: self.quirks,
             effort: asked.map(|asked| self.effort(asked)).transpose()?.flatten(),
+            budgets: self.budgets,
             max_tokens: route.max_tokens.or(self.states_limit.then_some(self.info.max_tokens)),
         })
     }
@@ -46,8 +48,14 @@ mod tests {
     #[test]
     fn efforts_map_to_those_that_deepseek_has() {
         let info = ModelInfo { id: "m".into(), context_window: 9, max_tokens: 1, takes_images: false };
-        let model =
-            Model { info, quirks: Quirks::DEEPSEEK, efforts: None, default_effort: None, states_limit: true };
+        let model = Model {
+            info,
+            quirks: Quirks::DEEPSEEK,
+            efforts: None,
+            default_effort: None,
+            budgets: Budgets::default(),
+            states_limit: true,
+        };
         assert_eq!(model.effort("off"), Ok(None));
         assert_eq!(model.effort("Medium"), Ok(Some("high")));
         assert_eq!(model.effort("xhigh"), Ok(Some("max")));

@@ -1,5 +1,8 @@
 //! How endpoints differ, as data.
 
+use schemars::JsonSchema;
+use serde::Deserialize;
+
 use super::{Failure, code};
 
 /// A wire format.
@@ -18,8 +21,31 @@ pub(crate) enum Thinking {
     Switch,
     /// `reasoning: { effort }`, in Chat Completions.
     Nested,
+    /// `enable_thinking`, in Chat Completions.
+    Flag,
+    /// That flag inside `chat_template_kwargs`, where local servers take it.
+    TemplateFlag,
     /// A number of tokens, in Messages.
     Budget,
+}
+
+/// How long a prompt is cached by a provider that caches only when asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Retention {
+    None,
+    Short,
+    Long,
+}
+
+/// The tokens of thinking for each effort.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Budgets {
+    pub minimal: Option<u32>,
+    pub low: Option<u32>,
+    pub medium: Option<u32>,
+    pub high: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,8 +63,8 @@ pub(crate) struct Quirks {
     /// `stream_options` is accepted.
     pub asks_usage: bool,
     pub temperature: bool,
-    /// The prompt is cached only up to where `cache_control` says.
-    pub cache_breakpoints: bool,
+    /// What `cache_control` asks for, in Messages.
+    pub retention: Retention,
     pub max_tools: usize,
     pub max_tool_name: usize,
 }
@@ -62,7 +88,7 @@ impl Quirks {
         completion_limit: false,
         asks_usage: true,
         temperature: true,
-        cache_breakpoints: false,
+        retention: Retention::None,
         max_tools: usize::MAX,
         max_tool_name: 64,
     };
@@ -87,7 +113,7 @@ impl Quirks {
     pub(crate) const MESSAGES: Self = Self {
         dialect: Dialect::Messages,
         thinking: Thinking::Budget,
-        cache_breakpoints: true,
+        retention: Retention::Short,
         ..Self::COMPATIBLE
     };
     pub(crate) const ANTHROPIC: Self = Self {

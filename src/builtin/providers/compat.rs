@@ -4,7 +4,7 @@ use anyhow::ensure;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::llm::{Dialect, Quirks, Thinking};
+use crate::llm::{Dialect, Quirks, Retention, Thinking};
 
 type Flag = fn(&mut Quirks) -> &mut bool;
 
@@ -19,6 +19,7 @@ pub(super) struct Compat {
     supports_temperature: Option<bool>,
     force_adaptive_thinking: Option<bool>,
     allow_empty_signature: Option<bool>,
+    supports_long_cache_retention: Option<bool>,
     // These permit what no request uses, so either value holds.
     #[serde(rename = "supportsStore")]
     _store: Option<bool>,
@@ -28,8 +29,6 @@ pub(super) struct Compat {
     _strict_mode: Option<bool>,
     #[serde(rename = "supportsStrictTools")]
     _strict_tools: Option<bool>,
-    #[serde(rename = "supportsLongCacheRetention")]
-    _long_cache_retention: Option<bool>,
     #[serde(rename = "supportsEagerToolInputStreaming")]
     _eager_tool_input: Option<bool>,
     #[serde(rename = "supportsCacheControlOnTools")]
@@ -49,6 +48,9 @@ enum ThinkingFormat {
     OpenAi,
     DeepSeek,
     OpenRouter,
+    Qwen,
+    #[serde(rename = "qwen-chat-template")]
+    QwenChatTemplate,
 }
 
 impl Compat {
@@ -81,11 +83,16 @@ impl Compat {
                 ThinkingFormat::OpenAi => Thinking::Effort,
                 ThinkingFormat::DeepSeek => Thinking::Switch,
                 ThinkingFormat::OpenRouter => Thinking::Nested,
+                ThinkingFormat::Qwen => Thinking::Flag,
+                ThinkingFormat::QwenChatTemplate => Thinking::TemplateFlag,
             };
         }
         if let Some(adaptive) = self.force_adaptive_thinking {
             fits("forceAdaptiveThinking", false)?;
             quirks.thinking = if adaptive { Thinking::Effort } else { Thinking::Budget };
+        }
+        if self.supports_long_cache_retention == Some(false) && quirks.retention == Retention::Long {
+            quirks.retention = Retention::Short;
         }
         Ok(quirks)
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
@@ -13,7 +14,7 @@ use super::catalog::{BUILT_IN, Entry};
 use super::compat::Compat;
 use super::model::{Modality, ModelEntry};
 use crate::agent::Host;
-use crate::llm::{Dialect, Endpoint, Model, ModelInfo, Provider, Quirks, RetryPolicy};
+use crate::llm::{Budgets, Dialect, Endpoint, Model, ModelInfo, Provider, Quirks, Retention, RetryPolicy};
 
 const CONTEXT_WINDOW: u64 = 262_144;
 const MAX_TOKENS: u64 = 32_000;
@@ -39,6 +40,12 @@ pub(super) struct Profile {
     default_input: Option<Vec<Modality>>,
     /// The effort of a request that names none.
     reasoning: Option<String>,
+    thinking_budgets: Option<Budgets>,
+    cache_retention: Option<Retention>,
+    #[serde(rename = "transport")]
+    _transport: Option<Transport>,
+    /// How long the provider may take to begin its answer.
+    timeout_ms: Option<NonZeroU64>,
     stream_idle_timeout_ms: Option<NonZeroU64>,
     retry_policy: RetryPolicy,
 }
@@ -48,6 +55,14 @@ pub(super) struct Profile {
 enum Api {
     OpenaiCompletions,
     AnthropicMessages,
+}
+
+/// Both mean server-sent events.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Transport {
+    Sse,
+    Auto,
 }
 
 impl Profile {
@@ -63,6 +78,7 @@ impl Profile {
             key: variable.map(|variable| super::key(host, variable)).transpose()?,
             headers: self.headers()?,
             idle_timeout: super::idle_timeout(self.stream_idle_timeout_ms),
+            answer_timeout: self.timeout_ms.map(|millis| Duration::from_millis(millis.get())),
             only_listed: !self.models.is_empty(),
             models: models(self.models, self.model_overrides, &fallback)?,
             fallback,
@@ -78,7 +94,15 @@ impl Profile {
         });
         let own =
             entry.map(|entry| entry.quirks).filter(|own| plain.is_none_or(|it| it.dialect == own.dialect));
-        let quirks = own.or(plain).context("add `api: openai-completions` or `api: anthropic-messages`")?;
+        let mut quirks =
+            own.or(plain).context("add `api: openai-completions` or `api: anthropic-messages`")?;
+        if quirks.dialect == Dialect::Messages {
+            quirks.retention = self.cache_retention.unwrap_or(quirks.retention);
+        } else {
+            let only = "applies only to `api: anthropic-messages`; remove it";
+            ensure!(self.thinking_budgets.is_none(), "thinkingBudgets {only}");
+            ensure!(self.cache_retention != Some(Retention::Long), "`cacheRetention: long` {only}");
+        }
         let usual_window = entry.map_or(CONTEXT_WINDOW, |entry| entry.context_window);
         let context_window = self.default_context_window.map_or(usual_window, NonZeroU64::get);
         let info = ModelInfo {
@@ -95,6 +119,7 @@ impl Profile {
             quirks: self.compat.apply(quirks)?,
             efforts: None,
             default_effort: self.reasoning.clone(),
+            budgets: self.thinking_budgets.unwrap_or_default(),
             states_limit: quirks.dialect == Dialect::Messages,
         })
     }

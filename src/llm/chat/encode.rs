@@ -23,6 +23,10 @@ struct Settings<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     reasoning_effort: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    enable_thinking: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    chat_template_kwargs: Option<TemplateArguments>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     temperature: Option<f64>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     stop: &'a [String],
@@ -31,6 +35,11 @@ struct Settings<'a> {
 #[derive(Serialize)]
 struct Reasoning<'a> {
     effort: &'a str,
+}
+
+#[derive(Serialize)]
+struct TemplateArguments {
+    enable_thinking: bool,
 }
 
 #[derive(Serialize)]
@@ -86,10 +95,13 @@ enum WireTool<'a> {
     Function { name: &'a str, description: &'a str, parameters: &'a Value },
 }
 
-pub(in crate::llm) fn encode(request: &Request, Terms { quirks, effort, max_tokens }: Terms<'_>) -> Vec<u8> {
+pub(in crate::llm) fn encode(request: &Request, terms: Terms<'_>) -> Vec<u8> {
+    let Terms { quirks, effort, max_tokens, .. } = terms;
     let Request { route, system, tools, messages } = request;
-    let thinking = if effort.is_some() { Switch::Enabled } else { Switch::Disabled };
-    let nested = quirks.thinking == Thinking::Nested;
+    let thinks = effort.is_some();
+    let thinking = if thinks { Switch::Enabled } else { Switch::Disabled };
+    let states_effort =
+        quirks.states_effort && matches!(quirks.thinking, Thinking::Effort | Thinking::Switch);
     let mut body = json(&Settings {
         model: &route.model,
         stream: true,
@@ -97,8 +109,11 @@ pub(in crate::llm) fn encode(request: &Request, Terms { quirks, effort, max_toke
         max_tokens: max_tokens.filter(|_| !quirks.completion_limit),
         max_completion_tokens: max_tokens.filter(|_| quirks.completion_limit),
         thinking: (quirks.thinking == Thinking::Switch).then_some(thinking),
-        reasoning: effort.filter(|_| nested).map(|effort| Reasoning { effort }),
-        reasoning_effort: effort.filter(|_| quirks.states_effort && !nested),
+        reasoning: effort.filter(|_| quirks.thinking == Thinking::Nested).map(|effort| Reasoning { effort }),
+        reasoning_effort: effort.filter(|_| states_effort),
+        enable_thinking: (quirks.thinking == Thinking::Flag).then_some(thinks),
+        chat_template_kwargs: (quirks.thinking == Thinking::TemplateFlag)
+            .then_some(TemplateArguments { enable_thinking: thinks }),
         temperature: route.temperature,
         stop: &route.stop,
     });

@@ -51,8 +51,11 @@ fn body(
 ) -> Value {
     let route = Route { model: "m".into(), ..Route::default() };
     let request = Request { route, system: system.into(), tools, messages };
-    serde_json::from_slice(&encode(&request, Terms { quirks: Quirks::DEEPSEEK, effort, max_tokens: Some(9) }))
-        .unwrap()
+    serde_json::from_slice(&encode(
+        &request,
+        Terms { budgets: Default::default(), quirks: Quirks::DEEPSEEK, effort, max_tokens: Some(9) },
+    ))
+    .unwrap()
 }
 
 #[test]

@@ -4,9 +4,10 @@ use serde_json::{Map, Value, json};
 
 use super::REDACTED;
 use crate::llm::body::{Terms, add_array, json};
-use crate::llm::{Block, Failure, Message, Quirks, Request, Role, Thinking, ToolSchema, code};
+use crate::llm::{
+    Block, Budgets, Failure, Message, Quirks, Request, Retention, Role, Thinking, ToolSchema, code,
+};
 
-const BREAKPOINT: &[u8] = br#","cache_control":{"type":"ephemeral"}}"#;
 /// The newest turn writes the cache, and the one before it is where the last request wrote.
 const MARKED_TURNS: usize = 2;
 const MIN_BUDGET: u64 = 1024;
@@ -17,9 +18,7 @@ pub(in crate::llm) fn encode(request: &Request, terms: Terms<'_>) -> Result<Vec<
     let mut body = json(&settings(request, terms)?);
     if !system.trim().is_empty() {
         let mut block = json(&json!({ "type": "text", "text": system }));
-        if quirks.cache_breakpoints {
-            mark(&mut block);
-        }
+        mark(&mut block, quirks.retention);
         add_array(&mut body, "system", &[&block]);
     }
     let parts = messages.iter().map(|each| (each.role, each.wire.get(quirks, || blocks(each, quirks))));
@@ -38,7 +37,7 @@ fn settings(Request { route, .. }: &Request, terms: Terms<'_>) -> Result<Value, 
         (Thinking::Switch, None) => settings["thinking"] = json!({ "type": "disabled" }),
         (_, None) => {}
         (Thinking::Budget, Some(effort)) => {
-            let budget = budget(effort, terms.max_tokens.unwrap_or(u64::MAX))?;
+            let budget = budget(effort, terms.budgets, terms.max_tokens.unwrap_or(u64::MAX))?;
             settings["thinking"] = json!({ "type": "enabled", "budget_tokens": budget });
         }
         (thinking, Some(effort)) => {
@@ -57,25 +56,25 @@ fn settings(Request { route, .. }: &Request, terms: Terms<'_>) -> Result<Value, 
 }
 
 /// Thinking counts against `max_tokens`, so room is kept for the answer.
-fn budget(effort: &str, max_tokens: u64) -> Result<u64, Failure> {
+fn budget(effort: &str, budgets: Budgets, max_tokens: u64) -> Result<u64, Failure> {
     if max_tokens <= MIN_BUDGET {
         let message =
             format!("thinking needs maxTokens above {MIN_BUDGET}; raise it or set the effort to off");
         return Err(Failure::new(code::INVALID_REQUEST, message));
     }
     let wanted = match effort {
-        "minimal" => MIN_BUDGET,
-        "low" => 2048,
-        "medium" => 8192,
-        "xhigh" | "max" => 32_768,
-        _ => 16_384,
+        "minimal" => budgets.minimal.unwrap_or(1024),
+        "low" => budgets.low.unwrap_or(2048),
+        "medium" => budgets.medium.unwrap_or(8192),
+        "xhigh" | "max" => budgets.high.unwrap_or(0).max(32_768),
+        _ => budgets.high.unwrap_or(16_384),
     };
-    Ok(wanted.min(max_tokens / 4 * 3).max(MIN_BUDGET))
+    Ok(u64::from(wanted).min(max_tokens / 4 * 3).max(MIN_BUDGET))
 }
 
 /// Roles must alternate, and tool results must open the user's turn.
 fn turns(mut parts: Vec<(Role, &[u8])>, quirks: Quirks) -> Vec<Vec<u8>> {
-    let mut marks = if quirks.cache_breakpoints { MARKED_TURNS } else { 0 };
+    let mut marks = MARKED_TURNS;
     let runs = parts.chunk_by_mut(|a, b| (a.0 == Role::Assistant) == (b.0 == Role::Assistant));
     let newest_first = runs.rev().map(|run| {
         run.sort_by_key(|&(role, _)| role != Role::Tool);
@@ -83,7 +82,7 @@ fn turns(mut parts: Vec<(Role, &[u8])>, quirks: Quirks) -> Vec<Vec<u8>> {
         let from_user = run[0].0 != Role::Assistant;
         if from_user && marks > 0 {
             marks -= 1;
-            mark(&mut content);
+            mark(&mut content, quirks.retention);
         }
         let mut turn = json(&json!({ "role": if from_user { "user" } else { "assistant" } }));
         add_array(&mut turn, "content", &[&content]);
@@ -95,9 +94,14 @@ fn turns(mut parts: Vec<(Role, &[u8])>, quirks: Quirks) -> Vec<Vec<u8>> {
 }
 
 /// Makes the last of `blocks` a cache breakpoint.
-fn mark(blocks: &mut Vec<u8>) {
+fn mark(blocks: &mut Vec<u8>, retention: Retention) {
+    let ending = match retention {
+        Retention::None => return,
+        Retention::Short => r#","cache_control":{"type":"ephemeral"}}"#,
+        Retention::Long => r#","cache_control":{"type":"ephemeral","ttl":"1h"}}"#,
+    };
     blocks.pop();
-    blocks.extend_from_slice(BREAKPOINT);
+    blocks.extend_from_slice(ending.as_bytes());
 }
 
 /// The blocks of a message, joined by commas.

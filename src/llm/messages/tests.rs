@@ -29,7 +29,12 @@ fn turns_alternate_and_results_come_first() {
         Message::tool_result("f:0", vec![], true),
     ];
     let request = Request { route: Route::default(), system: "".into(), tools: vec![], messages };
-    let terms = Terms { quirks: Quirks::MESSAGES, effort: Some("high"), max_tokens: Some(4000) };
+    let terms = Terms {
+        budgets: Default::default(),
+        quirks: Quirks::MESSAGES,
+        effort: Some("high"),
+        max_tokens: Some(4000),
+    };
     let body: Value = serde_json::from_slice(&encode(&request, terms).unwrap()).unwrap();
     let marked = |text| json!({ "type": "text", "text": text, "cache_control": { "type": "ephemeral" } });
     let expected = json!([
