@@ -8,6 +8,7 @@ mod examples;
 mod expressions;
 mod files;
 mod instructions;
+mod layers;
 mod patches;
 mod provider;
 mod sandbox;

@@ -1,11 +1,10 @@
 //! The arguments. As in dsh, launcher flags come first, and `qdsh NAME` means `qdsh --profile NAME`.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{headless, workflow};
+use super::{config, headless, workflow};
 use crate::compose::Choices;
 
 /// Runs coding agents and workflow scripts. Compatible with DeepSeek Harness.
@@ -13,20 +12,52 @@ use crate::compose::Choices;
 #[command(
     name = "qdsh",
     version,
+    arg_required_else_help = true,
+    override_usage = "qdsh [OPTIONS] <COMMAND>\n       qdsh [OPTIONS] <PROFILE> [APP ARGS]",
     after_help = "Example:\n  qdsh workflow run examples/audit.js --files 'src/**/*.rs'"
 )]
 pub(super) struct Cli {
     #[command(flatten)]
     pub launcher: Launcher,
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Option<Command>,
 }
 
 #[derive(Args)]
 pub(super) struct Launcher {
+    /// Use the profile in $DSH_HOME/profiles/NAME, or a built-in one [default: headless]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub profile: Option<String>,
     /// Apply this patch on top of the configuration; may be repeated
     #[arg(long, global = true, value_name = "FILE")]
     pub patch: Vec<PathBuf>,
+    /// First create the profile from this built-in one: headless, web, sdk or acp
+    #[arg(long, value_name = "NAME", requires = "profile")]
+    pub from_default_profile: Option<String>,
+    /// Print the rows that all the layers leave, and exit
+    #[arg(long, group = "dump")]
+    dump_config: bool,
+    /// Print the rows of the profile's bundles alone, and exit
+    #[arg(long, group = "dump", conflicts_with = "patch")]
+    dump_default_config: bool,
+    /// Print the JSON Schema of a patch, and exit
+    #[arg(long, group = "dump", conflicts_with = "patch")]
+    dump_config_schema: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Dump {
+    Config,
+    Defaults,
+    Schema,
+}
+
+impl Launcher {
+    pub(super) fn dump(&self) -> Option<Dump> {
+        (self.dump_config.then_some(Dump::Config))
+            .or(self.dump_default_config.then_some(Dump::Defaults))
+            .or(self.dump_config_schema.then_some(Dump::Schema))
+    }
 }
 
 #[derive(Subcommand)]
@@ -41,6 +72,9 @@ pub(super) enum Command {
     /// List and check skills
     #[command(subcommand)]
     Skill(super::skill::Command),
+    /// Look into the configuration
+    #[command(subcommand)]
+    Config(config::Command),
 }
 
 #[derive(Args)]
@@ -56,15 +90,5 @@ pub(super) struct AgentFlags {
 impl From<AgentFlags> for Choices {
     fn from(AgentFlags { permission, model }: AgentFlags) -> Self {
         Self { permission, model }
-    }
-}
-
-impl Cli {
-    pub(super) fn from_process() -> Self {
-        let mut args: Vec<OsString> = std::env::args_os().collect();
-        if args.get(1).is_some_and(|first| first == "--profile") {
-            args.remove(1);
-        }
-        Self::parse_from(args)
     }
 }

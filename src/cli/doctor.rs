@@ -35,8 +35,7 @@ async fn examine(app: &App) -> Vec<Section> {
 }
 
 async fn mount(app: &App) -> Result<(Harness, Spec), Problems> {
-    let composition = compose::compose(&app.env, &app.launcher.patch)?;
-    let harness = Harness::mount(app.env.clone(), &composition).await?;
+    let harness = Harness::mount(app.env.clone(), &app.compose()?).await?;
     let spec = harness.spec(&Choices::default())?;
     Ok((harness, spec))
 }
@@ -59,9 +58,16 @@ fn home(env: &Environment) -> Section {
 
 fn layers(app: &App) -> Section {
     let mut section = Section::new("Layers, lowest first");
-    section.fact("built-in rows");
-    for path in app.launcher.patch.iter().chain(&Settings::path(&app.env.home)) {
-        section.fact(path.display());
+    // Mounting reports whatever goes wrong here.
+    let layers =
+        app.profile().and_then(|profile| compose::layers(&app.env.home, &profile, &app.launcher.patch));
+    for layer in layers.unwrap_or_default() {
+        if let Some(file) = layer.file() {
+            section.fact(format_args!("{}: {}", layer.role, file.name));
+        }
+    }
+    if let Some(path) = Settings::path(&app.env.home) {
+        section.fact(format_args!("settings: {}", path.display()));
     }
     section
 }

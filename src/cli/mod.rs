@@ -1,9 +1,11 @@
 //! The command line. Results go to stdout, and everything else to stderr.
 
 mod args;
+mod config;
 mod doctor;
 mod exit;
 mod headless;
+mod invocation;
 mod process;
 mod progress;
 mod skill;
@@ -16,10 +18,11 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use crate::compose::{self, Harness};
-use crate::config::{Environment, Warnings};
-use args::{Cli, Command, Launcher};
+use crate::compose::{self, Composed, Harness};
+use crate::config::{Environment, Frontend, Problem, Profile, Warnings};
+use args::{Command, Launcher};
 use exit::{Error, Exit};
+use invocation::Request;
 use terminal::Terminal;
 
 /// How long cancelled agents get to finish their logs.
@@ -35,9 +38,9 @@ struct App {
 }
 
 pub(crate) fn main() -> ExitCode {
-    let cli = Cli::from_process();
+    let (launcher, request) = invocation::read();
     let terminal = Terminal::new();
-    let ended = process::run(run(cli, terminal.clone()));
+    let ended = process::run(run(launcher, request, terminal.clone()));
     ended
         .unwrap_or_else(|error| {
             terminal.say(&format!("error: {}", error.message));
@@ -46,12 +49,22 @@ pub(crate) fn main() -> ExitCode {
         .into()
 }
 
-async fn run(Cli { launcher, command }: Cli, terminal: Terminal) -> Result<Exit, Error> {
+async fn run(launcher: Launcher, request: Request, terminal: Terminal) -> Result<Exit, Error> {
     let shown = terminal.clone();
     let env = Arc::new(Environment::of_process(Warnings::new(move |text| shown.say(text)))?);
     process::start_tracing(&env)?;
     let app = App { launcher, env, terminal, interrupt: process::interrupt()? };
+    if let (Some(name), Some(template)) = (&app.launcher.profile, &app.launcher.from_default_profile) {
+        let dir = Profile::create(&app.env.home, name, template)?;
+        app.terminal.say(&format!("created {}", dir.display()));
+    }
+    let command = match request {
+        Request::Dump(what) => return config::dump(&app, what),
+        Request::App(words) => invocation::app_command(&app.profile()?, words)?,
+        Request::Command(command) => command,
+    };
     match command {
+        Command::Config(command) => config::run(&app, command).await,
         Command::Headless(args) => headless::run(&app, args).await,
         Command::Skill(command) => skill::run(&app, command).await,
         Command::Doctor => doctor::run(&app).await,
@@ -60,13 +73,26 @@ async fn run(Cli { launcher, command }: Cli, terminal: Terminal) -> Result<Exit,
 }
 
 impl App {
+    fn profile(&self) -> Result<Profile, Problem> {
+        let name = self.launcher.profile.as_deref().unwrap_or(Frontend::Headless.name());
+        Profile::load(&self.env.home, name).map_err(|problem| match invocation::nearest_command(name) {
+            Some(command) if !self.env.home.profiles().join(name).exists() => {
+                problem.fix(format!("did you mean `{command}`?"))
+            }
+            _ => problem,
+        })
+    }
+
+    fn compose(&self) -> Result<Composed, Problem> {
+        compose::compose(&self.env, self.profile()?, &self.launcher.patch)
+    }
+
     /// Mounts the configuration for the time of `work`.
     async fn with_harness<T>(
         &self,
         work: impl AsyncFnOnce(&Harness) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let composition = compose::compose(&self.env, &self.launcher.patch)?;
-        let harness = Harness::mount(self.env.clone(), &composition).await?;
+        let harness = Harness::mount(self.env.clone(), &self.compose()?).await?;
         let result = work(&harness).await;
         let _ = tokio::time::timeout(SHUTDOWN_GRACE, harness.host.quiet()).await;
         result

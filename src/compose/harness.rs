@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::Composed;
 use super::mount::mount_all;
 use crate::agent::{Agent, Host, Owned, Preset, Scope, Spec};
 use crate::builtin::model::DefaultModel;
 use crate::builtin::{Mount, permission};
-use crate::config::{Composition, Environment, Problem, Problems, Serves, Settings};
+use crate::config::{Environment, Problem, Problems, Serves, Settings};
 use crate::llm::{Failure, Route};
 use crate::sandbox::Mode;
 use crate::session::{self, Log};
@@ -25,15 +26,15 @@ pub(crate) struct Harness {
 }
 
 impl Harness {
-    pub(crate) async fn mount(env: Arc<Environment>, composition: &Composition) -> Result<Self, Problems> {
+    pub(crate) async fn mount(env: Arc<Environment>, composed: &Composed) -> Result<Self, Problems> {
         let settings = Arc::new(Settings::read(&env)?);
         let host = Host::new(env);
         host.scope.add(settings.clone());
         let standard = Preset::new("standard", &host);
         for (serves, scope) in [(Serves::EveryAgent, &host.scope), (Serves::Standard, &standard.scope)] {
-            let rows: Vec<_> = composition.rows.iter().filter(|row| row.serves == serves).collect();
+            let rows: Vec<_> = composed.rows.iter().filter(|row| row.serves == serves).collect();
             let at = Mount { scope, host: &host, in_preset: serves == Serves::Standard };
-            mount_all(&rows, &at, &host.env.home.root().join("profiles/headless")).await?;
+            mount_all(&rows, &at, &composed.profile.dir).await?;
         }
         settings.warn_of_untaken(&host.env.warnings);
         Ok(Self { host, standard })

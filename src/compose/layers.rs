@@ -1,19 +1,114 @@
 //! The layers of configuration, from the built-in rows to the command line.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use crate::config::{Composition, Environment, Problem, Serves, SourceFile};
+use crate::config::{
+    Bundle, Composition, Environment, Home, PATCH_FILE, Problem, Profile, Row, Serves, SourceFile,
+};
 
 const BASE: &str = include_str!("../../bundles/base.yml");
 const STANDARD: &str = include_str!("../../presets/standard/agent.cordis.yml");
 
-pub(crate) fn compose(env: &Environment, patches: &[PathBuf]) -> Result<Composition, Problem> {
-    let mut composition = Composition::default();
-    composition.extend(&SourceFile::embedded("<built-in>/base.yml", BASE), Serves::EveryAgent)?;
-    composition
-        .extend(&SourceFile::embedded("<built-in>/standard/agent.cordis.yml", STANDARD), Serves::Standard)?;
-    for path in patches {
-        composition.patch(&SourceFile::read(path)?, &env.warnings)?;
+#[derive(Clone, Debug)]
+pub(crate) struct Layer {
+    /// Its place in the order: `bundle`, `profile`, `home`, `qdsh` or `--patch`.
+    pub role: &'static str,
+    pub source: Source,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Source {
+    /// Rows inside the binary.
+    Rows(Arc<SourceFile>, Serves),
+    Patch(Arc<SourceFile>),
+    /// A patch that nobody has written yet.
+    Absent(PathBuf),
+}
+
+impl Layer {
+    pub(crate) fn file(&self) -> Option<&Arc<SourceFile>> {
+        match &self.source {
+            Source::Rows(file, _) | Source::Patch(file) => Some(file),
+            Source::Absent(_) => None,
+        }
     }
-    Ok(composition)
+}
+
+/// Every layer in the order that it applies, read but not parsed.
+pub(crate) fn layers(home: &Home, profile: &Profile, patches: &[PathBuf]) -> Result<Vec<Layer>, Problem> {
+    let mut layers = bundle_layers(profile)?;
+    for (role, dir) in [("profile", &*profile.dir), ("home", home.root()), ("qdsh", &home.state())] {
+        let path = dir.join(PATCH_FILE);
+        let source = SourceFile::read_if_present(&path)?.map_or(Source::Absent(path), Source::Patch);
+        layers.push(Layer { role, source });
+    }
+    for path in patches {
+        layers.push(Layer { role: "--patch", source: Source::Patch(SourceFile::read(path)?) });
+    }
+    Ok(layers)
+}
+
+/// The layers that are there before a user changes anything.
+pub(crate) fn bundle_layers(profile: &Profile) -> Result<Vec<Layer>, Problem> {
+    let mut sources = Vec::new();
+    for bundle in &profile.bundles {
+        match bundle {
+            Bundle::Base => sources.extend([
+                Source::Rows(SourceFile::embedded("<built-in>/base.yml", BASE), Serves::EveryAgent),
+                Source::Rows(
+                    SourceFile::embedded("<built-in>/standard/agent.cordis.yml", STANDARD),
+                    Serves::Standard,
+                ),
+            ]),
+            Bundle::Package { name, at } => {
+                for path in profile.patches_of(name, at)? {
+                    sources.push(Source::Patch(SourceFile::read(&path)?));
+                }
+            }
+        }
+    }
+    Ok(sources.into_iter().map(|source| Layer { role: "bundle", source }).collect())
+}
+
+/// The rows that a profile's layers leave, and where they came from.
+#[derive(Clone, Debug)]
+pub(crate) struct Composed {
+    pub profile: Profile,
+    pub layers: Vec<Layer>,
+    pub rows: Vec<Row>,
+}
+
+impl Composed {
+    pub(crate) fn new(env: &Environment, profile: Profile, layers: Vec<Layer>) -> Result<Self, Problem> {
+        let mut composition = Composition::default();
+        for layer in &layers {
+            match &layer.source {
+                Source::Rows(file, serves) => composition.extend(file, *serves)?,
+                Source::Patch(file) => composition.patch(file, &env.warnings)?,
+                Source::Absent(_) => {}
+            }
+        }
+        Ok(Self { profile, layers, rows: composition.rows })
+    }
+
+    /// The files that decide the rows, with those that would if they existed.
+    pub(crate) fn sources(&self) -> Vec<PathBuf> {
+        let paths = self.layers.iter().filter_map(|layer| match &layer.source {
+            Source::Absent(path) => Some(path.clone()),
+            _ => layer.file()?.path.clone(),
+        });
+        [self.profile.manifest()].into_iter().chain(paths).collect()
+    }
+
+    /// The role of the layer that `file` is.
+    pub(super) fn role_of(&self, file: &Arc<SourceFile>) -> &'static str {
+        let layer = self.layers.iter().find(|layer| layer.file().is_some_and(|own| Arc::ptr_eq(own, file)));
+        layer.map_or("bundle", |layer| layer.role)
+    }
+}
+
+pub(crate) fn compose(env: &Environment, profile: Profile, patches: &[PathBuf]) -> Result<Composed, Problem> {
+    let layers = layers(&env.home, &profile, patches)?;
+    Composed::new(env, profile, layers)
 }

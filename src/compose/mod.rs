@@ -1,12 +1,15 @@
 //! Rows become a running harness.
 
+mod dump;
+mod explain;
 mod expression;
 mod harness;
 mod inert;
 mod layers;
 mod mount;
+mod schema;
 
 pub(crate) use expression::evaluate;
 pub(crate) use harness::{Choices, Harness};
 pub(crate) use inert::inert_reason;
-pub(crate) use layers::compose;
+pub(crate) use layers::{Composed, bundle_layers, compose, layers};

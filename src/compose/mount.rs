@@ -111,7 +111,7 @@ impl<'a> Mounter<'a> {
 }
 
 /// As JavaScript has it, since `disabled: !!js process.env.CI` is a natural thing to write.
-fn is_truthy(value: &Value) -> bool {
+pub(super) fn is_truthy(value: &Value) -> bool {
     !(value.is_null() || *value == false || *value == "" || value.as_f64() == Some(0.0))
 }
 

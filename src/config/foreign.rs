@@ -68,3 +68,7 @@ pub(super) fn name_in_dsh(id: &str) -> Option<String> {
     };
     Some(format!("@deepseek-ai/{package}"))
 }
+
+pub(super) fn ids_in_dsh() -> impl Iterator<Item = &'static str> {
+    SAME_NAME.split_whitespace().chain(OTHER_NAME.iter().map(|(id, _)| *id))
+}

@@ -14,6 +14,10 @@ impl Home {
         &self.0
     }
 
+    pub(crate) fn profiles(&self) -> PathBuf {
+        self.0.join("profiles")
+    }
+
     pub(crate) fn state(&self) -> PathBuf {
         self.0.join("qdsh")
     }

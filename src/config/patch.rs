@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Kind, Node, Problem, Row, Serves, SourceFile, Warnings, current_id, current_name};
+use super::{Node, Problem, Row, Serves, SourceFile, Warnings, current_id, current_name, foreign};
 
 /// The rows that a stack of patches leaves.
 #[derive(Clone, Debug, Default)]
@@ -45,29 +45,35 @@ impl Composition {
             return Ok(());
         };
         let wanted: String = id.read("`id`")?;
-        if find(&mut self.rows, &wanted).is_none()
-            && let Some(name) = super::foreign::name_in_dsh(&wanted)
-        {
-            self.rows.push(Row::named(Some(wanted.clone()), name, &entry.at, Serves::EveryAgent));
-        }
-        let Some(row) = find(&mut self.rows, &wanted) else {
-            let ids = Row::walk(&self.rows).into_iter().filter_map(|row| row.id.as_deref());
+        let known = find(&mut self.rows, &wanted).map(|row| row.name.clone());
+        let Some(name) = known.clone().or_else(|| foreign::name_in_dsh(&wanted)) else {
+            let ours = Row::walk(&self.rows).into_iter().filter_map(|row| row.id.as_deref());
+            let ids = ours.chain(foreign::ids_in_dsh().map(|id| -> &str { id }));
             let problem = Problem::new(format!("no row has the id `{wanted}`, so this entry does nothing"));
             warnings.warn(
                 problem.at(&id.at).fix("to add a row, write it under `- insert:`").suggesting(&wanted, ids),
             );
             return Ok(());
         };
-        if let Some(Node { kind: Kind::Scalar(name), at }) = entry.get("name")
-            && name.as_str().map(current_name) != Some(current_name(&row.name))
+        if let Some(node) = entry.get("name")
+            && let expected = node.read::<String>("`name`")?
+            && current_name(&expected) != current_name(&name)
         {
-            let cause = format!("the row `{wanted}` is {}, not {name}, so this entry does nothing", row.name);
-            warnings
-                .warn(Problem::new(cause).at(at).fix("remove `name`, or disable the row and insert another"));
+            let cause = format!("the row `{wanted}` is {name}, not {expected}, so this entry does nothing");
+            warnings.warn(
+                Problem::new(cause).at(&node.at).fix("remove `name`, or disable the row and insert another"),
+            );
             return Ok(());
         }
+        if known.is_none() {
+            self.rows.push(Row::named(Some(wanted.clone()), name, &entry.at, Serves::EveryAgent));
+        }
+        let row = find(&mut self.rows, &wanted).expect("the row was found or added");
         match (inserted(row.serves)?, &mut row.group) {
-            (Some(rows), Some(group)) => group.extend(rows),
+            (Some(rows), Some(group)) => {
+                group.extend(rows);
+                row.history.push(entry.clone());
+            }
             (Some(_), None) => {
                 let problem =
                     Problem::new(format!("`{wanted}` is not a group, so nothing can be inserted into it"));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Entry, Kind, Node, Position, Problem, current_name};
+use super::{Entry, Kind, Node, Position, Problem, current_name, emit};
 
 /// Whom a row of the base composition serves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,7 @@ pub(crate) enum Serves {
 pub(crate) struct Row {
     pub id: Option<String>,
     pub name: String,
+    /// Where the row was added. A relative `name` is relative to this file.
     pub at: Position,
     pub config: Option<Node>,
     pub disabled: Option<Node>,
@@ -29,6 +30,8 @@ pub(crate) struct Row {
     /// Services that must exist for the row to mount.
     pub inject: Vec<String>,
     pub serves: Serves,
+    /// Each entry that added or changed the row, in order.
+    pub history: Vec<Node>,
 }
 
 const KEYS: [&str; 7] = ["id", "name", "config", "disabled", "group", "isolate", "inject"];
@@ -58,8 +61,8 @@ impl Row {
     }
 
     pub(super) fn named(id: Option<String>, name: String, at: &Position, serves: Serves) -> Self {
-        let (config, disabled, group, isolate, inject) = Default::default();
-        Self { id, name, at: at.clone(), config, disabled, group, isolate, inject, serves }
+        let (config, disabled, group, isolate, inject, history) = Default::default();
+        Self { id, name, at: at.clone(), config, disabled, group, isolate, inject, serves, history }
     }
 
     fn read(node: &Node, serves: Serves) -> Result<Self, Problem> {
@@ -82,7 +85,13 @@ impl Row {
         for entry in node.entries() {
             let value = &entry.value;
             match entry.key.as_str() {
-                "id" | "name" | "group" => {}
+                "id" | "name" => {}
+                "group" if value.read::<bool>("`group`")? == self.group.is_some() => {}
+                "group" => {
+                    let problem =
+                        Problem::new("`group` cannot change what kind of row this is").at(&entry.at);
+                    return Err(problem.fix("remove `group`, or disable the row and insert another"));
+                }
                 "config" if self.group.is_some() => {
                     self.group = Some(Self::read_list(value, "the config of a group", self.serves)?);
                 }
@@ -101,7 +110,41 @@ impl Row {
                 }
             }
         }
+        self.history.push(node.clone());
         Ok(())
+    }
+
+    /// The row as an item of a YAML list. `shown` may alter a value under its key, and `notes` gives comment lines.
+    pub(crate) fn to_yaml(
+        &self,
+        indent: usize,
+        shown: &dyn Fn(&str, &Node) -> Node,
+        notes: &dyn Fn(&Self, usize) -> String,
+    ) -> String {
+        let node = |kind| Node { kind, at: self.at.clone() };
+        let scalar = |value: Value| node(Kind::Scalar(value));
+        let flag = |key: &String| Entry { key: key.clone(), at: self.at.clone(), value: scalar(true.into()) };
+        let isolate = Kind::Map(self.isolate.iter().map(flag).collect());
+        let inject = Kind::List(self.inject.iter().map(|name| scalar(name.as_str().into())).collect());
+        let fields = [
+            ("id", self.id.as_deref().map(|id| scalar(id.into()))),
+            ("name", Some(scalar(self.name.as_str().into()))),
+            ("group", self.group.is_some().then(|| scalar(true.into()))),
+            ("disabled", self.disabled.clone()),
+            ("isolate", (!self.isolate.is_empty()).then(|| node(isolate))),
+            ("inject", (!self.inject.is_empty()).then(|| node(inject))),
+            ("config", self.config.clone()),
+        ];
+        let mut text: String = fields
+            .into_iter()
+            .filter_map(|(key, value)| Some(emit::entry(key, &shown(key, &value?).kind, indent + 2)))
+            .collect();
+        text.replace_range(indent..=indent, "-");
+        if let Some(rows @ [_, ..]) = self.group.as_deref() {
+            text += &format!("{:indent$}  config:\n", "");
+            text.extend(rows.iter().map(|row| row.to_yaml(indent + 4, shown, notes)));
+        }
+        notes(self, indent) + &text
     }
 
     /// How messages name the row.

@@ -48,6 +48,14 @@ impl SourceFile {
         Ok(Arc::new(Self { name: path.display().to_string(), path: Some(absolute), text }))
     }
 
+    /// Only a file that is not there is `None`. One that cannot be read, or a broken link, may have held a guard.
+    pub(crate) fn read_if_present(path: &Path) -> Result<Option<Arc<Self>>, Problem> {
+        match path.symlink_metadata().map_err(|error| error.kind()) {
+            Err(io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+            _ => Self::read(path).map(Some),
+        }
+    }
+
     pub(crate) fn embedded(name: &str, text: &str) -> Arc<Self> {
         Arc::new(Self { name: name.to_owned(), path: None, text: text.to_owned() })
     }

@@ -1,0 +1,38 @@
+//! Looking at the configuration without running it: the dumps, and `qdsh config`.
+
+use super::args::Dump;
+use super::{App, Error, Exit, terminal};
+use crate::compose::{Composed, bundle_layers};
+use crate::config::Mask;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Show each layer that changed a row, the keys that were dropped, and the value of each expression
+    #[command(after_help = "Example:\n  qdsh config explain agent-default-model")]
+    Explain {
+        /// The row's id or name
+        row: String,
+    },
+}
+
+pub(super) async fn run(app: &App, Command::Explain { row }: Command) -> Result<Exit, Error> {
+    let explanation = app.unless_interrupted(app.compose()?.explain(&app.env, &row)).await??;
+    terminal::print(explanation.text.trim_end_matches('\n'))?;
+    Ok(if explanation.faulty { Exit::Failed } else { Exit::Done })
+}
+
+pub(super) fn dump(app: &App, what: Dump) -> Result<Exit, Error> {
+    // These two read no patch of the user's, so they work while one is broken.
+    let defaults = || {
+        let profile = app.profile()?;
+        let layers = bundle_layers(&profile)?;
+        Composed::new(&app.env, profile, layers)
+    };
+    let text = match what {
+        Dump::Config => app.compose()?.dump(&Mask::new(&app.env)),
+        Dump::Defaults => defaults()?.dump(&Mask::new(&app.env)),
+        Dump::Schema => format!("{:#}", defaults()?.schema()),
+    };
+    terminal::print(text.trim_end_matches('\n'))?;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,94 @@
+//! Tells the launcher's arguments from those of the app that a profile starts.
+
+use std::ffi::OsString;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+
+use super::Error;
+use super::args::{Cli, Command, Dump, Launcher};
+use crate::config::{Frontend, Profile, suggest};
+
+pub(super) enum Request {
+    Dump(Dump),
+    Command(Command),
+    /// Arguments for the profile's app, which is known only once the profile is read.
+    App(Vec<OsString>),
+}
+
+/// Exits on wrong usage, `--help` and `--version`.
+pub(super) fn read() -> (Launcher, Request) {
+    let (mut flags, mut words) = split(std::env::args_os().skip(1));
+    let first = words.first().and_then(|word| word.to_str()).unwrap_or("-").to_owned();
+    let is_command = first == "help" || Cli::command().find_subcommand(&first).is_some();
+    let has_profile = flags.iter().any(|flag| name_of(flag) == Some("profile"));
+    let names_profile =
+        !has_profile && !first.starts_with('-') && (!is_command || Frontend::named(&first).is_some());
+    if names_profile {
+        flags.splice(0..0, ["--profile".into(), words.remove(0)]);
+    }
+    let is_for_app = names_profile || (has_profile && !is_command);
+    let app_words = is_for_app.then(|| std::mem::take(&mut words));
+    let Cli { launcher, command } = parse(flags.into_iter().chain(words));
+    let has_more = command.is_some() || app_words.as_ref().is_some_and(|words| !words.is_empty());
+    let request = match (launcher.dump(), command, app_words) {
+        (Some(_), ..) if has_more => Cli::command()
+            .error(ErrorKind::ArgumentConflict, "a dump starts nothing, so it takes no other arguments")
+            .exit(),
+        (Some(dump), ..) => Request::Dump(dump),
+        (None, Some(command), _) => Request::Command(command),
+        (None, None, Some(words)) => Request::App(words),
+        (None, None, None) => {
+            Cli::command().error(ErrorKind::MissingSubcommand, "name a profile or a command").exit()
+        }
+    };
+    (launcher, request)
+}
+
+/// The command that the app of `profile` makes of `words`.
+pub(super) fn app_command(profile: &Profile, words: Vec<OsString>) -> Result<Command, Error> {
+    let name = &profile.name;
+    let refuse = |cause: String| {
+        Error::usage(format!(
+            "the profile `{name}` {cause}\n  fix: name a command, as in: qdsh --profile {name} headless TASK"
+        ))
+    };
+    let app = profile.app.ok_or_else(|| refuse("lists no app among its bundles".into()))?.name();
+    if Cli::command().find_subcommand(app).is_none() {
+        return Err(refuse(format!("starts the {app} app, which qdsh does not have")));
+    }
+    Ok(parse([app.into()].into_iter().chain(words)).command.expect("the first word is a command"))
+}
+
+/// The command that `word` may be a slip for, since an unknown command reads as a profile.
+pub(super) fn nearest_command(word: &str) -> Option<String> {
+    suggest(word, Cli::command().get_subcommands().map(clap::Command::get_name)).map(str::to_owned)
+}
+
+fn parse(args: impl Iterator<Item = OsString>) -> Cli {
+    Cli::parse_from(["qdsh".into()].into_iter().chain(args))
+}
+
+/// The launcher's flags, wherever they stand before `--`, and the other arguments.
+/// clap alone would forget a `--patch` before a command once it met one after it.
+fn split(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Vec<OsString>) {
+    let (launcher, mut flags, mut words) = (Cli::command(), Vec::new(), Vec::new());
+    while let Some(arg) = args.next() {
+        let flag = name_of(&arg)
+            .and_then(|name| launcher.get_arguments().find(|flag| flag.get_long() == Some(name)));
+        if let Some(flag) = flag {
+            let value_follows = flag.get_action().takes_values() && !arg.as_encoded_bytes().contains(&b'=');
+            flags.push(arg);
+            flags.extend(args.by_ref().take(value_follows.into()));
+        } else {
+            let rest = if arg == "--" { usize::MAX } else { 0 };
+            words.push(arg);
+            words.extend(args.by_ref().take(rest));
+        }
+    }
+    (flags, words)
+}
+
+fn name_of(flag: &OsString) -> Option<&str> {
+    flag.to_str()?.strip_prefix("--")?.split('=').next()
+}

@@ -1,0 +1,37 @@
+//! The composed rows as YAML. Nothing is evaluated or mounted.
+
+use super::{Composed, inert_reason};
+use crate::builtin::ROWS;
+use crate::config::{Mask, Row, current_name};
+
+impl Composed {
+    pub(crate) fn dump(&self, mask: &Mask) -> String {
+        let mut text = comment(&format!("profile {}", self.profile.name), 0);
+        for path in self.sources() {
+            let state = if path.exists() { "read" } else { "absent" };
+            text += &comment(&format!("{state}: {}", path.display()), 0);
+        }
+        let notes = |row: &Row, indent| {
+            let places =
+                row.history.iter().map(|entry| format!("{} {}", self.role_of(&entry.at.file), entry.at));
+            let origin = comment(&places.collect::<Vec<_>>().join(", then "), indent);
+            origin
+                + &why_inert(row)
+                    .map_or_else(String::new, |reason| comment(&format!("inert: {reason}"), indent))
+        };
+        for row in &self.rows {
+            text += "\n";
+            text += &row.to_yaml(0, &|name, node| mask.node(name, node), &notes);
+        }
+        if self.rows.is_empty() { text + "[]\n" } else { text }
+    }
+}
+
+pub(super) fn why_inert(row: &Row) -> Option<&'static str> {
+    inert_reason(&row.name).filter(|_| ROWS.iter().all(|kind| kind.name != current_name(&row.name)))
+}
+
+/// A file's name may hold a line break, which would end the comment.
+fn comment(text: &str, indent: usize) -> String {
+    format!("{:indent$}# {}\n", "", text.replace(char::is_control, " "))
+}
