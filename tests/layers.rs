@@ -104,6 +104,7 @@ fn a_new_profile_comes_from_a_template_and_overwrites_nothing() {
 fn a_wrong_profile_is_refused_with_the_fix() {
     let world = World::new();
     world.run(&["headles", "Go."]).exits(2).stderr.has("did you mean `headless`?");
+    world.run(&["Fix the bug."]).exits(2).stderr.has("qdsh headless TASK");
     world.run(&["worklfow", "run", "a.js"]).exits(2).stderr.has("did you mean `workflow`?");
     world.run(&["headless", "Go.", "--dump-config"]).exits(2).stderr.has("no other arguments");
     profile(&world, "mine", &[BASE, "gone"]);
@@ -196,6 +197,8 @@ fn explain_shows_layers_dropped_keys_and_values() {
         .has("patch-0.yml:2: replaces config")
         .has("drops provider")
         .has("= \"pro\"");
+    world.file("../dsh/settings.yaml", "agent-default-model:\n  model: mine\n");
+    explain("agent-default-model").ok().stdout.has("settings.yaml:1").has("model: mine");
     explain("agent-defualt-model").exits(2).stderr.has("did you mean `agent-default-model`?");
 }
 

@@ -60,9 +60,14 @@ pub(super) fn app_command(profile: &Profile, words: Vec<OsString>) -> Result<Com
     Ok(parse([app.into()].into_iter().chain(words)).command.expect("the first word is a command"))
 }
 
-/// The command that `word` may be a slip for, since an unknown command reads as a profile.
-pub(super) fn nearest_command(word: &str) -> Option<String> {
-    suggest(word, Cli::command().get_subcommands().map(clap::Command::get_name)).map(str::to_owned)
+/// A misspelt command, or a task with no command, reads as the name of a profile.
+pub(super) fn fix_for_slip(name: &str) -> Option<String> {
+    if name.contains(char::is_whitespace) {
+        return Some("to run a task, write: qdsh headless TASK".into());
+    }
+    let cli = Cli::command();
+    let command = suggest(name, cli.get_subcommands().map(clap::Command::get_name))?;
+    Some(format!("did you mean `{command}`?"))
 }
 
 fn parse(args: impl Iterator<Item = OsString>) -> Cli {

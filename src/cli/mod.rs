@@ -75,10 +75,9 @@ async fn run(launcher: Launcher, request: Request, terminal: Terminal) -> Result
 impl App {
     fn profile(&self) -> Result<Profile, Problem> {
         let name = self.launcher.profile.as_deref().unwrap_or(Frontend::Headless.name());
-        Profile::load(&self.env.home, name).map_err(|problem| match invocation::nearest_command(name) {
-            Some(command) if !self.env.home.profiles().join(name).exists() => {
-                problem.fix(format!("did you mean `{command}`?"))
-            }
+        let is_unknown = || !self.env.home.profiles().join(name).exists();
+        Profile::load(&self.env.home, name).map_err(|problem| match invocation::fix_for_slip(name) {
+            Some(fix) if is_unknown() => problem.fix(fix),
             _ => problem,
         })
     }

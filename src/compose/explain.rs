@@ -7,7 +7,10 @@ use serde_json::Value;
 use super::dump::why_inert;
 use super::mount::is_truthy;
 use super::{Composed, evaluate};
-use crate::config::{Environment, Kind, Mask, Node, Problem, Row, current_id, current_name};
+use crate::config::{
+    Entry, Environment, Kind, Mask, Node, Problem, Problems, Row, Settings, current_id, current_name,
+    yaml_entry,
+};
 
 pub(crate) struct Explanation {
     pub text: String,
@@ -17,7 +20,11 @@ pub(crate) struct Explanation {
 
 impl Composed {
     /// `wanted` is a row's id or, failing that, its name.
-    pub(crate) async fn explain(&self, env: &Arc<Environment>, wanted: &str) -> Result<Explanation, Problem> {
+    pub(crate) async fn explain(
+        &self,
+        env: &Arc<Environment>,
+        wanted: &str,
+    ) -> Result<Explanation, Problems> {
         let by_id = |row: &Row| row.id.as_deref().map(current_id) == Some(current_id(wanted));
         let by_name = |row: &Row| current_name(&row.name) == current_name(wanted);
         let (row, groups) =
@@ -31,6 +38,11 @@ impl Composed {
         let state = trial.state(row, &groups).await;
         let mut text = format!("{}: {state}\n\nLayers\n{}\nResult\n", row.label(), self.history(row));
         text += &row.to_yaml(2, &|name, node| mask.node(name, node), &|_, _| String::new());
+        if let Some(section) = Settings::read(env)?.take(current_name(&row.name)) {
+            let Entry { key, at, value } = &section.written;
+            text += &format!("\nSettings, merged over that config\n  # {at}\n");
+            text += &yaml_entry(key, &mask.node(key, value).kind, 2);
+        }
         if !trial.lines.is_empty() {
             text += &format!("\nExpressions\n{}", trial.lines);
         }

@@ -21,6 +21,7 @@ mod warnings;
 mod yaml;
 
 pub(crate) use aliases::{current_id, current_name};
+pub(crate) use emit::entry as yaml_entry;
 pub(crate) use environment::Environment;
 pub(crate) use home::Home;
 pub(crate) use mask::Mask;

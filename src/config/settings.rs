@@ -28,7 +28,7 @@ pub(crate) struct Settings {
 /// What the file says under one namespace.
 pub(crate) struct Section {
     owner: &'static str,
-    written: Entry,
+    pub written: Entry,
     value: Value,
     taken: AtomicBool,
 }
