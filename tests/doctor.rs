@@ -31,3 +31,24 @@ fn one_fault_does_not_hide_the_next() {
     run.exits(1).stdout.has("not a folder").has(".credentials.yaml:").lacks("sk-secret");
     run.stdout.has("settings.yaml:1").has("settings.yaml:2").has("Sandbox").has("Faults: 4");
 }
+
+#[test]
+fn a_broken_skill_comes_with_its_fix() {
+    let world = World::new();
+    world.file("../dsh/skills/mute/SKILL.md", "---\nname: mute\n---\nBody.\n");
+    world
+        .run(&["doctor"])
+        .exits(1)
+        .stdout
+        .has("mute/SKILL.md:")
+        .has("description")
+        .has("fix:")
+        .has("Faults: 1");
+}
+
+#[test]
+fn a_users_own_permission_preset_is_listed() {
+    let world = World::new();
+    world.file("../dsh/settings.yaml", include_str!("../examples/config/settings.yaml"));
+    world.run(&["doctor"]).ok().stdout.has("unattended: sandbox workspace-write, approval never - Writes");
+}

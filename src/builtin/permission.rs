@@ -1,5 +1,6 @@
 //! The sandbox mode and the approval policy, and the named pairs of them that users choose from.
 
+use std::fmt;
 use std::sync::Arc;
 
 use anyhow::ensure;
@@ -93,13 +94,21 @@ pub(crate) struct PermissionPresets {
 pub(crate) struct Choice {
     sandbox: Mode,
     approval: ApprovalPolicy,
-    pub name: Option<String>,
-    pub description: Option<String>,
+    name: Option<String>,
+    description: Option<String>,
 }
 
 impl Choice {
     pub(crate) fn permissions(&self) -> Permissions {
         Permissions { sandbox: self.sandbox, approval: self.approval }
+    }
+}
+
+impl fmt::Display for Choice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let approval = if self.approval == ApprovalPolicy::Ask { "ask" } else { "never" };
+        write!(f, "sandbox {}, approval {approval}", self.sandbox)?;
+        self.name.iter().chain(&self.description).try_for_each(|text| write!(f, " - {text}"))
     }
 }
 

@@ -1,11 +1,14 @@
 //! `qdsh doctor`: what a run would use, and what would go wrong. It sends no request and shows no key.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use super::exit::{Error, Exit};
 use super::{App, terminal};
 use crate::agent::Spec;
+use crate::builtin::permission::PermissionPresets;
 use crate::builtin::shell::KeyName;
+use crate::builtin::skills;
 use crate::compose::{self, Choices, Harness};
 use crate::config::{Environment, Problem, Problems, Settings};
 use crate::sandbox::{self, Mode};
@@ -24,9 +27,16 @@ async fn examine(app: &App) -> Vec<Section> {
     let mounted = mount(app).await.map_err(|problems| configuration.fault_each(problems.0));
     let mut sections = vec![home(env), configuration];
     match &mounted {
-        Ok((_harness, spec)) => sections.extend([model(env, spec), confinement(Some(spec))]),
+        Ok((_harness, spec)) => {
+            sections.extend([
+                model(env, spec),
+                confinement(Some(spec)),
+                permissions(spec),
+                skills(spec).await,
+            ]);
+        }
         Err(()) => {
-            let mut rest = Section::new("Model and skills");
+            let mut rest = Section::new("Everything else");
             rest.fact("not checked until the configuration loads");
             sections.extend([confinement(None), rest]);
         }
@@ -75,7 +85,8 @@ fn layers(app: &App) -> Section {
 fn model(env: &Environment, Spec { preset, route, .. }: &Spec) -> Section {
     let mut section = Section::new("Model");
     section.fact(format_args!("{}/{}", route.provider, route.model));
-    for KeyName(name) in preset.scope.all() {
+    let names: BTreeSet<_> = preset.scope.all().into_iter().map(|KeyName(name)| name).collect();
+    for name in names {
         match env.find_credential(&name) {
             Some((_, Some(file))) => section.fact(format_args!("{name} comes from {}", file.display())),
             Some((_, None)) => section.fact(format_args!("{name} comes from the environment")),
@@ -106,6 +117,22 @@ fn confinement(spec: Option<&Spec>) -> Section {
         };
         section.fact(format_args!("{mode} by default: {strength}"));
     }
+    section
+}
+
+fn permissions(spec: &Spec) -> Section {
+    let mut section = Section::new("Permission presets");
+    for (id, choice) in &PermissionPresets::of(&spec.preset.scope).presets {
+        section.fact(format_args!("{id}: {choice}"));
+    }
+    section
+}
+
+async fn skills(spec: &Spec) -> Section {
+    let mut section = Section::new("Skills");
+    let survey = skills::survey(&spec.preset.scope, &spec.cwd).await;
+    section.fact(format_args!("{} usable; `qdsh skill list` shows them", survey.skills.len()));
+    section.fault_each(survey.problems);
     section
 }
 

@@ -8,7 +8,12 @@ impl Composed {
     pub(crate) fn dump(&self, mask: &Mask) -> String {
         let mut text = comment(&format!("profile {}", self.profile.name), 0);
         for path in self.sources() {
-            let state = if path.exists() { "read" } else { "absent" };
+            let state = match (self.settings.contains(&path), path.exists()) {
+                (false, true) => "read",
+                (false, false) => "absent",
+                (true, true) => "settings, not shown here",
+                (true, false) => continue,
+            };
             text += &comment(&format!("{state}: {}", path.display()), 0);
         }
         let notes = |row: &Row, indent| {

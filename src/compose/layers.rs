@@ -77,6 +77,8 @@ pub(crate) struct Composed {
     pub profile: Profile,
     pub layers: Vec<Layer>,
     pub rows: Vec<Row>,
+    /// Where the settings may be. They merge into the rows at mount.
+    pub settings: [PathBuf; 3],
 }
 
 impl Composed {
@@ -89,7 +91,7 @@ impl Composed {
                 Source::Absent(_) => {}
             }
         }
-        Ok(Self { profile, layers, rows: composition.rows })
+        Ok(Self { profile, layers, rows: composition.rows, settings: env.home.settings() })
     }
 
     /// The files that decide the rows, with those that would if they existed.
@@ -98,7 +100,7 @@ impl Composed {
             Source::Absent(path) => Some(path.clone()),
             _ => layer.file()?.path.clone(),
         });
-        [self.profile.manifest()].into_iter().chain(paths).collect()
+        [self.profile.manifest()].into_iter().chain(paths).chain(self.settings.clone()).collect()
     }
 
     /// The role of the layer that `file` is.
