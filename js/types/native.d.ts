@@ -37,6 +37,10 @@ declare module 'qdsh:native' {
     /** The function gives `undefined` for malformed bytes when `fatal`. */
     decoder(name: string, fatal: boolean, keepBom: boolean): (bytes: Uint8Array, last: boolean) => string | undefined
 
+    digest(algorithm: string, data: Uint8Array): Uint8Array | undefined
+    randomBytes(length: number): Uint8Array
+    randomUuid(): string
+
     parseUrl(input: string, base: string | undefined): UrlParts | undefined
     updateUrl(href: string, part: string, value: string): UrlParts | undefined
     parseQuery(query: string): [string, string][]

@@ -6,6 +6,9 @@ const NAMED = {
   'qdsh:web/timers.js': ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate', 'clearImmediate'],
   'qdsh:web/url.js': ['URL', 'URLSearchParams'],
   'qdsh:web/encoding.js': ['TextEncoder', 'TextDecoder'],
+  'qdsh:web/events.js': ['Event', 'CustomEvent', 'EventTarget', 'AbortController', 'AbortSignal'],
+  'qdsh:web/clone.js': ['structuredClone'],
+  'qdsh:web/crypto.js': ['crypto'],
 }
 
 /**
@@ -25,5 +28,6 @@ for (const [module, names] of Object.entries(NAMED)) {
   for (const name of names) lazy(name, () => native.load(module)[name])
 }
 lazy('global', () => globalThis)
+lazy('console', () => native.load('qdsh:node/console.js').default)
 lazy('process', () => native.load('qdsh:node/process.js').default)
 lazy('Buffer', () => native.load('qdsh:node/buffer.js').default.Buffer)

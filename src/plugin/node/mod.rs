@@ -2,6 +2,7 @@
 
 mod child_process;
 mod convert;
+mod crypto;
 mod encoding;
 mod errno;
 mod file;
@@ -17,6 +18,7 @@ use super::runtime::Shared;
 
 pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> rquickjs::Result<()> {
     child_process::install(native, shared)?;
+    crypto::install(native)?;
     encoding::install(native)?;
     file::install(native)?;
     fs::install(native)?;
