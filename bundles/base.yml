@@ -11,6 +11,8 @@
   name: '@deepseek-ai/dsh-llm-pi-ai'
 - id: agent-loop
   name: '@deepseek-ai/dsh-agent-loop'
+- id: agent-presets
+  name: '@deepseek-ai/dsh-agent-presets'
 - id: system-prompt
   name: '@deepseek-ai/dsh-system-prompt'
 

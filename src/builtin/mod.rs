@@ -6,6 +6,8 @@ pub(crate) mod fs;
 mod instructions;
 pub(crate) mod model;
 pub(crate) mod permission;
+mod persona;
+pub(crate) mod presets;
 mod project;
 mod prompt;
 pub(crate) mod providers;
@@ -23,6 +25,8 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<deepseek::DeepSeek>(),
     RowKind::of::<providers::Providers>(),
     RowKind::of::<prompt::SystemPrompt>(),
+    RowKind::of::<persona::Persona>(),
+    RowKind::of::<presets::AgentPresets>(),
     RowKind::of::<permission::SandboxPolicy>(),
     RowKind::of::<permission::UserApproval>(),
     RowKind::of::<permission::PermissionPresets>(),

@@ -132,6 +132,10 @@ impl Feature for PermissionPresets {
     const NAME: &'static str = "@deepseek-ai/dsh-permission-presets";
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        ensure!(
+            !at.in_preset,
+            "it could widen the sandbox, so it belongs in a patch; a preset narrows it with dsh-sandbox-policy"
+        );
         ensure!(!self.presets.contains_key("custom"), "`custom` is reserved; give that preset another name");
         if let Some(name) = &self.default_preset {
             ensure!(

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Feature, Mount};
-use crate::agent::{Agent, Context, NoRuntimeContext, Section, Text, Variable};
+use crate::agent::{Agent, Context, NoRuntimeContext, Scope, Section, Text, Variable};
 
 const IDENTITY: &str = "You are a coding agent run by qdsh. Look at the code before you change it, keep changes \
     as small as the task allows, and check them by running something. Report only what you saw, and say what you \
@@ -36,8 +36,7 @@ impl Feature for SystemPrompt {
         if self.include_harness_identity {
             scope.add(Section::new("harness:identity", -100.0, IDENTITY));
         }
-        scope.add(Section::new("deployment:persona", 0.0, self.persona_prefix.as_str()));
-        scope.add(Section::new("deployment:persona-suffix", 10_000.0, self.persona_suffix.as_str()));
+        add_persona(scope, &self.persona_prefix, &self.persona_suffix, false);
         let variable = |name: &str, value: fn(&Agent) -> String| {
             scope.add(Variable { name: name.to_owned(), value: Text::computed(value) })
         };
@@ -54,4 +53,10 @@ impl Feature for SystemPrompt {
         }
         Ok(())
     }
+}
+
+/// A persona hides that of an outer scope, as its sections have the same names.
+pub(super) fn add_persona(scope: &Scope, prefix: &str, suffix: &str, complete: bool) {
+    scope.add(Section { complete, ..Section::new("deployment:persona", 0.0, prefix) });
+    scope.add(Section::new("deployment:persona-suffix", 10_000.0, suffix));
 }

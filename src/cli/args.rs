@@ -79,6 +79,9 @@ pub(super) enum Command {
 
 #[derive(Args)]
 pub(super) struct AgentFlags {
+    /// The preset to run: an id from `qdsh preset list`, or the path of its folder
+    #[arg(long, value_name = "ID|DIR")]
+    preset: Option<String>,
     /// read-only, workspace-write, danger-full-access, or a preset of your own [env: DSH_PERMISSION_MODE]
     #[arg(long, value_name = "NAME")]
     permission: Option<String>,
@@ -88,7 +91,7 @@ pub(super) struct AgentFlags {
 }
 
 impl From<AgentFlags> for Choices {
-    fn from(AgentFlags { permission, model }: AgentFlags) -> Self {
-        Self { permission, model }
+    fn from(AgentFlags { preset, permission, model }: AgentFlags) -> Self {
+        Self { preset, permission, model }
     }
 }

@@ -46,7 +46,7 @@ async fn examine(app: &App) -> Vec<Section> {
 
 async fn mount(app: &App) -> Result<(Harness, Spec), Problems> {
     let harness = Harness::mount(app.env.clone(), &app.compose()?).await?;
-    let spec = harness.spec(&Choices::default())?;
+    let spec = harness.spec(&Choices::default()).await?;
     Ok((harness, spec))
 }
 

@@ -24,7 +24,7 @@ pub(super) struct Args {
 pub(super) async fn run(app: &App, args: Args) -> Result<Exit, Error> {
     let task = app.unless_interrupted(read_task(args.task)).await??;
     app.with_harness(async |harness| {
-        let spec = harness.spec(&args.agent.into())?;
+        let spec = app.unless_interrupted(harness.spec(&args.agent.into())).await??;
         spec.check_route().map_err(|failure| Error::usage(failure.message))?;
         let agent = harness.start(spec, |scope| show_progress(app, scope)).await?;
         let answer = app.unless_interrupted(agent.ask(Message::user(task))).await?;

@@ -15,7 +15,7 @@ pub(super) enum Command {
 
 pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
     app.with_harness(async |harness| {
-        let spec = harness.spec(&Choices::default())?;
+        let spec = harness.spec(&Choices::default()).await?;
         let survey = app.unless_interrupted(skills::survey(&spec.preset.scope, &spec.cwd)).await?;
         match command {
             Command::List => {

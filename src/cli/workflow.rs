@@ -62,7 +62,7 @@ pub(super) async fn run(app: &App, Command::Run(flags): Command) -> Result<Exit,
     let script = Script::from_file(&file.name, file.text.clone()).map_err(quoted)?;
     let args = script_args(app, flags.args.as_deref(), &flags.files)?;
     app.with_harness(async |harness| {
-        let spec = harness.spec(&flags.agent.into())?.child(None)?;
+        let spec = app.unless_interrupted(harness.spec(&flags.agent.into())).await??.child(None)?;
         let limits = flags.limits.over(spec.preset.scope.service().map(|limits| *limits).unwrap_or_default());
         let run = Run::new(script, args, spec, limits, Some(progress::watcher(&app.terminal)));
         let Outcome { result, summary } = run.execute(&app.interrupt).await;

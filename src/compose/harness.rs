@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::Composed;
 use super::mount::mount_all;
-use crate::agent::{Agent, Host, Owned, Preset, Scope, Spec};
+use super::presets::{Roster, StandardRows};
+use crate::agent::{Agent, Host, Owned, Presets, Registration, Scope, Spec};
 use crate::builtin::model::DefaultModel;
 use crate::builtin::{Mount, permission};
-use crate::config::{Environment, Problem, Problems, Serves, Settings};
+use crate::config::{Environment, Problems, Serves, Settings};
 use crate::llm::{Failure, Route};
 use crate::sandbox::Mode;
 use crate::session::{self, Log};
@@ -15,6 +16,8 @@ use crate::session::{self, Log};
 /// What a user may choose for a new agent, in place of the configured defaults.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Choices {
+    /// An id, or the path of a folder.
+    pub preset: Option<String>,
     pub permission: Option<String>,
     /// `MODEL` or `PROVIDER/MODEL`.
     pub model: Option<String>,
@@ -22,26 +25,38 @@ pub(crate) struct Choices {
 
 pub(crate) struct Harness {
     pub host: Arc<Host>,
-    standard: Arc<Preset>,
+    presets: Arc<Roster>,
+    /// The host offers the presets, and they hold the host, so this must be undone to free either.
+    service: Option<Registration>,
+}
+
+impl Drop for Harness {
+    fn drop(&mut self) {
+        self.service.take().into_iter().for_each(Registration::undo);
+    }
 }
 
 impl Harness {
     pub(crate) async fn mount(env: Arc<Environment>, composed: &Composed) -> Result<Self, Problems> {
         let settings = Arc::new(Settings::read(&env)?);
         let host = Host::new(env);
-        host.scope.add(settings.clone());
-        let standard = Preset::new("standard", &host);
-        for (serves, scope) in [(Serves::EveryAgent, &host.scope), (Serves::Standard, &standard.scope)] {
-            let rows: Vec<_> = composed.rows.iter().filter(|row| row.serves == serves).collect();
-            let at = Mount { scope, host: &host, in_preset: serves == Serves::Standard };
-            mount_all(&rows, &at, &composed.profile.dir).await?;
-        }
-        settings.warn_of_untaken(&host.env.warnings);
-        Ok(Self { host, standard })
+        host.scope.add(settings);
+        let serving = |whom| composed.rows.iter().filter(move |row| row.serves == whom);
+        let base = &composed.profile.dir;
+        host.scope
+            .add(StandardRows { rows: serving(Serves::Standard).cloned().collect(), base: base.clone() });
+        let presets = Roster::new(&host);
+        let service = Some(host.scope.provide::<dyn Presets>(presets.clone()));
+        let harness = Self { host, presets, service };
+        let at = Mount { scope: &harness.host.scope, host: &harness.host, in_preset: false };
+        mount_all(&serving(Serves::EveryAgent).collect::<Vec<_>>(), &at, base).await?;
+        Ok(harness)
     }
 
-    pub(crate) fn spec(&self, choices: &Choices) -> Result<Spec, Problem> {
-        let (env, preset) = (&self.host.env, self.standard.clone());
+    /// What a new agent starts from. Its preset is mounted if this is the first use.
+    pub(crate) async fn spec(&self, choices: &Choices) -> Result<Spec, Problems> {
+        let (env, preset) = (&self.host.env, self.presets.choose(choices.preset.as_deref()).await?);
+        self.host.scope.nearest::<Arc<Settings>>().unwrap_or_default().warn_of_untaken(&env.warnings);
         let permission = choices.permission.as_deref().or(env.var("DSH_PERMISSION_MODE"));
         let permissions = permission::resolve(&preset.scope, permission)?;
         let holds_keys =

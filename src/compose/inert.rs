@@ -43,7 +43,6 @@ const INERT: &[(&str, &[&str])] = &[
         &[
             "cordis-plugin-hmr",
             "dsh-api-",
-            "dsh-agent-preset-registry",
             "dsh-skill-office",
             "dsh-authorization",
             "dsh-client-",

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::presets::files;
 use crate::config::{
     Bundle, Composition, Environment, Home, PATCH_FILE, Problem, Profile, Row, Serves, SourceFile,
 };
 
 const BASE: &str = include_str!("../../bundles/base.yml");
-const STANDARD: &str = include_str!("../../presets/standard/agent.cordis.yml");
+const STANDARD: &str = "<built-in>/standard/agent.cordis.yml";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Layer {
@@ -56,10 +57,7 @@ pub(crate) fn bundle_layers(profile: &Profile) -> Result<Vec<Layer>, Problem> {
         match bundle {
             Bundle::Base => sources.extend([
                 Source::Rows(SourceFile::embedded("<built-in>/base.yml", BASE), Serves::EveryAgent),
-                Source::Rows(
-                    SourceFile::embedded("<built-in>/standard/agent.cordis.yml", STANDARD),
-                    Serves::Standard,
-                ),
+                Source::Rows(files::read(STANDARD.as_ref())?, Serves::Standard),
             ]),
             Bundle::Package { name, at } => {
                 for path in profile.patches_of(name, at)? {

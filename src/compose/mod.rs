@@ -7,6 +7,7 @@ mod harness;
 mod inert;
 mod layers;
 mod mount;
+pub(crate) mod presets;
 mod schema;
 
 pub(crate) use expression::evaluate;

@@ -2,7 +2,7 @@
 //! and then brings the row into the composition, where it is judged like any other.
 
 /// Ids whose package is `dsh-` and the id.
-const SAME_NAME: &str = "acp agent agent-preset-registry api-remotes attachment-local authorization client-hmr \
+const SAME_NAME: &str = "acp agent api-remotes attachment-local authorization client-hmr \
     command-feedback commands config-editor cordis-client-runner cordis-host-runner deepseek-llm-api-extensions \
     file-reference-local harness-dev-context hmr llm llm-deepseek-account llm-retry message-feedback office-to-pdf \
     otel plugin-manager plugin-package-inventory-deepseek pwsh-sandbox schedule sdk-jsonrpc-server session \

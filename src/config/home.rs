@@ -18,6 +18,10 @@ impl Home {
         self.0.join("profiles")
     }
 
+    pub(crate) fn presets(&self) -> PathBuf {
+        self.0.join(".agent-presets")
+    }
+
     pub(crate) fn state(&self) -> PathBuf {
         self.0.join("qdsh")
     }

@@ -20,7 +20,7 @@ mod source;
 mod warnings;
 mod yaml;
 
-pub(crate) use aliases::{current_id, current_name};
+pub(crate) use aliases::{current_id, current_name, current_preset};
 pub(crate) use emit::entry as yaml_entry;
 pub(crate) use environment::Environment;
 pub(crate) use home::Home;

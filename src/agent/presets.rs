@@ -1,0 +1,34 @@
+//! The presets that an agent can be started with.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use super::{Preset, Service};
+use crate::config::{Problem, Problems};
+
+/// A preset as a menu shows it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Listing {
+    pub id: String,
+    pub name: Option<String>,
+    pub description: Option<String>,
+    /// Its folder, the row that declares it, or `built in`.
+    pub origin: String,
+    pub is_default: bool,
+    /// Why it cannot mount, as far as that shows without running it.
+    pub broken: Option<Problem>,
+}
+
+#[async_trait]
+pub(crate) trait Presets: Send + Sync {
+    fn list(&self) -> Vec<Listing>;
+
+    /// Mounts the preset on first use, and shares it after that.
+    /// It takes no path, since a model may have chosen `id`, and a preset is code.
+    async fn mount(&self, id: &str) -> Result<Arc<Preset>, Problems>;
+}
+
+impl Service for dyn Presets {
+    const NAME: &'static str = "agentPresets";
+}

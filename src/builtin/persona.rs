@@ -1,0 +1,35 @@
+//! Who the agents of a preset are: its words take the place of the deployment's persona.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::prompt::add_persona;
+use super::{Feature, Mount};
+use crate::agent::NoRuntimeContext;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct Persona {
+    /// Opens the system prompt. Older releases of dsh call it `text`.
+    #[serde(alias = "text")]
+    prefix: String,
+    /// Closes the system prompt.
+    #[serde(default)]
+    suffix: String,
+    /// `prefix` is the whole system prompt.
+    #[serde(default)]
+    complete: bool,
+    include_runtime_context: Option<bool>,
+}
+
+impl Feature for Persona {
+    const NAME: &'static str = "@deepseek-ai/dsh-persona";
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        add_persona(at.scope, &self.prefix, &self.suffix, self.complete);
+        if self.include_runtime_context == Some(false) {
+            at.scope.add(NoRuntimeContext);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,78 @@
+//! Presets: each is mounted when an agent first needs it, and shared from then on.
+
+mod catalog;
+mod definition;
+pub(crate) mod files;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+pub(super) use catalog::StandardRows;
+pub(crate) use catalog::{Catalog, check_user_id};
+pub(crate) use definition::Definition;
+
+use super::mount::mount_all;
+use crate::agent::{Host, Listing, Preset, Presets};
+use crate::builtin::Mount;
+use crate::config::Problems;
+
+type Mounted = Result<Arc<Preset>, Problems>;
+
+pub(super) struct Roster {
+    host: Arc<Host>,
+    /// Failures are kept too, or each of a run's children would start the same plugins again.
+    mounted: Mutex<BTreeMap<String, Arc<OnceCell<Mounted>>>>,
+}
+
+impl Roster {
+    pub(super) fn new(host: &Arc<Host>) -> Arc<Self> {
+        Arc::new(Self { host: host.clone(), mounted: Mutex::default() })
+    }
+
+    /// The preset that a user names by id or folder, or else the default.
+    pub(super) async fn choose(&self, choice: Option<&str>) -> Mounted {
+        let catalog = Catalog::of(&self.host);
+        let definition = match choice {
+            Some(choice) => catalog.choose(choice, &self.host.env.cwd)?,
+            None => catalog.find(catalog.default_id()).map_err(|mut problem| {
+                problem.cause.insert_str(0, "the `default` of `agent-presets`: ");
+                problem
+            })?,
+        };
+        self.shared(&definition).await
+    }
+
+    async fn shared(&self, definition: &Definition) -> Mounted {
+        let cell = self.mounted.lock().entry(definition.listing.id.clone()).or_default().clone();
+        cell.get_or_init(|| self.start(definition)).await.clone()
+    }
+
+    async fn start(&self, definition: &Definition) -> Mounted {
+        let rows = definition.rows()?;
+        let preset = Preset::new(&definition.listing.id, &self.host);
+        let at = Mount { scope: &preset.scope, host: &self.host, in_preset: true };
+        mount_all(&rows.iter().collect::<Vec<_>>(), &at, &definition.base).await?;
+        Ok(preset)
+    }
+}
+
+#[async_trait]
+impl Presets for Roster {
+    fn list(&self) -> Vec<Listing> {
+        Catalog::of(&self.host).list()
+    }
+
+    async fn mount(&self, id: &str) -> Mounted {
+        // A run asks once for each child, which should not cost a look at the disk.
+        let known =
+            self.mounted.lock().get(id).filter(|_| !id.contains('/')).and_then(|cell| cell.get().cloned());
+        match known {
+            Some(mounted) => mounted,
+            None => self.shared(&Catalog::of(&self.host).find(id)?).await,
+        }
+    }
+}
