@@ -16,5 +16,6 @@ mod search;
 mod settings;
 mod skills;
 mod support;
+mod todo;
 mod turn;
 mod workflow;

@@ -14,5 +14,9 @@
   name: '@deepseek-ai/dsh-tool-fs-search'
 - id: tool-bash
   name: '@deepseek-ai/dsh-tool-bash'
+- id: tool-todo
+  name: '@deepseek-ai/dsh-tool-todo'
+  config:
+    allowParallelInProgress: true
 - id: tool-workflow
   name: '@deepseek-ai/dsh-tool-workflow'

@@ -14,6 +14,7 @@ pub(crate) mod providers;
 mod search;
 pub(crate) mod shell;
 pub(crate) mod skills;
+mod todo;
 mod workflow;
 
 pub(crate) use feature::{Config, Mount, RowKind};
@@ -39,6 +40,7 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<instructions::AgentInstructions>(),
     RowKind::of::<skills::SkillFilesystem>(),
     RowKind::of::<skills::SkillTool>(),
+    RowKind::of::<todo::TodoTool>(),
     RowKind::of::<workflow::Engine>(),
     RowKind::of::<workflow::WorkflowTool>(),
 ];

@@ -13,7 +13,7 @@ const SAME_NAME: &str = "acp agent api-remotes attachment-local authorization cl
     working-directory workspace workspace-changes command-compact command-goal compaction-basic goal \
     goal-round-driver mcp-resources plan-mode repeat-tool-reminder spill-local spill-policy subagent \
     subagent-fork-in-process subagent-spawn-in-process tool-goal tool-jobs tool-subagent tool-subagent-control \
-    tool-todo tool-web web web-deepseek-api web-fetch-http web-search-deepseek";
+    tool-web web web-deepseek-api web-fetch-http web-search-deepseek";
 
 const OTHER_NAME: &[(&str, &str)] = &[
     ("account-controller", "dsh-api-account-controller"),
