@@ -1,0 +1,9 @@
+// The plugin API, for editors. Name this file in a `jsconfig.json` or in `/// <reference path="..." />`.
+
+// oxlint-disable typescript/triple-slash-reference
+/// <reference path="plugin/agent.d.ts" />
+/// <reference path="plugin/cordis.d.ts" />
+/// <reference path="plugin/llm.d.ts" />
+/// <reference path="plugin/schemastery.d.ts" />
+/// <reference path="plugin/session.d.ts" />
+/// <reference path="plugin/tools.d.ts" />

@@ -1,0 +1,74 @@
+// Types only: there is no such module to import at run time.
+declare module '@deepseek-ai/dsh-agent' {
+  import type { Context, Dispose } from '@deepseek-ai/cordis'
+  import type { CallConfig, LlmFailure, Message, NewMessage, Signal, ToolSchema } from '@deepseek-ai/dsh-llm'
+  import type { Session } from '@deepseek-ai/dsh-session'
+
+  /** The same object for as long as the agent lives, so it can key a `WeakMap`. */
+  export interface Agent {
+    readonly id: string
+    readonly session: Session
+    readonly options: { provider: string; model: string }
+    readonly status: 'idle' | 'running'
+    /** What is registered here applies to this agent alone, and ends with it. */
+    readonly ctx: Context
+    readonly inbox: Record<'append' | 'prepend', (target: 'next-step' | 'next-turn', message: NewMessage) => void>
+    /** Adds a message to the next step, and keeps the turn going. */
+    steer(message: NewMessage): void
+    /** Adds a message to the next step, without waking an idle agent. */
+    inject(message: NewMessage): void
+    /** Queues a turn. */
+    followup(message: NewMessage): void
+  }
+
+  export interface Assembly {
+    sections: { name: string; text: string }[]
+    contexts: { name: string; text: string }[]
+    tools: ToolSchema[]
+    variables: Record<string, string>
+  }
+
+  export interface Section {
+    /** It replaces an outer section of the same name. */
+    name: string
+    order: number
+    text: string | ((context: { agent: Agent }) => string)
+  }
+
+  export interface SystemPrompt {
+    /** A part of the system prompt, or with `complete` the whole of it. */
+    section(section: Section & { complete?: boolean }): Dispose
+    /** A fact that changes. It goes into the history, which spares the provider's prefix cache. */
+    context(context: Section): Dispose
+    /** What `{{name}}` stands for. */
+    variable(name: string, value: (context: { agent: Agent }) => string): Dispose
+    suppressRuntimeContext(): Dispose
+  }
+
+  /** Turns and steps count from 1. */
+  export interface Step {
+    agent: Agent
+    turn: number
+    step: number
+    signal: Signal
+  }
+
+  export type StepDecision = { kind: 'enter'; messages: NewMessage[] } | { kind: 'reject' }
+  export type Retry = { kind: 'retry' } | undefined
+  export type Next<T> = () => Promise<T>
+  export type Awaitable<T> = T | Promise<T>
+
+  export interface AgentEvents {
+    'agent/created'(event: { agent: Agent }): unknown
+    'agent/session-start'(event: { agent: Agent; source: string }): void
+    'agent/disposed'(event: { agent: Agent }): void
+    'agent/inbox/inserted'(event: { agent: Agent; message: Message }): void
+    'agent/inbox/claimed'(event: { agent: Agent; message: Message; turn: number }): void
+    'agent/pre-step'(event: Step & { messages: Message[] }, next: Next<StepDecision>): Awaitable<StepDecision>
+    'agent/request'(event: Step, next: Next<CallConfig>): Awaitable<CallConfig>
+    'agent/request-error'(event: Step & { failure: LlmFailure }, next: Next<Retry>): Awaitable<Retry>
+    /** The turn ends unless a listener calls `agent.steer`. */
+    'agent/turn-stopping'(event: Omit<Step, 'step'>): Awaitable<void>
+    'system-prompt/assemble'(assembly: Assembly, context: { agent: Agent }, next: Next<Assembly>): Awaitable<Assembly>
+  }
+}

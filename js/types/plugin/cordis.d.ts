@@ -1,0 +1,68 @@
+declare module '@deepseek-ai/cordis' {
+  import type { Agent, AgentEvents, SystemPrompt } from '@deepseek-ai/dsh-agent'
+  import type { LlmService } from '@deepseek-ai/dsh-llm'
+  import type { Session, SessionEvent } from '@deepseek-ai/dsh-session'
+  import type { ToolEvents, Tools } from '@deepseek-ai/dsh-tools'
+
+  /** Undoes a registration early. Unloading the plugin undoes it anyway. */
+  export type Dispose = () => void
+
+  /** Add events of your own by declaration merging. */
+  export interface Events extends AgentEvents, ToolEvents {
+    'session/event'(session: Session, event: SessionEvent): void
+  }
+
+  export type Plugin<Config = any> =
+    | ((ctx: Context, config: Config) => unknown)
+    | (new (ctx: Context, config: Config) => unknown)
+    | { name?: string; inject?: string[]; Config?: unknown; apply(ctx: Context, config: Config): unknown }
+
+  /** A mounted plugin. Await it to know that it has started. */
+  export interface Fiber extends PromiseLike<unknown> {
+    dispose(): Promise<void>
+  }
+
+  export type Logger = Record<'error' | 'warn' | 'info' | 'debug', (...values: unknown[]) => void>
+
+  /** Reading a service that the plugin does not `inject` throws. Add your own by declaration merging. */
+  export interface Context {
+    tools: Tools
+    systemPrompt: SystemPrompt
+    llm: LlmService
+    agents: { get(id: string): Agent | undefined }
+    sessions: { get(id: string): Session | undefined }
+    agentPresets: { composedPreset(ctx: Context): string | undefined }
+    timer: { timeout(callback: () => void, ms: number): Dispose; timeout(ms: number): Promise<void> }
+    logger: Logger & ((name: string) => Logger)
+
+    on<K extends keyof Events>(name: K, listener: Events[K], options?: { prepend?: boolean }): Dispose
+    once<K extends keyof Events>(name: K, listener: Events[K], options?: { prepend?: boolean }): Dispose
+    /** Calls every listener and waits for none. */
+    emit<K extends keyof Events>(name: K, ...args: Parameters<Events[K]>): void
+    /** Calls every listener at once and waits for them all. */
+    parallel<K extends keyof Events>(name: K, ...args: Parameters<Events[K]>): Promise<void>
+    /** Calls listeners until one returns something other than `undefined`, `null` or `false`. */
+    bail<K extends keyof Events>(name: K, ...args: Parameters<Events[K]>): ReturnType<Events[K]>
+    /** Like `bail`, awaiting each. */
+    serial<K extends keyof Events>(name: K, ...args: Parameters<Events[K]>): Promise<Awaited<ReturnType<Events[K]>>>
+    /** Each listener wraps the next. The last argument is the innermost `next`. */
+    waterfall<K extends keyof Events>(name: K, ...args: Parameters<Events[K]>): ReturnType<Events[K]>
+
+    /** A service, injected or not, or `undefined` if there is none. */
+    get<K extends keyof Context>(name: K): Context[K] | undefined
+    get(name: string): any
+    provide(name: string, service: unknown): Dispose
+    /** Runs `start` while all the services exist, and again whenever they return. */
+    inject(services: string[], start: (ctx: Context) => unknown): Fiber
+    plugin<Config>(plugin: Plugin<Config>, config?: Config): Fiber
+    /** Runs `start` now, and what it returns when the plugin unloads. */
+    effect(start: () => void | (() => unknown), label?: string): Dispose
+  }
+
+  /** A plugin that provides itself as the service `name`. */
+  export abstract class Service {
+    constructor(ctx: Context, name: string)
+    protected ctx: Context
+    name: string
+  }
+}
