@@ -1,0 +1,36 @@
+# A reviewer. It lists its own rows, so that a tool which `standard` gains does not reach it unseen.
+
+- id: persona
+  name: '@deepseek-ai/dsh-persona'
+  config:
+    prefix: >-
+      You review code and change nothing. Read before you judge. Report the most serious findings first, each with
+      its file and line, what goes wrong, and the fix you suggest. Say what you could not check.
+
+# This is what protects the files: no flag, approval or child agent can widen a preset's mode.
+- id: sandbox-policy
+  name: '@deepseek-ai/dsh-sandbox-policy'
+  config:
+    mode: read-only
+
+- id: agent-instructions
+  name: '@deepseek-ai/dsh-agent-instructions'
+  config:
+    maxBytes: 65536
+- id: skill-filesystem
+  name: '@deepseek-ai/dsh-skill-filesystem'
+- id: tool-skill
+  name: '@deepseek-ai/dsh-tool-skill'
+- id: tool-fs
+  name: '@deepseek-ai/dsh-tool-fs'
+- id: tool-fs-search
+  name: '@deepseek-ai/dsh-tool-fs-search'
+- id: tool-bash
+  name: '@deepseek-ai/dsh-tool-bash'
+- id: tool-workflow
+  name: '@deepseek-ai/dsh-tool-workflow'
+
+- id: without-writing
+  name: ./without.mjs
+  config:
+    tools: [write, edit]

@@ -1,0 +1,3 @@
+name: Read-only
+description: A reviewer that reads, searches and runs commands, and can change nothing.
+order: 1

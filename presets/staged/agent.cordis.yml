@@ -1,0 +1,9 @@
+# The standard agent behind four gates. To move a tool or change a signal, edit stages.mjs.
+
+- id: standard
+  name: cordis:include
+  config:
+    path: ../standard/agent.cordis.yml
+
+- id: router
+  name: ./router.mjs
