@@ -1,0 +1,12 @@
+# Puts a few text-matching rules in the place of the model, so that the audit runs with no key and no network:
+#
+#   qdsh workflow run examples/audit.js --files 'src/**/*.rs' --patch examples/offline/cordis.patch.yml
+
+- insert:
+    - id: offline
+      name: ./adapter.mjs
+
+- id: agent-default-model
+  config:
+    provider: offline
+    model: rules
