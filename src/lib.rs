@@ -6,6 +6,7 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | `cli` | The command line |
+//! | `install` | Packages from folders, tarballs, git and npm |
 //! | `compose` | Rows become a running harness |
 //! | `plugin` | The plugin thread, for `!!js` and JavaScript plugins |
 //! | `builtin` | The native rows |
@@ -22,6 +23,7 @@ mod builtin;
 mod cli;
 mod compose;
 mod config;
+mod install;
 mod llm;
 mod plugin;
 mod sandbox;

@@ -7,6 +7,7 @@ mod endpoints;
 mod examples;
 mod expressions;
 mod files;
+mod install;
 mod instructions;
 mod layers;
 mod patches;

@@ -72,6 +72,9 @@ pub(super) enum Command {
     /// List and check skills
     #[command(subcommand)]
     Skill(super::skill::Command),
+    /// Add and remove the bundles and plugins of a profile
+    #[command(subcommand)]
+    Plugin(super::plugin::Command),
     /// Look into the configuration
     #[command(subcommand)]
     Config(config::Command),

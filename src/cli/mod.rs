@@ -6,6 +6,7 @@ mod doctor;
 mod exit;
 mod headless;
 mod invocation;
+mod plugin;
 mod process;
 mod progress;
 mod skill;
@@ -66,6 +67,7 @@ async fn run(launcher: Launcher, request: Request, terminal: Terminal) -> Result
     match command {
         Command::Config(command) => config::run(&app, command).await,
         Command::Headless(args) => headless::run(&app, args).await,
+        Command::Plugin(command) => plugin::run(&app, command).await,
         Command::Skill(command) => skill::run(&app, command).await,
         Command::Doctor => doctor::run(&app).await,
         Command::Workflow(command) => workflow::run(&app, command).await,

@@ -95,8 +95,10 @@ enum Patches {
 }
 
 impl Profile {
+    pub(crate) const EMPTY_PATCH: &str = "# This profile's patch. Replace [] with entries.\n[]\n";
+
     pub(crate) fn load(home: &Home, name: &str) -> Result<Self, Problem> {
-        let (dir, built_in) = (folder(home, name)?, Frontend::named(name));
+        let (dir, built_in) = (Self::folder(home, name)?, Frontend::named(name));
         let mut profile = Self { name: name.to_owned(), dir, app: built_in, bundles: vec![Bundle::Base] };
         let Some(file) = SourceFile::read_if_present(&profile.manifest())? else {
             return if built_in.is_some() { Ok(profile) } else { Err(missing(home, name)) };
@@ -134,18 +136,11 @@ impl Profile {
         if Frontend::named(name).is_some() {
             return Err(Problem::new(format!("`{name}` is a built-in profile")).fix("choose another name"));
         }
-        let dir = folder(home, name)?;
-        let manifest = json!({
-            "name": format!("dsh-profile-{name}"),
-            "private": true,
-            "dependencies": {},
-            "dsh": { "profile": { "bundles": [BASE_BUNDLE, app.bundle()] } },
-        });
+        let dir = Self::folder(home, name)?;
+        let manifest = Self::first_manifest(name, Some(app));
         let written = fs::create_dir_all(home.profiles())
             .and_then(|()| fs::create_dir(&dir))
-            .and_then(|()| {
-                fs::write(dir.join(PATCH_FILE), "# This profile's patch. Replace [] with entries.\n[]\n")
-            })
+            .and_then(|()| fs::write(dir.join(PATCH_FILE), Self::EMPTY_PATCH))
             .and_then(|()| fs::write(dir.join(MANIFEST), format!("{manifest:#}\n")));
         match written {
             Ok(()) => Ok(dir),
@@ -155,6 +150,28 @@ impl Profile {
             }
             Err(error) => Err(Problem::new(format!("cannot create {}: {error}", dir.display()))),
         }
+    }
+
+    /// The `package.json` that a new profile starts with.
+    pub(crate) fn first_manifest(name: &str, app: Option<Frontend>) -> serde_json::Value {
+        let bundles: Vec<_> = [BASE_BUNDLE].into_iter().chain(app.map(Frontend::bundle)).collect();
+        json!({
+            "name": format!("dsh-profile-{name}"),
+            "private": true,
+            "dependencies": {},
+            "dsh": { "profile": { "bundles": bundles } },
+        })
+    }
+
+    pub(crate) fn folder(home: &Home, name: &str) -> Result<PathBuf, Problem> {
+        if Path::new(name).file_name().is_none_or(|last| last != name)
+            || name.contains('\\')
+            || name == "node_modules"
+        {
+            return Err(Problem::new(format!("`{name}` cannot be the name of a profile"))
+                .fix(format!("give the name of a folder in {}", home.profiles().display())));
+        }
+        Ok(home.profiles().join(name))
     }
 
     pub(crate) fn manifest(&self) -> PathBuf {
@@ -168,7 +185,8 @@ impl Profile {
         };
         let mut folders = self.dir.ancestors().map(|dir| dir.join("node_modules").join(package));
         let dir = folders.find(|dir| dir.join(MANIFEST).exists()).ok_or_else(|| {
-            let fix = format!("install it in {}, or remove it from `bundles`", self.dir.display());
+            let fix =
+                format!("run `qdsh plugin --profile {} add SOURCE`, or remove it from `bundles`", self.name);
             refuse("is not installed", &fix)
         })?;
         let section = declared(&SourceFile::read(&dir.join(MANIFEST))?)?.bundle.ok_or_else(|| {
@@ -190,17 +208,6 @@ fn declared(file: &std::sync::Arc<SourceFile>) -> Result<Declared, Problem> {
         Problem::new(format!("invalid {MANIFEST}: {error}")).at(&Position::line_of(file, error.line()))
     };
     Ok(serde_json::from_str::<Manifest>(&file.text).map_err(invalid)?.dsh)
-}
-
-fn folder(home: &Home, name: &str) -> Result<PathBuf, Problem> {
-    if Path::new(name).file_name().is_none_or(|last| last != name)
-        || name.contains('\\')
-        || name == "node_modules"
-    {
-        return Err(Problem::new(format!("`{name}` cannot be the name of a profile"))
-            .fix(format!("give the name of a folder in {}", home.profiles().display())));
-    }
-    Ok(home.profiles().join(name))
 }
 
 fn missing(home: &Home, name: &str) -> Problem {

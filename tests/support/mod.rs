@@ -2,12 +2,14 @@
 
 mod model;
 mod process;
+mod registry;
 mod reply;
 mod request;
 mod wire;
 mod world;
 
 pub use process::{Run, wait_until};
+pub use registry::{Registry, tarball};
 pub use reply::{Reply, bash, call, done, echo, edit, read, status, text, write};
 pub use request::Request;
 pub use world::{API_KEY, World};

@@ -1,0 +1,67 @@
+//! `qdsh plugin`: the packages of a profile.
+
+use clap::Subcommand;
+
+use super::{App, Error, Exit, terminal};
+use crate::config::{Frontend, Problem};
+use crate::install::{self, Target, Wanted};
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Install or update packages, creating the profile if need be. No install script runs
+    #[command(visible_alias = "install")]
+    Add {
+        /// ./FOLDER, ./FILE.tgz, a git URL, github:OWNER/REPO[#REF] or NAME[@VERSION]
+        #[arg(required = true, value_name = "SOURCE")]
+        sources: Vec<String>,
+    },
+    /// Remove packages and their layers
+    #[command(visible_aliases = ["rm", "uninstall"])]
+    Remove {
+        #[arg(required = true, value_name = "NAME")]
+        names: Vec<String>,
+    },
+    /// Show what asks for a package
+    Why { name: String },
+}
+
+pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
+    if !app.launcher.patch.is_empty() {
+        return Err(Error::usage("`qdsh plugin` changes a profile, and takes no --patch"));
+    }
+    let profile = app.launcher.profile.as_deref().unwrap_or(Frontend::Headless.name());
+    let target = Target::open(&app.env.home, profile)?;
+    match command {
+        Command::Add { sources } => add(app, &target, &sources).await?,
+        Command::Remove { names } => {
+            target.remove(&names)?;
+            terminal::print(&format!("removed {} from the profile `{profile}`", names.join(", ")))?;
+        }
+        Command::Why { name } => terminal::print(&install::why(&target, &name).map_err(failed)?.join("\n"))?,
+    }
+    Ok(Exit::Done)
+}
+
+async fn add(app: &App, target: &Target, sources: &[String]) -> Result<(), Error> {
+    let wanted =
+        sources.iter().map(|text| Wanted::parse(text, &app.env.cwd)).collect::<Result<Vec<_>, _>>()?;
+    let trees = app.unless_interrupted(install::fetch(&app.env, target, &wanted)).await?.map_err(failed)?;
+    let is_new = !target.exists();
+    target.add(&trees).map_err(failed)?;
+    if is_new {
+        app.terminal.say(&format!("created {}", target.dir.display()));
+    }
+    for tree in trees {
+        terminal::print(&format!("added {tree} to the profile `{}`", target.name))?;
+        if !tree.is_bundle() {
+            app.env
+                .warnings
+                .warn(format!("{} has no `dsh.bundle`, so it loads only if a row names it", tree.name));
+        }
+    }
+    Ok(())
+}
+
+fn failed(problem: Problem) -> Error {
+    Error::new(Exit::Failed, problem)
+}

@@ -1,0 +1,92 @@
+//! Gets one package from its source.
+
+use std::fs;
+use std::path::Path;
+
+use super::files::{Files, MAX_BYTES, too_large};
+use super::package::{Body, MANIFEST, Manifest, Package, resolve};
+use super::registry::{Registry, shown};
+use super::source::{Placement, Source};
+use super::{archive, cannot, git};
+use crate::config::{Environment, Problem};
+
+pub(super) struct Fetcher<'a> {
+    pub env: &'a Environment,
+    registry: Registry,
+}
+
+impl<'a> Fetcher<'a> {
+    pub(super) fn new(env: &'a Environment, profile: &Path) -> Result<Self, Problem> {
+        Ok(Self { env, registry: Registry::new(env, profile)? })
+    }
+
+    pub(super) async fn fetch(&self, source: &Source) -> Result<Package, Problem> {
+        match source {
+            Source::Path(path, placement) => {
+                let path = fs::canonicalize(path).map_err(cannot("read", path))?;
+                if path.is_dir() { self.folder(&path, *placement) } else { tarball(&path) }
+            }
+            Source::Tarball(url) => unpack(&shown(url), &self.registry.download(url).await?, url.to_string()),
+            Source::Git(repository) => {
+                let bytes = git::archive(self.env, repository).await?;
+                unpack(&git::shown(repository), &bytes, repository.spec.clone())
+            }
+            Source::Registry { name, selector } => {
+                let release = self.registry.release(name, selector).await?;
+                let package = unpack(name, &release.tarball, release.range)?;
+                if package.manifest.name != *name {
+                    return Err(Problem::new(format!("the registry sent {} for {name}", package.manifest)));
+                }
+                Ok(package)
+            }
+        }
+    }
+
+    fn folder(&self, dir: &Path, placement: Placement) -> Result<Package, Problem> {
+        let manifest = Manifest::read(dir)?;
+        let lacking: Vec<_> =
+            manifest.dependencies().into_keys().filter(|name| resolve(dir, name).is_none()).collect();
+        let lacks = format!("{} has no node_modules for {}", dir.display(), lacking.join(", "));
+        let is_linked = match placement {
+            Placement::Copy => false,
+            _ if lacking.is_empty() => true,
+            Placement::Link => {
+                self.env.warnings.warn(format!("{lacks}; install them there"));
+                true
+            }
+            Placement::LinkIfComplete => {
+                self.env
+                    .warnings
+                    .warn(format!("{lacks}, so it is copied, not linked; add it again after an edit"));
+                false
+            }
+        };
+        let (scheme, body) = if is_linked {
+            ("link", Body::Link(dir.to_owned()))
+        } else {
+            ("file", Body::Files(Files::of_folder(dir).map_err(cannot("copy", dir))?))
+        };
+        Ok(Package {
+            manifest,
+            body,
+            spec: format!("{scheme}:{}", dir.display()),
+            local_base: Some(dir.into()),
+        })
+    }
+}
+
+fn tarball(path: &Path) -> Result<Package, Problem> {
+    let bytes = fs::metadata(path).and_then(|metadata| match metadata.len() {
+        _ if !metadata.is_file() => Err(std::io::Error::other("it is neither a folder nor a file")),
+        0..=MAX_BYTES => fs::read(path),
+        _ => Err(too_large()),
+    });
+    let name = path.display().to_string();
+    unpack(&name, &bytes.map_err(cannot("read", path))?, format!("file:{name}"))
+}
+
+fn unpack(origin: &str, bytes: &[u8], spec: String) -> Result<Package, Problem> {
+    let body = Body::Files(archive::unpack(bytes).map_err(cannot("unpack", Path::new(origin)))?);
+    let manifest = Manifest::parse(&body.text(origin, MANIFEST)?)?;
+    Ok(Package { manifest, body, spec, local_base: None })
+}

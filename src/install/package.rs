@@ -1,0 +1,104 @@
+//! A package that has been fetched, and what its `package.json` says.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+use serde_json::Value;
+
+use super::files::Files;
+use super::source::is_built_in;
+use crate::config::{Position, Problem, SourceFile, decode};
+
+pub(super) const MANIFEST: &str = "package.json";
+pub(super) const MODULES: &str = "node_modules";
+
+/// Published manifests stray from the format in every field, so a field is read only when it is needed.
+/// `engines` and `peerDependencies` never are.
+pub(super) struct Manifest {
+    pub name: String,
+    pub version: String,
+    pub json: Value,
+}
+
+impl Manifest {
+    pub(super) fn parse(file: &std::sync::Arc<SourceFile>) -> Result<Self, Problem> {
+        let invalid = |cause: &dyn fmt::Display, line| {
+            Problem::new(format!("invalid {MANIFEST}: {cause}")).at(&Position::line_of(file, line))
+        };
+        let json: Value = serde_json::from_str(&file.text).map_err(|error| invalid(&error, error.line()))?;
+        if !json.is_object() {
+            return Err(invalid(&"it must be an object", 1));
+        }
+        let [name, version] =
+            ["name", "version"].map(|key| json[key].as_str().unwrap_or_default().to_owned());
+        Ok(Self { name, version, json })
+    }
+
+    pub(super) fn read(dir: &Path) -> Result<Self, Problem> {
+        Self::parse(&SourceFile::read(&dir.join(MANIFEST))?)
+    }
+
+    /// The dependencies that need installing, with their specs.
+    pub(super) fn dependencies(&self) -> BTreeMap<&str, &str> {
+        let all = self.json["dependencies"].as_object().into_iter().flatten();
+        all.filter(|(name, _)| !is_built_in(name) && self.json["optionalDependencies"].get(name).is_none())
+            .map(|(name, spec)| (name.as_str(), spec.as_str().unwrap_or_default()))
+            .collect()
+    }
+
+    /// `dsh.bundle.patch`, which makes a package a bundle.
+    pub(super) fn patch(&self) -> Option<&Value> {
+        self.json.pointer("/dsh/bundle/patch")
+    }
+}
+
+impl fmt::Display for Manifest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(format!("{} {}", self.name, self.version).trim_end())
+    }
+}
+
+pub(super) enum Body {
+    Files(Files),
+    /// A folder that stays where it is.
+    Link(PathBuf),
+}
+
+impl Body {
+    pub(super) fn has(&self, path: &str) -> bool {
+        match self {
+            Self::Files(files) => files.get(Path::new(path)).is_some(),
+            Self::Link(dir) => dir.join(path).is_file(),
+        }
+    }
+
+    /// `owner` names the package in messages.
+    pub(super) fn text(&self, owner: &str, path: &str) -> Result<std::sync::Arc<SourceFile>, Problem> {
+        match self {
+            Self::Link(dir) => SourceFile::read(&dir.join(path).components().collect::<PathBuf>()),
+            Self::Files(files) => {
+                let name = format!("{owner}/{}", path.trim_start_matches("./"));
+                let bytes = files.get(Path::new(path));
+                let bytes = bytes.ok_or_else(|| Problem::new(format!("{owner} holds no {path}")))?;
+                let text = decode(bytes).map_err(super::cannot("read", Path::new(&name)))?;
+                Ok(SourceFile::embedded(&name, &text))
+            }
+        }
+    }
+}
+
+pub(super) struct Package {
+    pub manifest: Manifest,
+    pub body: Body,
+    /// What the profile's `dependencies` records.
+    pub spec: String,
+    /// What its `file:` dependencies are relative to. A package from elsewhere may have none.
+    pub local_base: Option<PathBuf>,
+}
+
+/// Where Node finds `name` from the folder `from`.
+pub(super) fn resolve(from: &Path, name: &str) -> Option<PathBuf> {
+    let mut places = from.ancestors().map(|dir| dir.join(MODULES).join(name));
+    fs::canonicalize(places.find(|dir| dir.join(MANIFEST).is_file())?).ok()
+}
