@@ -74,6 +74,18 @@ fn a_folder_is_linked_and_becomes_a_layer() {
 }
 
 #[test]
+fn a_folder_inside_the_profile_is_not_replaced_by_itself() {
+    let world = World::new();
+    let dir = format!("{PROFILE}/node_modules/own");
+    world.file(&format!("{dir}/package.json"), library("own", "1.0.0", json!({})).to_string());
+    let before = snapshot(&world);
+    for source in [dir.clone(), format!("file:{dir}")] {
+        plugin(&world, &["add", &source]).exits(1).stderr.has("is part of the profile");
+    }
+    assert_eq!(snapshot(&world), before);
+}
+
+#[test]
 fn the_rest_of_the_profile_is_kept() {
     let world = World::new();
     let own = "{\n\t\"z\": 1,\n\t\"dependencies\": {\n\t\t\"other\": \"1\"\n\t},\n\t\"dsh\": {\n\t\t\"profile\": {\n\t\t\t\"bundles\": [],\n\t\t\t\"a\": 2\n\t\t}\n\t}\n}\n";

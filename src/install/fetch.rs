@@ -66,12 +66,7 @@ impl<'a> Fetcher<'a> {
         } else {
             ("file", Body::Files(Files::of_folder(dir).map_err(cannot("copy", dir))?))
         };
-        Ok(Package {
-            manifest,
-            body,
-            spec: format!("{scheme}:{}", dir.display()),
-            local_base: Some(dir.into()),
-        })
+        Ok(Package { manifest, body, spec: format!("{scheme}:{}", dir.display()), folder: Some(dir.into()) })
     }
 }
 
@@ -88,5 +83,5 @@ fn tarball(path: &Path) -> Result<Package, Problem> {
 fn unpack(origin: &str, bytes: &[u8], spec: String) -> Result<Package, Problem> {
     let body = Body::Files(archive::unpack(bytes).map_err(cannot("unpack", Path::new(origin)))?);
     let manifest = Manifest::parse(&body.text(origin, MANIFEST)?)?;
-    Ok(Package { manifest, body, spec, local_base: None })
+    Ok(Package { manifest, body, spec, folder: None })
 }

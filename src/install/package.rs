@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fmt, fs};
 
 use serde_json::Value;
@@ -22,7 +23,7 @@ pub(super) struct Manifest {
 }
 
 impl Manifest {
-    pub(super) fn parse(file: &std::sync::Arc<SourceFile>) -> Result<Self, Problem> {
+    pub(super) fn parse(file: &Arc<SourceFile>) -> Result<Self, Problem> {
         let invalid = |cause: &dyn fmt::Display, line| {
             Problem::new(format!("invalid {MANIFEST}: {cause}")).at(&Position::line_of(file, line))
         };
@@ -74,7 +75,7 @@ impl Body {
     }
 
     /// `owner` names the package in messages.
-    pub(super) fn text(&self, owner: &str, path: &str) -> Result<std::sync::Arc<SourceFile>, Problem> {
+    pub(super) fn text(&self, owner: &str, path: &str) -> Result<Arc<SourceFile>, Problem> {
         match self {
             Self::Link(dir) => SourceFile::read(&dir.join(path).components().collect::<PathBuf>()),
             Self::Files(files) => {
@@ -93,8 +94,8 @@ pub(super) struct Package {
     pub body: Body,
     /// What the profile's `dependencies` records.
     pub spec: String,
-    /// What its `file:` dependencies are relative to. A package from elsewhere may have none.
-    pub local_base: Option<PathBuf>,
+    /// The folder that it came from, which its `file:` dependencies are relative to.
+    pub folder: Option<PathBuf>,
 }
 
 /// Where Node finds `name` from the folder `from`.

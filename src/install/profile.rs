@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Map, Value, json};
 
-use super::package::{Body, MANIFEST, MODULES, Manifest};
-use super::source::check_name;
+use super::package::{MANIFEST, MODULES, Manifest};
+use super::source::{check_name, is_built_in};
 use super::transaction::Transaction;
 use super::{Tree, cannot};
 use crate::config::{Frontend, Home, PATCH_FILE, Problem, Profile, SourceFile};
@@ -44,7 +44,7 @@ impl Target {
         let (mut document, scratch) = (self.read()?, transaction.scratch());
         for tree in trees {
             let place = Path::new(MODULES).join(&tree.name);
-            self.check_link(tree, &place)?;
+            self.check_origin(tree)?;
             tree.write(&scratch).map_err(&failed)?;
             transaction.replace(&self.dir.join(&place), &scratch.join(&place)).map_err(&failed)?;
             document.dependencies.insert(tree.name.clone(), tree.package().spec.clone().into());
@@ -62,18 +62,14 @@ impl Target {
         transaction.commit(&self.dir.join(MANIFEST), &document.into_text()).map_err(&failed)
     }
 
-    /// A link must not replace the folder that it leads to.
-    fn check_link(&self, tree: &Tree, place: &Path) -> Result<(), Problem> {
+    /// A folder must not be replaced by a link to itself, or by a partial copy.
+    fn check_origin(&self, tree: &Tree) -> Result<(), Problem> {
         let dir = fs::canonicalize(&self.dir).map_err(cannot("read", &self.dir))?;
         let modules = fs::canonicalize(dir.join(MODULES)).unwrap_or_else(|_| dir.join(MODULES));
-        let Body::Link(target) = &tree.package().body else { return Ok(()) };
-        if *target == dir || target.starts_with(modules.join(&tree.name)) {
-            return Err(Problem::new(format!(
-                "{} cannot be a link to {}",
-                place.display(),
-                target.display()
-            ))
-            .fix("move the package out of the profile, and add it from there"));
+        let Some(origin) = &tree.package().folder else { return Ok(()) };
+        if *origin == dir || origin.starts_with(modules.join(&tree.name)) {
+            return Err(Problem::new(format!("{} is part of the profile", origin.display()))
+                .fix("move the package out of the profile, and add it from there"));
         }
         Ok(())
     }
@@ -90,7 +86,7 @@ impl Target {
             }
             if document.dependencies.shift_remove(name).is_some() {
                 transaction.remove(&self.dir.join(MODULES).join(name)).map_err(&failed)?;
-            } else if super::source::is_built_in(name) {
+            } else if is_built_in(name) {
                 return Err(Problem::new(format!("{name} is built in, not installed")).fix(format!(
                     "to do without it, edit `bundles` in {}",
                     self.dir.join(MANIFEST).display()

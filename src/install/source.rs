@@ -98,7 +98,7 @@ impl Source {
         let git = |url: &str| Repository::new(spec, url, fragment).map(Self::Git);
         let hosted =
             |host: &str, repo: &str| git(&format!("https://{host}/{}.git", repo.trim_end_matches(".git")));
-        let (scheme, rest) = spec.split_once(':').unwrap_or(("", spec));
+        let (scheme, rest) = spec.split_once(':').filter(|_| address.contains(':')).unwrap_or(("", spec));
         let is_local = spec.starts_with(['.', '/']) || spec.starts_with("~/");
         Ok(Some(match scheme {
             _ if is_local => path(spec, Placement::LinkIfComplete),

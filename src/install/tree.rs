@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::{fmt, fs, io};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use nodejs_semver::Version;
@@ -72,7 +72,7 @@ impl Tree {
 
     /// The dependencies that `node` cannot find yet, and where each goes.
     fn needs(&self, node: &Node) -> Result<Vec<Need>, Problem> {
-        let Package { manifest, body: Body::Files(_), local_base, .. } = &node.package else {
+        let Package { manifest, body: Body::Files(_), folder, .. } = &node.package else {
             return Ok(Vec::new());
         };
         let mut needs = Vec::new();
@@ -81,8 +81,7 @@ impl Tree {
             if self.taken.contains_key(&own) {
                 continue;
             }
-            let source =
-                source_of(name, spec, local_base.as_deref()).map_err(|problem| about(name, problem))?;
+            let source = source_of(name, spec, folder.as_deref()).map_err(|problem| about(name, problem))?;
             let dir = match node.dir.ancestors().find_map(|dir| self.taken.get(&dir.join(MODULES).join(name)))
             {
                 Some(&Some(found)) if self.nodes[found].serves(&source) => continue,
@@ -135,8 +134,8 @@ impl Tree {
     }
 }
 
-impl std::fmt::Display for Tree {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Package { manifest, body, .. } = self.package();
         write!(f, "{manifest}")?;
         if manifest.name != self.name {
@@ -163,10 +162,10 @@ impl Node {
 }
 
 /// Only a folder of the user's may reach for other things on this machine.
-fn source_of(name: &str, spec: &str, local_base: Option<&Path>) -> Result<Source, Problem> {
+fn source_of(name: &str, spec: &str, folder: Option<&Path>) -> Result<Source, Problem> {
     check_name(name)?;
-    match Source::parse(name, spec, local_base.unwrap_or(Path::new(MODULES)))? {
-        source if source.is_on_this_machine() && local_base.is_none() => Err(Problem::new(format!(
+    match Source::parse(name, spec, folder.unwrap_or(Path::new(MODULES)))? {
+        source if source.is_on_this_machine() && folder.is_none() => Err(Problem::new(format!(
             "`{spec}` is a path on this machine, which only a folder may depend on"
         ))),
         Source::Path(path, _) => {
