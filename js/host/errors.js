@@ -22,12 +22,18 @@ export function messageOf(error) {
  */
 export function failureOf(error) {
   const code = error?.failure?.code ?? error?.code
-  const meant = typeof code === 'string' && !/^(E[A-Z]+|ERR_\w+|MODULE_NOT_FOUND)$/.test(code)
+  const meant = typeof code === 'string' && !/^(E[A-Z]+|ERR_\w+|MODULE_NOT_FOUND|PLUGIN_ERROR)$/.test(code)
   const place = meant ? undefined : placeOf(error)
   const message = place ? `${place}: ${messageOf(error)}` : messageOf(error)
   const status = error?.failure?.status ?? error?.status
   return { code: meant ? code : 'PLUGIN_ERROR', message, status: meant && status >= 100 && status < 600 ? status : undefined }
 }
+
+/**
+ * The reverse of `failureOf`.
+ * @param {{ code: string, message: string, status?: number }} failure
+ */
+export const errorOf = failure => Object.assign(new Error(failure.message), failure, { failure })
 
 /**
  * Tells the user of a failure that stops nothing.

@@ -13,11 +13,12 @@ const run = new Function('ctx', 'dshHomePath', 'source', 'with (ctx) return eval
  */
 export const evaluate = (ctx, source) => run(ctx, dshHomePath, source)
 
-/** @param {{ source: string, baseUrl: string }} expression */
-export async function evaluateToJson({ source, baseUrl }) {
-  const value = await evaluate({ baseUrl, get: () => undefined }, source)
+/** @param {{ source: string, baseUrl: string, scope: number | null }} expression */
+export async function evaluateToJson({ source, baseUrl, scope }) {
+  const ctx = scope ? native.load('qdsh:dsh/scopes.js').contextOf(scope).extend({ baseUrl }) : { baseUrl, get: () => undefined }
+  const value = await evaluate(ctx, source)
   if (typeof value === 'function' || typeof value === 'symbol' || (typeof value === 'number' && !Number.isFinite(value))) {
     throw new Error(`its value is ${typeof value === 'number' ? value : `a ${typeof value}`}, and this row takes only JSON`)
   }
-  return { values: value === undefined ? [] : [value] }
+  return value === undefined ? [] : [value]
 }

@@ -2,7 +2,13 @@
 import native from 'qdsh:native'
 import { failureOf, report } from './errors.js'
 
-/** @type {Map<number, (event: string, data: any) => void>} */
+/**
+ * The agent on whose behalf this turn of the event loop runs. A channel carries it over to its events.
+ * @type {{ agent: number | undefined }}
+ */
+export const current = { agent: undefined }
+
+/** @type {Map<number, { listener: (event: string, data: any) => void, agent: number | undefined }>} */
 const channels = new Map()
 let lastChannel = 0
 
@@ -26,6 +32,7 @@ export function answer(call, handler, params) {
   const fail = error => (call ? native.reply(call, toJson(failureOf(error)), true) : report(error))
   /** @param {unknown} value */
   const succeed = value => call && native.reply(call, toJson(value), false)
+  current.agent = undefined
   try {
     const result = handler(params)
     if (typeof result?.then === 'function') Promise.resolve(result).then(succeed).catch(fail)
@@ -37,7 +44,7 @@ export function answer(call, handler, params) {
 
 /** @param {(event: string, data: any) => void} listener */
 export function openChannel(listener) {
-  channels.set(++lastChannel, listener)
+  channels.set(++lastChannel, { listener, agent: current.agent })
   return lastChannel
 }
 
@@ -52,5 +59,7 @@ export function closeChannel(channel) {
  * @param {unknown} data
  */
 export function deliver(channel, event, data) {
-  channels.get(channel)?.(event, data)
+  const open = channels.get(channel)
+  current.agent = open?.agent
+  open?.listener(event, data)
 }

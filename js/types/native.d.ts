@@ -17,6 +17,9 @@ declare module 'qdsh:native' {
     /** `$DSH_HOME`. */
     home: string
     reply(call: number, json: string, failed: boolean): void
+    call(method: string, json: string): any
+    /** Gives a handle; dropping it cancels the work. */
+    start(method: string, json: string, channel: number): number
     setTimer(channel: number, ms: number): void
     clearTimer(channel: number): void
 

@@ -84,7 +84,9 @@ impl Agent {
             control: Mutex::default(),
             status: watch::Sender::new(Status::Idle),
         }));
+        agent.host().agents.lock().insert(agent.scope.id(), Arc::downgrade(&agent));
         agent.run_hook(&mut Created).await?;
+        agent.notify(&Notice::Started);
         Ok(agent)
     }
 
@@ -98,6 +100,10 @@ impl Agent {
 
     pub(crate) fn is_child(&self) -> bool {
         self.session.header.delegation_depth > 0
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        *self.status.borrow()
     }
 
     pub(crate) fn route(&self) -> Route {
@@ -164,11 +170,17 @@ impl Agent {
     }
 
     fn release(self: &Arc<Self>) {
+        self.host().agents.lock().shift_remove(&self.scope.id());
         self.notify(&Notice::Disposed);
         if let Err(error) = self.session.flush() {
             self.host().env.warnings.warn(error);
         }
         self.scope.clear();
+    }
+
+    /// Stops the turn under way. The input that waits starts the next.
+    pub(crate) fn interrupt(&self) {
+        self.control.lock().cancel.cancel();
     }
 
     /// Stops the turn under way, and forgets the input that waits.

@@ -46,6 +46,11 @@ pub(crate) struct Next<'a, H> {
 }
 
 impl<H: Hook> Next<'_, H> {
+    /// Whether only the default is left.
+    pub(crate) fn is_default(&self) -> bool {
+        self.links.is_empty()
+    }
+
     pub(crate) async fn run(&self, hook: &mut H) -> Result<H::Outcome, Failure> {
         match self.links.split_first() {
             Some((link, links)) => {

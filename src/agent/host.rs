@@ -1,24 +1,33 @@
 //! What agents share: the host of a whole composition, and a mounted preset.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
+use indexmap::IndexMap;
+use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio_util::task::TaskTracker;
 
-use super::Scope;
+use super::{Agent, Scope, ScopeId};
 use crate::config::Environment;
 use crate::llm::{Failure, Provider};
 
 pub(crate) struct Host {
     pub env: Arc<Environment>,
     pub scope: Scope,
+    /// The agents that are alive, oldest first.
+    pub(super) agents: Mutex<IndexMap<ScopeId, Weak<Agent>>>,
     tasks: TaskTracker,
     runtime: Handle,
 }
 
 impl Host {
     pub(crate) fn new(env: Arc<Environment>) -> Arc<Self> {
-        Arc::new(Self { env, scope: Scope::default(), tasks: TaskTracker::new(), runtime: Handle::current() })
+        let (scope, agents) = Default::default();
+        Arc::new(Self { env, scope, agents, tasks: TaskTracker::new(), runtime: Handle::current() })
+    }
+
+    pub(crate) fn agents(&self) -> Vec<Arc<Agent>> {
+        self.agents.lock().values().filter_map(Weak::upgrade).collect()
     }
 
     /// Runs `task` from any thread. [`quiet`](Self::quiet) waits for it.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Agent, Notice};
 use crate::llm::Message;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,5 +50,35 @@ impl Inbox {
     pub(super) fn clear(&mut self) -> Vec<Arc<Message>> {
         self.steered = false;
         self.next_step.drain(..).chain(self.next_turn.drain(..)).collect()
+    }
+}
+
+/// Edits of the input that waits. None of them starts a turn.
+impl Agent {
+    pub(crate) fn waiting(&self, queue: Queue) -> Vec<Arc<Message>> {
+        self.control.lock().inbox.queue(queue).iter().cloned().collect()
+    }
+
+    /// An `index` past the end appends.
+    pub(crate) fn enqueue_at(self: &Arc<Self>, queue: Queue, index: usize, message: Arc<Message>) {
+        {
+            let mut control = self.control.lock();
+            let waiting = control.inbox.queue(queue);
+            waiting.insert(index.min(waiting.len()), message.clone());
+        }
+        self.notify(&Notice::Inserted(&message, queue));
+    }
+
+    /// Takes a message out, and says where it was.
+    pub(crate) fn withdraw(self: &Arc<Self>, id: &str) -> Option<(Queue, usize)> {
+        let (queue, index, message) = [Queue::NextTurn, Queue::NextStep].into_iter().find_map(|queue| {
+            let inbox = &mut self.control.lock().inbox;
+            let index = inbox.queue(queue).iter().position(|message| message.id == id)?;
+            let message = inbox.queue(queue).remove(index)?;
+            inbox.steered &= inbox.has_step_input();
+            Some((queue, index, message))
+        })?;
+        self.notify(&Notice::Discarded(&message));
+        Some((queue, index))
     }
 }

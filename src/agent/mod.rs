@@ -30,7 +30,7 @@ pub(crate) use permissions::{Approval, ApprovalPolicy, Ceiling, Permissions};
 pub(crate) use pipeline::{Guard, ParallelCalls};
 pub(crate) use presets::{Listing, Presets};
 pub(crate) use prompt::{Assembly, Compute, Context, NoRuntimeContext, Part, Section, Text, Variable};
-pub(crate) use scope::{Registration, Scope, Service};
+pub(crate) use scope::{Registration, Scope, ScopeId, Service};
 pub(crate) use spec::{Heritage, MaxDepth, Spec};
 pub(crate) use tool::{Call, Effect, Native, Output, Tool, ToolError, ToolResult};
 pub(crate) use toolbox::Restriction;

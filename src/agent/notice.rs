@@ -9,6 +9,8 @@ use crate::llm::{Delta, Message};
 use crate::session::Event;
 
 pub(crate) enum Notice<'a> {
+    /// Every listener of its creation has finished.
+    Started,
     Status(Status),
     Inserted(&'a Arc<Message>, Queue),
     Claimed { message: &'a Arc<Message>, turn: u32 },

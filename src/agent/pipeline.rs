@@ -83,13 +83,8 @@ async fn start<'a>(
 ) -> (&'a str, ToolResult) {
     let ToolCall { id, name, arguments: text } = written.clone();
     agent.record(Body::Call(Called { step, call_id: id.clone(), name: name.clone(), arguments: text }));
-    let call = Arc::new(Call {
-        agent: agent.clone(),
-        id,
-        name,
-        arguments: arguments.as_ref().cloned().unwrap_or_else(|_| json!({})),
-        cancel: cancel.clone(),
-    });
+    let parsed = arguments.as_ref().cloned().unwrap_or_else(|_| json!({}));
+    let call = Arc::new(Call::new(agent, id, name, parsed, cancel.clone()));
     let result = match arguments.as_ref().map_err(Clone::clone).and_then(|_| Ok(agent.checkpoint()?)) {
         Ok(()) => call.execute().await,
         Err(error) => call.announce(error.into()),

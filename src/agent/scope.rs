@@ -5,12 +5,25 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::RwLock;
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Default)]
 pub(crate) struct Scope(Arc<Layer>);
 
+/// Tells a scope from every other of this process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct ScopeId(u64);
+
+impl Default for ScopeId {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 #[derive(Default)]
 struct Layer {
+    id: ScopeId,
     parent: Option<Scope>,
     /// Set for a group, which keeps the services of these names and hands all else to its parent.
     isolated: Option<Vec<String>>,
@@ -29,6 +42,10 @@ pub(crate) trait Service: Send + Sync + 'static {
     const NAME: &'static str;
 }
 
+/// The name of a service that some row, native or not, has provided.
+#[derive(Clone)]
+struct Offered(String);
+
 /// Undoes a registration. Dropping it leaves the registration until its scope is cleared.
 pub(crate) struct Registration {
     layer: Weak<Layer>,
@@ -44,6 +61,19 @@ impl Registration {
 }
 
 impl Scope {
+    pub(crate) fn id(&self) -> ScopeId {
+        self.0.id
+    }
+
+    pub(crate) fn parent(&self) -> Option<&Self> {
+        self.0.parent.as_ref()
+    }
+
+    /// The services that it keeps to itself, if it is a group's.
+    pub(crate) fn isolated(&self) -> Option<&[String]> {
+        self.0.isolated.as_deref()
+    }
+
     pub(crate) fn child(&self) -> Self {
         Self(Arc::new(Layer { parent: Some(self.clone()), ..Layer::default() }))
     }
@@ -66,9 +96,14 @@ impl Scope {
     }
 
     /// Where a registration lands: past every group, unless it is a service that the group keeps.
-    pub(crate) fn home_of(&self, service: Option<&str>) -> &Self {
+    fn home_of(&self, service: Option<&str>) -> &Self {
         let keeps = |names: &Vec<String>| names.iter().any(|name| Some(name.as_str()) == service);
         self.outward().find(|scope| scope.0.isolated.as_ref().is_none_or(keeps)).unwrap_or(self)
+    }
+
+    /// The scope that takes what is added to this one: itself, unless it is a group's.
+    pub(crate) fn home(&self) -> &Self {
+        self.home_of(None)
     }
 
     fn insert(&self, value: impl Any + Send + Sync) -> Registration {
@@ -78,11 +113,20 @@ impl Scope {
     }
 
     pub(crate) fn add<T: Send + Sync + 'static>(&self, value: T) -> Registration {
-        self.home_of(None).insert(value)
+        self.home().insert(value)
     }
 
     pub(crate) fn provide<S: Service + ?Sized>(&self, service: Arc<S>) -> Registration {
         self.home_of(Some(S::NAME)).insert(service)
+    }
+
+    /// Notes that `service` exists, for the rows that inject it.
+    pub(crate) fn offer(&self, service: &str) -> Registration {
+        self.home_of(Some(service)).insert(Offered(service.to_owned()))
+    }
+
+    pub(crate) fn offers(&self, service: &str) -> bool {
+        self.all().iter().any(|Offered(name)| name == service)
     }
 
     pub(crate) fn service<S: Service + ?Sized>(&self) -> Option<Arc<S>> {
@@ -132,13 +176,7 @@ impl Scope {
     }
 
     pub(crate) fn on_clear(&self, action: impl FnOnce() + Send + Sync + 'static) -> Registration {
-        struct OnDrop<F: FnOnce()>(Option<F>);
-        impl<F: FnOnce()> Drop for OnDrop<F> {
-            fn drop(&mut self) {
-                self.0.take().into_iter().for_each(|action| action());
-            }
-        }
-        self.insert(OnDrop(Some(action)))
+        self.insert(scopeguard::guard((), |()| action()))
     }
 
     /// Undoes every registration, newest first. Tools hold their scope, so its owner must call this.

@@ -20,6 +20,22 @@ pub(crate) struct Call {
     pub arguments: Value,
     /// For work that outlives the tool's future, which is simply dropped.
     pub cancel: CancellationToken,
+    /// The call whose tool made this one, if the model did not.
+    pub parent: Option<Arc<Call>>,
+    /// What features keep for as long as the call lasts.
+    pub scope: Scope,
+}
+
+impl Call {
+    pub(crate) fn new(
+        agent: &Arc<Agent>,
+        id: String,
+        name: String,
+        arguments: Value,
+        cancel: CancellationToken,
+    ) -> Self {
+        Self { agent: agent.clone(), id, name, arguments, cancel, parent: None, scope: Scope::default() }
+    }
 }
 
 #[async_trait]

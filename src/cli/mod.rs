@@ -95,7 +95,7 @@ impl App {
     ) -> Result<T, Error> {
         let harness = Harness::mount(self.env.clone(), &self.compose()?).await?;
         let result = work(&harness).await;
-        let _ = tokio::time::timeout(SHUTDOWN_GRACE, harness.host.quiet()).await;
+        let _ = tokio::time::timeout(SHUTDOWN_GRACE, harness.shut_down()).await;
         result
     }
 

@@ -1,31 +1,18 @@
 //! Computes config. Expressions run once, when their row mounts, in the order written.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::agent::Host;
+use crate::agent::{Host, Scope};
 use crate::config::{Environment, Kind, Node, Problem};
-use crate::plugin::Port;
-
-/// The plugin thread of a host, started on first use.
-#[derive(Default)]
-struct Thread(OnceLock<Port>);
-
-impl Drop for Thread {
-    fn drop(&mut self) {
-        self.0.get().into_iter().for_each(Port::close);
-    }
-}
-
-pub(super) fn port(host: &Host) -> Port {
-    host.scope.state::<Thread>().0.get_or_init(|| Port::start(host.env.clone())).clone()
-}
+use crate::plugin::Plugins;
 
 /// The value of `node`, or `None` if it is an expression that gives `undefined`.
 pub(super) async fn compute(
-    host: &Host,
+    host: &Arc<Host>,
+    scope: &Scope,
     base: &Path,
     node: &Node,
     subject: &str,
@@ -38,7 +25,7 @@ pub(super) async fn compute(
     let mut values = Vec::new();
     for Node { kind, at } in expressions {
         let Kind::Js(source) = kind else { continue };
-        let value = port(host).evaluate(&source, base).await;
+        let value = Plugins::of(host).evaluate(&source, scope, base).await;
         values.push(value.map_err(|failure| {
             Problem::new(format!("{subject}: !!js failed: {}", failure.message)).at(&at)
         })?);
@@ -53,5 +40,6 @@ pub(crate) async fn evaluate(
     base: &Path,
     expression: &Node,
 ) -> Result<Option<Value>, Problem> {
-    compute(&Host::new(env.clone()), base, expression, "the expression").await
+    let host = Host::new(env.clone());
+    compute(&host, &host.scope, base, expression, "the expression").await
 }

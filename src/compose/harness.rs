@@ -10,6 +10,7 @@ use crate::builtin::model::DefaultModel;
 use crate::builtin::{Mount, permission};
 use crate::config::{Environment, Problems, Serves, Settings};
 use crate::llm::{Failure, Route};
+use crate::plugin::Plugins;
 use crate::sandbox::Mode;
 use crate::session::{self, Log};
 
@@ -77,6 +78,14 @@ impl Harness {
             logs: env.home.sessions(),
             heritage: Vec::new(),
         })
+    }
+
+    /// Waits for cancelled agents to finish their logs, and for plugins to undo their effects.
+    pub(crate) async fn shut_down(&self) {
+        self.host.quiet().await;
+        if let Some(plugins) = Plugins::running(&self.host) {
+            plugins.unload().await;
+        }
     }
 
     /// Starts a top-level agent with a new session.

@@ -10,27 +10,23 @@ use super::inert::{inert_reason, is_built_in};
 use crate::agent::Scope;
 use crate::builtin::{Config, Mount, ROWS, RowKind};
 use crate::config::{Kind, Node, Problem, Problems, Row, Settings, current_name, suggest};
-
-/// The name of a service that some row has provided.
-#[derive(Clone, PartialEq)]
-struct Provided(&'static str);
+use crate::plugin::{Fault, PluginRow, Plugins};
 
 /// `base` is the folder that `baseUrl` stands for.
 pub(super) async fn mount_all(rows: &[&Row], at: &Mount<'_>, base: &Path) -> Result<(), Problems> {
-    let mut mounter = Mounter { at, base, problems: Problems::default(), needs: Vec::new() };
+    let mut mounter = Mounter { at, base, problems: Problems::default(), needs: Vec::new(), plugins: Vec::new() };
     for row in rows {
         mounter.row(row, at.scope).await;
     }
-    let Mounter { mut problems, needs, .. } = mounter;
-    for (row, scope, service) in needs {
-        if scope.all::<Provided>().iter().all(|known| known.0 != service) {
-            let cause =
-                format!("the row `{}` waits for the service `{service}`, which no row provides", row.label());
-            problems.0.push(
-                Problem::new(cause).at(&row.at).fix("enable a row that provides it, or disable this one"),
-            );
-        }
+    let Mounter { mut problems, needs, plugins, .. } = mounter;
+    for (row, plugin) in plugins {
+        problems.0.extend(Plugins::of(at.host).settle(plugin).await.map(|fault| match fault {
+            Fault::Failed(cause) => failed(row, &cause),
+            Fault::Waiting(services) => waiting(row, &services.join("`, `")),
+        }));
     }
+    let unmet = needs.into_iter().filter(|(_, scope, service)| !scope.offers(service));
+    problems.0.extend(unmet.map(|(row, _, service)| waiting(row, service)));
     problems.into_result()
 }
 
@@ -40,6 +36,7 @@ struct Mounter<'a> {
     problems: Problems,
     /// Checked last, since a service may come from a later row.
     needs: Vec<(&'a Row, Scope, &'a str)>,
+    plugins: Vec<(&'a Row, PluginRow)>,
 }
 
 impl<'a> Mounter<'a> {
@@ -62,8 +59,13 @@ impl<'a> Mounter<'a> {
             return Ok(());
         }
         if let Some(flag) = &row.disabled
-            && compute(self.at.host, self.base, flag, &subject).await?.is_some_and(|value| is_truthy(&value))
+            && compute(self.at.host, scope, self.base, flag, &subject).await?.is_some_and(|value| is_truthy(&value))
         {
+            return Ok(());
+        }
+        if row.group.is_none() && is_plugin(&row.name) {
+            let mounted = Plugins::of(self.at.host).mount(row, scope, self.base).await;
+            self.plugins.push((row, mounted.map_err(|failure| failed(row, &failure.message))?));
             return Ok(());
         }
         self.needs.extend(row.inject.iter().map(|service| (row, scope.clone(), service.as_str())));
@@ -86,7 +88,7 @@ impl<'a> Mounter<'a> {
     ) -> Result<(), Problem> {
         let empty = Node { kind: Kind::Map(Vec::new()), at: row.at.clone() };
         let written = row.config.as_ref().unwrap_or(&empty);
-        let mut value = compute(self.at.host, self.base, written, subject).await?.unwrap_or(json!({}));
+        let mut value = compute(self.at.host, scope, self.base, written, subject).await?.unwrap_or(json!({}));
         let settings = scope.nearest::<Arc<Settings>>().unwrap_or_default();
         let overlaid = settings.take(kind.name).map(|section| section.overlay(written, &mut value));
         let written = overlaid.as_ref().unwrap_or(written);
@@ -103,7 +105,7 @@ impl<'a> Mounter<'a> {
             row.config.as_ref().filter(|config| overlaid.is_some() && config.at.file.path.is_some());
         mounted.map_err(|problem| patched.iter().fold(problem, |problem, config| problem.at(&config.at)))?;
         for service in kind.provides {
-            scope.home_of(Some(service)).add(Provided(service));
+            scope.offer(service);
         }
         self.needs.extend(kind.injects.iter().map(|service| (row, scope.clone(), *service)));
         Ok(())
@@ -113,6 +115,21 @@ impl<'a> Mounter<'a> {
 /// As JavaScript has it, since `disabled: !!js process.env.CI` is a natural thing to write.
 pub(super) fn is_truthy(value: &Value) -> bool {
     !(value.is_null() || *value == false || *value == "" || value.as_f64() == Some(0.0))
+}
+
+/// dsh's own packages need Node and its internals, so they are native rows here or nothing.
+fn is_plugin(name: &str) -> bool {
+    !name.starts_with("@deepseek-ai/") && !name.starts_with("cordis:")
+}
+
+fn failed(row: &Row, cause: &str) -> Problem {
+    let cause = format!("the row `{}` cannot start: {cause}", row.label());
+    Problem::new(cause).at(&row.at).fix(format!("mend the plugin, or {}", how_to_disable(row)))
+}
+
+fn waiting(row: &Row, service: &str) -> Problem {
+    let cause = format!("the row `{}` waits for the service `{service}`, which no row provides", row.label());
+    Problem::new(cause).at(&row.at).fix(format!("enable a row that provides it, or {}", how_to_disable(row)))
 }
 
 fn unsupported(row: &Row) -> Problem {

@@ -13,6 +13,8 @@ pub(crate) mod code {
     pub(crate) const INVALID_RESPONSE: &str = "INVALID_RESPONSE";
     pub(crate) const MALFORMED_RESPONSE: &str = "MALFORMED_RESPONSE";
     pub(crate) const MISSING_CREDENTIAL: &str = "MISSING_CREDENTIAL";
+    /// The plugin thread is dead, and no guard can answer any more.
+    pub(crate) const PLUGINS_STOPPED: &str = "PLUGINS_STOPPED";
     pub(crate) const QUOTA: &str = "QUOTA";
     pub(crate) const RATE_LIMIT: &str = "RATE_LIMIT";
     pub(crate) const SERVER: &str = "SERVER";
@@ -43,6 +45,11 @@ impl Failure {
     /// The conversation does not fit the model; a shorter one may.
     pub(crate) fn is_overflow(&self) -> bool {
         self.code == code::CONTEXT_WINDOW_EXCEEDED
+    }
+
+    /// Every other agent would fail in the same way.
+    pub(crate) fn is_fatal(&self) -> bool {
+        self.is_account() || self.code == code::PLUGINS_STOPPED
     }
 
     /// The key or the balance is at fault, so every other request will fail too.

@@ -10,6 +10,7 @@ use rquickjs::{Ctx, Module, Object};
 use super::port::to_json;
 
 static JS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/js");
+static PRESETS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/presets");
 
 /// The export names of each of Node's modules. Imports link statically, so one missing name would stop a plugin.
 static NODE_EXPORTS: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
@@ -27,6 +28,10 @@ pub(super) fn resolve(importer: &str, specifier: &str) -> Option<String> {
         let url = url::Url::parse(&format!("qdsh:/{importer}")).and_then(|base| base.join(specifier)).ok()?;
         return Some(format!("qdsh:{}", &url.path()[1..]));
     }
+    if let Some(package) = specifier.strip_prefix("@deepseek-ai/") {
+        let path = format!("packages/{package}.js");
+        return JS.contains(&path).then(|| format!("qdsh:{path}"));
+    }
     let name = specifier.strip_prefix("node:").unwrap_or(specifier);
     NODE_EXPORTS.contains_key(name).then(|| format!("node:{name}"))
 }
@@ -38,7 +43,9 @@ pub(super) fn builtin_names() -> Vec<&'static str> {
 }
 
 pub(super) fn source(name: &str) -> Option<String> {
-    let file = |path: &str| JS.get_file(path)?.contents_utf8();
+    let file = |path: &str| {
+        path.strip_prefix("presets/").map_or_else(|| JS.get_file(path), |path| PRESETS.get_file(path))?.contents_utf8()
+    };
     let Some(module) = name.strip_prefix("node:") else {
         return file(name.strip_prefix("qdsh:")?).map(str::to_owned);
     };

@@ -1,13 +1,15 @@
 //! Finds and loads modules. A module on disk is named by its real path, with the query that it was asked for by.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use oxc_resolver::ResolveOptions;
+use parking_lot::Mutex;
 use rquickjs::loader::ImportAttributes;
 use rquickjs::{Ctx, Exception, Function, Module, Object};
 use url::Url;
 
-use super::{Port, embedded};
+use super::embedded;
 use crate::config::read_text;
 
 /// `condition` is `import` or `require`.
@@ -69,7 +71,10 @@ impl rquickjs::loader::Resolver for Resolver {
     }
 }
 
-pub(super) struct Loader(pub Port);
+/// Every file that the loader has read.
+pub(super) type Loaded = Arc<Mutex<Vec<PathBuf>>>;
+
+pub(super) struct Loader(pub Loaded);
 
 impl rquickjs::loader::Loader for Loader {
     fn load<'js>(
@@ -84,7 +89,7 @@ impl rquickjs::loader::Loader for Loader {
         let path = Path::new(
             name.rsplit_once('?').filter(|_| !Path::new(name).exists()).map_or(name, |(path, _)| path),
         );
-        self.0.note_loaded(path.to_owned());
+        self.0.lock().push(path.to_owned());
         let source = read_text(path)
             .map_err(|error| not_found(ctx, &format!("cannot read {}: {error}", path.display())))?;
         let module = Module::declare(ctx.clone(), name, source)?;

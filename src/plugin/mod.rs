@@ -1,11 +1,85 @@
 //! The plugin thread: one QuickJS runtime for `!!js` expressions and JavaScript plugins.
 //! It starts only when one of them needs it, and only plain data crosses to it.
 
+mod bridge;
 mod embedded;
-mod expression;
 mod loader;
 mod node;
 mod port;
+mod rows;
 mod runtime;
 
-pub(crate) use port::Port;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use bridge::Bridge;
+use port::{Export, Inbound, Port};
+pub(crate) use rows::{Fault, PluginRow};
+
+use crate::agent::Host;
+
+const UNLOAD: Export = Export("dsh/scopes.js", "releaseAll");
+
+/// The JavaScript of one host.
+#[derive(Clone)]
+pub(crate) struct Plugins {
+    bridge: Arc<Bridge>,
+    loaded: loader::Loaded,
+}
+
+/// Ends the thread when its host's scope is cleared.
+#[derive(Default)]
+struct Thread(OnceLock<Plugins>);
+
+impl Drop for Thread {
+    fn drop(&mut self) {
+        self.0.get().into_iter().for_each(|plugins| plugins.bridge.port.send(Inbound::Close));
+    }
+}
+
+impl Plugins {
+    /// Starts the thread if this is its first use.
+    pub(crate) fn of(host: &Arc<Host>) -> Self {
+        host.scope.state::<Thread>().0.get_or_init(|| Self::start(host)).clone()
+    }
+
+    pub(crate) fn running(host: &Host) -> Option<Self> {
+        host.scope.nearest::<Arc<Thread>>()?.0.get().cloned()
+    }
+
+    fn start(host: &Arc<Host>) -> Self {
+        let (port, queue) = Port::new();
+        let plugins = Self { bridge: Bridge::new(port.clone(), host), loaded: loader::Loaded::default() };
+        // What JavaScript holds refers back to the bridge, and goes with the thread.
+        let bridge = scopeguard::guard(plugins.bridge.clone(), |bridge| bridge.drop_held());
+        let setup = runtime::Setup {
+            port: port.clone(),
+            queue,
+            env: host.env.clone(),
+            loaded: plugins.loaded.clone(),
+            extend: Box::new(move |native, shared| bridge::install(native, shared, &bridge)),
+        };
+        if let Err(error) = runtime::spawn(setup) {
+            port.stop(format!("cannot start the plugin thread: {error}"));
+        }
+        plugins
+    }
+
+    /// Every module that was read from disk.
+    pub(crate) fn loaded(&self) -> Vec<PathBuf> {
+        self.loaded.lock().clone()
+    }
+
+    /// A thread that had to be stopped runs nothing any more.
+    pub(crate) fn is_alive(&self) -> bool {
+        self.bridge.port.check_alive().is_ok()
+    }
+
+    /// Undoes the effects of every plugin, and waits for their disposers.
+    pub(crate) async fn unload(&self) {
+        if self.bridge.has_scopes() {
+            // A dead thread has nothing left to undo.
+            let _ = self.bridge.port.call_json(UNLOAD, &()).await;
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! The Rust side of the plugin thread. Rust owns every pending call, so none waits on a dead runtime.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, mpsc};
 
@@ -10,16 +10,17 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 
-use super::runtime;
-use crate::config::Environment;
 use crate::llm::Failure;
+use crate::llm::code::PLUGINS_STOPPED;
 
 pub(super) const PLUGIN_ERROR: &str = "PLUGIN_ERROR";
-pub(crate) const PLUGINS_STOPPED: &str = "PLUGINS_STOPPED";
 
 /// An exported function of a module in `js/`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Export(pub &'static str, pub &'static str);
+
+/// Something that must live until JavaScript has handled a message.
+pub(super) type Keep = Option<Box<dyn Send>>;
 
 pub(super) enum Inbound {
     /// `reply` is 0 when nobody waits for the result.
@@ -27,77 +28,97 @@ pub(super) enum Inbound {
         export: Export,
         json: String,
         reply: u32,
+        keep: Keep,
     },
     /// News for a channel that JavaScript opened with `openChannel`.
     Event {
         channel: u32,
         name: &'static str,
-        data: Data,
+        json: String,
     },
     Close,
 }
 
-pub(super) enum Data {
-    Json(String),
-    Bytes(Vec<u8>),
+impl Inbound {
+    pub(super) fn notice(export: Export, params: &impl Serialize, keep: Keep) -> Self {
+        Self::Call { export, json: to_json(params), reply: 0, keep }
+    }
 }
 
 type Reply = Result<String, Failure>;
 
 #[derive(Clone)]
-pub(crate) struct Port(Arc<Inner>);
+pub(super) struct Port(Arc<Inner>);
 
 struct Inner {
     queue: mpsc::Sender<Inbound>,
+    deferred: Mutex<Vec<Inbound>>,
     next_call: AtomicU32,
     /// The calls that wait, or why the runtime stopped.
     pending: Mutex<Result<HashMap<u32, oneshot::Sender<Reply>>, Failure>>,
-    /// Every file that the loader has read.
-    loaded: Mutex<Vec<PathBuf>>,
+}
+
+thread_local! {
+    /// Set while JavaScript calls into Rust, to gather the notifications that the call causes.
+    static CAUSED: RefCell<Option<Vec<Inbound>>> = const { RefCell::new(None) };
+}
+
+/// Runs `work` on the plugin thread, and gives the notifications that it caused instead of queueing them.
+pub(super) fn gather<T>(work: impl FnOnce() -> T) -> (T, Vec<Inbound>) {
+    CAUSED.set(Some(Vec::new()));
+    (work(), CAUSED.take().unwrap_or_default())
 }
 
 impl Port {
-    pub(crate) fn start(env: Arc<Environment>) -> Self {
+    pub(super) fn new() -> (Self, mpsc::Receiver<Inbound>) {
         let (queue, inbound) = mpsc::channel();
         let pending = Mutex::new(Ok(HashMap::new()));
-        let port =
-            Self(Arc::new(Inner { queue, next_call: AtomicU32::new(1), pending, loaded: Mutex::default() }));
-        if let Err(error) = runtime::spawn(port.clone(), env, inbound) {
-            port.stop(format!("cannot start the plugin thread: {error}"));
-        }
-        port
+        let inner = Inner { queue, deferred: Mutex::default(), next_call: AtomicU32::new(1), pending };
+        (Self(Arc::new(inner)), inbound)
     }
 
     pub(super) fn send(&self, message: Inbound) {
-        // The thread has ended only after `stop`, which callers learn of through `pending`.
-        let _ = self.0.queue.send(message);
+        let deferred = std::mem::take(&mut *self.0.deferred.lock());
+        for message in deferred.into_iter().chain([message]) {
+            // The thread has ended only after `stop`, which callers learn of through `pending`.
+            let _ = self.0.queue.send(message);
+        }
     }
 
-    pub(super) fn emit(&self, channel: u32, name: &'static str, data: Data) {
-        self.send(Inbound::Event { channel, name, data });
+    /// Like [`send`](Self::send), but if JavaScript caused it, that code goes on only after its listeners ran.
+    pub(super) fn notify(&self, message: Inbound) {
+        let mut message = Some(message);
+        CAUSED.with_borrow_mut(|caused| caused.iter_mut().for_each(|caused| caused.extend(message.take())));
+        message.into_iter().for_each(|message| self.send(message));
     }
 
-    /// Queues the call now; the future gives its awaited result.
-    pub(super) fn call<P: Serialize, T: DeserializeOwned>(
+    /// Sends housekeeping along with the next message, since waking the thread costs more than the work.
+    pub(super) fn defer(&self, message: Inbound) {
+        self.0.deferred.lock().push(message);
+    }
+
+    pub(super) fn emit(&self, channel: u32, name: &'static str, data: &impl Serialize) {
+        self.send(Inbound::Event { channel, name, json: to_json(data) });
+    }
+
+    /// Queues the call now; the future gives its awaited result as JSON.
+    pub(super) fn call_json<P: Serialize>(
         &self,
         export: Export,
         params: &P,
-    ) -> impl Future<Output = Result<T, Failure>> + Send + use<P, T> {
+    ) -> impl Future<Output = Reply> + Send + use<P> {
         let (sender, receiver) = oneshot::channel();
         let reply = self.0.next_call.fetch_add(1, Ordering::Relaxed);
         match &mut *self.0.pending.lock() {
             Ok(pending) => drop(pending.insert(reply, sender)),
             Err(stopped) => drop(sender.send(Err(stopped.clone()))),
         }
-        self.send(Inbound::Call { export, json: to_json(params), reply });
-        async move {
-            let json = receiver
-                .await
-                .unwrap_or_else(|_| Err(Failure::new(PLUGINS_STOPPED, "the plugin thread has ended")))?;
-            serde_json::from_str(&json).map_err(|error| {
-                Failure::new(PLUGIN_ERROR, format!("a plugin gave a value of the wrong shape: {error}"))
-            })
-        }
+        self.send(Inbound::Call { export, json: to_json(params), reply, keep: None });
+        async { receiver.await.unwrap_or_else(|_| Err(Failure::new(PLUGINS_STOPPED, "the plugin thread has ended"))) }
+    }
+
+    pub(super) async fn call<T: DeserializeOwned>(&self, export: Export, params: &(impl Serialize + Sync)) -> Result<T, Failure> {
+        from_json(&self.call_json(export, params).await?, "a plugin")
     }
 
     pub(super) fn reply(&self, call: u32, reply: Reply) {
@@ -116,15 +137,20 @@ impl Port {
         }
     }
 
-    pub(crate) fn close(&self) {
-        self.send(Inbound::Close);
-    }
-
-    pub(super) fn note_loaded(&self, file: PathBuf) {
-        self.0.loaded.lock().push(file);
+    pub(super) fn check_alive(&self) -> Result<(), Failure> {
+        self.0.pending.lock().as_ref().map(drop).map_err(Clone::clone)
     }
 }
 
 pub(super) fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("what crosses to JavaScript has only string keys and UTF-8 text")
+}
+
+/// `giver` names the JavaScript that is at fault if the shape is wrong.
+pub(super) fn from_json<T: DeserializeOwned>(json: &str, giver: &str) -> Result<T, Failure> {
+    serde_json::from_str(json).map_err(|error| {
+        let message = error.to_string();
+        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+        Failure::new(PLUGIN_ERROR, format!("{giver} gave a value of the wrong shape: {cause}"))
+    })
 }

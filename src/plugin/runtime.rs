@@ -8,10 +8,10 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use indexmap::IndexSet;
-use rquickjs::{Context, Ctx, Exception, Function, Object, Persistent, Promise, Runtime, TypedArray, Value};
+use rquickjs::{Context, Ctx, Exception, Function, Object, Persistent, Promise, Runtime, Value};
 use tokio::runtime::Handle;
 
-use super::port::{Data, Export, Inbound, PLUGIN_ERROR, Port};
+use super::port::{Export, Inbound, Keep, PLUGIN_ERROR, Port};
 use super::{embedded, loader, node};
 use crate::config::Environment;
 use crate::llm::Failure;
@@ -33,7 +33,20 @@ pub(super) struct Shared {
     rejected: RefCell<IndexSet<Persistent<Value<'static>>>>,
 }
 
-pub(super) fn spawn(port: Port, env: Arc<Environment>, queue: mpsc::Receiver<Inbound>) -> io::Result<()> {
+/// What the thread is given to serve.
+pub(super) struct Setup {
+    pub port: Port,
+    pub queue: mpsc::Receiver<Inbound>,
+    pub env: Arc<Environment>,
+    pub loaded: loader::Loaded,
+    /// Adds natives that this module knows nothing of.
+    pub extend: Box<Extend>,
+}
+
+type Extend = dyn for<'js> Fn(&Object<'js>, &Rc<Shared>) -> rquickjs::Result<()> + Send;
+
+pub(super) fn spawn(setup: Setup) -> io::Result<()> {
+    let (port, env) = (setup.port.clone(), setup.env.clone());
     let (runtime, stuck) = (Handle::current(), port.clone());
     // One long native call never reaches the interrupt handler.
     let watchdog = Watchdog::start(SPIN_LIMIT, move || stuck.stop(spin_message(None)))?;
@@ -42,7 +55,7 @@ pub(super) fn spawn(port: Port, env: Arc<Environment>, queue: mpsc::Receiver<Inb
         let (timers, exports, rejected) = Default::default();
         let shared =
             Rc::new(Shared { env, port, watchdog, runtime: runtime.clone(), timers, exports, rejected });
-        let reason = run(&shared, &queue).err().unwrap_or_else(|| "the plugins were unloaded".to_owned());
+        let reason = run(&shared, &setup).err().unwrap_or_else(|| "the plugins were unloaded".to_owned());
         shared.port.stop(reason);
     });
     thread.map(drop)
@@ -53,11 +66,11 @@ fn spin_message(place: Option<String>) -> String {
     format!("{culprit} ran for {} s without yielding, and was stopped with all plugins", SPIN_LIMIT.as_secs())
 }
 
-fn run(shared: &Rc<Shared>, queue: &mpsc::Receiver<Inbound>) -> Result<(), String> {
+fn run(shared: &Rc<Shared>, setup: &Setup) -> Result<(), String> {
     let runtime = Runtime::new().map_err(|error| error.to_string())?;
     let context = Context::full(&runtime).map_err(|error| error.to_string())?;
     runtime.set_max_stack_size(STACK_SIZE);
-    runtime.set_loader(loader::Resolver, loader::Loader(shared.port.clone()));
+    runtime.set_loader(loader::Resolver, loader::Loader(setup.loaded.clone()));
 
     let tracked = shared.clone();
     runtime.set_host_promise_rejection_tracker(Some(Box::new(move |ctx, promise, _, handled| {
@@ -83,14 +96,14 @@ fn run(shared: &Rc<Shared>, queue: &mpsc::Receiver<Inbound>) -> Result<(), Strin
     })));
 
     context.with(|ctx| {
-        let served = install(&ctx, shared).map(|()| serve(&ctx, shared, queue));
+        let served = install(&ctx, shared, setup).map(|()| serve(&ctx, shared, &setup.queue));
         shared.exports.take();
         shared.rejected.take();
         served.map_err(|_| format!("cannot start the plugin runtime: {}", describe_exception(&ctx).message))
     })
 }
 
-fn install<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>) -> rquickjs::Result<()> {
+fn install<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>, setup: &Setup) -> rquickjs::Result<()> {
     let native = Object::new(ctx.clone())?;
     let port = shared.port.clone();
     let reply = move |call: u32, json: rquickjs::String<'js>, failed: bool| {
@@ -126,6 +139,7 @@ fn install<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>) -> rquickjs::Result<()> {
 
     loader::install(&native)?;
     node::install(&native, shared)?;
+    (setup.extend)(&native, shared)?;
     embedded::provide_native(ctx, native)?;
     embedded::load(ctx, "qdsh:web/globals.js").map(drop)
 }
@@ -140,7 +154,7 @@ fn serve(ctx: &Ctx<'_>, shared: &Shared, queue: &mpsc::Receiver<Inbound>) {
                     shared.timers.borrow_mut().pop_first();
                     shared.turn(
                         ctx,
-                        Inbound::Event { channel, name: "timer", data: Data::Json("null".to_owned()) },
+                        Inbound::Event { channel, name: "timer", json: "null".to_owned() },
                     );
                     queue.try_recv().ok()
                 }
@@ -159,7 +173,7 @@ impl Shared {
     /// One turn of the event loop: the message, then every job that it caused.
     fn turn(&self, ctx: &Ctx<'_>, message: Inbound) {
         let _busy = self.watchdog.busy();
-        self.dispatch(ctx, message);
+        let _kept = self.dispatch(ctx, message);
         while let Err(error) = ctx.drain_jobs() {
             let thrown = error.into_value(ctx).map(|value| Thrown::of(&value));
             self.report("threw", &thrown.unwrap_or_else(|_| describe_exception(ctx)));
@@ -174,20 +188,18 @@ impl Shared {
         }
     }
 
-    pub(super) fn dispatch<'js>(&self, ctx: &Ctx<'js>, message: Inbound) {
-        let reply = if let Inbound::Call { reply, .. } = message { reply } else { 0 };
+    pub(super) fn dispatch<'js>(&self, ctx: &Ctx<'js>, mut message: Inbound) -> Keep {
+        let (reply, keep) = match &mut message {
+            Inbound::Call { reply, keep, .. } => (*reply, keep.take()),
+            _ => (0, None),
+        };
         let run = || match message {
-            Inbound::Call { export, json, reply } => self.export(ctx, ANSWER)?.call::<_, ()>((
-                reply,
-                self.export(ctx, export)?,
-                ctx.json_parse(json)?,
-            )),
-            Inbound::Event { channel, name, data } => {
-                let data = match data {
-                    Data::Json(json) => ctx.json_parse(json)?,
-                    Data::Bytes(bytes) => TypedArray::new(ctx.clone(), bytes)?.into_value(),
-                };
-                self.export(ctx, DELIVER)?.call((channel, name, data))
+            Inbound::Call { export, json, .. } => {
+                let (answer, handler) = (self.export(ctx, ANSWER)?, self.export(ctx, export)?);
+                answer.call::<_, ()>((reply, handler, ctx.json_parse(json)?))
+            }
+            Inbound::Event { channel, name, json } => {
+                self.export(ctx, DELIVER)?.call((channel, name, ctx.json_parse(json)?))
             }
             Inbound::Close => Ok(()),
         };
@@ -196,6 +208,7 @@ impl Shared {
             self.report("threw", &thrown);
             self.port.reply(reply, Err(Failure::new(PLUGIN_ERROR, thrown.message)));
         }
+        keep
     }
 
     fn export<'js>(&self, ctx: &Ctx<'js>, export: Export) -> rquickjs::Result<Function<'js>> {

@@ -61,6 +61,25 @@ impl Body {
         Self::Other { kind: kind.to_owned(), data }
     }
 
+    /// Reads the `data` of an event of this kind.
+    pub(crate) fn read(kind: &str, mut data: Value) -> serde_json::Result<Self> {
+        use serde_json::from_value;
+        Ok(match kind {
+            "turn/start" => Self::TurnStart(from_value(data)?),
+            "turn/end" => Self::TurnEnd(from_value(data)?),
+            "step/start" => Self::StepStart(from_value(data)?),
+            "step/end" => Self::StepEnd(from_value(data)?),
+            "request/header" => {
+                Self::Request { header: from_value(data.get_mut("header").map(Value::take).unwrap_or_default())? }
+            }
+            "user/message" => Self::User(from_value(data)?),
+            "assistant/message" => Self::Assistant(from_value(data)?),
+            "tool/call" => Self::Call(from_value(data)?),
+            "tool/result" => Self::Result(from_value(data)?),
+            _ => Self::other(kind, data),
+        })
+    }
+
     pub(crate) fn kind(&self) -> &str {
         match self {
             Self::TurnStart(_) => "turn/start",

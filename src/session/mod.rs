@@ -75,6 +75,15 @@ impl Session {
         self.state.lock().log.sync()
     }
 
+    /// The `seq` that the next event will have.
+    pub(crate) fn next_seq(&self) -> u64 {
+        self.state.lock().events.len() as u64
+    }
+
+    pub(crate) fn events_from(&self, seq: u64) -> Vec<Arc<Event>> {
+        self.state.lock().events.get(seq as usize..).unwrap_or_default().to_vec()
+    }
+
     /// What the model sees.
     pub(crate) fn messages(&self) -> Vec<Arc<Message>> {
         self.state.lock().history.messages()

@@ -214,7 +214,7 @@ impl Run {
             Err(failure) => failure,
         };
         self.summary.failed.push(Failed { label, cause: failure.message.clone(), transcript });
-        if failure.is_account() { Err(Stop::Provider(failure)) } else { Ok(Value::Null) }
+        if failure.is_fatal() { Err(Stop::Provider(failure)) } else { Ok(Value::Null) }
     }
 }
 

@@ -1,0 +1,224 @@
+// The context that a plugin is given. Whatever is registered through it is undone when the plugin unloads.
+import { Events, FILTER } from './events.js'
+import { BUILT_IN, Fiber, FiberState, announce } from './fiber.js'
+import { define } from './plugin.js'
+import { Realm } from './realm.js'
+import { Service, lend } from './service.js'
+
+/** @import { Listener } from './events.js' */
+/** @import { Provision } from './realm.js' */
+
+/** @typedef {{ prepend?: boolean, global?: boolean }} ListenOptions */
+
+/**
+ * What the program around the kernel adds to it.
+ * @typedef {object} Platform
+ * @property {(ctx: Context, name: string) => boolean} has Whether it has a service of its own by this name.
+ * @property {(ctx: Context, name: string) => unknown} service That service, for use by `ctx`.
+ * @property {(ctx: Context, name: string, value: unknown) => () => void} provided
+ * @property {(ctx: Context, name: string | symbol, listener: Listener, options: ListenOptions) => (() => void) | undefined} listen
+ * @property {(fiber: Fiber, error: unknown) => void} report
+ */
+
+/** @type {WeakMap<Context, Map<unknown, unknown>>} Each context's views of the services that it has read. */
+const views = new WeakMap()
+
+/**
+ * @param {Context} ctx
+ * @param {string} name
+ * @param {Provision} provision
+ */
+function view(ctx, name, provision) {
+  const isBuiltIn = provision === BUILT_IN
+  if (!isBuiltIn && !(provision.value instanceof Service && provision.fiber !== ctx.fiber)) return provision.value
+  const known = views.get(ctx) ?? new Map()
+  const key = isBuiltIn ? name : provision.value
+  if (!known.has(key)) views.set(ctx, known.set(key, isBuiltIn ? ctx.platform.service(ctx, name) : lend(provision.value, ctx)))
+  return known.get(key)
+}
+
+/**
+ * `ctx[name]`: a service that the plugin, or one that it is part of, injects or provides.
+ * @param {Context} ctx
+ * @param {string} name
+ */
+function injected(ctx, name) {
+  for (let fiber = ctx.lender ?? ctx.fiber; fiber; fiber = fiber.parent.fiber) {
+    const provision = fiber.services.get(name)
+    if (provision) return view(ctx, name, provision)
+  }
+  if (!ctx.fiber.plugin && !ctx.lender) return ctx.get(name)
+  throw new Error(`cannot get property "${name}" without inject; add it to \`inject\`, or use ctx.get('${name}')`)
+}
+
+/** @type {ProxyHandler<Context>} */
+const SERVICES = {
+  get(target, key, ctx) {
+    // Promises, JSON and debuggers probe for these.
+    const isPlain = typeof key === 'symbol' || key in target || key === 'then' || key === 'toJSON' || key.startsWith('_')
+    return isPlain ? Reflect.get(target, key, ctx) : injected(ctx, key)
+  },
+}
+
+export class Context {
+  static filter = FILTER
+
+  /** @param {unknown} value */
+  static is = value => value instanceof Context
+
+  /** @type {string | undefined} */
+  baseUrl
+  /** @type {Fiber | undefined} Set while a service acts for this context: the fiber whose services it may read. */
+  lender
+  realm = new Realm()
+  events = new Events()
+  fiber = /** @type {Fiber} */ (/** @type {unknown} */ (undefined))
+
+  /** @param {Platform} platform */
+  constructor(platform) {
+    this.platform = platform
+    // Every other context inherits from this one, so reading an unknown member ends up in the proxy.
+    /** @type {Context} */
+    this.root = new Fiber(new Proxy(this, SERVICES)).ctx
+    return this.root
+  }
+
+  /**
+   * A context like this one, with some members replaced.
+   * @param {object} members
+   * @returns {Context}
+   */
+  extend(members = {}) {
+    return Object.create(this, Object.getOwnPropertyDescriptors(members))
+  }
+
+  /** @param {string} name */
+  isolate(name) {
+    return this.extend({ realm: new Realm(this.realm, [name]) })
+  }
+
+  /** @param {() => unknown} run */
+  effect(run) {
+    return this.fiber.effect(run)
+  }
+
+  /**
+   * Starts a plugin, once its services are there. Awaiting the result waits until it has loaded.
+   * @param {unknown} plugin
+   * @param {unknown} [config]
+   */
+  plugin(plugin, config) {
+    const fiber = new Fiber(this, define(plugin), () => config)
+    /** @type {PromiseLike<Fiber>['then']} */
+    const then = (loaded, failed) => fiber.await().then(() => fiber).then(loaded, failed)
+    return new Proxy(fiber, {
+      get(_, key) {
+        const member = key === 'then' ? then : Reflect.get(fiber, key)
+        return typeof member === 'function' ? member.bind(fiber) : member
+      },
+    })
+  }
+
+  /**
+   * @param {string[] | Record<string, unknown>} inject
+   * @param {(ctx: Context) => unknown} apply
+   */
+  inject(inject, apply) {
+    return this.plugin({ inject, apply })
+  }
+
+  /**
+   * A service that may be absent.
+   * @param {string} name
+   * @returns {any}
+   */
+  get(name, onlyIfReady = true) {
+    const provision = this.realm.find(name)
+    if (!provision) return this.platform.has(this, name) ? view(this, name, BUILT_IN) : undefined
+    const isReady = provision.fiber.state === FiberState.ACTIVE || provision.fiber === this.fiber
+    return isReady || !onlyIfReady ? view(this, name, provision) : undefined
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} value
+   */
+  set(name, value) {
+    const provision = this.realm.find(name)
+    if (provision?.fiber !== this.fiber) throw new Error(`only the plugin that provides "${name}" may set it`)
+    provision.value = value
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} [value]
+   */
+  provide(name, value) {
+    const { fiber } = this
+    const { services } = this.realm.homeOf(name)
+    return this.effect(() => {
+      const rival = services.get(name)
+      if (rival) throw new Error(`the service "${name}" is already provided by ${rival.fiber.name}; give each a group with \`isolate\``)
+      const withdraw = this.platform.provided(this, name, value)
+      const provision = { name, value, fiber }
+      services.set(name, provision)
+      fiber.services.set(name, provision)
+      announce(name)
+      return async () => {
+        services.delete(name)
+        withdraw()
+        await Promise.all(announce(name).flatMap(consumer => (consumer === fiber ? [] : [consumer.inertia])))
+        fiber.services.delete(name)
+      }
+    })
+  }
+
+  /**
+   * @param {string | symbol} name
+   * @param {Listener} listener
+   * @param {boolean | ListenOptions} [options] `true` prepends.
+   */
+  on(name, listener, options) {
+    if (typeof listener !== 'function') throw new TypeError(`the listener of ${String(name)} must be a function`)
+    const { prepend = false, global = false } = typeof options === 'boolean' ? { prepend: options } : (options ?? {})
+    return this.effect(() => [
+      this.platform.listen(this, name, listener, { prepend, global }),
+      this.events.add(name, { ctx: this, listener, global }, prepend),
+    ])
+  }
+
+  /**
+   * @param {string | symbol} name
+   * @param {Listener} listener
+   * @param {boolean | ListenOptions} [options]
+   */
+  once(name, listener, options) {
+    const dispose = this.on(name, (...args) => (dispose(), listener(...args)), options)
+    return dispose
+  }
+
+  /** @param {unknown[]} args */
+  emit(...args) {
+    this.events.emit(args)
+  }
+
+  /** @param {unknown[]} args */
+  bail(...args) {
+    return this.events.bail(args)
+  }
+
+  /** @param {unknown[]} args */
+  serial(...args) {
+    return this.events.serial(args)
+  }
+
+  /** @param {unknown[]} args */
+  parallel(...args) {
+    return this.events.parallel(args)
+  }
+
+  /** @param {unknown[]} args */
+  waterfall(...args) {
+    return this.events.waterfall(args)
+  }
+}

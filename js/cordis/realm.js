@@ -1,0 +1,33 @@
+// Where services live. Realms nest, and the nearest provider wins.
+
+/** @typedef {{ name: string, value: any, fiber: import('./fiber.js').Fiber }} Provision */
+
+export class Realm {
+  /** @type {Map<string, Provision>} */
+  services = new Map()
+
+  /**
+   * @param {Realm} [parent]
+   * @param {string[]} [isolated] The only names that it keeps, and hides those of its parents for. Unset keeps all.
+   */
+  constructor(parent, isolated) {
+    this.parent = parent
+    this.isolated = isolated
+  }
+
+  /**
+   * @param {string} name
+   * @returns {Realm}
+   */
+  homeOf(name) {
+    return this.parent && this.isolated?.includes(name) === false ? this.parent.homeOf(name) : this
+  }
+
+  /**
+   * @param {string} name
+   * @returns {Provision | undefined}
+   */
+  find(name) {
+    return this.services.get(name) ?? (this.isolated?.includes(name) ? undefined : this.parent?.find(name))
+  }
+}

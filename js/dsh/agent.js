@@ -1,0 +1,91 @@
+// An agent as plugins see it. There is one object for each, for as long as it lives.
+import { call, request } from '../host/methods.js'
+import { Inbox } from './inbox.js'
+import { readMessage } from './messages.js'
+import { contextOf, whenReleased } from './scopes.js'
+import { Session } from './session.js'
+
+/** @import { Context } from '../cordis/context.js' */
+/** @import { Message } from './messages.js' */
+
+/** @type {Map<number, Agent>} */
+const agents = new Map()
+
+export class Agent {
+  #handle
+  #route
+  /** @type {Context | undefined} */
+  #ctx
+
+  /** @param {number} handle */
+  constructor(handle) {
+    const { header, route } = call('agent.describe', handle)
+    this.#handle = handle
+    this.#route = route
+    /** @type {string} */
+    this.id = header.id
+    this.session = new Session(handle, header)
+    this.inbox = new Inbox(handle)
+  }
+
+  /**
+   * Its number in Rust.
+   * @param {unknown} agent
+   */
+  static handleOf(agent) {
+    return typeof agent === 'object' && agent !== null && #handle in agent ? agent.#handle : undefined
+  }
+
+  /** What is registered through it applies to this agent alone, and ends with it. */
+  get ctx() {
+    return (this.#ctx ??= contextOf(this.#handle, { agent: this }))
+  }
+
+  get options() {
+    return (this.#route = call('agent.route', this.#handle) ?? this.#route)
+  }
+
+  /** @returns {'idle' | 'running'} */
+  get status() {
+    return call('agent.status', this.#handle)
+  }
+
+  /** @type {(message: Message, target: import('./inbox.js').Target, wake?: boolean) => void} */
+  send(message, target, wake = false) {
+    call('agent.send', { agent: this.#handle, message: readMessage(message), target, wake })
+  }
+
+  /** @param {Message} message Gets a turn of its own. */
+  followup(message) {
+    this.send(message, 'next-turn', true)
+  }
+
+  /** @param {Message} message Joins the next step, and makes sure that there is one. */
+  steer(message) {
+    this.send(message, 'next-step', true)
+  }
+
+  /** @param {Message} message Joins the next step, whenever that comes. */
+  inject(message) {
+    this.send(message, 'next-step', false)
+  }
+
+  /** @type {(cause?: unknown, options?: { keepInbox?: boolean }) => void} */
+  cancel(_cause, { keepInbox = false } = {}) {
+    call('agent.cancel', [this.#handle, keepInbox])
+  }
+
+  async whenIdle() {
+    await request('agent.whenIdle', this.#handle)
+  }
+}
+
+/** @param {number} handle */
+export function agentOf(handle) {
+  let agent = agents.get(handle)
+  if (!agent) {
+    agents.set(handle, (agent = new Agent(handle)))
+    whenReleased(handle, () => agents.delete(handle))
+  }
+  return agent
+}

@@ -1,0 +1,91 @@
+// The events that come from Rust. Listening to one adds a link to a hook, or an observer.
+import { callback } from '../host/callbacks.js'
+import { errorOf } from '../host/errors.js'
+import { hold } from '../host/methods.js'
+import { agentOf } from './agent.js'
+import { executionOf, showResult } from './execution.js'
+import { hostOf, originOf, scopeOf } from './registration.js'
+import { Session } from './session.js'
+import { WATERFALLS, withSignal } from './waterfalls.js'
+
+/** @import { Context, ListenOptions } from '../cordis/context.js' */
+/** @import { Listener } from '../cordis/events.js' */
+/** @import { Callback } from '../host/callbacks.js' */
+/** @import { Agent } from './agent.js' */
+
+/** @param {Agent} agent */
+const sourceOf = agent => (agent.session.events.some(event => event.type === 'turn/start') ? 'resume' : 'startup')
+
+/** @type {Record<string, (shown: any, agent: Agent) => object>} Awaited in turn; the payload of each. */
+const SERIAL = {
+  'agent/created': (_, agent) => ({ agent, source: sourceOf(agent) }),
+  'agent/turn-stopping': ({ turn }, agent) => ({ agent, turn }),
+}
+
+/** @type {(shown: object, agent: Agent) => unknown[]} */
+const payload = (shown, agent) => [{ agent, ...shown }]
+
+/** @type {Record<string, [topic: string, args: (shown: any, agent: Agent) => unknown[]]>} */
+const NOTICES = {
+  'agent/session-start': ['started', (_, agent) => [{ agent, source: sourceOf(agent) }]],
+  'agent/status': ['status', payload],
+  'agent/inbox/inserted': ['inserted', payload],
+  'agent/inbox/claimed': ['claimed', payload],
+  'agent/inbox/discarded': ['discarded', payload],
+  'agent/error': ['failed', ({ turn, error }, agent) => [{ agent, turn, error: errorOf(error) }]],
+  'agent/disposed': ['disposed', payload],
+  'session/created': ['started', (_, { session }) => [session]],
+  'session/event': ['event', ({ seq }, { session }) => [session, session.eventAt(seq)]],
+  'session/disposed': ['disposed', (_, { session }) => [session]],
+  'tools/result': ['tool-result', ({ call, result }) => [executionOf(call), showResult(result)]],
+}
+
+/**
+ * @param {string} name
+ * @param {string} origin
+ * @param {() => Listener | undefined} listener Gives nothing once it has been removed.
+ * @returns {Callback}
+ */
+function around(name, origin, listener) {
+  const { args: argsOf, fallback, change, show = outcome => outcome, read = result => result } = WATERFALLS[name]
+  return async ([shown, isLast], task) => {
+    const args = argsOf(shown, agentOf(task.agent), task)
+    const next = async () => (isLast && fallback ? fallback(args, shown) : show(await task.ask(change?.(args))))
+    const result = await (listener() ?? next)(...args, next)
+    if (result === undefined && name !== 'agent/request-error') throw new TypeError(`${origin} returned nothing; return next() to pass on`)
+    return read(result, args)
+  }
+}
+
+/**
+ * @param {Context} ctx
+ * @param {string | symbol} name
+ * @param {Listener} given
+ * @param {ListenOptions} options
+ */
+export function listen(ctx, name, given, { prepend, global }) {
+  if (typeof name !== 'string') return undefined
+  // Rust may have a call on its way when the listener is removed.
+  /** @type {Listener | undefined} */
+  let listener = given
+  const [scope, origin] = [global ? hostOf(ctx) : scopeOf(ctx), originOf(ctx, `the ${name} listener`)]
+  /** @param {Callback} run */
+  const link = run => hold('hooks.listen', { scope, event: name, prepend, listener: callback(origin, run) })
+  let remove
+  if (Object.hasOwn(WATERFALLS, name)) {
+    remove = link(around(name, origin, () => listener))
+  } else if (Object.hasOwn(SERIAL, name)) {
+    remove = link(async (shown, task) => void (await listener?.(withSignal(SERIAL[name](shown, agentOf(task.agent)), task))))
+  } else if (Object.hasOwn(NOTICES, name)) {
+    const [topic, argsOf] = NOTICES[name]
+    const observe = callback(origin, ([shown, horizon], task) => {
+      const agent = agentOf(task.agent)
+      return Session.asOf(agent.session, horizon, () => listener?.(...argsOf(shown, agent)))
+    })
+    remove = hold('notices.observe', { scope, topic, listener: observe })
+  }
+  return () => {
+    listener = undefined
+    remove?.()
+  }
+}

@@ -1,0 +1,40 @@
+// Messages between Rust's shape and the one that plugins see.
+
+/** @typedef {{ type: string, [key: string]: any }} Block */
+/** @typedef {{ id?: string, role: string, content: Block[], source: { kind: string }, toolCallId?: string, isError?: boolean }} Message */
+
+/**
+ * A tool's result gets both of dsh's spellings: the block of its older releases and the fields of its newer.
+ * @param {Message} message Fresh from Rust; it is changed in place.
+ */
+export function showMessage(message) {
+  if (message.role !== 'tool') return message
+  const { toolCallId, content, isError = false } = message
+  return Object.assign(message, { role: 'user', isError, content: [{ type: 'tool-result', toolCallId, content, isError }] })
+}
+
+/**
+ * @param {any} message Plugins build these by hand, and leave out what dsh does not check.
+ * @returns {Message}
+ */
+export function readMessage(message) {
+  if (typeof message !== 'object' || message === null) throw new TypeError('a message is an object with role, content and source')
+  const { id, role = 'user', source = { kind: 'plugin' } } = message
+  const content = typeof message.content === 'string' ? [{ type: 'text', text: message.content }] : message.content
+  const result = content?.[0]?.type === 'tool-result' ? content[0] : role === 'tool' && message
+  if (!result) return { id, role, content, source }
+  return { id, role: 'tool', content: result.content, source, toolCallId: result.toolCallId, isError: Boolean(result.isError) }
+}
+
+/** @param {Block[]} content */
+export const textOf = content => content.flatMap(block => (block.type === 'text' ? [block.text] : [])).join('\n')
+
+/**
+ * @template T
+ * @param {T} value
+ * @returns {T}
+ */
+export function deepFreeze(value) {
+  if (typeof value === 'object' && value !== null && !Object.isFrozen(value)) Object.values(Object.freeze(value)).forEach(deepFreeze)
+  return value
+}

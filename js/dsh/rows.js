@@ -1,0 +1,91 @@
+// Starts the plugin that a row names, and tells Rust how that went.
+import native from 'qdsh:native'
+import { Fiber, FiberState } from '../cordis/fiber.js'
+import { define } from '../cordis/plugin.js'
+import { messageOf, placeOf } from '../host/errors.js'
+import { evaluate } from '../host/expression.js'
+import { mounting } from './platform.js'
+import { FILE } from './registration.js'
+import { contextOf } from './scopes.js'
+
+/** @import { Context } from '../cordis/context.js' */
+/** @typedef {{ name: string, importers: string[], baseUrl: string, scope: number, inject: string[], config: unknown }} Row */
+
+/** @type {Fiber[]} */
+const fibers = []
+
+/** @param {Row} row */
+function locate({ name, importers }) {
+  const errors = []
+  for (const importer of importers) {
+    try {
+      return native.resolve(name, importer, 'import')
+    } catch (error) {
+      errors.push(error)
+    }
+  }
+  throw errors[0]
+}
+
+/**
+ * Puts the value of each `!!js` expression in its place.
+ * @param {any} config
+ * @param {object} scope
+ * @returns {Promise<unknown>}
+ */
+async function compute(config, scope) {
+  if (typeof config !== 'object' || config === null) return config
+  if (typeof config['!!js'] === 'string') {
+    try {
+      return await evaluate(scope, config['!!js'])
+    } catch (error) {
+      throw new Error(`${config.at}: !!js failed: ${messageOf(error)}`, { cause: error })
+    }
+  }
+  const computed = /** @type {any} */ (Array.isArray(config) ? [] : {})
+  for (const [key, value] of Object.entries(config)) computed[key] = await compute(value, scope)
+  return computed
+}
+
+/**
+ * What an expression has in scope: the context, and the services that the row injects.
+ * @param {Context} ctx
+ */
+const scopeFor = ctx => ctx.extend(Object.fromEntries(ctx.fiber.inject.map(name => [name, Reflect.get(ctx, name)])))
+
+/** @param {Row} row */
+export async function mount(row) {
+  const file = locate(row)
+  const module = await import(file)
+  const exported = typeof module.apply === 'function' && !module.default ? module : (module.default?.default ?? module.default)
+  if (!exported) throw new Error(`${file} exports no plugin; export an apply function`)
+  const plugin = define(exported)
+  plugin.name ||= module.name ?? row.name
+  plugin.inject = [...new Set([...plugin.inject, ...(exported === module ? [] : (module.inject ?? [])), ...row.inject])]
+  const parent = contextOf(row.scope).extend({ baseUrl: row.baseUrl, [FILE]: file })
+  const fiber = new Fiber(parent, plugin, ctx => compute(row.config ?? {}, scopeFor(ctx)))
+  mounting.add(fiber)
+  await rest([fiber])
+  return fibers.push(fiber) - 1
+}
+
+/** @type {(fiber: Fiber) => Fiber[]} */
+const family = fiber => [fiber, ...[...fiber.children].flatMap(family)]
+
+/** @param {Iterable<Fiber>} roots */
+async function rest(roots) {
+  for (let busy; (busy = [...roots].flatMap(family).find(fiber => fiber.inertia)); ) await busy.inertia
+}
+
+/** @param {number} row */
+export async function settle(row) {
+  // Native rows that came later announce nothing.
+  for (const fiber of [...mounting].flatMap(family)) fiber.refresh()
+  await rest(mounting)
+  const fiber = fibers[row]
+  mounting.delete(fiber)
+  // A guard may well be registered by an inner plugin, so that one's failure counts too.
+  const failed = family(fiber).find(({ state }) => state === FiberState.FAILED)
+  if (failed) return { failed: [placeOf(failed.error), messageOf(failed.error)].filter(Boolean).join(': ') }
+  return fiber.state === FiberState.PENDING ? { waiting: fiber.missing } : null
+}

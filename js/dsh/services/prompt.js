@@ -1,0 +1,62 @@
+// The `systemPrompt` service.
+import { callback } from '../../host/callbacks.js'
+import { request } from '../../host/methods.js'
+import { Agent, agentOf } from '../agent.js'
+import { originOf, register } from '../registration.js'
+import { showAssembly, withSignal } from '../waterfalls.js'
+
+/** @import { Context } from '../../cordis/context.js' */
+/** @typedef {string | ((context: object) => unknown)} Text */
+/** @typedef {{ name: string, order: number, text: Text, complete?: boolean }} Section */
+
+/** @type {Record<string, string>} */
+const RENAMED = { 'deployment:persona-prefix': 'deployment:persona' }
+
+export default class SystemPrompt {
+  /** @param {Context} ctx */
+  constructor(ctx) {
+    this.ctx = ctx
+  }
+
+  /**
+   * @param {string} name
+   * @param {Text} text
+   */
+  #text(name, text) {
+    if (typeof text !== 'function') return text
+    return callback(originOf(this.ctx, `the prompt text "${name}"`), async (_, task) => {
+      const agent = agentOf(task.agent)
+      return String((await text(withSignal({ agent, scope: agent }, task))) ?? '')
+    })
+  }
+
+  /** @param {Section} section */
+  section({ name, order, text, complete }) {
+    return register(this.ctx, 'systemPrompt.section', { name: RENAMED[name] ?? name, order, complete, text: this.#text(name, text) })
+  }
+
+  /** @param {Section} context */
+  context({ name, order, text }) {
+    return register(this.ctx, 'systemPrompt.context', { name, order, text: this.#text(name, text) })
+  }
+
+  /**
+   * @param {string} name
+   * @param {Text} value
+   */
+  variable(name, value) {
+    if (!/^[a-z]\w*$/.test(name)) throw new TypeError(`a prompt variable starts with a small letter and has only letters, digits and _, unlike "${name}"`)
+    return register(this.ctx, 'systemPrompt.variable', { name, text: this.#text(name, value) })
+  }
+
+  suppressRuntimeContext() {
+    return register(this.ctx, 'systemPrompt.suppressRuntimeContext')
+  }
+
+  /** @param {{ agent?: Agent, scope?: Agent, signal?: AbortSignal }} context */
+  async assemble({ agent, scope, signal } = {}) {
+    const handle = Agent.handleOf(agent ?? scope)
+    if (!handle) throw new TypeError('systemPrompt.assemble() needs the agent whose prompt it is')
+    return showAssembly(await request('systemPrompt.assemble', handle, signal))
+  }
+}

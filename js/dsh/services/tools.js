@@ -1,0 +1,100 @@
+// The `tools` service.
+import { callback } from '../../host/callbacks.js'
+import { call, request } from '../../host/methods.js'
+import { current } from '../../host/port.js'
+import { Agent } from '../agent.js'
+import { definitions, findTool, render } from '../definitions.js'
+import { Execution, executionOf, handleOfToken, readResult, showResult } from '../execution.js'
+import { hostOf, originOf, register, scopeOf } from '../registration.js'
+import { showSchema } from '../schemas.js'
+
+/** @import { Context } from '../../cordis/context.js' */
+
+/**
+ * @param {any} definition
+ * @param {Execution} exec
+ */
+async function run(definition, exec) {
+  const value = await definition.execute(exec.arguments, exec)
+  const meta = definition.output?.presentationMeta?.(exec.arguments, value)
+  const result = { isError: false, value, meta, content: render(definition, exec.arguments, value), ...Execution.requests(exec) }
+  return readResult({ ...result, content: definition.finalizeContent?.(exec, result) ?? result.content })
+}
+
+export default class Tools {
+  /** @param {Context} ctx */
+  constructor(ctx) {
+    this.ctx = ctx
+  }
+
+  /** @param {any} definition */
+  register(definition) {
+    const { name, description = '', parameters = { type: 'object', properties: {} }, timeoutMs } = definition
+    if (typeof name !== 'string' || !/^[\w-]{1,64}$/.test(name)) {
+      throw new TypeError(`model providers take tool names of up to 64 letters, digits, _ and -, and not ${JSON.stringify(name)}`)
+    }
+    if (typeof definition.execute !== 'function') throw new TypeError(`the tool "${name}" needs an execute function`)
+    const origin = originOf(this.ctx, `the tool "${name}"`)
+    return this.ctx.effect(() => {
+      const [handle, number] = call('tools.register', {
+        scope: scopeOf(this.ctx),
+        schema: { name, description, parameters },
+        run: callback(origin, (shown, task) => run(definition, executionOf(shown, task))),
+        isConcurrencySafe: definition.isConcurrencySafe && callback(origin, args => definition.isConcurrencySafe(args) === true),
+        timeoutMs: timeoutMs && Math.ceil(timeoutMs),
+      })
+      definitions.set(number, definition)
+      return () => {
+        definitions.delete(number)
+        call('drop', handle)
+      }
+    })
+  }
+
+  /** @param {{ allow?: Iterable<string>, deny?: Iterable<string> }} filter */
+  restrict({ allow, deny }) {
+    if (!allow && !deny) throw new TypeError('tools.restrict() needs `allow`, `deny` or both')
+    return register(this.ctx, 'tools.restrict', { filter: { allow: allow && [...allow], deny: deny && [...deny] } })
+  }
+
+  /** @param {(exec: Execution) => unknown} guard Gives the reason to deny a call, or nothing. */
+  guard(guard) {
+    const objection = callback(originOf(this.ctx, 'the guard'), (shown, task) => guard(executionOf(shown, task)))
+    return register(this.ctx, 'tools.guard', { guard: objection })
+  }
+
+  /**
+   * Without an agent, the view is the host's. A plugin of the host gets that of the agent that it is
+   * serving, since the standard tools belong to a preset.
+   * @param {unknown} agent
+   */
+  #scope(agent) {
+    const host = hostOf(this.ctx)
+    return Agent.handleOf(agent) ?? (scopeOf(this.ctx) === host ? current.agent : undefined) ?? host
+  }
+
+  /** @param {unknown} [agent] */
+  schemas(agent) {
+    return call('tools.view', this.#scope(agent)).visible.map(showSchema)
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} [agent]
+   */
+  get(name, agent) {
+    const number = findTool(this.#scope(agent), name)
+    return number === undefined ? undefined : (definitions.get(number) ?? showSchema(number))
+  }
+
+  /**
+   * Calls a tool through every guard, as the model would.
+   * @param {{ name: string, arguments?: unknown, callId?: string, agent?: Agent, parent?: symbol, signal?: AbortSignal }} input
+   */
+  async execute({ name, arguments: args = {}, callId = crypto.randomUUID(), agent, parent, signal }) {
+    const handle = Agent.handleOf(agent) ?? current.agent
+    if (!handle) throw new TypeError('tools.execute() needs the agent for whom the tool runs')
+    const invoke = { agent: handle, callId, name, arguments: args, parent: handleOfToken(parent) }
+    return showResult(await request('tools.execute', invoke, signal))
+  }
+}

@@ -1,0 +1,116 @@
+// A session as plugins see it.
+import { call } from '../host/methods.js'
+import { readMessage, showMessage } from './messages.js'
+import { showSchema } from './schemas.js'
+
+/** @typedef {{ type: string, seq: number, time: number, data: any, surfaceOp?: any }} SessionEvent */
+
+/** @param {SessionEvent} event Fresh from Rust; it is changed in place. */
+function showEvent(event) {
+  const { type, data } = event
+  if (type === 'tool/result') showMessage(data.message)
+  if (type === 'request/header') {
+    const numbers = data.header.tools
+    // Few plugins look at them, and there may be dozens for each of a thousand children.
+    Object.defineProperty(data.header, 'tools', { get: () => numbers.map(showSchema) })
+  }
+  return event
+}
+
+/**
+ * @param {string} type
+ * @param {any} data
+ */
+function readData(type, data) {
+  if (type === 'user/message') return readMessage(data)
+  return type === 'assistant/message' || type === 'tool/result' ? { ...data, message: readMessage(data.message) } : data
+}
+
+export class Session {
+  #agent
+  /** @type {SessionEvent[]} */
+  #known = []
+  /** @type {readonly SessionEvent[]} */
+  #snapshot = Object.freeze([])
+  /** @type {number | undefined} During a notification, where the history ends. */
+  #horizon
+
+  /**
+   * @param {number} agent
+   * @param {{ id: string, cwd: string, agentPreset: string }} header
+   */
+  constructor(agent, header) {
+    this.#agent = agent
+    this.header = Object.freeze(header)
+    this.id = header.id
+  }
+
+  /**
+   * Runs a listener with the history as it was when its notification was sent.
+   * @param {Session} session
+   * @param {number} horizon
+   * @param {() => unknown} listen
+   */
+  static asOf(session, horizon, listen) {
+    const outer = session.#horizon
+    session.#horizon = horizon
+    try {
+      return listen()
+    } finally {
+      session.#horizon = outer
+    }
+  }
+
+  /** The `seq` of the next event. */
+  get seq() {
+    if (this.#horizon === undefined || this.#horizon > this.#known.length) {
+      for (const event of call('session.events', [this.#agent, this.#known.length])) this.#known.push(showEvent(event))
+    }
+    return this.#horizon ?? this.#known.length
+  }
+
+  get events() {
+    const { seq } = this
+    if (this.#snapshot.length !== seq) this.#snapshot = Object.freeze(this.#known.slice(0, seq))
+    return this.#snapshot
+  }
+
+  snapshotEvents(from = 0, to = Infinity) {
+    return from === 0 && to === Infinity ? this.events : this.#known.slice(from, Math.min(to, this.seq))
+  }
+
+  ownEvents() {
+    return this.snapshotEvents(this.events.findLastIndex(event => event.type === 'session/end-seed') + 1)
+  }
+
+  /** @param {number} seq */
+  eventAt(seq) {
+    return seq < this.seq ? this.#known[seq] : undefined
+  }
+
+  /**
+   * @param {string} type
+   * @param {unknown} data
+   * @param {{ surfaceOp?: any }} [options]
+   */
+  append(type, data, { surfaceOp } = {}) {
+    const replaces = surfaceOp?.op === 'replace' ? { start: surfaceOp.start ?? surfaceOp.startSeq, end: surfaceOp.end ?? surfaceOp.endSeq } : null
+    this.#horizon = undefined
+    return this.eventAt(call('session.append', { agent: this.#agent, kind: type, data: readData(type, data) ?? {}, replaces }))
+  }
+
+  /** The route, system prompt and tools of the newest request. */
+  requestHeader() {
+    return this.events.findLast(event => event.type === 'request/header')?.data.header
+  }
+
+  requestContext() {
+    const config = this.requestHeader()?.config
+    return config && { provider: config.provider, model: config.model }
+  }
+
+  /** What the model sees. */
+  deriveMessages() {
+    return call('session.messages', this.#agent).map(showMessage)
+  }
+}

@@ -1,0 +1,86 @@
+// For each hook that a listener can wrap: its arguments, and what crosses back.
+import { Agent } from './agent.js'
+import { definitions, findTool, render } from './definitions.js'
+import { executionOf, readResult, showResult } from './execution.js'
+import { readMessage } from './messages.js'
+import { readSchema, showSchema } from './schemas.js'
+
+/** @import { Task } from '../host/callbacks.js' */
+
+/**
+ * @typedef {object} Waterfall
+ * @property {(shown: any, agent: Agent, task: Task) => any[]} args The listener's arguments, without `next`.
+ * @property {(args: any[], shown: any) => unknown} [fallback] The default, unless Rust must work it out.
+ * @property {(args: any[]) => unknown} [change] What the listener has changed by the time of `next()`.
+ * @property {(outcome: any) => unknown} [show] What `next()` gives.
+ * @property {(result: any, args: any[]) => unknown} [read] What the listener returned.
+ */
+
+/**
+ * Adds `signal`, which costs nothing unless it is read.
+ * @param {object} payload
+ * @param {Task} task
+ */
+export const withSignal = (payload, task) => Object.defineProperty(payload, 'signal', { get: () => task.signal, enumerable: true })
+
+/** @param {any} assembly */
+export const showAssembly = assembly => ({ ...assembly, tools: assembly.tools.map(showSchema) })
+
+/**
+ * @param {any} assembly
+ * @param {any} [original] Has the members that a listener of a newer dsh leaves out.
+ */
+function readAssembly(assembly, original) {
+  const { sections, contexts, tools, variables } = { ...original, ...assembly }
+  return { sections, contexts, tools: tools.map(readSchema), variables }
+}
+
+/** @type {Record<string, Waterfall>} */
+export const WATERFALLS = {
+  'system-prompt/assemble': {
+    args: (assembly, agent, task) => [showAssembly(assembly), withSignal({ agent, scope: agent }, task)],
+    fallback: ([assembly]) => assembly,
+    change: ([assembly]) => readAssembly(assembly),
+    show: showAssembly,
+    read: (assembly, [original]) => readAssembly(assembly, original),
+  },
+  'agent/pre-step': {
+    args: (shown, agent, task) => [withSignal({ agent, ...shown }, task)],
+    fallback: ([{ messages }]) => ({ kind: 'enter', messages: [...messages] }),
+    change: ([{ messages }]) => messages.map(readMessage),
+    read: ({ kind, messages }) => ({ kind, messages: messages?.map(readMessage) }),
+  },
+  'agent/request': {
+    args: ({ turn, step }, agent, task) => [withSignal({ agent, turn, step }, task)],
+    fallback: (_, { route }) => route,
+  },
+  'agent/request-error': {
+    args: (shown, agent, task) => [withSignal({ agent, provider: agent.options.provider, ...shown }, task)],
+    fallback: () => undefined,
+    show: retry => (retry ? { kind: 'retry' } : undefined),
+    read: action => action?.kind === 'retry',
+  },
+  'tools/pre-execute': {
+    args: (shown, _, task) => [executionOf(shown.call, task)],
+    fallback: () => ({ kind: 'allow' }),
+    read: ({ kind, reason }) => ({ kind, reason: kind === 'deny' ? String(reason ?? 'a plugin denied this call') : reason }),
+  },
+  'tools/execute': {
+    args: (shown, _, task) => [executionOf(shown.call, task)],
+    show: showResult,
+    read: readResult,
+  },
+  'tools/post-execute': {
+    args: (shown, _, task) => [executionOf(shown.call, task), showResult(shown.result)],
+    fallback: () => ({ kind: 'accept' }),
+    show: ({ blocked, content, contexts }) => ({
+      ...(blocked ? { kind: 'block', feedback: content ?? [] } : { kind: 'accept', ...(content && { content }) }),
+      ...(contexts.length > 0 && { additionalContexts: contexts }),
+    }),
+    read({ kind, content, value, feedback, additionalContexts = [] }, [exec]) {
+      if (kind !== 'accept' && kind !== 'block') throw new TypeError(`a result is accepted or blocked, and this decision is ${kind}`)
+      if (value !== undefined) content = render(definitions.get(findTool(Agent.handleOf(exec.agent) ?? 0, exec.name) ?? 0), exec.arguments, value)
+      return { blocked: kind === 'block', content: kind === 'block' ? (feedback ?? []) : content, value, contexts: additionalContexts.map(readMessage) }
+    },
+  },
+}

@@ -1,0 +1,148 @@
+// Functions that Rust calls. `src/plugin/bridge/callback.rs` is the other end.
+import { errorOf } from './errors.js'
+import { current } from './port.js'
+
+/** @typedef {(params: any, task: Task) => unknown} Callback */
+/** @typedef {{ callback: number, task: number, agent: number | null, params: unknown }} Invocation */
+/** @typedef {{ resolve: (value: any) => void, reject: (error: unknown) => void }} Waiter */
+
+/** @type {Map<number, Callback>} */
+const callbacks = new Map()
+/** @type {Map<number, Task>} */
+const tasks = new Map()
+let lastCallback = 0
+
+/** One run of a callback. Rust takes its steps one at a time: questions, and then the result. */
+export class Task {
+  /** @type {(() => unknown)[]} */
+  #steps = []
+  /** @type {Waiter | undefined} */
+  #taker
+  /** @type {Waiter[]} */
+  #questions = []
+  /** @type {AbortController | undefined} */
+  #controller
+  /** @type {(() => void)[] | undefined} Unset once the task has been abandoned. */
+  #onAbandon = []
+
+  /** @param {number} agent On whose behalf it runs; 0 for nobody. */
+  constructor(agent) {
+    this.agent = agent
+  }
+
+  /** Aborts when Rust stops waiting. */
+  get signal() {
+    if (!this.#controller) {
+      const controller = (this.#controller = new AbortController())
+      this.whenAbandoned(() => controller.abort())
+    }
+    return this.#controller.signal
+  }
+
+  /** @param {() => void} action */
+  whenAbandoned(action) {
+    if (this.#onAbandon) this.#onAbandon.push(action)
+    else action()
+  }
+
+  /**
+   * @param {unknown} question
+   * @returns {Promise<any>}
+   */
+  ask(question) {
+    return new Promise((resolve, reject) => {
+      if (!this.#onAbandon) throw this.signal.reason
+      this.#questions.push({ resolve, reject })
+      this.post(() => ({ ask: question ?? null }))
+    })
+  }
+
+  /** @param {() => unknown} step Gives the step, or throws the task's failure. */
+  post(step) {
+    const taker = this.#taker
+    this.#taker = undefined
+    if (!taker) return void this.#steps.push(step)
+    try {
+      taker.resolve(step())
+    } catch (error) {
+      taker.reject(error)
+    }
+  }
+
+  take() {
+    const step = this.#steps.shift()
+    return step ? step() : new Promise((resolve, reject) => (this.#taker = { resolve, reject }))
+  }
+
+  /** @param {{ value?: unknown, failure?: { code: string, message: string } }} answer */
+  answer({ value, failure }) {
+    const asker = this.#questions.shift()
+    if (failure) asker?.reject(errorOf(failure))
+    else asker?.resolve(value)
+  }
+
+  abandon() {
+    const actions = this.#onAbandon ?? []
+    this.#onAbandon = undefined
+    for (const action of actions) action()
+    for (const asker of this.#questions.splice(0)) asker.reject(this.signal.reason)
+  }
+}
+
+/**
+ * Makes a function fit to be a parameter of a method.
+ * @param {string} origin What it is and whose, for messages.
+ * @param {Callback} run
+ */
+export function callback(origin, run) {
+  callbacks.set(++lastCallback, run)
+  return { id: lastCallback, origin }
+}
+
+/** @param {number} id */
+export const forget = id => callbacks.delete(id)
+
+/**
+ * @param {Invocation} invocation
+ * @param {Task} task
+ * @returns {any}
+ */
+function invoke({ callback, params }, task) {
+  current.agent = task.agent || undefined
+  return callbacks.get(callback)?.(params, task)
+}
+
+/** @param {Invocation} invocation */
+export const notify = invocation => invoke(invocation, new Task(invocation.agent ?? 0))
+
+/** @param {Invocation} invocation */
+export function start(invocation) {
+  const task = new Task(invocation.agent ?? 0)
+  const result = invoke(invocation, task)
+  if (typeof result?.then !== 'function') return { done: result ?? null }
+  tasks.set(invocation.task, task)
+  /** @param {() => unknown} last */
+  const end = last => task.post(() => (tasks.delete(invocation.task), last()))
+  Promise.resolve(result).then(
+    value => end(() => ({ done: value ?? null })),
+    error => end(() => Promise.reject(error)),
+  )
+  return task.take()
+}
+
+/** @param {{ task: number, value?: unknown, failure?: { code: string, message: string } }} answer */
+export function resume(answer) {
+  const task = tasks.get(answer.task)
+  current.agent = task?.agent || undefined
+  task?.answer(answer)
+  return task?.take()
+}
+
+/** @param {number} id */
+export function abandon(id) {
+  tasks.get(id)?.abandon()
+  tasks.delete(id)
+}
+
+/** Its answer shows that every message before it has been handled. */
+export function barrier() {}

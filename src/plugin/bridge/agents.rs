@@ -1,0 +1,64 @@
+//! The `agents` service, and the agent and its inbox as plugins see them.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Methods;
+use crate::agent::{Queue, ScopeId, Status};
+use crate::llm::Message;
+
+#[derive(Deserialize)]
+struct Send {
+    agent: ScopeId,
+    message: Arc<Message>,
+    target: Queue,
+    wake: bool,
+}
+
+#[derive(Deserialize)]
+struct Insert {
+    agent: ScopeId,
+    message: Arc<Message>,
+    target: Queue,
+    /// None appends.
+    index: Option<usize>,
+}
+
+pub(super) fn define(methods: &mut Methods) {
+    methods.now("agents.list", |bridge, ()| {
+        Ok(bridge.host()?.agents().iter().map(|agent| bridge.show_agent(agent)).collect::<Vec<_>>())
+    });
+    methods.now("agents.get", |bridge, id: String| {
+        Ok(bridge.host()?.agents().iter().find(|agent| agent.id() == id).map(|agent| bridge.show_agent(agent)))
+    });
+    methods.now("agent.describe", |bridge, id| {
+        let agent = bridge.agent(id)?;
+        Ok(json!({ "header": agent.session.header, "route": agent.route() }))
+    });
+    methods.now("agent.route", |bridge, id| Ok(bridge.live_agent(id).map(|agent| agent.route())));
+    methods.now("agent.status", |bridge, id| Ok(bridge.live_agent(id).map_or(Status::Idle, |agent| agent.status())));
+    // An agent that has ended takes no input, and a late timer need not know.
+    methods.now("agent.send", |bridge, Send { agent, message, target, wake }| {
+        Ok(bridge.live_agent(agent).map(|agent| agent.send(message, target, wake)))
+    });
+    methods.now("agent.cancel", |bridge, (id, keep_inbox): (ScopeId, bool)| {
+        Ok(bridge.live_agent(id).map(|agent| if keep_inbox { agent.interrupt() } else { agent.cancel() }))
+    });
+    methods.later("agent.whenIdle", async |request, id| {
+        if let Some(agent) = request.bridge.live_agent(id) {
+            agent.idle().await;
+        }
+        Ok(())
+    });
+    methods.now("inbox.list", |bridge, (id, target)| {
+        Ok(bridge.live_agent(id).map(|agent| agent.waiting(target)).unwrap_or_default())
+    });
+    methods.now("inbox.insert", |bridge, Insert { agent, message, target, index }| {
+        Ok(bridge.live_agent(agent).map(|agent| agent.enqueue_at(target, index.unwrap_or(usize::MAX), message)))
+    });
+    methods.now("inbox.remove", |bridge, (id, message): (ScopeId, String)| {
+        Ok(bridge.live_agent(id).and_then(|agent| agent.withdraw(&message)))
+    });
+}

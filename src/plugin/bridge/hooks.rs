@@ -1,0 +1,114 @@
+//! A JavaScript listener as a link in a hook's chain.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
+
+use super::callback::Step;
+use super::{Bridge, Callback, Function, Methods, misuse};
+use crate::agent::{
+    Agent, Assemble, ChooseRoute, Created, Execute, Hook, Listener, Next, Order, PostExecute, PreExecute, PreStep,
+    RequestFailed, ScopeId, TurnStopping,
+};
+use crate::llm::Failure;
+
+/// How the payload and the outcome of a hook cross.
+pub(super) trait Waterfall: Hook<Outcome: Sync> + Sync {
+    /// What a listener may have changed in the payload by the time that it calls `next()`.
+    type Change: DeserializeOwned + Send;
+    type Answer: DeserializeOwned + Send;
+
+    fn show(&self, bridge: &Arc<Bridge>) -> Value;
+
+    fn change(&mut self, _change: Self::Change, _bridge: &Bridge) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    fn show_outcome(&self, outcome: &Self::Outcome, bridge: &Arc<Bridge>) -> Value;
+
+    /// `inner` is what the rest of the chain gave, if it ran.
+    fn outcome(
+        &self,
+        answer: Self::Answer,
+        inner: Option<Self::Outcome>,
+        bridge: &Bridge,
+    ) -> Result<Self::Outcome, Failure>;
+}
+
+struct Around(Callback);
+
+#[async_trait]
+impl<H: Waterfall> Listener<H> for Around {
+    async fn handle(&self, agent: &Arc<Agent>, hook: &mut H, next: Next<'_, H>) -> Result<H::Outcome, Failure> {
+        let (bridge, mut task, mut inner) = (&self.0.bridge, self.0.task(), None);
+        // JavaScript works most defaults out itself, which saves the last listener a round trip.
+        let mut step = task.start(Some(agent), &(hook.show(bridge), next.is_default())).await?;
+        loop {
+            match step {
+                Step::Done(answer) => return hook.outcome(answer, inner, bridge),
+                Step::Ask(change) => hook.change(change, bridge)?,
+            }
+            let outcome = next.run(hook).await;
+            let shown = outcome.as_ref().map(|outcome| hook.show_outcome(outcome, bridge)).map_err(Clone::clone);
+            inner = outcome.ok();
+            step = task.resume(shown).await?;
+        }
+    }
+}
+
+/// A hook whose listeners are awaited in turn, and decide nothing.
+trait Serial: Hook<Outcome = ()> {
+    fn show(&self) -> Value;
+}
+
+impl Serial for Created {
+    fn show(&self) -> Value {
+        json!({})
+    }
+}
+
+impl Serial for TurnStopping {
+    fn show(&self) -> Value {
+        json!({ "turn": self.turn })
+    }
+}
+
+struct InTurn(Callback);
+
+#[async_trait]
+impl<H: Serial> Listener<H> for InTurn {
+    async fn handle(&self, agent: &Arc<Agent>, hook: &mut H, next: Next<'_, H>) -> Result<(), Failure> {
+        self.0.call::<IgnoredAny>(Some(agent), &hook.show()).await?;
+        next.run(hook).await
+    }
+}
+
+#[derive(Deserialize)]
+struct Listen {
+    scope: ScopeId,
+    event: String,
+    prepend: bool,
+    listener: Function,
+}
+
+pub(super) fn define(methods: &mut Methods) {
+    methods.now("hooks.listen", |bridge, Listen { scope, event, prepend, listener }| {
+        let (listener, scope) = (listener.bind(bridge), bridge.scope(scope)?);
+        let order = if prepend { Order::First } else { Order::Last };
+        Ok(bridge.hold_registered(match &*event {
+            "agent/created" => scope.listen::<Created>(order, InTurn(listener)),
+            "agent/turn-stopping" => scope.listen::<TurnStopping>(order, InTurn(listener)),
+            "system-prompt/assemble" => scope.listen::<Assemble>(order, Around(listener)),
+            "agent/pre-step" => scope.listen::<PreStep>(order, Around(listener)),
+            "agent/request" => scope.listen::<ChooseRoute>(order, Around(listener)),
+            "agent/request-error" => scope.listen::<RequestFailed>(order, Around(listener)),
+            "tools/pre-execute" => scope.listen::<PreExecute>(order, Around(listener)),
+            "tools/execute" => scope.listen::<Execute>(order, Around(listener)),
+            "tools/post-execute" => scope.listen::<PostExecute>(order, Around(listener)),
+            _ => return Err(misuse(format!("{event} is not a hook"))),
+        }))
+    });
+}

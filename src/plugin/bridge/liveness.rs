@@ -1,0 +1,43 @@
+//! When the plugin thread dies, so do the guards on it. Nothing may then go on unguarded.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use super::Bridge;
+use crate::agent::{Agent, Call, Guard, Listener, Next, Order, PreStep};
+use crate::llm::{Failure, Message};
+use crate::plugin::port::Port;
+
+struct Alive(Port);
+
+#[async_trait]
+impl Guard for Alive {
+    async fn objection(&self, _: &Arc<Call>) -> Result<Option<String>, Failure> {
+        self.0.check_alive().map(|()| None)
+    }
+}
+
+#[async_trait]
+impl Listener<PreStep> for Alive {
+    async fn handle(
+        &self,
+        _: &Arc<Agent>,
+        hook: &mut PreStep,
+        next: Next<'_, PreStep>,
+    ) -> Result<Option<Vec<Arc<Message>>>, Failure> {
+        self.0.check_alive()?;
+        next.run(hook).await
+    }
+}
+
+impl Bridge {
+    /// From now on, no step starts and no tool runs once the thread has stopped.
+    pub(in crate::plugin) fn fail_closed(&self) {
+        let Ok(host) = self.host() else { return };
+        self.watched.call_once(|| {
+            host.scope.add::<Arc<dyn Guard>>(Arc::new(Alive(self.port.clone())));
+            host.scope.listen(Order::First, Alive(self.port.clone()));
+        });
+    }
+}

@@ -1,0 +1,106 @@
+//! The `llm` service.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use indexmap::IndexMap;
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::callback::Step;
+use super::{Bridge, Callback, Function, Held, Methods};
+use crate::agent::ScopeId;
+use crate::llm::{Adapter, Delta, Failure, ModelInfo, Provider, Reply, Request, RetryPolicy, Route, Sink};
+
+/// For a model that its adapter says nothing of.
+const ASSUMED_WINDOW: u64 = 128_000;
+const ASSUMED_OUTPUT: u64 = 8_192;
+
+struct PluginAdapter {
+    stream: Callback,
+    /// Adapters describe their models asynchronously, so this fills as they do.
+    models: Mutex<IndexMap<String, ModelInfo>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Progress {
+    Text(String),
+    Reasoning(String),
+}
+
+fn show_request(Request { route, system, tools, messages }: &Request, bridge: &Bridge) -> Value {
+    json!({ "route": route, "system": system, "tools": bridge.show_schemas(tools), "messages": messages })
+}
+
+#[async_trait]
+impl Adapter for PluginAdapter {
+    async fn generate(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Failure> {
+        let mut task = self.stream.task();
+        let mut step = task.start(None, &show_request(request, &self.stream.bridge)).await?;
+        loop {
+            match step {
+                Step::Done(reply) => return Ok(reply),
+                Step::Ask(Progress::Text(text)) => sink(Delta::Text(&text)),
+                Step::Ask(Progress::Reasoning(text)) => sink(Delta::Reasoning(&text)),
+            }
+            step = task.resume(Ok(())).await?;
+        }
+    }
+
+    fn check(&self, _: &Route) -> Result<(), Failure> {
+        self.stream.bridge.port.check_alive()
+    }
+
+    fn models(&self) -> Vec<ModelInfo> {
+        self.models.lock().values().cloned().collect()
+    }
+
+    fn model(&self, model: &str) -> ModelInfo {
+        let known = self.models.lock().get(model).cloned();
+        known.unwrap_or_else(|| Described { id: model.to_owned(), ..Described::default() }.into())
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Described {
+    id: String,
+    context_window: Option<u64>,
+    max_tokens: Option<u64>,
+    takes_images: bool,
+}
+
+impl From<Described> for ModelInfo {
+    fn from(Described { id, context_window, max_tokens, takes_images }: Described) -> Self {
+        let (context_window, max_tokens) =
+            (context_window.unwrap_or(ASSUMED_WINDOW), max_tokens.unwrap_or(ASSUMED_OUTPUT));
+        Self { id, context_window, max_tokens, takes_images }
+    }
+}
+
+#[derive(Deserialize)]
+struct Register {
+    scope: ScopeId,
+    provider: String,
+    adapter: Held,
+}
+
+pub(super) fn define(methods: &mut Methods) {
+    methods.now("llm.createAdapter", |bridge, stream: Function| {
+        Ok(bridge.hold(PluginAdapter { stream: stream.bind(bridge), models: Mutex::default() }))
+    });
+    methods.now("llm.describeModel", |bridge, (adapter, model): (Held, Described)| {
+        bridge.held::<PluginAdapter>(adapter)?.models.lock().insert(model.id.clone(), model.into());
+        Ok(())
+    });
+    methods.now("llm.registerAdapter", |bridge, Register { scope, provider, adapter }| {
+        let provider = Provider::new(&provider, bridge.held::<PluginAdapter>(adapter)?, RetryPolicy::default());
+        Ok(bridge.hold_registered(bridge.scope(scope)?.add(Arc::new(provider))))
+    });
+    methods.now("llm.listProviders", |bridge, scope| {
+        let providers = bridge.scope(scope)?.all::<Arc<Provider>>();
+        Ok(providers.iter().map(|provider| provider.name.clone()).collect::<Vec<_>>())
+    });
+}

@@ -1,0 +1,72 @@
+//! dsh's services, events and objects, for JavaScript. Each file here has its counterpart in `js/dsh`.
+//!
+//! JavaScript calls a [method](methods) by name, and Rust calls back through a [`Callback`]. Scopes, agents and
+//! tool calls cross as [handles](handles).
+
+mod agents;
+mod callback;
+mod handles;
+mod hooks;
+mod liveness;
+mod llm;
+mod methods;
+mod notices;
+mod prompt;
+mod results;
+mod schemas;
+mod sessions;
+mod tools;
+mod waterfalls;
+
+use std::sync::{Arc, Once, Weak};
+
+use callback::{Callback, Function};
+use handles::{Handles, Held};
+use methods::Methods;
+pub(super) use methods::install;
+use schemas::Schemas;
+
+use super::port::{PLUGIN_ERROR, Port};
+use crate::agent::Host;
+use crate::llm::Failure;
+
+pub(super) struct Bridge {
+    pub port: Port,
+    host: Weak<Host>,
+    handles: Handles,
+    schemas: Schemas,
+    watched: Once,
+}
+
+impl Bridge {
+    pub(super) fn new(port: Port, host: &Arc<Host>) -> Arc<Self> {
+        let (handles, schemas) = Default::default();
+        Arc::new(Self { port, host: Arc::downgrade(host), handles, schemas, watched: Once::new() })
+    }
+
+    fn host(&self) -> Result<Arc<Host>, Failure> {
+        self.host.upgrade().ok_or_else(|| misuse("the harness has shut down"))
+    }
+}
+
+fn all_methods() -> Methods {
+    let mut methods = Methods::default();
+    let services = [
+        agents::define,
+        handles::define,
+        hooks::define,
+        llm::define,
+        notices::define,
+        prompt::define,
+        schemas::define,
+        sessions::define,
+        tools::define,
+    ];
+    services.iter().for_each(|define| define(&mut methods));
+    methods
+}
+
+/// A plugin asked for something that cannot be.
+fn misuse(message: impl Into<String>) -> Failure {
+    Failure::new(PLUGIN_ERROR, message)
+}

@@ -1,0 +1,95 @@
+//! A JavaScript listener as an observer.
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::results::show_result;
+use super::{Callback, Function, Methods};
+use crate::agent::{Agent, Notice, Observer, ScopeId};
+use crate::plugin::port::Export;
+use crate::session::{Body, TurnEnd, TurnEnded};
+
+const BARRIER: Export = Export("host/callbacks.js", "barrier");
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Topic {
+    Started,
+    Status,
+    Inserted,
+    Claimed,
+    Discarded,
+    Event,
+    Failed,
+    ToolResult,
+    Disposed,
+}
+
+struct Watcher {
+    topic: Topic,
+    callback: Callback,
+}
+
+/// Each notice in the queue holds one of these, so its count says whether an agent must wait.
+#[derive(Default)]
+struct InFlight(Arc<()>);
+
+impl Watcher {
+    fn show(&self, notice: &Notice<'_>) -> Option<Value> {
+        Some(match (self.topic, notice) {
+            (Topic::Started, Notice::Started) | (Topic::Disposed, Notice::Disposed) => json!({}),
+            (Topic::Status, Notice::Status(status)) => json!({ "status": status }),
+            (Topic::Inserted, Notice::Inserted(message, target)) => json!({ "message": message, "target": target }),
+            (Topic::Claimed, Notice::Claimed { message, turn }) => json!({ "message": message, "turn": turn }),
+            (Topic::Discarded, Notice::Discarded(message)) => json!({ "message": message }),
+            (Topic::Event, Notice::Event(event)) => json!({ "seq": event.seq }),
+            (Topic::Failed, Notice::Event(event)) => match &event.body {
+                Body::TurnEnd(TurnEnded { turn, reason: TurnEnd::Error { error } }) => {
+                    json!({ "turn": turn, "error": error })
+                }
+                _ => return None,
+            },
+            (Topic::ToolResult, Notice::ToolResult(call, result)) => {
+                json!({ "call": self.callback.bridge.show_call(call), "result": show_result(result) })
+            }
+            _ => return None,
+        })
+    }
+}
+
+impl Observer for Watcher {
+    fn notice(&self, agent: &Arc<Agent>, notice: &Notice<'_>) {
+        let Some(shown) = self.show(notice) else { return };
+        let (call, horizon) = match notice {
+            Notice::Event(event) => (None, event.seq + 1),
+            Notice::ToolResult(call, _) => (Some(Arc::clone(call)), agent.session.next_seq()),
+            _ => (None, agent.session.next_seq()),
+        };
+        let keep = (agent.clone(), call, agent.scope.state::<InFlight>().0.clone());
+        self.callback.notify(Some(agent), &(shown, horizon), Some(Box::new(keep)));
+    }
+
+    fn caught_up(&self, agent: &Agent) -> Option<BoxFuture<'static, ()>> {
+        let is_behind = Arc::strong_count(&agent.scope.state::<InFlight>().0) > 1;
+        // If the thread is dead, the next step or call says so.
+        is_behind.then(|| self.callback.bridge.port.call_json(BARRIER, &()).map(drop).boxed())
+    }
+}
+
+#[derive(Deserialize)]
+struct Observe {
+    scope: ScopeId,
+    topic: Topic,
+    listener: Function,
+}
+
+pub(super) fn define(methods: &mut Methods) {
+    methods.now("notices.observe", |bridge, Observe { scope, topic, listener }| {
+        let watcher = Watcher { topic, callback: listener.bind(bridge) };
+        Ok(bridge.hold_registered(bridge.scope(scope)?.add::<Arc<dyn Observer>>(Arc::new(watcher))))
+    });
+}

@@ -1,0 +1,89 @@
+//! What mounting asks of JavaScript: to evaluate an expression, and to start a plugin.
+
+use std::convert::Infallible;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Plugins;
+use super::port::{Export, PLUGIN_ERROR};
+use crate::agent::Scope;
+use crate::config::{Kind, Node, Row};
+use crate::llm::Failure;
+
+const EVALUATE: Export = Export("host/expression.js", "evaluateToJson");
+const MOUNT: Export = Export("dsh/rows.js", "mount");
+const SETTLE: Export = Export("dsh/rows.js", "settle");
+
+const MOUNT_LIMIT: Duration = Duration::from_secs(10);
+
+/// A plugin that was mounted, and may yet be waiting for a service.
+#[derive(Clone, Copy, Deserialize)]
+pub(crate) struct PluginRow(u32);
+
+/// Why a plugin is not running.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Fault {
+    Failed(String),
+    Waiting(Vec<String>),
+}
+
+/// The URL of a folder, with its closing slash.
+fn base_url(folder: &Path) -> String {
+    url::Url::from_directory_path(folder).map(String::from).unwrap_or_default()
+}
+
+/// Where the name of a row is looked for: beside the file that it is written in, then in `base`.
+fn importers(row: &Row, base: &Path) -> [String; 2] {
+    let file = &row.at.file;
+    let written_in = match file.path.as_deref().and_then(|path| std::path::absolute(path).ok()) {
+        Some(path) => path.to_string_lossy().into_owned(),
+        None => file.name.replace("<built-in>/", "qdsh:presets/"),
+    };
+    [written_in, format!("{}/", base.display())]
+}
+
+/// A plugin's expressions wait until its services are there, so they cross unevaluated.
+fn with_expressions(config: &Node) -> Option<Value> {
+    let Ok(value) = config.to_json::<Infallible>(&mut |Node { kind, at }| {
+        Ok(if let Kind::Js(source) = kind { Some(json!({ "!!js": source, "at": at.to_string() })) } else { None })
+    });
+    value
+}
+
+impl Plugins {
+    /// Gives `None` for `undefined`.
+    pub(crate) async fn evaluate(&self, source: &str, scope: &Scope, base: &Path) -> Result<Option<Value>, Failure> {
+        // With no plugin there is no service to see, and no reason to load the kernel.
+        let scope = self.bridge.has_scopes().then(|| self.bridge.show_scope(scope));
+        let params = json!({ "source": source, "baseUrl": base_url(base), "scope": scope });
+        Ok(self.bridge.port.call::<Vec<Value>>(EVALUATE, &params).await?.pop())
+    }
+
+    pub(crate) async fn mount(&self, row: &Row, scope: &Scope, base: &Path) -> Result<PluginRow, Failure> {
+        self.bridge.fail_closed();
+        let params = json!({
+            "name": row.name,
+            "importers": importers(row, base),
+            "baseUrl": base_url(base),
+            "scope": self.bridge.show_scope(scope),
+            "inject": row.inject,
+            "config": row.config.as_ref().and_then(with_expressions),
+        });
+        in_time(self.bridge.port.call(MOUNT, &params)).await
+    }
+
+    /// Once every row is mounted: lets the plugin find the services that came after it.
+    pub(crate) async fn settle(&self, PluginRow(row): PluginRow) -> Option<Fault> {
+        let settled = in_time(self.bridge.port.call(SETTLE, &row)).await;
+        settled.unwrap_or_else(|failure| Some(Fault::Failed(failure.message)))
+    }
+}
+
+async fn in_time<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    let late = |_| Failure::new(PLUGIN_ERROR, format!("it did not start within {} s", MOUNT_LIMIT.as_secs()));
+    tokio::time::timeout(MOUNT_LIMIT, work).await.map_err(late)?
+}
