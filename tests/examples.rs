@@ -77,3 +77,24 @@ fn review_does_not_take_a_failed_voter_for_a_refutation() {
     let claims = ["confirmed", "refuted", "undecided"].map(|verdict| &report[verdict][0]["claim"]);
     assert_eq!(claims, ["SOLID", "BOGUS", "MURKY"]);
 }
+
+#[test]
+fn the_first_command_of_the_readme_needs_no_key_and_reads_every_page() {
+    let root = env!("CARGO_MANIFEST_DIR");
+    let first =
+        include_str!("../README.md").lines().find_map(|line| line.strip_prefix("cargo run --release -- "));
+    let command = first.unwrap().replace('\'', "");
+    let args: Vec<_> =
+        command.split(' ').map(|arg| arg.replace("examples/", &format!("{root}/examples/"))).collect();
+
+    let world = World::new().env("DEEPSEEK_API_KEY", "");
+    world.file("src/clean.rs", "fn main() {}\n");
+    world.file("src/long.rs", format!("// TODO\r\n{}unsafe {{ run() }}\r\n", "// filler\r\n".repeat(4500)));
+    world.file("src/binary.rs", [0, 1, 2]);
+    let report = world.run(&args.iter().map(String::as_str).collect::<Vec<_>>()).exits(3).json();
+
+    assert_eq!(report["counts"], json!({ "high": 0, "medium": 1, "low": 1 }));
+    assert_eq!([&report["findings"][0]["line"], &report["findings"][1]["line"]], [4502, 1]);
+    assert_eq!((&report["audited"], &report["failed"]), (&json!(2), &json!(["src/binary.rs"])));
+    assert!(world.model.requests().is_empty());
+}
