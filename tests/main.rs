@@ -10,6 +10,7 @@ mod files;
 mod install;
 mod instructions;
 mod layers;
+mod node;
 mod patches;
 mod provider;
 mod sandbox;

@@ -2,18 +2,28 @@
 import native from 'qdsh:native'
 
 /**
+ * Where an import asked for a name that its module lacks, if that is the error. QuickJS does not say.
+ * @param {any} error
+ */
+function missingExport(error) {
+  const [, name, module] = /^Could not find export '(.*?)' in module '(.*?)\uFFFD*'$/.exec(error?.message) ?? []
+  const [place, specifier] = (name && native.findImport(name, module)) || []
+  return place ? { place, message: `'${specifier}' has no export named '${name}'; check the name, or use \`import type\` for a type` } : undefined
+}
+
+/**
  * The innermost frame of a stack that is in a file on disk, as `path:line`.
  * @param {any} error
  */
 export function placeOf(error) {
   const frame = /(?:\(|at )(\/[^\n?]*?)(?:\?[^\n:]*)?:(\d+)(?::\d+)?\)?$/m.exec(String(error?.stack ?? ''))
-  return frame ? `${frame[1]}:${frame[2]}` : undefined
+  return missingExport(error)?.place ?? (frame ? `${frame[1]}:${frame[2]}` : undefined)
 }
 
 /** @param {any} error */
 export function messageOf(error) {
   if (typeof error?.message !== 'string') return typeof error === 'object' ? JSON.stringify(error) : String(error)
-  return /^(Type|Reference|Syntax|Range)Error$/.test(error.name) ? `${error.name}: ${error.message}` : error.message
+  return /^(Type|Reference|Syntax|Range)Error$/.test(error.name) ? `${error.name}: ${missingExport(error)?.message ?? error.message}` : error.message
 }
 
 /**

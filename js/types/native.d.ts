@@ -13,6 +13,8 @@ declare module 'qdsh:native' {
     resolve(specifier: string, fromPath: string, kind: 'import' | 'require'): string
     print(text: string): void
     warn(text: string): void
+    /** The `path:line` and the specifier of an import of `name` from a module. */
+    findImport(name: string, module: string): [string, string] | undefined
     builtinNames(): string[]
     /** `$DSH_HOME`. */
     home: string
@@ -31,6 +33,7 @@ declare module 'qdsh:native' {
       Record<'pid' | 'ppid' | 'uid' | 'gid', number>
     /** In seconds. */
     uptime(): number
+    systemFacts(): Record<'type' | 'hostname' | 'release' | 'version' | 'machine' | 'home', string> & { cores: number; errno: Record<string, number> }
     kill(pid: number, signal: number): void
     spawnSync(request: object, input: Uint8Array): [Ending, Uint8Array, Uint8Array]
 

@@ -5,7 +5,7 @@ const MAX_RANDOM_BYTES = 65536
 
 /** @template {ArrayBufferView} T @param {T} array */
 function getRandomValues(array) {
-  if (!ArrayBuffer.isView(array) || /Float|DataView/.test(Reflect.get(array, Symbol.toStringTag))) {
+  if (!ArrayBuffer.isView(array) || /Float|DataView/.test(Object.prototype.toString.call(array))) {
     throw new DOMException('The data argument must be an integer-type TypedArray', 'TypeMismatchError')
   }
   if (array.byteLength > MAX_RANDOM_BYTES) {

@@ -79,3 +79,7 @@ export function clearTimeout(timer) {
 }
 
 export { clearTimeout as clearInterval, clearTimeout as clearImmediate }
+
+for (const [name, start] of Object.entries({ setTimeout, setImmediate })) {
+  Object.defineProperty(start, Symbol.for('nodejs.util.promisify.custom'), { get: () => native.load('node:timers/promises')[name] })
+}

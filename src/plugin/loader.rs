@@ -1,47 +1,64 @@
 //! Finds and loads modules. A module on disk is named by its real path, with the query that it was asked for by.
 
-use std::path::{Path, PathBuf};
+mod imports;
+mod problem;
+mod resolve;
+mod source;
+mod typescript;
+
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use oxc_resolver::ResolveOptions;
 use parking_lot::Mutex;
 use rquickjs::loader::ImportAttributes;
-use rquickjs::{Ctx, Exception, Function, Module, Object};
-use url::Url;
+use rquickjs::{Ctx, Function, Module, Object};
 
+use self::problem::Problem;
+use self::resolve::{file_of, url_of};
 use super::embedded;
-use crate::config::read_text;
+
+/// The line, from 1, that holds a byte.
+fn line_at(source: &str, offset: usize) -> usize {
+    1 + source.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
 
 /// `condition` is `import` or `require`.
-fn find(specifier: &str, importer: &Path, condition: &str) -> Result<PathBuf, String> {
-    let options = ResolveOptions {
-        condition_names: ["node", condition].map(str::to_owned).into(),
-        extensions: [".js", ".mjs", ".cjs", ".json", ".ts", ".mts"].map(str::to_owned).into(),
-        ..ResolveOptions::default()
-    };
-    let is_folder = importer.as_os_str().as_encoded_bytes().ends_with(b"/");
-    let folder = importer.parent().filter(|_| !is_folder).unwrap_or(importer);
-    let found = oxc_resolver::Resolver::new(options).resolve(folder, specifier);
-    found
-        .map(|found| found.full_path())
-        .map_err(|error| format!("{error} (imported from {})", importer.display()))
-}
-
-fn not_found(ctx: &Ctx<'_>, message: &str) -> rquickjs::Error {
-    match Exception::from_message(ctx.clone(), message) {
-        Ok(error) => error.set("code", "MODULE_NOT_FOUND").err().unwrap_or_else(|| error.throw()),
-        Err(error) => error,
-    }
-}
-
 fn resolve(ctx: &Ctx<'_>, specifier: &str, importer: &str, condition: &str) -> rquickjs::Result<String> {
-    if let Some(name) = embedded::resolve(importer, specifier) {
-        return Ok(name);
+    let is_on_disk = importer.starts_with('/');
+    let name = match embedded::resolve(importer, specifier) {
+        Some(name) => name,
+        None => resolve::find(specifier, if is_on_disk { importer } else { "./" }, condition).map_err(
+            |problem| {
+                let file = file_of(importer);
+                match imports::line_of_specifier(file, specifier) {
+                    Some(line) => problem.at(file, line).throw(ctx),
+                    None => problem.throw(ctx),
+                }
+            },
+        )?,
+    };
+    if is_on_disk {
+        imports::record(importer, specifier, &name);
     }
-    let importer = if importer.starts_with('/') { importer } else { "./" };
-    let found =
-        find(specifier, Path::new(importer), condition).map_err(|message| not_found(ctx, &message))?;
-    Ok(found.to_string_lossy().into_owned())
+    Ok(name)
+}
+
+fn fill_meta<'js>(meta: &Object<'js>, name: &str) -> rquickjs::Result<()> {
+    let (file, url, importer) = (file_of(name), url_of(name), name.to_owned());
+    meta.set("url", url.as_ref().map(url::Url::as_str))?;
+    meta.set("filename", file.to_str())?;
+    meta.set("dirname", file.parent().and_then(|folder| folder.to_str()))?;
+    let resolve_to_url = move |ctx: Ctx<'js>, specifier: String| {
+        // As in Node, a path need not exist.
+        let joined =
+            url.as_ref().filter(|_| resolve::is_path(&specifier)).and_then(|url| url.join(&specifier).ok());
+        match joined {
+            Some(url) => Ok(String::from(url)),
+            None => resolve(&ctx, &specifier, &importer, "import")
+                .map(|name| url_of(&name).map_or(name, String::from)),
+        }
+    };
+    meta.set("resolve", Function::new(meta.ctx().clone(), resolve_to_url)?)
 }
 
 pub(super) fn install<'js>(native: &Object<'js>) -> rquickjs::Result<()> {
@@ -50,6 +67,7 @@ pub(super) fn install<'js>(native: &Object<'js>) -> rquickjs::Result<()> {
         resolve(&ctx, &specifier, &importer, &condition)
     };
     native.set("resolve", Function::new(ctx.clone(), find)?)?;
+    native.set("findImport", Function::new(ctx.clone(), imports::find_named)?)?;
     native.set("builtinNames", Function::new(ctx.clone(), embedded::builtin_names)?)?;
     native.set(
         "load",
@@ -81,19 +99,17 @@ impl rquickjs::loader::Loader for Loader {
         &mut self,
         ctx: &Ctx<'js>,
         name: &str,
-        _: Option<ImportAttributes<'js>>,
+        attributes: Option<ImportAttributes<'js>>,
     ) -> rquickjs::Result<Module<'js>> {
         if let Some(source) = embedded::source(name) {
             return Module::declare(ctx.clone(), name, source);
         }
-        let path = Path::new(
-            name.rsplit_once('?').filter(|_| !Path::new(name).exists()).map_or(name, |(path, _)| path),
-        );
+        let path = file_of(name);
         self.0.lock().push(path.to_owned());
-        let source = read_text(path)
-            .map_err(|error| not_found(ctx, &format!("cannot read {}: {error}", path.display())))?;
+        let declared_type = attributes.map(|attributes| attributes.get_type()).transpose()?.flatten();
+        let source = source::read(path, declared_type.as_deref()).map_err(|problem| problem.throw(ctx))?;
         let module = Module::declare(ctx.clone(), name, source)?;
-        module.meta()?.set("url", Url::from_file_path(path).map(String::from).unwrap_or_default())?;
+        fill_meta(&module.meta()?, name)?;
         Ok(module)
     }
 }

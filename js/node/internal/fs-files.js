@@ -1,7 +1,7 @@
 // The operations on a file's content, in their synchronous form.
 import native from 'qdsh:native'
 import { toBytes } from './codecs.js'
-import { coded } from './errors.js'
+import { aborted, coded } from './errors.js'
 import { Stats, call, callOnFile, decoded, toMode, toOptions } from './fs-core.js'
 
 const { O_WRONLY, O_RDWR, O_CREAT, O_TRUNC, O_APPEND, O_EXCL, O_SYNC } = native.openFlags()
@@ -35,7 +35,7 @@ export const fchmod = (fd, mode) => callOnFile('fchmod', fd, toMode(mode))
 
 /** @template T @param {any} file A path, a descriptor or a handle. @param {any} options @param {string} flag @param {(fd: number) => T} use */
 function withFile(file, options, flag, use) {
-  options.signal?.throwIfAborted()
+  if (options.signal?.aborted) throw aborted(options.signal)
   if (typeof (file?.fd ?? file) === 'number') return use(file.fd ?? file)
   const fd = open(file, options.flag ?? flag, options.mode)
   try {

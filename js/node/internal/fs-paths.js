@@ -94,6 +94,20 @@ export function readdir(path, given) {
   return entries
 }
 
+/** The folder is read at once, so there is nothing to close. @param {unknown} path @param {object} [options] */
+export function opendir(path, options) {
+  const entries = readdir(path, { ...options, withFileTypes: true }).values()
+  const readSync = () => entries.next().value ?? null
+  return {
+    path: toPath(path),
+    readSync,
+    read: async () => readSync(),
+    closeSync() {},
+    async close() {},
+    async *[Symbol.asyncIterator]() { yield* entries },
+  }
+}
+
 /** @param {unknown} path */
 export function rm(path, { force = false, recursive = false } = {}) {
   const stats = lstat(path, { throwIfNoEntry: !force })

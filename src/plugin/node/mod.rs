@@ -7,6 +7,7 @@ mod encoding;
 mod errno;
 mod file;
 mod fs;
+mod os;
 mod process;
 mod url;
 
@@ -22,6 +23,7 @@ pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> rquickj
     encoding::install(native)?;
     file::install(native)?;
     fs::install(native)?;
+    os::install(native)?;
     process::install(native, shared)?;
     url::install(native)
 }

@@ -1,0 +1,1 @@
+export { loose as default } from './internal/assert.js'

@@ -1,0 +1,67 @@
+import native from 'qdsh:native'
+import { TextDecoder, TextEncoder } from '../web/encoding.js'
+import { deepEqual } from './internal/equal.js'
+import { wrongType } from './internal/errors.js'
+import { format, formatWithOptions } from './internal/format.js'
+import { inspect } from './internal/inspect.js'
+import types from './util/types.js'
+
+/** @param {any} original */
+function promisify(original) {
+  if (typeof original !== 'function') throw wrongType('original', 'a function', original)
+  /** @this {unknown} @param {unknown[]} args */
+  function promised(...args) {
+    return new Promise((resolve, reject) => {
+      original.call(this, ...args, (/** @type {unknown} */ error, /** @type {unknown} */ value) => (error ? reject(error) : resolve(value)))
+    })
+  }
+  return original[promisify.custom] ?? promised
+}
+promisify.custom = Symbol.for('nodejs.util.promisify.custom')
+
+/** @param {Function} original */
+const callbackify = original =>
+  /** @this {unknown} @param {any[]} args */
+  function (...args) {
+    const callback = args.pop()
+    original.apply(this, args).then((/** @type {unknown} */ value) => callback(null, value), callback)
+  }
+
+/** @param {Function} original @param {string} message */
+function deprecate(original, message) {
+  let warned = false
+  return /** @this {unknown} @param {unknown[]} args */ function (...args) {
+    if (!warned) native.print(`DeprecationWarning: ${message}\n`)
+    warned = true
+    return original.apply(this, args)
+  }
+}
+
+/** @param {string} section */
+function debuglog(section) {
+  const { env, pid } = native.load('node:process').default
+  const enabled = `${env.NODE_DEBUG ?? ''}`.toLowerCase().split(',').some(name => name === '*' || name === section.toLowerCase())
+  /** @param {unknown[]} values */
+  const log = (...values) => void (enabled && native.print(`${section.toUpperCase()} ${pid}: ${format(...values)}\n`))
+  return Object.assign(log, { enabled })
+}
+
+/** @param {Function} child @param {Function} parent */
+function inherits(child, parent) {
+  Object.defineProperty(child, 'super_', { value: parent, writable: true, configurable: true })
+  Object.setPrototypeOf(child.prototype, parent.prototype)
+}
+
+// oxlint-disable-next-line no-control-regex -- terminal sequences begin with ESC
+const TERMINAL_SEQUENCE = /\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]/g
+
+export default {
+  TextDecoder, TextEncoder, callbackify, debuglog, deprecate, format, formatWithOptions, inherits, inspect, promisify, types,
+  isArray: Array.isArray,
+  /** @param {unknown} left @param {unknown} right */
+  isDeepStrictEqual: (left, right) => deepEqual(left, right, true),
+  /** @param {string} text */
+  stripVTControlCharacters: text => text.replace(TERMINAL_SEQUENCE, ''),
+  /** @param {unknown} text */
+  toUSVString: text => `${text}`.toWellFormed(),
+}

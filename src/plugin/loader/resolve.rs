@@ -1,0 +1,83 @@
+//! From a specifier to the name of a module: its real path, with the query that it was asked for by.
+
+use std::path::Path;
+
+use oxc_resolver::{ResolveError, ResolveOptions};
+use url::{Position, Url};
+
+use super::Problem;
+
+const NOT_FOUND: &str = "ERR_MODULE_NOT_FOUND";
+
+/// The file behind a module's name. A folder may have `?` or `#` in its own name.
+pub(super) fn file_of(name: &str) -> &Path {
+    let ends = name.rmatch_indices(['?', '#']).map(|(end, _)| end);
+    let mut paths = [name.len()].into_iter().chain(ends).map(|end| Path::new(&name[..end]));
+    paths.find(|path| path.exists()).unwrap_or(Path::new(name))
+}
+
+pub(super) fn url_of(name: &str) -> Option<Url> {
+    let file = file_of(name);
+    Url::from_file_path(file).ok()?.join(&name[file.as_os_str().len()..]).ok()
+}
+
+pub(super) fn is_path(specifier: &str) -> bool {
+    specifier.starts_with(['.', '/'])
+}
+
+/// `importer` is a module's name, or a folder with a final `/`. `condition` is `import` or `require`.
+pub(super) fn find(specifier: &str, importer: &str, condition: &str) -> Result<String, Problem> {
+    if let Ok(url) = Url::parse(specifier) {
+        return find_url(&url);
+    }
+    let file = file_of(importer);
+    let folder = file.parent().filter(|_| !importer.ends_with('/')).unwrap_or(file);
+    let strings = |items: &[&str]| items.iter().map(|&item| item.to_owned()).collect::<Vec<_>>();
+    let options = ResolveOptions {
+        condition_names: strings(&["node", condition]),
+        extensions: strings(&[".js", ".mjs", ".cjs", ".json", ".ts", ".mts"]),
+        // TypeScript names a file by the extension that it would have once compiled.
+        extension_alias: vec![
+            (".js".to_owned(), strings(&[".js", ".ts"])),
+            (".mjs".to_owned(), strings(&[".mjs", ".mts"])),
+        ],
+        ..ResolveOptions::default()
+    };
+    match oxc_resolver::Resolver::new(options).resolve(folder, specifier) {
+        Ok(found) => Ok(found.full_path().to_string_lossy().into_owned()),
+        Err(ResolveError::NotFound(_) | ResolveError::ExtensionAlias(..)) => Err(missing(specifier, folder)),
+        Err(error @ ResolveError::PackagePathNotExported { .. }) => {
+            Err(Problem::new("ERR_PACKAGE_PATH_NOT_EXPORTED", error))
+        }
+        Err(error) => Err(Problem::new(NOT_FOUND, format!("cannot import '{specifier}': {error}"))),
+    }
+}
+
+fn find_url(url: &Url) -> Result<String, Problem> {
+    if url.scheme() == "node" {
+        return Err(Problem::new("ERR_UNKNOWN_BUILTIN_MODULE", format!("Node has no module '{url}'")));
+    }
+    let Some(path) = url.to_file_path().ok().filter(|_| url.scheme() == "file") else {
+        let message = format!("cannot import '{url}': only local files and node: modules can be imported");
+        return Err(Problem::new("ERR_UNSUPPORTED_ESM_URL_SCHEME", message));
+    };
+    match path.canonicalize() {
+        Ok(path) => Ok(format!("{}{}", path.display(), &url[Position::AfterPath..])),
+        Err(error) => Err(Problem::new(NOT_FOUND, format!("cannot find {}: {error}", path.display()))),
+    }
+}
+
+fn missing(specifier: &str, folder: &Path) -> Problem {
+    let parts = if specifier.starts_with('@') { 2 } else { 1 };
+    let package = specifier.split('/').take(parts).collect::<Vec<_>>().join("/");
+    let is_installed = || folder.ancestors().any(|above| above.join("node_modules").join(&package).is_dir());
+    let folder = folder.display();
+    let message = if is_path(specifier) || is_installed() {
+        format!("cannot find '{specifier}' from {folder}; check the path")
+    } else {
+        format!(
+            "the package '{package}' is not installed; put it in a node_modules folder in or above {folder}"
+        )
+    };
+    Problem::new(NOT_FOUND, message)
+}

@@ -1,0 +1,99 @@
+//! TypeScript to JavaScript with each statement on the line that it had, so that no stack needs a source map.
+
+use std::ops::Range;
+use std::path::Path;
+
+use oxc::allocator::Allocator;
+use oxc::ast::AstKind;
+use oxc::codegen::{Codegen, CodegenOptions, CommentOptions};
+use oxc::diagnostics::Diagnostics;
+use oxc::parser::Parser;
+use oxc::semantic::SemanticBuilder;
+use oxc::span::SourceType;
+use oxc::transformer::{TransformOptions, Transformer};
+
+use super::{Problem, line_at};
+
+/// A line break after one of these words changes what the code means.
+const JOINED_TO_NEXT: [&str; 7] = ["return", "throw", "yield", "async", "break", "continue", "using"];
+
+pub(super) fn strip_types(path: &Path, source: &str) -> Result<String, Problem> {
+    let check = |diagnostics: &Diagnostics| {
+        let Some(error) = diagnostics.errors().next() else { return Ok(()) };
+        let offset = error.labels.iter().map(|label| label.offset()).max().unwrap_or(0);
+        let help = error.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
+        Err(Problem::syntax(format!("{}{help}", error.message)).at(path, line_at(source, offset as usize)))
+    };
+    let allocator = Allocator::default();
+    let mut parsed = Parser::new(&allocator, source, SourceType::ts().with_module(true)).parse();
+    check(&parsed.diagnostics)?;
+    let scoping = SemanticBuilder::new().with_enum_eval(true).build(&parsed.program).semantic.into_scoping();
+    let transformer = Transformer::new(&allocator, path, &TransformOptions::default());
+    check(&transformer.build_with_scoping(scoping, &mut parsed.program).diagnostics)?;
+
+    parsed.program.hashbang = None;
+    let options = CodegenOptions {
+        comments: CommentOptions::disabled(),
+        source_map_path: Some(path.to_owned()),
+        ..CodegenOptions::default()
+    };
+    let printed = Codegen::new().with_options(options).build(&parsed.program);
+    let tokens = printed.map.iter().flat_map(|map| map.get_tokens());
+    let mut origins =
+        tokens.map(|token| ((token.get_dst_line(), token.get_dst_col()), token.get_src_line())).peekable();
+    Ok(restore_lines(&printed.code, |position| {
+        std::iter::from_fn(|| origins.next_if(|(start, _)| *start <= position)).last().map(|(_, line)| line)
+    }))
+}
+
+/// Drops the printer's line breaks and puts back the author's. `origin` is asked about each line and UTF-16 column
+/// in turn, and gives the source line of a token that starts there.
+fn restore_lines(code: &str, mut origin: impl FnMut((u32, u32)) -> Option<u32>) -> String {
+    let mut templates = template_texts(code).into_iter().peekable();
+    let (mut restored, mut restored_line) = (String::with_capacity(code.len()), 0);
+    let (mut line, mut column) = (0, 0);
+    for (offset, character) in code.char_indices() {
+        while templates.next_if(|text| text.end <= offset).is_some() {}
+        let is_text = templates.peek().is_some_and(|text| text.contains(&offset));
+        let wanted = origin((line, column)).filter(|_| !is_text && is_word(character));
+        if let Some(wanted) = wanted.filter(|&wanted| wanted > restored_line) {
+            restored.insert_str(break_point(&restored), &"\n".repeat((wanted - restored_line) as usize));
+            restored_line = wanted;
+        }
+        let ends_line = matches!(character, '\n' | '\u{2028}' | '\u{2029}');
+        (line, column) =
+            if ends_line { (line + 1, 0) } else { (line, column + character.len_utf16() as u32) };
+        restored_line += u32::from(ends_line && is_text);
+        restored.push(if character == '\n' && !is_text { ' ' } else { character });
+    }
+    restored
+}
+
+fn is_word(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '$' | '#')
+}
+
+/// The last place in `code` where a line may break.
+fn break_point(code: &str) -> usize {
+    let trimmed = code.trim_end_matches(' ');
+    let before_word = trimmed.trim_end_matches(is_word);
+    if JOINED_TO_NEXT.contains(&&trimmed[before_word.len()..]) {
+        break_point(before_word)
+    } else {
+        code.len()
+    }
+}
+
+/// Where white space is content: the literal parts of templates, in order.
+fn template_texts(code: &str) -> Vec<Range<usize>> {
+    let allocator = Allocator::default();
+    let program = Parser::new(&allocator, code, SourceType::mjs()).parse().program;
+    let semantic = SemanticBuilder::new().with_build_nodes(true).build(&program).semantic;
+    let texts = semantic.nodes().iter().filter_map(|node| match node.kind() {
+        AstKind::TemplateElement(text) => Some(text.span.start as usize..text.span.end as usize),
+        _ => None,
+    });
+    let mut texts: Vec<_> = texts.collect();
+    texts.sort_by_key(|text| text.start);
+    texts
+}
