@@ -51,6 +51,11 @@ class Buffer extends Base {
 
   /** @param {string} [encoding] */
   toString(encoding, start = 0, end = this.length) { return codec(encoding).decode(this.subarray(Math.max(start, 0), Math.max(end, 0))) }
+  [Symbol.for('nodejs.util.inspect.custom')]() {
+    const pairs = codec('hex').decode(toBytes(this).subarray(0, 50)).replace(/..(?!$)/g, '$& ')
+    return `<Buffer ${pairs}${this.length > 50 ? ` ... ${this.length - 50} more bytes` : ''}>`
+  }
+
   toJSON() { return { type: 'Buffer', data: Array.from(toBytes(this)) } }
   /** @param {number} [start] @param {number} [end] */
   slice(start, end) { return this.subarray(start, end) }

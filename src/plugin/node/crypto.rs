@@ -1,6 +1,7 @@
 //! Digests and random bytes.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 
 use rquickjs::Object;
 use rquickjs::function::Func;
@@ -29,7 +30,6 @@ fn digest(algorithm: &str, data: &[u8]) -> Option<Vec<u8>> {
 
 fn random_bytes(length: usize) -> io::Result<Bytes> {
     let mut bytes = vec![0; length];
-    let source = rustls::crypto::ring::default_provider().secure_random;
-    source.fill(&mut bytes).map_err(|_| io::Error::other("the system gave no random bytes"))?;
+    File::open("/dev/urandom")?.read_exact(&mut bytes)?;
     Ok(Bytes(bytes))
 }
