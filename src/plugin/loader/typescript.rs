@@ -1,7 +1,8 @@
 //! TypeScript to JavaScript with each statement on the line that it had, so that no stack needs a source map.
 
-use std::ops::Range;
+use std::iter::Peekable;
 use std::path::Path;
+use std::vec;
 
 use oxc::allocator::Allocator;
 use oxc::ast::AstKind;
@@ -9,7 +10,7 @@ use oxc::codegen::{Codegen, CodegenOptions, CommentOptions};
 use oxc::diagnostics::Diagnostics;
 use oxc::parser::Parser;
 use oxc::semantic::SemanticBuilder;
-use oxc::span::SourceType;
+use oxc::span::{SourceType, Span};
 use oxc::transformer::{TransformOptions, Transformer};
 
 use super::{Problem, line_at};
@@ -49,13 +50,13 @@ pub(super) fn strip_types(path: &Path, source: &str) -> Result<String, Problem> 
 /// Drops the printer's line breaks and puts back the author's. `origin` is asked about each line and UTF-16 column
 /// in turn, and gives the source line of a token that starts there.
 fn restore_lines(code: &str, mut origin: impl FnMut((u32, u32)) -> Option<u32>) -> String {
-    let mut templates = template_texts(code).into_iter().peekable();
+    let (mut in_template, mut in_bare_field) = special_places(code);
     let (mut restored, mut restored_line) = (String::with_capacity(code.len()), 0);
     let (mut line, mut column) = (0, 0);
     for (offset, character) in code.char_indices() {
-        while templates.next_if(|text| text.end <= offset).is_some() {}
-        let is_text = templates.peek().is_some_and(|text| text.contains(&offset));
-        let wanted = origin((line, column)).filter(|_| !is_text && is_word(character));
+        let is_text = in_template.covers(offset);
+        let wanted = origin((line, column))
+            .filter(|_| !is_text && is_word(character) && !in_bare_field.covers(offset));
         if let Some(wanted) = wanted.filter(|&wanted| wanted > restored_line) {
             restored.insert_str(break_point(&restored), &"\n".repeat((wanted - restored_line) as usize));
             restored_line = wanted;
@@ -84,16 +85,34 @@ fn break_point(code: &str) -> usize {
     }
 }
 
-/// Where white space is content: the literal parts of templates, in order.
-fn template_texts(code: &str) -> Vec<Range<usize>> {
+/// Spans that do not overlap, asked about in rising order.
+struct Places(Peekable<vec::IntoIter<Span>>);
+
+impl Places {
+    fn new(mut spans: Vec<Span>) -> Self {
+        spans.sort_by_key(|span| span.start);
+        Self(spans.into_iter().peekable())
+    }
+
+    fn covers(&mut self, offset: usize) -> bool {
+        while self.0.next_if(|span| span.end as usize <= offset).is_some() {}
+        self.0.peek().is_some_and(|span| span.start as usize <= offset)
+    }
+}
+
+/// The literal parts of templates, where white space is content, and the fields without a value.
+/// Parameter properties become such fields at the top of their class, ahead of code from earlier lines.
+fn special_places(code: &str) -> (Places, Places) {
     let allocator = Allocator::default();
     let program = Parser::new(&allocator, code, SourceType::mjs()).parse().program;
     let semantic = SemanticBuilder::new().with_build_nodes(true).build(&program).semantic;
-    let texts = semantic.nodes().iter().filter_map(|node| match node.kind() {
-        AstKind::TemplateElement(text) => Some(text.span.start as usize..text.span.end as usize),
-        _ => None,
-    });
-    let mut texts: Vec<_> = texts.collect();
-    texts.sort_by_key(|text| text.start);
-    texts
+    let (mut texts, mut fields) = (Vec::new(), Vec::new());
+    for node in semantic.nodes().iter() {
+        match node.kind() {
+            AstKind::TemplateElement(text) => texts.push(text.span),
+            AstKind::PropertyDefinition(field) if field.value.is_none() => fields.push(field.span),
+            _ => {}
+        }
+    }
+    (Places::new(texts), Places::new(fields))
 }
