@@ -22,8 +22,8 @@ function streams({ stdio = 'pipe' }) {
 
 /** @param {string} command @param {unknown} [givenArgs] @param {unknown} [givenOptions] @returns {any} */
 function spawnSync(command, givenArgs, givenOptions) {
-  let [args, options] = optionalArgs(givenArgs, givenOptions)
-  let file = string(command, 'file')
+  const [listed, options] = optionalArgs(givenArgs, givenOptions)
+  let [file, args] = [string(command, 'file'), listed]
   for (const name of ['uid', 'gid', 'argv0']) if (options[name] !== undefined) throw unsupported(`The ${name} option`)
   const { shell, timeout, encoding, maxBuffer = 1024 * 1024, killSignal = 'SIGTERM' } = options
   if (!['SIGTERM', 'SIGKILL'].includes(killSignal)) throw unsupported(`The killSignal ${killSignal}`)

@@ -13,7 +13,10 @@ pub(crate) enum Notice<'a> {
     Started,
     Status(Status),
     Inserted(&'a Arc<Message>, Queue),
-    Claimed { message: &'a Arc<Message>, turn: u32 },
+    Claimed {
+        message: &'a Arc<Message>,
+        turn: u32,
+    },
     Discarded(&'a Arc<Message>),
     Event(&'a Arc<Event>),
     Delta(Delta<'a>),

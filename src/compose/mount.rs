@@ -14,7 +14,8 @@ use crate::plugin::{Fault, PluginRow, Plugins};
 
 /// `base` is the folder that `baseUrl` stands for.
 pub(super) async fn mount_all(rows: &[&Row], at: &Mount<'_>, base: &Path) -> Result<(), Problems> {
-    let mut mounter = Mounter { at, base, problems: Problems::default(), needs: Vec::new(), plugins: Vec::new() };
+    let mut mounter =
+        Mounter { at, base, problems: Problems::default(), needs: Vec::new(), plugins: Vec::new() };
     for row in rows {
         mounter.row(row, at.scope).await;
     }
@@ -59,7 +60,9 @@ impl<'a> Mounter<'a> {
             return Ok(());
         }
         if let Some(flag) = &row.disabled
-            && compute(self.at.host, scope, self.base, flag, &subject).await?.is_some_and(|value| is_truthy(&value))
+            && compute(self.at.host, scope, self.base, flag, &subject)
+                .await?
+                .is_some_and(|value| is_truthy(&value))
         {
             return Ok(());
         }

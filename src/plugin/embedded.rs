@@ -44,7 +44,9 @@ pub(super) fn builtin_names() -> Vec<&'static str> {
 
 pub(super) fn source(name: &str) -> Option<String> {
     let file = |path: &str| {
-        path.strip_prefix("presets/").map_or_else(|| JS.get_file(path), |path| PRESETS.get_file(path))?.contents_utf8()
+        path.strip_prefix("presets/")
+            .map_or_else(|| JS.get_file(path), |path| PRESETS.get_file(path))?
+            .contents_utf8()
     };
     let Some(module) = name.strip_prefix("node:") else {
         return file(name.strip_prefix("qdsh:")?).map(str::to_owned);

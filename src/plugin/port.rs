@@ -114,10 +114,18 @@ impl Port {
             Err(stopped) => drop(sender.send(Err(stopped.clone()))),
         }
         self.send(Inbound::Call { export, json: to_json(params), reply, keep: None });
-        async { receiver.await.unwrap_or_else(|_| Err(Failure::new(PLUGINS_STOPPED, "the plugin thread has ended"))) }
+        async {
+            receiver
+                .await
+                .unwrap_or_else(|_| Err(Failure::new(PLUGINS_STOPPED, "the plugin thread has ended")))
+        }
     }
 
-    pub(super) async fn call<T: DeserializeOwned>(&self, export: Export, params: &(impl Serialize + Sync)) -> Result<T, Failure> {
+    pub(super) async fn call<T: DeserializeOwned>(
+        &self,
+        export: Export,
+        params: &(impl Serialize + Sync),
+    ) -> Result<T, Failure> {
         from_json(&self.call_json(export, params).await?, "a plugin")
     }
 

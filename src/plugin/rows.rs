@@ -49,14 +49,23 @@ fn importers(row: &Row, base: &Path) -> [String; 2] {
 /// A plugin's expressions wait until its services are there, so they cross unevaluated.
 fn with_expressions(config: &Node) -> Option<Value> {
     let Ok(value) = config.to_json::<Infallible>(&mut |Node { kind, at }| {
-        Ok(if let Kind::Js(source) = kind { Some(json!({ "!!js": source, "at": at.to_string() })) } else { None })
+        Ok(if let Kind::Js(source) = kind {
+            Some(json!({ "!!js": source, "at": at.to_string() }))
+        } else {
+            None
+        })
     });
     value
 }
 
 impl Plugins {
     /// Gives `None` for `undefined`.
-    pub(crate) async fn evaluate(&self, source: &str, scope: &Scope, base: &Path) -> Result<Option<Value>, Failure> {
+    pub(crate) async fn evaluate(
+        &self,
+        source: &str,
+        scope: &Scope,
+        base: &Path,
+    ) -> Result<Option<Value>, Failure> {
         // With no plugin there is no service to see, and no reason to load the kernel.
         let scope = self.bridge.has_scopes().then(|| self.bridge.show_scope(scope));
         let params = json!({ "source": source, "baseUrl": base_url(base), "scope": scope });

@@ -152,10 +152,7 @@ fn serve(ctx: &Ctx<'_>, shared: &Shared, queue: &mpsc::Receiver<Inbound>) {
                 // The queue goes first, or a fast interval would starve it; timers are never more than a message late.
                 Some((Duration::ZERO, channel)) => {
                     shared.timers.borrow_mut().pop_first();
-                    shared.turn(
-                        ctx,
-                        Inbound::Event { channel, name: "timer", json: "null".to_owned() },
-                    );
+                    shared.turn(ctx, Inbound::Event { channel, name: "timer", json: "null".to_owned() });
                     queue.try_recv().ok()
                 }
                 Some((wait, _)) => queue.recv_timeout(wait).ok(),

@@ -69,9 +69,9 @@ impl Body {
             "turn/end" => Self::TurnEnd(from_value(data)?),
             "step/start" => Self::StepStart(from_value(data)?),
             "step/end" => Self::StepEnd(from_value(data)?),
-            "request/header" => {
-                Self::Request { header: from_value(data.get_mut("header").map(Value::take).unwrap_or_default())? }
-            }
+            "request/header" => Self::Request {
+                header: from_value(data.get_mut("header").map(Value::take).unwrap_or_default())?,
+            },
             "user/message" => Self::User(from_value(data)?),
             "assistant/message" => Self::Assistant(from_value(data)?),
             "tool/call" => Self::Call(from_value(data)?),

@@ -31,14 +31,21 @@ pub(super) fn define(methods: &mut Methods) {
         Ok(bridge.host()?.agents().iter().map(|agent| bridge.show_agent(agent)).collect::<Vec<_>>())
     });
     methods.now("agents.get", |bridge, id: String| {
-        Ok(bridge.host()?.agents().iter().find(|agent| agent.id() == id).map(|agent| bridge.show_agent(agent)))
+        Ok(bridge
+            .host()?
+            .agents()
+            .iter()
+            .find(|agent| agent.id() == id)
+            .map(|agent| bridge.show_agent(agent)))
     });
     methods.now("agent.describe", |bridge, id| {
         let agent = bridge.agent(id)?;
         Ok(json!({ "header": agent.session.header, "route": agent.route() }))
     });
     methods.now("agent.route", |bridge, id| Ok(bridge.live_agent(id).map(|agent| agent.route())));
-    methods.now("agent.status", |bridge, id| Ok(bridge.live_agent(id).map_or(Status::Idle, |agent| agent.status())));
+    methods.now("agent.status", |bridge, id| {
+        Ok(bridge.live_agent(id).map_or(Status::Idle, |agent| agent.status()))
+    });
     // An agent that has ended takes no input, and a late timer need not know.
     methods.now("agent.send", |bridge, Send { agent, message, target, wake }| {
         Ok(bridge.live_agent(agent).map(|agent| agent.send(message, target, wake)))
@@ -56,7 +63,9 @@ pub(super) fn define(methods: &mut Methods) {
         Ok(bridge.live_agent(id).map(|agent| agent.waiting(target)).unwrap_or_default())
     });
     methods.now("inbox.insert", |bridge, Insert { agent, message, target, index }| {
-        Ok(bridge.live_agent(agent).map(|agent| agent.enqueue_at(target, index.unwrap_or(usize::MAX), message)))
+        Ok(bridge
+            .live_agent(agent)
+            .map(|agent| agent.enqueue_at(target, index.unwrap_or(usize::MAX), message)))
     });
     methods.now("inbox.remove", |bridge, (id, message): (ScopeId, String)| {
         Ok(bridge.live_agent(id).and_then(|agent| agent.withdraw(&message)))

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use super::callback::Step;
 use super::{Bridge, Callback, Function, Methods, misuse};
 use crate::agent::{
-    Agent, Assemble, ChooseRoute, Created, Execute, Hook, Listener, Next, Order, PostExecute, PreExecute, PreStep,
-    RequestFailed, ScopeId, TurnStopping,
+    Agent, Assemble, ChooseRoute, Created, Execute, Hook, Listener, Next, Order, PostExecute, PreExecute,
+    PreStep, RequestFailed, ScopeId, TurnStopping,
 };
 use crate::llm::Failure;
 
@@ -42,7 +42,12 @@ struct Around(Callback);
 
 #[async_trait]
 impl<H: Waterfall> Listener<H> for Around {
-    async fn handle(&self, agent: &Arc<Agent>, hook: &mut H, next: Next<'_, H>) -> Result<H::Outcome, Failure> {
+    async fn handle(
+        &self,
+        agent: &Arc<Agent>,
+        hook: &mut H,
+        next: Next<'_, H>,
+    ) -> Result<H::Outcome, Failure> {
         let (bridge, mut task, mut inner) = (&self.0.bridge, self.0.task(), None);
         // JavaScript works most defaults out itself, which saves the last listener a round trip.
         let mut step = task.start(Some(agent), &(hook.show(bridge), next.is_default())).await?;
@@ -52,7 +57,8 @@ impl<H: Waterfall> Listener<H> for Around {
                 Step::Ask(change) => hook.change(change, bridge)?,
             }
             let outcome = next.run(hook).await;
-            let shown = outcome.as_ref().map(|outcome| hook.show_outcome(outcome, bridge)).map_err(Clone::clone);
+            let shown =
+                outcome.as_ref().map(|outcome| hook.show_outcome(outcome, bridge)).map_err(Clone::clone);
             inner = outcome.ok();
             step = task.resume(shown).await?;
         }

@@ -96,7 +96,8 @@ pub(super) fn define(methods: &mut Methods) {
         Ok(())
     });
     methods.now("llm.registerAdapter", |bridge, Register { scope, provider, adapter }| {
-        let provider = Provider::new(&provider, bridge.held::<PluginAdapter>(adapter)?, RetryPolicy::default());
+        let provider =
+            Provider::new(&provider, bridge.held::<PluginAdapter>(adapter)?, RetryPolicy::default());
         Ok(bridge.hold_registered(bridge.scope(scope)?.add(Arc::new(provider))))
     });
     methods.now("llm.listProviders", |bridge, scope| {

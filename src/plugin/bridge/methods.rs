@@ -44,11 +44,16 @@ impl Methods {
         name: &'static str,
         method: impl Fn(&Arc<Bridge>, P) -> Result<R, Failure> + 'static,
     ) {
-        self.now.insert(name, Box::new(move |bridge, json| Ok(to_json(&method(bridge, params(name, json)?)?))));
+        self.now
+            .insert(name, Box::new(move |bridge, json| Ok(to_json(&method(bridge, params(name, json)?)?))));
     }
 
     /// A method that JavaScript awaits. It runs beside the agents.
-    pub(super) fn later<P: DeserializeOwned, R: Serialize, F: Future<Output = Result<R, Failure>> + Send + 'static>(
+    pub(super) fn later<
+        P: DeserializeOwned,
+        R: Serialize,
+        F: Future<Output = Result<R, Failure>> + Send + 'static,
+    >(
         &mut self,
         name: &'static str,
         method: impl Fn(Request, P) -> F + 'static,
@@ -63,7 +68,9 @@ impl Methods {
 
 fn throw(ctx: &Ctx<'_>, failure: &Failure) -> rquickjs::Error {
     let error = Exception::from_message(ctx.clone(), &failure.message);
-    error.and_then(|error| error.set("code", &failure.code).map(|()| error)).map_or_else(|error| error, Exception::throw)
+    error
+        .and_then(|error| error.set("code", &failure.code).map(|()| error))
+        .map_or_else(|error| error, Exception::throw)
 }
 
 pub(in crate::plugin) fn install<'js>(
@@ -75,12 +82,13 @@ pub(in crate::plugin) fn install<'js>(
     let unknown = |name: &str| misuse(format!("there is no method {name}"));
 
     let (thread, called) = (shared.clone(), bridge.clone());
-    let call = move |ctx: Ctx<'js>, name: String, json: rquickjs::String<'js>| -> rquickjs::Result<Value<'js>> {
-        let json = to_utf8(json)?;
-        let (result, caused) = gather(|| now.get(&*name).ok_or_else(|| unknown(&name))?(&called, &json));
-        caused.into_iter().for_each(|notice| drop(thread.dispatch(&ctx, notice)));
-        ctx.json_parse(result.map_err(|failure| throw(&ctx, &failure))?)
-    };
+    let call =
+        move |ctx: Ctx<'js>, name: String, json: rquickjs::String<'js>| -> rquickjs::Result<Value<'js>> {
+            let json = to_utf8(json)?;
+            let (result, caused) = gather(|| now.get(&*name).ok_or_else(|| unknown(&name))?(&called, &json));
+            caused.into_iter().for_each(|notice| drop(thread.dispatch(&ctx, notice)));
+            ctx.json_parse(result.map_err(|failure| throw(&ctx, &failure))?)
+        };
     native.set("call", Function::new(native.ctx().clone(), call)?)?;
 
     let (thread, bridge) = (shared.clone(), bridge.clone());

@@ -43,8 +43,12 @@ impl Watcher {
         Some(match (self.topic, notice) {
             (Topic::Started, Notice::Started) | (Topic::Disposed, Notice::Disposed) => json!({}),
             (Topic::Status, Notice::Status(status)) => json!({ "status": status }),
-            (Topic::Inserted, Notice::Inserted(message, target)) => json!({ "message": message, "target": target }),
-            (Topic::Claimed, Notice::Claimed { message, turn }) => json!({ "message": message, "turn": turn }),
+            (Topic::Inserted, Notice::Inserted(message, target)) => {
+                json!({ "message": message, "target": target })
+            }
+            (Topic::Claimed, Notice::Claimed { message, turn }) => {
+                json!({ "message": message, "turn": turn })
+            }
             (Topic::Discarded, Notice::Discarded(message)) => json!({ "message": message }),
             (Topic::Event, Notice::Event(event)) => json!({ "seq": event.seq }),
             (Topic::Failed, Notice::Event(event)) => match &event.body {

@@ -44,7 +44,10 @@ impl Table {
 }
 
 impl Bridge {
-    pub(super) fn show_schemas<'a>(&self, schemas: impl IntoIterator<Item = &'a Arc<ToolSchema>>) -> Vec<u32> {
+    pub(super) fn show_schemas<'a>(
+        &self,
+        schemas: impl IntoIterator<Item = &'a Arc<ToolSchema>>,
+    ) -> Vec<u32> {
         let table = &mut *self.schemas.0.lock();
         if table.by_number.len() > FIRST_SWEEP + 2 * table.kept_at_sweep {
             self.port.defer(Inbound::notice(FORGET, &table.sweep(), None));
@@ -62,9 +65,14 @@ impl Bridge {
     pub(super) fn schema(&self, given: Given) -> Result<Arc<ToolSchema>, Failure> {
         match given {
             Given::New(schema) => Ok(schema),
-            Given::Known(number) => {
-                self.schemas.0.lock().by_number.get(&number).cloned().ok_or_else(|| misuse("that tool is gone"))
-            }
+            Given::Known(number) => self
+                .schemas
+                .0
+                .lock()
+                .by_number
+                .get(&number)
+                .cloned()
+                .ok_or_else(|| misuse("that tool is gone")),
         }
     }
 }

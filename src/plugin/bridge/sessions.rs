@@ -17,9 +17,7 @@ fn show_event(event: &Event, bridge: &Bridge) -> Value {
     };
     let mut shown = json!({ "type": event.body.kind(), "seq": event.seq, "time": event.time, "data": data });
     if event.body.message().is_some() {
-        let replace = |Span { start, end }| {
-            json!({ "op": "replace", "start": start, "end": end, "startSeq": start, "endSeq": end })
-        };
+        let replace = |Span { start, end }| json!({ "op": "replace", "start": start, "end": end, "startSeq": start, "endSeq": end });
         shown["surfaceOp"] = event.replaces.map_or(json!("append"), replace);
     }
     shown
@@ -40,7 +38,8 @@ pub(super) fn define(methods: &mut Methods) {
     });
     methods.now("session.messages", |bridge, id| Ok(bridge.agent(id)?.session.messages()));
     methods.now("session.append", |bridge, Append { agent, kind, data, replaces }| {
-        let body = Body::read(&kind, data).map_err(|error| misuse(format!("cannot append a {kind} event: {error}")))?;
+        let body = Body::read(&kind, data)
+            .map_err(|error| misuse(format!("cannot append a {kind} event: {error}")))?;
         if body.message().is_none() && !matches!(body, Body::Other { .. }) {
             return Err(misuse(format!("only the loop may append a {kind} event")));
         }

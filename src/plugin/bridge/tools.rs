@@ -76,7 +76,10 @@ fn register(bridge: &Arc<Bridge>, given: Register) -> Result<(Held, u32), Failur
     if scope.home().own::<Arc<dyn Tool>>().iter().any(|other| other.schema().name == schema.name) {
         return Err(misuse(format!("tool \"{}\" is already registered in this scope", schema.name)));
     }
-    Ok((bridge.hold_registered(scope.add::<Arc<dyn Tool>>(Arc::new(tool))), bridge.show_schemas([&schema])[0]))
+    Ok((
+        bridge.hold_registered(scope.add::<Arc<dyn Tool>>(Arc::new(tool))),
+        bridge.show_schemas([&schema])[0],
+    ))
 }
 
 #[derive(Deserialize)]
@@ -92,9 +95,14 @@ fn restrict(bridge: &Arc<Bridge>, Restrict { scope, filter }: Restrict) -> Resul
     }
     let tools = scope.all::<Arc<dyn Tool>>();
     let mut known: Vec<_> = tools.iter().map(|tool| tool.schema().name.as_str()).collect();
-    if let Some(name) = filter.allow.iter().flatten().chain(&filter.deny).find(|name| !known.contains(&name.as_str())) {
+    if let Some(name) =
+        filter.allow.iter().flatten().chain(&filter.deny).find(|name| !known.contains(&name.as_str()))
+    {
         known.sort_unstable();
-        return Err(misuse(format!("tools.restrict() names the unknown tool \"{name}\"; the tools are: {}", known.join(", "))));
+        return Err(misuse(format!(
+            "tools.restrict() names the unknown tool \"{name}\"; the tools are: {}",
+            known.join(", ")
+        )));
     }
     Ok(bridge.hold_registered(scope.add(Arc::new(filter))))
 }
@@ -145,6 +153,12 @@ pub(super) fn define(methods: &mut Methods) {
     methods.now("call.describe", |bridge, id| {
         let call = bridge.call(id)?;
         let parent = call.parent.as_ref().map(|parent| bridge.show_call(parent));
-        Ok((bridge.show_agent(&call.agent), call.id.clone(), call.name.clone(), call.arguments.clone(), parent))
+        Ok((
+            bridge.show_agent(&call.agent),
+            call.id.clone(),
+            call.name.clone(),
+            call.arguments.clone(),
+            parent,
+        ))
     });
 }

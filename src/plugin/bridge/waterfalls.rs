@@ -11,8 +11,8 @@ use super::hooks::Waterfall;
 use super::results::{GivenResult, show_result};
 use super::schemas::Given;
 use crate::agent::{
-    Assemble, Assembly, ChooseRoute, Execute, Part, PostExecute, PreExecute, PreStep, RequestFailed, ToolError,
-    ToolResult, Verdict,
+    Assemble, Assembly, ChooseRoute, Execute, Part, PostExecute, PreExecute, PreStep, RequestFailed,
+    ToolError, ToolResult, Verdict,
 };
 use crate::llm::{Block, Failure, Message, Route, text_of};
 
@@ -34,7 +34,10 @@ impl GivenAssembly {
     }
 }
 
-pub(super) fn show_assembly(Assembly { sections, contexts, tools, variables }: &Assembly, bridge: &Bridge) -> Value {
+pub(super) fn show_assembly(
+    Assembly { sections, contexts, tools, variables }: &Assembly,
+    bridge: &Bridge,
+) -> Value {
     json!({ "sections": sections, "contexts": contexts, "tools": bridge.show_schemas(tools), "variables": variables })
 }
 
@@ -55,13 +58,22 @@ impl Waterfall for Assemble {
         show_assembly(assembly, bridge)
     }
 
-    fn outcome(&self, assembly: GivenAssembly, _: Option<Assembly>, bridge: &Bridge) -> Result<Assembly, Failure> {
+    fn outcome(
+        &self,
+        assembly: GivenAssembly,
+        _: Option<Assembly>,
+        bridge: &Bridge,
+    ) -> Result<Assembly, Failure> {
         assembly.read(bridge)
     }
 }
 
 #[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "lowercase", expecting = "{ kind: 'enter', messages } or { kind: 'reject' }")]
+#[serde(
+    tag = "kind",
+    rename_all = "lowercase",
+    expecting = "{ kind: 'enter', messages } or { kind: 'reject' }"
+)]
 pub(super) enum Entry {
     Enter { messages: Messages },
     Reject,
@@ -81,7 +93,9 @@ impl Waterfall for PreStep {
     }
 
     fn show_outcome(&self, outcome: &Option<Messages>, _: &Arc<Bridge>) -> Value {
-        outcome.as_ref().map_or(json!({ "kind": "reject" }), |messages| json!({ "kind": "enter", "messages": messages }))
+        outcome
+            .as_ref()
+            .map_or(json!({ "kind": "reject" }), |messages| json!({ "kind": "enter", "messages": messages }))
     }
 
     fn outcome(&self, entry: Entry, _: Option<Self::Outcome>, _: &Bridge) -> Result<Self::Outcome, Failure> {
