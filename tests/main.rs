@@ -12,6 +12,7 @@ mod instructions;
 mod layers;
 mod node;
 mod patches;
+mod presets;
 mod provider;
 mod sandbox;
 mod search;

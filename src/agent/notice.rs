@@ -58,7 +58,7 @@ impl Agent {
     }
 
     /// Waits for observers, which may yet change the inbox, the tools or the prompt.
-    pub(super) async fn settle(&self) {
+    pub(crate) async fn settle(&self) {
         for pending in
             self.observers().iter().filter_map(|observer| observer.caught_up(self)).collect::<Vec<_>>()
         {

@@ -69,6 +69,9 @@ pub(super) enum Command {
     Workflow(workflow::Command),
     /// Check the configuration, the key, the sandbox and the skills
     Doctor,
+    /// List, create, check and test presets
+    #[command(subcommand)]
+    Preset(super::preset::Command),
     /// List and check skills
     #[command(subcommand)]
     Skill(super::skill::Command),

@@ -5,10 +5,11 @@ use std::fmt::{self, Display};
 
 use super::exit::{Error, Exit};
 use super::{App, terminal};
-use crate::agent::Spec;
+use crate::agent::{Listing, Spec};
 use crate::builtin::permission::PermissionPresets;
 use crate::builtin::shell::KeyName;
 use crate::builtin::skills;
+use crate::compose::presets::Catalog;
 use crate::compose::{self, Choices, Harness};
 use crate::config::{Environment, Problem, Problems, Settings};
 use crate::sandbox::{self, Mode};
@@ -27,11 +28,12 @@ async fn examine(app: &App) -> Vec<Section> {
     let mounted = mount(app).await.map_err(|problems| configuration.fault_each(problems.0));
     let mut sections = vec![home(env), configuration];
     match &mounted {
-        Ok((_harness, spec)) => {
+        Ok((harness, spec)) => {
             sections.extend([
                 model(env, spec),
                 confinement(Some(spec)),
                 permissions(spec),
+                presets(harness),
                 skills(spec).await,
             ]);
         }
@@ -124,6 +126,15 @@ fn permissions(spec: &Spec) -> Section {
     let mut section = Section::new("Permission presets");
     for (id, choice) in &PermissionPresets::of(&spec.preset.scope).presets {
         section.fact(format_args!("{id}: {choice}"));
+    }
+    section
+}
+
+fn presets(harness: &Harness) -> Section {
+    let mut section = Section::new("Presets");
+    for Listing { id, origin, is_default, broken, .. } in Catalog::of(&harness.host).list() {
+        section.fact(format_args!("{id}{}: {origin}", if is_default { " (default)" } else { "" }));
+        section.fault_each(broken);
     }
     section
 }

@@ -7,6 +7,7 @@ mod exit;
 mod headless;
 mod invocation;
 mod plugin;
+mod preset;
 mod process;
 mod progress;
 mod skill;
@@ -15,19 +16,15 @@ mod workflow;
 
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use crate::compose::{self, Composed, Harness};
+use crate::compose::{self, Composed, Generations, Harness};
 use crate::config::{Environment, Frontend, Problem, Profile, Warnings};
 use args::{Command, Launcher};
 use exit::{Error, Exit};
 use invocation::Request;
 use terminal::Terminal;
-
-/// How long cancelled agents get to finish their logs.
-const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 
 /// What every command works with.
 struct App {
@@ -68,6 +65,7 @@ async fn run(launcher: Launcher, request: Request, terminal: Terminal) -> Result
         Command::Config(command) => config::run(&app, command).await,
         Command::Headless(args) => headless::run(&app, args).await,
         Command::Plugin(command) => plugin::run(&app, command).await,
+        Command::Preset(command) => preset::run(&app, command).await,
         Command::Skill(command) => skill::run(&app, command).await,
         Command::Doctor => doctor::run(&app).await,
         Command::Workflow(command) => workflow::run(&app, command).await,
@@ -88,14 +86,19 @@ impl App {
         compose::compose(&self.env, self.profile()?, &self.launcher.patch)
     }
 
+    fn generations(&self) -> Result<Generations, Problem> {
+        Ok(Generations::new(self.env.clone(), self.profile()?, self.launcher.patch.clone()))
+    }
+
     /// Mounts the configuration for the time of `work`.
     async fn with_harness<T>(
         &self,
         work: impl AsyncFnOnce(&Harness) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let harness = Harness::mount(self.env.clone(), &self.compose()?).await?;
+        let generations = self.generations()?;
+        let harness = self.unless_interrupted(generations.current()).await??;
         let result = work(&harness).await;
-        let _ = tokio::time::timeout(SHUTDOWN_GRACE, harness.shut_down()).await;
+        generations.shut_down().await;
         result
     }
 

@@ -1,8 +1,10 @@
 //! A mounted composition, from which agents start.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::Composed;
+use super::inputs::Inputs;
 use super::mount::mount_all;
 use super::presets::{Roster, StandardRows};
 use crate::agent::{Agent, Host, Owned, Presets, Registration, Scope, Spec};
@@ -13,6 +15,9 @@ use crate::llm::{Failure, Route};
 use crate::plugin::Plugins;
 use crate::sandbox::Mode;
 use crate::session::{self, Log};
+
+/// How long cancelled agents get to finish their logs, and plugins to clean up.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 
 /// What a user may choose for a new agent, in place of the configured defaults.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +31,7 @@ pub(crate) struct Choices {
 
 pub(crate) struct Harness {
     pub host: Arc<Host>,
-    presets: Arc<Roster>,
+    pub(super) presets: Arc<Roster>,
     /// The host offers the presets, and they hold the host, so this must be undone to free either.
     service: Option<Registration>,
 }
@@ -41,6 +46,7 @@ impl Harness {
     pub(crate) async fn mount(env: Arc<Environment>, composed: &Composed) -> Result<Self, Problems> {
         let settings = Arc::new(Settings::read(&env)?);
         let host = Host::new(env);
+        Inputs::of(&host).note_layers(composed);
         host.scope.add(settings);
         let serving = |whom| composed.rows.iter().filter(move |row| row.serves == whom);
         let base = &composed.profile.dir;
@@ -52,6 +58,18 @@ impl Harness {
         let at = Mount { scope: &harness.host.scope, host: &harness.host, in_preset: false };
         mount_all(&serving(Serves::EveryAgent).collect::<Vec<_>>(), &at, base).await?;
         Ok(harness)
+    }
+
+    /// Whether its plugins can still run.
+    pub(super) fn is_alive(&self) -> bool {
+        Plugins::running(&self.host).is_none_or(|plugins| plugins.is_alive())
+    }
+
+    /// Whether mounting again could give something else. A preset may have failed for want of any file.
+    pub(super) fn is_stale(&self) -> bool {
+        let inputs = Inputs::of(&self.host);
+        inputs.note_modules(Plugins::running(&self.host).map(|plugins| plugins.loaded()).unwrap_or_default());
+        !self.is_alive() || self.presets.outcomes().iter().any(Result::is_err) || inputs.have_changed()
     }
 
     /// What a new agent starts from. Its preset is mounted if this is the first use.
@@ -82,10 +100,13 @@ impl Harness {
 
     /// Waits for cancelled agents to finish their logs, and for plugins to undo their effects.
     pub(crate) async fn shut_down(&self) {
-        self.host.quiet().await;
-        if let Some(plugins) = Plugins::running(&self.host) {
-            plugins.unload().await;
-        }
+        let finished = async {
+            self.host.quiet().await;
+            if let Some(plugins) = Plugins::running(&self.host) {
+                plugins.unload().await;
+            }
+        };
+        let _ = tokio::time::timeout(SHUTDOWN_GRACE, finished).await;
     }
 
     /// Starts a top-level agent with a new session.

@@ -3,14 +3,18 @@
 mod dump;
 mod explain;
 mod expression;
+mod generations;
 mod harness;
+mod include;
 mod inert;
+mod inputs;
 mod layers;
 mod mount;
 pub(crate) mod presets;
 mod schema;
 
 pub(crate) use expression::evaluate;
+pub(crate) use generations::Generations;
 pub(crate) use harness::{Choices, Harness};
 pub(crate) use inert::inert_reason;
 pub(crate) use layers::{Composed, bundle_layers, compose, layers};

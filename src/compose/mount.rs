@@ -1,53 +1,57 @@
 //! Mounts rows into a scope, and reports every one that fails.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::expression::compute;
+use super::include::{self, Included};
 use super::inert::{inert_reason, is_built_in};
+use super::presets::{self, Definition};
 use crate::agent::Scope;
 use crate::builtin::{Config, Mount, ROWS, RowKind};
-use crate::config::{Kind, Node, Problem, Problems, Row, Settings, current_name, suggest};
+use crate::config::{Kind, Node, Position, Problem, Problems, Row, Settings, current_name, suggest};
 use crate::plugin::{Fault, PluginRow, Plugins};
 
 /// `base` is the folder that `baseUrl` stands for.
 pub(super) async fn mount_all(rows: &[&Row], at: &Mount<'_>, base: &Path) -> Result<(), Problems> {
-    let mut mounter =
-        Mounter { at, base, problems: Problems::default(), needs: Vec::new(), plugins: Vec::new() };
+    let (problems, needs, plugins, including) = Default::default();
+    let mut mounter = Mounter { at, base: base.to_owned(), problems, needs, plugins, including };
     for row in rows {
         mounter.row(row, at.scope).await;
     }
     let Mounter { mut problems, needs, plugins, .. } = mounter;
     for (row, plugin) in plugins {
         problems.0.extend(Plugins::of(at.host).settle(plugin).await.map(|fault| match fault {
-            Fault::Failed(cause) => failed(row, &cause),
-            Fault::Waiting(services) => waiting(row, &services.join("`, `")),
+            Fault::Failed(cause) => failed(&row, &cause),
+            Fault::Waiting(services) => waiting(&row, &services.join("`, `")),
         }));
     }
     let unmet = needs.into_iter().filter(|(_, scope, service)| !scope.offers(service));
-    problems.0.extend(unmet.map(|(row, _, service)| waiting(row, service)));
+    problems.0.extend(unmet.map(|(row, _, service)| waiting(&row, &service)));
     problems.into_result()
 }
 
 struct Mounter<'a> {
     at: &'a Mount<'a>,
-    base: &'a Path,
+    base: PathBuf,
     problems: Problems,
     /// Checked last, since a service may come from a later row.
-    needs: Vec<(&'a Row, Scope, &'a str)>,
-    plugins: Vec<(&'a Row, PluginRow)>,
+    needs: Vec<(Row, Scope, String)>,
+    plugins: Vec<(Row, PluginRow)>,
+    /// The `cordis:include` rows around the one being mounted.
+    including: Vec<Position>,
 }
 
-impl<'a> Mounter<'a> {
-    async fn row(&mut self, row: &'a Row, scope: &Scope) {
+impl Mounter<'_> {
+    async fn row(&mut self, row: &Row, scope: &Scope) {
         if let Err(problem) = Box::pin(self.try_row(row, scope)).await {
             self.problems.0.push(problem);
         }
     }
 
-    async fn try_row(&mut self, row: &'a Row, scope: &Scope) -> Result<(), Problem> {
+    async fn try_row(&mut self, row: &Row, scope: &Scope) -> Result<(), Problem> {
         let subject = format!("the row `{}`", row.label());
         let warnings = &self.at.host.env.warnings;
         let kind = ROWS.iter().find(|kind| kind.name == current_name(&row.name));
@@ -60,18 +64,18 @@ impl<'a> Mounter<'a> {
             return Ok(());
         }
         if let Some(flag) = &row.disabled
-            && compute(self.at.host, scope, self.base, flag, &subject)
+            && compute(self.at.host, scope, &self.base, flag, &subject)
                 .await?
                 .is_some_and(|value| is_truthy(&value))
         {
             return Ok(());
         }
         if row.group.is_none() && is_plugin(&row.name) {
-            let mounted = Plugins::of(self.at.host).mount(row, scope, self.base).await;
-            self.plugins.push((row, mounted.map_err(|failure| failed(row, &failure.message))?));
+            let mounted = Plugins::of(self.at.host).mount(row, scope, &self.base).await;
+            self.plugins.push((row.clone(), mounted.map_err(|failure| failed(row, &failure.message))?));
             return Ok(());
         }
-        self.needs.extend(row.inject.iter().map(|service| (row, scope.clone(), service.as_str())));
+        self.needs.extend(row.inject.iter().map(|service| (row.clone(), scope.clone(), service.clone())));
         if let Some(rows) = &row.group {
             let group = scope.isolate(row.isolate.clone());
             for row in rows {
@@ -79,19 +83,55 @@ impl<'a> Mounter<'a> {
             }
             return Ok(());
         }
-        self.native(kind.ok_or_else(|| unsupported(row))?, row, scope, &subject).await
+        match current_name(&row.name) {
+            include::NAME => self.include(row, scope).await,
+            presets::DECLARING_ROW => self.declare(row, scope),
+            _ => self.native(kind.ok_or_else(|| unsupported(row))?, row, scope, &subject).await,
+        }
+    }
+
+    async fn include(&mut self, row: &Row, scope: &Scope) -> Result<(), Problem> {
+        if self.including.iter().any(|outer| outer.is_same(&row.at)) {
+            return Err(Problem::new(format!("the row `{}` includes itself", row.label())).at(&row.at));
+        }
+        let Included { rows, base } = include::read(row, self.at.host, &self.base)?;
+        let outer = std::mem::replace(&mut self.base, base);
+        self.including.push(row.at.clone());
+        let group = scope.isolate(row.isolate.clone());
+        for row in &rows {
+            self.row(row, &group).await;
+        }
+        self.including.pop();
+        self.base = outer;
+        Ok(())
+    }
+
+    fn declare(&self, row: &Row, scope: &Scope) -> Result<(), Problem> {
+        if self.at.in_preset {
+            let problem = Problem::new("a preset cannot declare another").at(&row.at);
+            return Err(problem.fix("insert the row from a patch"));
+        }
+        let definition = Definition::declared(row, &self.base)?;
+        let id = &definition.listing.id;
+        if let Some(first) = scope.all::<Definition>().iter().find(|other| other.listing.id == *id) {
+            let cause = format!("the preset `{id}` is already declared at {}", first.listing.origin);
+            return Err(Problem::new(cause).at(&row.at).fix("give one of them another `id`, or disable it"));
+        }
+        scope.add(definition);
+        Ok(())
     }
 
     async fn native(
         &mut self,
         kind: &'static RowKind,
-        row: &'a Row,
+        row: &Row,
         scope: &Scope,
         subject: &str,
     ) -> Result<(), Problem> {
         let empty = Node { kind: Kind::Map(Vec::new()), at: row.at.clone() };
         let written = row.config.as_ref().unwrap_or(&empty);
-        let mut value = compute(self.at.host, scope, self.base, written, subject).await?.unwrap_or(json!({}));
+        let mut value =
+            compute(self.at.host, scope, &self.base, written, subject).await?.unwrap_or(json!({}));
         let settings = scope.nearest::<Arc<Settings>>().unwrap_or_default();
         let overlaid = settings.take(kind.name).map(|section| section.overlay(written, &mut value));
         let written = overlaid.as_ref().unwrap_or(written);
@@ -110,7 +150,8 @@ impl<'a> Mounter<'a> {
         for service in kind.provides {
             scope.offer(service);
         }
-        self.needs.extend(kind.injects.iter().map(|service| (row, scope.clone(), *service)));
+        self.needs
+            .extend(kind.injects.iter().map(|service| (row.clone(), scope.clone(), service.to_string())));
         Ok(())
     }
 }

@@ -45,6 +45,15 @@ impl Node {
         self.entry(key).map(|entry| &entry.value)
     }
 
+    /// The map but for one key, whose value the caller reads in another way.
+    pub(crate) fn without(&self, key: &str) -> Self {
+        let mut rest = self.clone();
+        if let Kind::Map(entries) = &mut rest.kind {
+            entries.retain(|entry| entry.key != key);
+        }
+        rest
+    }
+
     pub(crate) fn is_null(&self) -> bool {
         matches!(self.kind, Kind::Scalar(Value::Null))
     }

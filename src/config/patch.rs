@@ -25,6 +25,10 @@ impl Composition {
                 .at(&patch.at)
                 .fix("write [] for a patch with no entries"));
         }
+        self.apply_all(&patch, warnings)
+    }
+
+    pub(crate) fn apply_all(&mut self, patch: &Node, warnings: &Warnings) -> Result<(), Problem> {
         patch.list("a patch")?.iter().try_for_each(|entry| self.apply(entry, warnings))?;
         self.check_ids()
     }

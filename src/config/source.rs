@@ -73,6 +73,15 @@ impl Position {
     pub(crate) fn line_of(file: &Arc<SourceFile>, line: usize) -> Self {
         Self { file: file.clone(), line, column: 0 }
     }
+
+    /// Whether both are one place, by whatever paths their files were read.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        let identity = |Self { file, line, column }: &Self| {
+            let real = file.path.as_ref().and_then(|path| path.canonicalize().ok());
+            (real.unwrap_or_else(|| file.name.clone().into()), *line, *column)
+        };
+        identity(self) == identity(other)
+    }
 }
 
 impl fmt::Display for Position {

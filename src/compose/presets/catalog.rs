@@ -31,7 +31,6 @@ impl Catalog {
     pub(crate) fn of(host: &Host) -> Self {
         let settings: Arc<AgentPresets> = host.scope.nearest().unwrap_or_default();
         let mut found: Vec<Definition> = host.scope.all();
-        found.reverse();
         let mut misnamed = Vec::new();
         let user_root = settings.include_user_root.then(|| host.env.home.presets());
         for root in settings.roots(&host.env).chain(user_root.clone()).chain([BUILT_IN.into()]) {
@@ -77,7 +76,7 @@ impl Catalog {
     /// The id of the latter is its full path, so that a record of it leads back to the same preset.
     pub(crate) fn choose(&self, choice: &str, cwd: &Path) -> Result<Definition, Problem> {
         let folder = cwd.join(choice);
-        if !choice.contains('/') && !matches!(choice, "." | "..") {
+        if !is_path(choice) {
             let fix = format!("for the folder of that name, write ./{choice}");
             let is_folder = folder.join(COMPOSITION).exists();
             return self.find(choice).map_err(|problem| if is_folder { problem.fix(fix) } else { problem });
@@ -106,6 +105,10 @@ impl Catalog {
         });
         listed.chain(self.misnamed.iter().cloned()).collect()
     }
+}
+
+pub(crate) fn is_path(choice: &str) -> bool {
+    choice.contains('/') || matches!(choice, "." | "..")
 }
 
 /// Whether a folder of this name in the user's root is a preset.

@@ -3,20 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::files::{self, BUILT_IN, COMPOSITION};
 use crate::agent::Listing;
-use crate::config::{Composition, Kind, Node, Problem, Row, Serves};
+use crate::config::{Composition, Problem, Row, Serves};
 
 #[derive(Clone)]
 pub(crate) struct Definition {
     pub listing: Listing,
-    pub order: Option<f64>,
+    pub(super) order: Option<f64>,
+    /// `None` for a declared preset.
+    pub folder: Option<PathBuf>,
     /// What `baseUrl` stands for in its rows.
     pub base: PathBuf,
     /// Its rows, unless they are read from `base`.
-    pub given: Option<Vec<Row>>,
+    pub(super) given: Option<Vec<Row>>,
 }
 
 /// What `preset.yml` says.
@@ -34,9 +35,6 @@ struct Declaration {
     name: Option<String>,
     description: Option<String>,
     order: Option<f64>,
-    /// Read apart, since the rows keep their expressions until they mount.
-    #[serde(rename = "plugins")]
-    _plugins: Value,
 }
 
 pub(crate) fn check_id(id: &str) -> Result<(), Problem> {
@@ -56,27 +54,30 @@ impl Definition {
         let origin =
             if folder.starts_with(BUILT_IN) { "built in".into() } else { folder.display().to_string() };
         let listing = Listing { id, name, description, origin, ..Listing::default() };
-        Self { listing, order, base: folder, given: None }
+        Self { listing, order, folder: Some(folder.clone()), base: folder, given: None }
     }
 
     /// Reads a `dsh-agent-preset` row. Faults among its `plugins` break that preset alone.
     pub(in crate::compose) fn declared(row: &Row, base: &Path) -> Result<Self, Problem> {
         let subject = format!("the row `{}`", row.label());
-        let mut config =
-            row.config.clone().unwrap_or(Node { kind: Kind::Map(Vec::new()), at: row.at.clone() });
-        let plugins = config.get("plugins").map(|rows| Row::read_list(rows, "`plugins`", Serves::Standard));
-        if let Kind::Map(entries) = &mut config.kind
-            && let Some(entry) = entries.iter_mut().find(|entry| entry.key == "plugins")
-        {
-            entry.value.kind = Kind::Scalar(Value::Null);
-        }
-        let Declaration { id, name, description, order, .. } = config.read(&subject)?;
+        let Some((config, plugins)) =
+            row.config.as_ref().and_then(|config| Some((config, config.get("plugins")?)))
+        else {
+            return Err(Problem::new(format!("{subject} needs `id` and `plugins` in its config")).at(&row.at));
+        };
+        let Declaration { id, name, description, order } = config.without("plugins").read(&subject)?;
         check_id(&id).map_err(|problem| problem.at(&config.at))?;
-        let rows = plugins.unwrap_or(Ok(Vec::new()));
+        let rows = Row::read_list(plugins, "`plugins`", Serves::Standard);
         let broken = rows.as_ref().err().cloned();
         let listing =
             Listing { id, name, description, origin: row.at.to_string(), is_default: false, broken };
-        Ok(Self { listing, order, base: base.to_owned(), given: Some(rows.unwrap_or_default()) })
+        Ok(Self {
+            listing,
+            order,
+            folder: None,
+            base: base.to_owned(),
+            given: Some(rows.unwrap_or_default()),
+        })
     }
 
     pub(in crate::compose) fn rows(&self) -> Result<Vec<Row>, Problem> {

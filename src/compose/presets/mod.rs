@@ -12,13 +12,16 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 pub(super) use catalog::StandardRows;
-pub(crate) use catalog::{Catalog, check_user_id};
+pub(crate) use catalog::{Catalog, check_user_id, is_path};
 pub(crate) use definition::Definition;
 
+use super::inputs::Inputs;
 use super::mount::mount_all;
 use crate::agent::{Host, Listing, Preset, Presets};
 use crate::builtin::Mount;
 use crate::config::Problems;
+
+pub(super) const DECLARING_ROW: &str = "@deepseek-ai/dsh-agent-preset";
 
 type Mounted = Result<Arc<Preset>, Problems>;
 
@@ -46,12 +49,28 @@ impl Roster {
         self.shared(&definition).await
     }
 
+    /// Mounts the presets that work in `earlier` and still exist, to learn whether an edit broke one.
+    pub(super) async fn take_over(&self, earlier: &Self) -> Result<(), Problems> {
+        let catalog = Catalog::of(&self.host);
+        for preset in earlier.outcomes().into_iter().flatten() {
+            if let Ok(definition) = catalog.choose(&preset.id, &self.host.env.cwd) {
+                self.shared(&definition).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn outcomes(&self) -> Vec<Mounted> {
+        self.mounted.lock().values().filter_map(|cell| cell.get().cloned()).collect()
+    }
+
     async fn shared(&self, definition: &Definition) -> Mounted {
         let cell = self.mounted.lock().entry(definition.listing.id.clone()).or_default().clone();
         cell.get_or_init(|| self.start(definition)).await.clone()
     }
 
     async fn start(&self, definition: &Definition) -> Mounted {
+        Inputs::of(&self.host).note_preset(definition);
         let rows = definition.rows()?;
         let preset = Preset::new(&definition.listing.id, &self.host);
         let at = Mount { scope: &preset.scope, host: &self.host, in_preset: true };
@@ -68,8 +87,7 @@ impl Presets for Roster {
 
     async fn mount(&self, id: &str) -> Mounted {
         // A run asks once for each child, which should not cost a look at the disk.
-        let known =
-            self.mounted.lock().get(id).filter(|_| !id.contains('/')).and_then(|cell| cell.get().cloned());
+        let known = self.mounted.lock().get(id).filter(|_| !is_path(id)).and_then(|cell| cell.get().cloned());
         match known {
             Some(mounted) => mounted,
             None => self.shared(&Catalog::of(&self.host).find(id)?).await,

@@ -1,0 +1,60 @@
+//! `qdsh preset`: the loop of someone who writes a preset. None of it needs a key.
+
+mod check;
+mod new;
+mod test;
+
+use super::{App, Error, Exit, terminal};
+use crate::agent::Listing;
+use crate::compose::presets::Catalog;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Show each preset, where it comes from, and why it is broken if it is
+    List,
+    /// Create a preset with a guard and a test
+    New {
+        /// An id for a preset in $DSH_HOME/.agent-presets, or the path of a new folder
+        #[arg(value_name = "ID|DIR")]
+        preset: String,
+    },
+    /// Mount a preset, and show its tools, its prompt sections and what they cost
+    Check {
+        /// An id, or the path of a preset's folder
+        #[arg(value_name = "ID|DIR")]
+        preset: String,
+    },
+    /// Run the scripted turns in a preset's tests folder
+    Test {
+        /// An id, or the path of a preset's folder
+        #[arg(value_name = "ID|DIR")]
+        preset: String,
+        /// Run only the tests whose name contains this
+        #[arg(long, value_name = "TEXT")]
+        only: Option<String>,
+    },
+}
+
+pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
+    match command {
+        Command::List => app.with_harness(async |harness| list(&Catalog::of(&harness.host))).await,
+        Command::New { preset } => new::run(app, &preset),
+        Command::Check { preset } => check::run(app, preset).await,
+        Command::Test { preset, only } => test::run(app, &preset, only.as_deref()).await,
+    }
+}
+
+fn list(catalog: &Catalog) -> Result<Exit, Error> {
+    for Listing { id, name, description, origin, is_default, broken } in catalog.list() {
+        let default = if is_default { " (default)" } else { "" };
+        let about: Vec<_> = name.into_iter().chain(description).collect();
+        let mut lines = vec![terminal::one_line(&about.join(": ")), origin];
+        lines.extend(broken.map(|problem| format!("broken: {problem}")));
+        terminal::print(&format!("{id}{default}\n{}", indented(&lines.join("\n"))))?;
+    }
+    Ok(Exit::Done)
+}
+
+fn indented(text: &str) -> String {
+    text.trim_start_matches('\n').lines().map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,48 @@
+//! `qdsh preset new`: a small preset that works, to edit from there.
+
+use std::path::Path;
+use std::{fs, io};
+
+use serde_json::json;
+
+use crate::cli::{App, Error, Exit, terminal};
+use crate::compose::presets::files::COMPOSITION;
+use crate::compose::presets::{check_user_id, is_path};
+use crate::config::Problem;
+
+const FILES: [(&str, &str); 3] = [
+    (COMPOSITION, include_str!("template/agent.cordis.yml")),
+    ("guard.mjs", include_str!("template/guard.mjs")),
+    ("tests/guard.yml", include_str!("template/guard.yml")),
+];
+
+pub(super) fn run(app: &App, choice: &str) -> Result<Exit, Error> {
+    let folder = if is_path(choice) {
+        app.env.cwd.join(choice).components().collect()
+    } else {
+        check_user_id(choice)?;
+        app.env.home.presets().join(choice)
+    };
+    create(&folder).map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => {
+            Problem::new(format!("{} already exists", folder.display())).fix("choose another name")
+        }
+        _ => Problem::new(format!("cannot create {}: {error}", folder.display())),
+    })?;
+    terminal::print(&folder.display().to_string())?;
+    let choice = shlex::try_quote(choice).unwrap_or(choice.into());
+    app.terminal.say(&format!(
+        "Edit guard.mjs there, then:\n  qdsh preset check {choice}\n  qdsh preset test {choice}\n  \
+         qdsh headless --preset {choice} TASK"
+    ));
+    Ok(Exit::Done)
+}
+
+fn create(folder: &Path) -> io::Result<()> {
+    folder.parent().map(fs::create_dir_all).transpose()?;
+    fs::create_dir(folder)?;
+    fs::create_dir(folder.join("tests"))?;
+    let name = json!(folder.file_name().unwrap_or_default().to_string_lossy());
+    fs::write(folder.join("preset.yml"), format!("name: {name}\ndescription: Leaves lock files alone.\n"))?;
+    FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))
+}

@@ -1,0 +1,155 @@
+//! The test files of a preset, as docs/presets.md describes them.
+
+use std::path::{Component, Path, PathBuf};
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::compose::presets::files;
+use crate::config::{Node, Position, Problem};
+
+pub(super) struct Test {
+    pub setup: Setup,
+    pub at: Position,
+    pub steps: Vec<(Step, Position)>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Setup {
+    pub name: String,
+    #[serde(default)]
+    pub workspace: IndexMap<Inside, String>,
+    pub permission: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub(super) struct Step {
+    pub user: Option<String>,
+    pub call: Option<String>,
+    pub with: Option<Value>,
+    pub say: Option<String>,
+
+    // What the request holds that the step answers.
+    pub offered: Vec<String>,
+    pub hidden: Vec<String>,
+    pub prompt: Option<Pattern>,
+    pub told: Option<Pattern>,
+
+    // What comes of the step.
+    pub result: Option<Pattern>,
+    pub denied: Expected,
+    pub fails: Expected,
+    pub steered: Expected,
+    pub files: IndexMap<Inside, Expected>,
+}
+
+/// What a text must contain, or must not.
+#[derive(Deserialize)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected a text, `{ not: TEXT }`, or a list of those")]
+pub(super) enum Pattern {
+    Has(String),
+    All(Vec<Pattern>),
+    Lacks { not: String },
+}
+
+impl Pattern {
+    /// What `text` should do and does not, as in "it should ...".
+    pub(super) fn unmet_by(&self, text: &str) -> Option<String> {
+        match self {
+            Self::Has(part) => (!text.contains(part)).then(|| format!("contain {part:?}")),
+            Self::Lacks { not } => text.contains(not).then(|| format!("not contain {not:?}")),
+            Self::All(patterns) => patterns.iter().find_map(|pattern| pattern.unmet_by(text)),
+        }
+    }
+}
+
+/// Whether something happens, and if so with what text.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected true, false, a text, `{ not: TEXT }`, or a list of texts")]
+pub(super) enum Expected {
+    Whether(bool),
+    With(Pattern),
+}
+
+impl Default for Expected {
+    fn default() -> Self {
+        Self::Whether(false)
+    }
+}
+
+impl Expected {
+    pub(super) fn pattern(&self) -> Option<&Pattern> {
+        if let Self::With(pattern) = self { Some(pattern) } else { None }
+    }
+
+    pub(super) fn happens(&self) -> bool {
+        !matches!(self, Self::Whether(false))
+    }
+}
+
+/// A path that stays in the scratch workspace.
+#[derive(Deserialize, PartialEq, Eq, Hash)]
+#[serde(try_from = "PathBuf")]
+pub(super) struct Inside(pub PathBuf);
+
+impl TryFrom<PathBuf> for Inside {
+    type Error = &'static str;
+
+    fn try_from(path: PathBuf) -> Result<Self, Self::Error> {
+        let stays = path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        stays.then_some(Self(path)).ok_or("the path must be relative, without `..`")
+    }
+}
+
+/// Every test in `folder`, by file name and then as written.
+pub(super) fn read_all(folder: &Path) -> Result<Vec<Test>, Problem> {
+    let mut tests = Vec::new();
+    for path in files::entries(folder)? {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        if extension == "yml" || extension == "yaml" {
+            for test in files::read(&path)?.parse()?.list("a test file")? {
+                tests.push(read_test(test)?);
+            }
+        }
+    }
+    Ok(tests)
+}
+
+fn read_test(node: &Node) -> Result<Test, Problem> {
+    let setup = node.without("steps").read("a test")?;
+    let steps = node.get("steps").map(|steps| steps.list("`steps`")).transpose()?.unwrap_or_default();
+    if steps.is_empty() {
+        return Err(Problem::new("a test needs `steps`").at(&node.at));
+    }
+    let steps = steps.iter().map(|step| Ok((read_step(step)?, step.at.clone())));
+    Ok(Test { setup, at: node.at.clone(), steps: steps.collect::<Result<_, Problem>>()? })
+}
+
+fn read_step(node: &Node) -> Result<Step, Problem> {
+    let step: Step = node.read("a step")?;
+    let (action, own): (_, &[_]) = match (&step.user, &step.call, &step.say) {
+        (Some(_), None, None) => ("user", &[]),
+        (None, Some(_), None) => ("call", &["with", "result", "denied", "fails"]),
+        (None, None, Some(_)) => ("say", &["steered"]),
+        _ => return Err(Problem::new("a step needs exactly one of `user`, `call` and `say`").at(&node.at)),
+    };
+    let of_model = ["offered", "hidden", "prompt", "told"];
+    let fits = |key: &str| {
+        [action, "files"].contains(&key)
+            || own.contains(&key)
+            || (action != "user" && of_model.contains(&key))
+    };
+    // A key with no value would read as one that is absent, and the test would assert nothing.
+    match node.entries().iter().find(|entry| !fits(&entry.key) || entry.value.is_null()) {
+        Some(entry) if fits(&entry.key) => {
+            Err(Problem::new(format!("`{}` has no value", entry.key)).at(&entry.at))
+        }
+        Some(entry) => {
+            Err(Problem::new(format!("a `{action}` step cannot have `{}`", entry.key)).at(&entry.at))
+        }
+        None => Ok(step),
+    }
+}

@@ -1,0 +1,162 @@
+//! Gives each new session the configuration as it is now, while running sessions keep theirs.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use tokio::sync::Mutex;
+
+use super::{Harness, compose};
+use crate::config::{Environment, Problems, Profile};
+
+pub(crate) struct Generations {
+    env: Arc<Environment>,
+    profile: Profile,
+    patches: Vec<PathBuf>,
+    /// Oldest first. The last one serves new sessions.
+    harnesses: Mutex<Vec<Arc<Harness>>>,
+}
+
+impl Generations {
+    pub(crate) fn new(env: Arc<Environment>, profile: Profile, patches: Vec<PathBuf>) -> Self {
+        Self { env, profile, patches, harnesses: Mutex::default() }
+    }
+
+    /// The harness for a new session, which must hold it for as long as it runs.
+    /// After an edit that does not mount, this warns and gives the last one that did.
+    pub(crate) async fn current(&self) -> Result<Arc<Harness>, Problems> {
+        let mut harnesses = self.harnesses.lock().await;
+        let retired = harnesses.len().saturating_sub(1);
+        let unused: Vec<_> =
+            harnesses.extract_if(..retired, |harness| Arc::strong_count(harness) == 1).collect();
+        join_all(unused.iter().map(|harness| harness.shut_down())).await;
+        if let Some(harness) = harnesses.last().filter(|harness| !harness.is_stale()) {
+            return Ok(harness.clone());
+        }
+        let serving = harnesses.last().cloned().filter(|harness| harness.is_alive());
+        match (self.build(serving.as_deref()).await, serving) {
+            (Ok(harness), _) => Ok(harnesses.push_mut(Arc::new(harness)).clone()),
+            (Err(problems), Some(serving)) => {
+                self.env.warnings.warn(format_args!(
+                    "new sessions keep the earlier configuration, since the edited one does not load:\n{problems}"
+                ));
+                Ok(serving)
+            }
+            (Err(problems), None) => Err(problems),
+        }
+    }
+
+    pub(crate) async fn shut_down(&self) {
+        join_all(self.harnesses.lock().await.iter().map(|harness| harness.shut_down())).await;
+    }
+
+    async fn build(&self, serving: Option<&Harness>) -> Result<Harness, Problems> {
+        let profile = Profile::load(&self.env.home, &self.profile.name)?;
+        let harness = Harness::mount(self.env.clone(), &compose(&self.env, profile, &self.patches)?).await?;
+        if let Some(serving) = serving
+            && let Err(problems) = harness.presets.take_over(&serving.presets).await
+        {
+            harness.shut_down().await;
+            return Err(problems);
+        }
+        Ok(harness)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::agent::Section;
+    use crate::compose::Choices;
+    use crate::config::{Home, Warnings};
+
+    const COMPOSITION: &str = ".agent-presets/mine/agent.cordis.yml";
+
+    struct Server {
+        home: tempfile::TempDir,
+        generations: Generations,
+        warned: Arc<parking_lot::Mutex<String>>,
+    }
+
+    impl Server {
+        fn new() -> Self {
+            let (home, warned) = (tempfile::tempdir().unwrap(), Arc::<parking_lot::Mutex<String>>::default());
+            let said = warned.clone();
+            let warnings = Warnings::new(move |text| said.lock().push_str(text));
+            let root = home.path().to_owned();
+            let env = Environment::new(Home::new(root.clone()), root, Default::default(), warnings);
+            let profile = Profile::load(&env.home, "headless").unwrap();
+            Self { home, generations: Generations::new(Arc::new(env), profile, Vec::new()), warned }
+        }
+
+        fn write(&self, name: &str, text: &str) {
+            let path = self.home.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+
+        fn write_persona(&self, text: &str) {
+            self.write(
+                COMPOSITION,
+                &format!("- {{ name: '@deepseek-ai/dsh-persona', config: {{ text: {text} }} }}"),
+            );
+        }
+
+        async fn current(&self) -> Arc<Harness> {
+            self.generations.current().await.unwrap()
+        }
+    }
+
+    async fn persona(harness: &Harness) -> Option<String> {
+        let spec = harness.spec(&Choices { preset: Some("mine".into()), ..Choices::default() }).await.ok()?;
+        let sections = spec.preset.scope.own::<Section>();
+        let crate::agent::Text::Fixed(text) = &sections.first()?.text else { return None };
+        Some(text.to_string())
+    }
+
+    #[tokio::test]
+    async fn an_edit_reaches_new_sessions_only_and_only_if_it_mounts() {
+        let server = Server::new();
+        server.write_persona("one");
+        let first = server.current().await;
+        assert_eq!(persona(&first).await.unwrap(), "one");
+        server.write_persona("one");
+        assert!(Arc::ptr_eq(&first, &server.current().await), "the content is the same");
+
+        server.write_persona("two");
+        let second = server.current().await;
+        assert_eq!(persona(&second).await.unwrap(), "two");
+        assert_eq!(persona(&first).await.unwrap(), "one");
+
+        server.write(COMPOSITION, "- name: [");
+        assert!(Arc::ptr_eq(&second, &server.current().await));
+        assert!(server.warned.lock().contains("agent.cordis.yml:"));
+        server.write_persona("three");
+        assert_eq!(persona(&*server.current().await).await.unwrap(), "three");
+    }
+
+    #[tokio::test]
+    async fn a_new_layer_makes_a_generation_and_the_old_one_is_freed() {
+        let server = Server::new();
+        server.write_persona("one");
+        persona(&*server.current().await).await.unwrap();
+        let first = Arc::downgrade(&server.current().await.host);
+        server.write("cordis.patch.yml", "[]");
+        assert!(Arc::ptr_eq(&server.current().await, &server.current().await));
+        assert!(first.upgrade().is_none());
+    }
+
+    #[tokio::test]
+    async fn an_edit_to_an_imported_module_makes_a_generation() {
+        let server = Server::new();
+        server.write(COMPOSITION, "- name: ../../persona.mjs");
+        assert_eq!(persona(&*server.current().await).await, None);
+        for name in ["one", "two"] {
+            let section = format!("{{ name: 'mine', order: 0, text: '{name}' }}");
+            server.write("persona.mjs", &format!("export const apply = ctx => {{ ctx.systemPrompt.section({section}) }}\nexport const inject = ['systemPrompt']"));
+            assert_eq!(persona(&*server.current().await).await.unwrap(), name);
+        }
+    }
+}
