@@ -13,6 +13,7 @@ mod layers;
 mod node;
 mod patches;
 mod presets;
+mod plugins;
 mod provider;
 mod sandbox;
 mod search;

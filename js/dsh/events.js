@@ -71,6 +71,7 @@ export function listen(ctx, name, given, { prepend, global }) {
   const [scope, origin] = [global ? hostOf(ctx) : scopeOf(ctx), originOf(ctx, `the ${name} listener`)]
   /** @param {Callback} run */
   const link = run => hold('hooks.listen', { scope, event: name, prepend, listener: callback(origin, run) })
+  /** @type {(() => void) | undefined} */
   let remove
   if (Object.hasOwn(WATERFALLS, name)) {
     remove = link(around(name, origin, () => listener))

@@ -20,6 +20,14 @@ export function placeOf(error) {
   return missingExport(error)?.place ?? (frame ? `${frame[1]}:${frame[2]}` : undefined)
 }
 
+/** Where the user's code is now. The text of a stack would leave out a function that has made no call yet. */
+export function runningPlace() {
+  Reflect.set(Error, 'prepareStackTrace', (/** @type {unknown} */ _, /** @type {any[]} */ sites) =>
+    sites.map(site => `at ${site.getFileName()}:${site.getLineNumber()}`).join('\n'),
+  )
+  return placeOf(new Error())
+}
+
 /** @param {any} error */
 export function messageOf(error) {
   if (typeof error?.message !== 'string') return typeof error === 'object' ? JSON.stringify(error) : String(error)

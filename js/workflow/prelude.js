@@ -17,7 +17,7 @@ const INSTEAD = new Map(Object.entries({
   'structuredClone': 'Use JSON.parse(JSON.stringify(value))',
   'Buffer URL TextEncoder TextDecoder Intl atob btoa navigator window':
     'A script has only the language, and agent, parallel, pipeline, phase, log and args',
-}).flatMap(([names, advice]) => names.split(' ').map(name => /** @type {const} */ ([`${name} is not defined`, advice]))))
+}).flatMap(([names, advice]) => names.split(' ').map(name => /** @type {[string, string]} */ ([`${name} is not defined`, advice]))))
 
 /**
  * Advice for an error that is the script's fault and not one item's; otherwise nothing.

@@ -8,7 +8,7 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use indexmap::IndexSet;
-use rquickjs::{Context, Ctx, Exception, Function, Object, Persistent, Promise, Runtime, Value};
+use rquickjs::{Context, Ctx, Function, Object, Persistent, Promise, Runtime, Value};
 use tokio::runtime::Handle;
 
 use super::port::{Export, Inbound, Keep, PLUGIN_ERROR, Port};
@@ -19,6 +19,7 @@ use crate::script::{STACK_SIZE, Thrown, Watchdog, describe_exception, spawn_js_t
 
 const SPIN_LIMIT: Duration = Duration::from_secs(5);
 const ANSWER: Export = Export("host/port.js", "answer");
+const RUNNING: Export = Export("host/errors.js", "runningPlace");
 const DELIVER: Export = Export("host/port.js", "deliver");
 
 /// What natives work with.
@@ -83,10 +84,8 @@ fn run(shared: &Rc<Shared>, setup: &Setup) -> Result<(), String> {
         if watched.watchdog.expired() {
             // SAFETY: the handler runs on this thread, called by JavaScript that runs in this context.
             let ctx = unsafe { Ctx::from_raw(raw) };
-            let here = Exception::from_message(ctx, "")
-                .ok()
-                .and_then(|error| place_of(&Thrown::of(error.as_value())));
-            watched.port.stop(spin_message(here));
+            let here = watched.export(&ctx, RUNNING).and_then(|running| running.call(()));
+            watched.port.stop(spin_message(here.ok().flatten()));
             // An interrupt skips `finally` and can be swallowed by a promise, so the code never runs again.
             loop {
                 std::thread::park();

@@ -1,0 +1,218 @@
+//! JavaScript plugins: hooks, notifications, the objects that they see, and how they fail.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const PRELUDE: &str = "export const inject = ['tools', 'systemPrompt', 'agents']
+const say = text => ({ role: 'user', content: [{ type: 'text', text }], source: { kind: 'test' } })
+const pause = ms => new Promise(resolve => setTimeout(resolve, ms))
+export function apply(ctx, config) { const tool = (name, execute, more) => ctx.tools.register({ name, execute, ...more })
+";
+
+/// A world whose host has a plugin with this body, which starts on line 5.
+fn with_plugin(body: &str) -> World {
+    let world = World::new();
+    let file = world.file("../plugin.mjs", format!("{PRELUDE}{body}\n}}"));
+    let patch = format!("- insert:\n  - id: mine\n    name: {}\n", file.display());
+    world.patch(&patch)
+}
+
+fn use_tool(name: &str) -> Reply {
+    call(name, json!({}))
+}
+
+#[track_caller]
+fn probe(body: &str) -> Value {
+    let [result] = with_plugin(body).calls([use_tool("probe")]);
+    serde_json::from_str(&result).unwrap_or_else(|_| panic!("{result}"))
+}
+
+#[test]
+fn listeners_wrap_each_other_and_pass_changes_inward() {
+    let world = with_plugin(
+        "const mark = (name, options) => ctx.on('agent/pre-step', async (step, next) => {
+           step.messages.push(say(`${name} in`))
+           const decision = await next()
+           return { ...decision, messages: [...decision.messages, say(`${name} out`)] }
+         }, options)
+         mark('b'); mark('c'); mark('a', { prepend: true })",
+    );
+    world.turn([done()]).ok();
+    world.model.requests()[0].user_text().has("a in\nb in\nc in\nc out\nb out\na out");
+}
+
+#[test]
+fn guards_fail_closed_and_name_their_place() {
+    let world = with_plugin(
+        "ctx.tools.guard(exec => { if (exec.arguments.file_path === 'a') undefined.boom })
+         ctx.tools.guard(exec => exec.arguments.file_path === 'b' ? { deny: true } : undefined)
+         ctx.tools.guard(async exec => exec.arguments.file_path === 'c' ? 'late but no' : undefined)
+         ctx.on('tools/pre-execute', (exec, next) => { if (exec.arguments.file_path !== 'd') return next() })
+         ctx.on('tools/pre-execute', (exec, next) => exec.arguments.file_path === 'e' ? { kind: 'ask' } : next())",
+    );
+    let [a, b, c, d, e, _] = world.calls(["a", "b", "c", "d", "e", "f"].map(|name| write(name, "x")));
+    a.has("plugin.mjs:5: TypeError");
+    b.has("plugin.mjs gave a value of the wrong shape");
+    c.has("late but no");
+    d.has("returned nothing");
+    e.has("needs approval");
+    assert_eq!(
+        ["a", "b", "c", "d", "e", "f"].map(|name| world.exists(name)),
+        [false, false, false, false, false, true]
+    );
+}
+
+#[test]
+fn results_can_be_wrapped_replaced_and_blocked() {
+    let world = with_plugin(
+        "tool('n', args => args.n, { output: { render: (_, n) => [{ type: 'text', text: `n=${n}` }] } })
+         ctx.on('tools/execute', async (exec, next) => exec.arguments.n === 1 ? next().then(next) : next())
+         ctx.on('tools/post-execute', async (exec, result, next) => ({ ...await next(), additionalContexts: [say(`saw ${result.value}`)] }))
+         ctx.on('tools/post-execute', (exec, result, next) =>
+           result.value === 2 ? { kind: 'accept', value: 20 } : result.value === 3 ? { kind: 'block', feedback: [{ type: 'text', text: 'not 3' }] } : next())",
+    );
+    assert_eq!(world.calls([1, 2, 3].map(|n| call("n", json!({ "n": n })))), ["n=1", "n=20", "not 3"]);
+    world.model.requests()[3].user_text().has("saw 1").has("saw 3");
+}
+
+#[test]
+fn objects_keep_their_identity_and_nested_calls_meet_the_guards() {
+    let seen = probe(
+        "const seen = new WeakSet()
+         ctx.on('agent/created', ({ agent }) => { seen.add(agent).add(agent.session) })
+         ctx.tools.guard(exec => { seen.add(exec); if (exec.parent && exec.name === 'write') return 'nested' })
+         tool('probe', async (_, exec) => {
+           await pause(1)
+           const inner = await ctx.tools.execute({ name: 'write', arguments: { file_path: 'a', content: '' }, parent: exec.token })
+           const { agent } = exec
+           return [seen.has(exec), seen.has(agent), seen.has(agent.session), ctx.agents.get(agent.id) === agent,
+             ctx.agents.currentInitiator() === agent, agent.status, inner.error.message]
+         })",
+    );
+    assert_eq!(seen, json!([true, true, true, true, true, "running", "nested"]));
+}
+
+#[test]
+fn history_ends_at_the_event_of_a_notification_and_appending_notifies_at_once() {
+    let seen = probe(
+        "const late = []; let noted = false
+         ctx.on('session/event', (session, event) => {
+           if (session.events.at(-1) !== event) late.push(event.type)
+           noted ||= event.type === 'test/note'
+         })
+         tool('probe', (_, { agent }) => [agent.session.append('test/note', { n: 1 }).data, noted, late])",
+    );
+    assert_eq!(seen, json!([{ "n": 1 }, true, []]));
+}
+
+#[test]
+fn a_listener_can_put_a_turn_ahead_of_the_task() {
+    let world = with_plugin(
+        "ctx.on('agent/inbox/inserted', ({ agent, message }) => {
+           if (message.source.kind === 'user') agent.inbox.prepend('next-turn', say('warm up'))
+         })",
+    );
+    assert_eq!(world.turn([text("warm"), text("answer")]).ok().stdout, "answer\n");
+    assert_eq!(world.model.requests()[0].prompt(), "warm up");
+}
+
+#[test]
+fn a_failed_request_can_be_made_again() {
+    let world = with_plugin(
+        "let model = 'first'
+         ctx.on('agent/request', async (_, next) => ({ ...await next(), model }))
+         ctx.on('agent/request-error', ({ failure }) => { model = `after-${failure.status}`; return { kind: 'retry' } })",
+    );
+    world.model.answers(|request| if request.body["model"] == "first" { status(400, "no") } else { done() });
+    world.headless().ok();
+    assert_eq!(world.model.requests()[1].body["model"], "after-400");
+}
+
+#[test]
+fn a_tool_past_its_time_is_aborted() {
+    let world = with_plugin(
+        "let aborted = false
+         tool('slow', (_, { signal }) => new Promise(() => signal.addEventListener('abort', () => { aborted = true })), { timeoutMs: 20 })
+         tool('probe', () => aborted)",
+    );
+    let [slow, aborted] = world.calls([use_tool("slow"), use_tool("probe")]);
+    slow.has("timed out after 20 ms");
+    assert_eq!(aborted, "true");
+}
+
+#[test]
+fn consumers_reload_when_their_service_returns() {
+    let seen = probe(
+        "tool('probe', async () => {
+           const { Service } = await import('@deepseek-ai/cordis')
+           const seen = []
+           class Counter extends Service {
+             #n
+             constructor(ctx, n) { super(ctx, 'counter'); this.#n = n }
+             watch() { this.ctx.effect(() => () => seen.push(`unwatch ${this.#n}`)); return this.#n }
+           }
+           const consumer = ctx.inject(['counter'], inner => { seen.push(`got ${inner.counter.watch()}`) })
+           const first = await ctx.plugin(Counter, 1); await consumer; await first.dispose()
+           await ctx.plugin(Counter, 2); await consumer; await consumer.dispose()
+           try { ctx.counter } catch (error) { seen.push(error.message.includes('without inject')) }
+           return seen
+         })",
+    );
+    assert_eq!(seen, json!(["got 1", "unwatch 1", "got 2", "unwatch 2", true]));
+}
+
+#[test]
+fn events_are_dispatched_in_five_ways() {
+    let seen = probe(
+        "tool('probe', async () => {
+           const seen = []
+           ctx.on('n', n => { seen.push(`second ${n}`); return n > 1 && 'second' })
+           ctx.on('n', n => { seen.push(`first ${n}`); return n > 2 && 'first' }, true)
+           ctx.once('wrap', (n, next) => `(${next()})`)
+           ctx.emit('n', 0); await ctx.parallel('n', 1)
+           return [ctx.bail('n', 2), await ctx.serial('n', 3), ctx.waterfall('wrap', 4, n => n), ctx.waterfall('wrap', 5, n => n), seen.length]
+         })",
+    );
+    assert_eq!(seen, json!(["second", "first", "(4)", 5, 7]));
+}
+
+#[test]
+fn groups_keep_their_services_and_expressions_see_them() {
+    let world = World::new();
+    world.file("../give.mjs", "export default (ctx, { n }) => { ctx.provide('number', { n }) }");
+    world.file("../take.mjs", "export default { inject: ['tools'], apply(ctx, { name, n }) { ctx.tools.register({ name, execute: () => n }) } }");
+    let group = |name: &str, n: u8| {
+        format!(
+            "  - name: cordis:group\n    isolate: {{ number: true }}\n    config:\n    \
+             - {{ name: ./take.mjs, inject: [number], config: {{ name: {name}, n: !!js ctx.number.n * 10 }} }}\n    \
+             - {{ name: ./give.mjs, config: {{ n: {n} }} }}\n"
+        )
+    };
+    let world = world.patch(&format!("- insert:\n{}{}", group("a", 1), group("b", 2)));
+    assert_eq!(world.calls([use_tool("a"), use_tool("b")]), ["10", "20"]);
+}
+
+#[test]
+fn effects_unwind_when_their_agent_or_the_program_ends() {
+    let world = with_plugin(
+        "ctx.effect(() => async () => { await pause(5); console.log('plugin undone') })
+         ctx.on('agent/created', ({ agent }) => { agent.ctx.effect(() => () => console.log('agent undone')) })",
+    );
+    world.turn([done()]).ok().stderr.has("agent undone\nplugin undone");
+}
+
+#[test]
+fn a_failure_inside_an_inner_plugin_stops_the_start() {
+    let world = with_plugin("ctx.inject(['tools'], () => { throw new Error('no guard') })");
+    world.turn([done()]).exits(2).stderr.has("plugin.mjs:5: no guard");
+    assert!(world.model.requests().is_empty());
+}
+
+#[test]
+fn a_spinning_observer_stops_the_run() {
+    let world = with_plugin("ctx.on('agent/inbox/claimed', () => { for (;;); })");
+    let run = world.workflow("return [await agent('one'), await agent('two')]", &[]);
+    run.exits(1).stderr.has("plugin.mjs:5").has("without yielding");
+    assert!(world.model.requests().is_empty());
+}
