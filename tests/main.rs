@@ -1,6 +1,7 @@
 //! Drives the `qdsh` binary against a fake model server. `support` is the kit; the rest are areas.
 
 mod bash;
+mod contracts;
 mod credentials;
 mod doctor;
 mod endpoints;
@@ -18,6 +19,7 @@ mod provider;
 mod sandbox;
 mod search;
 mod settings;
+mod shipped;
 mod skills;
 mod support;
 mod todo;

@@ -3,7 +3,7 @@
 - id: standard
   name: cordis:include
   config:
-    path: ../standard/agent.cordis.yml
+    preset: standard
 
 - id: router
   name: ./router.mjs

@@ -3,7 +3,7 @@
 - id: standard
   name: cordis:include
   config:
-    path: ../standard/agent.cordis.yml
+    preset: standard
 
 - id: verify
   name: ./verify.mjs

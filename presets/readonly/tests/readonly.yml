@@ -1,0 +1,26 @@
+- name: it reads, searches and runs commands
+  workspace: { a.txt: hello }
+  steps:
+    - call: read
+      with: { file_path: a.txt }
+      offered: [read, glob, grep, bash]
+      hidden: [write, edit]
+      result: hello
+    - call: bash
+      with: { command: cat a.txt }
+      result: hello
+
+- name: the hidden tools cannot be called
+  steps:
+    - call: write
+      with: { file_path: a.txt, content: new }
+      denied: not available
+      files: { a.txt: false }
+
+- name: a command cannot write, whatever the user allows
+  permission: danger-full-access
+  steps:
+    - call: bash
+      with: { command: touch a.txt }
+      denied: true
+      files: { a.txt: false }
