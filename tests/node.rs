@@ -74,6 +74,7 @@ fn a_failed_import_gives_the_file_the_line_and_the_cause() {
         ("a.mjs", "\r\n\r\nlet = = 1", "a.mjs:3", "SyntaxError"),
         ("a.ts", "\n\nlet a: = 1", "a.ts:3", "SyntaxError"),
         ("a.mjs", "import './bad.json'", "bad.json:2", "SyntaxError"),
+        ("a.js", "\nmodule.exports = {}", "a.js:2", "CommonJS"),
         ("a.cjs", "module.exports = {}", "a.cjs", "CommonJS"),
     ] {
         let run = import(&[(name, source), ("b.mjs", "export const one = 1"), ("bad.json", "{\n,}")]);

@@ -28,8 +28,12 @@ export function runningPlace() {
   return placeOf(new Error())
 }
 
+const COMMONJS_ADVICE = 'CommonJS is not supported by qdsh; use `import`, `export` and `import.meta.dirname`'
+
 /** @param {any} error */
 export function messageOf(error) {
+  const isCommonJs = /^(require|module|exports|__dirname|__filename) is not defined$/.test(error?.message)
+  if (isCommonJs) return `${error.message}. ${COMMONJS_ADVICE}`
   if (typeof error?.message !== 'string') return typeof error === 'object' ? JSON.stringify(error) : String(error)
   return /^(Type|Reference|Syntax|Range)Error$/.test(error.name) ? `${error.name}: ${missingExport(error)?.message ?? error.message}` : error.message
 }

@@ -40,6 +40,7 @@ function label(value, state) {
   }
   if (value instanceof Date) return value.toJSON() ?? 'Invalid Date'
   if (value instanceof RegExp) return String(value)
+  if (value[Symbol.toStringTag] === 'URL') return `[URL: ${value.href}]`
   if (value instanceof Error) {
     // QuickJS leaves the name and the message out of `stack`.
     const [heading, stack] = [Error.prototype.toString.call(value), String(value.stack ?? '').trimEnd()]
