@@ -140,7 +140,9 @@ mod tests {
     #[tokio::test]
     async fn a_new_layer_makes_a_generation_and_the_old_one_is_freed() {
         let server = Server::new();
-        server.write_persona("one");
+        server.write_persona("!!js String(1)");
+        server.write("qdsh/cordis.patch.yml", "- insert: [{ name: ./idle.mjs }]");
+        server.write("qdsh/idle.mjs", "export function apply() {}");
         persona(&*server.current().await).await.unwrap();
         let first = Arc::downgrade(&server.current().await.host);
         server.write("cordis.patch.yml", "[]");
