@@ -73,6 +73,13 @@ impl Scope {
     }
 }
 
+impl Scope {
+    /// Has the listeners that `other` itself holds for a hook serve this scope too.
+    pub(super) fn adopt_listeners<H: Hook>(&self, other: &Self) {
+        other.own::<Arc<Link<H>>>().into_iter().for_each(|link| drop(self.add(link)));
+    }
+}
+
 impl Agent {
     pub(crate) async fn run_hook<H: Hook>(self: &Arc<Self>, hook: &mut H) -> Result<H::Outcome, Failure> {
         let mut links = self.scope.all::<Arc<Link<H>>>();

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{ApprovalPolicy, Permissions, Preset, Scope};
+use super::{ApprovalPolicy, Guard, Permissions, PreExecute, Preset, Scope};
 use crate::llm::{Failure, Route};
 use crate::session::{self, Header, Log, Session};
 
@@ -50,6 +50,18 @@ impl Spec {
             approval: ApprovalPolicy::Never,
         };
         Ok(self)
+    }
+
+    /// Gives a child another preset. The guards of the one that it leaves still hold, since a model may have chosen.
+    pub(crate) fn under(mut self, preset: Arc<Preset>) -> Self {
+        let left = std::mem::replace(&mut self.preset, preset);
+        if !Arc::ptr_eq(&left, &self.preset) {
+            self.heritage.push(Arc::new(move |scope| {
+                left.scope.own::<Arc<dyn Guard>>().into_iter().for_each(|guard| drop(scope.add(guard)));
+                scope.adopt_listeners::<PreExecute>(&left.scope);
+            }));
+        }
+        self
     }
 
     pub(crate) fn new_session(&self, id: String, log: Log) -> Session {

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{Feature, Mount, need};
 use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
 use crate::script::{Meta, Script};
-use crate::workflow::{Limits, Run};
+use crate::workflow::{ChildSlots, Folder, Limits, Reopened, Run, Runner, Source};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -39,12 +39,15 @@ impl Feature for Engine {
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
         let usual = Limits::default();
-        at.scope.provide(Arc::new(Limits {
+        let limits = Limits {
             width: NonZeroUsize::new(self.max_concurrent_agents).map_or(usual.width, NonZeroUsize::get),
             agents: self.max_total_agents.map_or(usual.agents, NonZeroUsize::get),
             items: self.max_items_per_call.map_or(usual.items, NonZeroUsize::get),
             spin: self.sync_timeout_ms.map_or(usual.spin, |ms| Duration::from_millis(ms.get())),
-        }));
+            ..usual
+        };
+        at.scope.provide(Arc::new(limits));
+        ChildSlots::install(at.scope, limits.width);
         Ok(())
     }
 }
@@ -52,7 +55,7 @@ impl Feature for Engine {
 const DESCRIPTION: &str = "Run a JavaScript script that hands work to many child agents. Use it when the same job \
 applies to dozens of files or items. The script is a function body with top-level await; `return` a JSON value. \
 It has no files, network or timers, only:
-- agent(prompt, {label?, phase?, schema?, provider?, model?}): runs a fresh child, which sees only the prompt. \
+- agent(prompt, {label?, phase?, schema?, provider?, model?, effort?, agentType?}): runs a fresh child, which sees only the prompt. \
 Gives its answer, an object matching the JSON Schema if one is given, or null if it failed.
 - parallel([() => ..., ...]): runs functions together; one that throws gives null.
 - pipeline(items, ...stages): takes each item through the stages independently; a stage gets (previous, item, index).
@@ -88,11 +91,49 @@ struct Workflow {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Args {
-    meta: Meta,
-    script: String,
+    meta: Option<Meta>,
+    script: Option<String>,
     #[serde(default)]
     #[schemars(with = "Option<serde_json::Map<String, Value>>")]
     args: Value,
+    /// The id of an earlier run to go on with; finished children are not run again. Give `script` only to change it.
+    resume: Option<String>,
+}
+
+fn source(meta: Meta, text: String) -> Result<Source, ToolError> {
+    let script = Script::from_tool(meta, text.clone())
+        .map_err(|fault| ToolError::new("SCRIPT_PARSE", fault.to_string()))?;
+    Ok(Source { script, text, path: None })
+}
+
+fn failed(cause: impl ToString) -> ToolError {
+    ToolError::new("WORKFLOW_FAILED", cause.to_string())
+}
+
+/// Gives the run and its name.
+fn prepare(
+    Args { meta, script, args, resume }: Args,
+    agent: &Agent,
+    runner: Runner,
+) -> Result<(Run, String), ToolError> {
+    let home = &agent.host().env.home;
+    let Some(id) = resume else {
+        let (meta, text) =
+            meta.zip(script).ok_or_else(|| ToolError::invalid("a new run needs `meta` and `script`"))?;
+        let (name, folder) = (meta.name.clone(), Folder::fresh(home, None).map_err(failed)?);
+        return Ok((Run::begin(folder, source(meta, text)?, args, false, runner).map_err(failed)?, name));
+    };
+    let run = Reopened::open(Folder::find(home, &id).map_err(failed)?).map_err(failed)?;
+    let Some(recorded) = run.header.meta.clone().filter(|_| run.header.cwd == agent.cwd) else {
+        return Err(failed(format!(
+            "this tool did not start `{id}` in this workspace; the user can run: qdsh workflow resume {id}"
+        )));
+    };
+    if !args.is_null() && args != run.header.args {
+        return Err(ToolError::invalid("a run keeps its `args`; leave them out, or start a new run"));
+    }
+    let (name, text) = (recorded.name.clone(), script.map_or_else(|| run.text(), Ok).map_err(failed)?);
+    Ok((run.resume(source(meta.unwrap_or(recorded), text)?, runner).map_err(failed)?, name))
 }
 
 impl Native for Workflow {
@@ -105,26 +146,25 @@ impl Native for Workflow {
     }
 
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
-        let name = args.meta.name.clone();
-        let script = Script::from_tool(args.meta, args.script)
-            .map_err(|fault| ToolError::new("SCRIPT_PARSE", fault.to_string()))?;
-        let limits = *need::<Limits>(&self.scope)?;
-        let watcher = call.agent.scope.nearest();
-        let outcome = Run::new(script, args.args, call.agent.child_spec()?, limits, watcher)
-            .execute(&call.cancel)
-            .await;
+        let (agent, limits) = (&call.agent, *need::<Limits>(&self.scope)?);
+        let runner = Runner { template: agent.child_spec()?, limits, watcher: agent.scope.nearest() };
+        let (run, name) = prepare(args, agent, runner)?;
+        let outcome = run.execute(&call.cancel).await;
         let summary = &outcome.summary;
-        let failures = summary.failures(20);
-        let value = outcome.result.map_err(|stop| {
-            ToolError::new("WORKFLOW_FAILED", format!("workflow \"{name}\" failed: {stop}\n{failures}"))
-        })?;
+        let mut notes = summary.failures(20);
+        notes.extend(summary.branches.iter().map(|(label, branch)| format!("branch of {label}: {branch}\n")));
+        if summary.ended() > 0 && outcome.resume_command().is_some() {
+            notes += &format!("To run only what is left, call again with resume: \"{}\"\n", summary.id);
+        }
+        let value =
+            outcome.result.map_err(|stop| failed(format!("workflow \"{name}\" failed: {stop}\n{notes}")))?;
 
         let mut json = format!("{value:#}");
         if let Some((cut, _)) = json.char_indices().nth(self.most_chars) {
             json.replace_range(cut.., "\n[result truncated: return less from the script]");
         }
         let text =
-            format!("workflow \"{name}\" completed ({}).\n{failures}Return value:\n{json}", summary.counts());
+            format!("workflow \"{name}\" completed ({}).\n{notes}Return value:\n{json}", summary.counts());
         Ok(Output { value: Some(value), ..text.into() })
     }
 }

@@ -23,7 +23,7 @@ pub(super) struct Cli {
     pub command: Option<Command>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(super) struct Launcher {
     /// Use the profile in $DSH_HOME/profiles/NAME, or a built-in one [default: headless]
     #[arg(long, global = true, value_name = "NAME")]

@@ -14,6 +14,7 @@ mod skill;
 mod terminal;
 mod workflow;
 
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::compose::{self, Composed, Generations, Harness};
 use crate::config::{Environment, Frontend, Problem, Profile, Warnings};
+use crate::workflow::Launch;
 use args::{Command, Launcher};
 use exit::{Error, Exit};
 use invocation::Request;
@@ -80,6 +82,24 @@ impl App {
             Some(fix) if is_unknown() => problem.fix(fix),
             _ => problem,
         })
+    }
+
+    /// Moves to the folder and the configuration of an earlier process. This one's own flags go on top.
+    fn relaunched(&self, cwd: &Path, launch: &Launch) -> Result<Self, Error> {
+        let mut launcher = Launcher::default();
+        launcher.profile = self.launcher.profile.clone().or(Some(launch.profile.clone()));
+        launcher.patch.clone_from(&launch.patches);
+        for patch in &self.launcher.patch {
+            let patch = std::path::absolute(patch)?;
+            launcher.patch.retain(|earlier| *earlier != patch);
+            launcher.patch.push(patch);
+        }
+        std::env::set_current_dir(cwd).map_err(|error| {
+            Error::usage(format!("cannot enter the workspace {}: {error}", cwd.display()))
+        })?;
+        let (home, inherited) = (self.env.home.clone(), self.env.inherited().collect());
+        let env = Arc::new(Environment::new(home, cwd.to_owned(), inherited, self.env.warnings.clone()));
+        Ok(Self { launcher, env, terminal: self.terminal.clone(), interrupt: self.interrupt.clone() })
     }
 
     fn compose(&self) -> Result<Composed, Problem> {

@@ -40,6 +40,10 @@ impl Display {
             Progress::Phase(_) => {}
             Progress::Log(text) => self.terminal.say(text),
             Progress::Queued { phase } => self.phase(run, phase).update(|phase| phase.total += 1),
+            Progress::Replayed { phase } => self.phase(run, phase).update(|phase| {
+                phase.ended += 1;
+                phase.bar.reset_eta();
+            }),
             Progress::Started { phase } => self.phase(run, phase).update(|phase| phase.running += 1),
             Progress::Spent { phase, usage } => {
                 self.phase(run, phase).update(|phase| phase.tokens += usage.total())

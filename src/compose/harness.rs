@@ -15,6 +15,7 @@ use crate::llm::{Failure, Route};
 use crate::plugin::Plugins;
 use crate::sandbox::Mode;
 use crate::session::{self, Log};
+use crate::workflow::Launch;
 
 /// How long cancelled agents get to finish their logs, and plugins to clean up.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
@@ -48,6 +49,9 @@ impl Harness {
         let host = Host::new(env);
         Inputs::of(&host).note_layers(composed);
         host.scope.add(settings);
+        let patches = composed.layers.iter().filter(|layer| layer.role == "--patch");
+        let patches = patches.filter_map(|layer| std::path::absolute(layer.file()?.path.as_ref()?).ok());
+        host.scope.add(Launch { profile: composed.profile.name.clone(), patches: patches.collect() });
         let serving = |whom| composed.rows.iter().filter(move |row| row.serves == whom);
         let base = &composed.profile.dir;
         host.scope

@@ -3,13 +3,16 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use super::Quirks;
+use super::{Fingerprint, Quirks};
 
 /// The serialised forms of a value, one for each kind of endpoint that it was sent to.
 ///
 /// It is no part of the value: a clone starts empty, and all caches are equal.
 #[derive(Default)]
-pub(crate) struct WireCache(OnceLock<Box<Entry>>);
+pub(crate) struct WireCache {
+    first: OnceLock<Box<Entry>>,
+    pub(super) fingerprint: OnceLock<Fingerprint>,
+}
 
 struct Entry {
     quirks: Quirks,
@@ -19,8 +22,9 @@ struct Entry {
 
 impl WireCache {
     pub(super) fn get(&self, quirks: Quirks, encode: impl Fn() -> Vec<u8>) -> &[u8] {
-        let entry =
-            self.0.get_or_init(|| Box::new(Entry { quirks, bytes: encode().into(), next: Self::default() }));
+        let entry = self
+            .first
+            .get_or_init(|| Box::new(Entry { quirks, bytes: encode().into(), next: Self::default() }));
         if entry.quirks == quirks { &entry.bytes } else { entry.next.get(quirks, encode) }
     }
 }

@@ -6,6 +6,7 @@ mod chat;
 mod endpoint;
 mod events;
 mod failure;
+mod fingerprint;
 mod http;
 mod key;
 mod message;
@@ -20,6 +21,7 @@ mod retry;
 
 pub(crate) use endpoint::Endpoint;
 pub(crate) use failure::{Failure, code};
+pub(crate) use fingerprint::Fingerprint;
 pub(crate) use http::Http;
 pub(crate) use key::Key;
 pub(crate) use message::*;

@@ -1,9 +1,7 @@
 //! The log on disk: a header line, then one JSON line for each event. It is only ever appended to.
 
 use std::collections::BTreeMap;
-use std::fs::{DirBuilder, File};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::pool::Shared;
-use super::{Body, Event, Header, Pool, Span};
+use super::{Body, Event, Header, Lines, Pool, Span};
 
 const VERSION: u32 = 1;
 
@@ -41,30 +39,23 @@ pub(crate) struct Log {
     path: PathBuf,
     pool: Option<Arc<Pool>>,
     /// Created at the first write, so a session in which nothing happened leaves no file.
-    file: Option<File>,
+    file: Option<Lines>,
     events_written: usize,
-    bytes_written: u64,
 }
 
 impl Log {
     pub(crate) fn new(path: PathBuf, pool: Option<Arc<Pool>>) -> Self {
-        Self { path, pool, file: None, events_written: 0, bytes_written: 0 }
+        Self { path, pool, file: None, events_written: 0 }
     }
 
     /// Writes those of `events` that are new since the last call.
     pub(super) fn write(&mut self, header: &Header, events: &[Arc<Event>]) -> io::Result<()> {
-        self.try_write(header, events).map_err(|error| {
-            io::Error::new(error.kind(), format!("cannot write {}: {error}", self.path.display()))
-        })
-    }
-
-    fn try_write(&mut self, header: &Header, events: &[Arc<Event>]) -> io::Result<()> {
         let fresh = &events[self.events_written..];
         if fresh.is_empty() {
             return Ok(());
         }
         let mut lines = Vec::with_capacity(4096);
-        if self.bytes_written == 0 {
+        if self.file.as_ref().is_none_or(Lines::is_empty) {
             serde_json::to_writer(&mut lines, &FirstLine { version: VERSION, header })?;
             lines.push(b'\n');
         }
@@ -74,35 +65,16 @@ impl Log {
         }
         let file = match &mut self.file {
             Some(file) => file,
-            None => self.file.insert(create(&self.path)?),
+            None => self.file.insert(Lines::create(&self.path)?),
         };
-        if let Err(error) = file.write_all(&lines) {
-            // Half a line in the middle would damage the log once the disk has room again.
-            file.set_len(self.bytes_written)?;
-            return Err(error);
-        }
-        self.bytes_written += lines.len() as u64;
+        file.append(&lines)?;
         self.events_written = events.len();
         Ok(())
     }
 
     pub(super) fn sync(&self) -> io::Result<()> {
-        self.file.iter().try_for_each(File::sync_data)
+        self.file.iter().try_for_each(|file| file.syncer()())
     }
-}
-
-/// Transcripts hold whatever the agent read, so only their owner may open them.
-fn create(path: &std::path::Path) -> io::Result<File> {
-    let open = || File::options().append(true).create_new(true).mode(0o600).open(path);
-    let file = match (open(), path.parent()) {
-        (Err(error), Some(folder)) if error.kind() == io::ErrorKind::NotFound => {
-            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-            open()?
-        }
-        (opened, _) => opened?,
-    };
-    file.try_lock()?;
-    Ok(file)
 }
 
 fn encode(out: &mut Vec<u8>, event: &Event, shared: Option<Shared>) -> io::Result<()> {

@@ -2,6 +2,7 @@
 
 mod event;
 mod history;
+mod lines;
 mod log;
 mod pool;
 
@@ -16,6 +17,7 @@ pub(crate) use event::{
     now_ms,
 };
 use history::History;
+pub(crate) use lines::Lines;
 pub(crate) use log::Log;
 pub(crate) use pool::Pool;
 

@@ -1,7 +1,10 @@
 //! One `agent()` call of a script, checked.
 
-use serde::Deserialize;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
 
 use crate::llm::Route;
 use crate::script::Meta;
@@ -24,6 +27,49 @@ pub(super) struct Options {
     pub schema: Option<Box<RawValue>>,
     provider: Option<String>,
     model: Option<String>,
+    effort: Option<String>,
+    /// The id of a preset.
+    pub agent_type: Option<String>,
+}
+
+/// A hash of all that decides a call's answer. Its label and its phase do not.
+pub(super) type CallKey = u128;
+
+/// Names a call in every attempt at a run. Equal calls are told apart by the order in which they were made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub(crate) struct CallId {
+    pub(super) key: CallKey,
+    pub(super) occurrence: u32,
+}
+
+impl CallId {
+    /// What `Math.random` goes on from after this call's answer, whichever answers came before.
+    pub(super) fn seed(self, run: u64) -> u64 {
+        fastrand::Rng::with_seed(run ^ self.key as u64).u64(..)
+            ^ fastrand::Rng::with_seed(self.occurrence.into()).u64(..)
+    }
+}
+
+impl fmt::Display for CallId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}-{}", self.key, self.occurrence)
+    }
+}
+
+impl From<CallId> for String {
+    fn from(id: CallId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for CallId {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let (key, occurrence) = text.split_once('-').unwrap_or((&text, ""));
+        Ok(Self { key: u128::from_str_radix(key, 16)?, occurrence: occurrence.parse()? })
+    }
 }
 
 impl AgentCall {
@@ -59,6 +105,26 @@ impl AgentCall {
         if let Some(model) = self.options.model.as_ref().or(phase.and_then(|phase| phase.model.as_ref())) {
             route.model.clone_from(model);
         }
+        route.reasoning_effort = self.options.effort.clone().or(route.reasoning_effort);
         route
+    }
+
+    /// Journals hold these, so what goes in may never change. A new option must add nothing while it is unset.
+    pub(super) fn key(&self, route: &Route) -> CallKey {
+        let Options { schema, agent_type, .. } = &self.options;
+        let parts = [
+            ("prompt", Some(self.prompt.as_str())),
+            ("provider", Some(&route.provider)),
+            ("model", Some(&route.model)),
+            ("effort", route.reasoning_effort.as_deref()),
+            ("schema", schema.as_deref().map(RawValue::get)),
+            ("agentType", agent_type.as_deref()),
+        ];
+        let mut hash = Sha256::new();
+        for (name, value) in parts.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+            hash.update(format!("{name} {}\n", value.len()));
+            hash.update(value);
+        }
+        u128::from_be_bytes(*hash.finalize().first_chunk().expect("a digest has 32 bytes"))
     }
 }

@@ -3,34 +3,54 @@
 mod call;
 mod child;
 mod files;
+mod journal;
+mod meter;
+mod outcome;
+mod past;
+mod plan;
 mod progress;
+mod replay;
+mod replies;
 mod run;
+mod slots;
+mod start;
+mod store;
 mod structured;
 mod summary;
 
 use std::time::Duration;
 
 pub(crate) use files::matching_files;
+pub(crate) use journal::Launch;
+pub(crate) use outcome::{Outcome, Stop};
+use progress::Reporter;
 pub(crate) use progress::{Progress, Watcher};
-pub(crate) use run::{Outcome, Run, Stop};
+pub(crate) use run::Run;
+use serde::{Deserialize, Serialize};
+pub(crate) use slots::ChildSlots;
+pub(crate) use start::{Reopened, Runner, Source};
+pub(crate) use store::Folder;
 pub(crate) use summary::{Summary, counted};
 
 use crate::agent::Service;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Limits {
     /// Children at once. They wait on the network, so this does not follow the number of cores.
     pub width: usize,
     pub agents: usize,
+    /// Tokens in and out, over all attempts.
+    pub tokens: Option<u64>,
     /// Items in one call of `parallel` or `pipeline`.
     pub items: usize,
     /// How long the script may compute without yielding.
+    #[serde(skip)]
     pub spin: Duration,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { width: 16, agents: 1000, items: 4096, spin: Duration::from_secs(5) }
+        Self { width: 16, agents: 1000, tokens: None, items: 4096, spin: Duration::from_secs(5) }
     }
 }
 

@@ -8,12 +8,44 @@ use crate::llm::Usage;
 pub(crate) enum Progress<'a> {
     Phase(&'a str),
     Log(&'a str),
-    Queued { phase: &'a str },
-    Started { phase: &'a str },
-    Spent { phase: &'a str, usage: Usage },
-    Finished { phase: &'a str, label: &'a str, error: Option<&'a str> },
+    Queued {
+        phase: &'a str,
+    },
+    /// A queued call was answered from the journal.
+    Replayed {
+        phase: &'a str,
+    },
+    Started {
+        phase: &'a str,
+    },
+    Spent {
+        phase: &'a str,
+        usage: Usage,
+    },
+    Finished {
+        phase: &'a str,
+        label: &'a str,
+        error: Option<&'a str>,
+    },
     Ended,
 }
 
 /// Gets the id of the run with each report, since several may be under way.
 pub(crate) type Watcher = Arc<dyn Fn(&str, Progress<'_>) + Send + Sync>;
+
+pub(super) struct Reporter {
+    run: String,
+    watcher: Option<Watcher>,
+}
+
+impl Reporter {
+    pub(super) fn new(run: &str, watcher: Option<Watcher>) -> Self {
+        Self { run: run.to_owned(), watcher }
+    }
+
+    pub(super) fn report(&self, progress: Progress<'_>) {
+        if let Some(watcher) = &self.watcher {
+            watcher(&self.run, progress);
+        }
+    }
+}

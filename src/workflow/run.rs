@@ -1,229 +1,298 @@
 //! The engine of a run: takes the script's calls, runs them a few at a time, and hands back the answers.
 
 use std::collections::VecDeque;
+use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use futures_util::stream::{FuturesUnordered, StreamExt};
-use parking_lot::Mutex;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
+use tokio::time::{Instant, MissedTickBehavior, interval_at};
 use tokio_util::sync::CancellationToken;
 
-use super::call::AgentCall;
-use super::structured::{Schema, Schemas};
-use super::summary::Failed;
-use super::{Limits, Progress, Summary, Watcher, child};
-use crate::agent::{Notice, Spec};
+use super::call::CallId;
+use super::journal::{Ended, Entry, Finished, Header, Journal, Started};
+use super::meter::{Ledger, Meter, OVER_BUDGET};
+use super::outcome::{Outcome, Stop};
+use super::past::Past;
+use super::plan::{Plan, Planner};
+use super::replay::Answer;
+use super::replies::{self, Earlier};
+use super::start::{Runner, Source};
+use super::store::Folder;
+use super::{Limits, Progress, Reporter, Summary, child};
 use crate::llm::{Failure, Usage};
-use crate::script::{Fault, Output, Script, Start, Tick, Worker};
-use crate::session::{self, Body, Log, Pool};
+use crate::script::{Output, Start, Tick, Worker};
+use crate::session::{self, Lines, Log, Pool, now_ms};
 
-/// Why a run gave no result.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Stop {
-    #[error("{0}")]
-    Script(#[from] Fault),
-    #[error(
-        "the script asked for more than {0} agents; raise --max-agents, or maxTotalAgents on the workflow-ptc row"
-    )]
-    TooManyAgents(usize),
-    #[error("{0}")]
-    Provider(Failure),
-    #[error("{0}")]
-    System(#[from] std::io::Error),
-    #[error("interrupted")]
-    Cancelled,
-}
-
-pub(crate) struct Outcome {
-    pub result: Result<Value, Stop>,
-    pub summary: Summary,
-}
+/// A power cut loses at most this much of the journal.
+const SYNC_EVERY: Duration = Duration::from_secs(1);
 
 /// A call that waits for its turn. It stays JSON text until then, since there may be thousands.
 struct Queued {
-    id: u64,
+    ticket: u64,
+    call: CallId,
     request: Box<RawValue>,
     line: Option<u32>,
 }
 
-struct Finished {
-    id: u64,
+/// A child that has been admitted.
+struct Child {
+    ticket: u64,
+    call: CallId,
     label: String,
-    phase: Arc<str>,
-    transcript: std::path::PathBuf,
-    result: Result<Value, Failure>,
+    phase: String,
+    session: String,
+    meter: Arc<Meter>,
 }
 
 pub(crate) struct Run {
-    id: Arc<str>,
-    script: Script,
-    args: Value,
-    /// What every child starts from.
-    template: Spec,
+    folder: Folder,
+    header: Header,
     limits: Limits,
-    watcher: Watcher,
+    planner: Planner,
+    past: Past,
+    journal: Journal,
+    replies: Lines,
     pool: Arc<Pool>,
-    schemas: Schemas,
+    ledger: Arc<Ledger>,
     queue: VecDeque<Queued>,
-    running: FuturesUnordered<BoxFuture<'static, Finished>>,
-    asked: usize,
-    usage: Arc<Mutex<Usage>>,
+    running: FuturesUnordered<BoxFuture<'static, (Child, Result<Value, Failure>)>>,
+    /// Once set, no child starts, and the run ends when those under way have finished.
+    stop: Option<Stop>,
+    /// What the children that finished in this attempt have spent.
+    accounted: Usage,
     summary: Summary,
+    has_ended: bool,
 }
 
 impl Run {
-    pub(crate) fn new(
-        script: Script,
-        args: Value,
-        mut template: Spec,
-        limits: Limits,
-        watcher: Option<Watcher>,
-    ) -> Self {
-        let id = format!("run-{:08x}", fastrand::u32(..));
-        template.logs = template.preset.host.env.home.runs().join(&id).join("agents");
-        Self {
-            id: id.into(),
-            script,
-            args,
+    pub(super) fn new(
+        folder: Folder,
+        mut journal: Journal,
+        header: Header,
+        past: Past,
+        Source { script, text, path }: Source,
+        Runner { mut template, limits, watcher }: Runner,
+    ) -> io::Result<Self> {
+        if path.is_none() {
+            std::fs::write(folder.script(), &text)?;
+        }
+        journal.add(&Entry::Attempt { at: now_ms(), limits, source: text });
+        journal.flush()?;
+        let home = &template.preset.host.env.home;
+        let left = |limit: u64| limit.saturating_sub(past.spent.total());
+        let ledger = Ledger {
+            reporter: Reporter::new(&folder.id, watcher),
+            earlier: if header.reuse { Earlier::of_workspace(home, &header.cwd) } else { Earlier::default() },
+            budget: limits.tokens.map(left),
+            ceiling: limits.tokens.map(|limit| left(limit.saturating_mul(2))),
+            spent: Default::default(),
+            saved: Default::default(),
+            answered: CancellationToken::new(),
+        };
+        template.logs = folder.agents();
+        Ok(Self {
+            replies: replies::open(&folder)?,
             pool: Pool::beside(&template.logs),
-            template,
+            planner: Planner::new(script, template),
+            ledger: Arc::new(ledger),
+            summary: Summary { id: folder.id.clone(), ..Summary::default() },
+            folder,
+            header,
             limits,
-            watcher: watcher.unwrap_or_else(|| Arc::new(|_, _| {})),
-            schemas: Schemas::default(),
+            past,
+            journal,
             queue: VecDeque::new(),
             running: FuturesUnordered::new(),
-            asked: 0,
-            usage: Arc::default(),
-            summary: Summary::default(),
-        }
+            stop: None,
+            accounted: Usage::default(),
+            has_ended: false,
+        })
     }
 
     pub(crate) async fn execute(mut self, cancel: &CancellationToken) -> Outcome {
         let result = cancel.run_until_cancelled(self.serve()).await.unwrap_or(Err(Stop::Cancelled));
-        let unfinished = self.queue.len() + self.running.len();
-        Outcome {
-            result,
-            summary: Summary { unfinished, usage: *self.usage.lock(), ..std::mem::take(&mut self.summary) },
-        }
+        self.summary.unfinished += self.queue.len() + self.running.len();
+        (self.summary.usage, self.summary.saved) = (*self.ledger.spent.lock(), *self.ledger.saved.lock());
+        let mut outcome = Outcome { result, summary: std::mem::take(&mut self.summary) };
+        // The work is in the journal already, so a result stands even if its last line cannot be written.
+        outcome.summary.unrecorded = self.end(&outcome).err();
+        outcome
     }
 
     async fn serve(&mut self) -> Result<Value, Stop> {
+        let script = &self.planner.script;
         let mut worker = Worker::start(Start {
-            name: self.script.name.clone(),
-            source: self.script.source.clone(),
-            args: to_raw_value(&self.args).map_err(std::io::Error::from)?,
-            tick: tick(),
+            name: script.name.clone(),
+            source: script.source.clone(),
+            args: to_raw_value(&self.header.args).map_err(io::Error::from)?,
+            tick: Tick { seed: self.header.seed, now_ms: self.header.created_at },
             max_items: self.limits.items,
             spin_limit: self.limits.spin,
         })?;
+        let mut sync = interval_at(Instant::now() + SYNC_EVERY, SYNC_EVERY);
+        sync.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        // The script gets one answer at a time, so that each call is known to follow from those before it.
+        let mut is_idle = false;
         loop {
+            let (answered, is_probing) = (self.ledger.answered.clone(), self.is_probing());
             tokio::select! {
                 output = worker.next() => match output {
-                    Output::Call { id, request, line } => self.enqueue(Queued { id, request, line })?,
+                    Output::Call { id, request, line } => self.enqueue(id, request, line).await?,
                     Output::Phase(title) => self.report(Progress::Phase(&title)),
-                    Output::Log(text) => self.report(Progress::Log(&text)),
-                    // Not sooner, so that a script whose next line is misuse has started nothing.
-                    Output::Idle => self.admit()?,
-                    Output::Returned(value) => return Ok(serde_json::from_str(value.get()).map_err(std::io::Error::from)?),
+                    Output::Log(text) => {
+                        self.report(Progress::Log(&text));
+                        self.journal.add(&Entry::Log { at: now_ms(), text });
+                    }
+                    Output::Idle => is_idle = true,
+                    Output::Returned(value) => return Ok(serde_json::from_str(value.get()).map_err(io::Error::from)?),
                     Output::Failed(fault) => return Err(fault.into()),
                 },
-                Some(finished) = self.running.next() => {
-                    let id = finished.id;
-                    let answer = self.settle(finished)?;
-                    worker.answer(id, to_raw_value(&answer).map_err(std::io::Error::from)?, tick());
-                    self.admit()?;
-                }
+                Some((child, result)) = self.running.next() => self.settle(child, result)?,
+                () = answered.cancelled(), if is_probing => {}
+                _ = sync.tick() => self.sync_in_background(),
+            }
+            // Not sooner, so that a script whose next line is misuse has started nothing.
+            if !is_idle {
+                continue;
+            }
+            self.admit().await?;
+            self.journal.flush()?;
+            if let Some(Answer { ticket, call, at, value }) = self.past.replay.next() {
+                let tick = Tick { seed: call.seed(self.header.seed), now_ms: at };
+                worker.answer(ticket, to_raw_value(&value).map_err(io::Error::from)?, tick);
+                is_idle = false;
+            } else if let Some(stop) = self.stop.take_if(|_| self.running.is_empty()) {
+                return Err(stop);
             }
         }
     }
 
     fn report(&self, progress: Progress<'_>) {
-        (self.watcher)(&self.id, progress);
+        self.ledger.reporter.report(progress);
     }
 
-    /// Misuse ends the run: a null in its place would pass for a child that failed.
-    fn check(&mut self, queued: &Queued) -> Result<(AgentCall, Spec, Option<Arc<Schema>>), Fault> {
-        let misuse = |message| Fault { message, file: self.script.name.clone(), line: queued.line };
-        let call = AgentCall::parse(&queued.request).map_err(misuse)?;
-        let schema =
-            call.options.schema.as_deref().map(|json| self.schemas.get(json)).transpose().map_err(misuse)?;
-        let mut spec = self.template.clone();
-        spec.route = call.route(spec.route, self.script.meta.as_ref());
-        spec.check_route().map_err(|failure| misuse(failure.message))?;
-        Ok((call, spec, schema))
+    /// After a refusal, one child finds out whether it still stands.
+    fn is_probing(&self) -> bool {
+        self.past.was_refused && !self.ledger.answered.is_cancelled()
     }
 
-    fn enqueue(&mut self, queued: Queued) -> Result<(), Stop> {
-        let (call, ..) = self.check(&queued)?;
-        self.asked += 1;
-        if self.asked > self.limits.agents {
-            return Err(Stop::TooManyAgents(self.limits.agents));
+    async fn enqueue(&mut self, ticket: u64, request: Box<RawValue>, line: Option<u32>) -> Result<(), Stop> {
+        let plan = self.planner.plan(&request, line).await?;
+        let (call, label, phase) = (self.planner.identify(&plan), plan.call.label(), plan.call.phase());
+        self.report(Progress::Queued { phase });
+        if let Some(finished) = self.past.replay.recall(call, ticket) {
+            self.summary.note_replayed(&label, finished);
+            self.report(Progress::Replayed { phase });
+        } else {
+            self.queue.push_back(Queued { ticket, call, request, line });
         }
-        self.report(Progress::Queued { phase: call.phase() });
-        self.queue.push_back(queued);
+        self.journal.add(&Entry::Asked { call, label, phase: phase.to_owned() });
         Ok(())
     }
 
-    fn admit(&mut self) -> Result<(), Stop> {
-        while self.running.len() < self.limits.width
-            && let Some(queued) = self.queue.pop_front()
-        {
-            let (call, mut spec, schema) = self.check(&queued)?;
-            let (label, phase) = (call.label(), Arc::<str>::from(call.phase()));
-            self.report(Progress::Started { phase: &phase });
-            spec.heritage.push(self.meter(phase.clone()));
-            let session_id = session::new_id();
-            let transcript = spec.logs.join(format!("{session_id}.jsonl"));
-            let session = spec.new_session(session_id, Log::new(transcript.clone(), Some(self.pool.clone())));
-            self.running.push(Box::pin(async move {
-                let result = child::run(spec, session, call.prompt, schema).await;
-                Finished { id: queued.id, label, phase, transcript, result }
-            }));
-        }
-        Ok(())
-    }
-
-    /// Counts the tokens of a child and of its descendants.
-    fn meter(&self, phase: Arc<str>) -> crate::agent::Heritage {
-        let shared = Arc::new((self.id.clone(), phase, self.usage.clone(), self.watcher.clone()));
-        Arc::new(move |scope| {
-            let shared = shared.clone();
-            scope.observe(move |_, notice| {
-                if let Notice::Event(event) = notice
-                    && let Body::Assistant(responded) = &event.body
-                {
-                    let (run, phase, total, watcher) = &*shared;
-                    *total.lock() += responded.usage;
-                    watcher(run, Progress::Spent { phase, usage: responded.usage });
-                }
-            });
-        })
-    }
-
-    /// Takes note of a child's end, and gives what the script gets: its answer, or null.
-    fn settle(&mut self, Finished { label, phase, transcript, result, .. }: Finished) -> Result<Value, Stop> {
-        let error = result.as_ref().err().map(|failure| failure.message.as_str());
-        self.report(Progress::Finished { phase: &phase, label: &label, error });
-        let failure = match result {
-            Ok(answer) => {
-                self.summary.completed += 1;
-                return Ok(answer);
+    async fn admit(&mut self) -> Result<(), Stop> {
+        let width = if self.is_probing() { 1 } else { self.limits.width };
+        while self.stop.is_none() && self.running.len() < width && !self.queue.is_empty() {
+            if self.summary.ended() + self.running.len() >= self.limits.agents {
+                self.stop = Some(Stop::TooManyAgents(self.limits.agents));
+            } else if self.ledger.has_reached(self.ledger.budget) {
+                self.stop = Some(self.over_budget());
+            } else if let Some(queued) = self.queue.pop_front() {
+                let plan = self.planner.plan(&queued.request, queued.line).await?;
+                self.start(&queued, plan);
             }
-            Err(failure) => failure,
+        }
+        Ok(())
+    }
+
+    fn over_budget(&self) -> Stop {
+        Stop::TooManyTokens(self.limits.tokens.unwrap_or_default())
+    }
+
+    fn start(&mut self, &Queued { ticket, call, .. }: &Queued, Plan { call: asked, mut spec, schema }: Plan) {
+        let (label, phase, id) = (asked.label(), asked.phase().to_owned(), session::new_id());
+        self.report(Progress::Started { phase: &phase });
+        let prompt = asked.prompt;
+        self.journal.add(&Entry::Started(Started {
+            call,
+            at: now_ms(),
+            session: id.clone(),
+            prompt: prompt.clone(),
+            base: None,
+        }));
+        let meter = Meter::new(&self.ledger, &phase, call.occurrence);
+        spec.heritage.push(meter.heritage());
+        let session =
+            spec.new_session(id.clone(), Log::new(self.folder.transcript(&id), Some(self.pool.clone())));
+        let child = Child { ticket, call, label, phase, session: id, meter };
+        self.running.push(Box::pin(async move { (child, child::run(spec, session, prompt, schema).await) }));
+    }
+
+    /// Journals a child's end, and lines up what the script gets: its answer, or null.
+    fn settle(&mut self, child: Child, result: Result<Value, Failure>) -> io::Result<()> {
+        let account = std::mem::take(&mut *child.meter.account.lock());
+        let (answer, error) =
+            result.map_or_else(|failure| (Value::Null, Some(failure)), |answer| (answer, None));
+        let (usage, changed) = (account.usage, account.changed);
+        let finished =
+            Finished { call: child.call, at: now_ms(), answer, error, usage, changed, branch: None };
+        self.accounted += usage;
+        self.journal.add(&Entry::Finished(finished.clone()));
+        self.journal.flush()?;
+
+        let cause = finished.error.as_ref().map(|failure| failure.message.as_str());
+        self.report(Progress::Finished { phase: &child.phase, label: &child.label, error: cause });
+        // A child that fails for the run's sake gives the script nothing, not even a null to count as a verdict.
+        let stop = match &finished.error {
+            Some(failure) if failure.is_fatal() => Stop::Fatal(failure.clone()),
+            Some(failure) if failure.code == OVER_BUDGET => self.over_budget(),
+            error => {
+                if error.is_none() {
+                    self.replies.append(&account.replies)?;
+                }
+                self.summary.note_finished(child.label, &finished, self.folder.transcript(&child.session));
+                self.past.replay.add(finished, child.ticket);
+                return Ok(());
+            }
         };
-        self.summary.failed.push(Failed { label, cause: failure.message.clone(), transcript });
-        if failure.is_fatal() { Err(Stop::Provider(failure)) } else { Ok(Value::Null) }
+        self.summary.unfinished += 1;
+        self.stop.get_or_insert(stop);
+        Ok(())
+    }
+
+    fn sync_in_background(&mut self) {
+        if let Some(sync) = self.journal.syncer() {
+            // A disk that fails here fails the next write, or the sync at the end.
+            tokio::task::spawn_blocking(sync);
+        }
+    }
+
+    fn end(&mut self, outcome: &Outcome) -> io::Result<()> {
+        self.has_ended = true;
+        self.running.clear();
+        self.report(Progress::Ended);
+        self.journal.add(&Entry::Ended(Ended {
+            at: now_ms(),
+            status: outcome.ending(),
+            result: outcome.result.as_ref().cloned().unwrap_or_default(),
+            error: outcome.result.as_ref().err().map(Stop::to_string),
+            unfinished: self.ledger.spent.lock().since(self.accounted),
+        }));
+        self.journal.flush()?;
+        self.journal.syncer().map_or(Ok(()), |sync| sync())
     }
 }
 
+/// The `workflow` tool is cancelled by being dropped.
 impl Drop for Run {
     fn drop(&mut self) {
-        self.report(Progress::Ended);
+        if !self.has_ended {
+            // Without its last line, the journal reads as interrupted all the same.
+            let _ = self.end(&Outcome { result: Err(Stop::Cancelled), summary: Summary::default() });
+        }
     }
-}
-
-fn tick() -> Tick {
-    Tick { seed: fastrand::u64(..), now_ms: session::now_ms() }
 }

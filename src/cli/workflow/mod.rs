@@ -1,0 +1,23 @@
+//! `qdsh workflow`: runs a script with no parent model, and looks after its runs.
+
+mod input;
+mod run;
+
+use super::{App, Error, Exit};
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Run a script, and print what it returns as JSON
+    #[command(after_help = "Example:\n  qdsh workflow run examples/audit.js --files 'src/**/*.rs'")]
+    Run(run::Args),
+    /// Go on with a run, and pay only for the children that are left
+    #[command(after_help = "Example:\n  qdsh workflow resume run-5f3a9c21 --max-tokens 2000000")]
+    Resume(run::ResumeArgs),
+}
+
+pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
+    match command {
+        Command::Run(args) => run::run(app, args).await,
+        Command::Resume(args) => run::resume(app, args).await,
+    }
+}

@@ -1,0 +1,145 @@
+//! `qdsh workflow run` and `resume`.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::input::{quoted, script_args, source};
+use crate::agent::Spec;
+use crate::cli::args::AgentFlags;
+use crate::cli::terminal::{self, one_line};
+use crate::cli::{App, Error, Exit, progress};
+use crate::compose::Choices;
+use crate::config::SourceFile;
+use crate::workflow::{ChildSlots, Folder, Limits, Outcome, Reopened, Run, Runner, Stop};
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Args {
+    /// The script
+    file: PathBuf,
+    /// The script's `args`
+    #[arg(long, value_name = "JSON|@FILE", allow_hyphen_values = true)]
+    args: Option<String>,
+    /// Give the script the matching files as `args.files`; may be repeated
+    #[arg(long, value_name = "GLOB", num_args = 1)]
+    files: Vec<String>,
+    /// Name the run, for `resume` and `show`
+    #[arg(long, value_name = "ID")]
+    run_id: Option<String>,
+    /// Answer a request that an earlier run in this workspace sent with the reply that it got
+    #[arg(long)]
+    reuse: bool,
+    #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
+    agent: AgentFlags,
+}
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct ResumeArgs {
+    /// The id of the run
+    run: String,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+#[derive(clap::Args)]
+struct LimitFlags {
+    /// Children at once [default: 16]
+    #[arg(long, value_name = "N")]
+    concurrency: Option<NonZeroUsize>,
+    /// Children in all [default: 1000]
+    #[arg(long, value_name = "N")]
+    max_agents: Option<NonZeroUsize>,
+    /// Start no child once the run has spent this many tokens, in and out
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<NonZeroU64>,
+}
+
+impl LimitFlags {
+    fn over(&self, limits: Limits) -> Limits {
+        let agents = self.max_agents.map_or(limits.agents, NonZeroUsize::get);
+        Limits {
+            width: self.concurrency.map_or(limits.width, NonZeroUsize::get),
+            agents,
+            tokens: self.max_tokens.map(NonZeroU64::get).or(limits.tokens),
+            // Whoever allows that many agents means to fan out over that many items.
+            items: self.max_agents.map_or(limits.items, |_| limits.items.max(agents)),
+            ..limits
+        }
+    }
+}
+
+fn configured(spec: &Spec) -> Limits {
+    spec.preset.scope.service().map(|limits| *limits).unwrap_or_default()
+}
+
+/// The run has the process to itself, so its width is the only one that counts.
+fn runner(app: &App, mut template: Spec, limits: Limits) -> Runner {
+    let slots = ChildSlots::new(limits.width);
+    template.heritage.push(Arc::new(move |scope| drop(scope.add(slots.clone()))));
+    Runner { template, limits, watcher: Some(progress::watcher(&app.terminal)) }
+}
+
+pub(super) async fn run(app: &App, flags: Args) -> Result<Exit, Error> {
+    let file = SourceFile::read(&flags.file)?;
+    let (source, args) = (source(&file, None)?, script_args(app, flags.args.as_deref(), &flags.files)?);
+    let folder = Folder::fresh(&app.env.home, flags.run_id.as_deref())?;
+    app.with_harness(async |harness| {
+        let spec = app.unless_interrupted(harness.spec(&flags.agent.into())).await??.child(None)?;
+        let limits = flags.limits.over(configured(&spec));
+        app.terminal.say(&format!("run {}: {}", folder.id, file.name));
+        let run = Run::begin(folder, source, args, flags.reuse, runner(app, spec, limits))?;
+        conclude(app, &file, run.execute(&app.interrupt).await)
+    })
+    .await
+}
+
+pub(super) async fn resume(app: &App, flags: ResumeArgs) -> Result<Exit, Error> {
+    let run = Reopened::open(Folder::find(&app.env.home, &flags.run)?)?;
+    let header = &run.header;
+    let app = &app.relaunched(&header.cwd, &header.launch)?;
+    let name = header.script.strip_prefix(&header.cwd).unwrap_or(&header.script).display().to_string();
+    if !header.script.exists() {
+        app.env
+            .warnings
+            .warn(format_args!("{name} is gone, so the run goes on with the text that it last had"));
+    }
+    let file = Arc::new(SourceFile { name, path: Some(header.script.clone()), text: run.text()? });
+    let source = source(&file, header.meta.clone())?;
+    let choices = Choices { preset: Some(header.preset.clone()), ..Choices::default() };
+    app.with_harness(async |harness| {
+        let mut spec = app.unless_interrupted(harness.spec(&choices)).await??;
+        spec.permissions.sandbox = run.header.sandbox;
+        let limits = flags.limits.over(Limits { spin: configured(&spec).spin, ..run.limits });
+        let run = run.resume(source, runner(app, spec.child(None)?, limits))?;
+        conclude(app, &file, run.execute(&app.interrupt).await)
+    })
+    .await
+}
+
+/// Gives the account of the run on stderr, and its result on stdout.
+fn conclude(app: &App, file: &Arc<SourceFile>, outcome: Outcome) -> Result<Exit, Error> {
+    let resume = outcome.resume_command().map(|command| format!("to go on: {command}"));
+    let Outcome { result, summary } = outcome;
+    for (label, branch) in &summary.branches {
+        app.terminal.say(&format!("branch: {}: {branch}", one_line(label)));
+    }
+    for failed in &summary.failed {
+        let (label, cause) = (one_line(&failed.label), one_line(&failed.cause));
+        app.terminal.say(&format!("failed: {label}: {cause}\n  {}", failed.transcript.display()));
+    }
+    app.terminal.say(&format!("{}; {}", summary.counts(), summary.tokens()));
+    summary.unrecorded.iter().for_each(|error| app.env.warnings.warn(error));
+    let value = result.map_err(|stop| {
+        let (exit, cause) = match stop {
+            Stop::Cancelled => (Exit::Interrupted, stop.to_string()),
+            Stop::Script(fault) => (Exit::Failed, quoted(file, fault).to_string()),
+            _ => (Exit::Failed, stop.to_string()),
+        };
+        Error::new(exit, format!("{cause}\n{}", resume.as_deref().unwrap_or_default()))
+    })?;
+    resume.iter().for_each(|line| app.terminal.say(line));
+    terminal::print(&format!("{value:#}"))?;
+    Ok(if summary.failed.is_empty() { Exit::Done } else { Exit::Partial })
+}

@@ -1,0 +1,215 @@
+//! What a run writes down as it goes, so that it can be resumed and shown. `docs/runs.md` gives the format.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Limits;
+use super::call::CallId;
+use crate::llm::{Failure, Route, Usage};
+use crate::sandbox::Mode;
+use crate::script::Meta;
+use crate::session::Lines;
+
+const VERSION: u32 = 1;
+
+/// The configuration that a process was started with. A resumed run gets the same, guards included.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Launch {
+    pub profile: String,
+    pub patches: Vec<PathBuf>,
+}
+
+/// What stays fixed for the life of a run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Header {
+    pub id: String,
+    pub name: String,
+    pub created_at: u64,
+    pub cwd: PathBuf,
+    /// The file that a resumed run reads its script from.
+    pub script: PathBuf,
+    /// Set if the `workflow` tool gave it, beside a script that has no header of its own.
+    pub meta: Option<Meta>,
+    pub parent_session: Option<String>,
+    #[serde(flatten)]
+    pub launch: Launch,
+    pub preset: String,
+    pub sandbox: Mode,
+    pub route: Route,
+    pub seed: u64,
+    pub reuse: bool,
+    pub args: Value,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "type", rename = "run")]
+struct FirstLine<H> {
+    version: u32,
+    #[serde(flatten)]
+    header: H,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub(crate) enum Entry {
+    /// The script starts, for the first time or again.
+    Attempt {
+        at: u64,
+        limits: Limits,
+        source: String,
+    },
+    Asked {
+        call: CallId,
+        label: String,
+        phase: String,
+    },
+    Started(Started),
+    Finished(Finished),
+    Log {
+        at: u64,
+        text: String,
+    },
+    Ended(Ended),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Started {
+    pub call: CallId,
+    pub at: u64,
+    /// Its transcript is `agents/SESSION.jsonl`.
+    pub session: String,
+    pub prompt: String,
+    /// The commit that an isolated child starts from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Finished {
+    pub call: CallId,
+    pub at: u64,
+    #[serde(default)]
+    pub answer: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<Failure>,
+    /// What was paid for.
+    pub usage: Usage,
+    /// It wrote a file or ran a command.
+    pub changed: bool,
+    /// Where the changes of an isolated child are.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Ended {
+    pub at: u64,
+    pub status: Ending,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub result: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// What children that were cut short had spent.
+    pub unfinished: Usage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Ending {
+    Completed,
+    /// The script returned, and some children failed.
+    Partial,
+    Failed,
+    /// By a limit.
+    Stopped,
+    /// By the provider, for the key or the balance.
+    Refused,
+    Interrupted,
+}
+
+/// A journal as it was read.
+pub(crate) struct Contents {
+    pub header: Header,
+    pub entries: Vec<Entry>,
+}
+
+fn damaged(path: &Path, line: usize, cause: impl std::fmt::Display) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, format!("{}:{line}: {cause}", path.display()))
+}
+
+impl Header {
+    pub(super) fn parse(path: &Path, line: &str) -> io::Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let invalid = |error| damaged(path, 1, format_args!("this is not the header of a run: {error}"));
+        let Versioned { version } = serde_json::from_str(line).map_err(invalid)?;
+        if version > VERSION {
+            return Err(damaged(
+                path,
+                1,
+                format_args!("a newer qdsh wrote this journal (version {version}); upgrade to open it"),
+            ));
+        }
+        serde_json::from_str(line).map_err(invalid)
+    }
+}
+
+impl Contents {
+    pub(super) fn parse(path: &Path, text: &str) -> io::Result<Self> {
+        let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+        let header = Header::parse(path, lines.next().map_or("", |(_, line)| line))?;
+        let entry = |(number, line)| {
+            let advice = "delete that line to lose only what it recorded";
+            serde_json::from_str(line).map_err(|error| {
+                damaged(path, number, format_args!("the journal is damaged ({error}); {advice}"))
+            })
+        };
+        Ok(Self { header, entries: lines.map(entry).collect::<io::Result<_>>()? })
+    }
+}
+
+/// The one writer of a journal.
+pub(super) struct Journal {
+    lines: Lines,
+    unwritten: Vec<u8>,
+    is_synced: bool,
+}
+
+impl Journal {
+    pub(super) fn create(path: &Path, header: &Header) -> io::Result<Self> {
+        let mut unwritten = serde_json::to_vec(&FirstLine { version: VERSION, header })?;
+        unwritten.push(b'\n');
+        Ok(Self { lines: Lines::create(path)?, unwritten, is_synced: true })
+    }
+
+    pub(super) fn open(path: &Path) -> io::Result<(Self, Contents)> {
+        let (lines, text) = Lines::open(path)?;
+        Ok((Self { lines, unwritten: Vec::new(), is_synced: true }, Contents::parse(path, &text)?))
+    }
+
+    /// It reaches the file at the next [`flush`](Self::flush).
+    pub(super) fn add(&mut self, entry: &Entry) {
+        serde_json::to_writer(&mut self.unwritten, entry).expect("an entry holds only JSON data");
+        self.unwritten.push(b'\n');
+    }
+
+    pub(super) fn flush(&mut self) -> io::Result<()> {
+        if !self.unwritten.is_empty() {
+            self.lines.append(&self.unwritten)?;
+            self.unwritten.clear();
+            self.is_synced = false;
+        }
+        Ok(())
+    }
+
+    /// The blocking work that makes what was flushed outlive a power cut, if any is needed.
+    pub(super) fn syncer(&mut self) -> Option<impl FnOnce() -> io::Result<()> + Send + use<>> {
+        (!std::mem::replace(&mut self.is_synced, true)).then(|| self.lines.syncer())
+    }
+}

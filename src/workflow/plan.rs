@@ -1,0 +1,77 @@
+//! Turns what a script asks for into a child that can start, or into the misuse that ends the run.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::value::RawValue;
+
+use super::call::{AgentCall, CallId, CallKey};
+use super::structured::{Schema, Schemas};
+use crate::agent::{Presets, Spec};
+use crate::llm::code::MISSING_CREDENTIAL;
+use crate::script::{Fault, Script};
+
+pub(super) struct Plan {
+    pub call: AgentCall,
+    pub spec: Spec,
+    pub schema: Option<Arc<Schema>>,
+}
+
+pub(super) struct Planner {
+    pub script: Script,
+    /// What every child starts from.
+    template: Spec,
+    /// The same under each `agentType` met so far.
+    typed: HashMap<String, Spec>,
+    schemas: Schemas,
+    occurrences: HashMap<CallKey, u32>,
+}
+
+impl Planner {
+    pub(super) fn new(script: Script, template: Spec) -> Self {
+        let (typed, schemas, occurrences) = Default::default();
+        Self { script, template, typed, schemas, occurrences }
+    }
+
+    /// Misuse is a fault, since a null in its place would pass for a child that failed.
+    pub(super) async fn plan(&mut self, request: &RawValue, line: Option<u32>) -> Result<Plan, Fault> {
+        let planned = self.try_plan(request).await;
+        planned.map_err(|message| Fault { message, file: self.script.name.clone(), line })
+    }
+
+    async fn try_plan(&mut self, request: &RawValue) -> Result<Plan, String> {
+        let call = AgentCall::parse(request)?;
+        let schema = call.options.schema.as_deref().map(|json| self.schemas.get(json)).transpose()?;
+        let mut spec = match &call.options.agent_type {
+            Some(id) => self.under(id).await?,
+            None => self.template.clone(),
+        };
+        spec.route = call.route(spec.route, self.script.meta.as_ref());
+        // A key is needed only by a child that asks the model, and that one stops the run by failing.
+        match spec.check_route() {
+            Err(failure) if failure.code != MISSING_CREDENTIAL => Err(failure.message),
+            _ => Ok(Plan { call, spec, schema }),
+        }
+    }
+
+    async fn under(&mut self, id: &str) -> Result<Spec, String> {
+        if !self.typed.contains_key(id) {
+            let presets = self
+                .template
+                .preset
+                .scope
+                .service::<dyn Presets>()
+                .ok_or("there are no presets to choose from")?;
+            let preset =
+                presets.mount(id).await.map_err(|problems| format!("agent(): agentType: {problems}"))?;
+            self.typed.insert(id.to_owned(), self.template.clone().under(preset));
+        }
+        Ok(self.typed[id].clone())
+    }
+
+    /// Names a call that the script has just made.
+    pub(super) fn identify(&mut self, plan: &Plan) -> CallId {
+        let key = plan.call.key(&plan.spec.route);
+        CallId { key, occurrence: *self.occurrences.entry(key).and_modify(|count| *count += 1).or_default() }
+    }
+}

@@ -1,0 +1,46 @@
+//! One limit on the requests of all children, whichever run or tool started them.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use tokio::sync::Semaphore;
+
+use crate::agent::{Agent, Generate, Listener, Next, Order, Scope};
+use crate::llm::{Failure, Reply};
+
+/// A slot is held for one request, so a child that waits for children of its own holds none.
+/// The nearest in an agent's scope counts.
+#[derive(Clone)]
+pub(crate) struct ChildSlots(Arc<Semaphore>);
+
+impl ChildSlots {
+    pub(crate) fn new(count: usize) -> Self {
+        Self(Arc::new(Semaphore::new(count.min(Semaphore::MAX_PERMITS))))
+    }
+
+    pub(crate) fn install(scope: &Scope, count: usize) {
+        // A preset may bring an engine of its own, and a request must take only one slot.
+        if scope.nearest::<Self>().is_none() {
+            scope.listen(Order::Last, TakeSlot);
+        }
+        scope.add(Self::new(count));
+    }
+}
+
+struct TakeSlot;
+
+#[async_trait]
+impl Listener<Generate> for TakeSlot {
+    async fn handle(
+        &self,
+        agent: &Arc<Agent>,
+        hook: &mut Generate,
+        next: Next<'_, Generate>,
+    ) -> Result<Reply, Failure> {
+        let _slot = match agent.scope.nearest().filter(|_| agent.is_child()) {
+            Some(ChildSlots(slots)) => slots.acquire_owned().await.ok(),
+            None => None,
+        };
+        next.run(hook).await
+    }
+}

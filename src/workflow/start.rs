@@ -1,0 +1,123 @@
+//! The two ways into a run: a new one, and one that goes on from its journal.
+
+use std::io;
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::journal::{Contents, Ending, Entry, Header, Journal, Launch};
+use super::past::Past;
+use super::store::Folder;
+use super::{Limits, Run, Watcher};
+use crate::agent::Spec;
+use crate::config::{Problem, read_text};
+use crate::script::Script;
+use crate::session::now_ms;
+
+/// A script with the text that it was made from.
+pub(crate) struct Source {
+    pub script: Script,
+    pub text: String,
+    /// Unset for a script that a model wrote, which is saved with the run.
+    pub path: Option<PathBuf>,
+}
+
+/// Who runs a script, and how much it may take.
+pub(crate) struct Runner {
+    /// What every child starts from.
+    pub template: Spec,
+    pub limits: Limits,
+    pub watcher: Option<Watcher>,
+}
+
+impl Run {
+    pub(crate) fn begin(
+        folder: Folder,
+        source: Source,
+        args: Value,
+        reuse: bool,
+        runner: Runner,
+    ) -> io::Result<Self> {
+        let (spec, meta) = (&runner.template, source.script.meta.as_ref());
+        let stem =
+            source.path.as_ref().and_then(|path| path.file_stem()).unwrap_or_default().to_string_lossy();
+        let header = Header {
+            id: folder.id.clone(),
+            name: meta.map_or_else(|| stem.into_owned(), |meta| meta.name.clone()),
+            created_at: now_ms(),
+            cwd: spec.cwd.clone(),
+            script: source.path.as_ref().map_or(Ok(folder.script()), std::path::absolute)?,
+            meta: meta.filter(|_| source.path.is_none()).cloned(),
+            parent_session: spec.parent.clone(),
+            launch: spec.preset.scope.nearest::<Launch>().unwrap_or_default(),
+            preset: spec.preset.id.clone(),
+            sandbox: spec.permissions.sandbox,
+            route: spec.route.clone(),
+            // Within what a reader in JavaScript can hold.
+            seed: fastrand::u64(..1 << 53),
+            reuse,
+            args,
+        };
+        let journal = Journal::create(&folder.journal(), &header)?;
+        Self::new(folder, journal, header, Past::default(), source, runner)
+    }
+}
+
+/// A run that this process now owns, and has not started again yet.
+pub(crate) struct Reopened {
+    pub header: Header,
+    /// Those of its last attempt.
+    pub limits: Limits,
+    folder: Folder,
+    journal: Journal,
+    past: Past,
+    last_source: String,
+}
+
+impl Reopened {
+    pub(crate) fn open(folder: Folder) -> io::Result<Self> {
+        let (journal, Contents { header, entries }) =
+            Journal::open(&folder.journal()).map_err(|error| match error.kind() {
+                io::ErrorKind::WouldBlock => {
+                    io::Error::new(error.kind(), format!("the run `{}` is still going on", folder.id))
+                }
+                _ => error,
+            })?;
+        let (limits, past, last_source) = Default::default();
+        let mut run = Self { header, limits, folder, journal, past, last_source };
+        for entry in entries {
+            match entry {
+                Entry::Attempt { limits, source, .. } => (run.limits, run.last_source) = (limits, source),
+                Entry::Started(started) => run.past.note_start(started),
+                Entry::Finished(finished) => run.past.note_finish(finished),
+                Entry::Ended(ended) => {
+                    run.past.spent += ended.unfinished;
+                    run.past.was_refused = ended.status == Ending::Refused;
+                }
+                Entry::Asked { .. } | Entry::Log { .. } => {}
+            }
+        }
+        Ok(run)
+    }
+
+    /// The script as it is now, so that an edit counts. If its file is gone, the text of the last attempt serves.
+    pub(crate) fn text(&self) -> Result<String, Problem> {
+        match read_text(&self.header.script) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !self.last_source.is_empty() => {
+                Ok(self.last_source.clone())
+            }
+            read => read.map_err(|error| {
+                Problem::new(format!("cannot read {}: {error}", self.header.script.display()))
+            }),
+        }
+    }
+
+    /// The run keeps its route, and gets no wider a sandbox than it had.
+    pub(crate) fn resume(self, source: Source, mut runner: Runner) -> io::Result<Run> {
+        let Self { header, folder, journal, past, .. } = self;
+        let spec = &mut runner.template;
+        spec.route = header.route.clone();
+        spec.permissions.sandbox = spec.permissions.sandbox.min(header.sandbox);
+        Run::new(folder, journal, header, past, source, runner)
+    }
+}

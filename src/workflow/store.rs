@@ -1,0 +1,98 @@
+//! Where runs are kept: a folder for each, under `$DSH_HOME/qdsh/runs`.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::PathBuf;
+
+use super::journal::{Contents, Header};
+use crate::config::{Home, Problem};
+use crate::session::Lines;
+
+const MAX_ID_BYTES: usize = 64;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Folder {
+    pub id: String,
+    pub path: PathBuf,
+}
+
+impl Folder {
+    /// For a run that is about to start. Without an `id`, it gets one.
+    pub(crate) fn fresh(home: &Home, id: Option<&str>) -> Result<Self, Problem> {
+        let folder =
+            Self::named(home, &id.map_or_else(|| format!("run-{:08x}", fastrand::u32(..)), str::to_owned))?;
+        if folder.journal().exists() {
+            let id = &folder.id;
+            let fix = format!(
+                "go on with `qdsh workflow resume {id}`, delete it with `qdsh workflow remove {id}`, or choose another id"
+            );
+            return Err(Problem::new(format!("there is already a run `{id}`")).fix(fix));
+        }
+        Ok(folder)
+    }
+
+    pub(crate) fn find(home: &Home, id: &str) -> Result<Self, Problem> {
+        let folder = Self::named(home, id)?;
+        if folder.journal().exists() {
+            return Ok(folder);
+        }
+        let problem = Problem::new(format!("there is no run `{id}`")).fix("`qdsh workflow runs` lists them");
+        Err(problem.suggesting(id, Self::all(home).iter().map(|folder| folder.id.as_str())))
+    }
+
+    /// An id names a folder and git branches, so it keeps to what both take.
+    fn named(home: &Home, id: &str) -> Result<Self, Problem> {
+        let is_plain = id.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_');
+        if !is_plain || !id.starts_with(char::is_alphanumeric) || id.len() > MAX_ID_BYTES {
+            let fix = format!(
+                "use up to {MAX_ID_BYTES} bytes of letters, digits, - and _, and start with a letter or digit"
+            );
+            return Err(Problem::new(format!("{id:?} cannot be the id of a run")).fix(fix));
+        }
+        Ok(Self { id: id.to_owned(), path: home.runs().join(id) })
+    }
+
+    /// In no order.
+    pub(crate) fn all(home: &Home) -> Vec<Self> {
+        let entries = home.runs().read_dir().into_iter().flatten().flatten();
+        let folders = entries.filter_map(|entry| Self::named(home, entry.file_name().to_str()?).ok());
+        folders.filter(|folder| folder.journal().exists()).collect()
+    }
+
+    pub(crate) fn journal(&self) -> PathBuf {
+        self.path.join("journal.jsonl")
+    }
+
+    pub(super) fn replies(&self) -> PathBuf {
+        self.path.join("replies.jsonl")
+    }
+
+    /// The script of a run that the `workflow` tool started.
+    pub(super) fn script(&self) -> PathBuf {
+        self.path.join("script.js")
+    }
+
+    pub(super) fn agents(&self) -> PathBuf {
+        self.path.join("agents")
+    }
+
+    pub(crate) fn transcript(&self, session: &str) -> PathBuf {
+        self.agents().join(format!("{session}.jsonl"))
+    }
+
+    /// Reads no more than the first line.
+    pub(crate) fn header(&self) -> io::Result<Header> {
+        let (path, mut line) = (self.journal(), Vec::new());
+        BufReader::new(File::open(&path)?).read_until(b'\n', &mut line)?;
+        Header::parse(&path, &crate::config::decode(&line)?)
+    }
+
+    /// The journal as it stands, whether or not the run is live.
+    pub(crate) fn read(&self) -> io::Result<Contents> {
+        Contents::parse(&self.journal(), &Lines::read(&self.journal())?)
+    }
+
+    pub(crate) fn is_live(&self) -> bool {
+        Lines::is_in_use(&self.journal())
+    }
+}
