@@ -66,6 +66,9 @@ pub(crate) enum Entry {
         call: CallId,
         label: String,
         phase: String,
+        /// An earlier attempt's answer is given to it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        replayed: bool,
     },
     Started(Started),
     Finished(Finished),

@@ -184,13 +184,15 @@ impl Run {
         let plan = self.planner.plan(&request, line).await?;
         let (call, label, phase) = (self.planner.identify(&plan), plan.call.label(), plan.call.phase());
         self.report(Progress::Queued { phase });
-        if let Some(finished) = self.past.replay.recall(call, ticket) {
+        let recalled = self.past.replay.recall(call, ticket);
+        let replayed = recalled.is_some();
+        if let Some(finished) = recalled {
             self.summary.note_replayed(&label, finished);
             self.report(Progress::Replayed { phase });
         } else {
             self.queue.push_back(Queued { ticket, call, request, line });
         }
-        self.journal.add(&Entry::Asked { call, label, phase: phase.to_owned() });
+        self.journal.add(&Entry::Asked { call, label, phase: phase.to_owned(), replayed });
         Ok(())
     }
 

@@ -92,6 +92,13 @@ impl Folder {
         Contents::parse(&self.journal(), &Lines::read(&self.journal())?)
     }
 
+    /// Deletes all that the run left. The error is `WouldBlock` while it is live.
+    pub(crate) fn remove(&self) -> io::Result<()> {
+        // Held to the end, so that nobody resumes what is half gone.
+        let _owner = Lines::open(&self.journal())?;
+        std::fs::remove_dir_all(&self.path)
+    }
+
     pub(crate) fn is_live(&self) -> bool {
         Lines::is_in_use(&self.journal())
     }

@@ -2,6 +2,9 @@
 
 mod input;
 mod run;
+mod runs;
+mod show;
+mod table;
 
 use super::{App, Error, Exit};
 
@@ -13,11 +16,21 @@ pub(super) enum Command {
     /// Go on with a run, and pay only for the children that are left
     #[command(after_help = "Example:\n  qdsh workflow resume run-5f3a9c21 --max-tokens 2000000")]
     Resume(run::ResumeArgs),
+    /// List the runs, newest first, with their status and size on disk
+    Runs(runs::Args),
+    /// Report on a run and each of its children
+    #[command(after_help = "Example:\n  qdsh workflow show run-5f3a9c21 --html > report.html")]
+    Show(show::Args),
+    /// Delete runs, with their journals and transcripts
+    Remove(runs::RemoveArgs),
 }
 
 pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
     match command {
         Command::Run(args) => run::run(app, args).await,
         Command::Resume(args) => run::resume(app, args).await,
+        Command::Runs(args) => runs::list(app, &args),
+        Command::Show(args) => show::show(app, &args),
+        Command::Remove(args) => runs::remove(app, &args),
     }
 }

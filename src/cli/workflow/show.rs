@@ -1,0 +1,112 @@
+//! `qdsh workflow show`.
+
+use std::io;
+
+use console::Alignment::{Left, Right};
+use indicatif::HumanCount;
+
+use super::table::{self, ago, duration, word};
+use crate::cli::terminal::{self, one_line};
+use crate::cli::{App, Error, Exit};
+use crate::workflow::{Agent, AgentStatus, Fold, Folder, Report, RunStatus, counted};
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Args {
+    /// The id of the run
+    run: String,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn show(app: &App, flags: &Args) -> Result<Exit, Error> {
+    let folder = Folder::find(&app.env.home, &flags.run)?;
+    let (is_live, fold) = (folder.is_live(), Fold::read(&folder)?);
+    let report = fold.report(is_live);
+    let text = if flags.json {
+        serde_json::to_string_pretty(&report).map_err(io::Error::from)?
+    } else {
+        text(&report)
+    };
+    terminal::print(&text)?;
+    Ok(Exit::Done)
+}
+
+/// What matters most comes last, where a terminal leaves it in view.
+fn text(report: &Report) -> String {
+    let logs = report.logs.iter().map(|line| format!("log: {}", line.text)).collect();
+    let result = report.status.has_returned().then(|| format!("result: {:#}", report.result));
+    let parts = [children(&report.agents), logs, Vec::from_iter(result), failures(report), account(report)];
+    let paragraphs: Vec<_> =
+        parts.iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n")).collect();
+    terminal::inert(&paragraphs.join("\n\n")).into_owned()
+}
+
+fn children(agents: &[Agent]) -> Vec<String> {
+    if agents.is_empty() {
+        return Vec::new();
+    }
+    let columns = [
+        ("LABEL", Left),
+        ("PHASE", Left),
+        ("STATUS", Left),
+        ("TOKENS", Right),
+        ("TIME", Right),
+        ("TRANSCRIPT", Left),
+    ];
+    let row = |Agent { label, phase, replayed, work, .. }: &Agent| {
+        let status = if *replayed { "replayed".to_owned() } else { word(work.status) };
+        let (tokens, time) = work.duration_ms.map(|ms| (HumanCount(work.tokens.total), duration(ms))).unzip();
+        let tokens = tokens.map(|count| count.to_string());
+        let file =
+            work.transcript.as_ref().and_then(|path| path.file_name()).map(|name| name.display().to_string());
+        let [tokens, time, file] = [tokens, time, file].map(Option::unwrap_or_default);
+        [label.clone(), phase.clone(), status, tokens, time, file]
+    };
+    let mut lines = table::lines(columns, agents.iter().map(row));
+    let folder = agents.iter().find_map(|agent| agent.work.transcript.as_ref()?.parent());
+    lines.extend(folder.map(|folder| format!("transcripts are in {}", folder.display())));
+    let branch =
+        |agent: &Agent| Some(format!("branch: {}: {}", one_line(&agent.label), agent.work.branch.as_ref()?));
+    lines.extend(agents.iter().filter_map(branch));
+    lines
+}
+
+fn failures(report: &Report) -> Vec<String> {
+    let failure = |Agent { label, work, .. }: &Agent| {
+        let (label, cause) = (one_line(label), one_line(work.error.as_deref().unwrap_or_default()));
+        let transcript = work.transcript.as_ref().map(|path| format!("\n  {}", path.display()));
+        format!("failed: {label}: {cause}{}", transcript.unwrap_or_default())
+    };
+    report.agents.iter().filter(|agent| agent.work.status == AgentStatus::Failed).map(failure).collect()
+}
+
+fn account(report: &Report) -> Vec<String> {
+    let Report { id, totals, provider, model, .. } = report;
+    let states = [
+        (totals.replayed, "replayed"),
+        (totals.running, "running"),
+        (totals.queued, "queued"),
+        (totals.failed, "failed"),
+        (totals.unfinished, "unfinished"),
+    ];
+    let states =
+        states.iter().filter(|(count, _)| *count > 0).map(|(count, state)| format!(", {count} {state}"));
+    let [input, cached, output] =
+        [totals.tokens.input, totals.tokens.cached, totals.tokens.output].map(HumanCount);
+    let (agents, attempts) = (counted(totals.agents, "agent"), counted(report.attempts.len(), "attempt"));
+    let mut lines = vec![
+        format!("run {id} ({}): {}", one_line(report.name), word(report.status)),
+        format!("{} in {}, on {provider}/{model}", report.script.display(), report.cwd.display()),
+        format!("started {}; {} in {attempts}", ago(report.created_at), duration(totals.duration_ms)),
+        format!(
+            "{agents}{}; {input} tokens in ({cached} from the cache), {output} out",
+            String::from_iter(states)
+        ),
+    ];
+    lines.extend(report.error.map(|cause| format!("cause: {cause}")));
+    if report.status != RunStatus::Running && (!report.status.has_returned() || totals.failed > 0) {
+        lines.push(format!("to go on: qdsh workflow resume {id}"));
+    }
+    lines
+}

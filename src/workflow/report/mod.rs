@@ -1,0 +1,170 @@
+//! What a person or a program wants to know of a run. `docs/reports.md` promises these keys.
+
+mod fold;
+mod overview;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use fold::Fold;
+pub(crate) use overview::Overview;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::call::CallId;
+use super::journal::Ending;
+use crate::llm::Usage;
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Report<'a> {
+    version: u32,
+    pub id: &'a str,
+    pub name: &'a str,
+    pub status: RunStatus,
+    pub error: Option<&'a str>,
+    pub cwd: &'a Path,
+    pub script: &'a Path,
+    pub provider: &'a str,
+    pub model: &'a str,
+    args: &'a Value,
+    pub created_at: u64,
+    updated_at: u64,
+    pub totals: Totals,
+    pub attempts: Vec<Attempt>,
+    pub agents: Vec<Agent>,
+    pub logs: &'a [LogLine],
+    pub result: &'a Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum RunStatus {
+    Running,
+    #[serde(untagged)]
+    Ended(Ending),
+}
+
+impl RunStatus {
+    /// A journal with no end and no writer is what a killed process leaves.
+    fn of(ending: Option<Ending>, is_live: bool) -> Self {
+        if is_live { Self::Running } else { Self::Ended(ending.unwrap_or(Ending::Interrupted)) }
+    }
+
+    pub(crate) fn has_returned(self) -> bool {
+        matches!(self, Self::Ended(Ending::Completed | Ending::Partial))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum AgentStatus {
+    Queued,
+    Running,
+    Completed,
+    Failed,
+    /// It was queued or running when its attempt ended.
+    Unfinished,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub(crate) struct Tokens {
+    pub input: u64,
+    pub cached: u64,
+    pub output: u64,
+    pub total: u64,
+}
+
+impl From<Usage> for Tokens {
+    fn from(usage: Usage) -> Self {
+        let (input, cached, output) = (usage.prompt(), usage.cache_read_tokens, usage.output_tokens);
+        Self { input, cached, output, total: usage.total() }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Totals {
+    pub agents: usize,
+    pub queued: usize,
+    pub running: usize,
+    pub completed: usize,
+    pub failed: usize,
+    pub unfinished: usize,
+    pub replayed: usize,
+    pub tokens: Tokens,
+    pub duration_ms: u64,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Attempt {
+    status: RunStatus,
+    error: Option<String>,
+    started_at: u64,
+    /// The time of its last entry.
+    updated_at: u64,
+}
+
+#[derive(Clone, Serialize)]
+pub(crate) struct Agent {
+    id: CallId,
+    pub label: String,
+    pub phase: String,
+    pub replayed: bool,
+    #[serde(flatten)]
+    pub work: Work,
+    /// The attempt that last asked for it, and how many calls the run had made by then.
+    #[serde(skip)]
+    asked: (usize, usize),
+}
+
+/// What became of a call, the last time that it was not replayed.
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Work {
+    pub status: AgentStatus,
+    pub error: Option<String>,
+    error_code: Option<String>,
+    attempt: usize,
+    pub tokens: Tokens,
+    started_at: Option<u64>,
+    ended_at: Option<u64>,
+    pub duration_ms: Option<u64>,
+    pub transcript: Option<PathBuf>,
+    prompt: Option<String>,
+    answer: Value,
+    base: Option<String>,
+    pub branch: Option<String>,
+}
+
+impl Work {
+    fn queued(attempt: usize) -> Self {
+        Self {
+            status: AgentStatus::Queued,
+            error: None,
+            error_code: None,
+            attempt,
+            tokens: Tokens::default(),
+            started_at: None,
+            ended_at: None,
+            duration_ms: None,
+            transcript: None,
+            prompt: None,
+            answer: Value::Null,
+            base: None,
+            branch: None,
+        }
+    }
+
+    fn has_finished(&self) -> bool {
+        matches!(self.status, AgentStatus::Completed | AgentStatus::Failed)
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct LogLine {
+    at: u64,
+    pub text: String,
+}

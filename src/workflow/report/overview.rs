@@ -1,0 +1,98 @@
+//! A run at a glance, from the first and last lines of its journal, since there may be thousands of runs.
+
+use std::fs::File;
+use std::io;
+use std::num::NonZeroUsize;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::RunStatus;
+use crate::config::Home;
+use crate::workflow::journal::Ending;
+use crate::workflow::store::Folder;
+
+/// Most last lines fit in this.
+const TAIL_BYTES: u64 = 4096;
+/// The unit of `st_blocks`.
+const BLOCK_BYTES: u64 = 512;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Overview {
+    pub id: String,
+    pub name: String,
+    pub status: RunStatus,
+    pub cwd: PathBuf,
+    pub created_at: u64,
+    pub bytes: u64,
+}
+
+impl Overview {
+    /// Every run, newest first, and why any others cannot be read.
+    pub(crate) fn all(home: &Home) -> (Vec<Self>, Vec<io::Error>) {
+        let folders = Folder::all(home);
+        let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let (mut runs, mut errors) = (Vec::new(), Vec::new());
+        std::thread::scope(|scope| {
+            let shares = folders.chunks(folders.len().div_ceil(threads).max(1));
+            let readers: Vec<_> =
+                shares.map(|share| scope.spawn(|| share.iter().map(Self::of).collect::<Vec<_>>())).collect();
+            for read in readers.into_iter().flat_map(|reader| reader.join().expect("reading does not panic"))
+            {
+                match read {
+                    Ok(run) => runs.push(run),
+                    Err(error) => errors.push(error),
+                }
+            }
+        });
+        runs.sort_by(|a, b| b.created_at.cmp(&a.created_at).then_with(|| a.id.cmp(&b.id)));
+        (runs, errors)
+    }
+
+    fn of(folder: &Folder) -> io::Result<Self> {
+        #[derive(Deserialize)]
+        struct End {
+            status: Ending,
+        }
+        let (is_live, header) = (folder.is_live(), folder.header()?);
+        let end = serde_json::from_slice::<End>(&last_line(&folder.journal())?).ok();
+        Ok(Self {
+            id: folder.id.clone(),
+            name: header.name,
+            status: RunStatus::of(end.map(|end| end.status), is_live),
+            cwd: header.cwd,
+            created_at: header.created_at,
+            bytes: size_on_disk(&folder.path),
+        })
+    }
+}
+
+/// The last line that is whole and not blank.
+fn last_line(path: &Path) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let (length, mut window) = (file.metadata()?.len(), TAIL_BYTES);
+    loop {
+        let start = length.saturating_sub(window);
+        let mut tail = vec![0; (length - start) as usize];
+        file.read_exact_at(&mut tail, start)?;
+        let whole = tail[..memchr::memrchr(b'\n', &tail).unwrap_or(0)].trim_ascii_end();
+        match memchr::memrchr(b'\n', whole) {
+            Some(end_of_previous) => return Ok(whole[end_of_previous + 1..].to_vec()),
+            None if start == 0 => return Ok(whole.to_vec()),
+            None => window *= 8,
+        }
+    }
+}
+
+/// Links are not followed, and what vanishes on the way counts for nothing.
+fn size_on_disk(folder: &Path) -> u64 {
+    let size = |entry: std::fs::DirEntry| {
+        let metadata = entry.metadata().ok()?;
+        Some(
+            metadata.blocks() * BLOCK_BYTES + if metadata.is_dir() { size_on_disk(&entry.path()) } else { 0 },
+        )
+    };
+    folder.read_dir().into_iter().flatten().flatten().filter_map(size).sum()
+}
