@@ -16,6 +16,7 @@ mod patches;
 mod plugins;
 mod presets;
 mod provider;
+mod runs;
 mod sandbox;
 mod search;
 mod settings;

@@ -9,6 +9,7 @@ mod failure;
 mod fingerprint;
 mod http;
 mod key;
+mod limiter;
 mod message;
 mod messages;
 mod model;
