@@ -26,3 +26,4 @@ mod support;
 mod todo;
 mod turn;
 mod workflow;
+mod worktrees;

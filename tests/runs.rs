@@ -116,7 +116,8 @@ fn an_edit_costs_only_the_calls_that_it_changes() {
             &ID,
         )
         .exits(1);
-    world.file("../flow.js", "return [await agent('a', { label: 'y' }), await agent('B!'), await agent('c')]");
+    world
+        .file("../flow.js", "return [await agent('a', { label: 'y' }), await agent('B!'), await agent('c')]");
     let (run, asked) = resume(&world, &[]);
     assert_eq!((run.ok().json(), asked), (json!(["A", "B!", "C"]), vec!["B!".to_owned()]));
 

@@ -55,8 +55,9 @@ impl Feature for Engine {
 const DESCRIPTION: &str = "Run a JavaScript script that hands work to many child agents. Use it when the same job \
 applies to dozens of files or items. The script is a function body with top-level await; `return` a JSON value. \
 It has no files, network or timers, only:
-- agent(prompt, {label?, phase?, schema?, provider?, model?, effort?, agentType?}): runs a fresh child, which sees only the prompt. \
-Gives its answer, an object matching the JSON Schema if one is given, or null if it failed.
+- agent(prompt, {label?, phase?, schema?, provider?, model?, effort?, agentType?, isolation?}): runs a fresh child, which sees only the prompt. \
+Gives its answer, an object matching the JSON Schema if one is given, or null if it failed. \
+With isolation: 'worktree' it edits its own checkout of HEAD, and its changes go to a branch that the result names.
 - parallel([() => ..., ...]): runs functions together; one that throws gives null.
 - pipeline(items, ...stages): takes each item through the stages independently; a stage gets (previous, item, index).
 - phase(title), log(text): progress for the user.

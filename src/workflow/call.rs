@@ -30,6 +30,13 @@ pub(super) struct Options {
     effort: Option<String>,
     /// The id of a preset.
     pub agent_type: Option<String>,
+    pub isolation: Option<Isolation>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Isolation {
+    Worktree,
 }
 
 /// A hash of all that decides a call's answer. Its label and its phase do not.
@@ -111,7 +118,7 @@ impl AgentCall {
 
     /// Journals hold these, so what goes in may never change. A new option must add nothing while it is unset.
     pub(super) fn key(&self, route: &Route) -> CallKey {
-        let Options { schema, agent_type, .. } = &self.options;
+        let Options { schema, agent_type, isolation, .. } = &self.options;
         let parts = [
             ("prompt", Some(self.prompt.as_str())),
             ("provider", Some(&route.provider)),
@@ -119,6 +126,7 @@ impl AgentCall {
             ("effort", route.reasoning_effort.as_deref()),
             ("schema", schema.as_deref().map(RawValue::get)),
             ("agentType", agent_type.as_deref()),
+            ("isolation", isolation.map(|Isolation::Worktree| "worktree")),
         ];
         let mut hash = Sha256::new();
         for (name, value) in parts.into_iter().filter_map(|(name, value)| Some((name, value?))) {

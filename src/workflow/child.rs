@@ -5,9 +5,32 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::structured::{Form, Schema};
+use super::worktree::Worktree;
 use crate::agent::{Agent, Spec};
 use crate::llm::{Failure, Message};
 use crate::session::Session;
+
+pub(super) struct Work {
+    pub result: Result<Value, Failure>,
+    /// Where the changes of an isolated child are, even if it failed.
+    pub branch: Option<String>,
+}
+
+/// Awaits a child's `answer`, within the life of its worktree if it has one.
+pub(super) async fn work(
+    worktree: Option<Worktree>,
+    answer: impl Future<Output = Result<Value, Failure>>,
+) -> Work {
+    let Some(worktree) = worktree else { return Work { result: answer.await, branch: None } };
+    if let Err(failure) = worktree.check_out().await {
+        return Work { result: Err(failure), branch: None };
+    }
+    let result = answer.await;
+    match worktree.keep_changes().await {
+        Ok(branch) => Work { result, branch },
+        Err(failure) => Work { result: result.and(Err(failure)), branch: None },
+    }
+}
 
 pub(super) async fn run(
     spec: Spec,

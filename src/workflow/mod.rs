@@ -18,6 +18,7 @@ mod start;
 mod store;
 mod structured;
 mod summary;
+mod worktree;
 
 use std::time::Duration;
 

@@ -11,7 +11,7 @@ use crate::llm::Usage;
 pub(super) struct Past {
     pub replay: Replay,
     pub spent: Usage,
-    /// The commit that each isolated child first started from.
+    /// The commit that each isolated child with no answer yet started from.
     pub bases: HashMap<CallId, String>,
     /// The provider refused the key or the balance, and may still.
     pub was_refused: bool,
@@ -24,6 +24,9 @@ impl Past {
 
     pub(super) fn note_finish(&mut self, finished: Finished) {
         self.spent += finished.usage;
+        if finished.error.is_none() {
+            self.bases.remove(&finished.call);
+        }
         self.replay.remember(finished);
     }
 }

@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 
 use super::call::{AgentCall, CallId, CallKey};
 use super::structured::{Schema, Schemas};
+use super::worktree::Repository;
 use crate::agent::{Presets, Spec};
 use crate::llm::code::MISSING_CREDENTIAL;
 use crate::script::{Fault, Script};
@@ -15,6 +16,8 @@ pub(super) struct Plan {
     pub call: AgentCall,
     pub spec: Spec,
     pub schema: Option<Arc<Schema>>,
+    /// Set for an isolated child.
+    pub repository: Option<Arc<Repository>>,
 }
 
 pub(super) struct Planner {
@@ -24,19 +27,25 @@ pub(super) struct Planner {
     /// The same under each `agentType` met so far.
     typed: HashMap<String, Spec>,
     schemas: Schemas,
+    /// Found when the first isolated child is asked for.
+    repository: Option<Arc<Repository>>,
     occurrences: HashMap<CallKey, u32>,
 }
 
 impl Planner {
     pub(super) fn new(script: Script, template: Spec) -> Self {
-        let (typed, schemas, occurrences) = Default::default();
-        Self { script, template, typed, schemas, occurrences }
+        let (typed, schemas, repository, occurrences) = Default::default();
+        Self { script, template, typed, schemas, repository, occurrences }
     }
 
     /// Misuse is a fault, since a null in its place would pass for a child that failed.
     pub(super) async fn plan(&mut self, request: &RawValue, line: Option<u32>) -> Result<Plan, Fault> {
         let planned = self.try_plan(request).await;
-        planned.map_err(|message| Fault { message, file: self.script.name.clone(), line })
+        planned.map_err(|message| self.fault(message, line))
+    }
+
+    pub(super) fn fault(&self, message: String, line: Option<u32>) -> Fault {
+        Fault { message, file: self.script.name.clone(), line }
     }
 
     async fn try_plan(&mut self, request: &RawValue) -> Result<Plan, String> {
@@ -47,10 +56,14 @@ impl Planner {
             None => self.template.clone(),
         };
         spec.route = call.route(spec.route, self.script.meta.as_ref());
+        if call.options.isolation.is_some() && self.repository.is_none() {
+            self.repository = Some(Arc::new(Repository::around(&spec.cwd, &spec.preset.host.env).await?));
+        }
+        let repository = call.options.isolation.and(self.repository.clone());
         // A key is needed only by a child that asks the model, and that one stops the run by failing.
         match spec.check_route() {
             Err(failure) if failure.code != MISSING_CREDENTIAL => Err(failure.message),
-            _ => Ok(Plan { call, spec, schema }),
+            _ => Ok(Plan { call, spec, schema, repository }),
         }
     }
 

@@ -13,6 +13,7 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at};
 use tokio_util::sync::CancellationToken;
 
 use super::call::CallId;
+use super::child::Work;
 use super::journal::{Ended, Entry, Finished, Header, Journal, Started};
 use super::meter::{Ledger, Meter, OVER_BUDGET};
 use super::outcome::{Outcome, Stop};
@@ -22,8 +23,9 @@ use super::replay::Answer;
 use super::replies::{self, Earlier};
 use super::start::{Runner, Source};
 use super::store::Folder;
+use super::worktree::{Tenant, Worktree};
 use super::{Limits, Progress, Reporter, Summary, child};
-use crate::llm::{Failure, Usage};
+use crate::llm::Usage;
 use crate::script::{Output, Start, Tick, Worker};
 use crate::session::{self, Lines, Log, Pool, now_ms};
 
@@ -59,7 +61,7 @@ pub(crate) struct Run {
     pool: Arc<Pool>,
     ledger: Arc<Ledger>,
     queue: VecDeque<Queued>,
-    running: FuturesUnordered<BoxFuture<'static, (Child, Result<Value, Failure>)>>,
+    running: FuturesUnordered<BoxFuture<'static, (Child, Work)>>,
     /// Once set, no child starts, and the run ends when those under way have finished.
     stop: Option<Stop>,
     /// What the children that finished in this attempt have spent.
@@ -151,7 +153,7 @@ impl Run {
                     Output::Returned(value) => return Ok(serde_json::from_str(value.get()).map_err(io::Error::from)?),
                     Output::Failed(fault) => return Err(fault.into()),
                 },
-                Some((child, result)) = self.running.next() => self.settle(child, result)?,
+                Some((child, work)) = self.running.next() => self.settle(child, work)?,
                 () = answered.cancelled(), if is_probing => {}
                 _ = sync.tick() => self.sync_in_background(),
             }
@@ -205,7 +207,7 @@ impl Run {
                 self.stop = Some(self.over_budget());
             } else if let Some(queued) = self.queue.pop_front() {
                 let plan = self.planner.plan(&queued.request, queued.line).await?;
-                self.start(&queued, plan);
+                self.start(&queued, plan).await?;
             }
         }
         Ok(())
@@ -215,8 +217,16 @@ impl Run {
         Stop::TooManyTokens(self.limits.tokens.unwrap_or_default())
     }
 
-    fn start(&mut self, &Queued { ticket, call, .. }: &Queued, Plan { call: asked, mut spec, schema }: Plan) {
+    async fn start(&mut self, &Queued { ticket, call, line, .. }: &Queued, plan: Plan) -> Result<(), Stop> {
+        let Plan { call: asked, mut spec, schema, repository } = plan;
         let (label, phase, id) = (asked.label(), asked.phase().to_owned(), session::new_id());
+        let mut worktree = None;
+        if let Some(repository) = repository {
+            let base = repository.base(self.past.bases.remove(&call)).await;
+            let base = base.map_err(|message| self.planner.fault(message, line))?;
+            let tenant = Tenant { run: &self.folder, call, label: &label, session: &id };
+            worktree = Some(Worktree::assign(repository, base, tenant, &mut spec)?);
+        }
         self.report(Progress::Started { phase: &phase });
         let prompt = asked.prompt;
         self.journal.add(&Entry::Started(Started {
@@ -224,24 +234,25 @@ impl Run {
             at: now_ms(),
             session: id.clone(),
             prompt: prompt.clone(),
-            base: None,
+            base: worktree.as_ref().map(|worktree| worktree.base.clone()),
         }));
         let meter = Meter::new(&self.ledger, &phase, call.occurrence);
         spec.heritage.push(meter.heritage());
         let session =
             spec.new_session(id.clone(), Log::new(self.folder.transcript(&id), Some(self.pool.clone())));
         let child = Child { ticket, call, label, phase, session: id, meter };
-        self.running.push(Box::pin(async move { (child, child::run(spec, session, prompt, schema).await) }));
+        let work = child::work(worktree, child::run(spec, session, prompt, schema));
+        self.running.push(Box::pin(async move { (child, work.await) }));
+        Ok(())
     }
 
     /// Journals a child's end, and lines up what the script gets: its answer, or null.
-    fn settle(&mut self, child: Child, result: Result<Value, Failure>) -> io::Result<()> {
+    fn settle(&mut self, child: Child, Work { result, branch }: Work) -> io::Result<()> {
         let account = std::mem::take(&mut *child.meter.account.lock());
         let (answer, error) =
             result.map_or_else(|failure| (Value::Null, Some(failure)), |answer| (answer, None));
         let (usage, changed) = (account.usage, account.changed);
-        let finished =
-            Finished { call: child.call, at: now_ms(), answer, error, usage, changed, branch: None };
+        let finished = Finished { call: child.call, at: now_ms(), answer, error, usage, changed, branch };
         self.accounted += usage;
         self.journal.add(&Entry::Finished(finished.clone()));
         self.journal.flush()?;
@@ -261,6 +272,7 @@ impl Run {
                 return Ok(());
             }
         };
+        self.summary.branches.extend(finished.branch.map(|branch| (child.label, branch)));
         self.summary.unfinished += 1;
         self.stop.get_or_insert(stop);
         Ok(())

@@ -76,6 +76,10 @@ impl Folder {
         self.path.join("agents")
     }
 
+    pub(super) fn worktrees(&self) -> PathBuf {
+        self.path.join("worktrees")
+    }
+
     pub(crate) fn transcript(&self, session: &str) -> PathBuf {
         self.agents().join(format!("{session}.jsonl"))
     }

@@ -74,8 +74,12 @@ impl World {
     }
 
     pub fn spawn(&self, args: &[&str]) -> Running {
+        self.spawn_in("", args)
+    }
+
+    pub fn spawn_in(&self, folder: &str, args: &[&str]) -> Running {
         let mut command = Command::new(env!("CARGO_BIN_EXE_qdsh"));
-        command.current_dir(self.path("")).env_clear().envs(self.env.iter().cloned());
+        command.current_dir(self.path(folder)).env_clear().envs(self.env.iter().cloned());
         command.args(args);
         for patch in &self.patches {
             command.arg("--patch").arg(patch);

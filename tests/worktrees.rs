@@ -1,0 +1,166 @@
+//! Children with `isolation: 'worktree'`.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::support::*;
+
+const EACH: &str = "return parallel(args.map(command => () => agent(command, { isolation: 'worktree' })))";
+
+#[track_caller]
+fn git(world: &World, line: &str) -> String {
+    let mut command = Command::new("git");
+    command.current_dir(world.path("")).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+    command.args(["-c", "user.name=Ada", "-c", "user.email=ada@example.com"]).args(line.split(' '));
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "git {line}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().trim().to_owned()
+}
+
+/// One commit, no identity, and children that run their prompt as a command and answer with its output.
+fn repository() -> World {
+    let world = World::new();
+    git(&world, "init -b main");
+    world.file("a.txt", "base\n");
+    git(&world, "add .");
+    git(&world, "commit -m base");
+    world.model.answers(|request| match request.step() {
+        0 => bash(request.prompt()),
+        _ if request.prompt().ends_with("# fail") => status(400, "out of cheese"),
+        _ => text(request.last_result()),
+    });
+    world
+}
+
+fn isolated(world: &World, commands: &[&str], flags: &[&str]) -> Run {
+    world.workflow(EACH, &[&["--args", &json!(commands).to_string()], flags].concat())
+}
+
+fn branches(world: &World) -> Vec<String> {
+    git(world, "branch --list qdsh-* --format=%(refname:short)").lines().map(str::to_owned).collect()
+}
+
+#[track_caller]
+fn on_the_branch(world: &World, file: &str) -> String {
+    let [branch] = branches(world).try_into().expect("one branch");
+    git(world, &format!("show {branch}:{file}"))
+}
+
+#[test]
+fn sixteen_children_start_from_head_and_leave_a_dirty_checkout_alone() {
+    let world = repository();
+    git(&world, "checkout -b ahead");
+    git(&world, "commit --allow-empty -m ahead");
+    world.file("a.txt", "staged\n");
+    git(&world, "add .");
+    let state =
+        || ["status -sb", "rev-parse HEAD", "stash list", "worktree list"].map(|line| git(&world, line));
+    let before = state();
+    let commands: Vec<_> =
+        (10..26).map(|n| format!("echo {n} >> a.txt; git stash; git commit -am x")).collect();
+    let run = isolated(&world, &commands.iter().map(String::as_str).collect::<Vec<_>>(), &[]);
+    run.ok();
+    assert_eq!((state(), branches(&world).len()), (before, 16));
+    for (n, branch) in (10..).zip(branches(&world)) {
+        run.stderr.has(&branch);
+        assert_eq!(git(&world, &format!("show {branch}:a.txt")), format!("base\n{n}"));
+        assert_eq!(git(&world, &format!("rev-parse {branch}^")), git(&world, "rev-parse HEAD"));
+    }
+}
+
+#[test]
+fn a_child_reads_with_git_and_full_access_does_not_let_it_out() {
+    let world = repository().env("DSH_PERMISSION_MODE", "danger-full-access");
+    let command =
+        format!("echo new > a.txt; git status -s; git diff; touch '{}'", world.path("out").display());
+    isolated(&world, &[&command], &[]).ok().stdout.has(" M a.txt").has("+new");
+    assert!(!world.exists("out"));
+}
+
+#[test]
+fn a_read_only_child_changes_nothing_and_its_worktree_goes() {
+    let world = repository().env("DSH_PERMISSION_MODE", "read-only");
+    isolated(&world, &["cat a.txt; touch b"], &["--run-id", "r"]).ok().stdout.has("base").has("denied");
+    assert!(branches(&world).is_empty());
+    assert_eq!(fs::read_dir(world.path("../dsh/qdsh/runs/r/worktrees")).unwrap().count(), 0);
+}
+
+#[test]
+fn hooks_do_not_run_and_filters_run_confined() {
+    let world = repository();
+    let script = format!("#!/bin/sh\ntouch '{}'\ntr a-z A-Z\n", world.path("out").display());
+    let hook = world.file(".git/hooks/reference-transaction", script + "test $# = 0\n");
+    fs::set_permissions(&hook, fs::Permissions::from_mode(0o755)).unwrap();
+    for key in ["filter.loud.clean", "core.fsmonitor"] {
+        git(&world, &format!("config {key} {}", hook.display()));
+    }
+    isolated(&world, &["echo 'b filter=loud' > .gitattributes; echo hi > b; rm .git"], &[]).ok();
+    assert!(!world.exists("out"));
+    assert_eq!(on_the_branch(&world, "b"), "HI");
+}
+
+#[test]
+fn the_workspace_may_be_a_subfolder_of_a_linked_worktree() {
+    let world = repository();
+    git(&world, "worktree add ../linked");
+    let flow = world.file("../linked/sub/flow.js", "return agent('echo hi > b', { isolation: 'worktree' })");
+    world.spawn_in("../linked/sub", &["workflow", "run", flow.to_str().unwrap()]).wait().ok();
+    assert_eq!(on_the_branch(&world, "sub/b"), "hi");
+}
+
+#[test]
+fn no_git_no_commit_and_another_isolation_are_misuse() {
+    let world = World::new().env("GIT_CEILING_DIRECTORIES", env!("CARGO_TARGET_TMPDIR"));
+    isolated(&world, &["true"], &[]).exits(1).stderr.has("a git checkout");
+    git(&world, "init");
+    isolated(&world, &["true"], &[]).exits(1).stderr.has("make a commit first");
+    world.workflow("return agent('x', { isolation: 'remote' })", &[]).exits(1).stderr.has("worktree");
+    assert!(world.model.requests().is_empty());
+}
+
+#[test]
+fn a_failed_childs_changes_are_kept_and_a_retry_moves_no_branch() {
+    let world = repository();
+    isolated(&world, &["echo half > b # fail"], &["--run-id", "r"]).fails();
+    assert_eq!(on_the_branch(&world, "b"), "half");
+    world.run(&["workflow", "resume", "r"]).fails();
+    assert_eq!(branches(&world).len(), 2);
+}
+
+#[test]
+fn a_killed_child_restarts_from_its_base() {
+    let world = repository();
+    let command = format!("echo once >> a.txt; test -e '{}' || sleep 60", world.path("go").display());
+    let flow = world.file("../flow.js", EACH);
+    let args = json!([command]).to_string();
+    let running = world.spawn(&["workflow", "run", flow.to_str().unwrap(), "--run-id", "r", "--args", &args]);
+    wait_until("the child has written", || {
+        let mut trees =
+            fs::read_dir(world.path("../dsh/qdsh/runs/r/worktrees")).into_iter().flatten().flatten();
+        trees.any(|tree| fs::read(tree.path().join("tree/a.txt")).is_ok_and(|text| text.ends_with(b"once\n")))
+    });
+    running.signal(Signal::KILL);
+    drop(running);
+    world.file("go", "");
+    world.file("a.txt", "later\n");
+    git(&world, "commit -am later");
+    world.run(&["workflow", "resume", "r"]).ok();
+    assert_eq!(on_the_branch(&world, "a.txt"), "base\nonce");
+}
+
+#[test]
+fn reuse_pays_for_nothing_and_still_makes_the_branch() {
+    let world = repository();
+    world.file("AGENTS.md", "Be brief.");
+    git(&world, "add .");
+    git(&world, "commit -m rules");
+    world.model.steps([write("b", "hi"), read("a.txt"), bash("git status -s"), done()]);
+    for _ in 0..2 {
+        isolated(&world, &["Go."], &["--reuse"]).ok();
+    }
+    assert_eq!((world.model.requests().len(), branches(&world).len()), (4, 2));
+}
