@@ -164,3 +164,13 @@ fn reuse_pays_for_nothing_and_still_makes_the_branch() {
     }
     assert_eq!((world.model.requests().len(), branches(&world).len()), (4, 2));
 }
+
+#[test]
+fn removing_a_run_takes_its_worktrees_and_leaves_its_branches() {
+    let world = repository();
+    let command = format!("mkdir d; echo hi > d/b; chmod 500 d; ln -s '{}' link", world.path("").display());
+    isolated(&world, &[&command], &["--run-id", "r"]).ok();
+    world.run(&["workflow", "remove", "r"]).ok();
+    assert!(!world.exists("../dsh/qdsh/runs/r") && world.exists("a.txt"));
+    assert_eq!(on_the_branch(&world, "d/b"), "hi");
+}

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::PathBuf;
 
 use super::journal::{Contents, Header};
+use super::worktree;
 use crate::config::{Home, Problem};
 use crate::session::Lines;
 
@@ -100,6 +101,7 @@ impl Folder {
     pub(crate) fn remove(&self) -> io::Result<()> {
         // Held to the end, so that nobody resumes what is half gone.
         let _owner = Lines::open(&self.journal())?;
+        worktree::remove_all_of(self)?;
         std::fs::remove_dir_all(&self.path)
     }
 

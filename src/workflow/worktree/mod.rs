@@ -152,6 +152,12 @@ impl Worktree {
     }
 }
 
+/// Removes the worktrees of a run. Its branches stay.
+pub(super) fn remove_all_of(run: &Folder) -> io::Result<()> {
+    let folder = run.worktrees();
+    if folder.exists() { remove_all(&folder) } else { Ok(()) }
+}
+
 /// Removes a folder even if a child took away the permission to write parts of it.
 fn remove_all(folder: &Path) -> io::Result<()> {
     if !folder.is_symlink() && folder.is_dir() {
