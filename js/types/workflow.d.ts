@@ -6,10 +6,14 @@ interface AgentOptions {
   label?: string
   /** Counts the child under this phase instead of the current one. */
   phase?: string
-  /** A JSON Schema for an object. The child's answer is then a value that satisfies it. */
+  /** A JSON Schema. The child's answer is then a value that satisfies it. */
   schema?: object
   provider?: string
   model?: string
+  /** The reasoning effort, such as `low` or `high`. */
+  effort?: string
+  /** The id of the child's preset. */
+  agentType?: string
 }
 
 /** Runs a child agent. Resolves to its answer, or to `null` if it failed. Misuse ends the run. */

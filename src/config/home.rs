@@ -22,6 +22,10 @@ impl Home {
         self.0.join(".agent-presets")
     }
 
+    pub(crate) fn workflows(&self) -> PathBuf {
+        self.root().join("workflows")
+    }
+
     pub(crate) fn state(&self) -> PathBuf {
         self.0.join("qdsh")
     }

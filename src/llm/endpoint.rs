@@ -49,10 +49,11 @@ impl Adapter for Endpoint {
     }
 
     fn check(&self, route: &Route) -> Result<(), Failure> {
-        self.key()?;
         let model = self.serving(route)?;
         self.url(model.quirks.dialect)?;
-        model.terms(route).map(drop)
+        model.terms(route)?;
+        // Last, so that whoever can do without a key still hears of the rest.
+        self.key().map(drop)
     }
 
     fn models(&self) -> Vec<ModelInfo> {

@@ -7,6 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Block, Failure, Message, ToolSchema, Usage};
 
+/// Near enough for English and for JSON. Each provider has a tokeniser of its own.
+pub(crate) fn estimate_tokens(text: &str) -> usize {
+    text.len().div_ceil(4)
+}
+
 /// Which model answers, and how.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

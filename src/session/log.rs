@@ -36,7 +36,7 @@ struct Line<K, D> {
 }
 
 pub(crate) struct Log {
-    path: PathBuf,
+    path: Option<PathBuf>,
     pool: Option<Arc<Pool>>,
     /// Created at the first write, so a session in which nothing happened leaves no file.
     file: Option<Lines>,
@@ -45,15 +45,18 @@ pub(crate) struct Log {
 
 impl Log {
     pub(crate) fn new(path: PathBuf, pool: Option<Arc<Pool>>) -> Self {
-        Self { path, pool, file: None, events_written: 0 }
+        Self { path: Some(path), pool, file: None, events_written: 0 }
+    }
+
+    /// For a session that must leave no trace.
+    pub(crate) fn nowhere() -> Self {
+        Self { path: None, pool: None, file: None, events_written: 0 }
     }
 
     /// Writes those of `events` that are new since the last call.
     pub(super) fn write(&mut self, header: &Header, events: &[Arc<Event>]) -> io::Result<()> {
         let fresh = &events[self.events_written..];
-        if fresh.is_empty() {
-            return Ok(());
-        }
+        let Some(path) = self.path.as_ref().filter(|_| !fresh.is_empty()) else { return Ok(()) };
         let mut lines = Vec::with_capacity(4096);
         if self.file.as_ref().is_none_or(Lines::is_empty) {
             serde_json::to_writer(&mut lines, &FirstLine { version: VERSION, header })?;
@@ -65,7 +68,7 @@ impl Log {
         }
         let file = match &mut self.file {
             Some(file) => file,
-            None => self.file.insert(Lines::create(&self.path)?),
+            None => self.file.insert(Lines::create(path)?),
         };
         file.append(&lines)?;
         self.events_written = events.len();

@@ -1,7 +1,9 @@
 //! A run: one script in a worker, and the children that it asks for.
 
+mod aliases;
 mod call;
 mod child;
+mod dry;
 mod files;
 mod journal;
 mod meter;
@@ -22,6 +24,7 @@ mod worktree;
 
 use std::time::Duration;
 
+pub(crate) use dry::{DryRun, ROUNDS, Tally};
 pub(crate) use files::matching_files;
 pub(crate) use journal::Launch;
 pub(crate) use outcome::{Outcome, Stop};

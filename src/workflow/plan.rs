@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
+use super::aliases;
 use super::call::{AgentCall, CallId, CallKey};
 use super::structured::{Schema, Schemas};
 use super::worktree::Repository;
@@ -56,6 +57,12 @@ impl Planner {
             None => self.template.clone(),
         };
         spec.route = call.route(spec.route, self.script.meta.as_ref());
+        let inherited = &self.template.route.model;
+        if spec.route.model != *inherited {
+            let provider =
+                spec.preset.scope.provider(&spec.route.provider).map_err(|failure| failure.message)?;
+            spec.route.model = aliases::model(&spec.route.model, inherited, &provider.adapter.models())?;
+        }
         if call.options.isolation.is_some() && self.repository.is_none() {
             self.repository = Some(Arc::new(Repository::around(&spec.cwd, &spec.preset.host.env).await?));
         }
@@ -75,8 +82,13 @@ impl Planner {
                 .scope
                 .service::<dyn Presets>()
                 .ok_or("there are no presets to choose from")?;
-            let preset =
-                presets.mount(id).await.map_err(|problems| format!("agent(): agentType: {problems}"))?;
+            let is_preset = presets.list().iter().any(|listing| listing.id == id);
+            let preset = match if is_preset { Some(id) } else { aliases::preset(id) } {
+                Some(id) => {
+                    presets.mount(id).await.map_err(|problems| format!("agent(): agentType: {problems}"))?
+                }
+                None => self.template.preset.clone(),
+            };
             self.typed.insert(id.to_owned(), self.template.clone().under(preset));
         }
         Ok(self.typed[id].clone())

@@ -71,11 +71,15 @@ impl Schema {
         } else {
             arguments
         };
+        self.validate(answer).map(|()| answer)
+    }
+
+    pub(super) fn validate(&self, answer: &Value) -> Result<(), String> {
         let violations = self.validator.iter_errors(answer).take(SHOWN_VIOLATIONS);
         let violations: Vec<_> = violations
             .map(|error| format!("{}: {}", or_root(&error.instance_path().to_string()), error.masked()))
             .collect();
-        if violations.is_empty() { Ok(answer) } else { Err(violations.join("; ")) }
+        if violations.is_empty() { Ok(()) } else { Err(violations.join("; ")) }
     }
 }
 

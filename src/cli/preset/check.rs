@@ -6,10 +6,7 @@ use crate::agent::{Assembly, Part};
 use crate::cli::{App, Error, Exit, terminal};
 use crate::compose::presets::Catalog;
 use crate::compose::{Choices, Harness};
-use crate::llm::Failure;
-
-/// Near enough for English and for JSON. Each provider has a tokeniser of its own.
-const BYTES_PER_TOKEN: usize = 4;
+use crate::llm::{Failure, estimate_tokens};
 
 pub(super) async fn run(app: &App, preset: String) -> Result<Exit, Error> {
     app.with_harness(async |harness| {
@@ -29,10 +26,9 @@ async fn examine(harness: &Harness, preset: String) -> Result<String, Error> {
     let agent = harness.start(spec, |_| {}).await?;
     agent.settle().await;
     let assembly = agent.assemble().await?;
-    let tools = assembly
-        .tools
-        .iter()
-        .map(|tool| (tool.name.clone(), tokens(&serde_json::to_string(tool).expect("a schema is JSON"))));
+    let tools = assembly.tools.iter().map(|tool| {
+        (tool.name.clone(), estimate_tokens(&serde_json::to_string(tool).expect("a schema is JSON")))
+    });
     let tables = [
         ("Tools", tools.collect()),
         ("Prompt sections", costs(&assembly, &assembly.sections)?),
@@ -53,11 +49,7 @@ fn costs(assembly: &Assembly, parts: &[Part]) -> Result<Vec<(String, usize)>, Fa
     let mut costs = Vec::new();
     for part in parts {
         let text = assembly.render(slice::from_ref(part))?;
-        costs.extend((!text.is_empty()).then(|| (part.name.to_string(), tokens(&text))));
+        costs.extend((!text.is_empty()).then(|| (part.name.to_string(), estimate_tokens(&text))));
     }
     Ok(costs)
-}
-
-fn tokens(text: &str) -> usize {
-    text.len().div_ceil(BYTES_PER_TOKEN)
 }

@@ -1,8 +1,10 @@
 //! `qdsh workflow`: runs a script with no parent model, and looks after its runs.
 
+mod dry;
 mod input;
 mod run;
 mod runs;
+mod saved;
 mod show;
 mod table;
 
@@ -16,6 +18,9 @@ pub(super) enum Command {
     /// Go on with a run, and pay only for the children that are left
     #[command(after_help = "Example:\n  qdsh workflow resume run-5f3a9c21 --max-tokens 2000000")]
     Resume(run::ResumeArgs),
+    /// List the saved workflows, which run by name
+    #[command(after_help = "Example:\n  qdsh workflow list")]
+    List,
     /// List the runs, newest first, with their status and size on disk
     Runs(runs::Args),
     /// Report on a run and each of its children
@@ -29,6 +34,7 @@ pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
     match command {
         Command::Run(args) => run::run(app, args).await,
         Command::Resume(args) => run::resume(app, args).await,
+        Command::List => saved::list(app).await,
         Command::Runs(args) => runs::list(app, &args),
         Command::Show(args) => show::show(app, &args),
         Command::Remove(args) => runs::remove(app, &args),

@@ -5,17 +5,19 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::input::{quoted, script_args, source};
+use super::{dry, saved};
 use crate::agent::Spec;
 use crate::cli::args::AgentFlags;
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit, progress};
 use crate::compose::Choices;
 use crate::config::SourceFile;
-use crate::workflow::{ChildSlots, Folder, Limits, Outcome, Reopened, Run, Runner, Stop};
+use crate::workflow::{ChildSlots, DryRun, Folder, Limits, Outcome, Reopened, Run, Runner, Stop};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
-    /// The script
+    /// The script, or the name of a saved workflow
+    #[arg(value_name = "FILE|NAME")]
     file: PathBuf,
     /// The script's `args`
     #[arg(long, value_name = "JSON|@FILE", allow_hyphen_values = true)]
@@ -29,6 +31,9 @@ pub(in crate::cli) struct Args {
     /// Answer a request that an earlier run in this workspace sent with the reply that it got
     #[arg(long)]
     reuse: bool,
+    /// Ask no model: make up the answers, and show the children that would start and their size
+    #[arg(long, conflicts_with_all = ["run_id", "reuse", "concurrency", "max_tokens"])]
+    dry_run: bool,
     #[command(flatten)]
     limits: LimitFlags,
     #[command(flatten)]
@@ -82,12 +87,17 @@ fn runner(app: &App, mut template: Spec, limits: Limits) -> Runner {
 }
 
 pub(super) async fn run(app: &App, flags: Args) -> Result<Exit, Error> {
-    let file = SourceFile::read(&flags.file)?;
+    let file = SourceFile::read(&saved::locate(&app.env, &flags.file)?)?;
     let (source, args) = (source(&file, None)?, script_args(app, flags.args.as_deref(), &flags.files)?);
     let folder = Folder::fresh(&app.env.home, flags.run_id.as_deref())?;
     app.with_harness(async |harness| {
         let spec = app.unless_interrupted(harness.spec(&flags.agent.into())).await??.child(None)?;
         let limits = flags.limits.over(configured(&spec));
+        if flags.dry_run {
+            app.terminal.say(&format!("dry run: {}", file.name));
+            let run = app.unless_interrupted(DryRun::of(source.script, &args, spec, limits)).await?;
+            return dry::report(app, &file, run);
+        }
         app.terminal.say(&format!("run {}: {}", folder.id, file.name));
         let run = Run::begin(folder, source, args, flags.reuse, runner(app, spec, limits))?;
         conclude(app, &file, run.execute(&app.interrupt).await)

@@ -1,0 +1,90 @@
+//! `qdsh workflow run --dry-run`: shows what a run would start.
+
+use std::sync::Arc;
+
+use indicatif::HumanCount;
+
+use super::input::quoted;
+use crate::cli::terminal::{self, one_line};
+use crate::cli::{App, Error, Exit};
+use crate::config::SourceFile;
+use crate::workflow::{DryRun, ROUNDS, Stop, Tally, counted};
+
+const SHOWN_LOGS: usize = 20;
+const SHOWN_PROMPTS: usize = 3;
+const PROMPT_CHARS: usize = 300;
+
+/// Gives the account on stderr, and the script's result on stdout.
+pub(super) fn report(
+    app: &App,
+    file: &Arc<SourceFile>,
+    DryRun { result, tally }: DryRun,
+) -> Result<Exit, Error> {
+    app.terminal.say(&account(&tally).join("\n"));
+    for (line, why) in &tally.mismatches {
+        let place = line.map_or_else(|| file.name.clone(), |line| format!("{}:{line}", file.name));
+        app.env.warnings.warn(format_args!(
+            "{place}: no value was found that matches the schema, so the answer breaks it: {why}"
+        ));
+    }
+    let value = result.map_err(|stop| {
+        let cause = match stop {
+            Stop::Script(fault) => quoted(file, fault).to_string(),
+            Stop::TooManyAgents(_) => format!(
+                "{stop}\nThe counts go only this far. If a loop waits for a certain answer, made-up ones may never end it."
+            ),
+            _ => stop.to_string(),
+        };
+        Error::new(Exit::Failed, cause)
+    })?;
+    terminal::print(&format!("{value:#}"))?;
+    Ok(Exit::Done)
+}
+
+fn account(tally: &Tally) -> Vec<String> {
+    let mut lines: Vec<_> =
+        tally.logs.iter().take(SHOWN_LOGS).map(|text| format!("log: {}", excerpt(text))).collect();
+    if tally.logs.len() > SHOWN_LOGS {
+        lines.push(format!("log: and {} more", tally.logs.len() - SHOWN_LOGS));
+    }
+    for (title, phase) in &tally.phases {
+        let title = if title.is_empty() { "(no phase)" } else { title };
+        let models = phase.models.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+        lines.push(one_line(&format!("{title}: {} on {models}", size(phase.agents, phase.tokens))));
+        lines.extend(
+            phase.prompts.values().take(SHOWN_PROMPTS).map(|prompt| format!("  > {}", excerpt(prompt))),
+        );
+    }
+    if tally.phases.is_empty() {
+        lines.push("The script asked for no agent.".to_owned());
+        return lines;
+    }
+    let tokens = tally.phases.values().map(|phase| phase.tokens).sum();
+    lines.extend([
+        format!("In all: {}.", size(tally.agents(), tokens)),
+        "That is each child's first request: system prompt, tools, context and prompt.".to_owned(),
+        "Left out: later requests, which send it all again with what the child has read; output; cache discounts.".to_owned(),
+        "The answers were made up, with one item in each list. Real ones may start more children, or fewer.".to_owned(),
+    ]);
+    if tally.ran_out {
+        lines.push(format!(
+            "With such answers the script passed --max-agents, so loops got empty ones after {ROUNDS} rounds."
+        ));
+    }
+    lines
+}
+
+fn size(agents: usize, tokens: usize) -> String {
+    format!("{}, about {} tokens in", counted(agents, "agent"), HumanCount(tokens as u64))
+}
+
+/// Keeps both ends, since the item usually comes last.
+fn excerpt(text: &str) -> String {
+    let chars: Vec<_> = one_line(text).chars().collect();
+    if chars.len() <= PROMPT_CHARS {
+        return String::from_iter(chars);
+    }
+    let [start, end] =
+        [&chars[..PROMPT_CHARS / 2], &chars[chars.len() - PROMPT_CHARS / 2..]].map(String::from_iter);
+    format!("{start} … {end}")
+}

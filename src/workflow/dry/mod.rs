@@ -1,0 +1,163 @@
+//! A dry run: the script runs for real, and each child's answer is made up. No model is asked.
+
+mod estimate;
+mod pattern;
+mod sample;
+
+use std::collections::{HashMap, VecDeque};
+use std::io;
+
+use indexmap::{IndexMap, IndexSet};
+use serde_json::Value;
+use serde_json::value::to_raw_value;
+
+use self::estimate::Estimator;
+use self::sample::Fill;
+use super::plan::{Plan, Planner};
+use super::{Limits, Stop};
+use crate::agent::Spec;
+use crate::script::{Output, Script, Start, Tick, Worker};
+use crate::session::now_ms;
+
+/// How often a loop goes round before its answers run out, if it does not end by itself.
+pub(crate) const ROUNDS: usize = 3;
+const TEXT_ANSWER: &str = "An example answer from a dry run.";
+
+pub(crate) struct DryRun {
+    pub result: Result<Value, Stop>,
+    pub tally: Tally,
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub phases: IndexMap<String, Phase>,
+    pub logs: Vec<String>,
+    /// Whether a loop was given empty answers after [`ROUNDS`].
+    pub ran_out: bool,
+    /// Why a made-up answer does not match its schema, by the line of the call.
+    pub mismatches: IndexMap<Option<u32>, String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Phase {
+    pub agents: usize,
+    /// In the first request of each child.
+    pub tokens: usize,
+    pub models: IndexSet<String>,
+    /// The first prompt from each line of the script.
+    pub prompts: IndexMap<Option<u32>, String>,
+}
+
+impl Tally {
+    pub(crate) fn agents(&self) -> usize {
+        self.phases.values().map(|phase| phase.agents).sum()
+    }
+
+    fn count(&mut self, plan: &Plan, line: Option<u32>, tokens: usize) {
+        let phase = self.phases.entry(plan.call.phase().to_owned()).or_default();
+        phase.agents += 1;
+        phase.tokens += tokens;
+        phase.models.insert(plan.spec.route.model.clone());
+        phase.prompts.entry(line).or_insert_with(|| plan.call.prompt.clone());
+    }
+}
+
+impl DryRun {
+    /// Full answers bring out every stage, but keep a loop going that waits for an empty one.
+    /// So a script that reaches the limit gets a second pass, in which the answers run out.
+    pub(crate) async fn of(script: Script, args: &Value, template: Spec, limits: Limits) -> Self {
+        let mut driver =
+            Driver { planner: Planner::new(script, template), estimator: Estimator::default(), limits };
+        let full = driver.pass(args, usize::MAX).await;
+        if matches!(full.result, Err(Stop::TooManyAgents(_))) {
+            let second = driver.pass(args, ROUNDS).await;
+            if second.result.is_ok() {
+                return second;
+            }
+        }
+        full
+    }
+}
+
+struct Driver {
+    planner: Planner,
+    estimator: Estimator,
+    limits: Limits,
+}
+
+/// The calls from one line with one schema.
+#[derive(Default)]
+struct Site {
+    /// The depths at which it was reached. A fan-out has one; a loop has one for each round.
+    rounds: IndexSet<usize>,
+    answers: HashMap<Fill, Value>,
+}
+
+impl Driver {
+    async fn pass(&mut self, args: &Value, full_rounds: usize) -> DryRun {
+        let mut tally = Tally::default();
+        DryRun { result: self.serve(args, full_rounds, &mut tally).await, tally }
+    }
+
+    async fn serve(&mut self, args: &Value, full_rounds: usize, tally: &mut Tally) -> Result<Value, Stop> {
+        let tick = || Tick { seed: fastrand::u64(..), now_ms: now_ms() };
+        let mut worker = Worker::start(Start {
+            name: self.planner.script.name.clone(),
+            source: self.planner.script.source.clone(),
+            args: to_raw_value(args).map_err(io::Error::from)?,
+            tick: tick(),
+            max_items: self.limits.items,
+            spin_limit: self.limits.spin,
+        })?;
+        let mut sites: HashMap<_, Site> = HashMap::new();
+        let mut waiting = VecDeque::new();
+        // How many answers, one after another, led to the calls that the script makes now.
+        let mut depth = 0;
+        loop {
+            match worker.next().await {
+                Output::Call { id, request, line } => {
+                    let plan = self.planner.plan(&request, line).await?;
+                    tally.count(&plan, line, self.estimator.tokens(&plan).await.map_err(Stop::Fatal)?);
+                    let schema = plan.call.options.schema.as_ref().map(|json| json.get().to_owned());
+                    let site = sites.entry((line, schema)).or_default();
+                    site.rounds.insert(depth);
+                    let fill = if site.rounds.len() > full_rounds { Fill::Empty } else { Fill::Full };
+                    tally.ran_out |= fill == Fill::Empty;
+                    let answer = site.answers.entry(fill).or_insert_with(|| {
+                        let (answer, mismatch) = make_up(&plan, fill);
+                        tally.mismatches.extend(mismatch.map(|why| (line, why)));
+                        answer
+                    });
+                    waiting.push_back((id, depth + 1, to_raw_value(answer).map_err(io::Error::from)?));
+                }
+                Output::Phase(_) => {}
+                Output::Log(text) => tally.logs.push(text),
+                Output::Idle if tally.agents() > self.limits.agents => {
+                    return Err(Stop::TooManyAgents(self.limits.agents));
+                }
+                Output::Idle => {
+                    if let Some((id, reached, answer)) = waiting.pop_front() {
+                        depth = reached;
+                        worker.answer(id, answer, tick());
+                    }
+                }
+                Output::Returned(value) => {
+                    return Ok(serde_json::from_str(value.get()).map_err(io::Error::from)?);
+                }
+                Output::Failed(fault) => return Err(fault.into()),
+            }
+        }
+    }
+}
+
+/// An answer, and why it does not match its schema if no value that was tried does.
+fn make_up(plan: &Plan, fill: Fill) -> (Value, Option<String>) {
+    let (Some(json), Some(schema)) = (&plan.call.options.schema, &plan.schema) else {
+        return (TEXT_ANSWER.into(), None);
+    };
+    let root = serde_json::from_str(json.get()).expect("the schema has compiled");
+    let valid = sample::candidates(&root, fill).find(|value| schema.validate(value).is_ok());
+    let answer = valid.or_else(|| sample::candidates(&root, fill).next()).unwrap_or_default();
+    let mismatch = schema.validate(&answer).err();
+    (answer, mismatch)
+}

@@ -1,0 +1,56 @@
+//! Workflows that run by name.
+
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn the_nearest_script_runs_and_is_named() {
+    let world = World::new();
+    for path in ["../dsh/workflows/greet.js", "../.dsh/workflows/greet.js", ".dsh/workflows/greet.mjs"] {
+        world.file(path, format!("return '{path}'"));
+        let run = world.run(&["workflow", "run", "greet"]);
+        assert_eq!(run.ok().json(), json!(path));
+        assert!(run.stderr.contains(path.trim_start_matches("../")), "{}", run.stderr);
+    }
+    assert!(world.run(&["workflow", "run", "gret"]).exits(2).stderr.contains("did you mean `greet`?"));
+}
+
+#[test]
+fn a_broken_script_does_not_give_way_to_a_farther_one() {
+    let world = World::new();
+    world.file("../dsh/workflows/greet.js", "return 1");
+    world.file(".dsh/workflows/greet.js", "return (");
+    assert!(world.run(&["workflow", "run", "greet"]).exits(1).stderr.contains("SyntaxError"));
+}
+
+#[test]
+fn the_list_says_what_is_shadowed_or_broken() {
+    let world = World::new();
+    world.file(
+        ".dsh/workflows/greet.js",
+        "export const meta = { name: 'greet', description: 'Says hi' }\nthrow 1",
+    );
+    world.file(".dsh/workflows/header.js", "export const meta = { name: 'header' }");
+    world.file(".dsh/workflows/syntax.mjs", "log('a')\nconst = 1");
+    world.file(".dsh/workflows/notes.md", "Not a script");
+    world.file("../dsh/workflows/greet.js", "return 1");
+    let run = world.run(&["workflow", "list"]);
+    let list = &run.ok().stdout;
+    for part in [
+        "greet\n  Says hi\n  .dsh/workflows/greet.js\n",
+        "header\n  broken: line 1: invalid meta",
+        "syntax\n  broken: line 2: SyntaxError",
+        "shadowed by .dsh/workflows/greet.js",
+    ] {
+        assert!(list.contains(part), "no {part:?} in {list}");
+    }
+    assert!(!list.contains("notes"));
+}
+
+#[test]
+fn args_are_any_json_value() {
+    for value in [json!(null), json!(-1.5), json!("文"), json!([1]), json!(false)] {
+        assert_eq!(World::new().workflow("return args", &["--args", &value.to_string()]).ok().json(), value);
+    }
+}
