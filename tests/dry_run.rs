@@ -112,6 +112,7 @@ fn options_that_would_fail_every_child_are_refused_without_a_key() {
     for (option, value) in [("effort", "huge"), ("model", "claude-opus-4"), ("agentType", "auditor")] {
         let run = dry(&keyless(), &format!("return agent('x', {{ {option}: '{value}' }})"), &[]);
         says(run.exits(1), &["flow.js:1", value]);
+        assert_eq!(run.stderr.contains("qdsh preset new"), option == "agentType");
     }
 }
 

@@ -14,6 +14,8 @@ interface AgentOptions {
   effort?: string
   /** The id of the child's preset. */
   agentType?: string
+  /** The child works in a git worktree of its own, and its changes go on a branch. */
+  isolation?: 'worktree'
 }
 
 /** Runs a child agent. Resolves to its answer, or to `null` if it failed. Misuse ends the run. */

@@ -13,6 +13,8 @@ use crate::agent::{Presets, Spec};
 use crate::llm::code::MISSING_CREDENTIAL;
 use crate::script::{Fault, Script};
 
+const NO_SUCH_PRESET: &str = "\n  or make it with `qdsh preset new`; agents in .claude/agents are not read";
+
 pub(super) struct Plan {
     pub call: AgentCall,
     pub spec: Spec,
@@ -84,9 +86,10 @@ impl Planner {
                 .ok_or("there are no presets to choose from")?;
             let is_preset = presets.list().iter().any(|listing| listing.id == id);
             let preset = match if is_preset { Some(id) } else { aliases::preset(id) } {
-                Some(id) => {
-                    presets.mount(id).await.map_err(|problems| format!("agent(): agentType: {problems}"))?
-                }
+                Some(id) => presets.mount(id).await.map_err(|problems| {
+                    let advice = if is_preset { "" } else { NO_SUCH_PRESET };
+                    format!("agent(): agentType: {problems}{advice}")
+                })?,
                 None => self.template.preset.clone(),
             };
             self.typed.insert(id.to_owned(), self.template.clone().under(preset));

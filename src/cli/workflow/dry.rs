@@ -56,7 +56,7 @@ fn account(tally: &Tally) -> Vec<String> {
         );
     }
     if tally.phases.is_empty() {
-        lines.push("The script asked for no agent.".to_owned());
+        lines.push("No child would start.".to_owned());
         return lines;
     }
     let tokens = tally.phases.values().map(|phase| phase.tokens).sum();
