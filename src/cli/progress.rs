@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::terminal::{Terminal, one_line};
 use crate::workflow::{Progress, Watcher};
 
-const BAR: &str = "{prefix:14!.bold} {bar:20.cyan/dim} {pos}/{len} {wide_msg}";
+const BAR: &str = "{prefix:14!.bold} {bar:20.cyan/dim} {pos:>4}/{len:4} {wide_msg}";
 
 pub(super) fn watcher(terminal: &Terminal) -> Watcher {
     let display = Mutex::new(Display { terminal: terminal.clone(), runs: HashMap::new() });
@@ -28,6 +28,7 @@ struct Phase {
     total: u64,
     running: u64,
     ended: u64,
+    replayed: u64,
     failed: u64,
     tokens: u64,
 }
@@ -42,6 +43,7 @@ impl Display {
             Progress::Queued { phase } => self.phase(run, phase).update(|phase| phase.total += 1),
             Progress::Replayed { phase } => self.phase(run, phase).update(|phase| {
                 phase.ended += 1;
+                phase.replayed += 1;
                 phase.bar.reset_eta();
             }),
             Progress::Started { phase } => self.phase(run, phase).update(|phase| phase.running += 1),
@@ -73,11 +75,15 @@ impl Display {
                     self.terminal.bars.remove(&phase.bar);
                     if !plain {
                         let done = phase.ended - phase.failed;
+                        let failed = if phase.failed > 0 {
+                            format!(", {} failed", phase.failed)
+                        } else {
+                            String::new()
+                        };
                         self.terminal.say(&format!(
-                            "{}: {done} of {} done, {} failed",
+                            "{}: {done} of {} done{failed}",
                             phase.name(),
-                            phase.total,
-                            phase.failed
+                            phase.total
                         ));
                     }
                 }
@@ -91,8 +97,16 @@ impl Display {
             let look =
                 ProgressStyle::with_template(BAR).expect("the template is valid").progress_chars("━╸─");
             let bar = self.terminal.bars.add(ProgressBar::new(0).with_style(look));
-            let phase =
-                Phase { title: title.to_owned(), bar, total: 0, running: 0, ended: 0, failed: 0, tokens: 0 };
+            let phase = Phase {
+                title: title.to_owned(),
+                bar,
+                total: 0,
+                running: 0,
+                ended: 0,
+                replayed: 0,
+                failed: 0,
+                tokens: 0,
+            };
             phase.bar.set_prefix(phase.name());
             phases.push(phase);
             phases.len() - 1
@@ -111,11 +125,18 @@ impl Phase {
         if self.bar.is_hidden() {
             return;
         }
-        let mut parts = vec![format!("{} running", self.running)];
+        let states = [(self.running, "running"), (self.replayed, "replayed")];
+        let mut parts: Vec<_> = states
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, state)| format!("{count} {state}"))
+            .collect();
         if self.failed > 0 {
             parts.push(style(format!("{} failed", self.failed)).for_stderr().red().to_string());
         }
-        parts.push(format!("{} tokens", HumanCount(self.tokens)));
+        if self.tokens > 0 {
+            parts.push(format!("{} tokens", HumanCount(self.tokens)));
+        }
         if self.ended > 0 && self.ended < self.total {
             parts.push(format!("{:#} left", indicatif::HumanDuration(self.bar.eta())));
         }
