@@ -18,6 +18,7 @@ mod plugins;
 mod presets;
 mod provider;
 mod runs;
+mod reports;
 mod sandbox;
 mod saved;
 mod search;

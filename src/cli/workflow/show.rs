@@ -17,6 +17,9 @@ pub(in crate::cli) struct Args {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+    /// Print the report as one web page that needs no other file
+    #[arg(long, conflicts_with = "json")]
+    html: bool,
 }
 
 pub(super) fn show(app: &App, flags: &Args) -> Result<Exit, Error> {
@@ -25,6 +28,8 @@ pub(super) fn show(app: &App, flags: &Args) -> Result<Exit, Error> {
     let report = fold.report(is_live);
     let text = if flags.json {
         serde_json::to_string_pretty(&report).map_err(io::Error::from)?
+    } else if flags.html {
+        report.page().map_err(io::Error::from)?
     } else {
         text(&report)
     };

@@ -2,6 +2,7 @@
 
 mod fold;
 mod overview;
+mod page;
 
 use std::path::{Path, PathBuf};
 

@@ -1,0 +1,89 @@
+import { words } from './words.js'
+
+/**
+ * Makes an element. A string among its children becomes a text node, never markup.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string | Partial<HTMLElementTagNameMap[Tag]>} [properties] A string is its class.
+ * @param {...(Node | string)} children
+ */
+export function h(tag, properties = {}, ...children) {
+  const element = document.createElement(tag)
+  Object.assign(element, typeof properties === 'string' ? { className: properties } : properties)
+  element.append(...children)
+  return element
+}
+
+/** @param {string} title @param {...(Node | string)} body */
+export const card = (title, ...body) => h('section', 'card', h('h2', {}, title), ...body)
+
+/** @param {RunStatus | AgentStatus | 'replayed'} status */
+export const badge = status => h('span', `badge ${status}`, words.status[status])
+
+/** @param {() => string} text */
+export function copyButton(text) {
+  const button = h('button', { className: 'quiet', ariaLive: 'polite' }, words.copy)
+  button.onclick = async () => {
+    try {
+      await navigator.clipboard.writeText(text())
+      button.textContent = words.copied
+    } catch {
+      button.textContent = words.copyFailed
+    }
+    setTimeout(() => (button.textContent = words.copy), 1500)
+  }
+  return button
+}
+
+/**
+ * A view that is drawn again only when its data differs, so that focus, selected text and open folds last.
+ * It is hidden while it has nothing to show.
+ * @template Data
+ * @param {HTMLElement} element
+ * @param {(state: RunState) => Data} pick
+ * @param {(data: Data) => (Node | string)[]} draw
+ * @returns {View}
+ */
+export function redrawn(element, pick, draw) {
+  /** @type {string | null} */
+  let drawn = null
+  return {
+    element,
+    update(state) {
+      const data = pick(state)
+      const key = JSON.stringify(data)
+      if (key === drawn) return
+      drawn = key
+      element.replaceChildren(...draw(data))
+      element.hidden = !element.hasChildNodes()
+    },
+  }
+}
+
+/**
+ * Gives `parent` exactly `count` children, keeping those that it has.
+ * @param {HTMLElement} parent @param {number} count @param {() => HTMLElement} make
+ */
+export function fitChildren(parent, count, make) {
+  for (let have = parent.childElementCount; have < count; have++) parent.append(make())
+  for (let have = parent.childElementCount; have > count; have--) parent.lastElementChild?.remove()
+  return /** @type {HTMLElement[]} */ ([...parent.children])
+}
+
+/**
+ * Lets the arrow keys, Home and End move the selection among agents that are laid out in rows of `columns`.
+ * @param {KeyboardEvent} event @param {RunAgent[]} agents @param {RunAgent | undefined} selected @param {number} columns
+ */
+export function agentAfterKey(event, agents, selected, columns) {
+  /** @type {Record<string, number>} */
+  const steps = {
+    ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns,
+    PageUp: -10 * columns, PageDown: 10 * columns, Home: -Infinity, End: Infinity,
+  }
+  const step = steps[event.key]
+  if (step === undefined || event.altKey || event.metaKey) return undefined
+  event.preventDefault()
+  const from = selected ? agents.indexOf(selected) : -1
+  const to = from < 0 && event.key !== 'End' ? 0 : from + step
+  return agents[Math.max(0, Math.min(agents.length - 1, to))]
+}

@@ -1,0 +1,27 @@
+import { words } from './words.js'
+
+const GROUPED = new Intl.NumberFormat('en')
+
+/** @param {number} count */
+export const formatCount = count => GROUPED.format(count)
+
+/** @param {number} count */
+export const formatRough = count => count.toLocaleString(words.locale, { notation: 'compact', maximumFractionDigits: 1 })
+
+/** @param {number} at */
+export const formatMoment = at => new Date(at).toLocaleString(words.locale, { dateStyle: 'medium', timeStyle: 'medium' })
+
+/** @param {number} ms */
+export function formatDuration(ms) {
+  const seconds = Math.floor(ms / 1000)
+  const minutes = Math.floor(seconds / 60)
+  if (seconds < 1) return `${Math.round(ms)}ms`
+  if (minutes < 1) return `${Math.floor(ms / 100) / 10}s`
+  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`
+}
+
+/** The state that gives an agent its colour. @param {RunAgent} agent */
+export const toneOf = agent => (agent.replayed ? 'replayed' : agent.status)
+
+/** @param {RunAgent} agent */
+export const captionOf = agent => `${agent.label} · ${words.status[toneOf(agent)]}`

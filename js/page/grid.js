@@ -1,0 +1,75 @@
+import { agentAfterKey, card, fitChildren, h } from './dom.js'
+import { captionOf, formatCount, formatRough, toneOf } from './format.js'
+import { words } from './words.js'
+
+/** Cells shrink past this many agents. */
+const DENSE_FROM = 1000
+
+/** A cell for each agent, by phase. @param {RunActions} actions @returns {View} */
+export function gridView(actions) {
+  const body = h('div')
+  const element = card(words.phases, body)
+  /** @type {ReturnType<typeof phaseView>[]} */
+  const phases = []
+  return {
+    element,
+    update(state) {
+      const groups = [...Map.groupBy(state.report.agents, agent => agent.phase)]
+      element.hidden = groups.length === 0
+      body.classList.toggle('dense', state.report.agents.length > DENSE_FROM)
+      for (const gone of phases.splice(groups.length)) gone.element.remove()
+      groups.forEach(([title, agents], index) => {
+        if (index === phases.length) {
+          phases.push(phaseView(actions))
+          body.append(phases[index].element)
+        }
+        phases[index].update({ ...state, title, agents })
+      })
+    },
+  }
+}
+
+/** @param {RunActions} actions @returns {View<RunState & { title: string, agents: RunAgent[] }>} */
+function phaseView(actions) {
+  const [heading, note, failures] = [h('h3'), h('span', 'muted'), h('span', 'error')]
+  const cells = h('div', { className: 'cells', role: 'listbox', tabIndex: 0 })
+  return {
+    element: h('div', 'phase', h('div', 'line', heading, note, failures), cells),
+    update({ title, agents, matches, selected }) {
+      /** @param {AgentStatus} status */
+      const count = status => agents.filter(agent => agent.status === status).length
+      const tokens = agents.reduce((sum, agent) => sum + agent.tokens.total, 0)
+      heading.textContent = cells.ariaLabel = title || words.agents
+      note.textContent = `${formatCount(count('completed'))} / ${formatCount(agents.length)}  ·  ${words.tokens} ${formatRough(tokens)}`
+      failures.textContent = count('failed') > 0 ? `${words.status.failed} ${formatCount(count('failed'))}` : ''
+
+      const children = fitChildren(cells, agents.length, () => h('i', { role: 'option' }))
+      agents.forEach((agent, index) => paintCell(children[index], agent, matches.has(agent), agent === selected))
+      cells.ariaActiveDescendantElement = (selected && children[agents.indexOf(selected)]) ?? null
+      cells.onclick = ({ target }) => {
+        const agent = agents[children.findIndex(cell => cell === target)]
+        if (agent) actions.select(agent)
+      }
+      cells.onkeydown = event => {
+        // Under a filter the matches are scattered, so every arrow goes to the next one.
+        const reachable = agents.filter(agent => matches.has(agent))
+        const columns = reachable.length < agents.length ? 1 : getComputedStyle(cells).gridTemplateColumns.split(' ').length
+        const next = agentAfterKey(event, reachable, selected, columns)
+        if (!next) return
+        actions.select(next)
+        children[agents.indexOf(next)].scrollIntoView({ block: 'nearest' })
+      }
+    },
+  }
+}
+
+/**
+ * Touches only what differs, since there may be thousands.
+ * @param {HTMLElement} cell @param {RunAgent} agent @param {boolean} isMatch @param {boolean} isSelected
+ */
+function paintCell(cell, agent, isMatch, isSelected) {
+  const [className, title, selected] = [`${toneOf(agent)}${isMatch ? '' : ' dim'}`, captionOf(agent), String(isSelected)]
+  if (cell.className !== className) cell.className = className
+  if (cell.title !== title) cell.title = title
+  if (cell.ariaSelected !== selected) cell.ariaSelected = selected
+}

@@ -1,0 +1,29 @@
+// Starts the page that `qdsh workflow show --html` prints.
+
+import { h } from './dom.js'
+import { runView } from './run.js'
+import { speak, words } from './words.js'
+
+/** @type {RunReport} */
+const embeddedReport = JSON.parse(document.getElementById('report')?.textContent ?? '')
+
+function switchTheme() {
+  const { style } = document.documentElement
+  const isDark = style.colorScheme ? style.colorScheme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches
+  style.colorScheme = isDark ? 'light' : 'dark'
+}
+
+/** @param {string} language */
+function showReport(language) {
+  speak(language)
+  const view = runView(embeddedReport)
+  const other = h('button', 'quiet', words.otherLanguage)
+  other.onclick = () => showReport(words.locale === 'en' ? 'zh' : 'en').focus()
+  const theme = h('button', { className: 'quiet', title: words.theme, ariaLabel: words.theme, onclick: switchTheme }, '◐')
+  document.title = `${embeddedReport.name} · ${words.status[embeddedReport.status]}`
+  document.onkeydown = view.onKey
+  document.body.replaceChildren(h('nav', {}, h('b', {}, 'qdsh'), other, theme), view.element)
+  return other
+}
+
+showReport(navigator.language)

@@ -1,0 +1,66 @@
+import { detailsView, valueCard } from './details.js'
+import { h } from './dom.js'
+import { filterView, matching } from './filter.js'
+import { gridView } from './grid.js'
+import { listView } from './list.js'
+import { summaryView, troubleView } from './summary.js'
+import { timelineView } from './timeline.js'
+import { words } from './words.js'
+
+/**
+ * A whole run. Give `update` each newer report: the filter, the selection, scrolling and focus stay.
+ * @param {RunReport} report
+ * @returns {View<RunReport> & { onKey(event: KeyboardEvent): void }}
+ */
+export function runView(report) {
+  /** @type {RunFilter} */
+  let filter = { text: '', status: null }
+  /** @type {string | undefined} */
+  let selectedId
+  /** @type {RunActions} */
+  const actions = {
+    select(agent) {
+      selectedId = agent?.id
+      render()
+    },
+    filter(change) {
+      filter = { ...filter, ...change }
+      render()
+    },
+  }
+  const search = filterView(actions)
+  const details = detailsView(actions)
+  const top = [summaryView(), troubleView(actions), search]
+  const body = [
+    gridView(actions),
+    timelineView(actions),
+    listView(actions),
+    valueCard(words.result, ({ result }) => result),
+    valueCard(words.log, ({ logs }) => logs.map(line => line.text).join('\n') || null),
+    valueCard(words.args, ({ args }) => (JSON.stringify(args) === '{}' ? null : args)),
+  ]
+
+  function render() {
+    const selected = report.agents.find(agent => agent.id === selectedId)
+    const state = { report, filter, selected, matches: matching(report.agents, filter) }
+    for (const view of [...top, ...body, details]) view.update(state)
+  }
+
+  const columns = h('div', 'columns', h('div', 'stack', ...body.map(view => view.element)), details.element)
+  render()
+  return {
+    element: h('main', 'run', ...top.map(view => view.element), columns),
+    update(newer) {
+      report = newer
+      render()
+    },
+    onKey(event) {
+      if (event.target instanceof HTMLInputElement) return
+      if (event.key === 'Escape') actions.select(undefined)
+      if (event.key === '/') {
+        event.preventDefault()
+        search.element.querySelector('input')?.focus()
+      }
+    },
+  }
+}

@@ -1,0 +1,56 @@
+import { badge, copyButton, h, redrawn } from './dom.js'
+import { formatCount, formatDuration, formatMoment, formatRough } from './format.js'
+import { words } from './words.js'
+
+const MOST_CAUSES = 6
+
+/** @param {string} title @param {string} figure @param {string} note */
+const tile = (title, figure, note) => h('div', 'tile', h('span', 'muted', title), h('strong', {}, figure), h('span', 'muted', note))
+
+/** The name, status and totals of a run. */
+export function summaryView() {
+  return redrawn(
+    h('header', 'summary'),
+    ({ report: { id, name, status, model, cwd, createdAt, totals, attempts } }) => ({ id, name, status, model, cwd, createdAt, totals, attempts }),
+    ({ id, name, status, model, cwd, createdAt, totals, attempts }) => {
+      const { input, cached, output } = totals.tokens
+      return [
+        h('div', 'title', h('h1', {}, name), badge(status)),
+        h('p', 'muted', [id, model, cwd, formatMoment(createdAt)].join('  ·  ')),
+        h('div', 'tiles',
+          tile(words.agents, formatCount(totals.agents), words.done(formatCount(totals.completed))),
+          tile(words.time, formatDuration(totals.durationMs), words.attempts(attempts.length)),
+          tile(words.tokensIn, formatRough(input), words.cached(`${Math.round((100 * cached) / (input || 1))}%`)),
+          tile(words.tokensOut, formatRough(output), words.each(formatRough(Math.round(output / (totals.completed + totals.failed || 1))))),
+        ),
+      ]
+    },
+  )
+}
+
+/** What keeps a run from being complete, and how to go on. @param {RunActions} actions */
+export function troubleView(actions) {
+  /** @param {[string, number]} cause */
+  const causeButton = ([text, count]) =>
+    h('button', { className: 'cause', title: text, onclick: () => actions.filter({ text, status: 'failed' }) }, h('b', {}, formatCount(count)), h('span', {}, text))
+  return redrawn(
+    h('section', 'card trouble'),
+    ({ report: { id, status, error, agents } }) => ({ id, status, error, causes: commonCauses(agents) }),
+    ({ id, status, error, causes }) => {
+      const command = `qdsh workflow resume ${id}`
+      const canResume = status !== 'running' && status !== 'completed'
+      return [
+        ...(error ? [h('pre', 'error', error)] : []),
+        ...(causes.length > 0 ? [h('h2', {}, words.causes), ...causes.map(causeButton)] : []),
+        ...(canResume ? [h('p', 'resume', h('span', 'muted', words.resume), h('code', {}, command), copyButton(() => command))] : []),
+      ]
+    },
+  )
+}
+
+/** @param {RunAgent[]} agents @returns {[string, number][]} */
+function commonCauses(agents) {
+  const groups = Map.groupBy(agents.flatMap(agent => agent.error ?? []), error => error)
+  const largest = [...groups].sort(([, a], [, b]) => b.length - a.length).slice(0, MOST_CAUSES)
+  return largest.map(([cause, group]) => [cause, group.length])
+}

@@ -1,0 +1,70 @@
+// What `qdsh workflow show --json` prints, as docs/reports.md describes it, and what the views share.
+
+type RunStatus = 'running' | 'completed' | 'partial' | 'failed' | 'stopped' | 'refused' | 'interrupted'
+type AgentStatus = 'queued' | 'running' | 'completed' | 'failed' | 'unfinished'
+type Tokens = Record<'input' | 'cached' | 'output' | 'total', number>
+
+interface RunAgent {
+  id: string
+  label: string
+  phase: string
+  replayed: boolean
+  status: AgentStatus
+  error: string | null
+  errorCode: string | null
+  attempt: number
+  tokens: Tokens
+  startedAt: number | null
+  endedAt: number | null
+  durationMs: number | null
+  transcript: string | null
+  prompt: string | null
+  answer: unknown
+  base: string | null
+  branch: string | null
+}
+
+interface RunReport {
+  version: 1
+  id: string
+  name: string
+  status: RunStatus
+  error: string | null
+  cwd: string
+  script: string
+  provider: string
+  model: string
+  args: unknown
+  createdAt: number
+  updatedAt: number
+  totals: Record<AgentStatus | 'agents' | 'replayed' | 'durationMs', number> & { tokens: Tokens }
+  attempts: { status: RunStatus; error: string | null; startedAt: number; updatedAt: number }[]
+  agents: RunAgent[]
+  logs: { at: number; text: string }[]
+  result: unknown
+}
+
+interface RunFilter {
+  text: string
+  status: AgentStatus | 'replayed' | null
+}
+
+/** All that a view of a run draws from. */
+interface RunState {
+  report: RunReport
+  filter: RunFilter
+  /** The agents that pass the filter, in the report's order. */
+  matches: Set<RunAgent>
+  selected: RunAgent | undefined
+}
+
+interface RunActions {
+  select(agent: RunAgent | undefined): void
+  filter(change: Partial<RunFilter>): void
+}
+
+/** A view makes its element once, and changes it in place. */
+interface View<State = RunState> {
+  element: HTMLElement
+  update(state: State): void
+}
