@@ -46,7 +46,13 @@ impl Display {
                 phase.replayed += 1;
                 phase.bar.reset_eta();
             }),
-            Progress::Started { phase } => self.phase(run, phase).update(|phase| phase.running += 1),
+            Progress::Started { phase } => self.phase(run, phase).update(|phase| {
+                // Time spent waiting behind another phase says nothing of this one's pace.
+                if phase.running == 0 && phase.ended == phase.replayed {
+                    phase.bar.reset_eta();
+                }
+                phase.running += 1;
+            }),
             Progress::Spent { phase, usage } => {
                 self.phase(run, phase).update(|phase| phase.tokens += usage.total())
             }
@@ -137,7 +143,8 @@ impl Phase {
         if self.tokens > 0 {
             parts.push(format!("{} tokens", HumanCount(self.tokens)));
         }
-        if self.ended > 0 && self.ended < self.total {
+        // The pace is known once as many have finished as run at a time.
+        if (1..=self.ended - self.replayed).contains(&self.running) && self.ended < self.total {
             parts.push(format!("{:#} left", indicatif::HumanDuration(self.bar.eta())));
         }
         self.bar.set_length(self.total);
