@@ -22,6 +22,7 @@ mod runs;
 mod sandbox;
 mod saved;
 mod search;
+mod sessions;
 mod settings;
 mod shipped;
 mod skills;

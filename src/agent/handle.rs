@@ -29,6 +29,10 @@ pub(crate) struct Agent {
     pub(super) spec: Mutex<Spec>,
     pub(super) control: Mutex<Control>,
     status: watch::Sender<Status>,
+    /// How much work is out that will wake it.
+    expected: watch::Sender<usize>,
+    /// Held for the length of a turn.
+    turn: tokio::sync::Mutex<()>,
 }
 
 #[derive(Default)]
@@ -83,6 +87,8 @@ impl Agent {
             spec: Mutex::new(spec),
             control: Mutex::default(),
             status: watch::Sender::new(Status::Idle),
+            expected: watch::Sender::new(0),
+            turn: tokio::sync::Mutex::new(()),
         }));
         agent.host().agents.lock().insert(agent.scope.id(), Arc::downgrade(&agent));
         agent.run_hook(&mut Created).await?;
@@ -108,6 +114,12 @@ impl Agent {
 
     pub(crate) fn route(&self) -> Route {
         self.spec.lock().route.clone()
+    }
+
+    /// Finds what would fail every request, such as a missing key, before any work starts.
+    pub(crate) fn check_route(&self) -> Result<(), Failure> {
+        let route = self.route();
+        self.scope.provider(&route.provider)?.adapter.check(&route)
     }
 
     pub(crate) fn child_spec(&self) -> Result<Spec, Failure> {
@@ -149,6 +161,7 @@ impl Agent {
 
     async fn drive(self: Arc<Self>) {
         let disposed = loop {
+            let _turn = self.turn.lock().await;
             let cancel = {
                 let mut control = self.control.lock();
                 if !control.inbox.wants_turn() {
@@ -198,10 +211,33 @@ impl Agent {
         let _ = self.status.subscribe().wait_for(|status| *status == Status::Idle).await;
     }
 
+    /// Says that work elsewhere will wake this agent. Drop the guard after doing so.
+    pub(crate) fn expect_news(&self) -> impl Send + Sync + use<> {
+        self.expected.send_modify(|count| *count += 1);
+        scopeguard::guard(self.expected.clone(), |expected| expected.send_modify(|count| *count -= 1))
+    }
+
+    /// Resolves when it is idle, and nothing is going to wake it.
+    pub(crate) async fn finished(&self) {
+        loop {
+            self.idle().await;
+            // The sender is a field of `self`, so the channel cannot close.
+            let _ = self.expected.subscribe().wait_for(|count| *count == 0).await;
+            if self.status() == Status::Idle {
+                return;
+            }
+        }
+    }
+
+    /// Waits for the turn under way. No other starts while the guard is held.
+    pub(crate) async fn between_turns(&self) -> impl Send + use<'_> {
+        self.turn.lock().await
+    }
+
     /// Runs until nothing is left to do, and gives the last thing that the model said.
     pub(crate) async fn ask(self: &Arc<Self>, message: Arc<Message>) -> Result<String, Failure> {
         self.followup(message);
-        self.idle().await;
+        self.finished().await;
         self.answer()
     }
 
@@ -235,7 +271,7 @@ impl Agent {
     }
 
     /// Puts the log on disk before something happens that it must not forget.
-    pub(super) fn checkpoint(&self) -> Result<(), Failure> {
+    pub(crate) fn checkpoint(&self) -> Result<(), Failure> {
         self.session.flush().map_err(|error| Failure::new("STORAGE", error.to_string()))
     }
 }

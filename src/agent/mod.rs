@@ -1,6 +1,7 @@
 //! The agent: its loop, and the scopes through which features and plugins take part in it.
 //! Nothing here knows a feature by name.
 
+mod choices;
 mod handle;
 mod hook;
 mod hooks;
@@ -26,7 +27,7 @@ pub(crate) use hooks::{
 pub(crate) use host::{Host, Preset};
 pub(crate) use inbox::Queue;
 pub(crate) use notice::{Notice, Observer};
-pub(crate) use permissions::{Approval, ApprovalPolicy, Ceiling, Permissions};
+pub(crate) use permissions::{Approval, Ceiling};
 pub(crate) use pipeline::{Guard, ParallelCalls};
 pub(crate) use presets::{Listing, Presets};
 pub(crate) use prompt::{Assembly, Compute, Context, NoRuntimeContext, Part, Section, Text, Variable};

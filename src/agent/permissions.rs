@@ -3,27 +3,13 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tempfile::TempDir;
 
 use super::{Agent, Approve, Call, Scope, ToolError};
-use crate::sandbox::{Mode, Policy};
+use crate::sandbox::{ApprovalPolicy, Mode, Permissions, Policy};
 use crate::session::Body;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum ApprovalPolicy {
-    Ask,
-    Never,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Permissions {
-    pub sandbox: Mode,
-    pub approval: ApprovalPolicy,
-}
 
 /// The widest mode that agents of a scope can have, with or without approval.
 #[derive(Clone, Copy)]

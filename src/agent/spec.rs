@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{ApprovalPolicy, Guard, Permissions, PreExecute, Preset, Scope};
+use super::{Guard, PreExecute, Preset, Scope};
 use crate::llm::{Failure, Route};
+use crate::sandbox::{ApprovalPolicy, Permissions};
 use crate::session::{self, Header, Log, Session};
 
 /// Prepares the scope of an agent, and of each of its descendants.
@@ -71,7 +72,10 @@ impl Spec {
             cwd: self.cwd.to_string_lossy().into_owned(),
             agent_preset: self.preset.id.clone(),
             parent_session: self.parent.clone(),
+            forked_from: None,
             delegation_depth: self.depth,
+            permissions: self.permissions,
+            route: self.route.clone(),
         };
         Session::new(header, log)
     }

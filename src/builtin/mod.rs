@@ -1,5 +1,6 @@
 //! The native rows. Each adds to a scope, as a JavaScript plugin would.
 
+pub(crate) mod commands;
 mod deepseek;
 mod feature;
 pub(crate) mod fs;

@@ -4,14 +4,17 @@ use std::fmt;
 use std::sync::Arc;
 
 use anyhow::ensure;
+use async_trait::async_trait;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::commands::{Command, Usage, refusal};
 use super::{Feature, Mount};
-use crate::agent::{Agent, ApprovalPolicy, Ceiling, Context, Permissions, Scope, Section, Service, Text};
+use crate::agent::{Agent, Ceiling, Context, Scope, Section, Service, Text};
 use crate::config::Problem;
-use crate::sandbox::{self, Mode};
+use crate::llm::Failure;
+use crate::sandbox::{self, ApprovalPolicy, Mode, Permissions};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -145,7 +148,34 @@ impl Feature for PermissionPresets {
             );
         }
         at.scope.provide(Arc::new(self));
+        at.scope.add_command(
+            Usage::new("permission", "[name]", "Show or change what the agent may touch"),
+            Switch,
+        );
         Ok(())
+    }
+}
+
+struct Switch;
+
+#[async_trait]
+impl Command for Switch {
+    async fn run(&self, agent: &Arc<Agent>, name: &str) -> Result<String, Failure> {
+        if name.is_empty() {
+            let mark = |choice: &Choice| if choice.permissions() == agent.permissions() { '*' } else { ' ' };
+            let table = PermissionPresets::of(&agent.scope);
+            let lines =
+                table.presets.iter().map(|(name, choice)| format!("{} {name}: {choice}", mark(choice)));
+            return Ok(lines.collect::<Vec<_>>().join("\n"));
+        }
+        agent.set_permissions(
+            resolve(&agent.scope, Some(name)).map_err(|problem| refusal(problem.to_string()))?,
+        );
+        Ok(if agent.mode() < agent.permissions().sandbox {
+            format!("Permissions: {name}, but this preset allows no more than {}.", agent.mode())
+        } else {
+            format!("Permissions: {name}.")
+        })
     }
 }
 

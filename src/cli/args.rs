@@ -67,6 +67,9 @@ pub(super) enum Command {
     /// Run a script that fans work out to many agents
     #[command(subcommand)]
     Workflow(workflow::Command),
+    /// List, read and fork stored sessions
+    #[command(subcommand)]
+    Session(super::session::Command),
     /// Check the configuration, the key, the sandbox and the skills
     Doctor,
     /// List, create, check and test presets

@@ -1,14 +1,18 @@
 //! `qdsh headless`: one task, and its answer on stdout.
 
 use std::io::{self, IsTerminal};
+use std::sync::Arc;
 
+use serde_json::json;
 use tokio::io::AsyncReadExt;
 
 use super::args::AgentFlags;
-use super::{App, Error, Exit, progress, terminal};
-use crate::agent::{Notice, Scope};
+use super::{App, Error, Exit, events, progress, terminal};
+use crate::agent::{Agent, Notice, Scope};
+use crate::builtin::commands;
 use crate::config;
-use crate::llm::{Delta, Message};
+use crate::llm::{Delta, Failure};
+use crate::session::{Body, Folder};
 
 const MAX_TASK_BYTES: u64 = 16 << 20;
 
@@ -17,26 +21,67 @@ const MAX_TASK_BYTES: u64 = 16 << 20;
 pub(super) struct Args {
     #[command(flatten)]
     agent: AgentFlags,
-    /// What to do; `-` or nothing reads it from stdin
+    /// Go on with this session
+    #[arg(long, value_name = "ID")]
+    session_id: Option<String>,
+    /// Print the events of the task as JSON lines, in place of the answer
+    #[arg(long)]
+    json: bool,
+    /// What to do, or a command such as /compact; `-` or nothing reads it from stdin
     task: Vec<String>,
 }
 
 pub(super) async fn run(app: &App, args: Args) -> Result<Exit, Error> {
+    let json = args.json;
+    answer(app, args).await.inspect_err(|error| {
+        if json {
+            events::print(json!({ "type": "error", "message": error.message }));
+        }
+    })
+}
+
+async fn answer(app: &App, args: Args) -> Result<Exit, Error> {
     let task = app.unless_interrupted(read_task(args.task)).await??;
+    let stored = args.session_id.map(|id| Folder::find(&app.env.home, &id)).transpose()?;
     app.with_harness(async |harness| {
-        let spec = app.unless_interrupted(harness.spec(&args.agent.into())).await??;
-        spec.check_route().map_err(|failure| Error::usage(failure.message))?;
-        let agent = harness.start(spec, |scope| show_progress(app, scope)).await?;
-        let answer = app.unless_interrupted(agent.ask(Message::user(task))).await?;
-        // An answer that was cut short is still worth having.
-        let words = agent.last_words();
-        if answer.is_ok() || !words.is_empty() {
+        let (choices, prepare) = (args.agent.into(), |scope: &Scope| show_progress(app, scope));
+        let start = async {
+            Ok::<_, Error>(match &stored {
+                Some(folder) => harness.resume(folder, &choices, prepare).await?,
+                None => harness.start(harness.spec(&choices).await?, prepare).await?,
+            })
+        };
+        let agent = app.unless_interrupted(start).await??;
+        agent.check_route().map_err(|failure| Error::usage(failure.message))?;
+        if args.json {
+            events::stream(&agent);
+        }
+        let (words, ending) = app.unless_interrupted(carry_out(app, &agent, &task)).await?;
+        if args.json {
+            terminal::print(&json!({ "type": "final", "text": words }).to_string())?;
+        } else if ending.is_ok() || !words.is_empty() {
+            // An answer that was cut short is still worth having.
             terminal::print(&words)?;
         }
-        answer?;
+        ending?;
         Ok(Exit::Done)
     })
     .await
+}
+
+/// Gives the last words, the model's or else a command's, and whether they are a whole answer.
+async fn carry_out(app: &App, agent: &Arc<Agent>, task: &str) -> (String, Result<(), Failure>) {
+    let before = agent.session.next_seq();
+    let note = match commands::submit(agent, task).await.transpose() {
+        Ok(note) => note,
+        Err(failure) => return (String::new(), Err(failure)),
+    };
+    agent.finished().await;
+    if agent.session.events_from(before).iter().all(|event| !matches!(event.body, Body::TurnStart(_))) {
+        return (note.unwrap_or_default(), Ok(()));
+    }
+    note.iter().for_each(|note| app.terminal.say(note));
+    (agent.last_words(), agent.answer().map(drop))
 }
 
 async fn read_task(words: Vec<String>) -> Result<String, Error> {

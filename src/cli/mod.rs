@@ -3,6 +3,7 @@
 mod args;
 mod config;
 mod doctor;
+mod events;
 mod exit;
 mod headless;
 mod invocation;
@@ -10,6 +11,7 @@ mod plugin;
 mod preset;
 mod process;
 mod progress;
+mod session;
 mod skill;
 mod terminal;
 mod workflow;
@@ -68,6 +70,7 @@ async fn run(launcher: Launcher, request: Request, terminal: Terminal) -> Result
         Command::Headless(args) => headless::run(&app, args).await,
         Command::Plugin(command) => plugin::run(&app, command).await,
         Command::Preset(command) => preset::run(&app, command).await,
+        Command::Session(command) => session::run(&app, command),
         Command::Skill(command) => skill::run(&app, command).await,
         Command::Doctor => doctor::run(&app).await,
         Command::Workflow(command) => workflow::run(&app, command).await,

@@ -10,11 +10,11 @@ use super::presets::{Roster, StandardRows};
 use crate::agent::{Agent, Host, Owned, Presets, Registration, Scope, Spec};
 use crate::builtin::model::DefaultModel;
 use crate::builtin::{Mount, permission};
-use crate::config::{Environment, Problems, Serves, Settings};
+use crate::config::{Environment, Problem, Problems, Serves, Settings};
 use crate::llm::{Failure, Route};
 use crate::plugin::Plugins;
 use crate::sandbox::Mode;
-use crate::session::{self, Log};
+use crate::session::{Folder, Header, Log, Session};
 use crate::workflow::Launch;
 
 /// How long cancelled agents get to finish their logs, and plugins to clean up.
@@ -91,7 +91,11 @@ impl Harness {
             ));
         }
         Ok(Spec {
-            route: route(&preset.scope, choices.model.as_deref()),
+            route: route(
+                &preset.scope,
+                preset.scope.service::<DefaultModel>().unwrap_or_default().route(),
+                choices.model.as_deref(),
+            ),
             preset,
             cwd: env.cwd.clone(),
             permissions,
@@ -114,18 +118,60 @@ impl Harness {
     }
 
     /// Starts a top-level agent with a new session.
-    pub(crate) async fn start(&self, mut spec: Spec, prepare: impl FnOnce(&Scope)) -> Result<Owned, Failure> {
-        let id = session::new_id();
-        let folder = spec.logs.join(&id);
-        spec.logs = folder.join("agents");
-        let session = spec.new_session(id, Log::new(folder.join("session.jsonl"), None));
+    pub(crate) async fn start(&self, spec: Spec, prepare: impl FnOnce(&Scope)) -> Result<Owned, Failure> {
+        Self::start_in(&Folder::fresh(&self.host.env.home), spec, prepare).await
+    }
+
+    pub(crate) async fn start_in(
+        folder: &Folder,
+        mut spec: Spec,
+        prepare: impl FnOnce(&Scope),
+    ) -> Result<Owned, Failure> {
+        spec.logs = folder.children();
+        let session = spec.new_session(folder.id.clone(), Log::new(folder.log(), None));
         Agent::create(spec, session, prepare).await
+    }
+
+    /// Goes on with a stored session. It keeps its workspace and preset, and the rest unless `choices` differ.
+    pub(crate) async fn resume(
+        &self,
+        folder: &Folder,
+        choices: &Choices,
+        prepare: impl FnOnce(&Scope),
+    ) -> Result<Owned, Problems> {
+        let id = &folder.id;
+        let session = Session::open(&folder.log()).map_err(|error| match error.kind() {
+            std::io::ErrorKind::WouldBlock => Problem::new(format!("the session `{id}` is in use"))
+                .fix(format!("wait for the other process, or go on in a copy: qdsh session fork {id}")),
+            _ => Problem::new(error.to_string()),
+        })?;
+        let Header { agent_preset, cwd, .. } = &session.header;
+        if !std::path::Path::new(cwd).is_dir() {
+            return Err(Problem::new(format!("the workspace of the session `{id}`, {cwd}, is gone")).into());
+        }
+        let preset = choices.preset.clone().or(Some(agent_preset.clone()));
+        let mut spec = self.spec(&Choices { preset, ..choices.clone() }).await?;
+        if spec.preset.id != *agent_preset {
+            let cause = format!(
+                "the session `{id}` has the preset `{agent_preset}`, and its history needs those tools"
+            );
+            return Err(Problem::new(cause).fix("leave --preset out, or start a new session").into());
+        }
+        let chosen = spec.permissions;
+        spec.restore(&session);
+        spec.logs = folder.children();
+        let agent =
+            Agent::create(spec, session, prepare).await.map_err(|failure| Problem::new(failure.message))?;
+        if choices.permission.is_some() {
+            agent.set_permissions(chosen);
+        }
+        agent.set_route(route(&agent.scope, agent.route(), choices.model.as_deref()));
+        Ok(agent)
     }
 }
 
 /// Model names may hold slashes themselves, so a prefix is a provider only if there is one of that name.
-fn route(scope: &Scope, choice: Option<&str>) -> Route {
-    let mut route = scope.service::<DefaultModel>().unwrap_or_default().route();
+pub(crate) fn route(scope: &Scope, mut route: Route, choice: Option<&str>) -> Route {
     if let Some(choice) = choice {
         let named = choice.split_once('/').filter(|(provider, _)| scope.provider(provider).is_ok());
         if let Some((provider, _)) = named {

@@ -6,6 +6,7 @@
 mod denial;
 mod environment;
 mod launcher;
+mod permissions;
 mod policy;
 #[cfg(any(target_os = "macos", test))]
 mod seatbelt;
@@ -20,6 +21,7 @@ mod platform;
 pub(crate) use denial::{denial_marker, looks_denied};
 pub(crate) use environment::scrub;
 pub(crate) use launcher::{LAUNCHER_ARG, run_launcher};
+pub(crate) use permissions::{ApprovalPolicy, Permissions};
 pub(crate) use platform::{confine_self, describe};
 pub use policy::{Mode, Policy};
 pub(crate) use tree::{Exit, Launch, Tree, own_executable};

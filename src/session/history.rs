@@ -1,8 +1,11 @@
 //! The messages that a model sees, folded from events.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Event;
+use serde_json::Value;
+
+use super::{Body, Event};
 use crate::llm::{Message, Role};
 
 #[derive(Default)]
@@ -11,6 +14,8 @@ pub(super) struct History {
     shown: Vec<(u64, Arc<Message>)>,
     /// Those of them that the harness put there, so that looking for one does not scan the rest.
     context: Vec<Arc<Message>>,
+    /// The newest event of each kind that features keep their state in. They ask at every step.
+    latest: HashMap<String, Arc<Event>>,
 }
 
 fn is_context(message: &Message) -> bool {
@@ -18,7 +23,10 @@ fn is_context(message: &Message) -> bool {
 }
 
 impl History {
-    pub(super) fn apply(&mut self, event: &Event) {
+    pub(super) fn apply(&mut self, event: &Arc<Event>) {
+        if let Body::Other { kind, .. } = &event.body {
+            self.latest.insert(kind.clone(), event.clone());
+        }
         let Some(message) = event.body.message() else { return };
         let index_of = |seq| self.shown.iter().position(|(shown, _)| *shown == seq);
         let replaced = event.replaces.and_then(|span| Some(index_of(span.start)?..=index_of(span.end)?));
@@ -33,6 +41,11 @@ impl History {
 
     pub(super) fn messages(&self) -> Vec<Arc<Message>> {
         self.shown.iter().map(|(_, message)| message.clone()).collect()
+    }
+
+    pub(super) fn latest_data(&self, kind: &str) -> Option<Value> {
+        let Body::Other { data, .. } = &self.latest.get(kind)?.body else { return None };
+        Some(data.clone().into())
     }
 
     pub(super) fn context_from(&self, kind: &str) -> Vec<Arc<Message>> {

@@ -11,9 +11,9 @@ use serde_json::json;
 use super::pool::Shared;
 use super::{Body, Event, Header, Lines, Pool, Span};
 
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[serde(tag = "type", rename = "session")]
 struct FirstLine<H> {
     version: u32,
@@ -22,17 +22,17 @@ struct FirstLine<H> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Line<K, D> {
+pub(super) struct Line<K, D> {
     #[serde(rename = "type")]
-    kind: K,
-    seq: u64,
-    time: u64,
-    data: D,
+    pub kind: K,
+    pub seq: u64,
+    pub time: u64,
+    pub data: D,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    replaces: Option<Span>,
+    pub replaces: Option<Span>,
     /// Members of `data` that are stored in the pool, with their names there.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    shared: BTreeMap<String, String>,
+    pub shared: BTreeMap<String, String>,
 }
 
 pub(crate) struct Log {
@@ -51,6 +51,11 @@ impl Log {
     /// For a session that must leave no trace.
     pub(crate) fn nowhere() -> Self {
         Self { path: None, pool: None, file: None, events_written: 0 }
+    }
+
+    /// Goes on with a log that holds `events`.
+    pub(super) fn reopened(path: PathBuf, file: Lines, events: usize) -> Self {
+        Self { path: Some(path), pool: None, file: Some(file), events_written: events }
     }
 
     /// Writes those of `events` that are new since the last call.

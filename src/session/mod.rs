@@ -5,8 +5,12 @@ mod history;
 mod lines;
 mod log;
 mod pool;
+mod read;
+mod repair;
+mod store;
 
 use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -20,8 +24,12 @@ use history::History;
 pub(crate) use lines::Lines;
 pub(crate) use log::Log;
 pub(crate) use pool::Pool;
+pub(crate) use read::Stored;
+use serde_json::{Value, json};
+pub(crate) use store::Folder;
 
-use crate::llm::Message;
+use crate::llm::{Message, Route};
+use crate::sandbox::Permissions;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -32,7 +40,12 @@ pub(crate) struct Header {
     pub agent_preset: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent_session: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forked_from: Option<String>,
     pub delegation_depth: u32,
+    /// As they were at first. Events record the changes.
+    pub permissions: Permissions,
+    pub route: Route,
 }
 
 pub(crate) fn new_id() -> String {
@@ -53,6 +66,33 @@ struct State {
 impl Session {
     pub(crate) fn new(header: Header, log: Log) -> Self {
         Self { header, state: Mutex::new(State { events: Vec::new(), history: History::default(), log }) }
+    }
+
+    /// Takes over a stored session as its one writer, and closes the turn that a killed process left open.
+    pub(crate) fn open(path: &Path) -> io::Result<Self> {
+        let (file, text) = Lines::open(path)?;
+        let Stored { header, events } = Stored::parse(path, &text)?;
+        let session = Self::new(header, Log::reopened(path.to_owned(), file, events.len()));
+        session.adopt(&events);
+        repair::closing(&events).into_iter().for_each(|body| drop(session.append(body, None)));
+        Ok(session)
+    }
+
+    /// Starts a new session with the finished turns among another's `events`.
+    pub(crate) fn seed(&self, events: &[Arc<Event>]) {
+        let is_boundary = |event: &Arc<Event>| matches!(event.body, Body::TurnStart(_) | Body::TurnEnd(_));
+        let open_turn = events
+            .iter()
+            .rposition(is_boundary)
+            .filter(|last| matches!(events[*last].body, Body::TurnStart(_)));
+        self.adopt(&events[..open_turn.unwrap_or(events.len())]);
+        self.append(Body::other("session/end-seed", json!({})), None);
+    }
+
+    fn adopt(&self, events: &[Arc<Event>]) {
+        let mut state = self.state.lock();
+        events.iter().for_each(|event| state.history.apply(event));
+        state.events = events.to_vec();
     }
 
     /// Adds an event. With `replaces`, its message takes the place of that span of the history.
@@ -94,6 +134,11 @@ impl Session {
     /// The context messages of one source kind that the model still sees.
     pub(crate) fn context_from(&self, kind: &str) -> Vec<Arc<Message>> {
         self.state.lock().history.context_from(kind)
+    }
+
+    /// The data of the newest event of a feature's own kind.
+    pub(crate) fn latest_data(&self, kind: &str) -> Option<Value> {
+        self.state.lock().history.latest_data(kind)
     }
 
     /// What `pick` makes of the newest event that it takes.

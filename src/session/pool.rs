@@ -16,7 +16,7 @@ const REMEMBERED: usize = 32;
 /// A shorter message costs less than the reference to it.
 const SMALLEST_SHARED: usize = 512;
 
-pub(super) const FOLDER: &str = "shared";
+const FOLDER: &str = "shared";
 
 pub(crate) struct Pool {
     folder: PathBuf,
@@ -28,6 +28,15 @@ pub(crate) struct Pool {
 pub(super) struct Shared {
     pub member: &'static str,
     pub name: String,
+}
+
+/// A value that the log at `log` refers to.
+pub(super) fn read(log: &Path, name: &str) -> io::Result<serde_json::Value> {
+    let name = hex::encode(hex::decode(name).map_err(io::Error::other)?);
+    let path = log.with_file_name(FOLDER).join(format!("{name}.json"));
+    let json = fs::read(&path)
+        .map_err(|error| io::Error::other(format!("cannot read {}: {error}", path.display())))?;
+    Ok(serde_json::from_slice(&json)?)
 }
 
 impl Pool {

@@ -1,0 +1,91 @@
+//! Slash commands. Rows register them, and every front end passes what the user types through [`submit`].
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::skills;
+use crate::agent::{Agent, Registration, Scope};
+use crate::llm::{Failure, Message};
+use crate::session::Body;
+
+#[async_trait]
+pub(crate) trait Command: Send + Sync {
+    /// Gives what to tell the user. To set the model to work, it queues a message itself.
+    async fn run(&self, agent: &Arc<Agent>, input: &str) -> Result<String, Failure>;
+}
+
+/// A command as a menu shows it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Usage {
+    pub name: String,
+    pub description: String,
+    /// What may follow the name.
+    pub hint: String,
+}
+
+impl Usage {
+    pub(crate) fn new(name: &str, hint: &str, description: &str) -> Self {
+        Self { name: name.to_owned(), description: description.to_owned(), hint: hint.to_owned() }
+    }
+}
+
+#[derive(Clone)]
+struct Registered(Usage, Arc<dyn Command>);
+
+impl Scope {
+    /// It hides one of the same name from an outer scope.
+    pub(crate) fn add_command(&self, usage: Usage, command: impl Command + 'static) -> Registration {
+        self.add(Registered(usage, Arc::new(command)))
+    }
+}
+
+/// The error of a command that was given what it cannot use.
+pub(crate) fn refusal(message: impl Into<String>) -> Failure {
+    Failure::new("COMMAND_REFUSED", message)
+}
+
+pub(crate) fn registered(scope: &Scope) -> Vec<Usage> {
+    let by_name: BTreeMap<_, _> =
+        scope.all().into_iter().map(|Registered(usage, _)| (usage.name.clone(), usage)).collect();
+    by_name.into_values().collect()
+}
+
+/// The commands, and then the skills that `/name` loads.
+pub(crate) async fn list(agent: &Agent) -> Vec<Usage> {
+    let mut usages = registered(&agent.scope);
+    for skill in skills::survey(&agent.scope, &agent.cwd).await.skills.values().map(|offer| &offer.skill) {
+        if skill.user_invocable && usages.iter().all(|usage| usage.name != skill.name) {
+            usages.push(Usage::new(&skill.name, "[task]", &skill.description));
+        }
+    }
+    usages
+}
+
+/// Runs `line` if it names a command. A skill, or a path, is no command.
+pub(crate) async fn execute(agent: &Arc<Agent>, line: &str) -> Option<Result<String, Failure>> {
+    let line = line.trim().strip_prefix('/')?;
+    let (name, input) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    let is_named = |Registered(usage, _): &Registered| usage.name.eq_ignore_ascii_case(name);
+    let Registered(usage, command) = agent.scope.all().into_iter().rfind(is_named)?;
+    let id = format!("command-{}", agent.session.next_seq());
+    let asked = json!({ "commandId": id, "name": usage.name, "args": input, "source": { "kind": "user" } });
+    agent.record(Body::other("command/run", asked));
+    let result = command.run(agent, input.trim()).await;
+    let (kind, text) =
+        result.as_ref().map_or_else(|failure| ("error", &failure.message), |text| ("success", text));
+    agent.record(Body::other("command/done", json!({ "commandId": id, "kind": kind, "text": text })));
+    Some(agent.checkpoint().and(result))
+}
+
+/// Takes a line from the user. A command gives its result; anything else gets a turn.
+pub(crate) async fn submit(agent: &Arc<Agent>, line: &str) -> Option<Result<String, Failure>> {
+    let result = execute(agent, line).await;
+    if result.is_none() {
+        agent.followup(Message::user(line));
+    }
+    result
+}

@@ -1,0 +1,91 @@
+//! Reads a log back. Whatever is wrong with one is named, and never mended by guessing.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::log::{Line, VERSION};
+use super::{Body, Event, Header, Lines, pool};
+
+/// A session as its log has it.
+pub(crate) struct Stored {
+    pub header: Header,
+    pub events: Vec<Arc<Event>>,
+}
+
+fn damaged(path: &Path, line: usize, cause: impl Display) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, format!("{}:{line}: {cause}", path.display()))
+}
+
+pub(super) fn header(path: &Path, line: &str) -> io::Result<Header> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    let invalid = |error| damaged(path, 1, format_args!("this is not the header of a session: {error}"));
+    let Versioned { version } = serde_json::from_str(line).map_err(invalid)?;
+    if version > VERSION {
+        return Err(damaged(
+            path,
+            1,
+            format_args!("a newer qdsh wrote this log (version {version}); upgrade to open it"),
+        ));
+    }
+    serde_json::from_str(line).map_err(invalid)
+}
+
+/// Reads the lines of one log, in order.
+pub(super) struct Events<'a> {
+    path: &'a Path,
+    next_seq: u64,
+    pooled: HashMap<String, Value>,
+}
+
+impl<'a> Events<'a> {
+    pub(super) fn of(path: &'a Path) -> Self {
+        Self { path, next_seq: 0, pooled: HashMap::new() }
+    }
+
+    pub(super) fn read(&mut self, number: usize, line: &str) -> io::Result<Event> {
+        let advice = "to keep what came before, copy the file and cut it off above this line";
+        self.parse(line).map_err(|cause| {
+            damaged(self.path, number, format_args!("the log is damaged: {cause}; {advice}"))
+        })
+    }
+
+    fn parse(&mut self, line: &str) -> Result<Event, Box<dyn std::error::Error>> {
+        let Line::<String, serde_json::Map<String, Value>> { kind, seq, time, mut data, replaces, shared } =
+            serde_json::from_str(line)?;
+        if seq != self.next_seq {
+            return Err(format!("event {seq} stands where {} belongs", self.next_seq).into());
+        }
+        self.next_seq += 1;
+        for (member, name) in shared {
+            if !self.pooled.contains_key(&name) {
+                self.pooled.insert(name.clone(), pool::read(self.path, &name)?);
+            }
+            data.insert(member, self.pooled[&name].clone());
+        }
+        Ok(Event { seq, time, body: Body::read(&kind, data.into())?, replaces })
+    }
+}
+
+impl Stored {
+    /// Also while another process is writing it.
+    pub(crate) fn read(path: &Path) -> io::Result<Self> {
+        Self::parse(path, &Lines::read(path)?)
+    }
+
+    pub(super) fn parse(path: &Path, text: &str) -> io::Result<Self> {
+        let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+        let (header, mut events) =
+            (header(path, lines.next().map_or("", |(_, line)| line))?, Events::of(path));
+        let events = lines.map(|(number, line)| events.read(number, line).map(Arc::new));
+        Ok(Self { header, events: events.collect::<io::Result<_>>()? })
+    }
+}

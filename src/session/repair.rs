@@ -1,0 +1,56 @@
+//! Closes a turn that its process did not live to end, so that every call has a result.
+
+use std::sync::Arc;
+
+use super::{Answered, Body, Called, Event, ToolFault, TurnEnd, TurnEnded};
+use crate::llm::{Block, Message, ToolCall};
+
+/// The events that the log lacks.
+pub(super) fn closing(events: &[Arc<Event>]) -> Vec<Body> {
+    let is_boundary = |event: &Arc<Event>| matches!(event.body, Body::TurnStart(_) | Body::TurnEnd(_));
+    let last_turn = &events[events.iter().rposition(is_boundary).unwrap_or(events.len())..];
+    let Some(Body::TurnStart(started)) = last_turn.first().map(|event| &event.body) else {
+        return Vec::new();
+    };
+
+    // Each with whether it had begun.
+    let (mut open_step, mut open_calls) = (None, Vec::<(ToolCall, bool)>::new());
+    for event in last_turn.iter().filter(|event| event.replaces.is_none()) {
+        match &event.body {
+            Body::StepStart(step) => open_step = Some(*step),
+            Body::StepEnd(_) => open_step = None,
+            Body::Assistant(reply) => {
+                open_calls = reply.message.tool_calls().map(|call| (call.clone(), false)).collect()
+            }
+            Body::Call(called) => {
+                open_calls.iter_mut().for_each(|(call, begun)| *begun |= call.id == called.call_id)
+            }
+            Body::Result(result) => {
+                open_calls.retain(|(call, _)| result.message.tool_call_id.as_ref() != Some(&call.id))
+            }
+            _ => {}
+        }
+    }
+    let (step, mut closing) = (open_step.unwrap_or_default(), Vec::new());
+    for (ToolCall { id, name, arguments }, begun) in open_calls {
+        let (code, text) = if begun {
+            (
+                "TOOL_OUTCOME_UNKNOWN",
+                "Error: qdsh ended during this call, which may have taken effect. Check before you repeat it.",
+            )
+        } else {
+            closing.push(Body::Call(Called { step, call_id: id.clone(), name, arguments }));
+            ("TOOL_NOT_STARTED", "Error: qdsh ended before this call began.")
+        };
+        let message = Message::tool_result(&id, vec![Block::text(text)], true);
+        closing.push(Body::Result(Answered {
+            step,
+            message,
+            error: Some(ToolFault { code: code.to_owned() }),
+            meta: None,
+        }));
+    }
+    closing.extend(open_step.map(Body::StepEnd));
+    closing.push(Body::TurnEnd(TurnEnded { turn: started.turn, reason: TurnEnd::Interrupted }));
+    closing
+}
