@@ -67,7 +67,9 @@ impl Adapter for Endpoint {
 
 impl Endpoint {
     async fn exchange(&self, request: &Request, key: Option<&str>, sink: Sink<'_>) -> Result<Reply, Failure> {
-        let terms = self.serving(&request.route)?.terms(&request.route)?;
+        let model = self.serving(&request.route)?;
+        let terms = model.terms(&request.route)?;
+        let request = &request.with_images_fitted(model.info.takes_images);
         terms.quirks.check_tools(request.tools.iter().map(|tool| tool.name.as_str()))?;
         match terms.quirks.dialect {
             dialect @ Dialect::ChatCompletions => {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::Image;
 use super::cache::WireCache;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +28,10 @@ pub(crate) enum Block {
         /// What a Messages provider needs in order to accept the block back.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         signature: Option<String>,
+    },
+    /// In a user's message or a tool's result.
+    Image {
+        attachment: Arc<Image>,
     },
     ToolCall(ToolCall),
 }
@@ -128,6 +133,13 @@ impl Message {
 
     pub(crate) fn text(&self) -> String {
         text_of(&self.content)
+    }
+
+    pub(crate) fn images(&self) -> impl Iterator<Item = &Image> {
+        self.content.iter().filter_map(|block| match block {
+            Block::Image { attachment } => Some(&**attachment),
+            _ => None,
+        })
     }
 
     pub(crate) fn tool_calls(&self) -> impl Iterator<Item = &ToolCall> {

@@ -1,10 +1,13 @@
 //! A request as a Chat Completions body.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::llm::body::{Terms, add_array, json};
-use crate::llm::{Block, Message, Quirks, Request, Role, Thinking, ToolSchema};
+use crate::llm::{Block, Image, Message, Quirks, Request, Role, Thinking, ToolSchema};
 
 #[derive(Serialize)]
 struct Settings<'a> {
@@ -118,8 +121,8 @@ pub(in crate::llm) fn encode(request: &Request, terms: Terms<'_>) -> Vec<u8> {
         stop: &route.stop,
     });
     let system = (!system.is_empty()).then(|| json(&WireMessage::System { content: system }));
-    let messages = messages.iter().map(|each| each.wire.get(quirks, || message(each, quirks)));
-    let messages: Vec<_> = system.as_deref().into_iter().chain(messages).collect();
+    let messages = conversation(messages, quirks);
+    let messages: Vec<_> = system.as_deref().into_iter().chain(messages.iter().map(AsRef::as_ref)).collect();
     let tools: Vec<_> = tools.iter().map(|each| each.wire.get(quirks, || tool(each))).collect();
 
     const FRAMING: usize = r#","messages":[],"tools":[]"#.len();
@@ -131,7 +134,43 @@ pub(in crate::llm) fn encode(request: &Request, terms: Terms<'_>) -> Vec<u8> {
     body
 }
 
+/// A tool's result can hold only text, and nothing may part the results of one reply. So their
+/// images follow the last of them, as the user's.
+fn conversation(messages: &[Arc<Message>], quirks: Quirks) -> Vec<Cow<'_, [u8]>> {
+    let mut wire = Vec::with_capacity(messages.len());
+    for run in messages.chunk_by(|a, b| a.role == b.role) {
+        wire.extend(run.iter().map(|each| Cow::from(each.wire.get(quirks, || message(each, quirks)))));
+        let results = run.iter().filter(|each| each.role == Role::Tool);
+        let mut parts: Vec<_> = results.flat_map(|each| each.images()).map(image_part).collect();
+        if !parts.is_empty() {
+            parts.insert(0, text_part("The images of the tool results above, in order:"));
+            wire.push(user_parts(parts).into());
+        }
+    }
+    wire
+}
+
+fn text_part(text: &str) -> Value {
+    json!({ "type": "text", "text": text })
+}
+
+fn image_part(image: &Image) -> Value {
+    json!({ "type": "image_url", "image_url": { "url": image.data_url() } })
+}
+
+fn user_parts(parts: Vec<Value>) -> Vec<u8> {
+    json(&json!({ "role": "user", "content": parts }))
+}
+
 fn message(message: &Message, quirks: Quirks) -> Vec<u8> {
+    if message.role == Role::User && message.images().next().is_some() {
+        let parts = message.content.iter().filter_map(|block| match block {
+            Block::Text { text } => Some(text_part(text)),
+            Block::Image { attachment } => Some(image_part(attachment)),
+            _ => None,
+        });
+        return user_parts(parts.collect());
+    }
     let content = &message.text();
     json(&match message.role {
         Role::User => WireMessage::User { content },

@@ -108,10 +108,15 @@ fn mark(blocks: &mut Vec<u8>, retention: Retention) {
 fn blocks(message: &Message, quirks: Quirks) -> Vec<u8> {
     if message.role == Role::Tool {
         let text = message.text();
+        let content = match message.images().next() {
+            Some(_) => message.content.iter().filter_map(|each| block(each, quirks)).collect(),
+            None if text.trim().is_empty() => "(no output)".into(),
+            None => Value::from(text),
+        };
         return json(&json!({
             "type": "tool_result",
             "tool_use_id": call_id(message.tool_call_id.as_deref().unwrap_or_default()),
-            "content": if text.trim().is_empty() { "(no output)" } else { &text },
+            "content": content,
             "is_error": message.is_error,
         }));
     }
@@ -130,6 +135,10 @@ fn block(block: &Block, quirks: Quirks) -> Option<Value> {
                 None => json!({ "type": "thinking", "thinking": text, "signature": signature }),
             })
         }
+        Block::Image { attachment } => Some(json!({
+            "type": "image",
+            "source": { "type": "base64", "media_type": attachment.media_type, "data": attachment.data },
+        })),
         Block::ToolCall(call) => {
             // Only an object is accepted. The result tells the model of arguments that did not parse.
             let input: Map<String, Value> = serde_json::from_str(&call.arguments).unwrap_or_default();
