@@ -34,6 +34,10 @@
   name: '@deepseek-ai/dsh-fs-observation-policy'
 - id: bash-sandbox
   name: '@deepseek-ai/dsh-bash-sandbox'
+- id: tools
+  name: '@deepseek-ai/dsh-tools'
+- id: ptc-runtime
+  name: '@deepseek-ai/dsh-ptc-runtime-node'
 - id: workflow-ptc
   name: '@deepseek-ai/dsh-workflow-ptc'
   config:

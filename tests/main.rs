@@ -1,6 +1,7 @@
 //! Drives the `qdsh` binary against a fake model server. `support` is the kit; the rest are areas.
 
 mod bash;
+mod code;
 mod contracts;
 mod credentials;
 mod doctor;

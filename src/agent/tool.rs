@@ -27,6 +27,11 @@ pub(crate) struct Call {
 }
 
 impl Call {
+    /// Whether a program made it, which wants data, and can take more of it than a model can.
+    pub(crate) fn is_from_program(&self) -> bool {
+        self.parent.is_some()
+    }
+
     pub(crate) fn new(
         agent: &Arc<Agent>,
         id: String,
@@ -45,6 +50,16 @@ pub(crate) trait Tool: Send + Sync {
     /// Whether `agent` could use it at all.
     fn is_offered(&self, _agent: &Agent) -> bool {
         true
+    }
+
+    /// Whether a [`Restriction`](super::Restriction) can hide it. One that only carries calls to others cannot be.
+    fn is_restrictable(&self) -> bool {
+        true
+    }
+
+    /// The TypeScript type of its value. Without one, a program gets its text.
+    fn returns(&self) -> Option<&str> {
+        None
     }
 
     async fn effect(&self, arguments: &Value) -> Effect;
@@ -132,6 +147,8 @@ impl From<Result<Output, ToolError>> for ToolResult {
 pub(crate) trait Native: Send + Sync + 'static {
     type Args: DeserializeOwned + JsonSchema + Send;
     const EFFECT: Effect;
+    const IS_RESTRICTABLE: bool = true;
+    const RETURNS: Option<&'static str> = None;
 
     fn is_offered(&self, _agent: &Agent) -> bool {
         true
@@ -157,6 +174,14 @@ impl<T: Native> Tool for Described<T> {
 
     fn is_offered(&self, agent: &Agent) -> bool {
         self.tool.is_offered(agent)
+    }
+
+    fn is_restrictable(&self) -> bool {
+        T::IS_RESTRICTABLE
+    }
+
+    fn returns(&self) -> Option<&str> {
+        T::RETURNS
     }
 
     async fn effect(&self, _: &Value) -> Effect {

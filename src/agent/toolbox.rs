@@ -30,7 +30,10 @@ impl Scope {
     pub(crate) fn tools(&self) -> Toolbox {
         let restrictions = self.all::<Arc<Restriction>>();
         let mut tools = self.inherited::<Arc<dyn Tool>>();
-        tools.retain(|tool| restrictions.iter().all(|restriction| restriction.admits(&tool.schema().name)));
+        tools.retain(|tool| {
+            !tool.is_restrictable()
+                || restrictions.iter().all(|restriction| restriction.admits(&tool.schema().name))
+        });
         tools.extend(self.own());
         tools.into_iter().map(|tool| (tool.schema().name.clone(), tool)).collect()
     }

@@ -1,5 +1,6 @@
 //! The native rows. Each adds to a scope, as a JavaScript plugin would.
 
+pub(crate) mod code;
 pub(crate) mod commands;
 mod deepseek;
 mod feature;
@@ -42,6 +43,9 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<skills::SkillFilesystem>(),
     RowKind::of::<skills::SkillTool>(),
     RowKind::of::<todo::TodoTool>(),
+    RowKind::of::<code::Runtime>(),
+    RowKind::of::<code::Tools>(),
+    RowKind::of::<code::ToolPresentation>(),
     RowKind::of::<workflow::Engine>(),
     RowKind::of::<workflow::WorkflowTool>(),
 ];

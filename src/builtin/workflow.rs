@@ -140,6 +140,7 @@ fn prepare(
 impl Native for Workflow {
     type Args = Args;
     const EFFECT: Effect = Effect::Records;
+    const RETURNS: Option<&str> = Some("unknown");
 
     /// A child is given one job, and every child would pay for the description.
     fn is_offered(&self, agent: &Agent) -> bool {

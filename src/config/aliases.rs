@@ -1,9 +1,13 @@
 //! Spellings that dsh has changed between releases. Both are accepted, and mean the same.
 
-const ROW_IDS: &[(&str, &str)] =
-    &[("agent-preset-registry", "agent-presets"), ("workflow-worker-thread", "workflow-ptc")];
+const ROW_IDS: &[(&str, &str)] = &[
+    ("code-runtime", "ptc-runtime"),
+    ("agent-preset-registry", "agent-presets"),
+    ("workflow-worker-thread", "workflow-ptc"),
+];
 
 const ROW_NAMES: &[(&str, &str)] = &[
+    ("@deepseek-ai/dsh-code-runtime-worker-thread", "@deepseek-ai/dsh-ptc-runtime-node"),
     ("@deepseek-ai/cordis-plugin-group", "cordis:group"),
     ("@deepseek-ai/cordis-plugin-include", "cordis:include"),
     ("@deepseek-ai/dsh-agent-preset-registry", "@deepseek-ai/dsh-agent-presets"),

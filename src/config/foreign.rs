@@ -9,7 +9,7 @@ const SAME_NAME: &str = "acp agent api-remotes attachment-local authorization cl
     session-checkpoint-policy session-log-deepseek session-persistence-jsonl session-projection \
     session-projection-cache session-query-sqlite session-reference session-stats session-telemetry-otel \
     session-title session-turn-outline settings shell-env skill skill-badge skill-office storage storage-domain \
-    storage-json token-meter tool-pwsh tool-working-directory tools typert-loader user-questions \
+    storage-json token-meter tool-pwsh tool-working-directory typert-loader user-questions \
     working-directory workspace workspace-changes command-compact command-goal compaction-basic goal \
     goal-round-driver mcp-resources plan-mode repeat-tool-reminder spill-local spill-policy subagent \
     subagent-fork-in-process subagent-spawn-in-process tool-goal tool-jobs tool-subagent tool-subagent-control \

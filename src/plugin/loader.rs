@@ -4,7 +4,6 @@ mod imports;
 mod problem;
 mod resolve;
 mod source;
-mod typescript;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,11 +15,6 @@ use rquickjs::{Ctx, Function, Module, Object};
 use self::problem::Problem;
 use self::resolve::{file_of, url_of};
 use super::embedded;
-
-/// The line, from 1, that holds a byte.
-fn line_at(source: &str, offset: usize) -> usize {
-    1 + source.bytes().take(offset).filter(|&byte| byte == b'\n').count()
-}
 
 /// `condition` is `import` or `require`.
 fn resolve(ctx: &Ctx<'_>, specifier: &str, importer: &str, condition: &str) -> rquickjs::Result<String> {

@@ -13,6 +13,7 @@ mod protocol;
 mod realm;
 mod source;
 mod thread;
+mod typescript;
 mod watchdog;
 mod worker;
 
@@ -21,5 +22,6 @@ pub(crate) use process::{Start, Worker};
 pub(crate) use protocol::{Output, Tick};
 pub(crate) use source::{Fault, Meta, PhaseInfo, Script};
 pub(crate) use thread::{STACK_SIZE, spawn_js_thread};
+pub(crate) use typescript::{line_at, strip_types};
 pub(crate) use watchdog::Watchdog;
 pub(crate) use worker::{WORKER_ARG, run_worker};

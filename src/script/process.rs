@@ -42,6 +42,11 @@ impl Worker {
         Self::spawn(name, &Job { source, prelude: Prelude::Workflow { args, max_items }, tick, spin_limit })
     }
 
+    /// Starts the body of a TypeScript function, whose calls are `{ name, arguments }`.
+    pub(crate) fn start_program(source: String, tick: Tick, spin_limit: Duration) -> io::Result<Self> {
+        Self::spawn("program".to_owned(), &Job { source, prelude: Prelude::Code, tick, spin_limit })
+    }
+
     fn spawn(name: String, job: &Job) -> io::Result<Self> {
         let mut child = Command::new(crate::sandbox::own_executable()?)
             .arg(WORKER_ARG)

@@ -22,6 +22,8 @@ pub(crate) struct Tick {
 pub(super) enum Prelude {
     #[serde(rename_all = "camelCase")]
     Workflow { args: Box<RawValue>, max_items: usize },
+    /// A TypeScript program that calls tools.
+    Code,
 }
 
 /// The first message to a worker.

@@ -10,12 +10,13 @@ use rquickjs::{Ctx, Exception, Function, Module, Object, Persistent, Promise, Ru
 use serde_json::value::RawValue;
 
 use super::protocol::{Answer, Job, Prelude, encode};
-use super::{Output, Thrown, Tick, Watchdog, describe_exception, outbox, to_utf8};
+use super::{Output, Thrown, Tick, Watchdog, describe_exception, outbox, strip_types, to_utf8};
 
 /// The script's name in stack traces. Its real name could be mistaken for a prelude's.
 const SCRIPT: &str = "<script>";
 const HOST: &str = include_str!("../../js/workflow/host.js");
 const WORKFLOW: &str = include_str!("../../js/workflow/prelude.js");
+const CODE: &str = include_str!("../../js/workflow/code.js");
 
 type JsString<'js> = rquickjs::String<'js>;
 
@@ -33,9 +34,9 @@ pub(super) struct Realm<'js> {
 impl<'js> Realm<'js> {
     pub(super) fn start(ctx: &Ctx<'js>, job: Job, watchdog: Rc<Watchdog>, rejections: Rejections) -> Self {
         let tick = Rc::new(Cell::new(job.tick));
-        let main = compile(ctx, &job.source);
-        let prelude = match job.prelude {
-            Prelude::Workflow { .. } => WORKFLOW,
+        let (main, prelude) = match job.prelude {
+            Prelude::Workflow { .. } => (compile(ctx, &job.source), WORKFLOW),
+            Prelude::Code => (compile(ctx, &without_types(&job.source)), CODE),
         };
         or_fail(ctx, || {
             let native = natives(ctx, &tick, watchdog)?;
@@ -110,6 +111,14 @@ impl Rejections {
 /// The line of the script that is running now.
 pub(super) fn current_line(ctx: &Ctx<'_>) -> Option<u32> {
     Thrown::of(Exception::from_message(ctx.clone(), "").ok()?.as_value()).line_in(SCRIPT)
+}
+
+/// In the worker, since deep nesting in a model's text could overflow the parser's stack.
+fn without_types(body: &str) -> String {
+    let function = strip_types("program.ts".as_ref(), &format!("async function main() {{{body}\n}}"), false);
+    let function =
+        function.unwrap_or_else(|fault| outbox::fail(format!("SyntaxError: {}", fault.message), fault.line));
+    format!("{function}; return main()")
 }
 
 fn compile<'js>(ctx: &Ctx<'js>, source: &str) -> Value<'js> {

@@ -39,6 +39,7 @@ export default class Tools {
       const [handle, number] = call('tools.register', {
         scope: scopeOf(this.ctx),
         schema: { name, description, parameters },
+        output: definition.output?.schema,
         run: callback(origin, (shown, task) => run(definition, executionOf(shown, task))),
         isConcurrencySafe: definition.isConcurrencySafe && callback(origin, args => definition.isConcurrencySafe(args) === true),
         timeoutMs: timeoutMs && Math.ceil(timeoutMs),
@@ -55,6 +56,16 @@ export default class Tools {
   restrict({ allow, deny }) {
     if (!allow && !deny) throw new TypeError('tools.restrict() needs `allow`, `deny` or both')
     return register(this.ctx, 'tools.restrict', { filter: { allow: allow && [...allow], deny: deny && [...deny] } })
+  }
+
+  /** @param {'native' | 'code' | 'ptc' | 'both'} mode */
+  presentAs(mode) {
+    return register(this.ctx, 'tools.presentAs', { mode })
+  }
+
+  /** @param {unknown} [agent] */
+  modeFor(agent) {
+    return call('tools.modeFor', this.#scope(agent))
   }
 
   /** @param {(exec: Execution) => unknown} guard Gives the reason to deny a call, or nothing. */

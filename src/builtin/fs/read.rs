@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 
 use super::splice::BOM;
 use super::{Fs, observed};
@@ -41,6 +42,9 @@ pub(super) struct Args {
 impl Native for Read {
     type Args = Args;
     const EFFECT: Effect = Effect::Reads;
+    const RETURNS: Option<&str> = Some(
+        "{ path: string; offset: number; lines: { number: number; text: string }[]; totalLines: number | null }",
+    );
 
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         let (agent, fs) = (&call.agent, need::<dyn Fs>(&self.scope)?);
@@ -63,12 +67,19 @@ impl Native for Read {
             );
         }
         observed::note(agent, &target, info.version);
-        Ok(format!(
+        let value = call.is_from_program().then(|| {
+            let lines: Vec<_> = (first..)
+                .zip(&page.lines)
+                .map(|(number, text)| json!({ "number": number, "text": text }))
+                .collect();
+            json!({ "path": target.shown, "offset": first, "lines": lines, "totalLines": page.total })
+        });
+        let text = format!(
             "<path>{}</path>\n<type>file</type>\n<content>\n{}\n</content>",
             target.shown,
             page.render()
-        )
-        .into())
+        );
+        Ok(Output { value, ..text.into() })
     }
 }
 

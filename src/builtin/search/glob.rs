@@ -8,8 +8,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 
-use super::{Searcher, Tree, pattern};
+use super::{MOST_FOR_PROGRAMS, Searcher, Tree, pattern};
 use crate::agent::{Call, Effect, Native, Output, ToolError};
 
 pub(super) struct Glob {
@@ -30,9 +31,11 @@ pub(super) struct Args {
 impl Native for Glob {
     type Args = Args;
     const EFFECT: Effect = Effect::Reads;
+    const RETURNS: Option<&str> = Some("{ root: string; paths: string[]; total: number }");
 
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
-        let (wanted, most, sample) = (pattern(&args.pattern)?, self.most, self.sample);
+        let most = if call.is_from_program() { MOST_FOR_PROGRAMS } else { self.most };
+        let (wanted, sample) = (pattern(&args.pattern)?, self.sample);
         let search = move |tree: &Tree| {
             let found = Mutex::new(Vec::new());
             tree.each_file(tree.walker().standard_filters(false), || {
@@ -60,15 +63,17 @@ impl Native for Glob {
             )
         };
         let (paths, total) = self.searcher.run(call, args.path.as_deref(), search).await?;
-        Ok(match total {
+        let root = args.path.as_deref().unwrap_or(".");
+        let value = call.is_from_program().then(|| json!({ "root": root, "paths": paths, "total": total }));
+        let text = match total {
             0 => "No files found".to_owned(),
             _ if total > most => format!(
                 "{}\n\n(Showing {most} of {total} paths. Narrow the pattern or the path.)",
                 paths.join("\n")
             ),
             _ => paths.join("\n"),
-        }
-        .into())
+        };
+        Ok(Output { value, ..text.into() })
     }
 }
 

@@ -10,8 +10,9 @@ use grep_searcher::{BinaryDetection, SearcherBuilder, sinks};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::{Searcher, Tree, pattern};
+use super::{MOST_FOR_PROGRAMS, Searcher, Tree, pattern};
 use crate::agent::{Call, Effect, Native, Output, ToolError};
 
 /// A file with a longer line is searched only up to it.
@@ -43,6 +44,8 @@ struct Matches {
 impl Native for Grep {
     type Args = Args;
     const EFFECT: Effect = Effect::Reads;
+    const RETURNS: Option<&str> =
+        Some("{ matches: { path: string; lineNumber: number; line: string }[]; total: number }");
 
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         let matcher = RegexMatcherBuilder::new()
@@ -52,7 +55,8 @@ impl Native for Grep {
             .build(&args.pattern);
         let matcher = matcher.map_err(|error| ToolError::invalid(format!("invalid pattern: {error}")))?;
         let include = args.include.as_deref().filter(|glob| !glob.is_empty()).map(pattern).transpose()?;
-        let (most, line_bytes, policy) = (self.most, self.line_bytes, call.agent.read_policy());
+        let most = if call.is_from_program() { MOST_FOR_PROGRAMS } else { self.most };
+        let (line_bytes, policy) = (self.line_bytes, call.agent.read_policy());
         let search = move |tree: &Tree| {
             let matches = Mutex::new(Matches::default());
             tree.each_file(&tree.walker(), || {
@@ -82,7 +86,8 @@ impl Native for Grep {
             });
             matches.into_inner()
         };
-        Ok(self.searcher.run(call, args.path.as_deref(), search).await?.render().into())
+        let matches = self.searcher.run(call, args.path.as_deref(), search).await?;
+        Ok(Output { value: call.is_from_program().then(|| matches.value()), ..matches.render().into() })
     }
 }
 
@@ -103,6 +108,11 @@ impl Matches {
         while self.kept.len() > most {
             self.kept.pop_last();
         }
+    }
+
+    fn value(&self) -> Value {
+        let matches = self.kept.iter().map(|((path, number), line)| json!({ "path": path.to_string_lossy(), "lineNumber": number, "line": line }));
+        json!({ "matches": matches.collect::<Vec<_>>(), "total": self.total })
     }
 
     fn render(&self) -> String {

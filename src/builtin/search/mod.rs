@@ -17,6 +17,9 @@ use super::fs::{Fs, Target};
 use super::{Feature, Mount, need};
 use crate::agent::{Call, Scope, ToolError};
 
+/// The most paths or matches that a program gets.
+const MOST_FOR_PROGRAMS: usize = 20_000;
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct SearchTools {

@@ -52,6 +52,9 @@ struct Args {
 impl Native for Bash {
     type Args = Args;
     const EFFECT: Effect = Effect::Changes;
+    const RETURNS: Option<&str> = Some(
+        "{ exitCode: number | null; timedOut: boolean; stdout: { text: string }; stderr: { text: string } }",
+    );
 
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         if args.command.trim().is_empty() {

@@ -11,10 +11,12 @@ use super::methods::Request;
 use super::results::{GivenResult, show_result};
 use super::{Bridge, Callback, Function, Held, Methods, misuse};
 use crate::agent::{Call, Effect, Guard, Output, Restriction, ScopeId, Tool, ToolError, ToolResult};
+use crate::builtin::code::{Presentation, type_of};
 use crate::llm::{Failure, ToolSchema};
 
 struct PluginTool {
     schema: Arc<ToolSchema>,
+    returns: String,
     run: Callback,
     is_concurrency_safe: Option<Callback>,
     timeout: Option<Duration>,
@@ -24,6 +26,10 @@ struct PluginTool {
 impl Tool for PluginTool {
     fn schema(&self) -> &Arc<ToolSchema> {
         &self.schema
+    }
+
+    fn returns(&self) -> Option<&str> {
+        Some(&self.returns)
     }
 
     async fn effect(&self, arguments: &Value) -> Effect {
@@ -60,6 +66,8 @@ impl Guard for PluginGuard {
 struct Register {
     scope: ScopeId,
     schema: Arc<ToolSchema>,
+    #[serde(default)]
+    output: Value,
     run: Function,
     is_concurrency_safe: Option<Function>,
     timeout_ms: Option<u64>,
@@ -69,6 +77,7 @@ fn register(bridge: &Arc<Bridge>, given: Register) -> Result<(Held, u32), Failur
     let (scope, schema) = (bridge.scope(given.scope)?, given.schema);
     let tool = PluginTool {
         schema: schema.clone(),
+        returns: type_of(&given.output),
         run: given.run.bind(bridge),
         is_concurrency_safe: given.is_concurrency_safe.map(|ask| ask.bind(bridge)),
         timeout: given.timeout_ms.map(Duration::from_millis),
@@ -93,7 +102,8 @@ fn restrict(bridge: &Arc<Bridge>, Restrict { scope, filter }: Restrict) -> Resul
     if scope.home().parent().is_none() {
         return Err(misuse("tools.restrict() needs the context of an agent (agent.ctx) or of a preset"));
     }
-    let tools = scope.all::<Arc<dyn Tool>>();
+    let mut tools = scope.all::<Arc<dyn Tool>>();
+    tools.retain(|tool| tool.is_restrictable());
     let mut known: Vec<_> = tools.iter().map(|tool| tool.schema().name.as_str()).collect();
     if let Some(name) =
         filter.allow.iter().flatten().chain(&filter.deny).find(|name| !known.contains(&name.as_str()))
@@ -105,6 +115,12 @@ fn restrict(bridge: &Arc<Bridge>, Restrict { scope, filter }: Restrict) -> Resul
         )));
     }
     Ok(bridge.hold_registered(scope.add(Arc::new(filter))))
+}
+
+#[derive(Deserialize)]
+struct PresentAs {
+    scope: ScopeId,
+    mode: Presentation,
 }
 
 #[derive(Deserialize)]
@@ -140,6 +156,10 @@ pub(super) fn define(methods: &mut Methods) {
         let guard = PluginGuard(guard.bind(bridge));
         Ok(bridge.hold_registered(bridge.scope(scope)?.add::<Arc<dyn Guard>>(Arc::new(guard))))
     });
+    methods.now("tools.presentAs", |bridge, PresentAs { scope, mode }| {
+        Ok(bridge.hold_registered(bridge.scope(scope)?.add(mode)))
+    });
+    methods.now("tools.modeFor", |bridge, scope| Ok(Presentation::of(&bridge.scope(scope)?)));
     methods.now("tools.view", |bridge, id| {
         let scope = bridge.scope(id)?;
         let visible = bridge.live_agent(id).map_or_else(|| scope.tools(), |agent| agent.tools());

@@ -9,9 +9,9 @@ use oxc::parser::Parser;
 use oxc::span::SourceType;
 use oxc::syntax::module_record::{ExportImportName, ImportImportName};
 
-use super::line_at;
 use super::resolve::file_of;
 use crate::config::read_text;
+use crate::script::line_at;
 
 #[derive(PartialEq, Eq, Hash)]
 struct Import {

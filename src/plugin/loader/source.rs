@@ -4,8 +4,9 @@ use std::path::Path;
 
 use serde::de::IgnoredAny;
 
-use super::{Problem, typescript};
+use super::Problem;
 use crate::config::read_text;
+use crate::script::strip_types;
 
 /// `declared_type` is the `type` attribute of the import.
 pub(super) fn read(path: &Path, declared_type: Option<&str>) -> Result<String, Problem> {
@@ -23,7 +24,8 @@ pub(super) fn read(path: &Path, declared_type: Option<&str>) -> Result<String, P
         (_, Some(declared)) => {
             refuse(&format!("it is not of the type '{declared}'; only .json files take a type, 'json'"))
         }
-        ("ts" | "mts", _) => typescript::strip_types(path, &text()?),
+        ("ts" | "mts", _) => strip_types(path, &text()?, true)
+            .map_err(|fault| Problem::syntax(fault.message).at(path, fault.line.unwrap_or(1) as usize)),
         ("cjs" | "cts", _) => refuse("CommonJS is not supported by qdsh; make it an ES module"),
         ("node", _) => refuse("native addons are not supported by qdsh"),
         _ => text(),

@@ -13,20 +13,28 @@ use oxc::semantic::SemanticBuilder;
 use oxc::span::{SourceType, Span};
 use oxc::transformer::{TransformOptions, Transformer};
 
-use super::{Problem, line_at};
+use super::Fault;
 
 /// A line break after one of these words changes what the code means.
 const JOINED_TO_NEXT: [&str; 7] = ["return", "throw", "yield", "async", "break", "continue", "using"];
 
-pub(super) fn strip_types(path: &Path, source: &str) -> Result<String, Problem> {
+/// The line, from 1, that holds a byte.
+pub(crate) fn line_at(source: &str, offset: usize) -> usize {
+    1 + source.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
+
+pub(crate) fn strip_types(path: &Path, source: &str, is_module: bool) -> Result<String, Fault> {
     let check = |diagnostics: &Diagnostics| {
         let Some(error) = diagnostics.errors().next() else { return Ok(()) };
         let offset = error.labels.iter().map(|label| label.offset()).max().unwrap_or(0);
         let help = error.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
-        Err(Problem::syntax(format!("{}{help}", error.message)).at(path, line_at(source, offset as usize)))
+        let line = Some(line_at(source, offset as usize) as u32);
+        Err(Fault { message: format!("{}{help}", error.message), file: path.display().to_string(), line })
     };
     let allocator = Allocator::default();
-    let mut parsed = Parser::new(&allocator, source, SourceType::ts().with_module(true)).parse();
+    let kind =
+        if is_module { SourceType::ts().with_module(true) } else { SourceType::ts().with_script(true) };
+    let mut parsed = Parser::new(&allocator, source, kind).parse();
     check(&parsed.diagnostics)?;
     let scoping = SemanticBuilder::new().with_enum_eval(true).build(&parsed.program).semantic.into_scoping();
     let transformer = Transformer::new(&allocator, path, &TransformOptions::default());

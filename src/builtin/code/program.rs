@@ -1,0 +1,177 @@
+//! `run_code`: a program in the confined worker, whose tool calls go the way that the model's do.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::stream::{FuturesUnordered, StreamExt};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::value::to_raw_value;
+use serde_json::{Value, json};
+use tokio::sync::Semaphore;
+
+use super::{Presentation, TOOL};
+use crate::agent::{Agent, Call, Effect, Native, Output, ToolError, ToolResult};
+use crate::llm::Block;
+use crate::script::{self, Tick, Worker};
+use crate::session::{Body, now_ms};
+
+/// Of each result. The model sees none of it, and a program may read a whole tree.
+const LOGGED_BYTES: usize = 2048;
+
+#[derive(Clone, Copy)]
+pub(super) struct ParallelSubCalls(pub usize);
+
+pub(super) struct RunCode {
+    pub timeout: Option<Duration>,
+    pub spin: Duration,
+    pub output_bytes: usize,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Args {
+    code: String,
+    /// What it does, in a few words, for the user.
+    #[expect(dead_code, reason = "front ends show it from the call")]
+    description: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Asked {
+    name: String,
+    arguments: Value,
+}
+
+fn tick() -> Tick {
+    Tick { seed: fastrand::u64(..), now_ms: now_ms() }
+}
+
+impl Native for RunCode {
+    type Args = Args;
+    const EFFECT: Effect = Effect::Records;
+    const IS_RESTRICTABLE: bool = false;
+
+    fn is_offered(&self, agent: &Agent) -> bool {
+        Presentation::of(&agent.scope) != Presentation::Native
+    }
+
+    async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
+        if !self.is_offered(&call.agent) || call.parent.is_some() {
+            return Err(ToolError::new(
+                "UNKNOWN_TOOL",
+                format!("{TOOL} cannot be used here; call the tool that you need"),
+            ));
+        }
+        let mut program = Program { call, printed: String::new(), output: Output::default() };
+        let ran =
+            tokio::time::timeout(self.timeout.unwrap_or(Duration::MAX), program.run(args.code, self)).await;
+        let Program { mut printed, mut output, .. } = program;
+        match ran.unwrap_or_else(|_| Err("the program ran out of time".to_owned())) {
+            Ok(Value::Null) => {}
+            Ok(Value::String(text)) => printed += &text,
+            Ok(value) => printed += &value.to_string(),
+            Err(cause) => {
+                output.contexts.into_iter().for_each(|context| call.agent.inject(context));
+                let before = if printed.is_empty() { "" } else { "\nIt had printed:\n" };
+                return Err(ToolError::new(
+                    "CODE_RUN_FAILED",
+                    format!("{cause}{before}{}", printed.trim_end()),
+                ));
+            }
+        }
+        output
+            .content
+            .insert(0, Block::text(if printed.is_empty() { "(no output)" } else { printed.trim_end() }));
+        Ok(output)
+    }
+}
+
+struct Program<'a> {
+    call: &'a Arc<Call>,
+    printed: String,
+    /// What its calls pass on to the model: images, context, and the end of the turn.
+    output: Output,
+}
+
+impl Program<'_> {
+    async fn run(&mut self, code: String, limits: &RunCode) -> Result<Value, String> {
+        let mut worker =
+            Worker::start_program(code, tick(), limits.spin).map_err(|error| error.to_string())?;
+        let width = self.call.agent.scope.nearest().map_or(10, |ParallelSubCalls(count)| count.min(1 << 16));
+        // Permits are granted in order. A call that only reads takes one, and any other takes them all.
+        let (permits, mut running, outer) = (&Semaphore::new(width), FuturesUnordered::new(), self.call);
+        let ending = loop {
+            tokio::select! {
+                output = worker.next() => match output {
+                    script::Output::Call { id, request, .. } => {
+                        let Asked { name, arguments } = serde_json::from_str(request.get()).map_err(|error| error.to_string())?;
+                        let tool = outer.agent.scope.tools().remove(&name);
+                        let reads = match &tool {
+                            Some(tool) => tool.effect(&arguments).await == Effect::Reads,
+                            None => true,
+                        };
+                        let is_typed = tool.is_some_and(|tool| tool.returns().is_some());
+                        let inner = Call::new(&outer.agent, format!("{}:code:{id}", outer.id), name, arguments, outer.cancel.clone());
+                        running.push(async move {
+                            let _turn = permits.acquire_many(if reads { 1 } else { width as u32 }).await;
+                            (id, is_typed, dispatch(Call { parent: Some(outer.clone()), ..inner }, outer).await)
+                        });
+                    }
+                    script::Output::Log(line) if self.printed.len() + line.len() > limits.output_bytes => {
+                        return Err(format!("the program printed more than {} bytes", limits.output_bytes));
+                    }
+                    script::Output::Log(line) => self.printed += &(line + "\n"),
+                    script::Output::Returned(value) => break serde_json::from_str(value.get()).map_err(|error| error.to_string()),
+                    script::Output::Failed(fault) => return Err(fault.to_string()),
+                    script::Output::Phase(_) | script::Output::Idle => {}
+                },
+                Some((id, is_typed, result)) = running.next() => {
+                    let answer = to_raw_value(&self.take(result, is_typed)).map_err(|error| error.to_string())?;
+                    worker.answer(id, answer, tick());
+                }
+            }
+        };
+        // A write that lacks its `await` must not vanish, and neither must its failure.
+        while let Some((_, is_typed, result)) = running.next().await {
+            if let Some(error) = self.take(result, is_typed)["error"].as_str() {
+                self.printed += &format!("a call that was not awaited failed: {error}\n");
+            }
+        }
+        ending
+    }
+
+    /// Keeps what is for the model, and gives what is for the program.
+    fn take(&mut self, result: ToolResult, is_typed: bool) -> Value {
+        let text = result.text();
+        let ToolResult { output, error } = result;
+        self.output.contexts.extend(output.contexts);
+        self.output.concludes_turn |= output.concludes_turn;
+        self.output
+            .content
+            .extend(output.content.into_iter().filter(|block| !matches!(block, Block::Text { .. })));
+        match error {
+            // The text, since that is what listeners may have masked.
+            Some(_) => json!({ "error": text.strip_prefix("Error: ").unwrap_or(&text) }),
+            None => json!({ "value": output.value.filter(|_| is_typed).unwrap_or(text.into()) }),
+        }
+    }
+}
+
+/// Runs one of a program's calls, and logs it.
+async fn dispatch(inner: Call, outer: &Call) -> ToolResult {
+    let agent = &outer.agent;
+    let mut data = json!({
+        "rootCallId": outer.id, "parentCallId": outer.id, "subCallId": inner.id, "name": inner.name, "arguments": inner.arguments,
+    });
+    agent.record(Body::other("tool/code-dispatch-start", data.clone()));
+    let result = match agent.checkpoint() {
+        Ok(()) => Arc::new(inner).execute().await,
+        Err(failure) => ToolError::from(failure).into(),
+    };
+    let text = result.text();
+    data["isError"] = result.error.is_some().into();
+    data["content"] = json!([Block::text(&text[..text.floor_char_boundary(LOGGED_BYTES)])]);
+    agent.record(Body::other("tool/code-dispatch", data));
+    result
+}
