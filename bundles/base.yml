@@ -38,6 +38,8 @@
   name: '@deepseek-ai/dsh-tools'
 - id: ptc-runtime
   name: '@deepseek-ai/dsh-ptc-runtime-node'
+- id: jobs
+  name: '@deepseek-ai/dsh-jobs-local'
 - id: workflow-ptc
   name: '@deepseek-ai/dsh-workflow-ptc'
   config:

@@ -14,6 +14,8 @@
   name: '@deepseek-ai/dsh-tool-fs-search'
 - id: tool-bash
   name: '@deepseek-ai/dsh-tool-bash'
+- id: tool-jobs
+  name: '@deepseek-ai/dsh-tool-jobs'
 - id: tool-todo
   name: '@deepseek-ai/dsh-tool-todo'
   config:

@@ -6,6 +6,7 @@ mod deepseek;
 mod feature;
 pub(crate) mod fs;
 mod instructions;
+pub(crate) mod jobs;
 pub(crate) mod model;
 pub(crate) mod permission;
 mod persona;
@@ -39,6 +40,8 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<search::SearchTools>(),
     RowKind::of::<shell::LocalShell>(),
     RowKind::of::<shell::BashTool>(),
+    RowKind::of::<jobs::LocalJobs>(),
+    RowKind::of::<jobs::JobTools>(),
     RowKind::of::<instructions::AgentInstructions>(),
     RowKind::of::<skills::SkillFilesystem>(),
     RowKind::of::<skills::SkillTool>(),

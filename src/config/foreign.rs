@@ -12,7 +12,7 @@ const SAME_NAME: &str = "acp agent api-remotes attachment-local authorization cl
     storage-json token-meter tool-pwsh tool-working-directory typert-loader user-questions \
     working-directory workspace workspace-changes command-compact command-goal compaction-basic goal \
     goal-round-driver mcp-resources plan-mode repeat-tool-reminder spill-local spill-policy subagent \
-    subagent-fork-in-process subagent-spawn-in-process tool-goal tool-jobs tool-subagent tool-subagent-control \
+    subagent-fork-in-process subagent-spawn-in-process tool-goal tool-subagent tool-subagent-control \
     tool-web web web-deepseek-api web-fetch-http web-search-deepseek";
 
 const OTHER_NAME: &[(&str, &str)] = &[

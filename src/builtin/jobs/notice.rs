@@ -1,0 +1,57 @@
+//! Tells an agent that a job of its own has ended.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use super::Job;
+use crate::agent::{Agent, Notice, Queue, Scope, Status};
+use crate::llm::{Message, Source};
+
+/// Present where the job tools are. Without them, nobody could read or stop a job.
+#[derive(Clone, Copy)]
+pub(super) struct Delivery {
+    /// How many turns notices may start before the user speaks again.
+    pub most_wakes: Option<u32>,
+}
+
+#[derive(Default)]
+struct Wakes(AtomicU32);
+
+impl Delivery {
+    pub(super) fn install(self, scope: &Scope) {
+        scope.add(self);
+        if self.most_wakes.is_some_and(|most| most > 0) {
+            scope.observe(|agent, notice| {
+                if matches!(notice, Notice::Claimed { message, .. } if message.source.is_user()) {
+                    agent.scope.state::<Wakes>().0.store(0, Ordering::Relaxed);
+                }
+            });
+        }
+    }
+
+    pub(super) fn announce(self, agent: &Arc<Agent>, job: &Job) {
+        let snapshot = job.snapshot();
+        let (id, kind, label, status) = (&job.id, snapshot.kind, &snapshot.label, snapshot.status_line());
+        let source = Source::new("plugin")
+            .with("plugin", "tool-jobs")
+            .with("form", "notice")
+            .with("summary", format!("{kind} {label} {status}"));
+        let text =
+            format!("background job {id} ({kind}: {label}) has ended {status}. job_output has the rest.");
+        let message = Message::context(source, text);
+        *job.notice.lock() = Some(message.id.clone());
+        let wake = self.most_wakes.is_none_or(|most| {
+            let opens_turn = u32::from(agent.status() == Status::Idle);
+            agent.scope.state::<Wakes>().0.fetch_add(opens_turn, Ordering::Relaxed) < most
+        });
+        agent.send(message, Queue::NextStep, wake);
+    }
+}
+
+/// Takes back a notice that still waits, once the agent has seen the end for itself.
+pub(super) fn withdraw(agent: &Arc<Agent>, job: &Job) {
+    let waiting = job.notice.lock().take();
+    if let Some(id) = waiting {
+        agent.withdraw(&id);
+    }
+}
