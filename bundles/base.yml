@@ -32,6 +32,8 @@
   name: '@deepseek-ai/dsh-fs-sandbox'
 - id: fs-observation-policy
   name: '@deepseek-ai/dsh-fs-observation-policy'
+- id: mcp-resources
+  name: '@deepseek-ai/dsh-mcp-resources'
 - id: bash-sandbox
   name: '@deepseek-ai/dsh-bash-sandbox'
 - id: tools

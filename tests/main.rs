@@ -13,6 +13,7 @@ mod files;
 mod install;
 mod instructions;
 mod layers;
+mod mcp;
 mod node;
 mod patches;
 mod plugins;

@@ -7,6 +7,7 @@ mod feature;
 pub(crate) mod fs;
 mod instructions;
 pub(crate) mod jobs;
+pub(crate) mod mcp;
 pub(crate) mod model;
 pub(crate) mod permission;
 mod persona;
@@ -43,6 +44,8 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<jobs::LocalJobs>(),
     RowKind::of::<jobs::JobTools>(),
     RowKind::of::<instructions::AgentInstructions>(),
+    RowKind::of::<mcp::McpClient>(),
+    RowKind::of::<mcp::McpResources>(),
     RowKind::of::<skills::SkillFilesystem>(),
     RowKind::of::<skills::SkillTool>(),
     RowKind::of::<todo::TodoTool>(),

@@ -19,7 +19,7 @@ pub struct Request {
 
 impl Request {
     /// Returns `None` if the client went away first.
-    pub(super) fn read(mut stream: impl BufRead) -> Option<Self> {
+    pub fn read(mut stream: impl BufRead) -> Option<Self> {
         let mut lines = stream.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
         let path = lines.next()?.split(' ').nth(1)?.to_owned();
         let headers: HashMap<_, _> = lines

@@ -7,6 +7,6 @@ mod service;
 
 pub(super) use bash::BashTool;
 pub(crate) use capture::Capture;
-pub(crate) use local::KeyName;
 pub(super) use local::LocalShell;
+pub(crate) use local::{KeyName, keyless_env};
 pub(crate) use service::{Command, Ended, Limits, Shell, Streams};

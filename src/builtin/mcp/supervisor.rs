@@ -1,0 +1,112 @@
+//! Keeps a server connected for as long as its scope lasts.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{bail, ensure};
+use tokio::time::{sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::Options;
+use super::link::{Connection, Link};
+use super::server::{Server, State};
+use crate::agent::{Host, Scope};
+
+/// A server that announces changes without end must not keep qdsh busy.
+const BETWEEN_REFRESHES: Duration = Duration::from_millis(100);
+
+/// A connection, or why there is none.
+type Attempt = Result<(Link, Connection), String>;
+
+/// Gives `scope` the server's tools, and returns after the first attempt to connect.
+/// Clearing the scope ends the connection and the server's process.
+pub(crate) async fn connect(options: Options, scope: &Scope, host: &Host) -> anyhow::Result<()> {
+    let name = &options.name;
+    ensure!(
+        scope.home().own::<Arc<Server>>().iter().all(|other| other.options.name != *name),
+        "there is already an MCP server called `{name}`; give one of them another `serverName`"
+    );
+    let server = Server::new(options, scope, host);
+    let first = attempt(&server).await;
+    if let Err(cause) = &first {
+        let problem = format!("cannot connect: {cause}");
+        if server.options.required {
+            bail!(server.says(problem));
+        }
+        server.warn(problem);
+    }
+    scope.add(server.clone());
+    // Not one of the host's tasks: those are waited for, and this one has no end.
+    let task = AbortOnDropHandle::new(tokio::spawn(supervise(server.clone(), first)));
+    scope.on_clear(move || {
+        drop(task);
+        server.state.send_replace(State::Down);
+    });
+    Ok(())
+}
+
+async fn attempt(server: &Arc<Server>) -> Attempt {
+    let mut link = Link::default();
+    let opening = async {
+        let connection = link.open(server).await?;
+        server.publish(connection.peer()).await?;
+        anyhow::Ok(connection)
+    };
+    let limit = server.options.startup_timeout;
+    let cause = match timeout(limit, opening).await {
+        Ok(Ok(connection)) => {
+            server.state.send_replace(State::Up(connection.peer().clone()));
+            return Ok((link, connection));
+        }
+        Ok(Err(error)) => format!("{error:#}"),
+        Err(_) => format!("it did not answer within `startupTimeoutMs` ({})", limit.as_millis()),
+    };
+    server.state.send_replace(State::Down);
+    Err(link.close(cause).await)
+}
+
+async fn supervise(server: Arc<Server>, mut latest: Attempt) {
+    let policy = &server.options.reconnect;
+    let mut spent = 0;
+    let cause = loop {
+        let cause = match latest {
+            Ok((link, connection)) => {
+                let since = Instant::now();
+                serve(&server, connection).await;
+                // A server that crashes soon after every start still runs out of attempts.
+                if since.elapsed() >= policy.longest_delay() {
+                    spent = 0;
+                }
+                server.state.send_replace(State::Connecting);
+                let cause = link.close("it closed the connection".to_owned()).await;
+                server.warn(format_args!("was lost: {cause}"));
+                cause
+            }
+            Err(cause) => cause,
+        };
+        let Some(delay) = policy.delay(spent) else { break cause };
+        spent += 1;
+        sleep(delay).await;
+        latest = attempt(&server).await;
+    };
+    server.state.send_replace(State::Down);
+    if spent > 0 {
+        server.withdraw();
+        server.warn(format_args!("is given up after {spent} attempts to reconnect: {cause}"));
+    }
+}
+
+/// Follows the tool list until the connection ends.
+async fn serve(server: &Arc<Server>, connection: Connection) {
+    let following = async {
+        loop {
+            server.changes.announced.notified().await;
+            server.refresh().await;
+            sleep(BETWEEN_REFRESHES).await;
+        }
+    };
+    tokio::select! {
+        _ = connection.waiting() => {}
+        () = following => {}
+    }
+}
