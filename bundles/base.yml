@@ -28,6 +28,13 @@
       workspace-write: { sandbox: workspace-write, approval: ask }
       danger-full-access: { sandbox: danger-full-access, approval: never }
 
+- id: goal
+  name: '@deepseek-ai/dsh-goal'
+- id: goal-round-driver
+  name: '@deepseek-ai/dsh-goal-round-driver'
+- id: repeat-tool-reminder
+  name: '@deepseek-ai/dsh-repeat-tool-reminder'
+
 - id: fs-sandbox
   name: '@deepseek-ai/dsh-fs-sandbox'
 - id: fs-observation-policy

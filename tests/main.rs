@@ -16,6 +16,7 @@ mod layers;
 mod mcp;
 mod node;
 mod patches;
+mod planning;
 mod plugins;
 mod presets;
 mod provider;

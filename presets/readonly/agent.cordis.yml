@@ -27,6 +27,8 @@
   name: '@deepseek-ai/dsh-tool-fs-search'
 - id: tool-bash
   name: '@deepseek-ai/dsh-tool-bash'
+- id: tool-ask-user
+  name: '@deepseek-ai/dsh-tool-ask-user'
 - id: tool-workflow
   name: '@deepseek-ai/dsh-tool-workflow'
 

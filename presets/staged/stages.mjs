@@ -15,12 +15,12 @@ export const STAGES = [
   {
     name: 'understand',
     goal: 'Find out what is asked and how things stand. Reading, searching or asking the user completes this stage.',
-    tools: ['read', 'read_image', 'glob', 'grep', 'lsp', 'skill', 'web_search', 'web_fetch', 'ask_user_question', 'get_goal'],
+    tools: ['read', 'read_image', 'glob', 'grep', 'lsp', 'skill', 'web_search', 'web_fetch', 'ask_user_question', 'get_goal', 'present'],
     signals: ['read', 'read_image', 'glob', 'grep', 'web_search', 'web_fetch', 'ask_user_question'],
   },
   {
     name: 'plan',
-    goal: 'Decide what to do and how to check it. Recording the plan with todo_write completes this stage.',
+    goal: 'Decide what to do and how to check it. Recording the plan with todo_write, or its approval in plan mode, completes this stage.',
     tools: ['todo_write', 'exit_plan_mode', 'create_goal'],
     signals: ['todo_write', 'exit_plan_mode'],
   },

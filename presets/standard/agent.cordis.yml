@@ -20,5 +20,15 @@
   name: '@deepseek-ai/dsh-tool-todo'
   config:
     allowParallelInProgress: true
+- id: tool-goal
+  name: '@deepseek-ai/dsh-tool-goal'
+- id: command-goal
+  name: '@deepseek-ai/dsh-command-goal'
+- id: plan-mode
+  name: '@deepseek-ai/dsh-plan-mode'
+- id: tool-ask-user
+  name: '@deepseek-ai/dsh-tool-ask-user'
+- id: present
+  name: '@deepseek-ai/dsh-tool-present'
 - id: tool-workflow
   name: '@deepseek-ai/dsh-tool-workflow'

@@ -26,6 +26,9 @@ export const Config = Schema.object({
 // A command that fails is not a tool error: its result ends with one of these markers.
 const FAILED_COMMAND = /^\[(exit code: -?[1-9]|killed by signal|timed out after)/m
 
+// These fail when the user says no or is not there, which no other approach would mend.
+const ASKS_THE_USER = ['ask_user_question', 'exit_plan_mode']
+
 /** @param {Context} ctx @param {Options} config */
 export function apply(ctx, config) {
   const unknown = Object.keys(config).find(key => !(key in Config.dict))
@@ -83,6 +86,7 @@ function outcomes(events, { checkTools }) {
     if (type !== 'tool/result') continue
     const { toolCallId, isError, content } = data.message
     const call = started.get(toolCallId)
+    if (ASKS_THE_USER.includes(call.name)) continue
     const failed = isError || (checkTools.includes(call.name) && FAILED_COMMAND.test(textOf(content)))
     // The arguments of a call that failed may not be JSON.
     finished.push({ tool: call.name, failed, args: failed ? {} : (JSON.parse(call.arguments.trim() || '{}') ?? {}) })

@@ -5,16 +5,21 @@ pub(crate) mod commands;
 mod deepseek;
 mod feature;
 pub(crate) mod fs;
+pub(crate) mod goal;
 mod instructions;
 pub(crate) mod jobs;
 pub(crate) mod mcp;
 pub(crate) mod model;
 pub(crate) mod permission;
 mod persona;
+pub(crate) mod plan;
+mod present;
 pub(crate) mod presets;
 mod project;
 mod prompt;
 pub(crate) mod providers;
+pub(crate) mod questions;
+mod repeats;
 mod search;
 pub(crate) mod shell;
 pub(crate) mod skills;
@@ -49,6 +54,14 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<skills::SkillFilesystem>(),
     RowKind::of::<skills::SkillTool>(),
     RowKind::of::<todo::TodoTool>(),
+    RowKind::of::<goal::Goals>(),
+    RowKind::of::<goal::RoundDriver>(),
+    RowKind::of::<goal::GoalTools>(),
+    RowKind::of::<goal::GoalCommand>(),
+    RowKind::of::<plan::PlanMode>(),
+    RowKind::of::<questions::AskTool>(),
+    RowKind::of::<present::PresentTool>(),
+    RowKind::of::<repeats::RepeatReminder>(),
     RowKind::of::<code::Runtime>(),
     RowKind::of::<code::Tools>(),
     RowKind::of::<code::ToolPresentation>(),

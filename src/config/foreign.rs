@@ -10,9 +10,9 @@ const SAME_NAME: &str = "acp agent api-remotes attachment-local authorization cl
     session-projection-cache session-query-sqlite session-reference session-stats session-telemetry-otel \
     session-title session-turn-outline settings shell-env skill skill-badge skill-office storage storage-domain \
     storage-json token-meter tool-pwsh tool-working-directory typert-loader user-questions \
-    working-directory workspace workspace-changes command-compact command-goal compaction-basic goal \
-    goal-round-driver plan-mode repeat-tool-reminder spill-local spill-policy subagent \
-    subagent-fork-in-process subagent-spawn-in-process tool-goal tool-subagent tool-subagent-control \
+    working-directory workspace workspace-changes command-compact compaction-basic \
+    spill-local spill-policy subagent \
+    subagent-fork-in-process subagent-spawn-in-process tool-subagent tool-subagent-control \
     tool-web web web-deepseek-api web-fetch-http web-search-deepseek";
 
 const OTHER_NAME: &[(&str, &str)] = &[

@@ -1,0 +1,11 @@
+//! A goal keeps an agent working, a turn for each round, until it is complete, blocked or out of rounds.
+
+mod command;
+mod rounds;
+mod state;
+mod tools;
+
+pub(super) use command::GoalCommand;
+pub(super) use rounds::RoundDriver;
+pub(crate) use state::Goals;
+pub(super) use tools::GoalTools;
