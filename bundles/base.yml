@@ -37,6 +37,12 @@
 
 - id: fs-sandbox
   name: '@deepseek-ai/dsh-fs-sandbox'
+- id: spill-local
+  name: '@deepseek-ai/dsh-spill-local'
+- id: spill-policy
+  name: '@deepseek-ai/dsh-spill-policy'
+  config:
+    maxInlineTokens: 12500
 - id: fs-observation-policy
   name: '@deepseek-ai/dsh-fs-observation-policy'
 - id: mcp-resources

@@ -2,6 +2,7 @@
 
 mod bash;
 mod code;
+mod context;
 mod contracts;
 mod credentials;
 mod doctor;

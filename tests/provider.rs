@@ -159,3 +159,50 @@ fn reasoning_goes_back_unchanged_and_empty_where_there_was_none() {
     assert_eq!(sent[0]["reasoning_content"], " Think.\n思考 ");
     assert_eq!((&sent[1]["reasoning_content"], &sent[1]["content"]), (&json!(""), &json!("")));
 }
+
+/// Continues the only session, and returns the request that this makes.
+fn resume(world: &World) -> Request {
+    world.model.answers(|_| done());
+    world.run(&["headless", "--session-id", world.session_log()[0]["id"].as_str().unwrap(), "More."]).ok();
+    world.model.requests().pop().unwrap()
+}
+
+#[test]
+fn a_text_answer_keeps_its_reasoning_over_a_restart() {
+    let world = World::new();
+    world.turn([bash("true").reasoning("first"), done().reasoning("second")]).ok();
+    let request = resume(&world);
+    let sent: Vec<_> =
+        request.messages("assistant").iter().map(|message| &message["reasoning_content"]).collect();
+    assert_eq!(sent, ["first", "second"]);
+}
+
+#[test]
+fn a_session_killed_during_reasoning_goes_on() {
+    let world = World::new();
+    world.model.steps([text("").reasoning("Let me").silent()]);
+    let running = world.spawn(&["headless", "Go."]);
+    wait_until("the model is asked", || !world.model.requests().is_empty());
+    running.signal(rustix::process::Signal::KILL);
+    drop(running);
+    resume(&world).user_text().has("Go.").has("More.");
+}
+
+#[test]
+fn a_reply_of_reasoning_alone_goes_back_with_empty_content() {
+    let world = World::new();
+    world.turn([text("").reasoning("Let me").finish("length")]).exits(1);
+    assert_eq!(resume(&world).messages("assistant")[0]["content"], "");
+}
+
+#[test]
+fn a_call_streamed_with_empty_ids_reloads_from_the_log() {
+    let world = World::new();
+    let calls = [("first", "glob", "{\"pattern\":"), ("", "", "\"*\"}")].map(|(id, name, arguments)| {
+        let delta = json!({ "index": 0, "id": id, "function": { "name": name, "arguments": arguments } });
+        chunk(json!({ "tool_calls": [delta] }), None)
+    });
+    let ending = [chunk(json!({}), Some("tool_calls")), "data: [DONE]".to_owned()];
+    world.turn([Reply::raw(calls.into_iter().chain(ending)), done()]).ok();
+    assert_eq!(resume(&world).messages("tool")[0]["tool_call_id"], "first");
+}

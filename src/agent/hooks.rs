@@ -50,12 +50,17 @@ pub(crate) struct Generate {
     pub request: Request,
 }
 
+/// While this is in an agent's scope, replies are not its own words, and observers get no deltas of them.
+#[derive(Clone)]
+pub(crate) struct Unwatched;
+
 impl Hook for Generate {
     type Outcome = Reply;
 
     async fn finish(&mut self, agent: &Arc<Agent>) -> Result<Reply, Failure> {
         let provider = agent.scope.provider(&self.request.route.provider)?;
-        let observers = agent.observers();
+        let observers =
+            if agent.scope.nearest::<Unwatched>().is_some() { Vec::new() } else { agent.observers() };
         let sink = |delta: crate::llm::Delta<'_>| {
             observers.iter().for_each(|observer| observer.notice(agent, &Notice::Delta(delta)))
         };

@@ -22,7 +22,7 @@ pub(crate) use handle::{Agent, Owned, Status};
 pub(crate) use hook::{Hook, Listener, Next, Order};
 pub(crate) use hooks::{
     Approve, Assemble, ChooseRoute, Created, Execute, Generate, PostExecute, PreExecute, PreStep,
-    RequestFailed, TurnStopping, Verdict,
+    RequestFailed, TurnStopping, Unwatched, Verdict,
 };
 pub(crate) use host::{Host, Preset};
 pub(crate) use inbox::Queue;

@@ -2,6 +2,7 @@
 
 pub(crate) mod code;
 pub(crate) mod commands;
+pub(crate) mod context;
 mod deepseek;
 mod feature;
 pub(crate) mod fs;
@@ -48,6 +49,11 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<shell::BashTool>(),
     RowKind::of::<jobs::LocalJobs>(),
     RowKind::of::<jobs::JobTools>(),
+    RowKind::of::<context::LocalSpill>(),
+    RowKind::of::<context::SpillPolicy>(),
+    RowKind::of::<context::CompactionConfig>(),
+    RowKind::of::<context::CompactCommand>(),
+    RowKind::of::<context::Pruner>(),
     RowKind::of::<instructions::AgentInstructions>(),
     RowKind::of::<mcp::McpClient>(),
     RowKind::of::<mcp::McpResources>(),

@@ -2,18 +2,16 @@
 //! and then brings the row into the composition, where it is judged like any other.
 
 /// Ids whose package is `dsh-` and the id.
-const SAME_NAME: &str = "acp agent api-remotes attachment-local authorization client-hmr \
-    command-feedback commands config-editor cordis-client-runner cordis-host-runner deepseek-llm-api-extensions \
-    file-reference-local harness-dev-context hmr llm llm-deepseek-account llm-retry message-feedback office-to-pdf \
-    otel plugin-manager plugin-package-inventory-deepseek pwsh-sandbox schedule sdk-jsonrpc-server session \
-    session-checkpoint-policy session-log-deepseek session-persistence-jsonl session-projection \
-    session-projection-cache session-query-sqlite session-reference session-stats session-telemetry-otel \
-    session-title session-turn-outline settings shell-env skill skill-badge skill-office storage storage-domain \
-    storage-json token-meter tool-pwsh tool-working-directory typert-loader user-questions \
-    working-directory workspace workspace-changes command-compact compaction-basic \
-    spill-local spill-policy subagent \
-    subagent-fork-in-process subagent-spawn-in-process tool-subagent tool-subagent-control \
-    tool-web web web-deepseek-api web-fetch-http web-search-deepseek";
+const SAME_NAME: &str = "acp agent api-remotes attachment-local authorization client-hmr command-feedback commands \
+    config-editor cordis-client-runner cordis-host-runner deepseek-llm-api-extensions file-reference-local \
+    harness-dev-context hmr llm llm-deepseek-account llm-retry message-feedback office-to-pdf otel plugin-manager \
+    plugin-package-inventory-deepseek pwsh-sandbox schedule sdk-jsonrpc-server session session-checkpoint-policy \
+    session-log-deepseek session-persistence-jsonl session-projection session-projection-cache \
+    session-query-sqlite session-reference session-stats session-telemetry-otel session-title session-turn-outline \
+    settings shell-env skill skill-badge skill-office storage storage-domain storage-json token-meter tool-pwsh \
+    tool-working-directory typert-loader user-questions working-directory workspace workspace-changes subagent \
+    subagent-fork-in-process subagent-spawn-in-process tool-subagent tool-subagent-control tool-web web \
+    web-deepseek-api web-fetch-http web-search-deepseek";
 
 const OTHER_NAME: &[(&str, &str)] = &[
     ("account-controller", "dsh-api-account-controller"),

@@ -142,6 +142,17 @@ impl Message {
         })
     }
 
+    /// An estimate of what its words and calls cost in a request.
+    pub(crate) fn tokens(&self) -> u64 {
+        const FRAMING: usize = 4;
+        let words = self.content.iter().filter_map(|block| match block {
+            Block::Text { text } | Block::Reasoning { text, .. } => Some(text),
+            _ => None,
+        });
+        let calls = self.tool_calls().flat_map(|call| [&call.name, &call.arguments]);
+        (FRAMING + words.chain(calls).map(|text| super::estimate_tokens(text)).sum::<usize>()) as u64
+    }
+
     pub(crate) fn tool_calls(&self) -> impl Iterator<Item = &ToolCall> {
         self.content.iter().filter_map(|block| match block {
             Block::ToolCall(call) => Some(call),

@@ -21,6 +21,7 @@ pub(crate) use event::{
     now_ms,
 };
 use history::History;
+pub(crate) use history::{KEPT_SEQS, Shown};
 pub(crate) use lines::Lines;
 pub(crate) use log::Log;
 pub(crate) use pool::Pool;
@@ -129,6 +130,20 @@ impl Session {
     /// What the model sees.
     pub(crate) fn messages(&self) -> Vec<Arc<Message>> {
         self.state.lock().history.messages()
+    }
+
+    /// Like [`messages`](Self::messages), with the `seq` of each.
+    pub(crate) fn shown(&self) -> Vec<Shown> {
+        self.state.lock().history.shown()
+    }
+
+    /// The size of the next request: the provider's newest count, and an estimate of what has changed since.
+    pub(crate) fn tokens(&self) -> u64 {
+        self.state.lock().history.tokens()
+    }
+
+    pub(crate) fn event(&self, seq: u64) -> Option<Arc<Event>> {
+        self.state.lock().events.get(seq as usize).cloned()
     }
 
     /// The context messages of one source kind that the model still sees.

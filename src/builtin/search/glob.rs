@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{MOST_FOR_PROGRAMS, Searcher, Tree, pattern};
+use super::{MOST_FOR_PROGRAMS, Searcher, Tree, pattern, with_rest};
 use crate::agent::{Call, Effect, Native, Output, ToolError};
 
 pub(super) struct Glob {
@@ -53,24 +53,20 @@ impl Native for Glob {
             if sample && total > most {
                 spread(&mut paths, &tree.root.real);
             }
-            (
-                paths
-                    .iter()
-                    .take(most)
-                    .map(|path| tree.shown(path).to_string_lossy().into_owned())
-                    .collect::<Vec<_>>(),
-                total,
-            )
+            paths.iter().map(|path| tree.shown(path).to_string_lossy().into_owned()).collect::<Vec<_>>()
         };
-        let (paths, total) = self.searcher.run(call, args.path.as_deref(), search).await?;
-        let root = args.path.as_deref().unwrap_or(".");
-        let value = call.is_from_program().then(|| json!({ "root": root, "paths": paths, "total": total }));
+        let paths = self.searcher.run(call, args.path.as_deref(), search).await?;
+        let (root, total) = (args.path.as_deref().unwrap_or("."), paths.len());
+        let listed = &paths[..total.min(most)];
+        let value = call.is_from_program().then(|| json!({ "root": root, "paths": listed, "total": total }));
         let text = match total {
             0 => "No files found".to_owned(),
-            _ if total > most => format!(
-                "{}\n\n(Showing {most} of {total} paths. Narrow the pattern or the path.)",
-                paths.join("\n")
-            ),
+            _ if total > most => {
+                let shown = listed.join("\n");
+                let text =
+                    format!("{shown}\n\n(Showing {most} of {total} paths. Narrow the pattern or the path.)");
+                with_rest(call, text, paths.join("\n")).await
+            }
             _ => paths.join("\n"),
         };
         Ok(Output { value, ..text.into() })

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{MOST_FOR_PROGRAMS, Searcher, Tree, pattern};
+use super::{MOST_FOR_PROGRAMS, Searcher, Tree, pattern, with_rest};
 use crate::agent::{Call, Effect, Native, Output, ToolError};
 
 /// A file with a longer line is searched only up to it.
@@ -55,7 +55,8 @@ impl Native for Grep {
             .build(&args.pattern);
         let matcher = matcher.map_err(|error| ToolError::invalid(format!("invalid pattern: {error}")))?;
         let include = args.include.as_deref().filter(|glob| !glob.is_empty()).map(pattern).transpose()?;
-        let most = if call.is_from_program() { MOST_FOR_PROGRAMS } else { self.most };
+        // Those that are not shown go to a file.
+        let most = self.most.max(MOST_FOR_PROGRAMS);
         let (line_bytes, policy) = (self.line_bytes, call.agent.read_policy());
         let search = move |tree: &Tree| {
             let matches = Mutex::new(Matches::default());
@@ -87,7 +88,12 @@ impl Native for Grep {
             matches.into_inner()
         };
         let matches = self.searcher.run(call, args.path.as_deref(), search).await?;
-        Ok(Output { value: call.is_from_program().then(|| matches.value()), ..matches.render().into() })
+        let shown = if call.is_from_program() { most } else { self.most };
+        let mut text = matches.render(shown);
+        if matches.kept.len() > shown {
+            text = with_rest(call, text, matches.render(most)).await;
+        }
+        Ok(Output { value: call.is_from_program().then(|| matches.value()), ..text.into() })
     }
 }
 
@@ -115,8 +121,8 @@ impl Matches {
         json!({ "matches": matches.collect::<Vec<_>>(), "total": self.total })
     }
 
-    fn render(&self) -> String {
-        let mut text = match (self.total, self.kept.len()) {
+    fn render(&self, most: usize) -> String {
+        let mut text = match (self.total, self.kept.len().min(most)) {
             (0, _) => "No matches found".to_owned(),
             (1, _) => "Found 1 match".to_owned(),
             (total, kept) if kept < total => {
@@ -125,7 +131,7 @@ impl Matches {
             (total, _) => format!("Found {total} matches"),
         };
         let mut current = None;
-        for ((path, number), line) in &self.kept {
+        for ((path, number), line) in self.kept.iter().take(most) {
             if current.replace(path) != Some(path) {
                 let _ = write!(text, "\n\n{}", path.display());
             }

@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
+use super::context::spill;
 use super::fs::{Fs, Target};
 use super::{Feature, Mount, need};
 use crate::agent::{Call, Scope, ToolError};
@@ -136,6 +137,14 @@ impl Tree {
     fn matches(&self, pattern: &GlobMatcher, path: &Path) -> bool {
         let below_root = path.strip_prefix(&self.root.real).unwrap_or(path);
         [below_root, self.shown(path), path].into_iter().any(|spelling| pattern.is_match(spelling))
+    }
+}
+
+/// Adds to a list that was cut short where the `whole` of it can be read.
+async fn with_rest(call: &Call, shown: String, whole: String) -> String {
+    match spill::save(&call.agent, whole).await {
+        Some(pointer) => format!("{shown}\n[{pointer}]"),
+        None => shown,
     }
 }
 

@@ -68,8 +68,10 @@ impl Native for Bash {
             .map_or(limits.timeout, |ms| Duration::from_millis(ms.get()))
             .min(limits.max_timeout);
         let cwd = args.workdir.map_or_else(|| call.agent.cwd.clone(), |folder| call.agent.cwd.join(folder));
-        let streams =
-            Streams { stdout: Capture::new(limits.output_bytes), stderr: Capture::new(limits.output_bytes) };
+        let streams = Streams {
+            stdout: Capture::spilling(limits.output_bytes, call),
+            stderr: Capture::spilling(limits.output_bytes, call),
+        };
         let Ended { exit, timed_out } = shell
             .run(Command { script: args.command, cwd, timeout: Some(timeout), policy }, &streams)
             .await?;

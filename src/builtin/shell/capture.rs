@@ -1,12 +1,20 @@
 //! Bounded output: the start and the end of a stream, where commands say what matters.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
+use crate::agent::Call;
+use crate::builtin::context::{SpillFile, SpillStore, spill};
+
+/// A stream that loses more than this is not worth the disk.
+const MAX_SPILL_BYTES: u64 = 64 << 20;
+
 pub(crate) struct Capture {
     most: usize,
+    store: Option<Arc<SpillStore>>,
     kept: Mutex<Kept>,
 }
 
@@ -15,11 +23,18 @@ struct Kept {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     dropped: u64,
+    /// The head and all that was dropped after it.
+    file: Option<SpillFile>,
 }
 
 impl Capture {
     pub(crate) fn new(most: usize) -> Self {
-        Self { most, kept: Mutex::default() }
+        Self { most, store: None, kept: Mutex::default() }
+    }
+
+    /// For output that becomes the result of `call`. What does not fit can be read from a file.
+    pub(crate) fn spilling(most: usize, call: &Call) -> Self {
+        Self { store: call.agent.scope.service(), ..Self::new(most.min(spill::room(call))) }
     }
 
     pub(crate) fn push(&self, bytes: &[u8]) {
@@ -29,8 +44,17 @@ impl Capture {
         kept.head.extend_from_slice(head);
         kept.tail.extend(tail);
         let excess = kept.tail.len().saturating_sub(self.most - head_size);
-        kept.tail.drain(..excess);
+        if excess == 0 {
+            return;
+        }
+        if kept.dropped == 0 {
+            let file = self.store.as_ref().and_then(|store| store.create().ok());
+            kept.file = file.and_then(|file| extended(file, &kept.head));
+        }
         kept.dropped += excess as u64;
+        let dropped: Vec<_> = kept.tail.drain(..excess).collect();
+        let file = kept.file.take().filter(|_| kept.dropped <= MAX_SPILL_BYTES);
+        kept.file = file.and_then(|file| extended(file, &dropped));
     }
 
     pub(crate) async fn fill_from(&self, stream: Option<impl AsyncRead + Unpin>) {
@@ -44,11 +68,20 @@ impl Capture {
 
     /// What has come since the last call.
     pub(crate) fn take(&self) -> String {
-        let Kept { mut head, tail, dropped } = std::mem::take(&mut *self.kept.lock());
+        let Kept { mut head, mut tail, dropped, file } = std::mem::take(&mut *self.kept.lock());
         if dropped > 0 {
             head.extend(format!("\n[output truncated: {dropped} bytes left out]\n").bytes());
         }
+        let saved = file.and_then(|file| extended(file, tail.make_contiguous())?.finish().ok());
         head.extend(tail);
+        if let Some(path) = saved {
+            head.extend(format!("\n[{}]", spill::pointer(&path)).bytes());
+        }
         String::from_utf8_lossy(&head).into_owned()
     }
+}
+
+/// A file with a gap in it would mislead, so one that cannot be written is given up.
+fn extended(mut file: SpillFile, bytes: &[u8]) -> Option<SpillFile> {
+    file.append(bytes).ok().map(|()| file)
 }

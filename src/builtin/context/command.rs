@@ -1,0 +1,54 @@
+//! `/compact`.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::compaction::Compaction;
+use super::{CompactionConfig, meter};
+use crate::agent::{Agent, Status};
+use crate::builtin::commands::{Command, Usage, refusal};
+use crate::builtin::{Feature, Mount};
+use crate::llm::Failure;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CompactCommand {}
+
+impl Feature for CompactCommand {
+    const NAME: &'static str = "@deepseek-ai/dsh-command-compact";
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        let usage = Usage::new("compact", "[what to keep]", "Replace the conversation with a summary");
+        at.scope.add_command(usage, self);
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Command for CompactCommand {
+    async fn run(&self, agent: &Arc<Agent>, focus: &str) -> Result<String, Failure> {
+        let config: Arc<CompactionConfig> =
+            agent.scope.nearest().ok_or_else(|| refusal("/compact needs the row compaction-basic"))?;
+        if agent.status() == Status::Running {
+            return Err(refusal("/compact is not available during a turn; wait for its end, or stop it"));
+        }
+        let _idle = agent.between_turns().await;
+        let (route, history, before) =
+            (meter::current_route(agent), agent.session.shown(), agent.session.tokens());
+        let compaction =
+            Compaction { agent, policy: config.policy(&route), route: &route, turn: None, focus };
+        let count = compaction.run(&history, history.len()).await?;
+        if count == 0 {
+            return Ok("Nothing to compact.".to_owned());
+        }
+        let after = meter::measure(agent)?;
+        Ok(format!(
+            "Compacted {count} messages: about {before} tokens are now {}, {}% of the window.",
+            after.total_tokens,
+            after.percent()
+        ))
+    }
+}
