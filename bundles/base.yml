@@ -55,6 +55,16 @@
   name: '@deepseek-ai/dsh-ptc-runtime-node'
 - id: jobs
   name: '@deepseek-ai/dsh-jobs-local'
+- id: subagent
+  name: '@deepseek-ai/dsh-subagent'
+- id: subagent-spawn-in-process
+  name: '@deepseek-ai/dsh-subagent-spawn-in-process'
+- id: subagent-fork-in-process
+  name: '@deepseek-ai/dsh-subagent-fork-in-process'
+- id: subagent-model-selection-settings
+  name: '@deepseek-ai/dsh-tool-subagent/model-selection-settings'
+- id: tool-subagent-report
+  name: '@deepseek-ai/dsh-tool-subagent-report'
 - id: workflow-ptc
   name: '@deepseek-ai/dsh-workflow-ptc'
   config:

@@ -5,6 +5,7 @@ mod code;
 mod context;
 mod contracts;
 mod credentials;
+mod delegation;
 mod doctor;
 mod dry_run;
 mod endpoints;

@@ -36,5 +36,21 @@
   name: '@deepseek-ai/dsh-tool-ask-user'
 - id: present
   name: '@deepseek-ai/dsh-tool-present'
+- id: tool-subagent
+  name: '@deepseek-ai/dsh-tool-subagent'
+  config:
+    provider: spawn
+    toolName: subagent
+    modelSelection: true
+- id: tool-subagent-fork
+  name: '@deepseek-ai/dsh-tool-subagent'
+  config:
+    provider: fork
+    toolName: subagent_fork
+- id: tool-subagent-control
+  name: '@deepseek-ai/dsh-tool-subagent-control'
+- id: tool-ralph
+  name: '@deepseek-ai/dsh-tool-ralph'
+  disabled: true
 - id: tool-workflow
   name: '@deepseek-ai/dsh-tool-workflow'

@@ -10,7 +10,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::inbox::Inbox;
-use super::{Created, Host, Notice, Preset, Queue, Scope, Spec, turn};
+use super::{Created, Host, MaxDepth, Notice, Preset, Queue, Scope, Spec, turn};
 use crate::llm::{Failure, Message, Route};
 use crate::session::{Body, Event, Session, Span};
 
@@ -122,7 +122,12 @@ impl Agent {
         self.scope.provider(&route.provider)?.adapter.check(&route)
     }
 
+    pub(crate) fn may_have_children(&self) -> bool {
+        MaxDepth::check(&self.scope, self.session.header.delegation_depth + 1).is_ok()
+    }
+
     pub(crate) fn child_spec(&self) -> Result<Spec, Failure> {
+        MaxDepth::check(&self.scope, self.session.header.delegation_depth + 1)?;
         let mut spec = self.spec.lock().clone();
         spec.permissions.sandbox = self.mode();
         spec.child(Some(self.id()))

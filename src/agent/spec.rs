@@ -15,9 +15,17 @@ pub(crate) type Heritage = Arc<dyn Fn(&Scope) + Send + Sync>;
 #[derive(Clone, Copy)]
 pub(crate) struct MaxDepth(pub u32);
 
-impl Default for MaxDepth {
-    fn default() -> Self {
-        Self(3)
+impl MaxDepth {
+    /// The lowest limit in reach counts, so that no way of starting a child gets round another's.
+    pub(super) fn check(scope: &Scope, depth: u32) -> Result<(), Failure> {
+        let limit = scope.all().into_iter().map(|Self(limit)| limit).min().unwrap_or(3);
+        if depth > limit {
+            return Err(Failure::new(
+                "MAX_DEPTH",
+                format!("subagent depth {depth} exceeds maxDepth {limit}"),
+            ));
+        }
+        Ok(())
     }
 }
 
@@ -38,13 +46,7 @@ impl Spec {
     /// A child has nobody to ask, so it can never get more than its parent has.
     pub(crate) fn child(mut self, parent: Option<&str>) -> Result<Self, Failure> {
         self.depth += 1;
-        let MaxDepth(limit) = self.preset.scope.nearest().unwrap_or_default();
-        if self.depth > limit {
-            return Err(Failure::new(
-                "MAX_DEPTH",
-                format!("subagent depth {} exceeds maxDepth {limit}", self.depth),
-            ));
-        }
+        MaxDepth::check(&self.preset.scope, self.depth)?;
         self.parent = parent.map(str::to_owned);
         self.permissions = Permissions {
             sandbox: self.permissions.within(&self.preset.scope),
@@ -53,12 +55,14 @@ impl Spec {
         Ok(self)
     }
 
-    /// Gives a child another preset. The guards of the one that it leaves still hold, since a model may have chosen.
+    /// Gives a child another preset. The guards and the depth limit of the one that it leaves still hold,
+    /// since a model may have chosen.
     pub(crate) fn under(mut self, preset: Arc<Preset>) -> Self {
         let left = std::mem::replace(&mut self.preset, preset);
         if !Arc::ptr_eq(&left, &self.preset) {
             self.heritage.push(Arc::new(move |scope| {
                 left.scope.own::<Arc<dyn Guard>>().into_iter().for_each(|guard| drop(scope.add(guard)));
+                left.scope.own::<MaxDepth>().into_iter().for_each(|limit| drop(scope.add(limit)));
                 scope.adopt_listeners::<PreExecute>(&left.scope);
             }));
         }

@@ -21,9 +21,11 @@ mod prompt;
 pub(crate) mod providers;
 pub(crate) mod questions;
 mod repeats;
+mod ralph;
 mod search;
 pub(crate) mod shell;
 pub(crate) mod skills;
+pub(crate) mod subagent;
 mod todo;
 mod workflow;
 
@@ -71,6 +73,15 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<code::Runtime>(),
     RowKind::of::<code::Tools>(),
     RowKind::of::<code::ToolPresentation>(),
+    RowKind::of::<subagent::Runtime>(),
+    RowKind::of::<subagent::SpawnProvider>(),
+    RowKind::of::<subagent::ForkProvider>(),
+    RowKind::of::<subagent::ModelSelection>(),
+    RowKind::of::<subagent::SubagentTool>(),
+    RowKind::of::<subagent::ControlTools>(),
+    RowKind::of::<subagent::ListTool>(),
+    RowKind::of::<subagent::ReportTool>(),
+    RowKind::of::<ralph::RalphTool>(),
     RowKind::of::<workflow::Engine>(),
     RowKind::of::<workflow::WorkflowTool>(),
 ];

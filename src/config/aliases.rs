@@ -3,6 +3,7 @@
 const ROW_IDS: &[(&str, &str)] = &[
     ("code-runtime", "ptc-runtime"),
     ("agent-preset-registry", "agent-presets"),
+    ("subagent-model-selection", "subagent-model-selection-settings"),
     ("workflow-worker-thread", "workflow-ptc"),
 ];
 

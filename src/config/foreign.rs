@@ -9,8 +9,7 @@ const SAME_NAME: &str = "acp agent api-remotes attachment-local authorization cl
     session-log-deepseek session-persistence-jsonl session-projection session-projection-cache \
     session-query-sqlite session-reference session-stats session-telemetry-otel session-title session-turn-outline \
     settings shell-env skill skill-badge skill-office storage storage-domain storage-json token-meter tool-pwsh \
-    tool-working-directory typert-loader user-questions working-directory workspace workspace-changes subagent \
-    subagent-fork-in-process subagent-spawn-in-process tool-subagent tool-subagent-control tool-web web \
+    tool-working-directory typert-loader user-questions working-directory workspace workspace-changes tool-web web \
     web-deepseek-api web-fetch-http web-search-deepseek";
 
 const OTHER_NAME: &[(&str, &str)] = &[
@@ -45,6 +44,7 @@ const OTHER_NAME: &[(&str, &str)] = &[
     ("timeout-policy", "dsh-tool-call-timeout-policy"),
     ("timer", "cordis-plugin-timer"),
     ("tool-plugin-manager", "dsh-plugin-manager/tools"),
+    ("tool-subagent-list-agents", "dsh-tool-subagent-control/list-agents"),
     ("typert", "dsh-typert-registry"),
     ("typert-gateway", "dsh-api-gateway"),
     ("web-runtime", "dsh-web-app"),

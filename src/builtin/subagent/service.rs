@@ -1,0 +1,210 @@
+//! The `subagents` service and its rows.
+
+use std::num::NonZeroU16;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use tokio::sync::{Semaphore, oneshot};
+
+use super::child::{Delegate, Ended, Provider, Request};
+use super::family::{self, Member};
+use crate::agent::{Agent, Generate, Listener, MaxDepth, Next, Order, Queue, Service, Status};
+use crate::builtin::{Feature, Mount};
+use crate::llm::{Failure, Message, Reply};
+use crate::sandbox::{ApprovalPolicy, Permissions};
+
+/// Starts children and speaks to them. [`Ended`] tells of each end.
+pub(crate) struct Subagents;
+
+impl Service for Subagents {
+    const NAME: &'static str = "subagents";
+}
+
+/// A child that gives one answer. Dropping this cancels it.
+pub(crate) struct Run {
+    pub id: String,
+    ended: oneshot::Receiver<Ended>,
+}
+
+impl Run {
+    pub(crate) async fn ended(self) -> Ended {
+        self.ended.await.expect("the task of a run ends by sending")
+    }
+}
+
+/// A continuable child as a list shows it.
+#[derive(Serialize)]
+pub(crate) struct Listed {
+    pub id: String,
+    pub label: String,
+    /// `running`, `idle`, or `ready` for one that is only on disk.
+    pub status: &'static str,
+    pub parent: String,
+    /// 1 for a child of the agent that asked.
+    pub depth: u32,
+    #[serde(skip)]
+    agent: Option<Arc<Agent>>,
+}
+
+impl Subagents {
+    pub(crate) async fn start(&self, parent: &Arc<Agent>, request: Request) -> Result<Run, Failure> {
+        let Request { profile, prompt, route } = request;
+        let child = profile.create(parent, route).await?;
+        let (id, (mut sender, ended)) = (child.id().to_owned(), oneshot::channel());
+        let parent = parent.clone();
+        parent.host().clone().spawn(async move {
+            let error = tokio::select! {
+                biased;
+                () = sender.closed() => Some(Failure::new("ABORTED", "it was cancelled")),
+                answer = child.ask(prompt) => answer.err(),
+            };
+            let mut ended = Ended::new(&child, &profile, error);
+            drop(child);
+            ended.announce(&parent).await;
+            // Nobody waits for a run that was cancelled.
+            let _ = sender.send(ended);
+        });
+        Ok(Run { id, ended })
+    }
+
+    /// Gives the id of a child that works in the background, and wakes its parent each time that it is done.
+    pub(crate) async fn start_continuable(
+        &self,
+        parent: &Arc<Agent>,
+        Request { profile, prompt, route }: Request,
+    ) -> Result<String, Failure> {
+        let child = family::adopt(parent, profile.create(parent, route).await?, profile);
+        child.followup(prompt);
+        Ok(child.id().to_owned())
+    }
+
+    /// Gives a message to a continuable child of `parent`, and wakes it.
+    pub(crate) async fn followup(
+        &self,
+        parent: &Arc<Agent>,
+        id: &str,
+        message: Arc<Message>,
+        queue: Queue,
+    ) -> Result<(), Failure> {
+        let Member { profile, agent } = family::members(parent).swap_remove(id).ok_or_else(|| unknown(id))?;
+        let child = match agent {
+            Some(child) => Arc::clone(&**child),
+            None => family::adopt(parent, profile.reopen(parent, id).await?, profile),
+        };
+        // The user may have narrowed the parent's sandbox since the child began.
+        let sandbox = child.mode().min(parent.mode());
+        child.set_permissions(Permissions { sandbox, approval: ApprovalPolicy::Never });
+        child.send(message, queue, true);
+        Ok(())
+    }
+
+    /// Stops the turn of a continuable descendant, and says whether it was in one.
+    pub(crate) fn interrupt(&self, ancestor: &Agent, id: &str) -> Result<bool, Failure> {
+        let listed =
+            self.list(ancestor).into_iter().find(|listed| listed.id == id).ok_or_else(|| unknown(id))?;
+        let running = listed.agent.filter(|agent| agent.status() == Status::Running);
+        Ok(running.inspect(|agent| agent.interrupt()).is_some())
+    }
+
+    /// The continuable descendants of `parent`, each before its own children.
+    pub(crate) fn list(&self, parent: &Agent) -> Vec<Listed> {
+        let mut all = Vec::new();
+        for (id, Member { profile, agent }) in family::members(parent) {
+            let agent = agent.map(|child| Arc::clone(&**child));
+            let status = match agent.as_ref().map(|agent| agent.status()) {
+                Some(Status::Running) => "running",
+                Some(Status::Idle) => "idle",
+                None => "ready",
+            };
+            let below = agent.as_ref().map(|agent| self.list(agent)).unwrap_or_default();
+            all.push(Listed {
+                id,
+                label: profile.label,
+                status,
+                parent: parent.id().to_owned(),
+                depth: 1,
+                agent,
+            });
+            all.extend(below.into_iter().map(|listed| Listed { depth: listed.depth + 1, ..listed }));
+        }
+        all
+    }
+}
+
+fn unknown(id: &str) -> Failure {
+    Failure::new("UNKNOWN_AGENT", format!("{id:?} is not a background subagent of yours; see list_agents"))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct Runtime {
+    /// Levels of children, however they are started; 3 by default.
+    max_depth: Option<u32>,
+    /// Subagents that may ask a model at once. The rest wait.
+    max_active_subagents: Option<NonZeroU16>,
+}
+
+impl Feature for Runtime {
+    const NAME: &'static str = "@deepseek-ai/dsh-subagent";
+    const PROVIDES: &'static [&'static str] = &[Subagents::NAME];
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        if at.scope.service::<Subagents>().is_none() {
+            at.scope.observe(family::keep_track);
+        }
+        at.scope.provide(Arc::new(Subagents));
+        if let Some(limit) = self.max_depth {
+            at.scope.add(MaxDepth(limit));
+        }
+        if let Some(limit) = self.max_active_subagents {
+            at.scope.listen(Order::First, TakeTurns(Semaphore::new(limit.get().into())));
+        }
+        Ok(())
+    }
+}
+
+/// A place is held for one request, so a subagent that waits for its own children holds none.
+struct TakeTurns(Semaphore);
+
+#[async_trait]
+impl Listener<Generate> for TakeTurns {
+    async fn handle(
+        &self,
+        agent: &Arc<Agent>,
+        hook: &mut Generate,
+        next: Next<'_, Generate>,
+    ) -> Result<Reply, Failure> {
+        let _place = match agent.scope.nearest() {
+            Some(Delegate) => self.0.acquire().await.ok(),
+            None => None,
+        };
+        next.run(hook).await
+    }
+}
+
+/// Starts children that see only their task.
+pub(crate) type SpawnProvider = InProcess<false>;
+/// Starts children that see their parent's finished turns.
+pub(crate) type ForkProvider = InProcess<true>;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct InProcess<const FORKS: bool> {
+    provider_name: Option<String>,
+}
+
+impl<const FORKS: bool> Feature for InProcess<FORKS> {
+    const NAME: &'static str = if FORKS {
+        "@deepseek-ai/dsh-subagent-fork-in-process"
+    } else {
+        "@deepseek-ai/dsh-subagent-spawn-in-process"
+    };
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        let name = self.provider_name.unwrap_or_else(|| if FORKS { "fork" } else { "spawn" }.to_owned());
+        at.scope.add(Provider { name, forks: FORKS });
+        Ok(())
+    }
+}
