@@ -6,7 +6,7 @@ use crate::support::*;
 
 #[test]
 fn each_passes_its_own_tests() {
-    for preset in ["readonly", "verified", "staged"] {
+    for preset in ["minimal", "readonly", "verified", "staged"] {
         World::new().run(&["preset", "test", preset]).ok();
     }
 }

@@ -26,6 +26,7 @@ mod search;
 pub(crate) mod shell;
 pub(crate) mod skills;
 pub(crate) mod subagent;
+mod terminal;
 mod todo;
 mod workflow;
 
@@ -49,6 +50,10 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<search::SearchTools>(),
     RowKind::of::<shell::LocalShell>(),
     RowKind::of::<shell::BashTool>(),
+    RowKind::of::<shell::WorkingDirectoryTool>(),
+    RowKind::of::<terminal::TerminalBash>(),
+    RowKind::of::<terminal::PersistentBash>(),
+    RowKind::of::<fs::EditorTool>(),
     RowKind::of::<jobs::LocalJobs>(),
     RowKind::of::<jobs::JobTools>(),
     RowKind::of::<context::LocalSpill>(),

@@ -7,7 +7,9 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
+use super::jobs::{Jobs, NewJob};
 use super::{Feature, Mount, need};
 use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
 use crate::script::{Meta, Script};
@@ -68,6 +70,7 @@ With isolation: 'worktree' it edits its own checkout of HEAD, and its changes go
 pub(super) struct WorkflowTool {
     tool_name: Option<String>,
     max_result_chars: Option<NonZeroUsize>,
+    enable_run_in_background: Option<bool>,
 }
 
 impl Feature for WorkflowTool {
@@ -78,6 +81,7 @@ impl Feature for WorkflowTool {
         let tool = Workflow {
             scope: at.scope.clone(),
             most_chars: self.max_result_chars.map_or(50_000, NonZeroUsize::get),
+            background: self.enable_run_in_background != Some(false),
         };
         at.scope.add_tool(self.tool_name.as_deref().unwrap_or("workflow"), DESCRIPTION, tool);
         Ok(())
@@ -87,6 +91,7 @@ impl Feature for WorkflowTool {
 struct Workflow {
     scope: Scope,
     most_chars: usize,
+    background: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -99,6 +104,8 @@ struct Args {
     args: Value,
     /// The id of an earlier run to go on with; finished children are not run again. Give `script` only to change it.
     resume: Option<String>,
+    /// Return a job id at once.
+    run_in_background: Option<bool>,
 }
 
 fn source(meta: Meta, text: String) -> Result<Source, ToolError> {
@@ -113,7 +120,7 @@ fn failed(cause: impl ToString) -> ToolError {
 
 /// Gives the run and its name.
 fn prepare(
-    Args { meta, script, args, resume }: Args,
+    Args { meta, script, args, resume, .. }: Args,
     agent: &Agent,
     runner: Runner,
 ) -> Result<(Run, String), ToolError> {
@@ -150,23 +157,37 @@ impl Native for Workflow {
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         let (agent, limits) = (&call.agent, *need::<Limits>(&self.scope)?);
         let runner = Runner { template: agent.child_spec()?, limits, watcher: agent.scope.nearest() };
-        let (run, name) = prepare(args, agent, runner)?;
-        let outcome = run.execute(&call.cancel).await;
-        let summary = &outcome.summary;
-        let mut notes = summary.failures(20);
-        notes.extend(summary.branches.iter().map(|(label, branch)| format!("branch of {label}: {branch}\n")));
-        if summary.ended() > 0 && outcome.resume_command().is_some() {
-            notes += &format!("To run only what is left, call again with resume: \"{}\"\n", summary.id);
-        }
-        let value =
-            outcome.result.map_err(|stop| failed(format!("workflow \"{name}\" failed: {stop}\n{notes}")))?;
-
-        let mut json = format!("{value:#}");
-        if let Some((cut, _)) = json.char_indices().nth(self.most_chars) {
-            json.replace_range(cut.., "\n[result truncated: return less from the script]");
-        }
-        let text =
-            format!("workflow \"{name}\" completed ({}).\n{notes}Return value:\n{json}", summary.counts());
-        Ok(Output { value: Some(value), ..text.into() })
+        let jobs = Jobs::if_asked(agent, args.run_in_background, self.background)?;
+        let ((run, name), most_chars) = (prepare(args, agent, runner)?, self.most_chars);
+        let Some(jobs) = jobs else { return execute(run, &name, most_chars, &call.cancel).await };
+        let new = NewJob { kind: "workflow", label: name.clone(), awaited: true, stream: None };
+        let job = jobs
+            .start(agent, new, |stop| async move { execute(run, &name, most_chars, &stop).await.into() })?;
+        Ok(job.started())
     }
+}
+
+/// Takes a run to its end, and tells the model how it went.
+async fn execute(
+    run: Run,
+    name: &str,
+    most_chars: usize,
+    cancel: &CancellationToken,
+) -> Result<Output, ToolError> {
+    let outcome = run.execute(cancel).await;
+    let summary = &outcome.summary;
+    let mut notes = summary.failures(20);
+    notes.extend(summary.branches.iter().map(|(label, branch)| format!("branch of {label}: {branch}\n")));
+    if summary.ended() > 0 && outcome.resume_command().is_some() {
+        notes += &format!("To run only what is left, call again with resume: \"{}\"\n", summary.id);
+    }
+    let value =
+        outcome.result.map_err(|stop| failed(format!("workflow \"{name}\" failed: {stop}\n{notes}")))?;
+
+    let mut json = format!("{value:#}");
+    if let Some((cut, _)) = json.char_indices().nth(most_chars) {
+        json.replace_range(cut.., "\n[result truncated: return less from the script]");
+    }
+    let text = format!("workflow \"{name}\" completed ({}).\n{notes}Return value:\n{json}", summary.counts());
+    Ok(Output { value: Some(value), ..text.into() })
 }

@@ -33,9 +33,11 @@ const INERT: &[(&str, &[&str])] = &[
             "dsh-shell-env",
             "dsh-skill",
             "dsh-subprocess-local",
+            "dsh-terminal",
             "dsh-token-meter",
             "dsh-tool-call-timeout-policy",
             "dsh-user-questions",
+            "dsh-working-directory",
         ],
     ),
     (

@@ -1,6 +1,7 @@
 //! Files: the service, its local provider, and the tools over it.
 
 mod change;
+mod editor;
 mod local;
 mod observed;
 mod read;
@@ -12,6 +13,7 @@ use std::num::NonZeroUsize;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub(super) use editor::EditorTool;
 pub(super) use local::LocalFs;
 pub(super) use observed::ObservationPolicy;
 pub(crate) use service::{Expect, FileKind, Fs, Info, Target};

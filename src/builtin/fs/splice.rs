@@ -45,6 +45,20 @@ pub(super) fn replace(file: &[u8], old: &str, new: &str) -> (Vec<u8>, usize) {
     (result, matches)
 }
 
+/// Adds `text` as whole lines after line `after`, if the file has that many.
+pub(super) fn insert(file: &[u8], after: usize, text: &str) -> Option<Vec<u8>> {
+    let body = file.strip_prefix(BOM).unwrap_or(file);
+    let mut lines = body.split_inclusive(|byte| *byte == b'\n');
+    let above = (0..after).map(|_| lines.next().map(<[u8]>::len)).sum::<Option<usize>>()?;
+    let (head, tail) = file.split_at(file.len() - body.len() + above);
+    let text = match (after > 0 && !head.ends_with(b"\n"), text.ends_with('\n')) {
+        (true, _) => format!("\n{text}"),
+        (false, true) => text.to_owned(),
+        (false, false) => format!("{text}\n"),
+    };
+    Some([head, with_line_ends_of(file, &text).as_bytes(), tail].concat())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -65,6 +65,19 @@ impl Jobs {
         Ok(jobs)
     }
 
+    /// The service, if a call `asked` for `run_in_background`, which its tool's row may not have `enabled`.
+    pub(crate) fn if_asked(
+        agent: &Agent,
+        asked: Option<bool>,
+        enabled: bool,
+    ) -> Result<Option<Arc<Self>>, ToolError> {
+        match asked {
+            Some(true) if enabled => Self::open_to(agent).map(Some),
+            Some(true) => Err(ToolError::invalid("run_in_background is turned off for this tool")),
+            _ => Ok(None),
+        }
+    }
+
     fn admit(&self, agent: &Agent) -> Result<Delivery, ToolError> {
         let can_read = agent.scope.tools().contains_key("job_output");
         let delivery = agent.scope.nearest().filter(|_| can_read).ok_or_else(|| {

@@ -8,8 +8,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Capture, Command, Ended, Shell, Streams};
+use super::background::Running;
+use super::{Capture, Command, Ended, Shell};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
+use crate::builtin::jobs::Jobs;
 use crate::builtin::{Feature, Mount, need, permission};
 use crate::sandbox::{self, Mode};
 
@@ -17,20 +19,31 @@ const DESCRIPTION: &str = "Run a command in a fresh bash with no input. Nothing 
     whatever it starts ends with it. For files, prefer read, edit, glob and grep.";
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct BashTool {}
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct BashTool {
+    enable_run_in_background: Option<bool>,
+    /// A command that runs out of time goes on as a job, in place of being killed.
+    #[serde(default)]
+    promote_on_timeout: bool,
+}
 
 impl Feature for BashTool {
     const NAME: &'static str = "@deepseek-ai/dsh-tool-bash";
     const INJECTS: &'static [&'static str] = &["shell"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        at.scope.add_tool("bash", DESCRIPTION, Bash(at.scope.clone()));
+        let background = self.enable_run_in_background != Some(false);
+        let promote = background && self.promote_on_timeout;
+        at.scope.add_tool("bash", DESCRIPTION, Bash { scope: at.scope.clone(), background, promote });
         Ok(())
     }
 }
 
-struct Bash(Scope);
+struct Bash {
+    scope: Scope,
+    background: bool,
+    promote: bool,
+}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -43,6 +56,8 @@ struct Args {
     timeout_ms: Option<NonZeroU64>,
     /// Where to run it; the workspace by default.
     workdir: Option<String>,
+    /// Return a job id at once. No timeout applies.
+    run_in_background: Option<bool>,
     /// Only to retry after a sandbox denial.
     #[schemars(with = "Option<permission::WiderMode>")]
     sandbox_permissions: Option<Mode>,
@@ -60,23 +75,39 @@ impl Native for Bash {
         if args.command.trim().is_empty() {
             return Err(ToolError::invalid("the command is empty"));
         }
-        let shell = need::<dyn Shell>(&self.0)?;
+        let (agent, shell) = (&call.agent, need::<dyn Shell>(&self.scope)?);
+        let jobs = Jobs::if_asked(agent, args.run_in_background, self.background)?;
         let policy = call.policy(args.sandbox_permissions, args.justification.as_deref()).await?;
         let (mode, limits) = (policy.mode, shell.limits());
         let timeout = args
             .timeout_ms
             .map_or(limits.timeout, |ms| Duration::from_millis(ms.get()))
             .min(limits.max_timeout);
-        let cwd = args.workdir.map_or_else(|| call.agent.cwd.clone(), |folder| call.agent.cwd.join(folder));
-        let streams = Streams {
-            stdout: Capture::spilling(limits.output_bytes, call),
-            stderr: Capture::spilling(limits.output_bytes, call),
-        };
-        let Ended { exit, timed_out } = shell
-            .run(Command { script: args.command, cwd, timeout: Some(timeout), policy }, &streams)
-            .await?;
+        let cwd = args.workdir.map_or_else(|| agent.cwd.clone(), |folder| agent.cwd.join(folder));
+        let command = Command { script: args.command, cwd, timeout: None, policy };
+        if let Some(jobs) = jobs {
+            let most_bytes = jobs.retain_bytes.unwrap_or(limits.output_bytes);
+            let running = Running::new(shell, command, || Capture::new(most_bytes));
+            return Ok(running.into_job(&jobs, agent)?.started());
+        }
 
-        let (stdout, stderr) = (streams.stdout.take(), streams.stderr.take());
+        let rescue = self.promote.then(|| Jobs::open_to(agent).ok()).flatten();
+        let command = Command { timeout: rescue.is_none().then_some(timeout), ..command };
+        let mut running = Running::new(shell, command, || Capture::spilling(limits.output_bytes, call));
+        let Ended { exit, timed_out } = match rescue {
+            None => (&mut running.end).await?,
+            Some(jobs) => match tokio::time::timeout(timeout, &mut running.end).await {
+                Ok(ended) => ended?,
+                Err(_) => {
+                    let job = running.into_job(&jobs, agent)?;
+                    let marker =
+                        format!("[still running after {}ms, as job {}]", timeout.as_millis(), job.id);
+                    return Ok(Output { value: job.started().value, ..(job.read().1 + &marker).into() });
+                }
+            },
+        };
+
+        let (stdout, stderr) = (running.streams.stdout.take(), running.streams.stderr.take());
         let denied = mode != Mode::DangerFullAccess
             && exit.code != Some(0)
             && (sandbox::looks_denied(&stderr) || sandbox::looks_denied(&stdout));

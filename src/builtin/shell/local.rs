@@ -14,7 +14,7 @@ use super::{Command, Ended, Limits, Shell, Streams};
 use crate::agent::{Scope, ToolError};
 use crate::builtin::{Feature, Mount};
 use crate::config::Environment;
-use crate::sandbox::{self, Launch, Mode};
+use crate::sandbox::{self, Launch, Mode, Policy};
 
 /// Nobody is there to page, to type a password or to see colours.
 const UNATTENDED: [(&str, &str); 5] = [
@@ -75,6 +75,16 @@ pub(crate) fn keyless_env(env: &Environment, scope: &Scope) -> Vec<(OsString, Os
     vars
 }
 
+/// The environment of a model's commands.
+pub(crate) fn command_env(env: &Environment, scope: &Scope, policy: &Policy) -> Vec<(OsString, OsString)> {
+    let mut vars = keyless_env(env, scope);
+    vars.extend(UNATTENDED.map(|(name, value)| (name.into(), value.into())));
+    if policy.mode != Mode::DangerFullAccess {
+        vars.extend(policy.temp.iter().map(|temp| ("TMPDIR".into(), temp.into())));
+    }
+    vars
+}
+
 struct Bash {
     limits: Limits,
     grace: Duration,
@@ -85,11 +95,7 @@ struct Bash {
 
 impl Bash {
     fn launch(&self, Command { script, cwd, policy, .. }: Command) -> Launch {
-        let mut env = keyless_env(&self.env, &self.scope);
-        env.extend(UNATTENDED.map(|(name, value)| (name.into(), value.into())));
-        if policy.mode != Mode::DangerFullAccess {
-            env.extend(policy.temp.iter().map(|temp| ("TMPDIR".into(), temp.into())));
-        }
+        let env = command_env(&self.env, &self.scope, &policy);
         let args = vec!["-c".into(), script.into()];
         Launch {
             program: "bash".into(),

@@ -1,12 +1,15 @@
 //! Commands: the service, its local provider, and the `bash` tool over it.
 
+mod background;
 mod bash;
 mod capture;
+mod directory;
 mod local;
 mod service;
 
 pub(super) use bash::BashTool;
 pub(crate) use capture::Capture;
+pub(super) use directory::WorkingDirectoryTool;
 pub(super) use local::LocalShell;
-pub(crate) use local::{KeyName, keyless_env};
+pub(crate) use local::{KeyName, command_env, keyless_env};
 pub(crate) use service::{Command, Ended, Limits, Shell, Streams};

@@ -1,0 +1,3 @@
+name: Minimal
+description: One shell that lasts from call to call, an editor, and a one-line prompt.
+order: 1

@@ -1,0 +1,21 @@
+//! dsh's row for a tool that moves the working directory. Here the sandbox is drawn around it, so it stays.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::builtin::{Feature, Mount};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct WorkingDirectoryTool {}
+
+impl Feature for WorkingDirectoryTool {
+    const NAME: &'static str = "@deepseek-ai/dsh-tool-working-directory";
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        at.host.env.warnings.warn(
+            "qdsh has no `working_directory` tool: a session keeps its directory, and `bash` takes a `workdir`",
+        );
+        Ok(())
+    }
+}
