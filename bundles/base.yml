@@ -34,6 +34,15 @@
   name: '@deepseek-ai/dsh-goal-round-driver'
 - id: repeat-tool-reminder
   name: '@deepseek-ai/dsh-repeat-tool-reminder'
+- id: web
+  name: '@deepseek-ai/dsh-web'
+  config:
+    searchProvider: deepseek-official
+    fetchProvider: http
+- id: web-search-deepseek
+  name: '@deepseek-ai/dsh-web-search-deepseek'
+- id: web-fetch-http
+  name: '@deepseek-ai/dsh-web-fetch-http'
 
 - id: fs-sandbox
   name: '@deepseek-ai/dsh-fs-sandbox'

@@ -18,6 +18,8 @@
   name: '@deepseek-ai/dsh-tool-fs'
 - id: tool-fs-search
   name: '@deepseek-ai/dsh-tool-fs-search'
+- id: tool-web
+  name: '@deepseek-ai/dsh-tool-web'
 - id: tool-bash
   name: '@deepseek-ai/dsh-tool-bash'
 - id: tool-jobs

@@ -28,6 +28,7 @@ pub(crate) mod skills;
 pub(crate) mod subagent;
 mod terminal;
 mod todo;
+pub(crate) mod web;
 mod workflow;
 
 pub(crate) use feature::{Config, Mount, RowKind};
@@ -61,6 +62,10 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<context::CompactionConfig>(),
     RowKind::of::<context::CompactCommand>(),
     RowKind::of::<context::Pruner>(),
+    RowKind::of::<web::Web>(),
+    RowKind::of::<web::DeepSeekSearch>(),
+    RowKind::of::<web::HttpFetch>(),
+    RowKind::of::<web::WebTools>(),
     RowKind::of::<instructions::AgentInstructions>(),
     RowKind::of::<mcp::McpClient>(),
     RowKind::of::<mcp::McpResources>(),

@@ -9,8 +9,8 @@ const SAME_NAME: &str = "acp agent api-remotes attachment-local authorization cl
     session-log-deepseek session-persistence-jsonl session-projection session-projection-cache \
     session-query-sqlite session-reference session-stats session-telemetry-otel session-title session-turn-outline \
     settings shell-env skill skill-badge skill-office storage storage-domain storage-json token-meter tool-pwsh \
-    tool-working-directory typert-loader user-questions working-directory workspace workspace-changes tool-web web \
-    web-deepseek-api web-fetch-http web-search-deepseek";
+    tool-working-directory typert-loader user-questions working-directory workspace workspace-changes \
+    web-deepseek-api";
 
 const OTHER_NAME: &[(&str, &str)] = &[
     ("account-controller", "dsh-api-account-controller"),

@@ -1,9 +1,10 @@
 //! HTTP clients, made when first needed because loading root certificates is slow.
 
 use std::error::Error;
+use std::net::SocketAddr;
 use std::sync::OnceLock;
 
-use reqwest::{Client, redirect};
+use reqwest::{Client, ClientBuilder, redirect};
 use url::{Host, Url};
 
 use super::proxy::Proxies;
@@ -25,16 +26,22 @@ impl Http {
     pub(crate) fn client(&self, url: &Url) -> Result<Client, Failure> {
         let (secure, local) = (url.scheme() == "https", is_loopback(url));
         self.clients[usize::from(secure)][usize::from(local)]
-            .get_or_init(|| build(&self.proxies, secure, local))
+            .get_or_init(|| build(Client::builder(), &self.proxies, secure, local))
             .clone()
+    }
+
+    /// A new client that finds the host of `url` at `addresses`, whatever DNS says by then.
+    pub(crate) fn pinned(&self, url: &Url, addresses: &[SocketAddr]) -> Result<Client, Failure> {
+        let builder = Client::builder().resolve_to_addrs(url.host_str().unwrap_or_default(), addresses);
+        build(builder, &self.proxies, url.scheme() == "https", is_loopback(url))
     }
 }
 
-fn build(proxies: &Proxies, secure: bool, local: bool) -> Result<Client, Failure> {
+fn build(builder: ClientBuilder, proxies: &Proxies, secure: bool, local: bool) -> Result<Client, Failure> {
     // This fails only when a provider is installed already.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is far lighter to build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut builder = Client::builder().no_proxy().http1_only().redirect(redirect::Policy::none());
+    let mut builder = builder.no_proxy().http1_only().redirect(redirect::Policy::none());
     let mut needs_roots = secure;
     if !local && let Some((proxy, over_tls)) = proxies.choose(secure)? {
         builder = builder.proxy(proxy);
@@ -56,7 +63,7 @@ fn is_loopback(url: &Url) -> bool {
 }
 
 /// A network failure, told by its root cause: the layers above it say little, and repeat the URL.
-pub(super) fn transport(context: &str, mut error: &dyn Error) -> Failure {
+pub(crate) fn transport(context: &str, mut error: &dyn Error) -> Failure {
     while let Some(source) = error.source() {
         error = source;
     }

@@ -14,7 +14,7 @@ pub(crate) struct Key {
 
 impl Key {
     /// The key, fit to go in a header.
-    pub(super) fn resolve(&self) -> Result<String, Failure> {
+    pub(crate) fn resolve(&self) -> Result<String, Failure> {
         let variable = &self.variable;
         let found = (self.lookup)().unwrap_or_default();
         match found.trim() {

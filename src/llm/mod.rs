@@ -17,14 +17,14 @@ mod model;
 mod provider;
 mod proxy;
 mod quirks;
-mod refusal;
+pub(crate) mod refusal;
 mod request;
 mod retry;
 
 pub(crate) use endpoint::Endpoint;
 pub(crate) use failure::{Failure, code};
 pub(crate) use fingerprint::Fingerprint;
-pub(crate) use http::Http;
+pub(crate) use http::{Http, transport};
 pub(crate) use image::Image;
 pub(crate) use key::Key;
 pub(crate) use message::*;

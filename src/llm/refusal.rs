@@ -22,7 +22,7 @@ const NO_FUNDS: &[&str] =
 const NO_MODEL: &[&str] = &["model not exist", "model not found", "unknown model"];
 
 /// The failure that `body` describes. `status` is `None` for an error inside a successful response.
-pub(super) fn failure(status: Option<u16>, body: &str) -> Failure {
+pub(crate) fn failure(status: Option<u16>, body: &str) -> Failure {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     let error = json.get("error").unwrap_or(&json);
     let text = error["message"].as_str().or(error.as_str()).unwrap_or(body).trim();
@@ -54,7 +54,7 @@ pub(super) fn failure(status: Option<u16>, body: &str) -> Failure {
 }
 
 /// A message that may quote a provider, made fit to show: one bounded line without the key.
-pub(super) fn presentable(message: &str, key: Option<&str>) -> String {
+pub(crate) fn presentable(message: &str, key: Option<&str>) -> String {
     let message = key.map_or_else(|| message.to_owned(), |key| redact(message, key));
     let mut chars = message.chars().map(|c| if c.is_control() { ' ' } else { c });
     let mut line: String = chars.by_ref().take(MAX_QUOTE).collect();

@@ -37,6 +37,7 @@ impl World {
             ("DSH_HOME", root.path().join("dsh").into()),
             ("DEEPSEEK_API_KEY", API_KEY.into()),
             ("DEEPSEEK_BASE_URL", model.url().into()),
+            ("DEEPSEEK_SEARCH_BASE_URL", model.url().into()),
         ];
         Self { model, root, env, patches: Vec::new() }
     }

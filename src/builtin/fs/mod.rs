@@ -2,6 +2,7 @@
 
 mod change;
 mod editor;
+mod image;
 mod local;
 mod observed;
 mod read;
@@ -24,6 +25,7 @@ use super::{Feature, Mount};
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub(super) struct FileTools {
     read: bool,
+    read_image: bool,
     write: bool,
     edit: bool,
     read_limit: Option<NonZeroUsize>,
@@ -35,6 +37,7 @@ impl Default for FileTools {
     fn default() -> Self {
         Self {
             read: true,
+            read_image: true,
             write: true,
             edit: true,
             read_limit: None,
@@ -60,6 +63,10 @@ impl Feature for FileTools {
             let description =
                 format!("Read a text file, with line numbers, up to {} lines at a time.", limits.lines);
             scope.add_tool("read", description, read::Read { scope: scope.clone(), limits });
+        }
+        if self.read_image {
+            let description = "Look at a PNG, JPEG, WebP or GIF file.";
+            scope.add_tool("read_image", description, image::ReadImage(scope.clone()));
         }
         if self.write {
             let description =

@@ -1,0 +1,38 @@
+//! The web: a service that picks among providers, the two that ship, and the tools over it.
+
+mod address;
+mod deepseek;
+mod http;
+mod markdown;
+mod service;
+mod tools;
+
+pub(super) use deepseek::DeepSeekSearch;
+pub(super) use http::HttpFetch;
+pub(crate) use service::{FetchProvider, Found, Page, PageBody, SearchProvider, Source, Web};
+pub(super) use tools::WebTools;
+
+use crate::agent::ToolError;
+
+fn provider_error(message: impl Into<String>) -> ToolError {
+    ToolError::new("WEB_PROVIDER_ERROR", message)
+}
+
+/// The start of a body, and whether there was more.
+async fn read_up_to(mut response: reqwest::Response, most: usize) -> reqwest::Result<(Vec<u8>, bool)> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        bytes.extend_from_slice(&chunk);
+        if bytes.len() > most {
+            bytes.truncate(most);
+            return Ok((bytes, true));
+        }
+    }
+    Ok((bytes, false))
+}
+
+/// Keeps the first `most` characters, and tells whether there were more.
+fn cut(text: &mut String, most: usize) -> bool {
+    let end = text.char_indices().nth(most).map(|(end, _)| end);
+    end.inspect(|&end| text.truncate(end)).is_some()
+}
