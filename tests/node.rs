@@ -13,13 +13,22 @@ fn import(files: &[(&str, &str)]) -> Run {
     world.env("MAIN", url.as_str()).patch(MOUNT).turn([done()])
 }
 
+#[track_caller]
+fn matches_node(probe: &str, recorded: &str) {
+    let run = import(&[("probe.mjs", probe)]);
+    let printed = &run.ok().stderr;
+    let differing: Vec<_> = recorded.lines().filter(|line| !printed.contains(line)).collect();
+    assert!(differing.is_empty(), "Node printed:\n{}\n\nqdsh printed:\n{printed}", differing.join("\n"));
+}
+
 #[test]
 fn built_in_modules_do_what_node_was_recorded_doing() {
-    let run = import(&[("probe.mjs", include_str!("fixtures/node/probe.mjs"))]);
-    let printed = &run.ok().stderr;
-    let differing: Vec<_> =
-        include_str!("fixtures/node/recorded.txt").lines().filter(|line| !printed.contains(line)).collect();
-    assert!(differing.is_empty(), "Node printed:\n{}\n\nqdsh printed:\n{printed}", differing.join("\n"));
+    matches_node(include_str!("fixtures/node/probe.mjs"), include_str!("fixtures/node/recorded.txt"));
+}
+
+#[test]
+fn streams_do_what_node_was_recorded_doing() {
+    matches_node(include_str!("fixtures/node/streams.mjs"), include_str!("fixtures/node/streams.txt"));
 }
 
 #[test]

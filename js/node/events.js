@@ -103,8 +103,43 @@ function once(source, name, { signal } = {}) {
   })
 }
 
+/**
+ * The arguments of each event from now on, until an error, the signal or one of the `close` events.
+ * @param {any} source @param {Name} name @param {{ signal?: any, close?: Name[] }} options
+ */
+function on(source, name, { signal, close = [] } = {}) {
+  if (signal?.aborted) throw aborted(signal)
+  /** @type {unknown[][]} */
+  const queue = []
+  /** @type {{ error?: unknown } | undefined} */
+  let ending
+  let wake = () => {}
+  /** @param {{ error?: unknown }} how */
+  function end(how) {
+    ending ??= how
+    for (const stop of stops) stop()
+    wake()
+  }
+  const stops = close.map(last => listen(source, last, () => end({})))
+  stops.push(listen(source, name, (/** @type {unknown[]} */ ...args) => queue.push(args) && wake()))
+  if (source.on && name !== 'error') stops.push(listen(source, 'error', (/** @type {unknown} */ error) => end({ error })))
+  if (signal) stops.push(listen(signal, 'abort', () => end({ error: aborted(signal) })))
+  return (async function* () {
+    try {
+      while (queue.length > 0 || !ending) {
+        if (queue.length > 0) yield* queue.splice(0)
+        else await new Promise(resolve => (wake = () => resolve(null)))
+      }
+      if ('error' in ending) throw ending.error
+    } finally {
+      end({})
+    }
+  })()
+}
+
 const statics = {
   EventEmitter,
+  on,
   once,
   defaultMaxListeners: 10,
   /** @param {number} limit @param {object[]} sources */

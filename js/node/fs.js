@@ -1,4 +1,5 @@
 // Every operation runs at once on this thread; the callback and promise forms only report later.
+import native from 'qdsh:native'
 import promises from './fs/promises.js'
 import { wrongType } from './internal/errors.js'
 import { Dirent, Stats, constants } from './internal/fs-core.js'
@@ -34,6 +35,10 @@ const fs = {
 for (const [name, operation] of Object.entries({ ...files, ...paths })) {
   fs[`${name}Sync`] = operation
   fs[name] = withCallback(name, operation)
+}
+// Streams are compiled only for a plugin that uses one.
+for (const name of ['ReadStream', 'WriteStream']) {
+  fs[`create${name}`] = (/** @type {unknown[]} */ ...args) => new (native.load('qdsh:node/internal/fs-streams.js')[name])(...args)
 }
 for (const realpath of [fs.realpath, fs.realpathSync]) realpath.native = realpath
 

@@ -14,6 +14,13 @@ hrtime.bigint = () => BigInt(Math.round(native.uptime() * 1e9))
 
 const output = {
   isTTY: false,
+  writable: true,
+  // It never fills up, fails or closes, so there is no event to hear.
+  on() { return this },
+  once() { return this },
+  off() { return this },
+  removeListener() { return this },
+  emit: () => false,
   /** @param {string | Uint8Array} chunk @param {unknown[]} rest */
   write(chunk, ...rest) {
     native.print(typeof chunk === 'string' ? chunk : native.decodeUtf8(chunk))

@@ -1,3 +1,4 @@
+import native from 'qdsh:native'
 import { constants, decoded } from '../internal/fs-core.js'
 import * as files from '../internal/fs-files.js'
 import * as paths from '../internal/fs-paths.js'
@@ -15,6 +16,15 @@ class FileHandle {
 
   /** @param {unknown} buffer @param {any[]} rest */
   async write(buffer, ...rest) { return { bytesWritten: files.write(this.fd, buffer, ...rest), buffer } }
+
+  /** @param {object} [options] */
+  createReadStream(options) { return native.load('node:fs').createReadStream(null, { ...options, fd: this }) }
+
+  /** @param {object} [options] */
+  createWriteStream(options) { return native.load('node:fs').createWriteStream(null, { ...options, fd: this }) }
+
+  /** @param {object} [options] */
+  readLines(options) { return native.load('node:readline').createInterface({ input: this.createReadStream(options) }) }
 
   async close() {
     if (this.fd >= 0) files.close(this.fd)
