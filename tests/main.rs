@@ -19,6 +19,7 @@ mod jobs;
 mod layers;
 mod mcp;
 mod minimal;
+mod model_calls;
 mod node;
 mod patches;
 mod planning;

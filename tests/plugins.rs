@@ -11,19 +11,19 @@ export function apply(ctx, config) { const tool = (name, execute, more) => ctx.t
 ";
 
 /// A world whose host has a plugin with this body, which starts on line 5.
-fn with_plugin(body: &str) -> World {
+pub fn with_plugin(body: &str) -> World {
     let world = World::new();
     let file = world.file("../plugin.mjs", format!("{PRELUDE}{body}\n}}"));
     let patch = format!("- insert:\n  - id: mine\n    name: {}\n", file.display());
     world.patch(&patch)
 }
 
-fn use_tool(name: &str) -> Reply {
+pub fn use_tool(name: &str) -> Reply {
     call(name, json!({}))
 }
 
 #[track_caller]
-fn probe(body: &str) -> Value {
+pub fn probe(body: &str) -> Value {
     let [result] = with_plugin(body).calls([use_tool("probe")]);
     serde_json::from_str(&result).unwrap_or_else(|_| panic!("{result}"))
 }

@@ -75,6 +75,16 @@ export class Agent {
     call('agent.cancel', [this.#handle, keepInbox])
   }
 
+  /** Raises events on the agent's behalf. Of the loop's own hooks, only the choice of a route can be run. */
+  get dispatch() {
+    /** @type {(name: string, payload: any, next: () => any) => Promise<unknown>} */
+    const waterfall = async (name, { turn = 0, step = 0, signal }, next) => {
+      if (name !== 'agent/request') throw new Error(`agent.dispatch.waterfall('${name}') is not supported by qdsh`)
+      return request('hooks.chooseRoute', [this.#handle, { turn, step }, await next()], signal)
+    }
+    return { waterfall }
+  }
+
   async whenIdle() {
     await request('agent.whenIdle', this.#handle)
   }

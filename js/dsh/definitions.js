@@ -11,7 +11,7 @@ export const definitions = new Map()
  * @param {string} name
  * @returns {number | undefined}
  */
-export const findTool = (scope, name) => call('tools.view', scope).visible.find((/** @type {number} */ number) => showSchema(number).name === name)
+export const findTool = (scope, name) => call('tools.view', scope).find((/** @type {number} */ number) => showSchema(number).name === name)
 
 /**
  * What the model is shown of a tool's value.

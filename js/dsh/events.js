@@ -47,10 +47,10 @@ const NOTICES = {
  * @returns {Callback}
  */
 function around(name, origin, listener) {
-  const { args: argsOf, fallback, change, show = outcome => outcome, read = result => result } = WATERFALLS[name]
+  const { args: argsOf, fallback, change, next: wrap = ask => ask(), show = outcome => outcome, read = result => result } = WATERFALLS[name]
   return async ([shown, isLast], task) => {
     const args = argsOf(shown, agentOf(task.agent), task)
-    const next = async () => (isLast && fallback ? fallback(args, shown) : show(await task.ask(change?.(args))))
+    const next = () => wrap(async () => (isLast && fallback ? fallback(args, shown) : show(await task.ask(change?.(args)))))
     const result = await (listener() ?? next)(...args, next)
     if (result === undefined && name !== 'agent/request-error') throw new TypeError(`${origin} returned nothing; return next() to pass on`)
     return read(result, args)

@@ -12,9 +12,11 @@ import { scopeOf } from './registration.js'
  * @type {Record<string, { module: string, row?: true }>}
  */
 const SERVICES = {
+  agentDefaultModel: { module: 'default-model' },
   agentPresets: { module: 'presets' },
   agents: { module: 'agents' },
   llm: { module: 'llm' },
+  sessionProjections: { module: 'projections' },
   sessions: { module: 'sessions' },
   systemPrompt: { module: 'prompt' },
   timer: { module: 'timer' },

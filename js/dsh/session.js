@@ -21,7 +21,7 @@ function showEvent(event) {
  * @param {string} type
  * @param {any} data
  */
-function readData(type, data) {
+export function readData(type, data) {
   if (type === 'user/message') return readMessage(data)
   return type === 'assistant/message' || type === 'tool/result' ? { ...data, message: readMessage(data.message) } : data
 }
@@ -59,6 +59,11 @@ export class Session {
     } finally {
       session.#horizon = outer
     }
+  }
+
+  /** @param {Session} session */
+  static flush(session) {
+    call('session.flush', session.#agent)
   }
 
   /** The `seq` of the next event. */
@@ -107,6 +112,17 @@ export class Session {
   requestContext() {
     const config = this.requestHeader()?.config
     return config && { provider: config.provider, model: config.model }
+  }
+
+  /** `nodes` has the `seq` of each event whose message the model sees, in that order. */
+  get surface() {
+    const replaceGeneration = this.events.filter(event => event.surfaceOp?.op === 'replace').length
+    return { nodes: call('session.surface', this.#agent), replaceGeneration }
+  }
+
+  /** @param {SessionEvent} event */
+  deriveEventMessage({ type, data, surfaceOp }) {
+    return surfaceOp ? (type === 'user/message' ? data : data.message) : null
   }
 
   /** What the model sees. */

@@ -1,4 +1,5 @@
 // For each hook that a listener can wrap: its arguments, and what crosses back.
+import native from 'qdsh:native'
 import { Agent } from './agent.js'
 import { definitions, findTool, render } from './definitions.js'
 import { executionOf, readResult, showResult } from './execution.js'
@@ -13,6 +14,7 @@ import { readSchema, showSchema } from './schemas.js'
  * @property {(args: any[], shown: any) => unknown} [fallback] The default, unless Rust must work it out.
  * @property {(args: any[]) => unknown} [change] What the listener has changed by the time of `next()`.
  * @property {(outcome: any) => unknown} [show] What `next()` gives.
+ * @property {(ask: () => Promise<any>) => unknown} [next] What `next()` returns, if not a promise.
  * @property {(result: any, args: any[]) => unknown} [read] What the listener returned.
  */
 
@@ -35,6 +37,9 @@ function readAssembly(assembly, original) {
   return { sections, contexts, tools: tools.map(readSchema), variables }
 }
 
+/** @type {() => typeof import('./streams.js')} Few plugins need it, so it is compiled late. */
+const streams = () => native.load('qdsh:dsh/streams.js')
+
 /** @type {Record<string, Waterfall>} */
 export const WATERFALLS = {
   'system-prompt/assemble': {
@@ -53,6 +58,11 @@ export const WATERFALLS = {
   'agent/request': {
     args: ({ turn, step }, agent, task) => [withSignal({ agent, turn, step }, task)],
     fallback: (_, { route }) => route,
+  },
+  'llm/stream': {
+    args: (shown, agent, task) => [streams().showAgentOptions(shown, agent, task.signal)],
+    next: ask => streams().chunksOf(ask),
+    read: chunks => streams().replyOf(chunks),
   },
   'agent/request-error': {
     args: (shown, agent, task) => [withSignal({ agent, provider: agent.options.provider, ...shown }, task)],

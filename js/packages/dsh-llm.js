@@ -1,5 +1,6 @@
 // `@deepseek-ai/dsh-llm`: what a model adapter extends, and the makers of messages.
 
+import { loopRequests } from '../dsh/streams.js'
 import process from '../node/process.js'
 import { HarnessError, LlmError } from './internal/errors.js'
 
@@ -113,8 +114,6 @@ export const callConfigEquals = (one, other) =>
   ['provider', 'model', 'reasoningEffort', 'temperature', 'maxTokens', 'stop'].every(
     key => JSON.stringify(one[key]) === JSON.stringify(other[key]),
   )
-
-const loopRequests = new WeakSet()
 
 /** @template {object} T @param {T} request */
 export function markAgentLoopRequest(request) {

@@ -48,19 +48,32 @@ plain_hook!(ChooseRoute => Route, |hook| hook.route.clone());
 /// `llm/stream`
 pub(crate) struct Generate {
     pub request: Request,
+    pub purpose: Purpose,
+    /// Whether observers get the deltas of the reply.
+    pub watched: bool,
 }
 
-/// While this is in an agent's scope, replies are not its own words, and observers get no deltas of them.
-#[derive(Clone)]
-pub(crate) struct Unwatched;
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Purpose {
+    /// The reply is the agent's own words.
+    Step,
+    /// The reply is for a row. It may be asked for from inside another request, so it must not queue behind that one.
+    Aside,
+}
+
+impl Generate {
+    pub(crate) fn new(request: Request, purpose: Purpose) -> Self {
+        Self { request, purpose, watched: purpose == Purpose::Step }
+    }
+}
 
 impl Hook for Generate {
     type Outcome = Reply;
 
     async fn finish(&mut self, agent: &Arc<Agent>) -> Result<Reply, Failure> {
         let provider = agent.scope.provider(&self.request.route.provider)?;
-        let observers =
-            if agent.scope.nearest::<Unwatched>().is_some() { Vec::new() } else { agent.observers() };
+        let observers = if self.watched { agent.observers() } else { Vec::new() };
         let sink = |delta: crate::llm::Delta<'_>| {
             observers.iter().for_each(|observer| observer.notice(agent, &Notice::Delta(delta)))
         };

@@ -21,8 +21,8 @@ mod turn;
 pub(crate) use handle::{Agent, Owned, Status};
 pub(crate) use hook::{Hook, Listener, Next, Order};
 pub(crate) use hooks::{
-    Approve, Assemble, ChooseRoute, Created, Execute, Generate, PostExecute, PreExecute, PreStep,
-    RequestFailed, TurnStopping, Unwatched, Verdict,
+    Approve, Assemble, ChooseRoute, Created, Execute, Generate, PostExecute, PreExecute, PreStep, Purpose,
+    RequestFailed, TurnStopping, Verdict,
 };
 pub(crate) use host::{Host, Preset};
 pub(crate) use inbox::Queue;

@@ -53,7 +53,7 @@ impl Agent {
         self.scope.all()
     }
 
-    pub(super) fn notify(self: &Arc<Self>, notice: &Notice<'_>) {
+    pub(crate) fn notify(self: &Arc<Self>, notice: &Notice<'_>) {
         self.observers().iter().for_each(|observer| observer.notice(self, notice));
     }
 

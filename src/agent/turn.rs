@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use super::prompt::Prompt;
-use super::{Agent, ChooseRoute, Generate, Notice, PreStep, RequestFailed, TurnStopping, pipeline};
+use super::{Agent, ChooseRoute, Generate, Notice, PreStep, Purpose, RequestFailed, TurnStopping, pipeline};
 use crate::llm::{Block, Failure, Message, Reply, Request, Role, Route, Source, ToolCall};
 use crate::session::{Body, RequestHeader, Responded, Step, Turn, TurnEnd, TurnEnded};
 
@@ -126,7 +126,7 @@ impl Loop<'_> {
                 messages: agent.session.messages(),
             };
             tracing::debug!(agent = agent.id(), step.turn, step.step, model = route.model, "request");
-            match agent.run_hook(&mut Generate { request }).await {
+            match agent.run_hook(&mut Generate::new(request, Purpose::Step)).await {
                 Ok(reply) => return Ok((route, reply)),
                 Err(failure) => {
                     let mut failed = RequestFailed { step, failure };

@@ -8,12 +8,11 @@ use super::inputs::Inputs;
 use super::mount::mount_all;
 use super::presets::{Roster, StandardRows};
 use crate::agent::{Agent, Host, Owned, Presets, Registration, Scope, Spec};
-use crate::builtin::model::DefaultModel;
-use crate::builtin::{Mount, permission};
+use crate::builtin::Mount;
+use crate::builtin::defaults::default_spec;
 use crate::config::{Environment, Problem, Problems, Serves, Settings};
 use crate::llm::{Failure, Route};
 use crate::plugin::Plugins;
-use crate::sandbox::Mode;
 use crate::session::{Folder, Header, Log, Session};
 use crate::workflow::Launch;
 
@@ -80,30 +79,9 @@ impl Harness {
     pub(crate) async fn spec(&self, choices: &Choices) -> Result<Spec, Problems> {
         let (env, preset) = (&self.host.env, self.presets.choose(choices.preset.as_deref()).await?);
         self.host.scope.nearest::<Arc<Settings>>().unwrap_or_default().warn_of_untaken(&env.warnings);
-        let permission = choices.permission.as_deref().or(env.var("DSH_PERMISSION_MODE"));
-        let permissions = permission::resolve(&preset.scope, permission)?;
-        let holds_keys =
-            |file: &std::path::PathBuf| file.canonicalize().is_ok_and(|file| file.starts_with(&env.cwd));
-        if permissions.sandbox == Mode::WorkspaceWrite && env.home.secrets().iter().any(holds_keys) {
-            let home = env.home.root().display();
-            env.warnings.warn(format_args!(
-                "the workspace contains {home}, so commands can read the keys stored there"
-            ));
-        }
-        Ok(Spec {
-            route: route(
-                &preset.scope,
-                preset.scope.service::<DefaultModel>().unwrap_or_default().route(),
-                choices.model.as_deref(),
-            ),
-            preset,
-            cwd: env.cwd.clone(),
-            permissions,
-            depth: 0,
-            parent: None,
-            logs: env.home.sessions(),
-            heritage: Vec::new(),
-        })
+        let mut spec = default_spec(preset, choices.permission.as_deref())?;
+        spec.route = route(&spec.preset.scope, spec.route, choices.model.as_deref());
+        Ok(spec)
     }
 
     /// Waits for cancelled agents to finish their logs, and for plugins to undo their effects.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use tokio::sync::Semaphore;
 
-use crate::agent::{Agent, Generate, Listener, Next, Order, Scope};
+use crate::agent::{Agent, Generate, Listener, Next, Order, Purpose, Scope};
 use crate::llm::{Failure, Reply};
 
 /// A slot is held for one request, so a child that waits for children of its own holds none.
@@ -37,7 +37,8 @@ impl Listener<Generate> for TakeSlot {
         hook: &mut Generate,
         next: Next<'_, Generate>,
     ) -> Result<Reply, Failure> {
-        let _slot = match agent.scope.nearest().filter(|_| agent.is_child()) {
+        let _slot = match agent.scope.nearest().filter(|_| agent.is_child() && hook.purpose == Purpose::Step)
+        {
             Some(ChildSlots(slots)) => slots.acquire_owned().await.ok(),
             None => None,
         };

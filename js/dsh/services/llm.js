@@ -1,37 +1,23 @@
 // The `llm` service.
 import { callback } from '../../host/callbacks.js'
-import { errorOf, report } from '../../host/errors.js'
-import { call, hold } from '../../host/methods.js'
-import { BlockAssembler } from '../assembler.js'
-import { showMessage } from '../messages.js'
+import { report } from '../../host/errors.js'
+import { call, hold, request } from '../../host/methods.js'
+import { current } from '../../host/port.js'
+import { lacks } from '../lacking.js'
 import { originOf, scopeOf } from '../registration.js'
-import { showSchema } from '../schemas.js'
+import { chunksOf, readOptions, replyOf, showOptions } from '../streams.js'
 
 /** @import { Context } from '../../cordis/context.js' */
-/** @import { Task } from '../../host/callbacks.js' */
 
-/**
- * @param {any} request
- * @param {Task} task
- */
-function optionsOf({ route, system, tools, messages }, task) {
-  return { ...route, ...(system && { system }), tools: tools.map(showSchema), messages: messages.map(showMessage), signal: task.signal }
-}
-
-/**
- * @param {AsyncIterable<any>} stream
- * @param {Task} task
- */
-async function replyOf(stream, task) {
-  const reply = new BlockAssembler()
-  for await (const chunk of stream) {
-    reply.push(chunk)
-    if (chunk.type === 'text-delta') await task.ask({ text: chunk.text })
-    if (chunk.type === 'reasoning-delta') await task.ask({ reasoning: chunk.text })
-  }
-  if (reply.finish.failure) throw errorOf(reply.finish.failure)
-  return { content: reply.blocks(), usage: reply.usage ?? {}, truncated: reply.finish.kind === 'max-tokens' }
-}
+/** @type {(provider: string, model: any) => object} */
+const showModel = (provider, { id, contextWindow, maxTokens, takesImages }) => ({
+  provider,
+  id,
+  name: id,
+  inputModalities: takesImages ? ['text', 'image'] : ['text'],
+  context: { contextWindow },
+  defaultMaxTokens: maxTokens,
+})
 
 /**
  * Puts a plugin's adapter behind one provider name.
@@ -45,11 +31,14 @@ function serve(ctx, provider, adapter) {
     const takesImages = inputModalities.includes('image')
     call('llm.describeModel', [handle, { id, contextWindow: context?.contextWindow, maxTokens: defaultMaxTokens, takesImages }])
   }
-  const stream = callback(originOf(ctx, `the adapter for "${provider}"`), async (request, task) => {
-    const { model } = request.route
+  const stream = callback(originOf(ctx, `the adapter for "${provider}"`), async (shown, task) => {
+    const { model } = shown.route
     const prepared = await adapter.prepareCall?.(provider, model, task.signal)
     describe({ ...(prepared?.model ?? (await adapter.resolveModel?.(provider, model, task.signal))), id: model })
-    return replyOf((prepared ?? adapter).stream(optionsOf(request, task)), task)
+    return replyOf((prepared ?? adapter).stream(showOptions(shown, task.signal)), ({ type, text }) => {
+      if (type === 'text-delta') return task.ask({ text })
+      if (type === 'reasoning-delta') return task.ask({ reasoning: text })
+    })
   })
   const handle = call('llm.createAdapter', stream)
   const unregister = hold('llm.registerAdapter', { scope: scopeOf(ctx), provider, adapter: handle })
@@ -87,4 +76,33 @@ export default class Llm {
   listProviders() {
     return call('llm.listProviders', scopeOf(this.ctx)).map((/** @type {string} */ id) => ({ id, name: id }))
   }
+
+  /** @param {any} options */
+  stream(options) {
+    const params = { scope: scopeOf(this.ctx), agent: current.agent, ...readOptions(options) }
+    return chunksOf(() => request('llm.ask', params, options.signal))
+  }
+
+  /** @param {string} provider */
+  async listModels(provider) {
+    return call('llm.listModels', [scopeOf(this.ctx), provider]).map((/** @type {object} */ model) => showModel(provider, model))
+  }
+
+  /** @type {(provider: string, model: string) => Promise<any>} */
+  async resolveModelInfo(provider, model) {
+    return showModel(provider, call('llm.model', [scopeOf(this.ctx), provider, model]))
+  }
+
+  /** @param {{ provider: string, model: string }} config */
+  async resolveCallConfig(config) {
+    return { maxTokens: (await this.resolveModelInfo(config.provider, config.model)).defaultMaxTokens, ...config }
+  }
+
+  /** @param {{ provider: string, model: string }} config */
+  async prepareCall(config) {
+    const { context } = await this.resolveModelInfo(config.provider, config.model)
+    return { config: await this.resolveCallConfig(config), context, stream: (/** @type {object} */ options) => this.stream(options) }
+  }
 }
+
+lacks(Llm, 'llm', 'discoverModels listConfigurableProviders providerRetryPolicy registerConfigurableProviders registerModelDiscovery')

@@ -1,8 +1,15 @@
 // The `sessions` service: those of the agents that are alive.
+import { lacks } from '../lacking.js'
+import { Session } from '../session.js'
 import Agents from './agents.js'
 
 export default class Sessions {
-  #agents = new Agents()
+  #agents
+
+  /** @param {import('../../cordis/context.js').Context} ctx */
+  constructor(ctx) {
+    this.#agents = new Agents(ctx)
+  }
 
   /** @param {string} id */
   get(id) {
@@ -12,4 +19,12 @@ export default class Sessions {
   list() {
     return this.#agents.list().map(agent => agent.session)
   }
+
+  /** @param {Session} session */
+  async flush(session) {
+    Session.flush(session)
+    return true
+  }
 }
+
+lacks(Sessions, 'sessions', 'announce create enter fork prepare')

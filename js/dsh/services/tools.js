@@ -1,14 +1,17 @@
 // The `tools` service.
 import { callback } from '../../host/callbacks.js'
-import { call, request } from '../../host/methods.js'
+import { call, hold, request } from '../../host/methods.js'
 import { current } from '../../host/port.js'
 import { Agent } from '../agent.js'
 import { definitions, findTool, render } from '../definitions.js'
 import { Execution, executionOf, handleOfToken, readResult, showResult } from '../execution.js'
+import { lacks } from '../lacking.js'
 import { hostOf, originOf, register, scopeOf } from '../registration.js'
 import { showSchema } from '../schemas.js'
+import { definitionOf, layerTable, natives, noteDisposer, viewOf } from '../toolbox.js'
 
 /** @import { Context } from '../../cordis/context.js' */
+/** @typedef {(asking: { agent: Agent, modelSelection: object, signal: AbortSignal }) => unknown} Condition */
 
 /**
  * @param {any} definition
@@ -21,35 +24,70 @@ async function run(definition, exec) {
   return readResult({ ...result, content: definition.finalizeContent?.(exec, result) ?? result.content })
 }
 
+/**
+ * @param {Context} ctx
+ * @param {any} definition
+ */
+function add(ctx, definition) {
+  const { name, description = '', parameters = { type: 'object', properties: {} }, timeoutMs } = definition
+  const origin = originOf(ctx, `the tool "${name}"`)
+  const [handle, number] = call('tools.register', {
+    scope: scopeOf(ctx),
+    schema: { name, description, parameters },
+    output: definition.output?.schema,
+    run: callback(origin, (shown, task) => run(definition, executionOf(shown, task))),
+    isConcurrencySafe: definition.isConcurrencySafe && callback(origin, args => definition.isConcurrencySafe(args) === true),
+    timeoutMs: timeoutMs && Math.ceil(timeoutMs),
+  })
+  definitions.set(number, definition)
+  return () => {
+    definitions.delete(number)
+    call('drop', handle)
+  }
+}
+
 export default class Tools {
   /** @param {Context} ctx */
   constructor(ctx) {
     this.ctx = ctx
   }
 
-  /** @param {any} definition */
-  register(definition) {
-    const { name, description = '', parameters = { type: 'object', properties: {} }, timeoutMs } = definition
+  /**
+   * @param {any} definition
+   * @param {{ when?: Condition }} [options]
+   */
+  register(definition, { when } = {}) {
+    const { name } = definition
     if (typeof name !== 'string' || !/^[\w-]{1,64}$/.test(name)) {
       throw new TypeError(`model providers take tool names of up to 64 letters, digits, _ and -, and not ${JSON.stringify(name)}`)
     }
     if (typeof definition.execute !== 'function') throw new TypeError(`the tool "${name}" needs an execute function`)
-    const origin = originOf(this.ctx, `the tool "${name}"`)
-    return this.ctx.effect(() => {
-      const [handle, number] = call('tools.register', {
-        scope: scopeOf(this.ctx),
-        schema: { name, description, parameters },
-        output: definition.output?.schema,
-        run: callback(origin, (shown, task) => run(definition, executionOf(shown, task))),
-        isConcurrencySafe: definition.isConcurrencySafe && callback(origin, args => definition.isConcurrencySafe(args) === true),
-        timeoutMs: timeoutMs && Math.ceil(timeoutMs),
-      })
-      definitions.set(number, definition)
-      return () => {
-        definitions.delete(number)
-        call('drop', handle)
-      }
-    })
+    const [scope, native] = [scopeOf(this.ctx), natives.get(definition)]
+    /** @type {() => unknown} */
+    const dispose = this.ctx.effect(() => [
+      native ? hold('tools.adopt', { scope, tool: native }) : add(this.ctx, definition),
+      ...(when ? this.#onlyWhen(name, when) : []),
+      noteDisposer(scope, name, () => dispose()),
+    ])
+    return dispose
+  }
+
+  /**
+   * @param {string} name
+   * @param {Condition} when
+   */
+  #onlyWhen(name, when) {
+    /** @type {(asking: { agent: Agent, signal: AbortSignal }) => unknown} */
+    const holds = ({ agent, signal }) => when({ agent, signal, modelSelection: agent.options })
+    /** @type {(assembly: any, context: any, next: () => unknown) => unknown} */
+    const hide = async (assembly, context, next) => {
+      if (!(await holds(context))) assembly.tools = assembly.tools.filter((/** @type {any} */ tool) => tool.name !== name)
+      return next()
+    }
+    return [
+      this.ctx.on('system-prompt/assemble', hide, { prepend: true }),
+      this.guard(async exec => (exec.name === name && !(await holds(exec)) ? `the tool "${name}" is not available now` : undefined)),
+    ]
   }
 
   /** @param {{ allow?: Iterable<string>, deny?: Iterable<string> }} filter */
@@ -81,12 +119,21 @@ export default class Tools {
    */
   #scope(agent) {
     const host = hostOf(this.ctx)
-    return Agent.handleOf(agent) ?? (scopeOf(this.ctx) === host ? current.agent : undefined) ?? host
+    return Agent.handleOf(agent) ?? Agent.handleOf(Object(agent).agent) ?? (scopeOf(this.ctx) === host ? current.agent : undefined) ?? host
   }
 
   /** @param {unknown} [agent] */
   schemas(agent) {
-    return call('tools.view', this.#scope(agent)).visible.map(showSchema)
+    return call('tools.view', this.#scope(agent)).map(showSchema)
+  }
+
+  /** @param {unknown} [agent] */
+  view(agent) {
+    return viewOf(this.#scope(agent))
+  }
+
+  get layers() {
+    return layerTable(key => this.#scope(key))
   }
 
   /**
@@ -95,7 +142,7 @@ export default class Tools {
    */
   get(name, agent) {
     const number = findTool(this.#scope(agent), name)
-    return number === undefined ? undefined : (definitions.get(number) ?? showSchema(number))
+    return number === undefined ? undefined : definitionOf(number)
   }
 
   /**
@@ -109,3 +156,5 @@ export default class Tools {
     return showResult(await request('tools.execute', invoke, signal))
   }
 }
+
+lacks(Tools, 'tools', 'executionMode')

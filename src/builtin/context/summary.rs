@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{cut, ends};
-use crate::agent::{Agent, Generate, Unwatched};
+use crate::agent::{Agent, Generate, Purpose};
 use crate::llm::{Failure, Message, Request, Route, Source, Usage, text_of};
 use crate::session::Shown;
 
@@ -38,7 +38,6 @@ pub(super) async fn summarise(
     mut entries: &[Shown],
     focus: &str,
 ) -> Result<Summary, Failure> {
-    let _unwatched = scopeguard::guard(agent.scope.add(Unwatched), |marker| marker.undo());
     // With the conversation's own prompt and tools, the provider's cache serves most of the request.
     let (system, tools) = agent
         .request_header()
@@ -58,7 +57,7 @@ pub(super) async fn summarise(
         let request =
             Request { route: route.clone(), system: system.clone(), tools: tools.clone(), messages };
         let size = cut::tokens(piece).min(budget);
-        match agent.run_hook(&mut Generate { request }).await {
+        match agent.run_hook(&mut Generate::new(request, Purpose::Aside)).await {
             Ok(reply) => {
                 summary.usage += reply.usage;
                 summary.text = text_of(&reply.content).trim().to_owned();

@@ -10,7 +10,7 @@ use tokio::sync::{Semaphore, oneshot};
 
 use super::child::{Delegate, Ended, Provider, Request};
 use super::family::{self, Member};
-use crate::agent::{Agent, Generate, Listener, MaxDepth, Next, Order, Queue, Service, Status};
+use crate::agent::{Agent, Generate, Listener, MaxDepth, Next, Order, Purpose, Queue, Service, Status};
 use crate::builtin::{Feature, Mount};
 use crate::llm::{Failure, Message, Reply};
 use crate::sandbox::{ApprovalPolicy, Permissions};
@@ -176,7 +176,7 @@ impl Listener<Generate> for TakeTurns {
         hook: &mut Generate,
         next: Next<'_, Generate>,
     ) -> Result<Reply, Failure> {
-        let _place = match agent.scope.nearest() {
+        let _place = match agent.scope.nearest().filter(|_| hook.purpose == Purpose::Step) {
             Some(Delegate) => self.0.acquire().await.ok(),
             None => None,
         };

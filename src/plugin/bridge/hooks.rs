@@ -10,10 +10,11 @@ use serde_json::{Value, json};
 use super::callback::Step;
 use super::{Bridge, Callback, Function, Methods, misuse};
 use crate::agent::{
-    Agent, Assemble, ChooseRoute, Created, Execute, Hook, Listener, Next, Order, PostExecute, PreExecute,
-    PreStep, RequestFailed, ScopeId, TurnStopping,
+    Agent, Assemble, ChooseRoute, Created, Execute, Generate, Hook, Listener, Next, Notice, Order,
+    PostExecute, PreExecute, PreStep, RequestFailed, ScopeId, TurnStopping,
 };
-use crate::llm::Failure;
+use crate::llm::{Block, Delta, Failure, Reply, Route};
+use crate::session;
 
 /// How the payload and the outcome of a hook cross.
 pub(super) trait Waterfall: Hook<Outcome: Sync> + Sync {
@@ -65,6 +66,30 @@ impl<H: Waterfall> Listener<H> for Around {
     }
 }
 
+/// A listener may rewrite a reply, so those who watch see only what it lets through.
+struct Rewriting(Around);
+
+#[async_trait]
+impl Listener<Generate> for Rewriting {
+    async fn handle(
+        &self,
+        agent: &Arc<Agent>,
+        hook: &mut Generate,
+        next: Next<'_, Generate>,
+    ) -> Result<Reply, Failure> {
+        let watched = std::mem::take(&mut hook.watched);
+        let reply = self.0.handle(agent, hook, next).await?;
+        for block in reply.content.iter().filter(|_| watched) {
+            match block {
+                Block::Text { text } => agent.notify(&Notice::Delta(Delta::Text(text))),
+                Block::Reasoning { text, .. } => agent.notify(&Notice::Delta(Delta::Reasoning(text))),
+                _ => {}
+            }
+        }
+        Ok(reply)
+    }
+}
+
 /// A hook whose listeners are awaited in turn, and decide nothing.
 trait Serial: Hook<Outcome = ()> {
     fn show(&self) -> Value;
@@ -101,6 +126,12 @@ struct Listen {
 }
 
 pub(super) fn define(methods: &mut Methods) {
+    methods.later(
+        "hooks.chooseRoute",
+        async |request, (agent, step, route): (ScopeId, session::Step, Route)| {
+            request.bridge.agent(agent)?.run_hook(&mut ChooseRoute { step, route }).await
+        },
+    );
     methods.now("hooks.listen", |bridge, Listen { scope, event, prepend, listener }| {
         let (listener, scope) = (listener.bind(bridge), bridge.scope(scope)?);
         let order = if prepend { Order::First } else { Order::Last };
@@ -110,6 +141,7 @@ pub(super) fn define(methods: &mut Methods) {
             "system-prompt/assemble" => scope.listen::<Assemble>(order, Around(listener)),
             "agent/pre-step" => scope.listen::<PreStep>(order, Around(listener)),
             "agent/request" => scope.listen::<ChooseRoute>(order, Around(listener)),
+            "llm/stream" => scope.listen::<Generate>(order, Rewriting(Around(listener))),
             "agent/request-error" => scope.listen::<RequestFailed>(order, Around(listener)),
             "tools/pre-execute" => scope.listen::<PreExecute>(order, Around(listener)),
             "tools/execute" => scope.listen::<Execute>(order, Around(listener)),

@@ -1,4 +1,4 @@
-//! The `llm` service.
+//! The `llm` and `agentDefaultModel` services.
 
 use std::sync::Arc;
 
@@ -9,9 +9,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::callback::Step;
+use super::schemas::Given;
 use super::{Bridge, Callback, Function, Held, Methods};
-use crate::agent::ScopeId;
-use crate::llm::{Adapter, Delta, Failure, ModelInfo, Provider, Reply, Request, RetryPolicy, Route, Sink};
+use crate::agent::{Generate, Purpose, ScopeId};
+use crate::builtin::model::DefaultModel;
+use crate::llm::{
+    Adapter, Delta, Failure, Message, ModelInfo, Provider, Reply, Request, RetryPolicy, Route, Sink,
+};
 
 /// For a model that its adapter says nothing of.
 const ASSUMED_WINDOW: u64 = 128_000;
@@ -87,7 +91,40 @@ struct Register {
     adapter: Held,
 }
 
+#[derive(Deserialize)]
+struct Ask {
+    scope: ScopeId,
+    /// On whose behalf. Its hooks see the request, and its run pays for it.
+    agent: Option<ScopeId>,
+    route: Route,
+    system: Arc<str>,
+    tools: Vec<Given>,
+    messages: Vec<Arc<Message>>,
+}
+
+async fn ask(
+    bridge: Arc<Bridge>,
+    Ask { scope, agent, route, system, tools, messages }: Ask,
+) -> Result<Reply, Failure> {
+    let tools = tools.into_iter().map(|tool| bridge.schema(tool)).collect::<Result<_, _>>()?;
+    let request = Request { route, system, tools, messages };
+    match agent.and_then(|agent| bridge.live_agent(agent)) {
+        Some(agent) => agent.run_hook(&mut Generate::new(request, Purpose::Aside)).await,
+        None => bridge.scope(scope)?.provider(&request.route.provider)?.complete(&request, &|_| {}).await,
+    }
+}
+
 pub(super) fn define(methods: &mut Methods) {
+    methods.later("llm.ask", |request, given| ask(request.bridge, given));
+    methods.now("llm.listModels", |bridge, (scope, provider): (ScopeId, String)| {
+        Ok(bridge.scope(scope)?.provider(&provider)?.adapter.models())
+    });
+    methods.now("llm.model", |bridge, (scope, provider, model): (ScopeId, String, String)| {
+        Ok(bridge.scope(scope)?.provider(&provider)?.adapter.model(&model))
+    });
+    methods.now("llm.defaultRoute", |bridge, scope| {
+        Ok(bridge.scope(scope)?.service::<DefaultModel>().unwrap_or_default().route())
+    });
     methods.now("llm.createAdapter", |bridge, stream: Function| {
         Ok(bridge.hold(PluginAdapter { stream: stream.bind(bridge), models: Mutex::default() }))
     });

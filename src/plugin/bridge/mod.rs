@@ -5,6 +5,7 @@
 
 mod agents;
 mod callback;
+mod creation;
 mod handles;
 mod hooks;
 mod liveness;
@@ -15,6 +16,7 @@ mod prompt;
 mod results;
 mod schemas;
 mod sessions;
+mod toolbox;
 mod tools;
 mod waterfalls;
 
@@ -53,6 +55,7 @@ fn all_methods() -> Methods {
     let mut methods = Methods::default();
     let services = [
         agents::define,
+        creation::define,
         handles::define,
         hooks::define,
         llm::define,
@@ -60,6 +63,7 @@ fn all_methods() -> Methods {
         prompt::define,
         schemas::define,
         sessions::define,
+        toolbox::define,
         tools::define,
     ];
     services.iter().for_each(|define| define(&mut methods));

@@ -37,6 +37,10 @@ pub(super) fn define(methods: &mut Methods) {
         Ok(events.iter().map(|event| show_event(event, bridge)).collect::<Vec<_>>())
     });
     methods.now("session.messages", |bridge, id| Ok(bridge.agent(id)?.session.messages()));
+    methods.now("session.surface", |bridge, id| {
+        Ok(bridge.agent(id)?.session.shown().iter().map(|shown| shown.seq).collect::<Vec<_>>())
+    });
+    methods.now("session.flush", |bridge, id| bridge.agent(id)?.checkpoint());
     methods.now("session.append", |bridge, Append { agent, kind, data, replaces }| {
         let body = Body::read(&kind, data)
             .map_err(|error| misuse(format!("cannot append a {kind} event: {error}")))?;

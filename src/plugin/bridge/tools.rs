@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::methods::Request;
 use super::results::{GivenResult, show_result};
@@ -160,16 +160,6 @@ pub(super) fn define(methods: &mut Methods) {
         Ok(bridge.hold_registered(bridge.scope(scope)?.add(mode)))
     });
     methods.now("tools.modeFor", |bridge, scope| Ok(Presentation::of(&bridge.scope(scope)?)));
-    methods.now("tools.view", |bridge, id| {
-        let scope = bridge.scope(id)?;
-        let visible = bridge.live_agent(id).map_or_else(|| scope.tools(), |agent| agent.tools());
-        let (inherited, own) = (scope.inherited::<Arc<dyn Tool>>(), scope.own::<Arc<dyn Tool>>());
-        Ok(json!({
-            "visible": bridge.show_schemas(visible.values().map(|tool| tool.schema())),
-            "inherited": bridge.show_schemas(inherited.iter().map(|tool| tool.schema())),
-            "own": bridge.show_schemas(own.iter().map(|tool| tool.schema())),
-        }))
-    });
     methods.now("call.describe", |bridge, id| {
         let call = bridge.call(id)?;
         let parent = call.parent.as_ref().map(|parent| bridge.show_call(parent));

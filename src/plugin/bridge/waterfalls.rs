@@ -11,10 +11,10 @@ use super::hooks::Waterfall;
 use super::results::{GivenResult, show_result};
 use super::schemas::Given;
 use crate::agent::{
-    Assemble, Assembly, ChooseRoute, Execute, Part, PostExecute, PreExecute, PreStep, RequestFailed,
-    ToolError, ToolResult, Verdict,
+    Assemble, Assembly, ChooseRoute, Execute, Generate, Part, PostExecute, PreExecute, PreStep, Purpose,
+    RequestFailed, ToolError, ToolResult, Verdict,
 };
-use crate::llm::{Block, Failure, Message, Route, text_of};
+use crate::llm::{Block, Failure, Message, Reply, Request, Route, text_of};
 
 type Messages = Vec<Arc<Message>>;
 
@@ -120,6 +120,26 @@ impl Waterfall for ChooseRoute {
 
     fn outcome(&self, route: Route, _: Option<Route>, _: &Bridge) -> Result<Route, Failure> {
         Ok(route)
+    }
+}
+
+impl Waterfall for Generate {
+    type Change = ();
+    type Answer = Reply;
+
+    fn show(&self, bridge: &Arc<Bridge>) -> Value {
+        let Request { route, system, tools, messages } = &self.request;
+        // Those of a step are the session's, which cross only if they are read.
+        let messages = (self.purpose != Purpose::Step).then_some(messages);
+        json!({ "route": route, "system": system, "tools": bridge.show_schemas(tools), "messages": messages })
+    }
+
+    fn show_outcome(&self, reply: &Reply, _: &Arc<Bridge>) -> Value {
+        json!(reply)
+    }
+
+    fn outcome(&self, reply: Reply, _: Option<Reply>, _: &Bridge) -> Result<Reply, Failure> {
+        Ok(reply)
     }
 }
 

@@ -1,0 +1,76 @@
+// The `sessionProjections` service: state that is folded from a session's events.
+import { lacks } from '../lacking.js'
+
+/** @import { Context } from '../../cordis/context.js' */
+/** @import { Session, SessionEvent } from '../session.js' */
+
+/**
+ * @typedef {object} Definition
+ * @property {string} key
+ * @property {(header: object) => unknown} init
+ * @property {(state: any, event: SessionEvent) => unknown} apply
+ * @property {{ view: (state: any) => unknown }} [wire]
+ * @property {(state: any) => unknown} [view] Where older releases have it.
+ */
+
+/** @type {Map<string, { definition: Definition, users: number, cells: WeakMap<Session, { state: unknown, next: number }> }>} */
+const projections = new Map()
+
+export default class SessionProjections {
+  /** @param {Context} ctx */
+  constructor(ctx) {
+    this.ctx = ctx
+  }
+
+  /** @param {Definition} definition Several presets may bring the same one. */
+  register(definition) {
+    const { key } = definition
+    return this.ctx.effect(() => {
+      const projection = projections.get(key) ?? { definition, users: 0, cells: new WeakMap() }
+      projections.set(key, projection)
+      projection.users += 1
+      return () => --projection.users > 0 || projections.delete(key)
+    })
+  }
+
+  /**
+   * @param {Session} session
+   * @param {string} key
+   */
+  stateOf(session, key) {
+    const projection = projections.get(key)
+    if (!projection) return undefined
+    const cell = projection.cells.get(session) ?? { state: projection.definition.init(session.header), next: 0 }
+    projection.cells.set(session, cell)
+    for (const event of session.snapshotEvents(cell.next, session.seq)) {
+      cell.state = projection.definition.apply(cell.state, event)
+      cell.next += 1
+    }
+    return cell.state
+  }
+
+  /** @param {Session} session */
+  snapshot(session) {
+    const views = [...projections].flatMap(([key, { definition }]) => {
+      const viewer = definition.wire ?? definition
+      return viewer.view ? [[key, viewer.view(this.stateOf(session, key))]] : []
+    })
+    return { asOfSeq: session.seq - 1, values: Object.fromEntries(views) }
+  }
+
+  /** @param {(session: Session, key: string, value: unknown, seq: number) => void} listener */
+  onChanged(listener) {
+    /** @type {WeakMap<Session, Record<string, unknown>>} */
+    const told = new WeakMap()
+    return this.ctx.on('session/event', (session, { seq }) => {
+      const states = told.get(session) ?? {}
+      told.set(session, states)
+      for (const [key, { definition }] of projections) {
+        const [viewer, state] = [definition.wire ?? definition, this.stateOf(session, key)]
+        if (viewer.view && state !== states[key]) listener(session, key, viewer.view((states[key] = state)), seq)
+      }
+    })
+  }
+}
+
+lacks(SessionProjections, 'sessionProjections', 'checkpoint restore restoreFloor viewCheckpoint')

@@ -1,0 +1,85 @@
+// A model call between Rust's shapes and dsh's options and chunks.
+import { errorOf } from '../host/errors.js'
+import { BlockAssembler } from './assembler.js'
+import { readMessage, showMessage } from './messages.js'
+import { readSchema, showSchema } from './schemas.js'
+
+/** @import { Block } from './messages.js' */
+/** @typedef {{ type: string, [key: string]: any }} Chunk */
+/** @typedef {{ content: Block[], usage: object, truncated: boolean }} Reply */
+
+/** @type {WeakSet<object>} The options of requests that the loop made, not a plugin or a summary. */
+export const loopRequests = new WeakSet()
+
+/**
+ * @param {any} request
+ * @param {AbortSignal} signal
+ */
+export function showOptions({ route, system, tools, messages }, signal) {
+  return { ...route, ...(system && { system }), tools: tools.map(showSchema), messages: messages?.map(showMessage), signal }
+}
+
+/**
+ * A request that an agent makes. It is frozen, as a change would reach neither the model nor the log.
+ * @param {any} request Without messages if they are those of the session.
+ * @param {import('./agent.js').Agent} agent
+ * @param {AbortSignal} signal
+ */
+export function showAgentOptions(request, { session }, signal) {
+  const options = { ...showOptions(request, signal), sessionId: session.id }
+  if (!request.messages) {
+    let { messages } = options
+    loopRequests.add(Object.defineProperty(options, 'messages', { get: () => (messages ??= session.deriveMessages()) }))
+  }
+  return Object.freeze(options)
+}
+
+/** @param {any} options */
+export function readOptions({ provider, model, reasoningEffort, maxTokens, temperature, stop, system = '', tools = [], messages }) {
+  const route = { provider, model, reasoningEffort, maxTokens, temperature, stop }
+  // Newer plugins give the system prompt as a message.
+  const isSystem = (/** @type {any} */ message) => message.role === 'system'
+  const prompts = messages.filter(isSystem).flatMap((/** @type {any} */ message) => readMessage(message).content.map(block => block.text))
+  const rest = messages.filter((/** @type {any} */ message) => !isSystem(message)).map(readMessage)
+  return { route, system: [system, ...prompts].filter(Boolean).join('\n\n'), tools: tools.map(readSchema), messages: rest }
+}
+
+/**
+ * Each block comes as one delta. A request may be made again after part of its reply, and a chunk cannot be taken back.
+ * @param {() => Promise<Reply>} ask Called when the first chunk is wanted.
+ * @returns {AsyncGenerator<Chunk>}
+ */
+export async function* chunksOf(ask) {
+  let reply
+  try {
+    reply = await ask()
+  } catch (/** @type {any} */ error) {
+    const failure = error?.failure ?? (error?.name === 'AbortError' ? { code: 'ABORTED', message: error.message } : undefined)
+    if (!failure) throw error
+    return yield { type: 'finish', reason: { kind: failure.code === 'ABORTED' ? 'aborted' : 'error', failure } }
+  }
+  for (const [index, block] of reply.content.entries()) {
+    yield { type: 'block-start', index, blockType: block.type }
+    if (block.type === 'tool-call') yield { type: 'tool-call-delta', index, id: block.id, name: block.name, argumentsDelta: block.arguments }
+    else yield { type: `${block.type}-delta`, index, text: block.text }
+    yield { type: 'block-end', index, block }
+  }
+  yield { type: 'usage', usage: reply.usage }
+  const hasCalls = reply.content.some(block => block.type === 'tool-call')
+  yield { type: 'finish', reason: { kind: reply.truncated ? 'max-tokens' : hasCalls ? 'tool-calls' : 'stop' } }
+}
+
+/**
+ * @param {AsyncIterable<Chunk>} chunks
+ * @param {(chunk: Chunk) => unknown} [onChunk]
+ * @returns {Promise<Reply>}
+ */
+export async function replyOf(chunks, onChunk) {
+  const reply = new BlockAssembler()
+  for await (const chunk of chunks) {
+    reply.push(chunk)
+    await onChunk?.(chunk)
+  }
+  if (reply.finish.failure) throw errorOf(reply.finish.failure)
+  return { content: reply.blocks(), usage: reply.usage ?? {}, truncated: reply.finish.kind === 'max-tokens' }
+}

@@ -1,0 +1,64 @@
+//! The tools of a scope as plugins see them, and native tools as definitions that a plugin can wrap.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::methods::Request;
+use super::results::show_result;
+use super::schemas::Given;
+use super::{Bridge, Methods, misuse};
+use crate::agent::{Call, Scope, ScopeId, Tool};
+use crate::llm::Failure;
+
+/// A tool goes by its schema. It is found even where it is hidden or shadowed.
+fn find(bridge: &Bridge, scope: &Scope, tool: Given) -> Result<Arc<dyn Tool>, Failure> {
+    let schema = bridge.schema(tool)?;
+    let found = scope.all::<Arc<dyn Tool>>().into_iter().find(|tool| Arc::ptr_eq(tool.schema(), &schema));
+    found.ok_or_else(|| misuse(format!("the tool \"{}\" is out of reach here", schema.name)))
+}
+
+#[derive(Deserialize)]
+struct Adopt {
+    scope: ScopeId,
+    tool: Given,
+}
+
+/// Runs the body of a tool for a call that has passed its guards already.
+async fn run(request: Request, (tool, call, arguments): (Given, ScopeId, Value)) -> Result<Value, Failure> {
+    let outer = request.bridge.call(call)?;
+    let tool = find(&request.bridge, &outer.agent.scope, tool)?;
+    let inner = Call::new(
+        &outer.agent,
+        outer.id.clone(),
+        tool.schema().name.clone(),
+        arguments,
+        outer.cancel.clone(),
+    );
+    let inner = Arc::new(Call { parent: outer.parent.clone(), scope: outer.scope.clone(), ..inner });
+    Ok(show_result(&tool.run(&inner).await.into()))
+}
+
+pub(super) fn define(methods: &mut Methods) {
+    methods.later("tools.run", run);
+    methods.now("tools.adopt", |bridge, Adopt { scope, tool }| {
+        let scope = bridge.scope(scope)?;
+        Ok(bridge.hold_registered(scope.add(find(bridge, &scope, tool)?)))
+    });
+    methods.now("tools.view", |bridge, id| {
+        let scope = bridge.scope(id)?;
+        let visible = bridge.live_agent(id).map_or_else(|| scope.tools(), |agent| agent.tools());
+        Ok(bridge.show_schemas(visible.values().map(|tool| tool.schema())))
+    });
+    methods.now("tools.layers", |bridge, id| {
+        let layers = bridge.scope(id)?.layers::<Arc<dyn Tool>>().into_iter().map(|tools| {
+            let restrictable = tools.iter().filter(|tool| tool.is_restrictable());
+            json!({
+                "tools": bridge.show_schemas(tools.iter().map(|tool| tool.schema())),
+                "restrictable": restrictable.map(|tool| &tool.schema().name).collect::<Vec<_>>(),
+            })
+        });
+        Ok(layers.collect::<Vec<_>>())
+    });
+}
