@@ -84,10 +84,10 @@ fn a_background_child_reports_is_awaited_and_takes_more_work() {
         match (request.prompt(), calls) {
             (TASK, 0) => background("child"),
             (TASK, 1) if said.contains("first answer") => call("list_agents", json!({}))
-                .and(call("send_message", json!({ "agent_id": child_id(request), "message": "again" }))),
+                .and(call("send_message", json!({ "agent_id": child_id(request), "message": "Once more." }))),
             (TASK, _) => all_heard(request),
             (_, 0) => call("report", json!({ "output": "halfway" })),
-            _ if said.contains("again") => text("second answer"),
+            _ if said.contains("Once more.") => text("second answer"),
             _ => text("first answer").delay_ms(100),
         }
     });

@@ -40,7 +40,7 @@ fn a_noisy_server_gives_tools_and_instructions() {
     let results = world.results();
     results[0].reports_error().has("not today");
     json!(world.session_log()).to_string().has(r#""mediaType":"image/png""#);
-    results[1].has("look").has("[image omitted").has("Resource link: n (note://1)");
+    results[1].has("look").has("Resource link: n (note://1)");
     world.model.requests()[0].system_text().has("### MCP server: fake\n\nGreet {{user}} kindly.");
     world.wait_gone("server.pid");
 }

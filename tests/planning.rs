@@ -87,7 +87,7 @@ fn a_round_that_a_plugin_drops_blocks_the_goal() {
         "export const apply = ctx => { ctx.on('agent/pre-step', () => ({ kind: 'enter', messages: [] })) }";
     let path = world.file("../drop.mjs", plugin);
     let world = world.patch(&format!("- insert:\n    - id: drop\n      name: {}\n", path.display()));
-    world.run(&["headless", "/goal Anything"]);
+    world.run(&["headless", "/goal Anything"]).ok();
     assert_eq!(events(&world, "goal/change")[1]["goal"]["blockedReason"]["code"], "prompt-rejected");
 }
 

@@ -1,7 +1,7 @@
 // Types only: there is no such module to import at run time.
 declare module '@deepseek-ai/dsh-agent' {
   import type { Context, Dispose } from '@deepseek-ai/cordis'
-  import type { CallConfig, LlmFailure, Message, NewMessage, Signal, ToolSchema } from '@deepseek-ai/dsh-llm'
+  import type { CallConfig, GenerateOptions, LlmFailure, Message, NewMessage, Signal, StreamChunk, ToolSchema } from '@deepseek-ai/dsh-llm'
   import type { Session } from '@deepseek-ai/dsh-session'
 
   /** The same object for as long as the agent lives, so it can key a `WeakMap`. */
@@ -19,6 +19,19 @@ declare module '@deepseek-ai/dsh-agent' {
     inject(message: NewMessage): void
     /** Queues a turn. */
     followup(message: NewMessage): void
+    whenIdle(): Promise<void>
+  }
+
+  export interface Agents {
+    get(id: string): Agent | undefined
+    list(): Agent[]
+    /** The agent on whose behalf the code is running. */
+    currentInitiator(): Agent | undefined
+    create(options?: {
+      meta?: { cwd?: string; agentPreset?: string }
+      agentOptions?: Partial<CallConfig>
+      setup?(ctx: Context): unknown
+    }): Promise<{ agent: Agent; dispose(): Promise<void> }>
   }
 
   export interface Assembly {
@@ -66,6 +79,7 @@ declare module '@deepseek-ai/dsh-agent' {
     'agent/inbox/claimed'(event: { agent: Agent; message: Message; turn: number }): void
     'agent/pre-step'(event: Step & { messages: Message[] }, next: Next<StepDecision>): Awaitable<StepDecision>
     'agent/request'(event: Step, next: Next<CallConfig>): Awaitable<CallConfig>
+    'llm/stream'(options: GenerateOptions, next: () => AsyncIterable<StreamChunk>): AsyncIterable<StreamChunk>
     'agent/request-error'(event: Step & { failure: LlmFailure }, next: Next<Retry>): Awaitable<Retry>
     /** The turn ends unless a listener calls `agent.steer`. */
     'agent/turn-stopping'(event: Omit<Step, 'step'>): Awaitable<void>

@@ -1,7 +1,7 @@
 declare module '@deepseek-ai/cordis' {
-  import type { Agent, AgentEvents, SystemPrompt } from '@deepseek-ai/dsh-agent'
-  import type { LlmService } from '@deepseek-ai/dsh-llm'
-  import type { Session, SessionEvent } from '@deepseek-ai/dsh-session'
+  import type { AgentEvents, Agents, SystemPrompt } from '@deepseek-ai/dsh-agent'
+  import type { CallConfig, LlmService } from '@deepseek-ai/dsh-llm'
+  import type { Session, SessionEvent, SessionProjections } from '@deepseek-ai/dsh-session'
   import type { ToolEvents, Tools } from '@deepseek-ai/dsh-tools'
 
   /** Undoes a registration early. Unloading the plugin undoes it anyway. */
@@ -29,7 +29,9 @@ declare module '@deepseek-ai/cordis' {
     tools: Tools
     systemPrompt: SystemPrompt
     llm: LlmService
-    agents: { get(id: string): Agent | undefined }
+    agentDefaultModel: { currentSelection(): CallConfig }
+    agents: Agents
+    sessionProjections: SessionProjections
     sessions: { get(id: string): Session | undefined }
     agentPresets: { composedPreset(ctx: Context): string | undefined }
     timer: { timeout(callback: () => void, ms: number): Dispose; timeout(ms: number): Promise<void> }

@@ -71,6 +71,8 @@ declare module '@deepseek-ai/dsh-llm' {
   }
 
   export interface LlmService {
+    /** A failure comes as the `finish` chunk. */
+    stream(options: CallConfig & { system?: string; messages: NewMessage[]; signal?: Signal }): AsyncIterable<StreamChunk>
     registerAdapter(providers: string[], adapter: LlmAdapter): Dispose
   }
 

@@ -46,5 +46,12 @@ declare module '@deepseek-ai/dsh-session' {
     snapshotEvents(from?: number, to?: number): readonly SessionEvent[]
     append<K extends keyof SessionEventMap>(type: K, data: SessionEventMap[K]): SessionEvent
     requestHeader(): RequestHeader | undefined
+    /** What the model sees. */
+    deriveMessages(): Message[]
+  }
+
+  export interface SessionProjections {
+    register<State>(projection: { key: string; init(): State; apply(state: State, event: SessionEvent): State }): () => void
+    stateOf(session: Session, key: string): any
   }
 }

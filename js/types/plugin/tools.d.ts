@@ -33,8 +33,8 @@ declare module '@deepseek-ai/dsh-tools' {
 
   export interface Tools {
     /** The arguments of a plain definition are not checked. Those of one from `defineTool` are. */
-    register(tool: ToolDefinition): Dispose
-    get(name: string, agent?: Agent): ToolSchema | undefined
+    register(tool: ToolDefinition, options?: { when?(context: { agent: Agent }): Awaitable<boolean> }): Dispose
+    get(name: string, agent?: Agent): ToolDefinition | undefined
     schemas(agent?: Agent): ToolSchema[]
     /** Hides inherited tools. Restrictions intersect. */
     restrict(filter: { allow?: string[]; deny?: string[] }): Dispose

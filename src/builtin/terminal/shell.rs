@@ -16,7 +16,8 @@ use crate::sandbox::{Exit, Launch, Tree};
 const SET_UP: &str = "exec 97>&2 2>&1; shopt -s expand_aliases\n";
 
 /// On a line of its own, since some errors make bash skip the rest of a line. `set -x` does not show it.
-const REPORT: &str = "{ builtin echo $? >&97; } 2>/dev/null\n";
+/// After an unclosed quote, bash takes `{` for a plain word until it has read another line.
+const REPORT: &str = "\n{ builtin echo $? >&97; } 2>/dev/null\n";
 
 pub(super) enum Ran {
     Status(i32),

@@ -76,6 +76,10 @@ struct Bash {
 #[serde(deny_unknown_fields)]
 struct Args {
     command: String,
+    /// Models know it from the other `bash`. It is for front ends, which read it from the log.
+    #[schemars(skip)]
+    #[serde(rename = "description")]
+    _description: Option<String>,
 }
 
 impl Bash {
@@ -91,7 +95,7 @@ impl Native for Bash {
     type Args = Args;
     const EFFECT: Effect = Effect::Changes;
 
-    async fn run(&self, Args { command }: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
+    async fn run(&self, Args { command, .. }: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         if command.trim().is_empty() {
             return Err(ToolError::invalid("the command is empty"));
         }
