@@ -1,5 +1,6 @@
 //! Drives the `qdsh` binary against a fake model server. `support` is the kit; the rest are areas.
 
+mod agent_services;
 mod bash;
 mod code;
 mod context;

@@ -1,6 +1,6 @@
 // The events that come from Rust. Listening to one adds a link to a hook, or an observer.
 import { callback } from '../host/callbacks.js'
-import { errorOf } from '../host/errors.js'
+import { errorOf, report } from '../host/errors.js'
 import { hold } from '../host/methods.js'
 import { agentOf } from './agent.js'
 import { executionOf, showResult } from './execution.js'
@@ -21,6 +21,9 @@ const SERIAL = {
   'agent/created': (_, agent) => ({ agent, source: sourceOf(agent) }),
   'agent/turn-stopping': ({ turn }, agent) => ({ agent, turn }),
 }
+
+/** The parent waits for the synchronous part of these alone. */
+const SUBAGENT_NEWS = ['subagent/start', 'subagent/end']
 
 /** @type {(shown: object, agent: Agent) => unknown[]} */
 const payload = (shown, agent) => [{ agent, ...shown }]
@@ -77,6 +80,8 @@ export function listen(ctx, name, given, { prepend, global }) {
     remove = link(around(name, origin, () => listener))
   } else if (Object.hasOwn(SERIAL, name)) {
     remove = link(async (shown, task) => void (await listener?.(withSignal(SERIAL[name](shown, agentOf(task.agent)), task))))
+  } else if (SUBAGENT_NEWS.includes(name)) {
+    remove = link(shown => void (async () => listener?.({ ...shown, local: true }))().catch(error => report(error, `${origin} failed`)))
   } else if (Object.hasOwn(NOTICES, name)) {
     const [topic, argsOf] = NOTICES[name]
     const observe = callback(origin, ([shown, horizon], task) => {

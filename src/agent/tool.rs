@@ -113,6 +113,12 @@ impl ToolError {
     }
 }
 
+impl From<ToolError> for Failure {
+    fn from(error: ToolError) -> Self {
+        Self::new(&error.code, error.message)
+    }
+}
+
 impl From<Failure> for ToolError {
     fn from(failure: Failure) -> Self {
         Self { code: failure.code, message: failure.message }

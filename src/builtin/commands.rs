@@ -16,7 +16,15 @@ use crate::session::Body;
 pub(crate) trait Command: Send + Sync {
     /// Gives what to tell the user. To set the model to work, it queues a message itself.
     async fn run(&self, agent: &Arc<Agent>, input: &str) -> Result<String, Failure>;
+
+    /// Whether the log may hold its input.
+    fn records_input(&self) -> bool {
+        true
+    }
 }
+
+/// The event that is recorded just before a command runs.
+pub(crate) const RUN_EVENT: &str = "command/run";
 
 /// A command as a menu shows it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -67,18 +75,29 @@ pub(crate) async fn list(agent: &Agent) -> Vec<Usage> {
 
 /// Runs `line` if it names a command. A skill, or a path, is no command.
 pub(crate) async fn execute(agent: &Arc<Agent>, line: &str) -> Option<Result<String, Failure>> {
+    execute_with_id(agent, line).await.map(|(_, result)| result)
+}
+
+/// Also gives the id under which the log has the run.
+pub(crate) async fn execute_with_id(
+    agent: &Arc<Agent>,
+    line: &str,
+) -> Option<(String, Result<String, Failure>)> {
     let line = line.trim().strip_prefix('/')?;
     let (name, input) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
     let is_named = |Registered(usage, _): &Registered| usage.name.eq_ignore_ascii_case(name);
     let Registered(usage, command) = agent.scope.all().into_iter().rfind(is_named)?;
     let id = format!("command-{}", agent.session.next_seq());
-    let asked = json!({ "commandId": id, "name": usage.name, "args": input, "source": { "kind": "user" } });
-    agent.record(Body::other("command/run", asked));
+    let mut asked = json!({ "commandId": id, "name": usage.name, "source": { "kind": "user" } });
+    if command.records_input() {
+        asked["args"] = input.into();
+    }
+    agent.record(Body::other(RUN_EVENT, asked));
     let result = command.run(agent, input.trim()).await;
     let (kind, text) =
         result.as_ref().map_or_else(|failure| ("error", &failure.message), |text| ("success", text));
     agent.record(Body::other("command/done", json!({ "commandId": id, "kind": kind, "text": text })));
-    Some(agent.checkpoint().and(result))
+    Some((id, agent.checkpoint().and(result)))
 }
 
 /// Takes a line from the user. A command gives its result; anything else gets a turn.

@@ -65,7 +65,7 @@ impl RowKind {
 }
 
 /// Finds a service at the time of a call, since a plugin may have replaced it since mounting.
-pub(super) fn need<S: Service + ?Sized>(scope: &Scope) -> Result<Arc<S>, ToolError> {
+pub(crate) fn need<S: Service + ?Sized>(scope: &Scope) -> Result<Arc<S>, ToolError> {
     scope
         .service()
         .ok_or_else(|| ToolError::new("NO_SERVICE", format!("no row provides the `{}` service", S::NAME)))

@@ -32,8 +32,8 @@ mod todo;
 pub(crate) mod web;
 mod workflow;
 
-pub(crate) use feature::{Config, Mount, RowKind};
-use feature::{Feature, need};
+use feature::Feature;
+pub(crate) use feature::{Config, Mount, RowKind, need};
 
 pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<model::DefaultModel>(),

@@ -36,6 +36,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use slots::ChildSlots;
 pub(crate) use start::{Reopened, Runner, Source};
 pub(crate) use store::Folder;
+pub(crate) use structured::{Form, Schema};
 pub(crate) use summary::{Summary, counted};
 
 use crate::agent::Service;

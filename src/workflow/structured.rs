@@ -23,7 +23,7 @@ const DESCRIPTION: &str =
 const REMINDER: &str =
     "Your answer counts only when it is given through the structured_output tool. Call it now.";
 
-pub(super) struct Schema {
+pub(crate) struct Schema {
     validator: jsonschema::Validator,
     tool: Arc<ToolSchema>,
     /// Tool arguments are an object, so any other answer goes under `value`.
@@ -51,7 +51,7 @@ impl Schemas {
 }
 
 impl Schema {
-    fn compile(json: &RawValue) -> Result<Self, String> {
+    pub(crate) fn compile(json: &RawValue) -> Result<Self, String> {
         let mut schema: Value = serde_json::from_str(json.get()).map_err(|error| error.to_string())?;
         if !schema.is_object() {
             return Err("it must be a JSON Schema object".to_owned());
@@ -101,7 +101,7 @@ fn rebase_references(schema: &mut Value) {
 }
 
 /// One child's attempts at an answer.
-pub(super) struct Form {
+pub(crate) struct Form {
     schema: Arc<Schema>,
     state: Mutex<State>,
 }
@@ -114,11 +114,11 @@ struct State {
 }
 
 impl Form {
-    pub(super) fn new(schema: Arc<Schema>) -> Arc<Self> {
+    pub(crate) fn new(schema: Arc<Schema>) -> Arc<Self> {
         Arc::new(Self { schema, state: Mutex::default() })
     }
 
-    pub(super) fn install(self: &Arc<Self>, scope: &Scope) {
+    pub(crate) fn install(self: &Arc<Self>, scope: &Scope) {
         scope.add::<Arc<dyn Tool>>(self.clone());
         scope.listen(Order::First, AlwaysOffered(self.schema.tool.clone()));
         let form = self.clone();
@@ -143,7 +143,7 @@ impl Form {
         state.misses < ATTEMPTS
     }
 
-    pub(super) async fn obtain(&self, agent: &Arc<Agent>, prompt: Arc<Message>) -> Result<Value, Failure> {
+    pub(crate) async fn obtain(&self, agent: &Arc<Agent>, prompt: Arc<Message>) -> Result<Value, Failure> {
         let mut ended = agent.ask(prompt).await;
         loop {
             if let Some(answer) = self.state.lock().answer.take() {

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::registry::{self, Loaded, Survey};
+use super::registry::{self, Loaded, Resources, Survey};
 use crate::agent::{Agent, Call, Effect, Listener, Native, Next, Order, Output, PreStep, ToolError};
 use crate::builtin::project::Scans;
 use crate::builtin::{Feature, Mount};
@@ -188,12 +188,14 @@ impl Native for Skills {
 }
 
 fn render(Loaded { skill, body }: &Loaded, cwd: &Path) -> String {
-    let resources = match skill.path.as_deref().and_then(Path::parent) {
-        Some(folder) => {
+    let resources = match &skill.resources {
+        Some(Resources::Directory { path: folder }) => {
             // Relative where it can be, so that the text is the same in every checkout.
             let folder = escape(&folder.strip_prefix(cwd).unwrap_or(folder).display().to_string());
             format!("Relative paths in this skill start at {folder}. Read those files only as you need them.")
         }
+        Some(Resources::Url { url }) => format!("Relative addresses in this skill start at {}.", escape(url)),
+        Some(Resources::Opaque { description }) => escape(description),
         None => "This skill has no files of its own.".to_owned(),
     };
     format!(

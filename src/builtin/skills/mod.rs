@@ -8,4 +8,4 @@ mod shipped;
 
 pub(super) use catalogue::SkillTool;
 pub(super) use filesystem::SkillFilesystem;
-pub(crate) use registry::{Skill, survey};
+pub(crate) use registry::{Loaded, Offer, Resources, Skill, SkillProvider, provider_ids, survey};

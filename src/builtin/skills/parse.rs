@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::registry::{Loaded, Skill};
+use super::registry::{Loaded, Resources, Skill};
 use crate::config::{Kind, Node, Position, Problem, SourceFile};
 
 const OLD_KEYS: [(&str, &str); 3] = [
@@ -66,6 +66,8 @@ pub(super) fn parse(path: &Path, text: &str, source: &str, rank: u32) -> Result<
         source: source.to_owned(),
         rank,
         path: Some(path.to_owned()),
+        resources: path.parent().map(|folder| Resources::Directory { path: folder.to_owned() }),
+        details: serde_json::Map::new(),
     };
     Ok(Loaded { skill, body: lines[closing + 1..].join("\n").trim_matches('\n').to_owned() })
 }

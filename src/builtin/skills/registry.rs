@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
 
 use crate::agent::{Registration, Scope};
 use crate::config::Problem;
@@ -24,6 +25,18 @@ pub(crate) struct Skill {
     /// Within one scope, the lowest wins a name.
     pub rank: u32,
     pub path: Option<PathBuf>,
+    pub resources: Option<Resources>,
+    /// What a plugin said of it that only plugins read.
+    pub details: serde_json::Map<String, serde_json::Value>,
+}
+
+/// Where the relative paths in a skill start.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub(crate) enum Resources {
+    Directory { path: PathBuf },
+    Url { url: String },
+    Opaque { description: String },
 }
 
 #[derive(Clone)]
@@ -35,6 +48,11 @@ pub(crate) struct Loaded {
 #[async_trait]
 pub(crate) trait SkillProvider: Send + Sync {
     fn name(&self) -> &str;
+
+    /// Changes when what it listed should be listed again.
+    fn revision(&self) -> u64 {
+        0
+    }
 
     /// Each skill for a working directory, or why it cannot load.
     async fn list(&self, cwd: &Path) -> Vec<Result<Skill, Problem>>;
@@ -76,9 +94,9 @@ impl Scope {
     }
 }
 
-/// Equal for scopes that have the same providers.
-pub(super) fn provider_ids(scope: &Scope) -> Vec<u64> {
-    scope.all::<Registered>().iter().map(|registered| registered.id).collect()
+/// Equal for scopes that have the same providers, at the same revisions.
+pub(crate) fn provider_ids(scope: &Scope) -> Vec<u64> {
+    scope.all().into_iter().flat_map(|Registered { id, provider }| [id, provider.revision()]).collect()
 }
 
 pub(crate) struct Offer {

@@ -11,7 +11,7 @@ static SKILLS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/skills");
 pub(super) fn add_to(scope: &Scope) -> anyhow::Result<()> {
     for file in SKILLS.dirs().flat_map(Dir::files) {
         let mut loaded = parse(file.path(), str::from_utf8(file.contents())?, "shipped", FALLBACK_RANK)?;
-        loaded.skill.path = None;
+        (loaded.skill.path, loaded.skill.resources) = (None, None);
         scope.add_skill(loaded);
     }
     Ok(())

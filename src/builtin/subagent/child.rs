@@ -1,13 +1,14 @@
-//! One child: what it is asked, how it is made, and how it ends.
+//! One child: what it is asked, and how it is made.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{Agent, Hook, Owned, Preset, Presets, Restriction, Scope, Spec};
+use crate::agent::{Agent, Owned, Preset, Presets, Restriction, Scope, Spec};
 use crate::builtin::prompt::add_persona;
-use crate::llm::{Block, Failure, Message, Route};
+use crate::llm::{Failure, Message, Route};
+use crate::sandbox::Mode;
 use crate::session::{self, Log, Session};
 
 pub(crate) struct Request {
@@ -15,6 +16,8 @@ pub(crate) struct Request {
     pub prompt: Arc<Message>,
     /// The parent's, if unset.
     pub route: Option<Route>,
+    /// The child's id, if the caller has chosen it.
+    pub id: Option<String>,
 }
 
 /// What sets a child apart from its parent. The parent's log keeps it, so that the child can be made again.
@@ -27,6 +30,8 @@ pub(crate) struct Profile {
     pub persona: Option<String>,
     pub tool_filter: Option<Restriction>,
     pub agent_preset: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<PathBuf>,
 }
 
 /// A way to start a child.
@@ -83,6 +88,9 @@ impl Profile {
         if let Some(preset) = self.preset(parent).await? {
             spec = spec.under(preset);
         }
+        if let Some(cwd) = &self.cwd {
+            spec.cwd = workspace(parent, cwd)?;
+        }
         self.check_filter(&spec.preset.scope)?;
         // It binds descendants too, or a child could have another do what it may not.
         if let Some(filter) = self.tool_filter.clone().map(Arc::new) {
@@ -91,13 +99,18 @@ impl Profile {
         Ok(spec)
     }
 
-    pub(super) async fn create(&self, parent: &Agent, route: Option<Route>) -> Result<Owned, Failure> {
+    pub(super) async fn create(
+        &self,
+        parent: &Agent,
+        route: Option<Route>,
+        id: Option<String>,
+    ) -> Result<Owned, Failure> {
         let (provider, mut spec) = (Provider::find(&parent.scope, &self.provider)?, self.spec(parent).await?);
         if let Some(route) = route {
             spec.route = route;
             spec.check_route()?;
         }
-        let id = session::new_id();
+        let id = id.map_or_else(|| Ok(session::new_id()), |id| unused(parent, &spec, id))?;
         let session = spec.new_session(id.clone(), Log::new(log_path(&spec, &id), None));
         if provider.forks {
             session.seed(&parent.session.events_from(0));
@@ -125,60 +138,26 @@ fn log_path(spec: &Spec, id: &str) -> PathBuf {
     spec.logs.join(format!("{id}.jsonl"))
 }
 
-/// `subagent/end`: a child has run out of work. It is a hook of the parent.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Ended {
-    pub id: String,
-    pub provider: String,
-    pub stop_reason: &'static str,
-    pub last_assistant_message: Vec<Block>,
-    pub error: Option<Failure>,
+/// A child may write in its workspace, so that must not reach where its parent may not.
+fn workspace(parent: &Agent, cwd: &Path) -> Result<PathBuf, Failure> {
+    let unusable = |cause: &str| Failure::new("INVALID_CWD", format!("cwd {}: {cause}", cwd.display()));
+    let folder =
+        parent.cwd.join(cwd).join(".").canonicalize().map_err(|error| unusable(&error.to_string()))?;
+    if parent.mode() != Mode::DangerFullAccess && !folder.starts_with(&parent.cwd) {
+        return Err(unusable("it is outside the workspace of a sandboxed parent"));
+    }
+    Ok(folder)
 }
 
-impl Hook for Ended {
-    type Outcome = ();
-
-    async fn finish(&mut self, _: &Arc<Agent>) -> Result<(), Failure> {
-        Ok(())
+/// The id names the child's log.
+fn unused(parent: &Agent, spec: &Spec, id: String) -> Result<String, Failure> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.:".contains(c);
+    if !(1..=128).contains(&id.len()) || !id.chars().all(is_plain) {
+        let message = format!("a child's id is 1 to 128 letters, digits and `-_.:`, and not {id:?}");
+        return Err(Failure::new("INVALID_CHILD_ID", message));
     }
-}
-
-impl Ended {
-    pub(super) fn new(child: &Agent, profile: &Profile, error: Option<Failure>) -> Self {
-        let stop_reason = match error.as_ref().map(|failure| failure.code.as_str()) {
-            None => "completed",
-            Some("ABORTED") => "aborted",
-            Some("MAX_TOKENS") => "max-tokens",
-            Some("BLOCKED") => "refusal",
-            Some(_) => "error",
-        };
-        let words = Some(child.last_words()).filter(|words| !words.trim().is_empty());
-        Self {
-            id: child.id().to_owned(),
-            provider: profile.provider.clone(),
-            stop_reason,
-            last_assistant_message: words.into_iter().map(Block::text).collect(),
-            error,
-        }
+    if log_path(spec, &id).exists() || parent.host().agents().iter().any(|agent| agent.id() == id) {
+        return Err(Failure::new("DUPLICATE_CHILD", format!("there is already an agent {id}")));
     }
-
-    pub(super) async fn announce(&mut self, parent: &Arc<Agent>) {
-        if let Err(failure) = parent.run_hook(self).await {
-            parent.host().env.warnings.warn(format_args!("a listener of subagent/end failed: {failure}"));
-        }
-    }
-
-    /// The child's answer, or why it has none together with what it did say.
-    pub(crate) fn answer(self) -> Result<String, Failure> {
-        let words = crate::llm::text_of(&self.last_assistant_message);
-        match self.error {
-            None if words.is_empty() => Err(Failure::new("EMPTY_RESPONSE", "it ended without an answer")),
-            None => Ok(words),
-            Some(failure) if words.is_empty() => Err(failure),
-            Some(failure) => {
-                Err(Failure { message: format!("{failure}\nIts last words:\n{words}"), ..failure })
-            }
-        }
-    }
+    Ok(id)
 }

@@ -7,8 +7,10 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::sync::oneshot;
 
-use super::child::{Ended, Profile};
+use super::child::Profile;
+use super::news::{Began, Ended, announce};
 use super::report;
 use crate::agent::{Agent, Notice, Owned, Queue, Status};
 use crate::llm::{Message, Source};
@@ -44,11 +46,26 @@ pub(super) fn members(parent: &Agent) -> IndexMap<String, Member> {
     parent.scope.state::<Family>().0.lock().clone()
 }
 
-/// From now on, `parent` hears each time that `child` runs out of work.
-pub(super) fn adopt(parent: &Arc<Agent>, child: Owned, profile: Profile) -> Arc<Agent> {
+/// Cancels a child and lets go of it. Its log remains, so it can be spoken to again.
+pub(super) fn release(parent: &Agent, id: &str) -> Option<Arc<Agent>> {
+    let owned = parent.scope.state::<Family>().0.lock().get_mut(id)?.agent.take()?;
+    Some(Arc::clone(&**owned))
+}
+
+/// From now on, `parent` hears each time that `child` runs out of work. `first` hears of the first time.
+pub(super) fn adopt(
+    parent: &Arc<Agent>,
+    child: Owned,
+    profile: Profile,
+    first: Option<oneshot::Sender<Ended>>,
+) -> Arc<Agent> {
     report::install(parent, &child.scope);
-    let watch =
-        Arc::new(Watch { parent: Arc::downgrade(parent), profile: profile.clone(), is_on: false.into() });
+    let watch = Arc::new(Watch {
+        parent: Arc::downgrade(parent),
+        profile: profile.clone(),
+        is_on: false.into(),
+        first: Mutex::new(first),
+    });
     child.scope.observe(move |child, notice| {
         if matches!(notice, Notice::Status(Status::Running)) {
             watch.clone().begin(child.clone());
@@ -65,6 +82,7 @@ struct Watch {
     profile: Profile,
     /// One stretch of work takes several turns if the child waits for children of its own.
     is_on: AtomicBool,
+    first: Mutex<Option<oneshot::Sender<Ended>>>,
 }
 
 impl Watch {
@@ -77,10 +95,15 @@ impl Watch {
         parent.record(Body::other(STARTED, json!(Started { id, parent: parent.id().to_owned(), profile })));
         let expected = parent.expect_news();
         parent.host().clone().spawn(async move {
+            let mut run = Began::new(&child, &self.profile);
+            announce(&parent, &mut run).await;
             child.finished().await;
             self.is_on.store(false, Ordering::SeqCst);
-            let mut ended = Ended::new(&child, &self.profile, child.answer().err());
-            ended.announce(&parent).await;
+            let mut ended = Ended::new(&child, run, child.answer().err());
+            let first = self.first.lock().take();
+            announce(&parent, &mut ended).await;
+            // Most callers leave the answer to the parent.
+            let _ = first.map(|first| first.send(ended.clone()));
             let news = match (ended.stop_reason, ended.answer()) {
                 (_, Ok(answer)) => format!("finished:\n{answer}"),
                 ("completed", Err(_)) => "finished without an answer.".to_owned(),

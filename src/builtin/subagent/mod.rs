@@ -3,14 +3,19 @@
 mod child;
 mod control;
 mod family;
+mod news;
 mod report;
 mod routes;
 mod row;
 mod service;
 mod tool;
 
+pub(crate) use child::{Profile, Provider, Request};
 pub(super) use control::{ControlTools, ListTool};
+pub(crate) use news::{Began, Ended};
 pub(super) use report::ReportTool;
 pub(super) use routes::ModelSelection;
+pub(crate) use row::AgentOptions;
 pub(super) use row::SubagentTool;
+pub(crate) use service::Subagents;
 pub(super) use service::{ForkProvider, Runtime, SpawnProvider};

@@ -63,7 +63,7 @@ enum ProviderManaged {
 /// Changes to the parent's route.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(super) struct AgentOptions {
+pub(crate) struct AgentOptions {
     pub provider: Option<String>,
     pub model: Option<String>,
     pub reasoning_effort: Option<String>,
@@ -71,7 +71,7 @@ pub(super) struct AgentOptions {
 }
 
 impl AgentOptions {
-    pub(super) fn over(&self, mut route: Route) -> Route {
+    pub(crate) fn over(&self, mut route: Route) -> Route {
         self.provider.iter().for_each(|provider| route.set_provider(provider));
         Route {
             model: self.model.clone().unwrap_or(route.model),
@@ -98,6 +98,7 @@ impl SubagentTool {
             persona: self.persona.clone(),
             tool_filter: self.tool_filter.clone(),
             agent_preset: chosen_preset.or_else(|| self.agent_preset.clone()),
+            cwd: None,
         }
     }
 }

@@ -7,13 +7,16 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Semaphore, oneshot};
+use tokio_util::sync::CancellationToken;
 
-use super::child::{Delegate, Ended, Provider, Request};
+use super::child::{Delegate, Provider, Request};
 use super::family::{self, Member};
+use super::news::{Began, Ended, announce};
 use crate::agent::{Agent, Generate, Listener, MaxDepth, Next, Order, Purpose, Queue, Service, Status};
 use crate::builtin::{Feature, Mount};
 use crate::llm::{Failure, Message, Reply};
 use crate::sandbox::{ApprovalPolicy, Permissions};
+use crate::workflow::Form;
 
 /// Starts children and speaks to them. [`Ended`] tells of each end.
 pub(crate) struct Subagents;
@@ -25,6 +28,8 @@ impl Service for Subagents {
 /// A child that gives one answer. Dropping this cancels it.
 pub(crate) struct Run {
     pub id: String,
+    /// Cancels it too, and leaves its end to be heard.
+    pub stop: CancellationToken,
     ended: oneshot::Receiver<Ended>,
 }
 
@@ -49,35 +54,60 @@ pub(crate) struct Listed {
 }
 
 impl Subagents {
-    pub(crate) async fn start(&self, parent: &Arc<Agent>, request: Request) -> Result<Run, Failure> {
-        let Request { profile, prompt, route } = request;
-        let child = profile.create(parent, route).await?;
+    /// With a `form`, the child answers by filling it in.
+    pub(crate) async fn start(
+        &self,
+        parent: &Arc<Agent>,
+        request: Request,
+        form: Option<Arc<Form>>,
+    ) -> Result<Run, Failure> {
+        let Request { profile, prompt, route, id } = request;
+        let child = profile.create(parent, route, id).await?;
+        form.iter().for_each(|form| form.install(&child.scope));
+        let (mut run, stop) = (Began::new(&child, &profile), CancellationToken::new());
+        announce(parent, &mut run).await;
         let (id, (mut sender, ended)) = (child.id().to_owned(), oneshot::channel());
-        let parent = parent.clone();
+        let (parent, stopped) = (parent.clone(), stop.clone());
         parent.host().clone().spawn(async move {
-            let error = tokio::select! {
-                biased;
-                () = sender.closed() => Some(Failure::new("ABORTED", "it was cancelled")),
-                answer = child.ask(prompt) => answer.err(),
+            let work = async {
+                match form {
+                    Some(form) => form.obtain(&child, prompt).await.map(Some),
+                    None => child.ask(prompt).await.map(|_| None),
+                }
             };
-            let mut ended = Ended::new(&child, &profile, error);
+            let answer = tokio::select! {
+                biased;
+                _ = stopped.run_until_cancelled(sender.closed()) => Err(Failure::new("ABORTED", "it was cancelled")),
+                answer = work => answer,
+            };
+            let mut ended = Ended::new(&child, run, answer.clone().err());
+            ended.structured = answer.unwrap_or_default();
             drop(child);
-            ended.announce(&parent).await;
+            announce(&parent, &mut ended).await;
             // Nobody waits for a run that was cancelled.
             let _ = sender.send(ended);
         });
-        Ok(Run { id, ended })
+        Ok(Run { id, stop, ended })
     }
 
     /// Gives the id of a child that works in the background, and wakes its parent each time that it is done.
+    /// The receiver hears of the first time.
     pub(crate) async fn start_continuable(
         &self,
         parent: &Arc<Agent>,
-        Request { profile, prompt, route }: Request,
-    ) -> Result<String, Failure> {
-        let child = family::adopt(parent, profile.create(parent, route).await?, profile);
+        Request { profile, prompt, route, id }: Request,
+    ) -> Result<(String, oneshot::Receiver<Ended>), Failure> {
+        let (first, ended) = oneshot::channel();
+        let child = family::adopt(parent, profile.create(parent, route, id).await?, profile, Some(first));
         child.followup(prompt);
-        Ok(child.id().to_owned())
+        Ok((child.id().to_owned(), ended))
+    }
+
+    /// Stops a continuable child of `parent`, and frees its memory until it is next spoken to.
+    pub(crate) async fn release(&self, parent: &Agent, id: &str) {
+        if let Some(child) = family::release(parent, id) {
+            child.idle().await;
+        }
     }
 
     /// Gives a message to a continuable child of `parent`, and wakes it.
@@ -91,7 +121,7 @@ impl Subagents {
         let Member { profile, agent } = family::members(parent).swap_remove(id).ok_or_else(|| unknown(id))?;
         let child = match agent {
             Some(child) => Arc::clone(&**child),
-            None => family::adopt(parent, profile.reopen(parent, id).await?, profile),
+            None => family::adopt(parent, profile.reopen(parent, id).await?, profile, None),
         };
         // The user may have narrowed the parent's sandbox since the child began.
         let sandbox = child.mode().min(parent.mode());

@@ -81,7 +81,12 @@ impl Delegation {
         let route =
             self.route(AgentOptions { provider, model, reasoning_effort, max_tokens: None }, parent)?;
         let label = description.split_whitespace().collect::<Vec<_>>().join(" ");
-        Ok(Request { profile: self.row.profile(label, agent_preset), prompt: Message::user(prompt), route })
+        Ok(Request {
+            profile: self.row.profile(label, agent_preset),
+            prompt: Message::user(prompt),
+            route,
+            id: None,
+        })
     }
 
     fn route(&self, chosen: AgentOptions, parent: &Agent) -> Result<Option<Route>, ToolError> {
@@ -130,12 +135,12 @@ impl Tool for Delegation {
             return start_job(&subagents, parent, request).await;
         }
         let (text, value) = if !in_background {
-            let run = subagents.start(parent, request).await?;
+            let run = subagents.start(parent, request, None).await?;
             let (id, answer) = (run.id.clone(), answer(run).await?);
             let output = json!([{ "type": "text", "text": answer }]);
             (answer, json!({ "kind": "foreground", "runId": id, "output": output }))
         } else {
-            let id = subagents.start_continuable(parent, request).await?;
+            let (id, _) = subagents.start_continuable(parent, request).await?;
             (format!("started subagent {id}"), json!({ "kind": "continuable", "subagentId": id }))
         };
         Ok(Output { value: Some(value), ..text.into() })
@@ -148,7 +153,7 @@ async fn start_job(
     request: Request,
 ) -> Result<Output, ToolError> {
     let new = NewJob { kind: "subagent", label: request.profile.label.clone(), awaited: true, stream: None };
-    let (jobs, run) = (Jobs::open_to(parent)?, subagents.start(parent, request).await?);
+    let (jobs, run) = (Jobs::open_to(parent)?, subagents.start(parent, request, None).await?);
     let job = jobs.start(parent, new, |stop| async move {
         let answer = stop.run_until_cancelled(answer(run)).await;
         answer.map(|answer| answer.map(Output::from).map_err(ToolError::from).into()).unwrap_or_default()

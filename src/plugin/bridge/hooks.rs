@@ -13,6 +13,7 @@ use crate::agent::{
     Agent, Assemble, ChooseRoute, Created, Execute, Generate, Hook, Listener, Next, Notice, Order,
     PostExecute, PreExecute, PreStep, RequestFailed, ScopeId, TurnStopping,
 };
+use crate::builtin::subagent::{Began, Ended};
 use crate::llm::{Block, Delta, Failure, Reply, Route};
 use crate::session;
 
@@ -107,6 +108,18 @@ impl Serial for TurnStopping {
     }
 }
 
+impl Serial for Began {
+    fn show(&self) -> Value {
+        json!(self)
+    }
+}
+
+impl Serial for Ended {
+    fn show(&self) -> Value {
+        json!(self)
+    }
+}
+
 struct InTurn(Callback);
 
 #[async_trait]
@@ -138,6 +151,8 @@ pub(super) fn define(methods: &mut Methods) {
         Ok(bridge.hold_registered(match &*event {
             "agent/created" => scope.listen::<Created>(order, InTurn(listener)),
             "agent/turn-stopping" => scope.listen::<TurnStopping>(order, InTurn(listener)),
+            "subagent/start" => scope.listen::<Began>(order, InTurn(listener)),
+            "subagent/end" => scope.listen::<Ended>(order, InTurn(listener)),
             "system-prompt/assemble" => scope.listen::<Assemble>(order, Around(listener)),
             "agent/pre-step" => scope.listen::<PreStep>(order, Around(listener)),
             "agent/request" => scope.listen::<ChooseRoute>(order, Around(listener)),

@@ -5,6 +5,7 @@
 
 mod agents;
 mod callback;
+mod commands;
 mod creation;
 mod handles;
 mod hooks;
@@ -16,6 +17,8 @@ mod prompt;
 mod results;
 mod schemas;
 mod sessions;
+mod skills;
+mod subagents;
 mod toolbox;
 mod tools;
 mod waterfalls;
@@ -55,6 +58,7 @@ fn all_methods() -> Methods {
     let mut methods = Methods::default();
     let services = [
         agents::define,
+        commands::define,
         creation::define,
         handles::define,
         hooks::define,
@@ -63,6 +67,8 @@ fn all_methods() -> Methods {
         prompt::define,
         schemas::define,
         sessions::define,
+        skills::define,
+        subagents::define,
         toolbox::define,
         tools::define,
     ];

@@ -1,0 +1,186 @@
+// The `subagents` service, with the calls of dsh 0.1 and of 0.2.
+import { call, request } from '../../host/methods.js'
+import { complete } from '../../host/unsupported.js'
+import { agentOf } from '../agent.js'
+import { handleOf, refusal, viewOf } from '../callers.js'
+import { lacks } from '../lacking.js'
+import { readMessage } from '../messages.js'
+
+/** @import { Context } from '../../cordis/context.js' */
+/** @import { Agent } from '../agent.js' */
+/** @import { Block } from '../messages.js' */
+/** @typedef {{ provider: string, label?: string, childId?: string, request: any, signal?: AbortSignal }} Spec */
+
+const CAPABILITIES = Object.freeze({ agentOptions: true, agentPreset: true, outputSchema: true, depthLimit: true, toolFilter: true, persona: true })
+
+/**
+ * @param {string | undefined} id
+ * @returns {Agent | undefined}
+ */
+function liveAgent(id) {
+  const handle = id && call('agents.get', id)
+  return handle ? agentOf(handle) : undefined
+}
+
+/** @param {Agent} agent */
+const parentOf = agent => liveAgent(Reflect.get(agent.session.header, 'parentSession'))
+
+/** @type {(kind: string, sender: Agent) => object} */
+const relayed = (kind, sender) => ({ kind, form: 'relay', senderSessionId: sender.id })
+
+/** @param {any} ended */
+const resultOf = ({ lastAssistantMessage, structured, error, stopReason }) => ({
+  output: lastAssistantMessage,
+  stopReason,
+  ...(structured !== undefined && { structured }),
+  ...(error && { diagnostic: error.message }),
+})
+
+/**
+ * @param {Spec} spec
+ * @param {boolean} continuable The child stays, and its parent is told each time that it is done.
+ */
+async function launch({ provider, label = '', childId, request: asked, signal }, continuable) {
+  const { prompt, agentOptions, outputSchema, maxDepth, persona, toolFilter, agentPreset, cwd } = asked
+  const parent = handleOf(asked.parent, 'subagents.start')
+  const depth = Reflect.get(agentOf(parent).session.header, 'delegationDepth') + 1
+  if (depth > (maxDepth ?? Infinity)) throw refusal('MAX_DEPTH', `subagent depth ${depth} exceeds maxDepth ${maxDepth}`)
+  signal?.throwIfAborted()
+  const profile = { provider, label, persona, toolFilter, agentPreset, cwd }
+  const message = readMessage({ content: prompt, source: { kind: 'user' } })
+  const { handle, ...ids } = await request('subagents.start', { parent, profile, prompt: message, childId, agentOptions, outputSchema, continuable })
+  let isOver = false
+  const result = request('subagents.ended', handle).then(resultOf)
+  const over = result.catch(() => {}).then(() => {
+    isOver = true
+    // The parent is unfinished until then, so that whoever awaited the result can still give it work.
+    setTimeout(() => call('drop', handle))
+  })
+  const dispose = async () => {
+    if (continuable) await request('subagents.release', [parent, ids.childId])
+    else if (!isOver) call('subagents.stop', handle)
+    await over
+  }
+  if (signal?.aborted) {
+    await dispose()
+    throw signal.reason
+  }
+  return { ...ids, result, dispose }
+}
+
+/**
+ * @param {Agent} child
+ * @param {Block[]} content
+ * @param {boolean} wake
+ */
+function tellParent(child, content, wake) {
+  const parent = parentOf(child)
+  if (!parent) throw refusal('PARENT_UNAVAILABLE', `the agent ${child.id} has no live parent`)
+  const id = crypto.randomUUID()
+  parent.send(readMessage({ id, content, source: relayed('subagent-report', child) }), 'next-step', wake)
+  return id
+}
+
+export default class Subagents {
+  /** @param {Context} ctx */
+  constructor(ctx) {
+    this.ctx = ctx
+  }
+
+  /** @returns {Map<string, boolean>} Whether each provider forks. */
+  #providers() {
+    return new Map(call('subagents.providers', viewOf(this.ctx)))
+  }
+
+  list() {
+    return [...this.#providers().keys()]
+  }
+
+  /** @param {string} name */
+  getProvider(name) {
+    const forks = this.#providers().get(name)
+    if (forks === undefined) return undefined
+    // Plugins take `prepareContinuable` as the sign that a provider's children can go on.
+    return complete({ name, capabilities: CAPABILITIES, inheritsParentContext: forks }, 'a subagent provider', ['start', 'prepareContinuable'])
+  }
+
+  /**
+   * @param {string} provider
+   * @param {any} asked Its signal stops the child at any time.
+   */
+  async start(provider, asked) {
+    const { label, signal } = asked
+    const { childId, result, dispose } = await launch({ provider, label, request: asked, signal }, false)
+    const forget = () => signal?.removeEventListener('abort', dispose)
+    signal?.addEventListener('abort', dispose)
+    if (signal?.aborted) dispose()
+    result.then(forget, forget)
+    return { id: childId, localAgent: liveAgent(childId), result, dispose }
+  }
+
+  /** @param {Spec} spec Its signal stops only the start. */
+  async startContinuable(spec) {
+    const { childId, messageId } = await launch(spec, true)
+    return { childId, messageId }
+  }
+
+  /** @param {Spec & { delivery: 'parent' | 'caller' }} spec Its signal stops only the start. */
+  async startActivation(spec) {
+    if (spec.delivery !== 'parent' && spec.delivery !== 'caller') throw new TypeError("subagents.startActivation() needs `delivery`: 'parent' or 'caller'")
+    return launch(spec, spec.delivery === 'parent')
+  }
+
+  /** @type {(parent: Agent, id: string, content: Block[], options?: { source?: object, signal?: AbortSignal }) => Promise<string>} */
+  async followup(parent, id, content, { source = relayed('coordinator', parent), signal } = {}) {
+    const message = readMessage({ content, source })
+    return request('subagents.followup', { parent: handleOf(parent, 'subagents.followup'), id, message, target: 'next-turn' }, signal)
+  }
+
+  /** @type {(sender: Agent, id: string, content: Block[], options?: { signal?: AbortSignal }) => Promise<string>} */
+  async sendMessage(sender, id, content, { signal } = {}) {
+    const parent = handleOf(sender, 'subagents.sendMessage')
+    if (parentOf(sender)?.id === id) return this.reportFrom(sender, content, { signal })
+    const message = readMessage({ content, source: relayed('coordinator', sender) })
+    return request('subagents.followup', { parent, id, message, target: 'next-step' }, signal)
+  }
+
+  /** @type {(child: Agent, content: Block[], options?: { delivery?: string, signal?: AbortSignal }) => Promise<string>} */
+  async reportFrom(child, content, { delivery, signal } = {}) {
+    signal?.throwIfAborted()
+    return tellParent(child, content, delivery !== 'quiet')
+  }
+
+  /** @type {(id: string, authority: { agent?: Agent, parentSessionId?: string }) => void} */
+  interrupt(id, { agent, parentSessionId }) {
+    const target = liveAgent(id)
+    if (!target) return
+    for (let above = parentOf(target); above; above = parentOf(above)) {
+      if (above === agent || above.id === parentSessionId) return target.cancel(undefined, { keepInbox: true })
+    }
+    throw refusal('UNAUTHORIZED', `only an ancestor of ${id} may interrupt it`)
+  }
+
+  /** @param {string} root */
+  async listDescendants(root) {
+    /** @type {{ id: string, label: string, status: string, parent: string, depth: number }[]} */
+    const all = call('subagents.descendants', handleOf(root, 'subagents.listDescendants'))
+    return all.map(({ id, label, status, parent, depth }) => {
+      const [activity, hasChildren] = [status === 'running' ? status : 'inactive', all.some(other => other.parent === id)]
+      return { kind: 'child', mode: 'continuable', id, label, activity, hasChildren, parentId: parent, depth }
+    })
+  }
+
+  /** @param {string} parent */
+  async listChildren(parent) {
+    return (await this.listDescendants(parent)).filter(({ depth }) => depth === 1)
+  }
+
+  /** @type {(parent: Agent, ids: string[]) => Promise<void>} */
+  async drainChildren(parent, ids) {
+    await Promise.all(ids.map(id => request('subagents.release', [handleOf(parent, 'subagents.drainChildren'), id])))
+  }
+
+  drainContinuableChildren = this.drainChildren
+}
+
+lacks(Subagents, 'subagents', 'drainContinuableDescendants drainDescendants prompt registerContinuableSetup registerProvider resolveMaxDepth waitForChildren')
