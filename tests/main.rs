@@ -13,6 +13,7 @@ mod endpoints;
 mod examples;
 mod expressions;
 mod files;
+mod gaps;
 mod images;
 mod install;
 mod instructions;

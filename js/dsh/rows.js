@@ -11,8 +11,8 @@ import { contextOf } from './scopes.js'
 /** @import { Context } from '../cordis/context.js' */
 /** @typedef {{ name: string, importers: string[], baseUrl: string, scope: number, inject: string[], config: unknown }} Row */
 
-/** @type {Fiber[]} */
-const fibers = []
+/** @type {{ name: string, file: string, fiber: Fiber }[]} Rust knows a row by its index. */
+export const started = []
 
 /** @param {Row} row */
 function locate({ name, importers }) {
@@ -66,11 +66,11 @@ export async function mount(row) {
   const fiber = new Fiber(parent, plugin, ctx => compute(row.config ?? {}, scopeFor(ctx)))
   mounting.add(fiber)
   await rest([fiber])
-  return fibers.push(fiber) - 1
+  return started.push({ name: row.name, file, fiber }) - 1
 }
 
 /** @type {(fiber: Fiber) => Fiber[]} */
-const family = fiber => [fiber, ...[...fiber.children].flatMap(family)]
+export const family = fiber => [fiber, ...[...fiber.children].flatMap(family)]
 
 /** @param {Iterable<Fiber>} roots */
 async function rest(roots) {
@@ -82,10 +82,10 @@ export async function settle(row) {
   // Native rows that came later announce nothing.
   for (const fiber of [...mounting].flatMap(family)) fiber.refresh()
   await rest(mounting)
-  const fiber = fibers[row]
+  const { file, fiber } = started[row]
   mounting.delete(fiber)
   // A guard may well be registered by an inner plugin, so that one's failure counts too.
   const failed = family(fiber).find(({ state }) => state === FiberState.FAILED)
   if (failed) return { failed: [placeOf(failed.error), messageOf(failed.error)].filter(Boolean).join(': ') }
-  return fiber.state === FiberState.PENDING ? { waiting: fiber.missing } : null
+  return fiber.state === FiberState.PENDING ? { waiting: native.load('qdsh:dsh/audit.js').waitOf(file, fiber.missing) } : null
 }

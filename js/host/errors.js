@@ -8,6 +8,7 @@ import native from 'qdsh:native'
 function missingExport(error) {
   const [, name, module] = /^Could not find export '(.*?)' in module '(.*?)\uFFFD*'$/.exec(error?.message) ?? []
   const [place, specifier] = (name && native.findImport(name, module)) || []
+  if (specifier?.startsWith('@deepseek-ai/')) return { place, message: `qdsh's '${specifier}' has no export named '${name}'` }
   return place ? { place, message: `'${specifier}' has no export named '${name}'; check the name, or use \`import type\` for a type` } : undefined
 }
 
@@ -34,6 +35,7 @@ const COMMONJS_ADVICE = 'CommonJS is not supported by qdsh; use `import`, `expor
 export function messageOf(error) {
   const isCommonJs = /^(require|module|exports|__dirname|__filename) is not defined$/.test(error?.message)
   if (isCommonJs) return `${error.message}. ${COMMONJS_ADVICE}`
+  if (/^(window|document) is not defined$/.test(error?.message)) return `${error.message}. This is a browser half, which qdsh does not load`
   if (typeof error?.message !== 'string') return typeof error === 'object' ? JSON.stringify(error) : String(error)
   return /^(Type|Reference|Syntax|Range)Error$/.test(error.name) ? `${error.name}: ${missingExport(error)?.message ?? error.message}` : error.message
 }

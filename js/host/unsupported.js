@@ -1,4 +1,23 @@
 // Stand-ins for what qdsh lacks. They let a plugin load, and say what is missing if it is ever used.
+import { placeOf, report } from './errors.js'
+
+/** @type {WeakMap<object, string>} What each stands in for. */
+export const standIns = new WeakMap()
+
+/** @type {Map<string, { member: string, error: Error }>} One for each place and member. */
+export const refusals = new Map()
+
+/**
+ * Throws. It warns as well, since plugins often catch and carry on.
+ * @param {string} member
+ * @returns {never}
+ */
+export function refuse(member) {
+  const error = Object.assign(new Error(`${member} is not supported by qdsh`), { code: 'ERR_NOT_SUPPORTED' })
+  refusals.set(`${placeOf(error)} ${member}`, { member, error })
+  report(error, 'a plugin needs more than qdsh has')
+  throw error
+}
 
 /**
  * A value that throws when it is called, constructed or looked into.
@@ -6,17 +25,16 @@
  * @returns {any}
  */
 export function unsupported(name) {
-  const refuse = () => {
-    throw Object.assign(new Error(`${name} is not supported by qdsh`), { code: 'ERR_NOT_SUPPORTED' })
-  }
   // Being extended, bound, awaited or printed is not yet being used.
   const harmless = (/** @type {Function} */ target, /** @type {string | symbol} */ key) =>
     typeof key === 'symbol' || key in target || key === 'then' || key === 'toJSON' || key === '__esModule'
-  return new Proxy(function () {}, {
-    apply: refuse,
-    construct: refuse,
-    get: (target, key) => (harmless(target, key) ? Reflect.get(target, key) : refuse()),
+  const standIn = new Proxy(function () {}, {
+    apply: () => refuse(name),
+    construct: () => refuse(name),
+    get: (target, key) => (harmless(target, key) ? Reflect.get(target, key) : refuse(name)),
   })
+  standIns.set(standIn, name)
+  return standIn
 }
 
 /**

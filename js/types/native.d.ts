@@ -15,6 +15,8 @@ declare module 'qdsh:native' {
     warn(text: string): void
     /** The `path:line` and the specifier of an import of `name` from a module. */
     findImport(name: string, module: string): [string, string] | undefined
+    /** The files that a module leads to, itself first, and the `path:line`, module and name of what they import from qdsh. */
+    importedFrom(entry: string): { files: string[]; names: [string, string, string][] }
     builtinNames(): string[]
     /** `$DSH_HOME`. */
     home: string

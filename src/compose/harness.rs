@@ -6,11 +6,11 @@ use std::time::Duration;
 use super::Composed;
 use super::inputs::Inputs;
 use super::mount::mount_all;
-use super::presets::{Roster, StandardRows};
+use super::presets::{Catalog, Roster, StandardRows};
 use crate::agent::{Agent, Host, Owned, Presets, Registration, Scope, Spec};
 use crate::builtin::Mount;
 use crate::builtin::defaults::default_spec;
-use crate::config::{Environment, Problem, Problems, Serves, Settings};
+use crate::config::{Amendment, Environment, Problem, Problems, Serves, Settings};
 use crate::llm::{Failure, Route};
 use crate::plugin::Plugins;
 use crate::session::{Folder, Header, Log, Session};
@@ -48,6 +48,9 @@ impl Harness {
         let host = Host::new(env);
         Inputs::of(&host).note_layers(composed);
         host.scope.add(settings);
+        for amendment in &composed.amendments {
+            host.scope.add(amendment.clone());
+        }
         let patches = composed.layers.iter().filter(|layer| layer.role == "--patch");
         let patches = patches.filter_map(|layer| std::path::absolute(layer.file()?.path.as_ref()?).ok());
         host.scope.add(Launch { profile: composed.profile.name.clone(), patches: patches.collect() });
@@ -59,7 +62,12 @@ impl Harness {
         let service = Some(host.scope.provide::<dyn Presets>(presets.clone()));
         let harness = Self { host, presets, service };
         let at = Mount { scope: &harness.host.scope, host: &harness.host, in_preset: false };
-        mount_all(&serving(Serves::EveryAgent).collect::<Vec<_>>(), &at, base).await?;
+        mount_all(&serving(Serves::EveryAgent).collect::<Vec<_>>(), &at, base, None).await?;
+        for Amendment { preset, entry, .. } in &composed.amendments {
+            if let Err(problem) = Catalog::of(&harness.host).choose(preset, &harness.host.env.cwd) {
+                harness.host.env.warnings.warn(problem.at(&entry.at));
+            }
+        }
         Ok(harness)
     }
 

@@ -33,9 +33,13 @@ pub(super) fn read(row: &Row, host: &Host, base: &Path) -> Result<Included, Prob
         _ => Err(Problem::new(format!("{subject} needs either a `path` or a `preset` in its config"))),
     };
     let Included { rows, base } = found.map_err(|problem| problem.at(&row.at))?;
-    let mut composition = Composition { rows };
+    let mut composition = Composition { rows, amendments: Vec::new() };
     if let Some(patches) = row.config.as_ref().and_then(|config| config.get("patches")) {
         composition.apply_all(patches, &host.env.warnings)?;
+    }
+    if let Some(amendment) = composition.amendments.first() {
+        let problem = Problem::new("`patches` change only the included rows").at(&amendment.entry.at);
+        return Err(problem.fix("remove `preset`"));
     }
     Ok(Included { rows: composition.rows, base })
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::presets::files;
 use crate::config::{
-    Bundle, Composition, Environment, Home, PATCH_FILE, Problem, Profile, Row, Serves, SourceFile,
+    Amendment, Bundle, Composition, Environment, Home, PATCH_FILE, Problem, Profile, Row, Serves, SourceFile,
 };
 
 const BASE: &str = include_str!("../../bundles/base.yml");
@@ -75,6 +75,7 @@ pub(crate) struct Composed {
     pub profile: Profile,
     pub layers: Vec<Layer>,
     pub rows: Vec<Row>,
+    pub amendments: Vec<Amendment>,
     /// Where the settings may be. They merge into the rows at mount.
     pub settings: [PathBuf; 3],
 }
@@ -89,7 +90,8 @@ impl Composed {
                 Source::Absent(_) => {}
             }
         }
-        Ok(Self { profile, layers, rows: composition.rows, settings: env.home.settings() })
+        let Composition { rows, amendments } = composition;
+        Ok(Self { profile, layers, rows, amendments, settings: env.home.settings() })
     }
 
     /// The files that decide the rows, with those that would if they existed.

@@ -1,5 +1,7 @@
 //! Rows become a running harness.
 
+mod advice;
+mod audit;
 mod dump;
 mod explain;
 mod expression;
@@ -13,6 +15,7 @@ mod mount;
 pub(crate) mod presets;
 mod schema;
 
+pub(crate) use audit::audit;
 pub(crate) use expression::evaluate;
 pub(crate) use generations::Generations;
 pub(crate) use harness::{Choices, Harness};

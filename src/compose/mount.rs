@@ -5,46 +5,78 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::advice::{Reach, Subject};
+use super::audit::Started;
 use super::expression::compute;
 use super::include::{self, Included};
 use super::inert::{inert_reason, is_built_in};
 use super::presets::{self, Definition};
 use crate::agent::Scope;
 use crate::builtin::{Config, Mount, ROWS, RowKind};
-use crate::config::{Kind, Node, Position, Problem, Problems, Row, Settings, current_name, suggest};
-use crate::plugin::{Fault, PluginRow, Plugins};
+use crate::config::{
+    Amendment, Kind, Node, Position, Problem, Problems, Row, Settings, current_name, current_preset,
+};
+use crate::plugin::{Fault, Plugins, Wait};
 
-/// `base` is the folder that `baseUrl` stands for.
-pub(super) async fn mount_all(rows: &[&Row], at: &Mount<'_>, base: &Path) -> Result<(), Problems> {
-    let (problems, needs, plugins, including) = Default::default();
-    let mut mounter = Mounter { at, base: base.to_owned(), problems, needs, plugins, including };
+/// `base` is the folder that `baseUrl` stands for, and `preset` the id of the one that the rows make up.
+pub(super) async fn mount_all(
+    rows: &[&Row],
+    at: &Mount<'_>,
+    base: &Path,
+    preset: Option<&str>,
+) -> Result<(), Problems> {
+    let mut amendments: Vec<Amendment> = at.host.scope.all();
+    amendments.retain(|amendment| Some(current_preset(&amendment.preset)) == preset);
+    let (base, (problems, needs, plugins, including, ids)) = (base.to_owned(), Default::default());
+    let mut mounter = Mounter { at, base, preset, amendments, ids, problems, needs, plugins, including };
     for row in rows {
         mounter.row(row, at.scope).await;
     }
-    let Mounter { mut problems, needs, plugins, .. } = mounter;
-    for (row, plugin) in plugins {
-        problems.0.extend(Plugins::of(at.host).settle(plugin).await.map(|fault| match fault {
-            Fault::Failed(cause) => failed(&row, &cause),
-            Fault::Waiting(services) => waiting(&row, &services.join("`, `")),
-        }));
+    let Mounter { mut problems, needs, plugins, amendments, ids, .. } = mounter;
+    for warning in amendments.iter().filter_map(|amendment| amendment.missed(&ids)) {
+        at.host.env.warnings.warn(warning);
     }
-    let unmet = needs.into_iter().filter(|(_, scope, service)| !scope.offers(service));
-    problems.0.extend(unmet.map(|(row, _, service)| waiting(&row, &service)));
+    for started in plugins {
+        problems.0.extend(Plugins::of(at.host).settle(started.1).await.map(|fault| started.0.fault(fault)));
+        at.scope.add(started);
+    }
+    for (subject, _, service) in needs.into_iter().filter(|(_, scope, service)| !scope.offers(service)) {
+        problems.0.push(subject.waiting(&Wait { services: vec![service], uses: Vec::new() }));
+    }
     problems.into_result()
 }
 
 struct Mounter<'a> {
     at: &'a Mount<'a>,
     base: PathBuf,
+    preset: Option<&'a str>,
+    amendments: Vec<Amendment>,
+    /// Of every row so far.
+    ids: Vec<String>,
     problems: Problems,
     /// Checked last, since a service may come from a later row.
-    needs: Vec<(Row, Scope, String)>,
-    plugins: Vec<(Row, PluginRow)>,
+    needs: Vec<(Subject, Scope, String)>,
+    plugins: Vec<Started>,
     /// The `cordis:include` rows around the one being mounted.
     including: Vec<Position>,
 }
 
 impl Mounter<'_> {
+    fn subject(&self, row: &Row) -> Subject {
+        let reach = match self.preset {
+            Some(preset) => Reach::Preset(preset.to_owned()),
+            None if self.including.is_empty() => Reach::Id,
+            None => Reach::None,
+        };
+        Subject { row: row.clone(), reach }
+    }
+
+    fn need(&mut self, row: &Row, scope: &Scope, services: &[impl ToString]) {
+        for service in services {
+            self.needs.push((self.subject(row), scope.clone(), service.to_string()));
+        }
+    }
+
     async fn row(&mut self, row: &Row, scope: &Scope) {
         if let Err(problem) = Box::pin(self.try_row(row, scope)).await {
             self.problems.0.push(problem);
@@ -52,6 +84,8 @@ impl Mounter<'_> {
     }
 
     async fn try_row(&mut self, row: &Row, scope: &Scope) -> Result<(), Problem> {
+        self.ids.extend(row.id.clone());
+        let row = &self.amendments.iter().try_fold(row.clone(), |row, amendment| amendment.apply(row))?;
         let subject = format!("the row `{}`", row.label());
         let warnings = &self.at.host.env.warnings;
         let kind = ROWS.iter().find(|kind| kind.name == current_name(&row.name));
@@ -72,10 +106,12 @@ impl Mounter<'_> {
         }
         if row.group.is_none() && is_plugin(&row.name) {
             let mounted = Plugins::of(self.at.host).mount(row, scope, &self.base).await;
-            self.plugins.push((row.clone(), mounted.map_err(|failure| failed(row, &failure.message))?));
+            let subject = self.subject(row);
+            let plugin = mounted.map_err(|failure| subject.fault(Fault::Failed(failure.message)))?;
+            self.plugins.push(Started(subject, plugin));
             return Ok(());
         }
-        self.needs.extend(row.inject.iter().map(|service| (row.clone(), scope.clone(), service.clone())));
+        self.need(row, scope, &row.inject);
         if let Some(rows) = &row.group {
             let group = scope.isolate(row.isolate.clone());
             for row in rows {
@@ -86,7 +122,9 @@ impl Mounter<'_> {
         match current_name(&row.name) {
             include::NAME => self.include(row, scope).await,
             presets::DECLARING_ROW => self.declare(row, scope),
-            _ => self.native(kind.ok_or_else(|| unsupported(row))?, row, scope, &subject).await,
+            _ => {
+                self.native(kind.ok_or_else(|| self.subject(row).unsupported())?, row, scope, &subject).await
+            }
         }
     }
 
@@ -150,8 +188,7 @@ impl Mounter<'_> {
         for service in kind.provides {
             scope.offer(service);
         }
-        self.needs
-            .extend(kind.injects.iter().map(|service| (row.clone(), scope.clone(), service.to_string())));
+        self.need(row, scope, kind.injects);
         Ok(())
     }
 }
@@ -164,35 +201,4 @@ pub(super) fn is_truthy(value: &Value) -> bool {
 /// dsh's own packages need Node and its internals, so they are native rows here or nothing.
 fn is_plugin(name: &str) -> bool {
     !name.starts_with("@deepseek-ai/") && !name.starts_with("cordis:")
-}
-
-fn failed(row: &Row, cause: &str) -> Problem {
-    let cause = format!("the row `{}` cannot start: {cause}", row.label());
-    Problem::new(cause).at(&row.at).fix(format!("mend the plugin, or {}", how_to_disable(row)))
-}
-
-fn waiting(row: &Row, service: &str) -> Problem {
-    let cause = format!("the row `{}` waits for the service `{service}`, which no row provides", row.label());
-    Problem::new(cause).at(&row.at).fix(format!("enable a row that provides it, or {}", how_to_disable(row)))
-}
-
-fn unsupported(row: &Row) -> Problem {
-    let problem =
-        Problem::new(format!("the row `{}` is {}, which qdsh does not have", row.label(), row.name))
-            .at(&row.at);
-    let short = |name: &'static str| name.trim_start_matches("@deepseek-ai/");
-    match suggest(row.name.trim_start_matches("@deepseek-ai/"), ROWS.iter().map(|kind| short(kind.name))) {
-        Some(near) => problem
-            .fix(format!("write `@deepseek-ai/{near}` if that was meant; otherwise {}", how_to_disable(row))),
-        None => problem.fix(how_to_disable(row)),
-    }
-}
-
-fn how_to_disable(row: &Row) -> String {
-    match &row.id {
-        Some(id) => format!(
-            "add `disabled: true` to the row or, to keep it for dsh, add to $DSH_HOME/qdsh/cordis.patch.yml:\n- {{ id: {id}, disabled: true }}"
-        ),
-        None => "add `disabled: true` to the row".to_owned(),
-    }
 }

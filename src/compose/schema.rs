@@ -56,6 +56,7 @@ fn entry(cases: &[Value]) -> Value {
         "additionalProperties": false,
         "properties": {
             "id": { "type": "string", "description": "The row to change, or the id of an inserted row." },
+            "preset": { "type": "string", "description": "The preset in which `id` is looked for." },
             "name": { "type": "string", "description": "The row's package or file." },
             "config": { "description": "Replaces the row's whole config. For a group, its rows." },
             "disabled": { "type": ["boolean", "null"] },

@@ -1,6 +1,7 @@
 //! Configuration as it is written: YAML with positions, rows, patches and the surroundings of the process.
 
 mod aliases;
+mod amendment;
 mod credentials;
 mod dotenv;
 mod emit;
@@ -21,6 +22,7 @@ mod warnings;
 mod yaml;
 
 pub(crate) use aliases::{current_id, current_name, current_preset};
+pub(crate) use amendment::Amendment;
 pub(crate) use emit::entry as yaml_entry;
 pub(crate) use environment::Environment;
 pub(crate) use home::Home;

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Node, Problem, Row, Serves, SourceFile, Warnings, current_id, current_name, foreign};
+use super::{Amendment, Node, Problem, Row, Serves, SourceFile, Warnings, current_id, current_name, foreign};
 
 /// The rows that a stack of patches leaves.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Composition {
     pub rows: Vec<Row>,
+    pub amendments: Vec<Amendment>,
 }
 
 impl Composition {
@@ -39,6 +40,10 @@ impl Composition {
         {
             let problem = Problem::new(format!("an entry that inserts rows cannot also set `{}`", extra.key));
             return Err(problem.at(&extra.at).fix("indent it under its row, or give it an entry of its own"));
+        }
+        if entry.get("preset").is_some() {
+            self.amendments.push(Amendment::read(entry)?);
+            return Ok(());
         }
         let inserted =
             |serves| entry.get("insert").map(|rows| Row::read_list(rows, "`insert`", serves)).transpose();

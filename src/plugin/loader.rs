@@ -15,6 +15,7 @@ use rquickjs::{Ctx, Function, Module, Object};
 use self::problem::Problem;
 use self::resolve::{file_of, url_of};
 use super::embedded;
+use super::port::to_json;
 
 /// `condition` is `import` or `require`.
 fn resolve(ctx: &Ctx<'_>, specifier: &str, importer: &str, condition: &str) -> rquickjs::Result<String> {
@@ -24,6 +25,7 @@ fn resolve(ctx: &Ctx<'_>, specifier: &str, importer: &str, condition: &str) -> r
         None => resolve::find(specifier, if is_on_disk { importer } else { "./" }, condition).map_err(
             |problem| {
                 let file = file_of(importer);
+                let problem = problem.wanting(&imports::names_from(file, specifier));
                 match imports::line_of_specifier(file, specifier) {
                     Some(line) => problem.at(file, line).throw(ctx),
                     None => problem.throw(ctx),
@@ -62,6 +64,8 @@ pub(super) fn install<'js>(native: &Object<'js>) -> rquickjs::Result<()> {
     };
     native.set("resolve", Function::new(ctx.clone(), find)?)?;
     native.set("findImport", Function::new(ctx.clone(), imports::find_named)?)?;
+    let imported_from = |ctx: Ctx<'js>, entry: String| ctx.json_parse(to_json(&imports::reached_from(entry)));
+    native.set("importedFrom", Function::new(ctx.clone(), imported_from)?)?;
     native.set("builtinNames", Function::new(ctx.clone(), embedded::builtin_names)?)?;
     native.set(
         "load",

@@ -14,7 +14,7 @@ use std::sync::{Arc, OnceLock};
 
 use bridge::Bridge;
 use port::{Export, Inbound, Port};
-pub(crate) use rows::{Fault, PluginRow};
+pub(crate) use rows::{Fault, Gap, PluginRow, Wait};
 
 use crate::agent::Host;
 

@@ -16,6 +16,7 @@ use crate::llm::Failure;
 const EVALUATE: Export = Export("host/expression.js", "evaluateToJson");
 const MOUNT: Export = Export("dsh/rows.js", "mount");
 const SETTLE: Export = Export("dsh/rows.js", "settle");
+const AUDIT: Export = Export("dsh/audit.js", "audit");
 
 const MOUNT_LIMIT: Duration = Duration::from_secs(10);
 
@@ -28,7 +29,24 @@ pub(crate) struct PluginRow(u32);
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Fault {
     Failed(String),
-    Waiting(Vec<String>),
+    Waiting(Wait),
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Wait {
+    pub services: Vec<String>,
+    /// Where the plugin uses them, a line for each member.
+    pub uses: Vec<String>,
+}
+
+/// Something that a running plugin wants, and qdsh lacks.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Gap {
+    Used { place: String, member: String },
+    Imported { place: String, member: String },
+    Waiting(Wait),
+    Browser { manifest: String },
 }
 
 /// The URL of a folder, with its closing slash.
@@ -89,6 +107,10 @@ impl Plugins {
     pub(crate) async fn settle(&self, PluginRow(row): PluginRow) -> Option<Fault> {
         let settled = in_time(self.bridge.port.call(SETTLE, &row)).await;
         settled.unwrap_or_else(|failure| Some(Fault::Failed(failure.message)))
+    }
+
+    pub(crate) async fn audit(&self, PluginRow(row): PluginRow) -> Result<Vec<Gap>, Failure> {
+        self.bridge.port.call(AUDIT, &row).await
     }
 }
 

@@ -5,7 +5,7 @@ use std::slice;
 use crate::agent::{Assembly, Part};
 use crate::cli::{App, Error, Exit, terminal};
 use crate::compose::presets::Catalog;
-use crate::compose::{Choices, Harness};
+use crate::compose::{Choices, Harness, audit};
 use crate::llm::{Failure, estimate_tokens};
 
 pub(super) async fn run(app: &App, preset: String) -> Result<Exit, Error> {
@@ -26,6 +26,7 @@ async fn examine(harness: &Harness, preset: String) -> Result<String, Error> {
     let agent = harness.start(spec, |_| {}).await?;
     agent.settle().await;
     let assembly = agent.assemble().await?;
+    audit(&harness.host, &agent.scope).await?;
     let tools = assembly.tools.iter().map(|tool| {
         (tool.name.clone(), estimate_tokens(&serde_json::to_string(tool).expect("a schema is JSON")))
     });

@@ -74,7 +74,7 @@ impl Roster {
         let rows = definition.rows()?;
         let preset = Preset::new(&definition.listing.id, &self.host);
         let at = Mount { scope: &preset.scope, host: &self.host, in_preset: true };
-        mount_all(&rows.iter().collect::<Vec<_>>(), &at, &definition.base).await?;
+        mount_all(&rows.iter().collect::<Vec<_>>(), &at, &definition.base, Some(&preset.id)).await?;
         Ok(preset)
     }
 }

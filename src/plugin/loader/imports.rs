@@ -1,13 +1,14 @@
 //! Who imported what, and on which line. QuickJS tells neither when an import fails.
 
 use std::cell::RefCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 use oxc::allocator::Allocator;
 use oxc::parser::Parser;
-use oxc::span::SourceType;
+use oxc::span::{SourceType, Span};
 use oxc::syntax::module_record::{ExportImportName, ImportImportName};
+use serde::Serialize;
 
 use super::resolve::file_of;
 use crate::config::read_text;
@@ -43,26 +44,76 @@ pub(super) fn find_named(name: String, module_start: String) -> Option<Vec<Strin
     IMPORTS.with_borrow(|imports| {
         imports.iter().rev().filter(|import| import.module.starts_with(&module_start)).find_map(|import| {
             let file = file_of(&import.importer);
-            let line = line_of_name(&read_text(file).ok()?, &import.specifier, &name)?;
+            let mut named = named_imports(&read_text(file).ok()?).into_iter();
+            let line = named.find(|named| named.specifier == import.specifier && named.name == name)?.line;
             Some(vec![format!("{}:{line}", file.display()), import.specifier.clone()])
         })
     })
 }
 
-fn line_of_name(source: &str, specifier: &str, name: &str) -> Option<usize> {
+#[derive(Default, Serialize)]
+pub(super) struct Reached {
+    files: IndexSet<PathBuf>,
+    /// The `path:line`, module and name of each import from a built-in module.
+    names: Vec<[String; 3]>,
+}
+
+/// The modules that `entry` has led to so far.
+pub(super) fn reached_from(entry: String) -> Reached {
+    let (mut modules, mut reached) = (IndexSet::from([entry]), Reached::default());
+    let mut next = 0;
+    while let Some(importer) = modules.get_index(next).cloned() {
+        next += 1;
+        let file = file_of(&importer);
+        let Ok(source) = read_text(file) else { continue };
+        let named = named_imports(&source);
+        reached.files.insert(file.to_owned());
+        IMPORTS.with_borrow(|imports| {
+            for Import { specifier, module, .. } in
+                imports.iter().filter(|import| import.importer == importer)
+            {
+                if module.starts_with('/') {
+                    modules.insert(module.clone());
+                    continue;
+                }
+                for Named { name, line, .. } in named.iter().filter(|named| named.specifier == *specifier) {
+                    reached.names.push([format!("{}:{line}", file.display()), module.clone(), name.clone()]);
+                }
+            }
+        });
+    }
+    reached
+}
+
+pub(super) fn names_from(file: &Path, specifier: &str) -> Vec<String> {
+    let named = named_imports(&read_text(file).unwrap_or_default());
+    named.into_iter().filter(|named| named.specifier == specifier).map(|named| named.name).collect()
+}
+
+struct Named {
+    specifier: String,
+    name: String,
+    line: usize,
+}
+
+fn named_imports(source: &str) -> Vec<Named> {
     let allocator = Allocator::default();
     let record = Parser::new(&allocator, source, SourceType::ts().with_module(true)).parse().module_record;
-    let imports = record.import_entries.iter().filter(|entry| entry.module_request.name == specifier);
-    let imported = imports.filter_map(|entry| match &entry.import_name {
-        ImportImportName::Name(imported) if imported.name == name => Some(imported.span),
-        ImportImportName::Default(span) if name == "default" => Some(*span),
-        _ => None,
+    let named = |specifier: &str, name: &str, span: Span| Named {
+        specifier: specifier.to_owned(),
+        name: name.to_owned(),
+        line: line_at(source, span.start as usize),
+    };
+    let imported = record.import_entries.iter().filter_map(|entry| match &entry.import_name {
+        ImportImportName::Name(import) => Some(named(&entry.module_request.name, &import.name, import.span)),
+        ImportImportName::Default(span) => Some(named(&entry.module_request.name, "default", *span)),
+        ImportImportName::NamespaceObject => None,
     });
     let passed_on = record.indirect_export_entries.iter().filter_map(|entry| match &entry.import_name {
-        ExportImportName::Name(imported) if imported.name == name => {
-            entry.module_request.as_ref().filter(|request| request.name == specifier).map(|_| imported.span)
+        ExportImportName::Name(import) => {
+            Some(named(&entry.module_request.as_ref()?.name, &import.name, import.span))
         }
         _ => None,
     });
-    imported.chain(passed_on).next().map(|span| line_at(source, span.start as usize))
+    imported.chain(passed_on).collect()
 }

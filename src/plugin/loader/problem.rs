@@ -24,6 +24,14 @@ impl Problem {
         Self { place: Some(format!("{}:{line}", file.display())), ..self }
     }
 
+    /// Says what was to be imported from the module.
+    pub(super) fn wanting(mut self, names: &[String]) -> Self {
+        if names.iter().any(|name| name != "default") {
+            self.message += &format!(" (wanted: {})", names.join(", "));
+        }
+        self
+    }
+
     /// The place becomes the error's stack, where every report looks for one.
     pub(super) fn throw(self, ctx: &Ctx<'_>) -> rquickjs::Error {
         let build = || {

@@ -72,7 +72,11 @@ fn missing(specifier: &str, folder: &Path) -> Problem {
     let package = specifier.split('/').take(parts).collect::<Vec<_>>().join("/");
     let is_installed = || folder.ancestors().any(|above| above.join("node_modules").join(&package).is_dir());
     let folder = folder.display();
-    let message = if is_path(specifier) || is_installed() {
+    let message = if specifier.ends_with(".node") {
+        format!("cannot load '{specifier}': native addons are not supported by qdsh")
+    } else if specifier.starts_with("@deepseek-ai/") && !is_installed() {
+        format!("qdsh does not have dsh's module '{specifier}'")
+    } else if is_path(specifier) || is_installed() {
         format!("cannot find '{specifier}' from {folder}; check the path")
     } else {
         format!(

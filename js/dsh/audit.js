@@ -1,0 +1,70 @@
+// Finds what a row's plugin wants and qdsh lacks. Loaded only for a check, or to explain a failure.
+import native from 'qdsh:native'
+import { FiberState } from '../cordis/fiber.js'
+import { placeOf } from '../host/errors.js'
+import { refusals, standIns } from '../host/unsupported.js'
+import { family, started } from './rows.js'
+
+const { existsSync, readFileSync } = native.load('node:fs')
+const { dirname, join } = native.load('node:path')
+
+/**
+ * Where a plugin reaches for the services that it waits for. Its code has not run, so this goes by the text.
+ * @param {string} entry
+ * @param {string[]} services
+ */
+export function waitOf(entry, services) {
+  const { files } = native.importedFrom(entry)
+  /** @type {Map<string, string>} */
+  const places = new Map()
+  for (const file of files) {
+    for (const [index, line] of readFileSync(file, 'utf8').split('\n').entries()) {
+      for (const service of services.filter(name => line.includes(name))) {
+        const [, member] = /^\??\.(\w+)\(/.exec(line.slice(line.lastIndexOf(service) + service.length)) ?? []
+        if (member && !places.has(`${service}.${member}`)) places.set(`${service}.${member}`, `${file}:${index + 1}`)
+      }
+    }
+  }
+  const uses = [...places].map(([member, place]) => `${place} uses ${member}`)
+  return { services, uses: uses.length > 0 ? uses : files.slice(0, 1).map(file => `${file} injects it`) }
+}
+
+/**
+ * The row in whose entry an error passed, or else one that imports the module that it came from.
+ * @param {Error} error
+ */
+function blame({ stack = '' }) {
+  const modules = started.map(({ file }) => native.importedFrom(file).files)
+  const [entered, imported] = [1, Infinity].map(depth => modules.findIndex(files => files.slice(0, depth).some(file => stack.includes(file))))
+  return entered < 0 ? imported : entered
+}
+
+/**
+ * The manifest that declares a browser half, if the row is that package.
+ * @param {string} name
+ * @param {string} file
+ */
+function browserHalves(name, file) {
+  let folder = dirname(file)
+  while (folder !== dirname(folder) && !existsSync(join(folder, 'package.json'))) folder = dirname(folder)
+  const manifest = join(folder, 'package.json')
+  const declared = !/^[./]/.test(name) && existsSync(manifest) && JSON.parse(readFileSync(manifest, 'utf8').trim())
+  return declared?.dsh?.client && declared.name === name ? [{ manifest }] : []
+}
+
+/** @param {number} row */
+export function audit(row) {
+  const { name, file, fiber } = started[row]
+  const used = [...refusals].filter(([, { error }]) => blame(error) === row).map(([, { member, error }]) => ({ member, place: placeOf(error) ?? file }))
+  const imported = native.importedFrom(file).names.flatMap(([place, module, name]) => {
+    const member = standIns.get(native.load(module)[name])
+    return member && !used.some(use => use.member.startsWith(member)) ? [{ member, place }] : []
+  })
+  const awaited = new Set(family(fiber).flatMap(inner => (inner.state === FiberState.PENDING ? inner.missing : [])))
+  return [
+    ...used.map(gap => ({ used: gap })),
+    ...imported.map(gap => ({ imported: gap })),
+    ...(awaited.size > 0 ? [{ waiting: waitOf(file, [...awaited]) }] : []),
+    ...browserHalves(name, file).map(gap => ({ browser: gap })),
+  ]
+}

@@ -1,0 +1,89 @@
+//! Why a row cannot run, and how to go on without it.
+
+use serde_json::Value;
+
+use crate::builtin::ROWS;
+use crate::config::{Problem, Row, suggest};
+use crate::plugin::{Fault, Wait};
+
+/// Services that belong to dsh's browser app.
+const WEB_APP: [&str; 5] = ["clientModules", "connection", "typert", "webServer", "workspaceRegistry"];
+
+/// How a patch can name a row.
+#[derive(Clone)]
+pub(super) enum Reach {
+    Id,
+    Preset(String),
+    /// The host includes the row from a file, which is read after the patches.
+    None,
+}
+
+/// A row, with what it takes to advise on it.
+#[derive(Clone)]
+pub(super) struct Subject {
+    pub row: Row,
+    pub reach: Reach,
+}
+
+impl Subject {
+    /// `predicate` goes on from the row's name.
+    pub(super) fn problem(&self, predicate: &str) -> Problem {
+        Problem::new(format!("the row `{}` {predicate}", self.row.label())).at(&self.row.at)
+    }
+
+    pub(super) fn fault(&self, fault: Fault) -> Problem {
+        match fault {
+            Fault::Failed(cause) => self
+                .problem(&format!("cannot start: {cause}"))
+                .fix(format!("mend the plugin, or {}", self.how_to_disable())),
+            Fault::Waiting(wait) => self.waiting(&wait),
+        }
+    }
+
+    pub(super) fn waiting(&self, wait: &Wait) -> Problem {
+        let problem = self.problem(&format!("waits for {}", awaited(wait)));
+        if wait.services.iter().any(|service| WEB_APP.contains(&service.as_str())) {
+            return problem.fix(self.how_to_disable());
+        }
+        problem.fix(format!("enable a row that provides it, or {}", self.how_to_disable()))
+    }
+
+    pub(super) fn unsupported(&self) -> Problem {
+        let problem = self.problem(&format!("is {}, which qdsh does not have", self.row.name));
+        let known = ROWS.iter().map(|kind| kind.name.trim_start_matches("@deepseek-ai/"));
+        let disable = self.how_to_disable();
+        match suggest(self.row.name.trim_start_matches("@deepseek-ai/"), known) {
+            Some(near) => {
+                problem.fix(format!("write `@deepseek-ai/{near}` if that was meant; otherwise {disable}"))
+            }
+            None => problem.fix(disable),
+        }
+    }
+
+    pub(super) fn how_to_disable(&self) -> String {
+        let keys = match (&self.reach, &self.row.id) {
+            (Reach::Id, Some(id)) => format!("id: {}", in_yaml(id)),
+            (Reach::Preset(preset), Some(id)) => format!("preset: {}, id: {}", in_yaml(preset), in_yaml(id)),
+            _ => return "add `disabled: true` to the row".to_owned(),
+        };
+        format!(
+            "add `disabled: true` to the row or, to keep it for dsh, add to $DSH_HOME/qdsh/cordis.patch.yml:\n- {{ {keys}, disabled: true }}"
+        )
+    }
+}
+
+pub(super) fn awaited(Wait { services, uses }: &Wait) -> String {
+    let whose = if services.iter().all(|service| WEB_APP.contains(&service.as_str())) {
+        "only dsh's browser app has"
+    } else {
+        "no row provides"
+    };
+    let uses = uses.iter().flat_map(|used| ["\n  ", used]).collect::<String>();
+    format!("the service `{}`, which {whose}{uses}", services.join("`, `"))
+}
+
+fn in_yaml(name: &str) -> String {
+    let is_plain = name.starts_with(char::is_alphabetic)
+        && name.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_');
+    if is_plain { name.to_owned() } else { Value::from(name).to_string() }
+}

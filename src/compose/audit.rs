@@ -1,0 +1,43 @@
+//! What the plugins that did start ask of qdsh in vain.
+
+use super::advice::{Subject, awaited};
+use crate::agent::{Host, Scope};
+use crate::config::{Problem, Problems};
+use crate::plugin::{Gap, PluginRow, Plugins};
+
+/// Filed in the scope of the host or preset that mounted the plugin.
+#[derive(Clone)]
+pub(super) struct Started(pub Subject, pub PluginRow);
+
+/// Fails if a plugin has used a member that qdsh lacks, and warns of the gaps that may never matter.
+pub(crate) async fn audit(host: &Host, scope: &Scope) -> Result<(), Problems> {
+    let Some(plugins) = Plugins::running(host) else { return Ok(()) };
+    let mut faults = Problems::default();
+    for Started(subject, row) in scope.all() {
+        for gap in plugins.audit(row).await.map_err(|failure| Problem::new(failure.message))? {
+            let is_fault = matches!(gap, Gap::Used { .. });
+            let problem = subject.problem(&describe(gap)).fix(subject.how_to_disable());
+            if is_fault {
+                faults.0.push(problem);
+            } else {
+                host.env.warnings.warn(problem);
+            }
+        }
+    }
+    faults.into_result()
+}
+
+fn describe(gap: Gap) -> String {
+    match gap {
+        Gap::Used { place, member } => {
+            format!("went on without {member}, which qdsh lacks\n  {place} uses it")
+        }
+        Gap::Imported { place, member } => {
+            format!("will fail if it uses {member}, which qdsh lacks\n  {place} imports it")
+        }
+        Gap::Waiting(wait) => format!("runs in part; the rest waits for {}", awaited(&wait)),
+        Gap::Browser { manifest } => {
+            format!("has a browser half, which qdsh does not load\n  {manifest} declares `dsh.client`")
+        }
+    }
+}

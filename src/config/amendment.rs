@@ -1,0 +1,48 @@
+//! A patch entry for a row of a preset. It waits until the preset mounts, since only then are its rows read.
+
+use serde::Deserialize;
+
+use super::{Node, Problem, Row, current_id};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Amendment {
+    pub preset: String,
+    id: String,
+    /// Without `preset`.
+    pub entry: Node,
+}
+
+impl Amendment {
+    pub(super) fn read(entry: &Node) -> Result<Self, Problem> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Target {
+            preset: String,
+            id: String,
+        }
+        let target = entry.without("config").without("disabled");
+        let Target { preset, id } = target.read("an entry for a preset")?;
+        Ok(Self { preset, id, entry: entry.without("preset") })
+    }
+
+    fn is_for(&self, id: &str) -> bool {
+        current_id(id) == current_id(&self.id)
+    }
+
+    pub(crate) fn apply(&self, mut row: Row) -> Result<Row, Problem> {
+        if row.id.as_deref().is_some_and(|id| self.is_for(id)) {
+            row.update(&self.entry)?;
+        }
+        Ok(row)
+    }
+
+    /// A warning, unless it is for one of `ids`.
+    pub(crate) fn missed(&self, ids: &[String]) -> Option<Problem> {
+        let Self { preset, id, entry } = self;
+        (!ids.iter().any(|id| self.is_for(id))).then(|| {
+            Problem::new(format!("the preset `{preset}` mounts no row `{id}`, so this entry does nothing"))
+                .at(&entry.at)
+                .suggesting(id, ids.iter().map(String::as_str))
+        })
+    }
+}
