@@ -38,6 +38,7 @@ mod settings;
 mod shipped;
 mod skills;
 mod support;
+mod system;
 mod todo;
 mod turn;
 mod web;

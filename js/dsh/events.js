@@ -1,10 +1,12 @@
 // The events that come from Rust. Listening to one adds a link to a hook, or an observer.
+import native from 'qdsh:native'
 import { callback } from '../host/callbacks.js'
 import { errorOf, report } from '../host/errors.js'
 import { hold } from '../host/methods.js'
 import { agentOf } from './agent.js'
 import { executionOf, showResult } from './execution.js'
 import { hostOf, originOf, scopeOf } from './registration.js'
+import { FILE_EVENTS } from './scopes.js'
 import { Session } from './session.js'
 import { WATERFALLS, withSignal } from './waterfalls.js'
 
@@ -82,6 +84,8 @@ export function listen(ctx, name, given, { prepend, global }) {
     remove = link(async (shown, task) => void (await listener?.(withSignal(SERIAL[name](shown, agentOf(task.agent)), task))))
   } else if (SUBAGENT_NEWS.includes(name)) {
     remove = link(shown => void (async () => listener?.({ ...shown, local: true }))().catch(error => report(error, `${origin} failed`)))
+  } else if (FILE_EVENTS.includes(name)) {
+    remove = link(native.load('qdsh:dsh/system/file-events.js').link(name, () => listener))
   } else if (Object.hasOwn(NOTICES, name)) {
     const [topic, argsOf] = NOTICES[name]
     const observe = callback(origin, ([shown, horizon], task) => {

@@ -2,7 +2,7 @@
 import native from 'qdsh:native'
 import { report } from '../host/errors.js'
 import { call, hold } from '../host/methods.js'
-import { scopeOf } from './registration.js'
+import { originOf, scopeOf } from './registration.js'
 
 /** @import { Fiber } from '../cordis/fiber.js' */
 
@@ -16,14 +16,33 @@ const SERVICES = {
   agentPresets: { module: 'presets' },
   agents: { module: 'agents' },
   commands: { module: 'commands' },
+  fs: { module: 'fs', row: true },
   llm: { module: 'llm' },
+  sandbox: { module: 'sandbox' },
+  sandboxPolicy: { module: 'sandbox-policy' },
   sessionProjections: { module: 'projections' },
   sessions: { module: 'sessions' },
+  shell: { module: 'shell', row: true },
+  shellEnv: { module: 'shell-env' },
   skills: { module: 'skills' },
+  spillStore: { module: 'spill', row: true },
   subagents: { module: 'subagents', row: true },
+  subprocess: { module: 'subprocess' },
   systemPrompt: { module: 'prompt' },
   timer: { module: 'timer' },
   tools: { module: 'tools' },
+  workingDirectory: { module: 'working-directory' },
+}
+
+/**
+ * Has the native rows use a plugin's service in place of ours, where they can.
+ * @param {import('../cordis/context.js').Context} ctx
+ * @param {string} name
+ * @returns {(() => void) | undefined}
+ */
+function standIn(ctx, name) {
+  if (name === 'fs' || name === 'shell') return native.load(`qdsh:dsh/system/provided-${name}.js`).default(ctx, () => ctx.realm.find(name)?.value)
+  native.warn(`${originOf(ctx, `the ${name} service`)} serves other plugins only; built-in rows keep qdsh's own`)
 }
 
 /** @type {Set<Fiber>} Rows whose failures Rust has yet to ask for. */
@@ -36,7 +55,11 @@ const isMounting = fiber => fiber !== undefined && (mounting.has(fiber) || isMou
 export const platform = {
   has: (ctx, name) => Object.hasOwn(SERVICES, name) && (!SERVICES[name].row || call('scope.offers', { scope: scopeOf(ctx), name })),
   service: (ctx, name) => new (native.load(`qdsh:dsh/services/${SERVICES[name].module}.js`).default)(ctx),
-  provided: (ctx, name) => hold('scope.offer', { scope: scopeOf(ctx), name }),
+  provided(ctx, name) {
+    const withdraw = hold('scope.offer', { scope: scopeOf(ctx), name })
+    const stopServing = Object.hasOwn(SERVICES, name) ? standIn(ctx, name) : undefined
+    return () => (stopServing?.(), withdraw())
+  },
   listen: (ctx, name, listener, options) => native.load('qdsh:dsh/events.js').listen(ctx, name, listener, options),
   report(fiber, error) {
     if (fiber.error !== error || !isMounting(fiber)) report(error, `the plugin ${fiber.name} failed`)

@@ -27,6 +27,13 @@ for (const name of ['timeout', 'interval', 'throttle', 'debounce', 'setTimeout',
   })
 }
 
+export const FILE_EVENTS = ['fs/write-intent', 'fs/edit-intent', 'fs/observed']
+// Plugins with file tools dispatch these, and qdsh is among the listeners.
+for (const name of FILE_EVENTS) {
+  const listener = (/** @type {unknown[]} */ ...args) => native.load('qdsh:dsh/system/file-events.js').answer(name, ...args)
+  root.events.add(name, { ctx: root, listener, global: true }, false)
+}
+
 /** @type {Map<number, Context>} */
 const contexts = new Map()
 /** @type {Map<number, () => void>} */

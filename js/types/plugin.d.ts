@@ -3,7 +3,9 @@
 // oxlint-disable typescript/triple-slash-reference
 /// <reference path="plugin/agent.d.ts" />
 /// <reference path="plugin/cordis.d.ts" />
+/// <reference path="plugin/files.d.ts" />
 /// <reference path="plugin/llm.d.ts" />
+/// <reference path="plugin/processes.d.ts" />
 /// <reference path="plugin/schemastery.d.ts" />
 /// <reference path="plugin/session.d.ts" />
 /// <reference path="plugin/tools.d.ts" />

@@ -30,6 +30,10 @@ impl Host {
         self.agents.lock().values().filter_map(Weak::upgrade).collect()
     }
 
+    pub(crate) fn runtime(&self) -> &Handle {
+        &self.runtime
+    }
+
     /// Runs `task` from any thread. [`quiet`](Self::quiet) waits for it.
     pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         self.tasks.spawn_on(task, &self.runtime);

@@ -27,7 +27,7 @@ pub(crate) use hooks::{
 pub(crate) use host::{Host, Preset};
 pub(crate) use inbox::Queue;
 pub(crate) use notice::{Notice, Observer};
-pub(crate) use permissions::{Approval, Ceiling};
+pub(crate) use permissions::{Approval, Ceiling, capped};
 pub(crate) use pipeline::{Guard, ParallelCalls};
 pub(crate) use presets::{Listing, Presets};
 pub(crate) use prompt::{Assembly, Compute, Context, NoRuntimeContext, Part, Section, Text, Variable};

@@ -15,7 +15,7 @@ use crate::session::Body;
 #[derive(Clone, Copy)]
 pub(crate) struct Ceiling(pub Mode);
 
-fn capped(mode: Mode, scope: &Scope) -> Mode {
+pub(crate) fn capped(mode: Mode, scope: &Scope) -> Mode {
     scope.all().into_iter().fold(mode, |mode, Ceiling(ceiling)| mode.min(ceiling))
 }
 

@@ -3,12 +3,12 @@
 use super::Mode;
 
 /// How the C library words the error that this platform's sandbox returns.
-const SIGNATURE: &str =
+pub(crate) const DENIAL_SIGNATURE: &str =
     if cfg!(target_os = "macos") { "operation not permitted" } else { "permission denied" };
 
 /// Whether a failed command's stderr reads like a denial. A hint only: file modes give the same error.
 pub(crate) fn looks_denied(stderr: &str) -> bool {
-    stderr.to_ascii_lowercase().contains(SIGNATURE)
+    stderr.to_ascii_lowercase().contains(DENIAL_SIGNATURE)
 }
 
 /// The marker that a tool result carries after a denial.
@@ -22,7 +22,7 @@ mod tests {
 
     #[test]
     fn a_denial_is_recognised_in_any_letter_case() {
-        assert!(looks_denied(&format!("touch: x: {}", SIGNATURE.to_uppercase())));
+        assert!(looks_denied(&format!("touch: x: {}", DENIAL_SIGNATURE.to_uppercase())));
         assert!(!looks_denied("cat: x: No such file or directory"));
     }
 

@@ -12,16 +12,19 @@ mod policy;
 mod seatbelt;
 mod tree;
 mod wire;
+mod wrapper;
 
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 #[cfg_attr(not(any(target_os = "linux", target_os = "macos")), path = "unsupported.rs")]
 mod platform;
 
-pub(crate) use denial::{denial_marker, looks_denied};
+pub(crate) use denial::{DENIAL_SIGNATURE, denial_marker, looks_denied};
 pub(crate) use environment::scrub;
 pub(crate) use launcher::{LAUNCHER_ARG, run_launcher};
 pub(crate) use permissions::{ApprovalPolicy, Permissions};
 pub(crate) use platform::{confine_self, describe};
+pub(crate) use policy::resolve;
 pub use policy::{Mode, Policy};
 pub(crate) use tree::{Exit, Launch, Tree, own_executable};
+pub(crate) use wrapper::{WRAPPER_ARG, WRAPPER_FAILURE, run_wrapper, wrapper_argv};

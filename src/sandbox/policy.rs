@@ -79,7 +79,7 @@ pub(super) fn file_id(path: &Path) -> Option<(u64, u64)> {
 }
 
 /// Resolves symbolic links in as much of `path` as exists.
-pub(super) fn resolve(path: &Path) -> PathBuf {
+pub(crate) fn resolve(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) => resolve(parent).join(name),
         _ => path.to_owned(),

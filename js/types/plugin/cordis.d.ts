@@ -1,14 +1,19 @@
 declare module '@deepseek-ai/cordis' {
-  import type { AgentEvents, Agents, SystemPrompt } from '@deepseek-ai/dsh-agent'
+  import type { Agent, AgentEvents, Agents, SystemPrompt } from '@deepseek-ai/dsh-agent'
+  import type { FileSystem, FsEvents } from '@deepseek-ai/dsh-fs'
   import type { CallConfig, LlmService } from '@deepseek-ai/dsh-llm'
+  import type { SandboxProvider } from '@deepseek-ai/dsh-sandbox'
+  import type { SandboxPolicyService } from '@deepseek-ai/dsh-sandbox-policy'
   import type { Session, SessionEvent, SessionProjections } from '@deepseek-ai/dsh-session'
+  import type { ShellEnv, ShellExecutor } from '@deepseek-ai/dsh-shell'
+  import type { SubprocessRuntime } from '@deepseek-ai/dsh-subprocess'
   import type { ToolEvents, Tools } from '@deepseek-ai/dsh-tools'
 
   /** Undoes a registration early. Unloading the plugin undoes it anyway. */
   export type Dispose = () => void
 
   /** Add events of your own by declaration merging. */
-  export interface Events extends AgentEvents, ToolEvents {
+  export interface Events extends AgentEvents, FsEvents, ToolEvents {
     'session/event'(session: Session, event: SessionEvent): void
   }
 
@@ -35,6 +40,14 @@ declare module '@deepseek-ai/cordis' {
     sessions: { get(id: string): Session | undefined }
     agentPresets: { composedPreset(ctx: Context): string | undefined }
     timer: { timeout(callback: () => void, ms: number): Dispose; timeout(ms: number): Promise<void> }
+    fs: FileSystem
+    shell: ShellExecutor
+    shellEnv: ShellEnv
+    subprocess: SubprocessRuntime
+    sandbox: SandboxProvider
+    sandboxPolicy: SandboxPolicyService
+    workingDirectory: { get(session: Session): string; ensure(agent: Agent): Promise<string> }
+    spillStore: { saveText(text: { content: string }): Promise<{ locator: string; bytes: number; retrievalHint: string }> }
     logger: Logger & ((name: string) => Logger)
 
     on<K extends keyof Events>(name: K, listener: Events[K], options?: { prepend?: boolean }): Dispose

@@ -94,6 +94,11 @@ impl SpillFile {
         self.file.write_all(bytes)
     }
 
+    /// A file with a gap in it would mislead, so one that cannot be written is given up.
+    pub(crate) fn extended(mut self, bytes: &[u8]) -> Option<Self> {
+        self.append(bytes).ok().map(|()| self)
+    }
+
     pub(crate) fn finish(self) -> io::Result<PathBuf> {
         let name: String = self.hash.finalize().iter().take(12).map(|byte| format!("{byte:02x}")).collect();
         let path = self.file.path().with_file_name(format!("{PREFIX}{name}.txt"));

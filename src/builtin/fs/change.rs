@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::observed::{Intent, Purpose};
 use super::{Expect, Fs, Target, observed, splice};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::builtin::{need, permission};
@@ -18,7 +19,7 @@ const MAX_DIFF_BYTES: usize = 32 << 10;
 
 /// One change to one file: checked against the sandbox and against what the agent has read.
 pub(super) struct Change<'a> {
-    call: &'a Call,
+    call: &'a Arc<Call>,
     fs: Arc<dyn Fs>,
     policy: Policy,
     expect: Expect,
@@ -30,15 +31,18 @@ pub(super) struct Change<'a> {
 impl<'a> Change<'a> {
     pub(super) async fn begin(
         scope: &Scope,
-        call: &'a Call,
+        call: &'a Arc<Call>,
+        purpose: Purpose,
         path: &str,
         policy: Policy,
     ) -> Result<Self, ToolError> {
         let fs = need::<dyn Fs>(scope)?;
         let target = fs.resolve(path, &call.agent.cwd).await?;
         let (mut expect, mut before) = (Expect::Nothing, None);
-        if let Some(info) = fs.stat_file(&target).await? {
-            observed::check(&call.agent, &target, &info)?;
+        let found = fs.stat_file(&target).await?;
+        observed::check(Intent { call: call.clone(), target: target.clone(), purpose }, found.as_ref())
+            .await?;
+        if let Some(info) = found {
             before = Some(fs.read_whole(&target, &policy).await?);
             expect = Expect::Version { version: info.version };
         }
@@ -52,14 +56,7 @@ impl<'a> Change<'a> {
             ));
         }
         let before = self.before.as_deref().ok_or_else(|| self.target.not_found())?;
-        match splice::replace(before, old, new) {
-            (_, 0) => Err(self.target.error("FS_EDIT_NOT_FOUND", "the text to replace was not found")),
-            (_, matches) if matches > 1 && !all => Err(self.target.error(
-                "FS_AMBIGUOUS_EDIT",
-                format!("the text to replace occurs {matches} times; include more of the lines around it, or replace all"),
-            )),
-            (after, _) => Ok(after),
-        }
+        self.target.replaced(before, old, new, all)
     }
 
     pub(super) async fn commit(self, after: Vec<u8>) -> Result<Output, ToolError> {
@@ -72,7 +69,7 @@ impl<'a> Change<'a> {
             }
             _ => error,
         })?;
-        observed::note(agent, &self.target, version);
+        observed::note(self.call, &self.target, Some(version)).await;
         let (path, verb) = (&self.target.shown, if self.before.is_some() { "Updated" } else { "Created" });
         Ok(Output { meta: Some(json!({ "path": path, "diff": diff })), ..format!("{verb} {path}.").into() })
     }
@@ -108,7 +105,7 @@ impl Native for Write {
 
     async fn run(&self, args: WriteArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
         let policy = call.policy(args.sandbox_permissions, args.justification.as_deref()).await?;
-        let change = Change::begin(&self.0, call, &args.file_path, policy).await?;
+        let change = Change::begin(&self.0, call, Purpose::Write, &args.file_path, policy).await?;
         let after = splice::rewrite(change.before.as_deref().unwrap_or_default(), &args.content);
         change.commit(after).await
     }
@@ -136,7 +133,7 @@ impl Native for Edit {
 
     async fn run(&self, args: EditArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
         let policy = call.policy(args.sandbox_permissions, args.justification.as_deref()).await?;
-        let change = Change::begin(&self.0, call, &args.file_path, policy).await?;
+        let change = Change::begin(&self.0, call, Purpose::Edit, &args.file_path, policy).await?;
         let after = change.replaced(&args.old_string, &args.new_string, args.replace_all == Some(true))?;
         change.commit(after).await
     }

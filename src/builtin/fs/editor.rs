@@ -8,8 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::change::Change;
+use super::observed::Purpose;
 use super::{FileKind, Fs, Target, observed, splice};
-use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
+use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::builtin::{Feature, Mount, need};
 
 const DESCRIPTION: &str = "View, create and edit files. `view` shows a file with line numbers, or a folder two levels \
@@ -73,9 +74,10 @@ impl Native for Editor {
 
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         let agent = &call.agent;
-        let begin = || Change::begin(&self.scope, call, &args.path, agent.policy(agent.mode()));
+        let begin =
+            |purpose| Change::begin(&self.scope, call, purpose, &args.path, agent.policy(agent.mode()));
         match args.command {
-            Command::View => Ok(self.view(agent, &args.path, args.view_range.as_deref()).await?.into()),
+            Command::View => Ok(self.view(call, &args.path, args.view_range.as_deref()).await?.into()),
             Command::Create => {
                 let text = required(args.file_text, "file_text")?;
                 let fs = need::<dyn Fs>(&self.scope)?;
@@ -85,17 +87,17 @@ impl Native for Editor {
                         target.error("INVALID_ARGS", "it exists already, and `create` replaces nothing")
                     );
                 }
-                begin().await?.commit(text.into_bytes()).await
+                begin(Purpose::Write).await?.commit(text.into_bytes()).await
             }
             Command::StrReplace => {
-                let (old, change) = (required(args.old_str, "old_str")?, begin().await?);
+                let (old, change) = (required(args.old_str, "old_str")?, begin(Purpose::Edit).await?);
                 let after = change.replaced(&old, &args.new_str.unwrap_or_default(), false)?;
                 change.commit(after).await
             }
             Command::Insert => {
                 let (line, text) =
                     (required(args.insert_line, "insert_line")?, required(args.new_str, "new_str")?);
-                let change = begin().await?;
+                let change = begin(Purpose::Edit).await?;
                 let before = change.before.as_deref().ok_or_else(|| change.target.not_found())?;
                 let after = splice::insert(before, line, &text).ok_or_else(|| {
                     change.target.error("INVALID_ARGS", format!("insert_line {line} is past its last line"))
@@ -107,8 +109,8 @@ impl Native for Editor {
 }
 
 impl Editor {
-    async fn view(&self, agent: &Agent, path: &str, range: Option<&[i64]>) -> Result<String, ToolError> {
-        let fs = need::<dyn Fs>(&self.scope)?;
+    async fn view(&self, call: &Arc<Call>, path: &str, range: Option<&[i64]>) -> Result<String, ToolError> {
+        let (agent, fs) = (&call.agent, need::<dyn Fs>(&self.scope)?);
         let target = fs.resolve(path, &agent.cwd).await?;
         if fs.stat(&target).await?.is_some_and(|info| info.kind == FileKind::Directory) {
             if range.is_some() {
@@ -117,7 +119,7 @@ impl Editor {
             let (folder, most_chars) = (target.clone(), self.most_chars);
             return target.blocking(move || Ok(clip(entries(&folder), most_chars, "a folder inside"))).await;
         }
-        let info = fs.stat_file(&target).await?.ok_or_else(|| target.not_found())?;
+        let info = observed::find(&fs, call, &target).await?;
         let bytes = fs.read_whole(&target, &agent.read_policy()).await?;
         if bytes.contains(&0) {
             return Err(target.error("FS_NOT_TEXT", "it is binary or UTF-16, not UTF-8 text"));
@@ -133,7 +135,7 @@ impl Editor {
                 )
             })?,
         };
-        observed::note(agent, &target, info.version);
+        observed::note(call, &target, Some(info.version)).await;
         let lines = (1..).zip(text.lines()).take(last).skip(first - 1);
         let numbered = lines.map(|(number, line): (usize, _)| format!("{number:6}  {line}"));
         Ok(format!(

@@ -31,14 +31,14 @@ impl Native for ReadImage {
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         let (agent, fs) = (&call.agent, need::<dyn Fs>(&self.0)?);
         let target = fs.resolve(&args.file_path, &agent.cwd).await?;
-        let info = fs.stat_file(&target).await?.ok_or_else(|| target.not_found())?;
+        let info = observed::find(&fs, call, &target).await?;
         let reader = fs.open(&target, &agent.read_policy()).await?;
         let image = target.blocking(|| {
             let mut bytes = Vec::new();
             reader.take(Image::MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| Image::new(&bytes))
         });
         let image = image.await?.map_err(|failure| target.error(&failure.code, &failure.message))?;
-        observed::note(agent, &target, info.version);
+        observed::note(call, &target, Some(info.version)).await;
         let text =
             format!("<path>{}</path>\n<type>image</type>\n<content>\n{image}\n</content>", target.shown);
         Ok(Output { content: vec![Block::text(text), image.into()], ..Output::default() })

@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Expect, FileKind, Fs, Info, Target};
-use crate::agent::ToolError;
+use crate::agent::{Service, ToolError};
 use crate::builtin::{Feature, Mount};
 use crate::sandbox::{Policy, denial_marker};
 
@@ -24,15 +24,21 @@ const MAX_LINKS: usize = 40;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct LocalFs {}
+pub(crate) struct LocalFs {
+    /// Where a plugin's relative paths start. By default the workspace, where a tool's always do.
+    cwd: Option<PathBuf>,
+}
 
 impl Feature for LocalFs {
     const NAME: &'static str = "@deepseek-ai/dsh-fs-sandbox";
-    const UNUSED: &'static [&'static str] = &["cwd", "diffBasisMaxBytes"];
+    const UNUSED: &'static [&'static str] = &["diffBasisMaxBytes"];
     const PROVIDES: &'static [&'static str] = &["fs"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        at.scope.provide::<dyn Fs>(Arc::new(Disk { commit: at.host.scope.state() }));
+        let base = self.cwd.map(|cwd| at.host.env.cwd.join(cwd));
+        let disk = Arc::new(Disk { base, commit: at.host.scope.state() });
+        at.scope.provide::<dyn Fs>(disk.clone());
+        at.scope.provide(disk);
         Ok(())
     }
 }
@@ -41,8 +47,23 @@ impl Feature for LocalFs {
 #[derive(Default)]
 struct CommitLock(Mutex<()>);
 
-struct Disk {
+pub(crate) struct Disk {
+    pub base: Option<PathBuf>,
     commit: Arc<CommitLock>,
+}
+
+impl Service for Disk {
+    const NAME: &'static str = <dyn Fs>::NAME;
+}
+
+impl Disk {
+    pub(crate) fn open_file(target: &Target, policy: &Policy) -> Result<File, ToolError> {
+        target.check_readable(policy)?;
+        // A command may have put a link or a pipe there since the path was resolved.
+        let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let file = rustix::fs::open(&target.real, flags, Mode::empty());
+        file.map(File::from).map_err(|error| target.io_error(&error.into()))
+    }
 }
 
 #[async_trait]
@@ -53,31 +74,16 @@ impl Fs for Disk {
         }
         let asked = Target { real: cwd.join(path), shown: path.to_owned() };
         let real = real_path(&asked.real, 0).map_err(|error| asked.io_error(&error))?;
-        let shown = real.strip_prefix(cwd).unwrap_or(&real).to_string_lossy().into_owned();
-        Ok(Target { shown: if shown.is_empty() { ".".to_owned() } else { shown }, real })
+        Ok(Target { shown: Target::name(&real, cwd), real })
     }
 
     async fn stat(&self, target: &Target) -> Result<Option<Info>, ToolError> {
         let found = unless_missing(target.real.metadata()).map_err(|error| target.io_error(&error))?;
-        Ok(found.map(|metadata| {
-            let kind = match metadata.file_type() {
-                kind if kind.is_file() => FileKind::File,
-                kind if kind.is_dir() => FileKind::Directory,
-                _ => FileKind::Other,
-            };
-            Info { version: version(&metadata), kind, size: metadata.len() }
-        }))
+        Ok(found.as_ref().map(describe))
     }
 
     async fn open(&self, target: &Target, policy: &Policy) -> Result<Box<dyn Read + Send>, ToolError> {
-        if policy.is_secret(&target.real) || is_environment(&target.real) {
-            return Err(target.error("FS_SANDBOX_DENIED", "it holds keys, which tools may not read"));
-        }
-        // A command may have put a link or a pipe there since the path was resolved.
-        let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        let file = rustix::fs::open(&target.real, flags, Mode::empty())
-            .map_err(|error| target.io_error(&error.into()))?;
-        Ok(Box::new(File::from(file)))
+        Ok(Box::new(Self::open_file(target, policy)?))
     }
 
     async fn write(
@@ -98,9 +104,13 @@ impl Fs for Disk {
     }
 }
 
-/// The tools run inside qdsh, whose own environment holds the keys.
-fn is_environment(path: &Path) -> bool {
-    path.starts_with("/proc") && path.ends_with("environ")
+pub(crate) fn describe(metadata: &Metadata) -> Info {
+    let kind = match metadata.file_type() {
+        kind if kind.is_file() => FileKind::File,
+        kind if kind.is_dir() => FileKind::Directory,
+        _ => FileKind::Other,
+    };
+    Info { version: version(metadata), kind, size: metadata.len() }
 }
 
 fn version(metadata: &Metadata) -> String {

@@ -4,10 +4,11 @@ mod change;
 mod editor;
 mod image;
 mod local;
-mod observed;
+pub(crate) mod observed;
 mod read;
 mod service;
 mod splice;
+mod text;
 
 use std::num::NonZeroUsize;
 
@@ -16,8 +17,10 @@ use serde::Deserialize;
 
 pub(super) use editor::EditorTool;
 pub(super) use local::LocalFs;
+pub(crate) use local::{Disk, describe};
 pub(super) use observed::ObservationPolicy;
-pub(crate) use service::{Expect, FileKind, Fs, Info, Target};
+pub(crate) use service::{Expect, FileKind, Fs, Info, MAX_WHOLE_BYTES, Target};
+pub(crate) use text::TextEdit;
 
 use super::{Feature, Mount};
 

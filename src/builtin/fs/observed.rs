@@ -1,15 +1,17 @@
 //! Reading comes before changing: each agent may change only the version of a file that it has seen.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Info, Target};
-use crate::agent::{Agent, ToolError};
+use super::{Expect, Fs, Info, Target};
+use crate::agent::{Agent, Call, Hook, ToolError};
 use crate::builtin::{Feature, Mount};
+use crate::llm::Failure;
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -27,17 +29,76 @@ impl Feature for ObservationPolicy {
 #[derive(Default)]
 struct Seen(Mutex<HashMap<PathBuf, String>>);
 
-pub(super) fn note(agent: &Agent, target: &Target, version: String) {
-    agent.scope.state::<Seen>().0.lock().insert(target.real.clone(), version);
+/// Notes the version that `agent` saw at `path`, or that it saw nothing there.
+pub(crate) fn remember(agent: &Agent, path: PathBuf, version: Option<String>) {
+    let seen = agent.scope.state::<Seen>();
+    let _before = match version {
+        Some(version) => seen.0.lock().insert(path, version),
+        None => seen.0.lock().remove(&path),
+    };
 }
 
-pub(super) fn check(agent: &Agent, target: &Target, info: &Info) -> Result<(), ToolError> {
-    if agent.scope.nearest::<ObservationPolicy>().is_none() {
-        return Ok(());
+/// What `agent` may take to be at `path`. `None` if it need not have looked.
+pub(crate) fn expectation(agent: &Agent, path: &Path) -> Option<Expect> {
+    agent.scope.nearest::<ObservationPolicy>()?;
+    let version = agent.scope.state::<Seen>().0.lock().get(path).cloned();
+    Some(version.map_or(Expect::Nothing, |version| Expect::Version { version }))
+}
+
+/// A tool has seen a file, or that there is none.
+pub(crate) struct Observed {
+    pub call: Arc<Call>,
+    pub target: Target,
+    pub version: Option<String>,
+}
+
+impl Hook for Observed {
+    type Outcome = ();
+
+    async fn finish(&mut self, agent: &Arc<Agent>) -> Result<(), Failure> {
+        remember(agent, self.target.real.clone(), self.version.clone());
+        Ok(())
     }
-    match agent.scope.state::<Seen>().0.lock().get(&target.real) {
-        Some(version) if *version == info.version => Ok(()),
-        Some(_) => Err(target.stale()),
-        None => Err(target.error("FS_NOT_OBSERVED", "file has not been read; read it, then retry")),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Write,
+    Edit,
+}
+
+/// A tool is about to change a file. The outcome is what must be there.
+pub(crate) struct Intent {
+    pub call: Arc<Call>,
+    pub target: Target,
+    pub purpose: Purpose,
+}
+
+impl Hook for Intent {
+    type Outcome = Option<Expect>;
+
+    async fn finish(&mut self, agent: &Arc<Agent>) -> Result<Self::Outcome, Failure> {
+        Ok(expectation(agent, &self.target.real))
     }
+}
+
+pub(super) async fn note(call: &Arc<Call>, target: &Target, version: Option<String>) {
+    let mut observed = Observed { call: call.clone(), target: target.clone(), version };
+    // The work is done by now, and a note that is lost only costs another read.
+    let _ = call.agent.run_hook(&mut observed).await;
+}
+
+/// The regular file that `call` is about to read.
+pub(super) async fn find(fs: &Arc<dyn Fs>, call: &Arc<Call>, target: &Target) -> Result<Info, ToolError> {
+    let info = fs.stat_file(target).await?;
+    if info.is_none() {
+        note(call, target, None).await;
+    }
+    info.ok_or_else(|| target.not_found())
+}
+
+/// Refuses to change a file that is not as the agent last saw it. A missing file is nobody's work.
+pub(super) async fn check(mut intent: Intent, found: Option<&Info>) -> Result<(), ToolError> {
+    let expect = intent.call.agent.clone().run_hook(&mut intent).await?;
+    found.map_or(Ok(()), |found| intent.target.check(expect.as_ref(), Some(found)))
 }

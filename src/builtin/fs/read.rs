@@ -49,7 +49,7 @@ impl Native for Read {
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         let (agent, fs) = (&call.agent, need::<dyn Fs>(&self.scope)?);
         let target = fs.resolve(&args.file_path, &agent.cwd).await?;
-        let info = fs.stat_file(&target).await?.ok_or_else(|| target.not_found())?;
+        let info = observed::find(&fs, call, &target).await?;
         let reader = fs.open(&target, &agent.read_policy()).await?;
         let first = args.offset.map_or(1, NonZeroUsize::get);
         let limits = Limits {
@@ -66,7 +66,7 @@ impl Native for Read {
                 target.error("INVALID_ARGS", format!("offset {first} is past its last line, {total}"))
             );
         }
-        observed::note(agent, &target, info.version);
+        observed::note(call, &target, Some(info.version)).await;
         let value = call.is_from_program().then(|| {
             let lines: Vec<_> = (first..)
                 .zip(&page.lines)

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
+use super::splice;
 use crate::agent::{Service, ToolError};
 use crate::sandbox::Policy;
 
 /// The largest file that is loaded whole, as an edit must.
-const MAX_WHOLE_BYTES: u64 = 64 << 20;
+pub(crate) const MAX_WHOLE_BYTES: u64 = 64 << 20;
 
 /// A path with its links resolved.
 #[derive(Clone, Debug)]
@@ -88,19 +89,68 @@ impl dyn Fs {
             let mut bytes = Vec::new();
             reader.take(MAX_WHOLE_BYTES + 1).read_to_end(&mut bytes).map(|_| bytes)
         });
-        let too_large =
-            || target.error("FS_TOO_LARGE", format!("it is larger than {} MiB", MAX_WHOLE_BYTES >> 20));
-        Some(bytes.await?).filter(|bytes| bytes.len() as u64 <= MAX_WHOLE_BYTES).ok_or_else(too_large)
+        Some(bytes.await?)
+            .filter(|bytes| bytes.len() as u64 <= MAX_WHOLE_BYTES)
+            .ok_or_else(|| target.too_large())
     }
 }
 
 impl Target {
+    /// How results name `path`.
+    pub(crate) fn name(path: &Path, cwd: &Path) -> String {
+        let name = path.strip_prefix(cwd).unwrap_or(path).to_string_lossy();
+        if name.is_empty() { ".".to_owned() } else { name.into_owned() }
+    }
+
+    pub(crate) fn check_readable(&self, policy: &Policy) -> Result<(), ToolError> {
+        // The tools run inside qdsh, whose own environment holds the keys.
+        let is_environment = self.real.starts_with("/proc") && self.real.ends_with("environ");
+        if policy.is_secret(&self.real) || is_environment {
+            return Err(self.error("FS_SANDBOX_DENIED", "it holds keys, which tools may not read"));
+        }
+        Ok(())
+    }
+
+    /// Fails unless what was `found` here is what a change expects.
+    pub(super) fn check(&self, expect: Option<&Expect>, found: Option<&Info>) -> Result<(), ToolError> {
+        match (expect, found) {
+            (None, _) | (Some(Expect::Nothing), None) => Ok(()),
+            (Some(Expect::Version { version }), Some(info)) if *version == info.version => Ok(()),
+            (Some(Expect::Version { .. }), _) => Err(self.stale()),
+            (Some(Expect::Nothing), Some(_)) => {
+                Err(self.error("FS_NOT_OBSERVED", "file has not been read; read it, then retry"))
+            }
+        }
+    }
+
+    /// `file`, which is this target's content, with `new` for `old`.
+    pub(super) fn replaced(
+        &self,
+        file: &[u8],
+        old: &str,
+        new: &str,
+        all: bool,
+    ) -> Result<Vec<u8>, ToolError> {
+        match Some(old).filter(|old| !old.is_empty()).map(|old| splice::replace(file, old, new)) {
+            None | Some((_, 0)) => Err(self.error("FS_EDIT_NOT_FOUND", "the text to replace was not found")),
+            Some((_, matches)) if matches > 1 && !all => Err(self.error(
+                "FS_AMBIGUOUS_EDIT",
+                format!("the text to replace occurs {matches} times; include more of the lines around it, or replace all"),
+            )),
+            Some((after, _)) => Ok(after),
+        }
+    }
+
     pub(crate) fn error(&self, code: &str, cause: impl std::fmt::Display) -> ToolError {
         ToolError::new(code, format!("\"{}\": {cause}", self.shown))
     }
 
     pub(crate) fn not_found(&self) -> ToolError {
         self.error("FS_NOT_FOUND", "not found")
+    }
+
+    pub(crate) fn too_large(&self) -> ToolError {
+        self.error("FS_TOO_LARGE", format!("it is larger than {} MiB", MAX_WHOLE_BYTES >> 20))
     }
 
     pub(crate) fn stale(&self) -> ToolError {

@@ -1,5 +1,6 @@
 //! The `bash` tool.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::background::Running;
-use super::{Capture, Command, Ended, Shell};
+use super::{Capture, Command, Ended, Shell, Variables};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::builtin::jobs::Jobs;
 use crate::builtin::{Feature, Mount, need, permission};
@@ -78,13 +79,18 @@ impl Native for Bash {
         let (agent, shell) = (&call.agent, need::<dyn Shell>(&self.scope)?);
         let jobs = Jobs::if_asked(agent, args.run_in_background, self.background)?;
         let policy = call.policy(args.sandbox_permissions, args.justification.as_deref()).await?;
-        let (mode, limits) = (policy.mode, shell.limits());
+        let (mode, limits) = (policy.mode, shell.limits().await?);
         let timeout = args
             .timeout_ms
             .map_or(limits.timeout, |ms| Duration::from_millis(ms.get()))
             .min(limits.max_timeout);
         let cwd = args.workdir.map_or_else(|| agent.cwd.clone(), |folder| agent.cwd.join(folder));
-        let command = Command { script: args.command, cwd, timeout: None, policy };
+        let mut env = BTreeMap::new();
+        for variables in agent.scope.all::<Arc<dyn Variables>>() {
+            env.extend(variables.of(call).await?);
+        }
+        let command =
+            Command { agent: Arc::downgrade(agent), script: args.command, cwd, env, timeout: None, policy };
         if let Some(jobs) = jobs {
             let most_bytes = jobs.retain_bytes.unwrap_or(limits.output_bytes);
             let running = Running::new(shell, command, || Capture::new(most_bytes));

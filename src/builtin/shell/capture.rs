@@ -49,12 +49,12 @@ impl Capture {
         }
         if kept.dropped == 0 {
             let file = self.store.as_ref().and_then(|store| store.create().ok());
-            kept.file = file.and_then(|file| extended(file, &kept.head));
+            kept.file = file.and_then(|file| file.extended(&kept.head));
         }
         kept.dropped += excess as u64;
         let dropped: Vec<_> = kept.tail.drain(..excess).collect();
         let file = kept.file.take().filter(|_| kept.dropped <= MAX_SPILL_BYTES);
-        kept.file = file.and_then(|file| extended(file, &dropped));
+        kept.file = file.and_then(|file| file.extended(&dropped));
     }
 
     pub(crate) async fn fill_from(&self, stream: Option<impl AsyncRead + Unpin>) {
@@ -72,16 +72,11 @@ impl Capture {
         if dropped > 0 {
             head.extend(format!("\n[output truncated: {dropped} bytes left out]\n").bytes());
         }
-        let saved = file.and_then(|file| extended(file, tail.make_contiguous())?.finish().ok());
+        let saved = file.and_then(|file| file.extended(tail.make_contiguous())?.finish().ok());
         head.extend(tail);
         if let Some(path) = saved {
             head.extend(format!("\n[{}]", spill::pointer(&path)).bytes());
         }
         String::from_utf8_lossy(&head).into_owned()
     }
-}
-
-/// A file with a gap in it would mislead, so one that cannot be written is given up.
-fn extended(mut file: SpillFile, bytes: &[u8]) -> Option<SpillFile> {
-    file.append(bytes).ok().map(|()| file)
 }

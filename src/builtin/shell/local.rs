@@ -11,7 +11,7 @@ use serde::Deserialize;
 use tokio::sync::Semaphore;
 
 use super::{Command, Ended, Limits, Shell, Streams};
-use crate::agent::{Scope, ToolError};
+use crate::agent::{Scope, Service, ToolError};
 use crate::builtin::{Feature, Mount};
 use crate::config::Environment;
 use crate::sandbox::{self, Launch, Mode, Policy};
@@ -56,13 +56,15 @@ impl Feature for LocalShell {
         };
         let by_cores = || std::thread::available_parallelism().map_or(0, |cores| cores.get() * 2).max(8);
         let slots = self.max_concurrent.map_or_else(by_cores, NonZeroUsize::get).min(Semaphore::MAX_PERMITS);
-        at.scope.provide::<dyn Shell>(Arc::new(Bash {
+        let bash = Arc::new(LocalBash {
             limits,
             grace: Duration::from_millis(self.grace_ms.unwrap_or(3000)),
             slots: Semaphore::new(slots),
             env: at.host.env.clone(),
             scope: at.scope.clone(),
-        }));
+        });
+        at.scope.provide::<dyn Shell>(bash.clone());
+        at.scope.provide(bash);
         Ok(())
     }
 }
@@ -85,17 +87,22 @@ pub(crate) fn command_env(env: &Environment, scope: &Scope, policy: &Policy) -> 
     vars
 }
 
-struct Bash {
-    limits: Limits,
-    grace: Duration,
+pub(crate) struct LocalBash {
+    pub limits: Limits,
+    pub grace: Duration,
     slots: Semaphore,
     env: Arc<Environment>,
     scope: Scope,
 }
 
-impl Bash {
-    fn launch(&self, Command { script, cwd, policy, .. }: Command) -> Launch {
-        let env = command_env(&self.env, &self.scope, &policy);
+impl Service for LocalBash {
+    const NAME: &'static str = <dyn Shell>::NAME;
+}
+
+impl LocalBash {
+    fn launch(&self, Command { script, cwd, policy, env: added, .. }: Command) -> Launch {
+        let mut env = command_env(&self.env, &self.scope, &policy);
+        env.extend(added.into_iter().map(|(name, value)| (name.into(), value.into())));
         let args = vec!["-c".into(), script.into()];
         Launch {
             program: "bash".into(),
@@ -110,9 +117,9 @@ impl Bash {
 }
 
 #[async_trait]
-impl Shell for Bash {
-    fn limits(&self) -> Limits {
-        self.limits
+impl Shell for LocalBash {
+    async fn limits(&self) -> Result<Limits, ToolError> {
+        Ok(self.limits)
     }
 
     async fn run(&self, command: Command, streams: &Streams) -> Result<Ended, ToolError> {

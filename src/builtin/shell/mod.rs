@@ -11,5 +11,5 @@ pub(super) use bash::BashTool;
 pub(crate) use capture::Capture;
 pub(super) use directory::WorkingDirectoryTool;
 pub(super) use local::LocalShell;
-pub(crate) use local::{KeyName, command_env, keyless_env};
-pub(crate) use service::{Command, Ended, Limits, Shell, Streams};
+pub(crate) use local::{KeyName, LocalBash, command_env, keyless_env};
+pub(crate) use service::{Command, Ended, Limits, Shell, Streams, Variables};

@@ -1,20 +1,32 @@
 //! The `shell` service. Tools run commands only through it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use async_trait::async_trait;
 
 use super::Capture;
-use crate::agent::{Service, ToolError};
+use crate::agent::{Agent, Call, Service, ToolError};
+use crate::llm::Failure;
 use crate::sandbox::{Exit, Policy};
 
 pub(crate) struct Command {
+    pub agent: Weak<Agent>,
     pub script: String,
     pub cwd: PathBuf,
+    /// Added to the usual environment.
+    pub env: BTreeMap<String, String>,
     /// `None` lets it run for as long as it takes, outside the limit on commands at once.
     pub timeout: Option<Duration>,
     pub policy: Policy,
+}
+
+/// Adds to the environment of the command that a call runs.
+#[async_trait]
+pub(crate) trait Variables: Send + Sync {
+    async fn of(&self, call: &Arc<Call>) -> Result<BTreeMap<String, String>, Failure>;
 }
 
 pub(crate) struct Streams {
@@ -48,7 +60,7 @@ impl Default for Limits {
 
 #[async_trait]
 pub(crate) trait Shell: Send + Sync {
-    fn limits(&self) -> Limits;
+    async fn limits(&self) -> Result<Limits, ToolError>;
 
     /// Output reaches `streams` as it comes. Dropping the future ends the command and all that it started.
     async fn run(&self, command: Command, streams: &Streams) -> Result<Ended, ToolError>;

@@ -13,6 +13,7 @@ use crate::agent::{
     Agent, Assemble, ChooseRoute, Created, Execute, Generate, Hook, Listener, Next, Notice, Order,
     PostExecute, PreExecute, PreStep, RequestFailed, ScopeId, TurnStopping,
 };
+use crate::builtin::fs::observed::{Intent, Observed};
 use crate::builtin::subagent::{Began, Ended};
 use crate::llm::{Block, Delta, Failure, Reply, Route};
 use crate::session;
@@ -161,6 +162,8 @@ pub(super) fn define(methods: &mut Methods) {
             "tools/pre-execute" => scope.listen::<PreExecute>(order, Around(listener)),
             "tools/execute" => scope.listen::<Execute>(order, Around(listener)),
             "tools/post-execute" => scope.listen::<PostExecute>(order, Around(listener)),
+            "fs/write-intent" | "fs/edit-intent" => scope.listen::<Intent>(order, Around(listener)),
+            "fs/observed" => scope.listen::<Observed>(order, Around(listener)),
             _ => return Err(misuse(format!("{event} is not a hook"))),
         }))
     });

@@ -19,6 +19,7 @@ mod schemas;
 mod sessions;
 mod skills;
 mod subagents;
+mod system;
 mod toolbox;
 mod tools;
 mod waterfalls;
@@ -70,6 +71,7 @@ fn all_methods() -> Methods {
         skills::define,
         subagents::define,
         toolbox::define,
+        system::define,
         tools::define,
     ];
     services.iter().for_each(|define| define(&mut methods));

@@ -1,0 +1,26 @@
+// The `sandbox` service.
+import { call } from '../../host/methods.js'
+import { SANDBOX_UNAVAILABLE, SandboxUnavailableError } from '../../packages/dsh-sandbox.js'
+import { callerOf } from '../system/caller.js'
+
+export default class Sandbox {
+  /** @param {import('../../cordis/context.js').Context} ctx */
+  constructor(ctx) {
+    this.ctx = ctx
+  }
+
+  /**
+   * A command line that runs `argv` confined.
+   * @param {readonly string[]} argv
+   * @param {import('../system/caller.js').Policy} [policy]
+   */
+  confine(argv, policy) {
+    if (!Array.isArray(argv) || !argv[0]) throw new TypeError('argv must be a list that starts with a program')
+    try {
+      const wrapper = call('sandbox.confine', callerOf(this.ctx, policy))
+      return { ...wrapper, argv: [...wrapper.argv, ...argv] }
+    } catch (/** @type {any} */ error) {
+      throw error.code === SANDBOX_UNAVAILABLE ? new SandboxUnavailableError(policy?.mode, error.message) : error
+    }
+  }
+}

@@ -1,0 +1,29 @@
+// The `subprocess` service. Like `node:child_process` it is outside the sandbox, but it passes on no keys.
+import { call } from '../../host/methods.js'
+import { SubprocessExecutableNotFoundError } from '../../packages/dsh-subprocess.js'
+import { lacks } from '../lacking.js'
+import { callerOf } from '../system/caller.js'
+import { readEnv, start } from '../system/process.js'
+import { imposedOn } from '../system/provided-shell.js'
+
+export default class Subprocess {
+  /** @param {import('../../cordis/context.js').Context} ctx */
+  constructor(ctx) {
+    this.ctx = ctx
+  }
+
+  /** @type {(command: string, env?: Record<string, string>, signal?: AbortSignal) => Promise<string>} */
+  async resolveExecutable(command, env, signal) {
+    signal?.throwIfAborted()
+    const found = call('subprocess.find', [callerOf(this.ctx), command, readEnv(env)])
+    if (!found) throw new SubprocessExecutableNotFoundError(`the program "${command}" was not found`)
+    return found
+  }
+
+  /** @param {import('../system/process.js').Spec} spec */
+  spawn(spec) {
+    return start(this.ctx, spec, imposedOn(this.ctx)).handle
+  }
+}
+
+lacks(Subprocess, 'subprocess', 'spawnTerminal')

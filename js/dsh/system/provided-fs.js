@@ -1,0 +1,42 @@
+// Does the file work of native tools with a plugin's `fs`. `src/plugin/bridge/system/plugin_fs.rs` is the other end.
+import native from 'qdsh:native'
+import { callback } from '../../host/callbacks.js'
+import { hold } from '../../host/methods.js'
+import { codec } from '../../node/internal/codecs.js'
+import { FsError } from '../../packages/dsh-fs.js'
+import { originOf, scopeOf } from '../registration.js'
+
+/** @import { Context } from '../../cordis/context.js' */
+
+/**
+ * @param {Context} ctx
+ * @param {() => any} service
+ */
+export default function serve(ctx, service) {
+  /** @type {Map<string, object>} A target is the plugin's own object. Rust knows it by its path. */
+  const targets = new Map()
+  /** @type {Record<string, (fs: any, params: any, signal: AbortSignal) => Promise<unknown>>} */
+  const methods = {
+    async resolve(fs, { path, cwd }, signal) {
+      const target = await fs.resolve(path, { cwd, signal })
+      const real = fs.processPath?.(target) ?? target.targetKey
+      targets.set(real, target)
+      return [real, target.displayPath ?? real]
+    },
+    async stat(fs, { path }, signal) {
+      const info = await fs.stat(targets.get(path), signal)
+      return info && { ...info, version: `${info.version}` }
+    },
+    async read(fs, { path, maxBytes }, signal) {
+      const target = targets.get(path)
+      return codec('base64').decode(fs.readBytes ? await fs.readBytes(target, signal, maxBytes) : native.encodeUtf8(await fs.readText(target, signal)))
+    },
+    async write(fs, { path, content, expect, policy, denial }, signal) {
+      // One that declares a mode confines itself, and its paths may be those of another machine.
+      if (denial && fs.sandboxMode === undefined) throw new FsError(denial, 'FS_SANDBOX_DENIED')
+      return `${(await fs.writeText(targets.get(path), content, expect ?? undefined, signal, policy)).version}`
+    },
+  }
+  const run = callback(originOf(ctx, 'the fs service'), ([method, params], task) => methods[method](service(), params, task.signal))
+  return hold('fs.provide', { scope: scopeOf(ctx), serve: run })
+}

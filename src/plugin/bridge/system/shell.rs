@@ -1,0 +1,57 @@
+//! What the `shell`, `shellEnv` and `spillStore` services need beyond a process.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::agent::{Call, ScopeId};
+use crate::builtin::context::SpillStore;
+use crate::builtin::shell::{LocalBash, Variables};
+use crate::llm::Failure;
+use crate::plugin::bridge::methods::Request;
+use crate::plugin::bridge::{Callback, Function, Methods, misuse};
+
+struct PluginVariables(Callback);
+
+#[async_trait]
+impl Variables for PluginVariables {
+    async fn of(&self, call: &Arc<Call>) -> Result<BTreeMap<String, String>, Failure> {
+        self.0.call(Some(&call.agent), &self.0.bridge.show_call(call)).await
+    }
+}
+
+#[derive(Deserialize)]
+struct Contribute {
+    scope: ScopeId,
+    variables: Function,
+}
+
+pub(super) fn define(methods: &mut Methods) {
+    methods.now("shell.limits", |bridge, scope| {
+        // The native one, even where a plugin stands in for it: that plugin may be the one who is asking.
+        let bash = bridge.scope(scope)?.service::<LocalBash>();
+        let LocalBash { limits, grace, .. } =
+            &*bash.ok_or_else(|| misuse("no row provides the `shell` service"))?;
+        Ok(json!({
+            "timeoutMs": limits.timeout.as_millis(),
+            "maxTimeoutMs": limits.max_timeout.as_millis(),
+            "maxOutputBytes": limits.output_bytes,
+            "graceMs": grace.as_millis(),
+        }))
+    });
+    methods
+        .now("shellEnv.home", |bridge, ()| Ok(bridge.host()?.env.home.root().to_string_lossy().into_owned()));
+    methods.now("shellEnv.register", |bridge, Contribute { scope, variables }| {
+        let variables = Arc::new(PluginVariables(variables.bind(bridge)));
+        Ok(bridge.hold_registered(bridge.scope(scope)?.add::<Arc<dyn Variables>>(variables)))
+    });
+    methods.later("spillStore.save", async |Request { bridge, .. }, (scope, text): (_, String)| {
+        let store = bridge.scope(scope)?.service::<SpillStore>();
+        let saved = store.ok_or_else(|| misuse("no row provides the `spillStore` service"))?.save(text).await;
+        let path = saved.map_err(|error| misuse(format!("cannot save the text: {error}")))?;
+        Ok(path.to_string_lossy().into_owned())
+    });
+}

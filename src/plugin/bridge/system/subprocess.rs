@@ -1,0 +1,173 @@
+//! The `subprocess` service: a process tree under the launcher, and its three streams.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::net::unix::pipe;
+use tokio::sync::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use super::bytes::Base64;
+use super::collected::{Collect, Collected};
+use super::sandbox::Caller;
+use crate::agent::Scope;
+use crate::builtin::shell::{KeyName, command_env, keyless_env};
+use crate::config::Environment;
+use crate::llm::Failure;
+use crate::plugin::bridge::methods::Request;
+use crate::plugin::bridge::{Bridge, Held, Methods, misuse};
+use crate::sandbox::{Launch, Tree, scrub};
+
+const CHUNK_BYTES: usize = 64 << 10;
+
+/// A variable without a value is taken out.
+type Overrides = BTreeMap<String, Option<String>>;
+type Stream = Box<dyn AsyncRead + Send + Unpin>;
+
+struct Process {
+    tree: Mutex<Tree>,
+    stop: CancellationToken,
+}
+
+struct Input(Mutex<pipe::Sender>);
+struct Output(Mutex<Stream>);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Spawn {
+    caller: Caller,
+    /// Whether it runs as a model's command would.
+    confined: bool,
+    program: String,
+    args: Vec<String>,
+    cwd: PathBuf,
+    env: Overrides,
+    grace_ms: u64,
+    stdin: bool,
+    /// An output that is not collected is piped.
+    outputs: [Option<Collect>; 2],
+}
+
+/// A plugin may add to the environment, but not the key of a model provider, as spreading `process.env` would.
+fn overridden(
+    base: Vec<(OsString, OsString)>,
+    overrides: Overrides,
+    env: &Environment,
+    scope: &Scope,
+) -> BTreeMap<OsString, OsString> {
+    let keys: Vec<_> = scope.all().iter().filter_map(|KeyName(name)| env.credential(name)).collect();
+    let mut vars: BTreeMap<_, _> = base.into_iter().collect();
+    for (name, value) in overrides {
+        match value.filter(|value| !keys.contains(value)) {
+            Some(value) => vars.insert(name.into(), value.into()),
+            None => vars.remove(&OsString::from(name)),
+        };
+    }
+    vars
+}
+
+fn failed(error: &io::Error) -> Failure {
+    let code = match error.kind() {
+        ErrorKind::NotFound => "ENOENT",
+        ErrorKind::BrokenPipe => "EPIPE",
+        _ => "EIO",
+    };
+    Failure::new(code, error.to_string())
+}
+
+fn spawn(bridge: &Arc<Bridge>, given: Spawn) -> Result<Value, Failure> {
+    let (host, scope) = (bridge.host()?, bridge.scope(given.caller.scope)?);
+    let policy = given.confined.then(|| given.caller.policy(bridge)).transpose()?;
+    let base = match &policy {
+        Some(policy) => command_env(&host.env, &scope, policy),
+        None => keyless_env(&host.env, &scope),
+    };
+    let mode = policy.as_ref().map(|policy| policy.mode);
+    let launch = Launch {
+        program: given.program.into(),
+        args: given.args.into_iter().map(Into::into).collect(),
+        cwd: given.caller.read_policy(bridge)?.workspace.join(given.cwd),
+        env: overridden(base, given.env, &host.env, &scope).into_iter().collect(),
+        policy,
+        pipe_stdin: given.stdin,
+        grace: Duration::from_millis(given.grace_ms),
+    };
+    let _runtime = host.runtime().enter();
+    let mut tree = launch.spawn().map_err(|error| failed(&error))?;
+    let hold = |stream: Option<Stream>, collect: Option<Collect>| {
+        let stream = stream?;
+        Some(match collect {
+            Some(collect) => bridge.hold(Collected::new(stream, collect, scope.service())),
+            None => bridge.hold(Output(Mutex::new(stream))),
+        })
+    };
+    let [stdout, stderr] = given.outputs;
+    Ok(json!({
+        "pid": tree.pid(),
+        "mode": mode,
+        "stdin": tree.stdin.take().map(|stdin| bridge.hold(Input(Mutex::new(stdin)))),
+        "stdout": hold(tree.stdout.take().map(|stream| Box::new(stream) as _), stdout),
+        "stderr": hold(tree.stderr.take().map(|stream| Box::new(stream) as _), stderr),
+        "process": bridge.hold(Process { tree: Mutex::new(tree), stop: CancellationToken::new() }),
+    }))
+}
+
+async fn wait(Request { bridge, .. }: Request, process: Held) -> Result<(Option<i32>, Option<i32>), Failure> {
+    let process = bridge.held::<Process>(process)?;
+    let mut tree = process.tree.lock().await;
+    if process.stop.run_until_cancelled(tree.wait()).await.is_none() {
+        tree.terminate();
+    }
+    tree.wait().await.map(|exit| (exit.code, exit.signal)).map_err(|error| failed(&error))
+}
+
+fn find(
+    bridge: &Arc<Bridge>,
+    (caller, program, env): (Caller, String, Overrides),
+) -> Result<Option<String>, Failure> {
+    if program.is_empty() || (program.contains('/') && !program.starts_with('/')) {
+        return Err(misuse(format!("\"{program}\" is neither an absolute path nor the name of a program")));
+    }
+    let (host, scope) = (bridge.host()?, bridge.scope(caller.scope)?);
+    let path =
+        overridden(keyless_env(&host.env, &scope), env, &host.env, &scope).remove(&OsString::from("PATH"));
+    Ok(which::which_in(program, path, &host.env.cwd).ok().map(|found| found.to_string_lossy().into_owned()))
+}
+
+pub(super) fn define(methods: &mut Methods) {
+    methods.now("subprocess.find", find);
+    methods.now("subprocess.scrub", |bridge, vars: BTreeMap<String, String>| {
+        let keys: Vec<_> = bridge.host()?.scope.all().into_iter().map(|KeyName(name)| name).collect();
+        let kept = scrub(vars.into_iter().map(|(name, value)| (name.into(), value.into())), &keys);
+        let text = |text: &OsString| text.to_string_lossy().into_owned();
+        Ok(kept.iter().map(|(name, value)| (text(name), text(value))).collect::<BTreeMap<_, _>>())
+    });
+    methods.now("subprocess.spawn", spawn);
+    methods.later("subprocess.wait", wait);
+    methods.now("subprocess.terminate", |bridge, process| {
+        // One that has been let go has ended.
+        Ok(bridge.held::<Process>(process).ok().map(|process| process.stop.cancel()))
+    });
+    methods.later("subprocess.write", async |Request { bridge, .. }, (input, Base64(bytes))| {
+        bridge.held::<Input>(input)?.0.lock().await.write_all(&bytes).await.map_err(|error| failed(&error))
+    });
+    methods.later("subprocess.read", async |Request { bridge, .. }, output| {
+        let mut bytes = Vec::with_capacity(CHUNK_BYTES);
+        bridge
+            .held::<Output>(output)?
+            .0
+            .lock()
+            .await
+            .read_buf(&mut bytes)
+            .await
+            .map_err(|error| failed(&error))?;
+        Ok(Base64(bytes))
+    });
+}

@@ -1,0 +1,42 @@
+//! A command line that confines the command after it, for a plugin that starts its own processes.
+
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use super::wire::{Confinement, Spec};
+use super::{Policy, platform};
+
+/// The first argument that makes this binary a wrapper.
+pub(crate) const WRAPPER_ARG: &str = "--internal-confine";
+/// How a wrapper's own failure is told from its command's.
+pub(crate) const WRAPPER_FAILURE: (u8, &str) = (125, "qdsh sandbox:");
+
+/// What goes before a command to have it run under `policy`.
+pub(crate) fn wrapper_argv(policy: &Policy) -> io::Result<[String; 3]> {
+    platform::describe().map_err(io::Error::other)?;
+    // Not `own_executable`, which means another program once a shell stands in between.
+    let qdsh = std::env::current_exe()?.to_string_lossy().into_owned();
+    Ok([qdsh, WRAPPER_ARG.to_owned(), serde_json::to_string(policy)?])
+}
+
+/// Becomes the command, and returns only if it cannot.
+pub(crate) fn run_wrapper() -> ExitCode {
+    let (Ok(error) | Err(error)) = exec(std::env::args_os().skip(2));
+    let (status, prefix) = WRAPPER_FAILURE;
+    eprintln!("{prefix} {error}");
+    ExitCode::from(status)
+}
+
+fn exec(mut args: impl Iterator<Item = OsString>) -> io::Result<io::Error> {
+    let (policy, program) = args.next().zip(args.next()).ok_or(io::ErrorKind::InvalidInput)?;
+    let policy: Policy = serde_json::from_slice(policy.as_encoded_bytes())?;
+    let confinement = Confinement::of(&policy).ok_or(io::ErrorKind::InvalidInput)?;
+    let (cwd, env) = (std::env::current_dir()?.into(), std::env::vars_os().collect());
+    let spec = Spec { program, args: args.collect(), cwd, env, confinement: None, grace: Duration::ZERO };
+    let mut command = platform::confined_command(&spec, &confinement)?;
+    let error = command.args(&spec.args).envs(policy.temp.map(|temp| ("TMPDIR", temp))).exec();
+    Ok(io::Error::other(format!("cannot start {}: {error}", spec.program.display())))
+}
