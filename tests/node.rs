@@ -5,12 +5,18 @@ use crate::support::*;
 const MOUNT: &str =
     "- id: agent-default-model\n  disabled: !!js import(process.env.MAIN).then(() => false)\n";
 
-/// Imports the first of these files before a turn.
-fn import(files: &[(&str, &str)]) -> Run {
+/// A world that imports the first of these files before a turn.
+fn importing(files: &[(&str, &str)]) -> World {
     let world = World::new();
+    // Or the checkout's own would make every `.js` file an ES module.
+    world.file("../package.json", "{}");
     let paths: Vec<_> = files.iter().map(|(name, source)| world.file(name, source)).collect();
     let url = url::Url::from_file_path(&paths[0]).unwrap();
-    world.env("MAIN", url.as_str()).patch(MOUNT).turn([done()])
+    world.env("MAIN", url.as_str()).patch(MOUNT)
+}
+
+fn import(files: &[(&str, &str)]) -> Run {
+    importing(files).turn([done()])
 }
 
 #[track_caller]
@@ -19,6 +25,7 @@ fn matches_node(probe: &str, recorded: &str) {
     let printed = &run.ok().stderr;
     let differing: Vec<_> = recorded.lines().filter(|line| !printed.contains(line)).collect();
     assert!(differing.is_empty(), "Node printed:\n{}\n\nqdsh printed:\n{printed}", differing.join("\n"));
+    printed.lacks("a plugin");
 }
 
 #[test]
@@ -29,6 +36,79 @@ fn built_in_modules_do_what_node_was_recorded_doing() {
 #[test]
 fn streams_do_what_node_was_recorded_doing() {
     matches_node(include_str!("fixtures/node/streams.mjs"), include_str!("fixtures/node/streams.txt"));
+}
+
+#[test]
+fn commands_scripts_and_web_classes_do_what_node_was_recorded_doing() {
+    matches_node(include_str!("fixtures/node/runtime.mjs"), include_str!("fixtures/node/runtime.txt"));
+}
+
+#[test]
+fn a_detached_command_does_not_outlive_qdsh() {
+    let source = "import { spawn } from 'node:child_process'\n\
+                  const child = spawn('sh', ['-c', 'sleep 600 & echo $! > pid; echo up; wait'], { detached: true })\n\
+                  child.unref()\nawait new Promise(resolve => child.stdout.once('data', resolve))";
+    let world = importing(&[("a.mjs", source)]);
+    world.turn([done()]).ok();
+    world.wait_gone("pid");
+}
+
+#[test]
+fn commonjs_is_found_by_its_syntax_and_gives_its_names() {
+    let main = "import all, { own, passed, listed, defined } from 'pack'\nimport { createRequire } from 'node:module'\n\
+                import './awaits.js'\nconst require = createRequire(import.meta.url)\n\
+                console.log(own, passed, listed, defined, all === require('pack'), require('./b.mjs').one, await all.later())";
+    let index = "\u{feff}exports.own = 'early'\r\nconst __exportStar = (from, to) => Object.assign(to, from)\r\n\
+                 __exportStar(require('./cycle'), exports)\r\n\
+                 Object.defineProperty(exports, 'defined', { get: () => __filename.slice(__dirname.length) })\r\n\
+                 module.exports.later = () => import('./data.json').then(json => json.default.a)\r\nreturn";
+    let run = import(&[
+        ("技 #?/a.js", main),
+        ("技 #?/b.mjs", "export const one = 1"),
+        ("技 #?/awaits.js", "await null"),
+        ("package.json", r#"{"type": "module"}"#),
+        ("技 #?/package.json", "{}"),
+        ("node_modules/pack/index.js", index),
+        (
+            "node_modules/pack/cycle.js",
+            "module.exports = { passed: require('.').own, ...require('./list.cts') }",
+        ),
+        (
+            "node_modules/pack/list.cts",
+            "const listed: string = require('./data').a\nmodule.exports = { listed }",
+        ),
+        ("node_modules/pack/data.json", r#"{"a": "能"}"#),
+    ]);
+    run.ok().stderr.has("early early 能 /index.js true 1 能");
+}
+
+#[test]
+fn requiring_a_module_that_is_being_evaluated_is_an_error() {
+    let files =
+        [("a.mjs", "import './b.cjs'"), ("b.cjs", "\nrequire('./c.mjs')"), ("c.mjs", "import './a.mjs'")];
+    import(&files).fails().stderr.has("b.cjs:2").has("imports the module that requires it");
+}
+
+#[test]
+fn fetch_streams_a_body_and_keeps_keys_from_other_origins() {
+    let echo = Site::start(|request| ("201 Created\r\nx-a: 1\r\nx-a: 2".to_owned(), request.to_owned()));
+    let moved = Site::redirecting(echo.url());
+    let world = importing(&[("a.mjs", include_str!("fixtures/node/fetch.mjs"))]);
+    let run = world.env("ECHO", &echo.url()).env("MOVED", &moved.url()).turn([done()]);
+    run.ok()
+        .stderr
+        .has("direct: 201 Created true 1, 2 true 技")
+        .has("redirected: true true false 技")
+        .has("manual: 307")
+        .has("refused: TypeError TypeError TypeError")
+        .has("aborted: AbortError why")
+        .lacks("a plugin");
+}
+
+#[test]
+fn memory_past_the_limit_stops_the_plugins() {
+    let source = "try { new ArrayBuffer(2 ** 30) } catch { console.log('caught') }";
+    import(&[("a.mjs", source)]).fails().stderr.has("ran out of memory at 1024 MB").lacks("caught");
 }
 
 #[test]
@@ -83,10 +163,24 @@ fn a_failed_import_gives_the_file_the_line_and_the_cause() {
         ("a.mjs", "\r\n\r\nlet = = 1", "a.mjs:3", "SyntaxError"),
         ("a.ts", "\n\nlet a: = 1", "a.ts:3", "SyntaxError"),
         ("a.mjs", "import './bad.json'", "bad.json:2", "SyntaxError"),
-        ("a.js", "\nmodule.exports = {}", "a.js:2", "CommonJS"),
-        ("a.cjs", "module.exports = {}", "a.cjs", "CommonJS"),
+        ("a.mjs", "\nmodule.exports = {}", "a.mjs:2", "CommonJS"),
+        ("a.js", "#!/bin/node\nrequire('node-pty')", "a.js:2", "'node-pty' is not installed"),
+        ("a.cjs", "\nlet = = 1", "a.cjs:2", "SyntaxError"),
+        ("a.cjs", "\nrequire('./pty')", "a.cjs:2", "pty.node: native addons are not supported"),
+        (
+            "a.cjs",
+            "\nnew (require('worker_threads').Worker)()",
+            "a.cjs:2",
+            "node:worker_threads.Worker is not",
+        ),
+        ("a.mjs", "\nnew Intl.NumberFormat()", "a.mjs:2", "Intl.NumberFormat is not supported"),
     ] {
-        let run = import(&[(name, source), ("b.mjs", "export const one = 1"), ("bad.json", "{\n,}")]);
+        let run = import(&[
+            (name, source),
+            ("b.mjs", "export const one = 1"),
+            ("bad.json", "{\n,}"),
+            ("pty.node", ""),
+        ]);
         run.fails().stderr.has(place).has(cause);
     }
 }

@@ -29,7 +29,7 @@ export function runningPlace() {
   return placeOf(new Error())
 }
 
-const COMMONJS_ADVICE = 'CommonJS is not supported by qdsh; use `import`, `export` and `import.meta.dirname`'
+const COMMONJS_ADVICE = 'This file is an ES module; use `import`, `export` and `import.meta.dirname`, or name it .cjs to make it CommonJS'
 
 /** @param {any} error */
 export function messageOf(error) {

@@ -137,4 +137,9 @@ for (const [type, size] of Object.entries(NUMBERS)) {
 
 const { atob, btoa } = /** @type {any} */ (globalThis)
 
+// Packages that wrap `Buffer` copy its functions with `for in`.
+for (const name of Object.getOwnPropertyNames(Buffer)) {
+  if (typeof Reflect.get(Buffer, name) === 'function') Object.defineProperty(Buffer, name, { enumerable: true })
+}
+
 export default { Buffer, atob, btoa }

@@ -7,10 +7,17 @@ declare module 'qdsh:native' {
   type StatFields = Record<string, number>
   type Ending = { pid: number; status: number | null; signal: string | null; failure: [string, number] | null }
 
+  /** See `js/host/task.js`. `ask` gives false if the work has ended. */
+  export type TaskHandle = { ask(channel: number, bytes: Uint8Array): boolean; close(): void }
+  export type Evaluate = (source: string, filename: string, timeout: number | undefined) => any
+
   interface Native {
     /** The namespace of a built-in module. */
     load(specifier: string): any
     resolve(specifier: string, fromPath: string, kind: 'import' | 'require'): string
+    readModule(path: string): ['module' | 'commonjs' | 'json', string]
+    /** The namespace of an ES module on disk. */
+    requireModule(path: string): any
     print(text: string): void
     warn(text: string): void
     /** The `path:line` and the specifier of an import of `name` from a module. */
@@ -38,6 +45,17 @@ declare module 'qdsh:native' {
     systemFacts(): Record<'type' | 'hostname' | 'release' | 'version' | 'machine' | 'home', string> & { cores: number; errno: Record<string, number> }
     kill(pid: number, signal: number): void
     spawnSync(request: object, input: Uint8Array): [Ending, Uint8Array, Uint8Array]
+    spawn(request: object): [pid: number, exit: TaskHandle, stdin: TaskHandle | undefined, stdout: TaskHandle, stderr: TaskHandle]
+    /** The task answers with the head of the response, and then with its body. */
+    fetch(head: object, body: Uint8Array | undefined): TaskHandle
+
+    evaluate: Evaluate
+    checkSyntax(source: string, filename: string): void
+    newRealm(evaluate: Evaluate): { global: any; evaluate: Evaluate }
+    zlib(method: string, input: Uint8Array, level: number, most: number): Uint8Array
+    /** In seconds east of UTC. */
+    zoneOffset(name: string, ms: number): number | undefined
+    systemZone(): string | undefined
 
     encodeUtf8(text: string): Uint8Array
     decodeUtf8(bytes: Uint8Array): string

@@ -9,6 +9,14 @@ const NAMED = {
   'qdsh:web/events.js': ['Event', 'CustomEvent', 'EventTarget', 'AbortController', 'AbortSignal'],
   'qdsh:web/clone.js': ['structuredClone'],
   'qdsh:web/crypto.js': ['crypto'],
+  'qdsh:web/streams/readable.js': ['ReadableStream', 'ReadableStreamDefaultReader'],
+  'qdsh:web/streams/writable.js': ['WritableStream'],
+  'qdsh:web/streams/transform.js': ['TransformStream', 'TextDecoderStream', 'TextEncoderStream'],
+  'qdsh:web/blob.js': ['Blob', 'File', 'FormData'],
+  'qdsh:web/headers.js': ['Headers'],
+  'qdsh:web/messages.js': ['Request', 'Response'],
+  'qdsh:web/fetch.js': ['fetch'],
+  'qdsh:web/intl.js': ['Intl'],
 }
 
 /**

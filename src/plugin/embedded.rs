@@ -75,9 +75,22 @@ pub(super) fn provide_native<'js>(ctx: &Ctx<'js>, native: Object<'js>) -> rquick
 
 /// The namespace of a module, at once. It must have no top-level `await`.
 pub(super) fn load<'js>(ctx: &Ctx<'js>, specifier: &str) -> rquickjs::Result<Object<'js>> {
+    evaluate(ctx, link(ctx, specifier)?, specifier)
+}
+
+/// A module that imports `specifier`. All that it needs is read, and nothing has run.
+pub(super) fn link<'js>(ctx: &Ctx<'js>, specifier: &str) -> rquickjs::Result<Module<'js>> {
     let source = format!("export * as loaded from {}", to_json(&specifier));
-    let (module, evaluated) =
-        Module::declare(ctx.clone(), format!("qdsh:load({specifier})"), source)?.eval()?;
+    Module::declare(ctx.clone(), format!("qdsh:load({specifier})"), source)
+}
+
+/// Runs what [`link`] gave.
+pub(super) fn evaluate<'js>(
+    ctx: &Ctx<'js>,
+    link: Module<'js>,
+    specifier: &str,
+) -> rquickjs::Result<Object<'js>> {
+    let (module, evaluated) = link.eval()?;
     match evaluated.result::<()>() {
         Some(result) => result.and_then(|()| module.get("loaded")),
         None => Err(rquickjs::Exception::throw_message(

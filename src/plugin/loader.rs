@@ -1,21 +1,28 @@
 //! Finds and loads modules. A module on disk is named by its real path, with the query that it was asked for by.
 
+mod commonjs;
 mod imports;
 mod problem;
 mod resolve;
 mod source;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use parking_lot::Mutex;
+use rquickjs::convert::List;
 use rquickjs::loader::ImportAttributes;
 use rquickjs::{Ctx, Function, Module, Object};
 
 use self::problem::Problem;
 use self::resolve::{file_of, url_of};
+use self::source::Source;
 use super::embedded;
 use super::port::to_json;
+
+/// How far up the stack `require` looks for a cycle.
+const MAX_CALLERS: isize = 1000;
 
 /// `condition` is `import` or `require`.
 fn resolve(ctx: &Ctx<'_>, specifier: &str, importer: &str, condition: &str) -> rquickjs::Result<String> {
@@ -57,8 +64,33 @@ fn fill_meta<'js>(meta: &Object<'js>, name: &str) -> rquickjs::Result<()> {
     meta.set("resolve", Function::new(meta.ctx().clone(), resolve_to_url)?)
 }
 
-pub(super) fn install<'js>(native: &Object<'js>) -> rquickjs::Result<()> {
+/// The namespace of an ES module on disk, at once.
+fn require_module<'js>(ctx: Ctx<'js>, name: String) -> rquickjs::Result<Object<'js>> {
+    let specifier = url_of(&name).map_or_else(|| name.clone(), String::from);
+    let link = embedded::link(&ctx, &specifier)?;
+    // QuickJS aborts the process if it links a module that is being evaluated, and each of those leads to a caller.
+    let callers = (0..MAX_CALLERS).filter_map(|level| ctx.script_or_module_name(level)?.to_string().ok());
+    if imports::leads_to_any(&name, &callers.collect()) {
+        let message = format!("cannot require {name}: it imports the module that requires it; use import()");
+        return Err(Problem::new("ERR_REQUIRE_CYCLE_MODULE", message).throw(&ctx));
+    }
+    embedded::evaluate(&ctx, link, &name)
+}
+
+pub(super) fn install<'js>(native: &Object<'js>, loaded: Loaded) -> rquickjs::Result<()> {
     let ctx = native.ctx();
+    let read = move |ctx: Ctx<'js>, path: String| {
+        loaded.lock().insert(path.clone().into());
+        rquickjs::Result::Ok(
+            match Source::read(Path::new(&path), None).map_err(|problem| problem.throw(&ctx))? {
+                Source::Module(_) => List(("module", String::new())),
+                Source::CommonJs(text) => List(("commonjs", text)),
+                Source::Json(text) => List(("json", text)),
+            },
+        )
+    };
+    native.set("readModule", Function::new(ctx.clone(), read)?)?;
+    native.set("requireModule", Function::new(ctx.clone(), require_module)?)?;
     let find = |ctx: Ctx<'js>, specifier: String, importer: String, condition: String| {
         resolve(&ctx, &specifier, &importer, &condition)
     };
@@ -88,7 +120,7 @@ impl rquickjs::loader::Resolver for Resolver {
 }
 
 /// Every file that the loader has read.
-pub(super) type Loaded = Arc<Mutex<Vec<PathBuf>>>;
+pub(super) type Loaded = Arc<Mutex<IndexSet<PathBuf>>>;
 
 pub(super) struct Loader(pub Loaded);
 
@@ -103,10 +135,10 @@ impl rquickjs::loader::Loader for Loader {
             return Module::declare(ctx.clone(), name, source);
         }
         let path = file_of(name);
-        self.0.lock().push(path.to_owned());
+        self.0.lock().insert(path.to_owned());
         let declared_type = attributes.map(|attributes| attributes.get_type()).transpose()?.flatten();
-        let source = source::read(path, declared_type.as_deref()).map_err(|problem| problem.throw(ctx))?;
-        let module = Module::declare(ctx.clone(), name, source)?;
+        let source = Source::read(path, declared_type.as_deref()).map_err(|problem| problem.throw(ctx))?;
+        let module = Module::declare(ctx.clone(), name, source.into_module(path))?;
         fill_meta(&module.meta()?, name)?;
         Ok(module)
     }

@@ -67,7 +67,7 @@ impl Plugins {
 
     /// Every module that was read from disk.
     pub(crate) fn loaded(&self) -> Vec<PathBuf> {
-        self.loaded.lock().clone()
+        self.loaded.lock().iter().cloned().collect()
     }
 
     /// A thread that had to be stopped runs nothing any more.

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
 
 use crate::llm::Failure;
 use crate::llm::code::PLUGINS_STOPPED;
@@ -56,6 +57,7 @@ struct Inner {
     next_call: AtomicU32,
     /// The calls that wait, or why the runtime stopped.
     pending: Mutex<Result<HashMap<u32, oneshot::Sender<Reply>>, Failure>>,
+    stopped: CancellationToken,
 }
 
 thread_local! {
@@ -73,7 +75,8 @@ impl Port {
     pub(super) fn new() -> (Self, mpsc::Receiver<Inbound>) {
         let (queue, inbound) = mpsc::channel();
         let pending = Mutex::new(Ok(HashMap::new()));
-        let inner = Inner { queue, deferred: Mutex::default(), next_call: AtomicU32::new(1), pending };
+        let (deferred, stopped) = Default::default();
+        let inner = Inner { queue, deferred, next_call: AtomicU32::new(1), pending, stopped };
         (Self(Arc::new(inner)), inbound)
     }
 
@@ -137,12 +140,18 @@ impl Port {
 
     /// Fails every pending call and all later ones.
     pub(super) fn stop(&self, reason: String) {
+        self.0.stopped.cancel();
         let failure = Failure::new(PLUGINS_STOPPED, reason);
         let mut state = self.0.pending.lock();
         if let Ok(pending) = &mut *state {
             pending.drain().for_each(|(_, waiting)| drop(waiting.send(Err(failure.clone()))));
             *state = Err(failure);
         }
+    }
+
+    /// A new token, which [`stop`](Self::stop) cancels.
+    pub(super) fn until_stopped(&self) -> CancellationToken {
+        self.0.stopped.child_token()
     }
 
     pub(super) fn check_alive(&self) -> Result<(), Failure> {

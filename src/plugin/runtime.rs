@@ -1,6 +1,6 @@
 //! The thread itself: a runtime, its natives, and the loop that serves the queue and the timers.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::rc::Rc;
@@ -15,9 +15,12 @@ use super::port::{Export, Inbound, Keep, PLUGIN_ERROR, Port};
 use super::{embedded, loader, node};
 use crate::config::Environment;
 use crate::llm::Failure;
-use crate::script::{STACK_SIZE, Thrown, Watchdog, describe_exception, spawn_js_thread, to_utf8};
+use crate::script::{
+    CappedAllocator, STACK_SIZE, Thrown, Watchdog, describe_exception, spawn_js_thread, to_utf8,
+};
 
 const SPIN_LIMIT: Duration = Duration::from_secs(5);
+const MEMORY_LIMIT: usize = 1 << 30;
 const ANSWER: Export = Export("host/port.js", "answer");
 const RUNNING: Export = Export("host/errors.js", "runningPlace");
 const DELIVER: Export = Export("host/port.js", "deliver");
@@ -28,6 +31,8 @@ pub(super) struct Shared {
     pub port: Port,
     pub watchdog: Watchdog,
     pub runtime: Handle,
+    /// When the script that `node:vm` is running has to end.
+    pub deadline: Cell<Option<Instant>>,
     timers: RefCell<BTreeSet<(Instant, u32)>>,
     /// JavaScript values held from Rust. They must go before the runtime does.
     exports: RefCell<HashMap<Export, Persistent<Function<'static>>>>,
@@ -53,9 +58,17 @@ pub(super) fn spawn(setup: Setup) -> io::Result<()> {
     let watchdog = Watchdog::start(SPIN_LIMIT, move || stuck.stop(spin_message(None)))?;
     let thread = spawn_js_thread("plugins", move || {
         let _in_runtime = runtime.enter();
-        let (timers, exports, rejected) = Default::default();
-        let shared =
-            Rc::new(Shared { env, port, watchdog, runtime: runtime.clone(), timers, exports, rejected });
+        let (deadline, timers, exports, rejected) = Default::default();
+        let shared = Rc::new(Shared {
+            env,
+            port,
+            watchdog,
+            runtime: runtime.clone(),
+            deadline,
+            timers,
+            exports,
+            rejected,
+        });
         let reason = run(&shared, &setup).err().unwrap_or_else(|| "the plugins were unloaded".to_owned());
         shared.port.stop(reason);
     });
@@ -67,8 +80,20 @@ fn spin_message(place: Option<String>) -> String {
     format!("{culprit} ran for {} s without yielding, and was stopped with all plugins", SPIN_LIMIT.as_secs())
 }
 
+/// An interrupt or an error skips `finally` or can be swallowed by a promise, so the code never runs again.
+fn halt(port: &Port, reason: String) -> ! {
+    port.stop(reason);
+    loop {
+        std::thread::park();
+    }
+}
+
 fn run(shared: &Rc<Shared>, setup: &Setup) -> Result<(), String> {
-    let runtime = Runtime::new().map_err(|error| error.to_string())?;
+    let port = shared.port.clone();
+    let allocator = CappedAllocator::new(MEMORY_LIMIT, move |cause| {
+        halt(&port, format!("JavaScript {cause}, and was stopped with all plugins; hold less data"))
+    });
+    let runtime = Runtime::new_with_alloc(allocator).map_err(|error| error.to_string())?;
     let context = Context::full(&runtime).map_err(|error| error.to_string())?;
     runtime.set_max_stack_size(STACK_SIZE);
     runtime.set_loader(loader::Resolver, loader::Loader(setup.loaded.clone()));
@@ -81,17 +106,16 @@ fn run(shared: &Rc<Shared>, setup: &Setup) -> Result<(), String> {
 
     let (watched, raw) = (shared.clone(), context.as_raw());
     runtime.set_interrupt_handler(Some(Box::new(move || {
-        if watched.watchdog.expired() {
+        let overdue =
+            watched.deadline.get().and_then(|deadline| Instant::now().checked_duration_since(deadline));
+        if watched.watchdog.expired() || overdue.is_some_and(|overdue| overdue > SPIN_LIMIT) {
+            watched.deadline.set(None);
             // SAFETY: the handler runs on this thread, called by JavaScript that runs in this context.
             let ctx = unsafe { Ctx::from_raw(raw) };
             let here = watched.export(&ctx, RUNNING).and_then(|running| running.call(()));
-            watched.port.stop(spin_message(here.ok().flatten()));
-            // An interrupt skips `finally` and can be swallowed by a promise, so the code never runs again.
-            loop {
-                std::thread::park();
-            }
+            halt(&watched.port, spin_message(here.ok().flatten()));
         }
-        false
+        overdue.is_some()
     })));
 
     context.with(|ctx| {
@@ -136,7 +160,7 @@ fn install<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>, setup: &Setup) -> rquickjs:
     )?;
     native.set("home", shared.env.home.root().to_string_lossy().as_ref())?;
 
-    loader::install(&native)?;
+    loader::install(&native, setup.loaded.clone())?;
     node::install(&native, shared)?;
     (setup.extend)(&native, shared)?;
     embedded::provide_native(ctx, native)?;

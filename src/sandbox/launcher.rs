@@ -1,7 +1,7 @@
 //! The process between qdsh and a command. It ends the command's tree when its socket closes,
 //! which happens however qdsh dies.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -23,17 +23,15 @@ const MAX_REASON_CHARS: usize = 1000;
 
 /// Runs the command that arrives on stdin. Call it before any thread is started.
 pub(crate) fn run_launcher() -> ExitCode {
-    let Ok(mut socket) = io::stdin().as_fd().try_clone_to_owned().map(UnixStream::from) else {
+    let Ok(socket) = io::stdin().as_fd().try_clone_to_owned().map(UnixStream::from) else {
         return ExitCode::FAILURE;
     };
     let report = supervise(&socket).unwrap_or_else(|error| Report::Failed {
         program_missing: error.kind() == ErrorKind::NotFound,
+        denied: error.kind() == ErrorKind::PermissionDenied,
         reason: error.to_string().chars().take(MAX_REASON_CHARS).collect(),
     });
-    match serde_json::to_vec(&report).map(|json| socket.write_all(&json)) {
-        Ok(Ok(())) => ExitCode::SUCCESS,
-        _ => ExitCode::FAILURE,
-    }
+    report.send(&socket).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 fn supervise(socket: &UnixStream) -> io::Result<Report> {
@@ -42,6 +40,8 @@ fn supervise(socket: &UnixStream) -> io::Result<Report> {
     platform::adopt_orphans()?;
     let leader = start(&spec, stdin)?;
     ignore_polite_signals();
+    // If qdsh has gone, the watcher finds that out.
+    let _ = Report::Started { pid: leader.as_raw_pid() }.send(&socket);
     let status = thread::Builder::new()
         .spawn(move || end_on_close(socket, leader, spec.grace))
         .and_then(|_watcher| reap_until(leader));

@@ -1,6 +1,7 @@
 //! qdsh's side of a launch: start a process tree, wait for it, end it.
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::io::{self, ErrorKind, Read};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, OwnedFd};
@@ -81,6 +82,24 @@ impl Tree {
         self.launcher.id()
     }
 
+    /// Blocks until the command has started, and gives its id. Fails as [`wait`](Self::wait) would.
+    pub(crate) fn started(&mut self) -> io::Result<i32> {
+        self.socket.set_nonblocking(false)?;
+        let mut byte = [0];
+        while !self.report.contains(&b'\n') && self.socket.read_exact(&mut byte).is_ok() {
+            self.report.extend(byte);
+        }
+        self.socket.set_nonblocking(true)?;
+        match self.reports().next() {
+            Some(Report::Started { pid }) => Ok(pid),
+            other => Err(failure(other, "before it started")),
+        }
+    }
+
+    fn reports(&self) -> impl Iterator<Item = Report> {
+        self.report.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
+    }
+
     /// Waits until the tree is gone. Cancel-safe, and repeatable.
     ///
     /// Fails if the command could not be started or confined, with `NotFound` for a missing program.
@@ -88,16 +107,12 @@ impl Tree {
         let status = self.launcher.wait().await?;
         // The launcher has exited, so all that it wrote is in the buffer, however this read ends.
         let _ = self.socket.read_to_end(&mut self.report);
-        match serde_json::from_slice(&self.report) {
-            Ok(Report::Exited { wait_status }) => {
+        match self.reports().last() {
+            Some(Report::Exited { wait_status }) => {
                 let status = ExitStatus::from_raw(wait_status);
                 Ok(Exit { code: status.code(), signal: status.signal() })
             }
-            Ok(Report::Failed { program_missing: true, reason }) => {
-                Err(io::Error::new(ErrorKind::NotFound, reason))
-            }
-            Ok(Report::Failed { reason, .. }) => Err(io::Error::other(reason)),
-            Err(_) => Err(io::Error::other(format!("the command's launcher ended early ({status})"))),
+            other => Err(failure(other, status)),
         }
     }
 
@@ -105,6 +120,19 @@ impl Tree {
     pub(crate) fn terminate(&mut self) {
         // This fails only when the launcher has already gone.
         let _ = self.socket.shutdown(Shutdown::Write);
+    }
+}
+
+fn failure(report: Option<Report>, how: impl Display) -> io::Error {
+    match report {
+        Some(Report::Failed { program_missing: true, reason, .. }) => {
+            io::Error::new(ErrorKind::NotFound, reason)
+        }
+        Some(Report::Failed { denied: true, reason, .. }) => {
+            io::Error::new(ErrorKind::PermissionDenied, reason)
+        }
+        Some(Report::Failed { reason, .. }) => io::Error::other(reason),
+        _ => io::Error::other(format!("the command's launcher ended early ({how})")),
     }
 }
 

@@ -1,4 +1,4 @@
-//! What qdsh and a launcher say over their socket: one [`Spec`] down, one [`Report`] back.
+//! What qdsh and a launcher say over their socket: one [`Spec`] down, and a [`Report`] on each line back.
 //!
 //! Paths travel as `OsString`, which serde writes as bytes, so they need not be UTF-8.
 
@@ -50,11 +50,18 @@ impl Confinement {
     }
 }
 
-/// How the command ended. Sent once its whole tree is gone.
+/// The last one is sent once the command's whole tree is gone.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Report {
+    Started { pid: i32 },
     Exited { wait_status: i32 },
-    Failed { program_missing: bool, reason: String },
+    Failed { program_missing: bool, denied: bool, reason: String },
+}
+
+impl Report {
+    pub fn send(&self, mut socket: &UnixStream) -> io::Result<()> {
+        socket.write_all((serde_json::to_string(self)? + "\n").as_bytes())
+    }
 }
 
 /// Sends one byte that carries `stdin`, then the length of the spec, then the spec.

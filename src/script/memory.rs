@@ -1,29 +1,32 @@
-//! A worker's memory cap. QuickJS has its own, but a script can catch that one and carry on.
+//! A memory cap. QuickJS has its own, but a script can catch that one and carry on.
+
+use std::convert::Infallible;
 
 use rquickjs::allocator::{Allocator, RustAllocator};
 
-use super::outbox;
-
-const MAX_BYTES: usize = 256 << 20;
-
-/// Counts what QuickJS holds, and ends the process at the cap.
-#[derive(Default)]
-pub(super) struct CappedAllocator {
+/// Counts what QuickJS holds.
+pub(crate) struct CappedAllocator {
     used: usize,
+    limit: usize,
+    exhausted: Box<dyn Fn(&str) -> Infallible>,
 }
 
 impl CappedAllocator {
+    /// `exhausted` gets the cause, worded to follow a subject.
+    pub(crate) fn new(limit: usize, exhausted: impl Fn(&str) -> Infallible + 'static) -> Self {
+        Self { used: 0, limit, exhausted: Box::new(exhausted) }
+    }
+
     fn counted(&mut self, size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
-        if size > MAX_BYTES.saturating_sub(self.used) {
-            let message = format!("the script ran out of memory at {} MB; hold less data", MAX_BYTES >> 20);
-            outbox::fail(message, None);
+        if size > self.limit.saturating_sub(self.used) {
+            (self.exhausted)(&format!("ran out of memory at {} MB", self.limit >> 20));
         }
         let block = allocate();
         if !block.is_null() {
             // SAFETY: every caller allocates with `RustAllocator`.
             self.used += unsafe { RustAllocator::usable_size(block) };
         } else if size > 0 {
-            outbox::fail("the system has no more memory for the script", None);
+            (self.exhausted)("ran out of the system's memory");
         }
         block
     }

@@ -18,6 +18,7 @@ mod watchdog;
 mod worker;
 
 pub(crate) use exception::{Thrown, describe_exception, to_utf8};
+pub(crate) use memory::CappedAllocator;
 pub(crate) use process::{Start, Worker};
 pub(crate) use protocol::{Output, Tick};
 pub(crate) use source::{Fault, Meta, Script};

@@ -14,6 +14,8 @@ use super::protocol::{Job, MAX_MESSAGE_BYTES, too_large};
 use super::realm::{self, Realm, Rejections};
 use super::{Output, STACK_SIZE, Watchdog, outbox, spawn_js_thread};
 
+const MEMORY_LIMIT: usize = 256 << 20;
+
 /// The first argument that makes this binary a worker.
 pub(crate) const WORKER_ARG: &str = "__script-worker";
 
@@ -36,7 +38,10 @@ fn serve() -> anyhow::Result<()> {
     let limit = job.spin_limit;
     // The interrupt handler never runs during one long native call.
     let watchdog = Rc::new(Watchdog::start(limit, move || stop_spinning(limit, None))?);
-    let runtime = Runtime::new_with_alloc(CappedAllocator::default())?;
+    let allocator = CappedAllocator::new(MEMORY_LIMIT, |cause| {
+        outbox::fail(format!("the script {cause}; hold less data"), None)
+    });
+    let runtime = Runtime::new_with_alloc(allocator)?;
     runtime.set_max_stack_size(STACK_SIZE);
     // These know no module, so every `import()` rejects.
     runtime.set_loader(BuiltinResolver::default(), BuiltinLoader::default());

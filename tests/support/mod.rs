@@ -5,6 +5,7 @@ mod process;
 mod registry;
 mod reply;
 mod request;
+mod site;
 mod wire;
 mod world;
 
@@ -12,6 +13,7 @@ pub use process::{Run, wait_until};
 pub use registry::{Registry, tarball};
 pub use reply::{Reply, bash, call, done, echo, edit, read, status, text, write};
 pub use request::Request;
+pub use site::Site;
 pub use world::{API_KEY, World};
 
 /// Assertions on text that show the text when they fail.

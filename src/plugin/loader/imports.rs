@@ -1,6 +1,7 @@
 //! Who imported what, and on which line. QuickJS tells neither when an import fails.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
@@ -29,6 +30,20 @@ thread_local! {
 pub(super) fn record(importer: &str, specifier: &str, module: &str) {
     let [importer, specifier, module] = [importer, specifier, module].map(str::to_owned);
     IMPORTS.with_borrow_mut(|imports| imports.insert(Import { importer, specifier, module }));
+}
+
+/// Whether `module` is one of `targets`, or imports one by way of any others.
+pub(super) fn leads_to_any(module: &str, targets: &HashSet<String>) -> bool {
+    IMPORTS.with_borrow(|imports| {
+        let (mut reached, mut next) = (IndexSet::from([module]), 0);
+        while let Some(&importer) = reached.get_index(next) {
+            reached.extend(
+                imports.iter().filter(|import| import.importer == importer).map(|import| &*import.module),
+            );
+            next += 1;
+        }
+        reached.iter().any(|module| targets.contains(*module))
+    })
 }
 
 /// The first line of `file` that has `specifier` in quotes.

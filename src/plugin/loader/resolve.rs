@@ -35,7 +35,7 @@ pub(super) fn find(specifier: &str, importer: &str, condition: &str) -> Result<S
     let strings = |items: &[&str]| items.iter().map(|&item| item.to_owned()).collect::<Vec<_>>();
     let options = ResolveOptions {
         condition_names: strings(&["node", condition]),
-        extensions: strings(&[".js", ".mjs", ".cjs", ".json", ".ts", ".mts"]),
+        extensions: strings(&[".js", ".mjs", ".cjs", ".json", ".ts", ".mts", ".node"]),
         // TypeScript names a file by the extension that it would have once compiled.
         extension_alias: vec![
             (".js".to_owned(), strings(&[".js", ".ts"])),

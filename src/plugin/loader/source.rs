@@ -1,39 +1,64 @@
-//! Each format of file as the source of an ES module.
+//! Reads a file, and tells its format.
 
 use std::path::Path;
 
 use serde::de::IgnoredAny;
 
-use super::Problem;
+use super::{Problem, commonjs};
 use crate::config::read_text;
 use crate::script::strip_types;
 
-/// `declared_type` is the `type` attribute of the import.
-pub(super) fn read(path: &Path, declared_type: Option<&str>) -> Result<String, Problem> {
-    let refuse = |why: &str| {
-        Err(Problem::new("ERR_NOT_SUPPORTED", format!("cannot import {}: {why}", path.display())))
-    };
-    let text = || {
-        read_text(path).map_err(|error| {
-            Problem::new("ERR_MODULE_NOT_FOUND", format!("cannot read {}: {error}", path.display()))
-        })
-    };
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    match (extension.as_str(), declared_type) {
-        ("json", None | Some("json")) => json_module(path, &text()?),
-        (_, Some(declared)) => {
-            refuse(&format!("it is not of the type '{declared}'; only .json files take a type, 'json'"))
+/// Text without types.
+pub(super) enum Source {
+    Module(String),
+    CommonJs(String),
+    Json(String),
+}
+
+impl Source {
+    /// `declared_type` is the `type` attribute of the import.
+    pub(super) fn read(path: &Path, declared_type: Option<&str>) -> Result<Self, Problem> {
+        let refuse = |why: &str| {
+            Err(Problem::new("ERR_NOT_SUPPORTED", format!("cannot import {}: {why}", path.display())))
+        };
+        let text = || {
+            read_text(path).map_err(|error| {
+                Problem::new("ERR_MODULE_NOT_FOUND", format!("cannot read {}: {error}", path.display()))
+            })
+        };
+        let stripped = |is_module| {
+            strip_types(path, &text()?, is_module)
+                .map_err(|fault| Problem::syntax(fault.message).at(path, fault.line.unwrap_or(1) as usize))
+        };
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        match (extension.as_str(), declared_type) {
+            ("json", None | Some("json")) => json(path, text()?),
+            (_, Some(declared)) => {
+                refuse(&format!("it is not of the type '{declared}'; only .json files take a type, 'json'"))
+            }
+            ("ts" | "mts", _) => stripped(true).map(Self::Module),
+            ("cts", _) => stripped(false).map(Self::CommonJs),
+            ("mjs", _) => text().map(Self::Module),
+            ("cjs", _) => text().map(Self::CommonJs),
+            ("node", _) => refuse("native addons are not supported by qdsh"),
+            _ => text().map(|text| {
+                if commonjs::is_commonjs(path, &text) { Self::CommonJs(text) } else { Self::Module(text) }
+            }),
         }
-        ("ts" | "mts", _) => strip_types(path, &text()?, true)
-            .map_err(|fault| Problem::syntax(fault.message).at(path, fault.line.unwrap_or(1) as usize)),
-        ("cjs" | "cts", _) => refuse("CommonJS is not supported by qdsh; make it an ES module"),
-        ("node", _) => refuse("native addons are not supported by qdsh"),
-        _ => text(),
+    }
+
+    /// The source of an ES module with the file's exports.
+    pub(super) fn into_module(self, path: &Path) -> String {
+        match self {
+            Self::Module(text) => text,
+            Self::CommonJs(text) => commonjs::facade(path, &text),
+            Self::Json(text) => format!("export default JSON.parse({})", serde_json::Value::from(text)),
+        }
     }
 }
 
-fn json_module(path: &Path, text: &str) -> Result<String, Problem> {
-    serde_json::from_str::<IgnoredAny>(text)
+fn json(path: &Path, text: String) -> Result<Source, Problem> {
+    serde_json::from_str::<IgnoredAny>(&text)
         .map_err(|error| Problem::syntax(&error).at(path, error.line()))?;
-    Ok(format!("export default JSON.parse({})", serde_json::Value::from(text)))
+    Ok(Source::Json(text))
 }

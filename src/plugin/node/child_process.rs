@@ -1,4 +1,4 @@
-//! Runs a command to its end, unconfined, under the launcher so that nothing of it is left behind.
+//! Runs commands, unconfined, under the launcher so that nothing of them is left behind.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -6,21 +6,25 @@ use std::io;
 use std::rc::Rc;
 use std::time::Duration;
 
-use rquickjs::Object;
 use rquickjs::convert::List;
 use rquickjs::function::Func;
+use rquickjs::{Ctx, IntoJs, Object, Value};
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::net::unix::pipe;
+use tokio_util::io::ReaderStream;
 use tokio_util::sync::CancellationToken;
 
 use super::Shared;
 use super::convert::{Bytes, Json, Os};
 use super::process::SIGNALS;
+use super::task::{self, Requests};
 use crate::config::Environment;
-use crate::sandbox::Launch;
+use crate::sandbox::{Launch, Tree};
 
 /// Applies when `maxBuffer` is larger.
 const MAX_OUTPUT: u64 = 256 << 20;
+const CHUNK: usize = 64 << 10;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -29,6 +33,7 @@ struct Request {
     args: Vec<String>,
     cwd: String,
     env: BTreeMap<String, String>,
+    pipe_stdin: bool,
     timeout: Option<u64>,
     max_buffer: Option<u64>,
     grace: u64,
@@ -36,7 +41,7 @@ struct Request {
 
 #[derive(Serialize)]
 struct Ending {
-    pid: Option<u32>,
+    pid: i32,
     status: Option<i32>,
     signal: Option<&'static str>,
     /// Why the command was stopped: Node's code and its number.
@@ -45,20 +50,22 @@ struct Ending {
 
 type Finished = List<(Json<Ending>, Bytes, Bytes)>;
 
-pub(super) fn install(native: &Object<'_>, shared: &Rc<Shared>) -> rquickjs::Result<()> {
+pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> rquickjs::Result<()> {
+    let starter = Rc::clone(shared);
+    native.set("spawn", Func::from(move |ctx: Ctx<'js>, Json(request)| spawn(&ctx, &starter, &request)))?;
     let shared = Rc::clone(shared);
     let spawn_sync = move |Json(request), input: Bytes| {
         let _paused = shared.watchdog.pause();
-        Os(shared.runtime.block_on(run(request, &input.0, &shared.env)))
+        Os(shared.runtime.block_on(run(&request, &input.0, &shared.env)))
     };
     native.set("spawnSync", Func::from(spawn_sync))
 }
 
 /// Leaves out what came only from a `.env` file, which must not steer a program.
-fn child_vars(vars: BTreeMap<String, String>, env: &Environment) -> Vec<(OsString, OsString)> {
+fn child_vars(vars: &BTreeMap<String, String>, env: &Environment) -> Vec<(OsString, OsString)> {
     let (visible, inherited) = (env.plugin_vars(), env.inherited().collect::<BTreeMap<_, _>>());
-    vars.into_iter()
-        .filter(|(name, value)| {
+    vars.iter()
+        .filter(|&(name, value)| {
             visible.get(name) != Some(value)
                 || inherited.get(&OsString::from(name)).is_some_and(|own| own.to_string_lossy() == **value)
         })
@@ -66,20 +73,63 @@ fn child_vars(vars: BTreeMap<String, String>, env: &Environment) -> Vec<(OsStrin
         .collect()
 }
 
-async fn run(request: Request, input: &[u8], env: &Environment) -> io::Result<Finished> {
-    let cwd = env.cwd.join(request.cwd).canonicalize()?;
+fn signal_name(signal: Option<i32>) -> Option<&'static str> {
+    SIGNALS.iter().find(|(_, number)| Some(*number) == signal).map(|(name, _)| *name)
+}
+
+/// Blocks until the command has started, since Node gives its id at once.
+fn launch(request: &Request, env: &Environment) -> io::Result<(Tree, i32)> {
     let mut tree = Launch {
-        program: request.file.into(),
-        args: request.args.into_iter().map(Into::into).collect(),
-        cwd,
-        env: child_vars(request.env, env),
+        program: (&request.file).into(),
+        args: request.args.iter().map(Into::into).collect(),
+        cwd: env.cwd.join(&request.cwd).canonicalize()?,
+        env: child_vars(&request.env, env),
         policy: None,
-        pipe_stdin: true,
+        pipe_stdin: request.pipe_stdin,
         grace: Duration::from_millis(request.grace),
     }
     .spawn()?;
-    let (pid, stdin, stdout, stderr) =
-        (tree.pid(), tree.stdin.take(), tree.stdout.take(), tree.stderr.take());
+    tree.started().map(|pid| (tree, pid))
+}
+
+/// The command's id, with a task for each of its streams and one for its exit.
+fn spawn<'js>(ctx: &Ctx<'js>, shared: &Shared, request: &Request) -> rquickjs::Result<Value<'js>> {
+    let _paused = shared.watchdog.pause();
+    let (mut tree, pid) = match launch(request, &shared.env) {
+        Ok(started) => started,
+        Err(error) => return Os::<()>(Err(error)).into_js(ctx),
+    };
+    let stdin =
+        tree.stdin.take().map(|pipe| task::start(ctx, shared, |requests| serve_input(requests, pipe)));
+    let stdout = tree.stdout.take().map(|pipe| output(ctx, shared, pipe));
+    let stderr = tree.stderr.take().map(|pipe| output(ctx, shared, pipe));
+    let exit = task::start(ctx, shared, |mut requests| async move {
+        let Some(request) = requests.recv().await else { return };
+        request.answer(tree.wait().await.map(|exit| (exit.code, signal_name(exit.signal))));
+    })?;
+    List((pid, exit, stdin.transpose()?, stdout.transpose()?, stderr.transpose()?)).into_js(ctx)
+}
+
+fn output<'js>(
+    ctx: &Ctx<'js>,
+    shared: &Shared,
+    pipe: impl AsyncRead + Send + 'static,
+) -> rquickjs::Result<Object<'js>> {
+    task::start(ctx, shared, |requests| {
+        task::serve_chunks(requests, ReaderStream::with_capacity(pipe, CHUNK))
+    })
+}
+
+async fn serve_input(mut requests: Requests, mut pipe: pipe::Sender) {
+    while let Some(request) = requests.recv().await {
+        let written = pipe.write_all(&request.bytes).await;
+        request.answer(written);
+    }
+}
+
+async fn run(request: &Request, input: &[u8], env: &Environment) -> io::Result<Finished> {
+    let (mut tree, pid) = launch(request, env)?;
+    let (stdin, stdout, stderr) = (tree.stdin.take(), tree.stdout.take(), tree.stderr.take());
     let limit = request.max_buffer.unwrap_or(MAX_OUTPUT).min(MAX_OUTPUT);
     let full = CancellationToken::new();
 
@@ -104,7 +154,7 @@ async fn run(request: Request, input: &[u8], env: &Environment) -> io::Result<Fi
         tokio::join!(feed, wait, collect(stdout, limit, &full), collect(stderr, limit, &full));
 
     let exit = exit?;
-    let signal = SIGNALS.iter().find(|(_, number)| Some(*number) == exit.signal).map(|(name, _)| *name);
+    let signal = signal_name(exit.signal);
     let failure = failure.or(full.is_cancelled().then_some(("ENOBUFS", libc::ENOBUFS)));
     Ok(List((Json(Ending { pid, status: exit.code, signal, failure }), stdout?, stderr?)))
 }

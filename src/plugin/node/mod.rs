@@ -5,11 +5,16 @@ mod convert;
 mod crypto;
 mod encoding;
 mod errno;
+mod fetch;
 mod file;
 mod fs;
 mod os;
 mod process;
+mod task;
 mod url;
+mod vm;
+mod zlib;
+mod zone;
 
 use std::rc::Rc;
 
@@ -21,9 +26,13 @@ pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> rquickj
     child_process::install(native, shared)?;
     crypto::install(native)?;
     encoding::install(native)?;
+    fetch::install(native, shared)?;
     file::install(native)?;
     fs::install(native)?;
     os::install(native)?;
     process::install(native, shared)?;
-    url::install(native)
+    url::install(native)?;
+    vm::install(native, shared)?;
+    zlib::install(native)?;
+    zone::install(native)
 }

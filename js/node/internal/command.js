@@ -1,0 +1,48 @@
+// What the ways to start a command share: their arguments, and the error when it does not start.
+import process from '../process.js'
+import { coded, string, unsupported } from './errors.js'
+import { toPath } from './fs-core.js'
+
+/** Milliseconds between SIGTERM and SIGKILL when qdsh ends a command. */
+const GRACE = 2000
+
+/** @param {any} args @param {any} options @returns {[string[], any]} */
+export const optionalArgs = (args, options) => (Array.isArray(args) ? [args.map(String), options ?? {}] : [[], args ?? options ?? {}])
+
+/** @param {any} options @returns {string[]} */
+function streams({ stdio = 'pipe' }) {
+  const given = typeof stdio === 'string' ? [stdio, stdio, stdio] : stdio
+  const modes = [0, 1, 2].map(fd => ([0, 1, 2].includes(given[fd]?.fd ?? given[fd]) ? 'inherit' : (given[fd] ?? 'pipe')))
+  if (given.length > 3 || modes.some(mode => !['pipe', 'ignore', 'inherit'].includes(mode))) {
+    throw unsupported('A stdio other than pipe, ignore or inherit')
+  }
+  return modes
+}
+
+/** The request for Rust, and what becomes of each standard stream. @param {string} command @param {string[]} listed @param {any} options */
+export function prepare(command, listed, options) {
+  let [file, args] = [string(command, 'file'), listed]
+  for (const name of ['uid', 'gid', 'argv0']) if (options[name] !== undefined) throw unsupported(`The ${name} option`)
+  if (!file || [file, ...args].some(word => word.includes('\0'))) {
+    throw coded('ERR_INVALID_ARG_VALUE', 'A command must have a name, and no null bytes')
+  }
+  const { shell } = options
+  if (shell) [file, args] = [shell === true ? '/bin/sh' : shell, ['-c', [file, ...args].join(' ')]]
+  const modes = streams(options)
+  const vars = Object.entries(options.env ?? process.env).filter(([, value]) => value !== undefined)
+  const request = {
+    file,
+    args: args.map(arg => arg.toWellFormed()),
+    cwd: toPath(options.cwd ?? ''),
+    env: Object.fromEntries(vars.map(([name, value]) => [name, `${value}`.toWellFormed()])),
+    pipeStdin: modes[0] === 'pipe' || options.input !== undefined,
+    grace: GRACE,
+  }
+  return { request, modes }
+}
+
+/** @param {string} call @param {{ file: string, args: string[] }} request @param {{ code: string, errno: number }} cause */
+export function commandError(call, { file, args }, cause) {
+  const { code, errno } = cause
+  return Object.assign(new Error(`${call} ${file} ${code}`, { cause }), { errno, code, syscall: `${call} ${file}`, path: file, spawnargs: args })
+}

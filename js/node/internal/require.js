@@ -1,0 +1,86 @@
+// Runs CommonJS. `src/plugin/loader/commonjs.rs` lets ES modules import it.
+import native from 'qdsh:native'
+import { coded, string } from './errors.js'
+
+const PREFIX_ONLY = ['test', 'sqlite']
+const names = native.builtinNames()
+export const builtinModules = names.filter(name => !PREFIX_ONLY.includes(name))
+
+/** @param {string} id */
+export const isBuiltin = id => builtinModules.includes(id) || names.some(name => id === `node:${name}`)
+
+/** @typedef {{ id: string, filename: string, path: string, exports: any, loaded: boolean, parent?: Module, require: Function }} Module */
+/** @type {Record<string, Module>} */
+const cache = Object.create(null)
+
+/** What `require` gives for a module inside qdsh. @type {Map<string, unknown>} */
+const embedded = new Map()
+
+/** @param {string} name */
+function loadEmbedded(name) {
+  if (!embedded.has(name)) {
+    const namespace = native.load(name)
+    embedded.set(name, namespace.default ?? namespace)
+  }
+  return embedded.get(name)
+}
+
+/** @param {Module} module */
+function run(module) {
+  const { filename, exports } = module
+  const [format, source] = native.readModule(filename)
+  if (format === 'json') module.exports = JSON.parse(source)
+  else if (format === 'module') {
+    const namespace = native.requireModule(filename)
+    // Compiled code looks for this mark before it takes `default` for the default export.
+    module.exports = 'default' in namespace ? Object.create(null, { __esModule: { value: true }, ...viewOf(namespace) }) : namespace
+  } else {
+    const wrapped = `(function (exports, require, module, __filename, __dirname) {${source.replace(/^#!/, '//')}\n})`
+    native.evaluate(wrapped, filename, undefined).call(exports, exports, module.require, module, filename, module.path)
+  }
+}
+
+/** @param {Record<string, unknown>} namespace */
+const viewOf = namespace => Object.fromEntries(Object.keys(namespace).map(name => [name, { get: () => namespace[name], enumerable: true }]))
+
+/** The exports of a file. In a cycle they are as yet unfinished. @param {string} filename @param {Module} [parent] */
+export function load(filename, parent) {
+  if (cache[filename]) return cache[filename].exports
+  const path = filename.slice(0, filename.lastIndexOf('/')) || '/'
+  /** @type {Module} */
+  const module = (cache[filename] = { id: filename, filename, path, exports: {}, loaded: false, parent, require: requireFor(filename) })
+  try {
+    run(module)
+    module.loaded = true
+  } finally {
+    if (!module.loaded) delete cache[filename]
+  }
+  return module.exports
+}
+
+/** @param {string} from The file that requires. */
+export function requireFor(from) {
+  /** @param {string} id @param {{ paths?: string[] }} [options] */
+  function resolve(id, { paths } = {}) {
+    if (isBuiltin(string(id, 'request'))) return id
+    /** @type {any} */
+    let cause
+    for (const start of paths?.map(folder => `${folder}/index.js`) ?? [from]) {
+      try {
+        return native.resolve(id, start, 'require')
+      } catch (error) {
+        cause = error
+      }
+    }
+    if (cause && cause.code !== 'ERR_MODULE_NOT_FOUND') throw cause
+    throw coded('MODULE_NOT_FOUND', `Cannot find module '${id}': ${cause?.message ?? 'no paths were given'}`, Error)
+  }
+
+  /** @param {string} id */
+  function require(id) {
+    const name = isBuiltin(id) ? `node:${id.replace(/^node:/, '')}` : resolve(id)
+    return name.startsWith('/') ? load(name, cache[from]) : loadEmbedded(name)
+  }
+
+  return Object.assign(require, { resolve, cache, main: undefined })
+}

@@ -1,0 +1,182 @@
+// Commands that run while the plugins go on.
+import native from 'qdsh:native'
+import { Task } from '../../host/task.js'
+import { clearTimeout, setImmediate, setTimeout } from '../../web/timers.js'
+import EventEmitter from '../events.js'
+import process from '../process.js'
+import { commandError, optionalArgs, prepare } from './command.js'
+import { aborted, coded } from './errors.js'
+import { Buffer } from './stream/base.js'
+import { Readable } from './stream/readable.js'
+import { Writable } from './stream/writable.js'
+
+/** @import { TaskHandle } from 'qdsh:native' */
+/** @import { Callback } from './stream/base.js' */
+
+/** @param {TaskHandle | undefined} handle A command that did not start has none. */
+function output(handle) {
+  const task = handle && new Task(handle)
+  const stream = new Readable({
+    read: () => task?.read().then(chunk => stream.push(chunk), error => stream.destroy(error)),
+    /** @param {unknown} error @param {Callback} done */
+    destroy: (error, done) => done(error, task?.close()),
+  })
+  stream.read(0)
+  return stream
+}
+
+/** @param {TaskHandle | undefined} handle */
+function input(handle) {
+  const task = handle && new Task(handle)
+  const stream = new Writable({
+    /** @param {Uint8Array} chunk @param {string} _ @param {Callback} done */
+    write: (chunk, _, done) => (task ? task.ask(chunk).then(() => done(), done) : done()),
+    /** @param {unknown} error @param {Callback} done */
+    destroy: (error, done) => done(error, task?.close()),
+  })
+  return stream
+}
+
+export class ChildProcess extends /** @type {any} */ (EventEmitter) {
+  /** @type {number | undefined} */
+  pid
+  /** @type {number | null} */
+  exitCode = null
+  /** @type {string | null} */
+  signalCode = null
+  killed = false
+  connected = false
+  /** @type {any[]} */
+  #outputs
+
+  /** @param {string} command @param {string[]} args @param {any} options */
+  constructor(command, args, options) {
+    super()
+    const { request, modes } = prepare(command, args, options)
+    /** @type {[number?, ...(TaskHandle | undefined)[]]} */
+    let started = []
+    try {
+      started = native.spawn(request)
+    } catch (/** @type {any} */ error) {
+      if (!error?.errno) throw error
+      setImmediate(() => this.#end('error', [commandError('spawn', request, error)], error.errno, null))
+    }
+    const [pid, exit, stdin, stdout, stderr] = started
+    this.#outputs = [output(stdout), output(stderr)]
+    const stdio = [modes[0] === 'pipe' ? input(stdin) : null, ...this.#outputs.map((stream, index) => route(stream, modes[index + 1]))]
+    Object.assign(this, { pid, stdio, stdin: stdio[0], stdout: stdio[1], stderr: stdio[2], spawnfile: request.file, spawnargs: [request.file, ...request.args] })
+    if (!exit) return
+    process.nextTick(() => this.emit('spawn'))
+    new Task(exit).ask().then(([code, signal]) => this.#end('exit', [code, signal], code, signal), error => this.#end('error', [error], error.errno, null))
+    this.#limit(options)
+  }
+
+  /** @param {{ timeout?: number, signal?: AbortSignal, killSignal?: string | number }} options */
+  #limit({ timeout, signal, killSignal }) {
+    const timer = timeout ? setTimeout(() => this.kill(killSignal), timeout) : null
+    const abort = () => signal && this.kill(killSignal) && this.emit('error', aborted(signal))
+    if (signal?.aborted) process.nextTick(abort)
+    signal?.addEventListener('abort', abort)
+    this.once('exit', () => {
+      clearTimeout(timer)
+      signal?.removeEventListener('abort', abort)
+    })
+  }
+
+  /** @param {string} event @param {unknown[]} args @param {number | null} code @param {string | null} signal */
+  #end(event, args, code, signal) {
+    this.exitCode = code
+    this.signalCode = signal
+    this.stdin?.destroy()
+    const closed = this.#outputs.map(stream => stream.closed || new Promise(resolve => stream.once('close', resolve)))
+    // What nobody reads is dropped, or the streams would never close.
+    setImmediate(() => {
+      for (const stream of this.#outputs) {
+        if (this.pid === undefined) stream.push(null)
+        if (stream.readableFlowing === null) stream.resume()
+      }
+      Promise.all(closed).then(() => this.emit('close', code, signal))
+    })
+    this.emit(event, ...args)
+  }
+
+  /** @param {string | number} [signal] */
+  kill(signal) {
+    if (this.pid === undefined || this.exitCode !== null || this.signalCode !== null) return false
+    try {
+      process.kill(this.pid, signal)
+    } catch (/** @type {any} */ error) {
+      if (error.code === 'ESRCH') return false
+      throw error
+    }
+    return (this.killed = true)
+  }
+
+  // No command keeps qdsh running, or outlives it.
+  ref() {}
+  unref() {}
+}
+
+/** Gives the stream if the plugin is to read it. @param {any} stream @param {string} mode */
+function route(stream, mode) {
+  if (mode === 'pipe') return stream
+  if (mode === 'inherit') stream.setEncoding('utf8').on('data', native.print)
+  stream.resume()
+  return null
+}
+
+/** @param {string} file @param {string[]} args @param {any} options @param {Function} [callback] */
+function collect(file, args, options, callback) {
+  const { encoding = 'utf8', maxBuffer = 1024 * 1024, timeout, killSignal } = options
+  const child = new ChildProcess(file, args, { ...options, stdio: 'pipe', timeout: 0 })
+  /** @type {Error | undefined} */
+  let failure
+  function stop() {
+    child.stdout.destroy()
+    child.stderr.destroy()
+    child.kill(killSignal)
+  }
+  const timer = timeout ? setTimeout(stop, timeout) : null
+  const kept = ['stdout', 'stderr'].map(name => {
+    /** @type {Uint8Array[]} */
+    const chunks = []
+    let room = maxBuffer
+    child[name].on('data', (/** @type {Uint8Array} */ chunk) => {
+      chunks.push(chunk.subarray(0, room))
+      if ((room -= chunk.length) >= 0) return
+      failure ??= coded('ERR_CHILD_PROCESS_STDIO_MAXBUFFER', `${name} maxBuffer length exceeded`, RangeError)
+      stop()
+    })
+    return chunks
+  })
+  /** @param {number | null} [code] @param {string | null} [signal] */
+  function report(code, signal) {
+    clearTimeout(timer)
+    const [stdout, stderr] = kept.map(chunks => Buffer.concat(chunks)).map(bytes => (Buffer.isEncoding(encoding) ? bytes.toString(encoding) : bytes))
+    const cmd = [file, ...args].join(' ')
+    if (code !== 0) failure ??= Object.assign(new Error(`Command failed: ${cmd}\n${stderr}`), { code, killed: child.killed, signal })
+    const once = callback
+    callback = undefined
+    once?.(failure ? Object.assign(failure, { cmd }) : null, stdout, stderr)
+  }
+  return child.on('close', report).on('error', (/** @type {Error} */ error) => {
+    failure = error
+    report()
+  })
+}
+
+/** @param {string} file @param {unknown} [args] @param {unknown} [options] */
+export const spawn = (file, args, options) => new ChildProcess(file, ...optionalArgs(args, options))
+
+/** @param {string} file @param {any[]} rest Arguments, options and a callback, each optional. */
+export function execFile(file, ...rest) {
+  const callback = rest.find(arg => typeof arg === 'function')
+  const [args, options] = rest.filter(arg => arg !== callback)
+  return collect(file, ...optionalArgs(args, options), callback)
+}
+
+/** @param {string} command @param {any} [options] @param {Function} [callback] */
+export function exec(command, options, callback) {
+  if (typeof options === 'function') return collect(command, [], { shell: true }, options)
+  return collect(command, [], { ...options, shell: options?.shell || true }, callback)
+}

@@ -1,0 +1,2 @@
+// Plugins never own the terminal.
+export default { isatty: () => false }
