@@ -32,3 +32,10 @@ export function handleOf(agent, method) {
  * @param {unknown} [agent]
  */
 export const viewOf = (ctx, agent) => Agent.handleOf(agent) ?? (scopeOf(ctx) === hostOf(ctx) ? current.agent : undefined) ?? scopeOf(ctx)
+
+/**
+ * Like `handleOf`, for a call that may leave its agent out: it is then the one being served.
+ * @param {unknown} agent
+ * @param {string} method
+ */
+export const handleOrCurrent = (agent, method) => (agent === undefined && current.agent) || handleOf(agent, method)

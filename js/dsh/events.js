@@ -30,7 +30,17 @@ const SUBAGENT_NEWS = ['subagent/start', 'subagent/end']
 /** @type {(shown: object, agent: Agent) => unknown[]} */
 const payload = (shown, agent) => [{ agent, ...shown }]
 
-/** @type {Record<string, [topic: string, args: (shown: any, agent: Agent) => unknown[]]>} */
+/** @type {(shown: { seq: number }, agent: Agent) => unknown[] | undefined} */
+function goalChange({ seq }, agent) {
+  const event = agent.session.eventAt(seq)
+  if (event?.type !== 'goal/change') return undefined
+  const { operation, goal, cleared, roundsStarted, createdAt, updatedAt } = event.data
+  const { id, revision } = goal ?? cleared
+  const view = goal && { ...goal, roundsStarted, createdAt, updatedAt, activation: agent.ctx.get('goals')?.get(agent)?.activation }
+  return [{ agent, change: { operation, ref: { id, revision }, ...(view && { goal: view }) } }]
+}
+
+/** @type {Record<string, [topic: string, args: (shown: any, agent: Agent) => unknown[] | undefined]>} With no arguments, nobody is told. */
 const NOTICES = {
   'agent/session-start': ['started', (_, agent) => [{ agent, source: sourceOf(agent) }]],
   'agent/status': ['status', payload],
@@ -39,6 +49,7 @@ const NOTICES = {
   'agent/inbox/discarded': ['discarded', payload],
   'agent/error': ['failed', ({ turn, error }, agent) => [{ agent, turn, error: errorOf(error) }]],
   'agent/disposed': ['disposed', payload],
+  'goal/changed': ['event', goalChange],
   'session/created': ['started', (_, { session }) => [session]],
   'session/event': ['event', ({ seq }, { session }) => [session, session.eventAt(seq)]],
   'session/disposed': ['disposed', (_, { session }) => [session]],
@@ -90,7 +101,10 @@ export function listen(ctx, name, given, { prepend, global }) {
     const [topic, argsOf] = NOTICES[name]
     const observe = callback(origin, ([shown, horizon], task) => {
       const agent = agentOf(task.agent)
-      return Session.asOf(agent.session, horizon, () => listener?.(...argsOf(shown, agent)))
+      return Session.asOf(agent.session, horizon, () => {
+        const args = argsOf(shown, agent)
+        return args && listener?.(...args)
+      })
     })
     remove = hold('notices.observe', { scope, topic, listener: observe })
   }

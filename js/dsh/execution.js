@@ -1,7 +1,7 @@
 // A tool call and its result as plugins see them. There is one `exec` object for each call.
 import { call } from '../host/methods.js'
 import { agentOf } from './agent.js'
-import { deepFreeze, readMessage, textOf } from './messages.js'
+import { deepFreeze, readContent, readMessage, textOf } from './messages.js'
 
 /** @import { Task } from '../host/callbacks.js' */
 /** @import { Message } from './messages.js' */
@@ -106,5 +106,5 @@ export function showResult({ content, value, meta, contexts, concludesTurn, erro
 /** @param {any} result */
 export function readResult({ content, value, meta, additionalContexts = [], concludesTurn = false, isError, error }) {
   const code = isError ? (error?.info?.code ?? 'TOOL_ERROR') : null
-  return { content, value, meta, contexts: additionalContexts.map(readMessage), concludesTurn, code }
+  return { content: readContent(content), value, meta, contexts: additionalContexts.map(readMessage), concludesTurn, code }
 }

@@ -1,4 +1,5 @@
 // Messages between Rust's shape and the one that plugins see.
+import { call } from '../host/methods.js'
 
 /** @typedef {{ type: string, [key: string]: any }} Block */
 /** @typedef {{ id?: string, role: string, content: Block[], source: { kind: string }, toolCallId?: string, isError?: boolean }} Message */
@@ -13,6 +14,19 @@ export function showMessage(message) {
   return Object.assign(message, { role: 'user', isError, content: [{ type: 'tool-result', toolCallId, content, isError }] })
 }
 
+/** @param {any} block */
+const isReference = block => block?.type === 'image' && typeof block.attachment?.attachmentId === 'string' && block.attachment.data === undefined
+
+/**
+ * dsh's image blocks only refer to a saved attachment. Rust's hold the bytes.
+ * @param {any} content
+ * @returns {Block[]}
+ */
+export function readContent(content) {
+  if (!Array.isArray(content) || !content.some(isReference)) return content
+  return content.map(block => (isReference(block) ? { type: 'image', attachment: call('attachments.load', block.attachment.attachmentId) } : block))
+}
+
 /**
  * @param {any} message Plugins build these by hand, and leave out what dsh does not check.
  * @returns {Message}
@@ -20,10 +34,10 @@ export function showMessage(message) {
 export function readMessage(message) {
   if (typeof message !== 'object' || message === null) throw new TypeError('a message is an object with role, content and source')
   const { id, role = 'user', source = { kind: 'plugin' } } = message
-  const content = typeof message.content === 'string' ? [{ type: 'text', text: message.content }] : message.content
+  const content = typeof message.content === 'string' ? [{ type: 'text', text: message.content }] : readContent(message.content)
   const result = content?.[0]?.type === 'tool-result' ? content[0] : role === 'tool' && message
   if (!result) return { id, role, content, source }
-  return { id, role: 'tool', content: result.content, source, toolCallId: result.toolCallId, isError: Boolean(result.isError) }
+  return { id, role: 'tool', content: readContent(result.content), source, toolCallId: result.toolCallId, isError: Boolean(result.isError) }
 }
 
 /** @param {Block[]} content */

@@ -2,26 +2,35 @@
 import native from 'qdsh:native'
 import { report } from '../host/errors.js'
 import { call, hold } from '../host/methods.js'
-import { originOf, scopeOf } from './registration.js'
+import { hostOf, originOf, scopeOf } from './registration.js'
 
 /** @import { Fiber } from '../cordis/fiber.js' */
 
 /**
  * The module of each service; its default export is a class that is made for each context that uses it.
- * One with `row` exists only where a native row provides it.
- * @type {Record<string, { module: string, row?: true }>}
+ * One with `row` exists only where a native row provides it. If that row is a preset's, plugins of the host
+ * have the service too, and each call finds the row of its agent.
+ * @type {Record<string, { module: string, row?: true | 'preset' }>}
  */
 const SERVICES = {
   agentDefaultModel: { module: 'default-model' },
   agentPresets: { module: 'presets' },
   agents: { module: 'agents' },
+  approval: { module: 'approval' },
+  attachments: { module: 'attachments' },
   commands: { module: 'commands' },
+  compaction: { module: 'compaction', row: 'preset' },
+  credentials: { module: 'credentials' },
   fs: { module: 'fs', row: true },
+  goals: { module: 'goals', row: true },
+  jobs: { module: 'jobs', row: true },
   llm: { module: 'llm' },
+  planMode: { module: 'plan', row: 'preset' },
   sandbox: { module: 'sandbox' },
   sandboxPolicy: { module: 'sandbox-policy' },
   sessionProjections: { module: 'projections' },
   sessions: { module: 'sessions' },
+  settings: { module: 'settings' },
   shell: { module: 'shell', row: true },
   shellEnv: { module: 'shell-env' },
   skills: { module: 'skills' },
@@ -30,7 +39,10 @@ const SERVICES = {
   subprocess: { module: 'subprocess' },
   systemPrompt: { module: 'prompt' },
   timer: { module: 'timer' },
+  tokenMeter: { module: 'meter' },
   tools: { module: 'tools' },
+  userQuestions: { module: 'questions' },
+  web: { module: 'web', row: true },
   workingDirectory: { module: 'working-directory' },
 }
 
@@ -53,7 +65,11 @@ const isMounting = fiber => fiber !== undefined && (mounting.has(fiber) || isMou
 
 /** @type {import('../cordis/context.js').Platform} */
 export const platform = {
-  has: (ctx, name) => Object.hasOwn(SERVICES, name) && (!SERVICES[name].row || call('scope.offers', { scope: scopeOf(ctx), name })),
+  has(ctx, name) {
+    if (!Object.hasOwn(SERVICES, name)) return false
+    const [{ row }, scope] = [SERVICES[name], scopeOf(ctx)]
+    return !row || (row === 'preset' && scope === hostOf(ctx)) || call('scope.offers', { scope, name })
+  },
   service: (ctx, name) => new (native.load(`qdsh:dsh/services/${SERVICES[name].module}.js`).default)(ctx),
   provided(ctx, name) {
     const withdraw = hold('scope.offer', { scope: scopeOf(ctx), name })

@@ -3,7 +3,7 @@ import native from 'qdsh:native'
 import { Agent } from './agent.js'
 import { definitions, findTool, render } from './definitions.js'
 import { executionOf, readResult, showResult } from './execution.js'
-import { readMessage } from './messages.js'
+import { readContent, readMessage } from './messages.js'
 import { readSchema, showSchema } from './schemas.js'
 
 /** @import { Task } from '../host/callbacks.js' */
@@ -70,6 +70,12 @@ export const WATERFALLS = {
     show: retry => (retry ? { kind: 'retry' } : undefined),
     read: action => action?.kind === 'retry',
   },
+  'approval/request': {
+    args: (shown, agent, task) => [withSignal({ agent, ...shown }, task)],
+  },
+  'user-questions/request': {
+    args: (shown, agent, task) => [withSignal({ agent, ...shown }, task)],
+  },
   'tools/pre-execute': {
     args: (shown, _, task) => [executionOf(shown.call, task)],
     fallback: () => ({ kind: 'allow' }),
@@ -90,7 +96,7 @@ export const WATERFALLS = {
     read({ kind, content, value, feedback, additionalContexts = [] }, [exec]) {
       if (kind !== 'accept' && kind !== 'block') throw new TypeError(`a result is accepted or blocked, and this decision is ${kind}`)
       if (value !== undefined) content = render(definitions.get(findTool(Agent.handleOf(exec.agent) ?? 0, exec.name) ?? 0), exec.arguments, value)
-      return { blocked: kind === 'block', content: kind === 'block' ? (feedback ?? []) : content, value, contexts: additionalContexts.map(readMessage) }
+      return { blocked: kind === 'block', content: readContent(kind === 'block' ? (feedback ?? []) : content), value, contexts: additionalContexts.map(readMessage) }
     },
   },
 }

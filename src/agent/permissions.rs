@@ -8,6 +8,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::{Agent, Approve, Call, Scope, ToolError};
+use crate::llm::Failure;
 use crate::sandbox::{ApprovalPolicy, Mode, Permissions, Policy};
 use crate::session::Body;
 
@@ -88,19 +89,24 @@ impl Agent {
 }
 
 impl Call {
-    /// Asks the user. Anything but a clear yes is a no.
-    pub(crate) async fn approve(self: &Arc<Self>, reason: String) -> Result<(), ToolError> {
+    /// Asks the user, if the agent may, and records the question and the answer.
+    pub(crate) async fn seek_approval(self: &Arc<Self>, reason: &str) -> Result<Approval, Failure> {
         let agent = &self.agent;
         let asked = json!({ "toolName": self.name, "callId": self.id, "reason": reason });
         agent.record(Body::other("approval/asked", asked));
         let outcome = match agent.permissions().approval {
             ApprovalPolicy::Never => Approval::Unavailable,
             ApprovalPolicy::Ask => {
-                agent.run_hook(&mut Approve { call: self.clone(), reason: reason.clone() }).await?
+                agent.run_hook(&mut Approve { call: self.clone(), reason: reason.to_owned() }).await?
             }
         };
         agent.record(Body::other("approval/decided", json!({ "callId": self.id, "outcome": outcome })));
-        let why = match outcome {
+        Ok(outcome)
+    }
+
+    /// Asks the user. Anything but a clear yes is a no.
+    pub(crate) async fn approve(self: &Arc<Self>, reason: String) -> Result<(), ToolError> {
+        let why = match self.seek_approval(&reason).await? {
             Approval::AllowedOnce => return Ok(()),
             Approval::Rejected => "the user refused",
             Approval::Cancelled => "the question was dismissed",

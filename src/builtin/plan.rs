@@ -15,6 +15,7 @@ use crate::llm::{Failure, Message};
 use crate::session::Body;
 
 const EVENT: &str = "plan/mode";
+const SECTION: &str = "plan:policy";
 const REVIEW: &str = "plan-review";
 const APPROVE: &str = "Approve";
 
@@ -33,6 +34,11 @@ pub(crate) fn is_active(agent: &Agent) -> bool {
     recorded(agent) == Some(true)
 }
 
+/// Whether its prompt would say anything of plan mode.
+pub(crate) fn is_available(agent: &Agent) -> bool {
+    agent.scope.all::<Section>().iter().any(|section| &*section.name == SECTION)
+}
+
 /// The model learns of it at its next step.
 pub(crate) fn set_active(agent: &Arc<Agent>, active: bool) {
     if active != is_active(agent) {
@@ -49,12 +55,13 @@ pub(super) struct PlanMode {
 
 impl Feature for PlanMode {
     const NAME: &'static str = "@deepseek-ai/dsh-plan-mode";
+    const PROVIDES: &'static [&'static str] = &["planMode"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
         let rule = self.section.unwrap_or_else(|| RULE.to_owned());
         anyhow::ensure!(!rule.trim().is_empty(), "`section` is empty; leave it out to get the default");
         let rule = Text::computed(move |agent| if is_active(agent) { rule.clone() } else { String::new() });
-        at.scope.add(Section::new("plan:policy", 50.0, rule));
+        at.scope.add(Section::new(SECTION, 50.0, rule));
         // The history says so too, since it may be full of the other mode.
         let state = Text::computed(|agent| match recorded(agent) {
             Some(active) => format!("Plan mode is {}.", if active { "on" } else { "off" }),

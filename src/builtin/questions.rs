@@ -64,7 +64,7 @@ pub(crate) struct Choice {
 }
 
 /// What a question is for, so that a front end can give it a form of its own.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub(crate) enum Intent {
     /// `approve` is the label that accepts the plan in `detail`.

@@ -160,7 +160,7 @@ impl Native for Workflow {
         let jobs = Jobs::if_asked(agent, args.run_in_background, self.background)?;
         let ((run, name), most_chars) = (prepare(args, agent, runner)?, self.most_chars);
         let Some(jobs) = jobs else { return execute(run, &name, most_chars, &call.cancel).await };
-        let new = NewJob { kind: "workflow", label: name.clone(), awaited: true, stream: None };
+        let new = NewJob { kind: "workflow".into(), label: name.clone(), awaited: true, stream: None };
         let job = jobs
             .start(agent, new, |stop| async move { execute(run, &name, most_chars, &stop).await.into() })?;
         Ok(job.started())

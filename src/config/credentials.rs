@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::{Entry, Kind, Position, Problem, SourceFile, Warnings};
+use super::{Entry, Kind, Node, Position, Problem, SourceFile, Warnings};
 
 type Keys = BTreeMap<String, String>;
 /// Inode, size and time of change: what differs once the file has been written or replaced.
@@ -47,22 +48,80 @@ impl Credentials {
         last.1.clone()
     }
 
+    /// Writes one key, or with `None` removes it. dsh shares the file, so no other line changes.
+    pub(super) fn store(&self, name: &str, key: Option<&str>) -> Result<(), Problem> {
+        let _only_writer = self.last.lock();
+        let shown = self.path.display().to_string();
+        let file = SourceFile::read_if_present(&self.path)?;
+        let file = file.unwrap_or_else(|| SourceFile::embedded(&shown, "version: 1\nrefs:\n"));
+        let root = parse(&file)?;
+        let mut expected = keys(&root)?;
+        expected.remove(name);
+        expected.extend(key.map(|key| (name.to_owned(), key.to_owned())));
+        let text = rewrite(&file.text, &root, name, key);
+        let reread = parse(&SourceFile::embedded(&shown, &text)).and_then(|root| keys(&root));
+        if reread.ok() != Some(expected) {
+            let cause = format!("{name} cannot be changed in {shown} without touching the rest");
+            return Err(Problem::new(cause).fix("put each key on a line of its own"));
+        }
+        replace(&self.path, &text).map_err(|error| Problem::new(format!("cannot write {shown}: {error}")))
+    }
+
     pub(super) fn check(&self) -> Result<(), Problem> {
         if self.path.exists() { read(&self.path).map(drop) } else { Ok(()) }
     }
 }
 
-/// Names stand at the top level, or under `refs` when there is a `version`.
-fn read(path: &Path) -> Result<Keys, Problem> {
-    let fault = |at: &Position, cause: &str| {
-        Problem::new(format!("{at}: {cause}")).fix("write each key as NAME: 'value'")
+/// `text` with the line of `name` replaced, added or removed.
+fn rewrite(text: &str, root: &Node, name: &str, key: Option<&str>) -> String {
+    let mut lines: Vec<_> = text.lines().map(str::to_owned).collect();
+    let is_nested = root.get("version").is_some();
+    let names = if is_nested { root.get("refs") } else { Some(root) };
+    let old = names.and_then(|names| names.entry(name));
+    let (at, indent) = match (old.or(names.and_then(|names| names.entries().first())), root.entry("refs")) {
+        (Some(entry), _) => (entry.at.line - 1, entry.at.column),
+        (None, Some(refs)) => (refs.at.line, 2),
+        (None, None) => {
+            lines.extend(is_nested.then(|| "refs:".to_owned()));
+            (lines.len(), if is_nested { 2 } else { 0 })
+        }
     };
-    let root = SourceFile::read(path)?.parse().map_err(|problem| match problem.places.first() {
+    let new = key.map(|key| format!("{}{name}: {}", " ".repeat(indent), Value::from(key)));
+    lines.splice(at..at + usize::from(old.is_some()), new);
+    lines.join("\n") + "\n"
+}
+
+/// The new file has mode 600, and takes the place of the old one whole or not at all.
+fn replace(path: &Path, text: &str) -> std::io::Result<()> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    Ok(())
+}
+
+fn fault(at: &Position, cause: &str) -> Problem {
+    Problem::new(format!("{at}: {cause}")).fix("write each key as NAME: 'value'")
+}
+
+fn read(path: &Path) -> Result<Keys, Problem> {
+    keys(&parse(&SourceFile::read(path)?)?)
+}
+
+fn parse(file: &Arc<SourceFile>) -> Result<Node, Problem> {
+    file.parse().map_err(|problem| match problem.places.first() {
         Some(at) => fault(at, "this is not valid YAML"),
         None => problem,
-    })?;
+    })
+}
+
+/// Names stand at the top level, or under `refs` when there is a `version`.
+fn keys(root: &Node) -> Result<Keys, Problem> {
     let names = match root.get("version") {
-        None => Some(&root),
+        None => Some(root),
         Some(version) if matches!(&version.kind, Kind::Scalar(number) if *number == 1) => root.get("refs"),
         Some(version) => return Err(Problem::new(format!("{}: qdsh reads only `version: 1`", version.at))),
     };

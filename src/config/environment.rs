@@ -78,6 +78,15 @@ impl Environment {
             .find_map(|(keys, path)| Some((filled(keys.get(name)?)?.to_owned(), Some(path.clone()))))
     }
 
+    /// Writes a key to the credentials file, or with `None` removes it.
+    pub(crate) fn store_credential(&self, name: &str, key: Option<&str>) -> Result<(), Problem> {
+        if self.inherited_var(name).is_some() {
+            let cause = format!("{name} is set in the environment, which comes before any stored key");
+            return Err(Problem::new(cause).fix(format!("unset {name}, and start again")));
+        }
+        self.credentials.store(name, key)
+    }
+
     /// Every key in the credentials file.
     pub(crate) fn stored_keys(&self) -> Vec<String> {
         self.credentials.current(&self.warnings).values().cloned().collect()

@@ -34,6 +34,11 @@ impl Home {
         self.state().join("sessions")
     }
 
+    /// Images that plugins have saved.
+    pub(crate) fn attachments(&self) -> PathBuf {
+        self.state().join("attachments")
+    }
+
     pub(crate) fn runs(&self) -> PathBuf {
         self.state().join("runs")
     }

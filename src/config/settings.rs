@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
 
-use super::{Entry, Environment, Home, Kind, Node, Problem, Problems, SourceFile, Warnings, suggest};
+use super::{
+    Entry, Environment, Home, Kind, Node, Position, Problem, Problems, SourceFile, Warnings, suggest,
+};
 
 /// Each namespace, and the name of the row that owns it.
 const OWNERS: &[(&str, &str)] = &[
@@ -27,7 +29,8 @@ pub(crate) struct Settings {
 
 /// What the file says under one namespace.
 pub(crate) struct Section {
-    owner: &'static str,
+    /// Unset for a namespace that only a plugin could own.
+    owner: Option<&'static str>,
     pub written: Entry,
     value: Value,
     taken: AtomicBool,
@@ -56,7 +59,7 @@ impl Settings {
         }
         let (mut sections, mut problems) = (Vec::new(), Problems::default());
         for entry in root.entries() {
-            match Section::read(entry, &env.warnings) {
+            match Section::read(entry) {
                 Ok(section) => sections.extend(section),
                 Err(problem) => problems.0.push(problem),
             }
@@ -66,22 +69,38 @@ impl Settings {
 
     /// The section for rows called `row_name`.
     pub(crate) fn take(&self, row_name: &str) -> Option<&Section> {
-        let section = self.sections.iter().find(|section| section.owner == row_name)?;
+        let section = self.sections.iter().find(|section| section.owner == Some(row_name))?;
         section.taken.store(true, Ordering::Relaxed);
         Some(section)
     }
 
+    /// What the file says under a namespace that a plugin has registered, and where.
+    pub(crate) fn claim(&self, namespace: &str) -> Option<(&Value, &Position)> {
+        let section = self.sections.iter().find(|section| section.written.key == namespace)?;
+        section.taken.store(true, Ordering::Relaxed);
+        Some((&section.value, &section.written.at))
+    }
+
+    /// What the file says under the namespaces of native rows.
+    pub(crate) fn native(&self) -> Vec<(&str, &Value)> {
+        let native = self.sections.iter().filter(|section| section.owner.is_some());
+        native.map(|section| (section.written.key.as_str(), &section.value)).collect()
+    }
+
     pub(crate) fn warn_of_untaken(&self, warnings: &Warnings) {
         for Section { owner, written: Entry { key, at, .. }, taken, .. } in &self.sections {
-            if !taken.load(Ordering::Relaxed) {
-                warnings.warn(format_args!("{at}: `{key}` has no effect, since no enabled row is {owner}"));
+            match owner {
+                _ if taken.load(Ordering::Relaxed) => {}
+                Some(owner) => warnings
+                    .warn(format_args!("{at}: `{key}` has no effect, since no enabled row is {owner}")),
+                None => warnings.warn(format_args!("{at}: {}, so it has no effect", unknown(key))),
             }
         }
     }
 }
 
 impl Section {
-    fn read(entry: &Entry, warnings: &Warnings) -> Result<Option<Self>, Problem> {
+    fn read(entry: &Entry) -> Result<Option<Self>, Problem> {
         let Entry { key, at, value } = entry;
         let is_for_dshs_web_app = key == "locale" || key.starts_with("ui-");
         if is_for_dshs_web_app || value.is_null() {
@@ -92,15 +111,13 @@ impl Section {
             return Err(problem
                 .fix("indent each key under its namespace, as in\npermission:\n  defaultPreset: read-only"));
         }
-        let Some((_, owner)) = OWNERS.iter().find(|(namespace, _)| namespace == key) else {
-            // It may be a plugin's in dsh. But a misspelt `permission` must not leave the sandbox wider.
-            let cause = format!("qdsh has no settings namespace `{key}`");
-            if let Some(meant) = suggest(key, OWNERS.iter().map(|(namespace, _)| *namespace)) {
-                return Err(Problem::new(cause).at(at).fix(format!("did you mean `{meant}`?")));
-            }
-            warnings.warn(format_args!("{at}: {cause}, so it has no effect"));
-            return Ok(None);
-        };
+        let owner = OWNERS.iter().find(|(namespace, _)| namespace == key).map(|(_, owner)| *owner);
+        // It may be a plugin's. But a misspelt `permission` must not leave the sandbox wider.
+        if owner.is_none()
+            && let Some(meant) = suggest(key, OWNERS.iter().map(|(namespace, _)| *namespace))
+        {
+            return Err(Problem::new(unknown(key)).at(at).fix(format!("did you mean `{meant}`?")));
+        }
         let value = value.read("a setting").map_err(|problem| problem.fix("compute the value in a patch"))?;
         Ok(Some(Self { owner, written: entry.clone(), value, taken: AtomicBool::new(false) }))
     }
@@ -113,6 +130,10 @@ impl Section {
         merge_places(&mut places, &self.written.value);
         places
     }
+}
+
+fn unknown(namespace: &str) -> String {
+    format!("qdsh has no settings namespace `{namespace}`")
 }
 
 fn merge_values(under: &mut Value, over: &Value) {

@@ -34,6 +34,18 @@ impl Image {
     /// 5 MiB as base64.
     pub(crate) const MAX_BYTES: usize = (5 << 20) / 4 * 3;
 
+    /// The limits, under dsh's names.
+    pub(crate) fn limits() -> serde_json::Value {
+        serde_json::json!({
+            "maxImageBytes": Self::MAX_BYTES,
+            "maxImagesPerMessage": MAX_PER_REQUEST,
+            "maxMessageImageBytes": MAX_ENCODED_PER_REQUEST / 4 * 3,
+            "maxImagePixels": MAX_SIDE * MAX_SIDE,
+            "maxImageDimension": MAX_SIDE,
+            "mediaTypes": ["image/png", "image/jpeg", "image/webp", "image/gif"],
+        })
+    }
+
     /// The bytes say what kind of image they are, whatever a file's name or a server claims.
     pub(crate) fn new(bytes: &[u8]) -> Result<Self, Failure> {
         if bytes.len() > Self::MAX_BYTES {

@@ -79,10 +79,9 @@ export default class Skills {
   registerProvider(create) {
     return this.#change(() => {
       const life = new AbortController()
-      /** @type {number | undefined} */
-      let handle
+      let isRegistered = false
       const invalidate = () => {
-        if (handle === undefined || life.signal.aborted) return
+        if (!isRegistered || life.signal.aborted) return
         call('skills.invalidate', handle)
         this.ctx.emit('skills/change')
       }
@@ -91,8 +90,9 @@ export default class Skills {
         life.abort()
         throw new TypeError('a skill provider has a name, and the functions list and get')
       }
-      handle = call('skills.createProvider', [provider.name, ...serve(originOf(this.ctx, `the skill provider "${provider.name}"`), provider)])
+      const handle = call('skills.createProvider', [provider.name, ...serve(originOf(this.ctx, `the skill provider "${provider.name}"`), provider)])
       const unregister = hold('skills.registerProvider', [scopeOf(this.ctx), handle])
+      isRegistered = true
       return () => {
         life.abort()
         unregister()

@@ -27,20 +27,24 @@ impl Feature for CompactCommand {
     }
 }
 
+/// Summarises all the history of an idle agent, and gives the number of messages that went.
+pub(crate) async fn compact_now(agent: &Arc<Agent>, focus: &str) -> Result<usize, Failure> {
+    let config: Arc<CompactionConfig> =
+        agent.scope.nearest().ok_or_else(|| refusal("/compact needs the row compaction-basic"))?;
+    if agent.status() == Status::Running {
+        return Err(refusal("/compact is not available during a turn; wait for its end, or stop it"));
+    }
+    let _idle = agent.between_turns().await;
+    let (route, history) = (meter::current_route(agent), agent.session.shown());
+    let compaction = Compaction { agent, policy: config.policy(&route), route: &route, turn: None, focus };
+    compaction.run(&history, history.len()).await
+}
+
 #[async_trait]
 impl Command for CompactCommand {
     async fn run(&self, agent: &Arc<Agent>, focus: &str) -> Result<String, Failure> {
-        let config: Arc<CompactionConfig> =
-            agent.scope.nearest().ok_or_else(|| refusal("/compact needs the row compaction-basic"))?;
-        if agent.status() == Status::Running {
-            return Err(refusal("/compact is not available during a turn; wait for its end, or stop it"));
-        }
-        let _idle = agent.between_turns().await;
-        let (route, history, before) =
-            (meter::current_route(agent), agent.session.shown(), agent.session.tokens());
-        let compaction =
-            Compaction { agent, policy: config.policy(&route), route: &route, turn: None, focus };
-        let count = compaction.run(&history, history.len()).await?;
+        let before = agent.session.tokens();
+        let count = compact_now(agent, focus).await?;
         if count == 0 {
             return Ok("Nothing to compact.".to_owned());
         }

@@ -13,6 +13,7 @@ mod summary;
 mod triggers;
 
 pub(super) use command::CompactCommand;
+pub(crate) use command::compact_now;
 pub(super) use policy::CompactionConfig;
 pub(super) use prune::Pruner;
 pub(super) use spill::SpillPolicy;

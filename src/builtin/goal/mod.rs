@@ -7,5 +7,5 @@ mod tools;
 
 pub(super) use command::GoalCommand;
 pub(super) use rounds::RoundDriver;
-pub(crate) use state::Goals;
+pub(crate) use state::{Blocker, CHANGE_EVENT, Change, Goals};
 pub(super) use tools::GoalTools;

@@ -13,7 +13,7 @@ use crate::builtin::{Feature, Mount};
 use crate::llm::{Failure, Message};
 use crate::session::{Body, now_ms};
 
-pub(super) const CHANGE_EVENT: &str = "goal/change";
+pub(crate) const CHANGE_EVENT: &str = "goal/change";
 pub(super) const ROUND_SOURCE: &str = "goal";
 
 #[derive(Deserialize, JsonSchema)]
@@ -29,6 +29,7 @@ impl Service for Goals {
 
 impl Feature for Goals {
     const NAME: &'static str = "@deepseek-ai/dsh-goal";
+    const PROVIDES: &'static [&'static str] = &[<Self as Service>::NAME];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
         at.scope.provide(Arc::new(self));

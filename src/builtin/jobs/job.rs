@@ -14,7 +14,7 @@ const MAX_LABEL_CHARS: usize = 200;
 
 pub(crate) struct NewJob {
     /// The start of its id: `bash`, `workflow`, `subagent`.
-    pub kind: &'static str,
+    pub kind: String,
     pub label: String,
     /// Whether the agent is unfinished without it. A server is not, as it never ends.
     pub awaited: bool,
@@ -73,7 +73,7 @@ impl From<Result<Output, ToolError>> for Ending {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Snapshot {
     pub id: String,
-    pub kind: &'static str,
+    pub kind: String,
     pub label: String,
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -6,6 +6,7 @@ mod service;
 mod tools;
 
 pub(crate) use job::{Ending, Job, NewJob};
+pub(crate) use notice::withdraw as withdraw_notice;
 pub(crate) use service::Jobs;
 pub(super) use service::LocalJobs;
 pub(super) use tools::JobTools;

@@ -31,7 +31,7 @@ impl Delivery {
 
     pub(super) fn announce(self, agent: &Arc<Agent>, job: &Job) {
         let snapshot = job.snapshot();
-        let (id, kind, label, status) = (&job.id, snapshot.kind, &snapshot.label, snapshot.status_line());
+        let (id, kind, label, status) = (&job.id, &snapshot.kind, &snapshot.label, snapshot.status_line());
         let source = Source::new("plugin")
             .with("plugin", "tool-jobs")
             .with("form", "notice")
@@ -49,7 +49,7 @@ impl Delivery {
 }
 
 /// Takes back a notice that still waits, once the agent has seen the end for itself.
-pub(super) fn withdraw(agent: &Arc<Agent>, job: &Job) {
+pub(crate) fn withdraw(agent: &Arc<Agent>, job: &Job) {
     let waiting = job.notice.lock().take();
     if let Some(id) = waiting {
         agent.withdraw(&id);

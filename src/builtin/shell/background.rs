@@ -37,7 +37,8 @@ impl Running {
             parts.into_iter().flatten().map(|part| part.trim_end_matches('\n').to_owned() + "\n").collect()
         };
         // It may be a server, so nothing waits for it.
-        let new = NewJob { kind: "bash", label: script, awaited: false, stream: Some(Box::new(stream)) };
+        let new =
+            NewJob { kind: "bash".into(), label: script, awaited: false, stream: Some(Box::new(stream)) };
         jobs.start(agent, new, |stop| async move {
             match stop.run_until_cancelled(end).await {
                 Some(Ok(Ended { exit, .. })) => {

@@ -152,7 +152,8 @@ async fn start_job(
     parent: &Arc<Agent>,
     request: Request,
 ) -> Result<Output, ToolError> {
-    let new = NewJob { kind: "subagent", label: request.profile.label.clone(), awaited: true, stream: None };
+    let new =
+        NewJob { kind: "subagent".into(), label: request.profile.label.clone(), awaited: true, stream: None };
     let (jobs, run) = (Jobs::open_to(parent)?, subagents.start(parent, request, None).await?);
     let job = jobs.start(parent, new, |stop| async move {
         let answer = stop.run_until_cancelled(answer(run)).await;

@@ -10,10 +10,11 @@ use serde_json::{Value, json};
 use super::callback::Step;
 use super::{Bridge, Callback, Function, Methods, misuse};
 use crate::agent::{
-    Agent, Assemble, ChooseRoute, Created, Execute, Generate, Hook, Listener, Next, Notice, Order,
+    Agent, Approve, Assemble, ChooseRoute, Created, Execute, Generate, Hook, Listener, Next, Notice, Order,
     PostExecute, PreExecute, PreStep, RequestFailed, ScopeId, TurnStopping,
 };
 use crate::builtin::fs::observed::{Intent, Observed};
+use crate::builtin::questions::AskUser;
 use crate::builtin::subagent::{Began, Ended};
 use crate::llm::{Block, Delta, Failure, Reply, Route};
 use crate::session;
@@ -159,6 +160,8 @@ pub(super) fn define(methods: &mut Methods) {
             "agent/request" => scope.listen::<ChooseRoute>(order, Around(listener)),
             "llm/stream" => scope.listen::<Generate>(order, Rewriting(Around(listener))),
             "agent/request-error" => scope.listen::<RequestFailed>(order, Around(listener)),
+            "approval/request" => scope.listen::<Approve>(order, Around(listener)),
+            "user-questions/request" => scope.listen::<AskUser>(order, Around(listener)),
             "tools/pre-execute" => scope.listen::<PreExecute>(order, Around(listener)),
             "tools/execute" => scope.listen::<Execute>(order, Around(listener)),
             "tools/post-execute" => scope.listen::<PostExecute>(order, Around(listener)),

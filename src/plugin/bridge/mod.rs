@@ -4,25 +4,36 @@
 //! tool calls cross as [handles](handles).
 
 mod agents;
+mod approval;
+mod attachments;
 mod callback;
 mod commands;
+mod compaction;
 mod creation;
+mod credentials;
+mod goals;
 mod handles;
 mod hooks;
+mod jobs;
 mod liveness;
 mod llm;
+mod meter;
 mod methods;
 mod notices;
+mod plan;
 mod prompt;
+mod questions;
 mod results;
 mod schemas;
 mod sessions;
+mod settings;
 mod skills;
 mod subagents;
 mod system;
 mod toolbox;
 mod tools;
 mod waterfalls;
+mod web;
 
 use std::sync::{Arc, Once, Weak};
 
@@ -59,20 +70,31 @@ fn all_methods() -> Methods {
     let mut methods = Methods::default();
     let services = [
         agents::define,
+        approval::define,
+        attachments::define,
         commands::define,
+        compaction::define,
         creation::define,
+        credentials::define,
+        goals::define,
         handles::define,
         hooks::define,
+        jobs::define,
         llm::define,
+        meter::define,
         notices::define,
+        plan::define,
         prompt::define,
+        questions::define,
         schemas::define,
         sessions::define,
+        settings::define,
         skills::define,
         subagents::define,
         toolbox::define,
         system::define,
         tools::define,
+        web::define,
     ];
     services.iter().for_each(|define| define(&mut methods));
     methods

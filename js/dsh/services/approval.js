@@ -1,0 +1,37 @@
+// The `approval` service.
+import { call, request } from '../../host/methods.js'
+import { handleOf, viewOf } from '../callers.js'
+
+/** @import { Context } from '../../cordis/context.js' */
+
+export default class Approval {
+  /** @param {Context} ctx */
+  constructor(ctx) {
+    this.ctx = ctx
+  }
+
+  get config() {
+    return { policy: call('approval.configured', viewOf(this.ctx)) }
+  }
+
+  /** @param {unknown} session Gives its policy, if that is not the configured one. */
+  overrideOf(session) {
+    const policy = call('approval.policy', handleOf(session, 'approval.overrideOf'))
+    return policy === this.config.policy ? undefined : policy
+  }
+
+  /** @type {(agent: unknown, policy: 'ask' | 'never') => void} */
+  setPolicy(agent, policy) {
+    call('approval.setPolicy', [handleOf(agent, 'approval.setPolicy'), policy])
+  }
+
+  /** @param {{ agent: unknown, toolName: string, callId?: string, reason?: string, signal?: AbortSignal }} asked */
+  async request({ agent, toolName, callId = crypto.randomUUID(), reason = '', signal }) {
+    try {
+      return await request('approval.request', { agent: handleOf(agent, 'approval.request'), toolName, callId, reason }, signal)
+    } catch (error) {
+      if (signal?.aborted) return 'cancelled'
+      throw error
+    }
+  }
+}

@@ -1,0 +1,39 @@
+// The `attachments` service.
+import { call } from '../../host/methods.js'
+import { lacks } from '../lacking.js'
+
+/** @typedef {{ data: Uint8Array, mediaType: string, name?: string }} Input */
+
+/** QuickJS has the base64 methods that TypeScript's library lacks. @type {any} */
+const Bytes = Uint8Array
+
+/** @param {Input} input */
+const readInput = ({ data, mediaType }) => [Bytes.prototype.toBase64.call(data), mediaType]
+
+export default class Attachments {
+  imageLimits = Object.freeze(call('attachments.limits'))
+
+  /** @param {Input} input */
+  async validateImage(input) {
+    call('attachments.validate', readInput(input))
+  }
+
+  /** @param {Input} input */
+  async saveImage(input) {
+    const { data: _, ...ref } = call('attachments.save', readInput(input))
+    return { ...ref, ...(input.name && { name: input.name }) }
+  }
+
+  /** @param {Input[]} inputs None is saved unless all can be. */
+  async saveImages(inputs) {
+    await Promise.all(inputs.map(input => this.validateImage(input)))
+    return Promise.all(inputs.map(input => this.saveImage(input)))
+  }
+
+  /** @param {{ attachmentId: string, data?: string }} ref One from a message of the session holds its bytes. */
+  async readImage(ref) {
+    return { ref, data: Bytes.fromBase64(ref.data ?? call('attachments.load', ref.attachmentId).data) }
+  }
+}
+
+lacks(Attachments, 'attachments', 'readImageRequest')

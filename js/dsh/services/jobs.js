@@ -1,0 +1,101 @@
+// The `jobs` service. dsh 0.1 names a job's owner by its agent, and 0.2 by its session's id.
+import { callback } from '../../host/callbacks.js'
+import { messageOf, report } from '../../host/errors.js'
+import { call, request } from '../../host/methods.js'
+import { unsupported } from '../../host/unsupported.js'
+import { handleOrCurrent } from '../callers.js'
+import { lacks } from '../lacking.js'
+import { originOf } from '../registration.js'
+
+/** @import { Context } from '../../cordis/context.js' */
+/** @typedef {{ status: string, detail?: string, output?: string, result?: string }} Outcome */
+/** @typedef {{ cancel(reason?: string): void, done: Promise<Outcome>, readOutput?(): string }} Hooks */
+
+/** Rust cannot wait for `readOutput` while a tool reads, so output is fetched ahead. */
+const POLL_MS = 100
+
+/**
+ * Passes a job's output and its end to Rust.
+ * @param {Hooks} hooks
+ * @param {(text: string) => void} append
+ * @param {(outcome: Outcome) => void} end
+ */
+async function follow(hooks, append, end) {
+  const poll = () => append(hooks.readOutput?.() ?? '')
+  const timer = hooks.readOutput && setInterval(poll, POLL_MS)
+  try {
+    const outcome = await hooks.done
+    poll()
+    end(outcome)
+  } catch (error) {
+    end({ status: 'failed', output: messageOf(error) })
+  } finally {
+    clearInterval(timer)
+  }
+}
+
+export default class Jobs {
+  /** @param {Context} ctx */
+  constructor(ctx) {
+    this.ctx = ctx
+  }
+
+  /** @param {{ kind: string, label: string, owner?: unknown, outputLimitBytes?: number, output?: unknown[], run(job: object): Hooks }} spec */
+  start(spec) {
+    const { kind, label, outputLimitBytes } = spec
+    if (typeof kind !== 'string' || !/^[\w-]+$/.test(kind)) throw new TypeError(`a job's kind is one word, and not ${JSON.stringify(kind)}`)
+    if (spec.output?.length) unsupported('jobs.start with `output` sources')()
+    const [owner, origin] = [handleOrCurrent(spec.owner, 'jobs.start'), originOf(this.ctx, `the ${kind} job`)]
+    /** @type {Hooks | undefined} */
+    let hooks
+    let isOver = false
+    const [handle, id] = call('jobs.start', { owner, kind, label, outputLimitBytes, cancel: callback(origin, () => hooks?.cancel()) })
+    /** @param {string} text */
+    const append = text => void (text && !isOver && call('jobs.append', [handle, text]))
+    /** @param {Outcome} outcome */
+    const end = ({ status, detail, output, result }) => {
+      call('jobs.end', [handle, status !== 'completed', detail, result ?? output ?? ''])
+      call('drop', handle)
+      isOver = true
+    }
+    try {
+      hooks = spec.run({ id, append, updateProgress: (/** @type {string} */ line) => append(`${line}\n`) })
+    } catch (error) {
+      // The caller hears of it, so the agent need not.
+      call('jobs.kill', [[owner, id], 'it did not start'])
+      end({ status: 'failed' })
+      throw error
+    }
+    follow(hooks, append, end).catch(error => report(error, `${origin} failed`))
+    return id
+  }
+
+  /** @param {unknown} [caller] */
+  list(caller) {
+    return call('jobs.list', handleOrCurrent(caller, 'jobs.list'))
+  }
+
+  /** @type {(id: string, caller?: unknown) => unknown} */
+  get(id, caller) {
+    return call('jobs.get', [handleOrCurrent(caller, 'jobs.get'), id])
+  }
+
+  /** @type {(id: string, caller?: unknown) => unknown} */
+  read(id, caller) {
+    return call('jobs.read', [handleOrCurrent(caller, 'jobs.read'), id])
+  }
+
+  /** @type {(id: string, caller?: unknown, reason?: string) => string} */
+  kill(id, caller, reason) {
+    return call('jobs.kill', [[handleOrCurrent(caller, 'jobs.kill'), id], reason]) ? 'requested' : 'already-finished'
+  }
+
+  /** @type {(id: string, timeoutMs: number, caller?: unknown, signal?: AbortSignal) => Promise<unknown>} */
+  async wait(id, timeoutMs, caller, signal) {
+    const job = [handleOrCurrent(caller, 'jobs.wait'), id]
+    await request('jobs.wait', [job, Math.ceil(timeoutMs)], signal)
+    return call('jobs.get', job)
+  }
+}
+
+lacks(Jobs, 'jobs', 'attachController onJobDone onJobsChanged readAt remove')

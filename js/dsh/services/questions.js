@@ -1,0 +1,26 @@
+// The `userQuestions` service.
+import { request } from '../../host/methods.js'
+import { handleOrCurrent, refusal } from '../callers.js'
+
+/** @import { Context } from '../../cordis/context.js' */
+
+export default class UserQuestions {
+  /** @param {Context} ctx */
+  constructor(ctx) {
+    this.ctx = ctx
+  }
+
+  /** @param {{ questions: object[], agent?: unknown, signal?: AbortSignal }} asked */
+  async ask({ questions, agent, signal }) {
+    try {
+      return await request('userQuestions.ask', [handleOrCurrent(agent, 'userQuestions.ask'), questions], signal)
+    } catch (error) {
+      throw signal?.aborted ? refusal('ASK_ABORTED', 'the question was withdrawn before it was answered') : error
+    }
+  }
+
+  /** @param {{ ask(asked: object): unknown }} provider */
+  registerProvider(provider) {
+    return this.ctx.on('user-questions/request', asked => provider.ask(asked))
+  }
+}

@@ -1,0 +1,100 @@
+// Types only: subagents and jobs.
+declare module '@deepseek-ai/cordis' {
+  interface Context {
+    subagents: import('@deepseek-ai/dsh-subagent').Subagents
+    jobs: import('@deepseek-ai/dsh-jobs').Jobs
+  }
+
+  interface Events {
+    'subagent/start'(info: import('@deepseek-ai/dsh-subagent').RunInfo): void
+    'subagent/end'(info: import('@deepseek-ai/dsh-subagent').RunEndInfo): void
+  }
+}
+
+declare module '@deepseek-ai/dsh-subagent' {
+  import type { Agent } from '@deepseek-ai/dsh-agent'
+  import type { CallConfig, ContentBlock, Signal } from '@deepseek-ai/dsh-llm'
+
+  export interface StartRequest {
+    parent: Agent
+    prompt: ContentBlock[]
+    agentOptions?: Partial<CallConfig>
+    agentPreset?: string
+    cwd?: string
+    /** A JSON Schema. The answer arrives as `structured`. */
+    outputSchema?: object
+    /** It can only lower the harness's limit. */
+    maxDepth?: number
+    toolFilter?: { allow?: string[]; deny?: string[] }
+    persona?: string
+  }
+
+  /** The signal stops only the start. */
+  export type StartSpec = { provider: string; label: string; childId?: string; request: StartRequest; signal?: Signal }
+  export type StopReason = 'completed' | 'aborted' | 'error' | 'max-tokens' | 'refusal'
+  export type RunInfo = { runId: string; id: string; provider: string }
+  export type RunEndInfo = RunInfo & { stopReason: StopReason; lastAssistantMessage: ContentBlock[] }
+  export type Listed = { id: string; label: string; activity: 'running' | 'inactive'; parentId: string; depth: number }
+
+  export interface Run {
+    /** A child that fails still resolves this. */
+    result: Promise<{ output: ContentBlock[]; structured?: unknown; diagnostic?: string; stopReason: StopReason }>
+    /** Stops the child, and waits for its end. */
+    dispose(): Promise<void>
+  }
+
+  export interface Subagents {
+    /** With `caller` the child gives one answer. With `parent` it stays, and its parent is told each time that it is done. */
+    startActivation(spec: StartSpec & { delivery: 'caller' | 'parent' }): Promise<Run & { childId: string; messageId: string }>
+    /** One answer. The signal stops the child at any time. */
+    start(provider: string, request: StartRequest & { label?: string; signal?: Signal }): Promise<Run & { id: string; localAgent?: Agent }>
+    startContinuable(spec: StartSpec): Promise<{ childId: string; messageId: string }>
+    /** Queues a turn for a child. */
+    followup(parent: Agent, childId: string, content: ContentBlock[], options?: { source?: { kind: string }; signal?: Signal }): Promise<string>
+    /** Steers a child, or the sender's parent. */
+    sendMessage(sender: Agent, targetId: string, content: ContentBlock[], options?: { signal?: Signal }): Promise<string>
+    interrupt(childId: string, authority: { kind: 'ancestor'; agent: Agent } | { kind: 'user'; parentSessionId: string }): void
+    listChildren(parentId: string): Promise<Listed[]>
+    listDescendants(rootId: string): Promise<Listed[]>
+    /** The names of the providers. */
+    list(): string[]
+    getProvider(name: string): { name: string; inheritsParentContext: boolean; capabilities: Record<string, boolean> } | undefined
+  }
+}
+
+declare module '@deepseek-ai/dsh-jobs' {
+  import type { Agent } from '@deepseek-ai/dsh-agent'
+  import type { Signal } from '@deepseek-ai/dsh-llm'
+
+  /** An agent or its id. */
+  export type Owner = Agent | string
+  export type JobOutcome = { status: 'completed' | 'killed' | 'failed'; detail?: string; result?: string }
+
+  export interface JobSnapshot {
+    id: string
+    kind: string
+    label: string
+    status: 'running' | 'stopping' | JobOutcome['status']
+    detail?: string
+    startedAt: number
+    finishedAt?: number
+  }
+
+  export interface JobSpec {
+    kind: string
+    label: string
+    owner: Owner
+    /** How much unread output is kept. */
+    outputLimitBytes?: number
+    run(job: { id: string; append(text: string): void }): { cancel(): void; done: Promise<JobOutcome>; readOutput?(): string }
+  }
+
+  export interface Jobs {
+    start(spec: JobSpec): string
+    list(owner: Owner): JobSnapshot[]
+    get(id: string, owner: Owner): JobSnapshot
+    read(id: string, owner: Owner): { text: string; snapshot: JobSnapshot }
+    kill(id: string, owner: Owner, reason?: string): 'requested' | 'already-finished'
+    wait(id: string, timeoutMs: number, owner: Owner, signal?: Signal): Promise<JobSnapshot>
+  }
+}

@@ -1,0 +1,101 @@
+//! What belongs to the user: approvals, answers, keys and settings.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+
+use super::*;
+
+#[test]
+fn approval_needs_someone_to_give_it() {
+    let seen = probe(
+        "approval",
+        "probe(async agent => {
+           const ask = () => ctx.approval.request({ agent, toolName: 'deploy', reason: 'why' })
+           const unanswered = await ask()
+           ctx.on('approval/request', ({ toolName, reason }, next) => toolName + reason === 'deploywhy' ? 'allowed-once' : next())
+           const answered = await ask()
+           ctx.approval.setPolicy(agent, 'never')
+           return [unanswered, answered, await ask(), ctx.approval.config.policy, ctx.approval.overrideOf(agent.session)]
+         })",
+    );
+    assert_eq!(seen, json!(["unavailable", "allowed-once", "unavailable", "ask", "never"]));
+}
+
+#[test]
+fn questions_go_to_whoever_can_answer() {
+    let seen = probe(
+        "userQuestions",
+        "probe(async agent => {
+           const ask = () => ctx.userQuestions.ask({ agent, questions: [{ id: 'q', question: 'Go?', detail: 'DETAIL', intent: { kind: 'plan-review', approve: 'Yes' } }] })
+           const unanswered = await code(ask)
+           ctx.userQuestions.registerProvider({ ask: async ({ questions: [{ id, detail, intent }] }) => ({ answers: [{ id, selected: [intent.approve], custom: detail }] }) })
+           return [unanswered, await ask()]
+         })",
+    );
+    assert_eq!(
+        seen,
+        json!(["NO_PROVIDER", { "answers": [{ "id": "q", "selected": ["Yes"], "custom": "DETAIL" }] }])
+    );
+}
+
+#[test]
+fn storing_a_key_changes_its_line_alone() {
+    let body = "probe(async () => {
+           await ctx.credentials.set('NEW', 'first'); await ctx.credentials.set('NEW', 'a: \"b\"'); await ctx.credentials.unset('OLD')
+           return [await ctx.credentials.resolve('NEW'), await ctx.credentials.describe('OLD'),
+             await ctx.credentials.describe('DEEPSEEK_API_KEY'), await code(() => ctx.credentials.set('DEEPSEEK_API_KEY', 'x'))]
+         })";
+    let new = r#"NEW: "a: \"b\"""#;
+    for (before, after) in [
+        (None, format!("version: 1\nrefs:\n  {new}\n")),
+        (Some("# mine\nOLD: x\nKEPT: 'y' # why\n"), format!("# mine\n{new}\nKEPT: 'y' # why\n")),
+        (
+            Some("version: 1\nrefs:\n    OLD: x\nrecords: {}\n"),
+            format!("version: 1\nrefs:\n    {new}\nrecords: {{}}\n"),
+        ),
+    ] {
+        let world = with_plugin(World::new(), "credentials", body);
+        before.map(|text| world.file("../dsh/.credentials.yaml", text));
+        let seen = probe_with(&world, |_| done());
+        assert_eq!(seen[0], json!({ "value": "a: \"b\"", "source": "file" }));
+        assert_eq!(seen[1], json!({ "configured": false, "writable": true }));
+        assert_eq!(seen[2], json!({ "configured": true, "source": "env", "writable": false }));
+        seen[3].as_str().unwrap().has("set in the environment");
+        assert_eq!(world.text("../dsh/.credentials.yaml"), after);
+        assert_eq!(
+            world.path("../dsh/.credentials.yaml").metadata().unwrap().permissions().mode() & 0o777,
+            0o600
+        );
+    }
+}
+
+#[test]
+fn a_key_file_that_one_line_cannot_change_is_left_alone() {
+    let world = with_plugin(World::new(), "credentials", "probe(() => ctx.credentials.set('A', 'new'))");
+    world.file("../dsh/.credentials.yaml", "{ A: x, B: y }\n");
+    let [result] = world.calls([use_probe()]);
+    result.reports_error().has("a line of its own");
+    assert_eq!(world.text("../dsh/.credentials.yaml"), "{ A: x, B: y }\n");
+}
+
+#[test]
+fn a_plugin_has_a_namespace_in_the_settings() {
+    let world = with_plugin(
+        World::new(),
+        "settings",
+        "const { default: z } = await import('@deepseek-ai/schemastery')
+         const schema = z.object({ size: z.number(), tone: z.string().default('dry'), from: z.string(), token: z.string().role('secret') })
+         const mine = ctx.settings.register('tea-room', schema, { base: { size: 1, from: 'base' } })
+         probe(async () => [mine.get(), ctx.settings.describe({ redactSecrets: true }).map(({ user }) => user),
+           ctx.settings.get('shell'), await code(() => mine.update({ size: 3 }))])",
+    );
+    world.file("../dsh/settings.yaml", "shell: { timeoutMs: 5000 }\ntea-room: { size: 2, token: T }\n");
+    let run = world.turn([use_probe(), echo()]);
+    run.ok().stderr.lacks("tea-room");
+    let value = json!({ "size": 2, "tone": "dry", "from": "base", "token": "T" });
+    assert_eq!(run.json(), json!([value, [{ "size": 2 }], { "timeoutMs": 5000 }, "SETTINGS_READ_ONLY"]));
+
+    world.file("../dsh/settings.yaml", "\ntea-room: { size: big }\n");
+    world.headless().exits(2).stderr.has("settings.yaml:2").has("size");
+}
