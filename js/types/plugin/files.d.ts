@@ -28,8 +28,10 @@ declare module '@deepseek-ai/dsh-fs' {
     replaceAll?: boolean
   }
 
-  export interface FileSystem {
-    readonly sandboxMode: SandboxMode | undefined
+  /** Extend it to provide `fs`. */
+  export abstract class FileSystem extends Service {
+    constructor(ctx: Context)
+    get sandboxMode(): SandboxMode | undefined
     resolve(path: string, options?: { cwd?: string; signal?: Signal }): Promise<FsTarget>
     /** The path that a command knows the target by. */
     processPath(target: FsTarget): string
@@ -49,11 +51,6 @@ declare module '@deepseek-ai/dsh-fs' {
     editText(
       target: FsTarget, edit: FsEditRequest, expected?: { version: string }, signal?: Signal, policy?: SandboxExecutionPolicy,
     ): Promise<{ version: string; before: string; after: string }>
-  }
-
-  /** Extend it to provide `fs`. */
-  export abstract class FileSystem extends Service {
-    constructor(ctx: Context)
   }
 
   type Intent<T> = (target: FsTarget, actor: ToolExecution | undefined, next: () => Awaitable<T | undefined>) => Awaitable<T | undefined>

@@ -89,19 +89,16 @@ declare module '@deepseek-ai/dsh-shell' {
     result(): Promise<ShellRunResult>
   }
 
-  export interface ShellExecutor {
-    readonly sandboxMode: SandboxMode | undefined
+  /** Extend it to provide `shell`. */
+  export abstract class ShellExecutor extends Service {
+    constructor(ctx: Context)
+    get sandboxMode(): SandboxMode | undefined
     /** Fills in the defaults. */
     resolve(request: ShellExecRequest): ShellExecSpec
     execute(spec: ShellExecSpec): Promise<ShellProcess>
     run(spec: ShellExecSpec): Promise<ShellRunResult>
     /** No timeout applies. */
     start(spec: ShellExecSpec): ShellProcess
-  }
-
-  /** Extend it to provide `shell`. */
-  export abstract class ShellExecutor extends Service {
-    constructor(ctx: Context)
   }
 
   export interface ShellEnv {
