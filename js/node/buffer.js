@@ -142,4 +142,7 @@ for (const name of Object.getOwnPropertyNames(Buffer)) {
   if (typeof Reflect.get(Buffer, name) === 'function') Object.defineProperty(Buffer, name, { enumerable: true })
 }
 
-export default { Buffer, atob, btoa }
+/** QuickJS's limits. */
+const constants = { MAX_LENGTH: 2 ** 31 - 1, MAX_STRING_LENGTH: 2 ** 30 - 1 }
+
+export default { Buffer, atob, btoa, constants, kMaxLength: constants.MAX_LENGTH, kStringMaxLength: constants.MAX_STRING_LENGTH }

@@ -1,25 +1,24 @@
 //! A memory cap. QuickJS has its own, but a script can catch that one and carry on.
 
-use std::convert::Infallible;
-
 use rquickjs::allocator::{Allocator, RustAllocator};
 
 /// Counts what QuickJS holds.
 pub(crate) struct CappedAllocator {
     used: usize,
     limit: usize,
-    exhausted: Box<dyn Fn(&str) -> Infallible>,
+    exhausted: Box<dyn Fn(&str)>,
 }
 
 impl CappedAllocator {
-    /// `exhausted` gets the cause, worded to follow a subject.
-    pub(crate) fn new(limit: usize, exhausted: impl Fn(&str) -> Infallible + 'static) -> Self {
+    /// `exhausted` gets the cause, worded to follow a subject. If it returns, the allocation fails.
+    pub(crate) fn new(limit: usize, exhausted: impl Fn(&str) + 'static) -> Self {
         Self { used: 0, limit, exhausted: Box::new(exhausted) }
     }
 
     fn counted(&mut self, size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
         if size > self.limit.saturating_sub(self.used) {
             (self.exhausted)(&format!("ran out of memory at {} MB", self.limit >> 20));
+            return std::ptr::null_mut();
         }
         let block = allocate();
         if !block.is_null() {
