@@ -19,6 +19,8 @@ pub struct Model {
 struct State {
     answer: Arc<dyn Fn(&Request) -> Reply + Send + Sync>,
     requests: Vec<Request>,
+    count: usize,
+    keeps_requests: bool,
     in_flight: usize,
     peak: usize,
     closed: bool,
@@ -32,6 +34,8 @@ impl Model {
         let state = State {
             answer: Arc::new(|_| done()),
             requests: Vec::new(),
+            count: 0,
+            keeps_requests: true,
             in_flight: 0,
             peak: 0,
             closed: false,
@@ -72,6 +76,16 @@ impl Model {
         self.state.lock().requests.clone()
     }
 
+    pub fn count(&self) -> usize {
+        self.state.lock().count
+    }
+
+    /// For work whose requests would not fit in memory.
+    #[allow(dead_code, reason = "the benchmark uses it")]
+    pub fn only_count(&self) {
+        self.state.lock().keeps_requests = false;
+    }
+
     /// The most requests that were waiting for an answer at once.
     pub fn peak(&self) -> usize {
         self.state.lock().peak
@@ -91,22 +105,37 @@ fn nth(replies: &[Reply], index: usize) -> Reply {
 }
 
 fn serve(stream: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
-    let Some(mut request) = Request::read(BufReader::new(stream)) else { return Ok(()) };
+    stream.set_nodelay(true)?;
+    let mut reader = BufReader::new(stream);
+    while let Some(mut request) = Request::read(&mut reader) {
+        let reply = reply_to(&mut request, state);
+        respond(stream, &request, &reply)?;
+        if !matches!(reply.delivery, Delivery::Whole) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn reply_to(request: &mut Request, state: &Mutex<State>) -> Reply {
     let answer = {
         let mut state = state.lock();
-        request.index = state.requests.len();
-        state.requests.push(request.clone());
+        request.index = state.count;
+        state.count += 1;
+        if state.keeps_requests {
+            state.requests.push(request.clone());
+        }
         state.in_flight += 1;
         state.peak = state.peak.max(state.in_flight);
         Arc::clone(&state.answer)
     };
-    let mut reply = request.refusal().map_or_else(|| answer(&request), |why| status(400, why));
+    let mut reply = request.refusal().map_or_else(|| answer(request), |why| status(400, why));
     if reply.echo {
         reply.text = request.last_result();
     }
     thread::sleep(reply.delay);
     state.lock().in_flight -= 1;
-    respond(stream, &request, &reply)
+    reply
 }
 
 fn respond(mut stream: &TcpStream, request: &Request, reply: &Reply) -> io::Result<()> {
@@ -122,8 +151,11 @@ fn respond(mut stream: &TcpStream, request: &Request, reply: &Reply) -> io::Resu
         }
     };
     let retry = reply.retry_after.map(|seconds| format!("retry-after: {seconds}\r\n")).unwrap_or_default();
-    let response =
-        format!("HTTP/1.1 {code} Fake\r\ncontent-type: {kind}\r\nconnection: close\r\n{retry}\r\n{body}");
+    let framing = match reply.delivery {
+        Delivery::Whole => format!("content-length: {}", body.len()),
+        _ => "connection: close".to_owned(),
+    };
+    let response = format!("HTTP/1.1 {code} Fake\r\ncontent-type: {kind}\r\n{framing}\r\n{retry}\r\n{body}");
     stream.write_all(response.as_bytes())?;
     if matches!(reply.delivery, Delivery::Silent) {
         io::copy(&mut stream, &mut io::sink())?;

@@ -1,8 +1,10 @@
-//! Renders a [`Reply`] as server-sent events. Text and arguments go in two pieces, as real streams split them.
+//! Renders a [`Reply`] as server-sent events. Text and arguments go in pieces, as real streams split them.
 
 use serde_json::{Value, json};
 
 use super::reply::{Reply, Usage};
+
+const LONGEST_PIECE: usize = 256;
 
 pub(super) struct Events {
     pub content: Vec<String>,
@@ -14,14 +16,14 @@ pub(super) fn chat_completions(reply: &Reply, step: usize) -> Events {
         format!("data: {}", json!({ "choices": [{ "index": 0, "delta": delta, "finish_reason": finish }] }))
     };
     let mut deltas = vec![json!({ "role": "assistant", "content": null })];
-    deltas.extend(halves(&reply.reasoning).map(|piece| json!({ "reasoning_content": piece })));
-    deltas.extend(halves(&reply.text).map(|piece| json!({ "content": piece })));
+    deltas.extend(pieces_of(&reply.reasoning).map(|piece| json!({ "reasoning_content": piece })));
+    deltas.extend(pieces_of(&reply.text).map(|piece| json!({ "content": piece })));
     for (index, (name, arguments)) in reply.calls.iter().enumerate() {
         let id = format!("call_{step}_{index}");
         let function = json!({ "name": name, "arguments": "" });
         let head = json!({ "index": index, "id": id, "type": "function", "function": function });
         let rest =
-            halves(arguments).map(|piece| json!({ "index": index, "function": { "arguments": piece } }));
+            pieces_of(arguments).map(|piece| json!({ "index": index, "function": { "arguments": piece } }));
         deltas.extend([head].into_iter().chain(rest).map(|call| json!({ "tool_calls": [call] })));
     }
     let Usage { missed, cached, output } = reply.usage;
@@ -48,7 +50,7 @@ pub(super) fn anthropic_messages(reply: &Reply, step: usize) -> Events {
         format!("event: {kind}\ndata: {data}")
     };
     let deltas = |kind: &str, key: &str, text: &str| -> Vec<Value> {
-        halves(text).map(|piece| json!({ "type": kind, key: piece })).collect()
+        pieces_of(text).map(|piece| json!({ "type": kind, key: piece })).collect()
     };
     let mut blocks = Vec::new();
     if !reply.reasoning.is_empty() {
@@ -80,7 +82,11 @@ pub(super) fn anthropic_messages(reply: &Reply, step: usize) -> Events {
     Events { content, ending: vec![event("message_delta", last), event("message_stop", json!({}))] }
 }
 
-fn halves(text: &str) -> impl Iterator<Item = &str> {
-    let (head, tail) = text.split_at(text.floor_char_boundary(text.len() / 2));
-    [head, tail].into_iter().filter(|piece| !piece.is_empty())
+fn pieces_of(mut text: &str) -> impl Iterator<Item = &str> {
+    let size = text.len().div_ceil(2).min(LONGEST_PIECE);
+    std::iter::from_fn(move || {
+        let piece;
+        (piece, text) = text.split_at(text.ceil_char_boundary(size.min(text.len())));
+        (!piece.is_empty()).then_some(piece)
+    })
 }

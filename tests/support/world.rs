@@ -1,6 +1,6 @@
 //! A scratch workspace, home and model, and the ways to run qdsh among them.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -74,14 +74,20 @@ impl World {
         self.path(name).exists()
     }
 
+    /// Any program, in the workspace and with this world's variables alone.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.path("")).env_clear().envs(self.env.iter().cloned());
+        command
+    }
+
     pub fn spawn(&self, args: &[&str]) -> Running {
         self.spawn_in("", args)
     }
 
     pub fn spawn_in(&self, folder: &str, args: &[&str]) -> Running {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_qdsh"));
-        command.current_dir(self.path(folder)).env_clear().envs(self.env.iter().cloned());
-        command.args(args);
+        let mut command = self.command(env!("CARGO_BIN_EXE_qdsh"));
+        command.current_dir(self.path(folder)).args(args);
         for patch in &self.patches {
             command.arg("--patch").arg(patch);
         }

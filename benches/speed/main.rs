@@ -1,0 +1,35 @@
+//! Measures the release binary against a fake model, and dsh beside it if there is one.
+//!
+//! `cargo bench -- [CASE]...`. `DSH` names dsh's executable, if it is not `dsh` on the path; `RUNS` is how many runs
+//! a median is taken of.
+
+mod growth;
+mod measure;
+mod speed;
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
+#[path = "../../tests/support/mod.rs"]
+mod support;
+mod work;
+
+type Case = (&'static str, fn());
+
+fn main() {
+    let args: Vec<_> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
+    if let [role, command @ ..] = &args[..]
+        && role == measure::TIMER_ARG
+    {
+        return measure::run_timer(command);
+    }
+    let cases = [speed::CASES, growth::CASES].concat();
+    let names: Vec<_> = cases.iter().map(|(name, _)| *name).collect();
+    if let Some(unknown) = args.iter().find(|arg| !names.contains(&arg.as_str())) {
+        eprintln!("there is no case `{unknown}`; the cases are: {}", names.join(", "));
+        std::process::exit(2);
+    }
+    println!(
+        "| Work | Program | Wall (s) | CPU (s) | Memory (MB) | Disk (MB) |\n| --- | --- | --: | --: | --: | --: |"
+    );
+    for (_, run) in cases.iter().filter(|(name, _)| args.is_empty() || args.iter().any(|arg| arg == name)) {
+        run();
+    }
+}
