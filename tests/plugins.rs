@@ -216,3 +216,20 @@ fn a_spinning_observer_stops_the_run() {
     run.exits(1).stderr.has("plugin.mjs:5").has("without yielding");
     assert!(world.model.requests().is_empty());
 }
+
+#[test]
+fn the_task_is_the_first_message_in_the_log_and_the_last_that_the_model_reads() {
+    let world = with_plugin(
+        "tool('probe', (_, { agent }) => agent.session.events.find(event => event.type === 'user/message').data.content[0].text)",
+    );
+    world.file("AGENTS.md", "Be brief.");
+    assert_eq!(world.calls([use_tool("probe")]), ["Do the task."]);
+    assert!(world.model.requests()[0].user_text().has("Be brief.").ends_with("Do the task."));
+}
+
+#[test]
+fn a_turn_that_is_queued_at_the_start_comes_before_the_task() {
+    let world = with_plugin("ctx.on('agent/session-start', ({ agent }) => agent.followup(say('Warm up.')))");
+    world.turn([done(), done()]).ok();
+    world.model.requests()[0].user_text().has("Warm up.").lacks("Do the task.");
+}

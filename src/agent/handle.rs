@@ -93,6 +93,8 @@ impl Agent {
         agent.host().agents.lock().insert(agent.scope.id(), Arc::downgrade(&agent));
         agent.run_hook(&mut Created).await?;
         agent.notify(&Notice::Started);
+        // A listener may queue a turn of its own ahead of the task.
+        agent.settle().await;
         Ok(agent)
     }
 

@@ -107,7 +107,7 @@ impl Prompt {
     pub(super) fn changed_context(&self, session: &Session) -> Option<Arc<Message>> {
         let shown = session.context_from(CONTEXT_SOURCE).pop().map(|message| message.text());
         (!self.context.is_empty() && shown.as_ref() != Some(&self.context))
-            .then(|| Message::context(Source::new(CONTEXT_SOURCE), &self.context))
+            .then(|| Message::context(Source::leading(CONTEXT_SOURCE), &self.context))
     }
 }
 

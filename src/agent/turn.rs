@@ -157,9 +157,10 @@ async fn prepare(agent: &Arc<Agent>, step: Step) -> Result<(Prompt, Vec<Arc<Mess
     let prompt = agent.prompt().await?;
     let mut messages =
         agent.run_hook(&mut PreStep { step, messages: claimed }).await?.ok_or(TurnEnd::Blocked)?;
-    // Context goes first, so that siblings share a prefix and their tasks differ last.
     if step.step > 1 || !messages.is_empty() {
-        messages.splice(..0, prompt.changed_context(&agent.session));
+        let first_leading =
+            messages.iter().position(|message| message.source.leads()).unwrap_or(messages.len());
+        messages.splice(first_leading..first_leading, prompt.changed_context(&agent.session));
     }
     Ok((prompt, messages))
 }

@@ -67,6 +67,8 @@ pub(crate) struct Source {
     pub details: Map<String, Value>,
 }
 
+const LEADS: &str = "leads";
+
 impl Source {
     pub(crate) fn new(kind: &str) -> Self {
         Self { kind: kind.to_owned(), details: Map::new() }
@@ -75,6 +77,16 @@ impl Source {
     pub(crate) fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.details.insert(key.to_owned(), value.into());
         self
+    }
+
+    /// Context that the model reads ahead of the rest of its step, so that siblings share a prefix and their tasks
+    /// differ last. The log has it after the task, since plugins take the first `user/message` for that.
+    pub(crate) fn leading(kind: &str) -> Self {
+        Self::new(kind).with(LEADS, true)
+    }
+
+    pub(crate) fn leads(&self) -> bool {
+        self.details.contains_key(LEADS)
     }
 
     pub(crate) fn is_user(&self) -> bool {

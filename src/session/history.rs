@@ -33,6 +33,8 @@ pub(super) struct History {
     context: Vec<Arc<Message>>,
     /// The newest event of each kind that features keep their state in. They ask at every step.
     latest: HashMap<String, Arc<Event>>,
+    /// Where in `shown` the next leading message of this step goes.
+    lead: usize,
     /// The tokens in `shown`.
     estimate: u64,
     counted: Option<Counted>,
@@ -51,6 +53,9 @@ impl History {
         if let Body::Request { header } = &event.body {
             self.header = Some(header.clone());
         }
+        if let Body::StepStart(_) = &event.body {
+            self.lead = self.shown.len();
+        }
         let Some(message) = event.body.message() else { return };
         let entry = Shown { seq: event.seq, message: message.clone() };
         let index_of = |seq| self.shown.iter().position(|shown| shown.seq == seq);
@@ -59,7 +64,16 @@ impl History {
         if let Some(range) = replaced.filter(|range| !range.is_empty()) {
             self.replace(range, entry);
         } else {
-            self.shown.push(entry);
+            if message.source.leads() {
+                self.shown.insert(self.lead, entry);
+                self.lead += 1;
+            } else {
+                self.shown.push(entry);
+            }
+            if message.role != Role::User {
+                // Nothing may come between a call and its result.
+                self.lead = self.shown.len();
+            }
             self.context.extend(is_context(message).then(|| message.clone()));
         }
         if let Body::Assistant(reply) = &event.body
@@ -79,6 +93,7 @@ impl History {
             self.counted = None;
         }
         self.shown.splice(range, kept.into_iter().chain([entry]));
+        self.lead = self.shown.len();
         self.context = self.messages().into_iter().filter(|message| is_context(message)).collect();
     }
 

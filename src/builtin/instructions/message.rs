@@ -95,7 +95,7 @@ pub(super) fn changes(
             "the instruction files exceed {budget} bytes, so the model sees only part; shorten them, or raise maxBytes on the agent-instructions row"
         ));
     }
-    let source = Source::new(KIND).with("form", "instructions").with("changes", changes);
+    let source = Source::leading(KIND).with("form", "instructions").with("changes", changes);
     Some(Message::context(source, text?))
 }
 

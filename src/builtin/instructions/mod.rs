@@ -105,7 +105,7 @@ impl Listener<PreStep> for Briefing {
         let opens_turn = hook.step.step == 1;
         if !opens_turn || !messages.is_empty() {
             let news = self.news(agent, opens_turn && !agent.is_child()).await;
-            messages.splice(..0, news);
+            messages.extend(news);
         }
         Ok(Some(messages))
     }

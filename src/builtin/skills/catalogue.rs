@@ -91,7 +91,7 @@ impl Skills {
              before you start. This list replaces any earlier one.\n\
              <available_skills>\n{lines}</available_skills>\n</system-reminder>"
         );
-        Message::context(Source::new(KIND).with("form", "catalog").with("entries", entries), text)
+        Message::context(Source::leading(KIND).with("form", "catalog").with("entries", entries), text)
     }
 }
 
@@ -119,7 +119,7 @@ impl Catalogue {
             match self.survey.load(&agent.cwd, name).await {
                 Ok(Some(loaded)) if loaded.skill.user_invocable => {
                     let source =
-                        Source::new("skill-invocation").with("name", name).with("form", "instructions");
+                        Source::leading("skill-invocation").with("name", name).with("form", "instructions");
                     invoked.push(Message::context(source, render(&loaded, &agent.cwd)));
                 }
                 Ok(Some(_)) => agent
@@ -149,7 +149,7 @@ impl Listener<PreStep> for Skills {
             let catalogue = self.catalogue(agent, opens_turn && !agent.is_child()).await;
             let invoked = catalogue.invoked(agent, &messages).await;
             let announcement = catalogue.is_news_to(agent).then(|| catalogue.message.clone());
-            messages.splice(..0, announcement.into_iter().chain(invoked));
+            messages.extend(announcement.into_iter().chain(invoked));
         }
         Ok(Some(messages))
     }
