@@ -36,6 +36,7 @@ fn each_kind_of_gap_is_named_and_the_line_offered_disables_it() {
             "import { Lsp, start } from '@deepseek-ai/dsh-lsp'",
             "does not have dsh's module '@deepseek-ai/dsh-lsp' (wanted: Lsp, start)",
         ),
+        ("export function apply(ctx) {\n  ctx.get('tools').shuffle()\n}", "in: ctx.get('tools').shuffle()"),
         ("import { Hidden } from '@deepseek-ai/dsh-tools'", "dsh-tools' has no export named 'Hidden'"),
         (
             "import { fork } from 'node:cluster'\nexport function apply() { try { fork() } catch {} }",
@@ -69,6 +70,7 @@ fn the_line_reaches_into_groups_includes_and_declared_presets_and_no_further() {
     world.file("../dsh/profiles/headless/rows.yml", rows);
     let failed = check(&world);
     failed.exits(1).stderr.has("is @deepseek-ai/dsh-tool-lsp, which qdsh does not have");
+    failed.stderr.lacks("if that was meant");
     follow_advice(&world, &failed);
     check(&world).ok();
     world.run(&["preset", "check", "standard"]).ok().stdout.has("  read ");

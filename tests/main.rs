@@ -28,6 +28,7 @@ mod planning;
 mod plugins;
 mod presets;
 mod provider;
+mod published;
 mod reports;
 mod runs;
 mod sandbox;

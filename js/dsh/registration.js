@@ -9,6 +9,8 @@ export const SCOPE = Symbol('scope')
 export const HOST = Symbol('host')
 /** The member that names the plugin's file. */
 export const FILE = Symbol('file')
+/** The member that holds the id of the preset whose row the plugin is. */
+export const PRESET = Symbol('preset')
 
 /** @type {(ctx: Context) => number} */
 export const scopeOf = ctx => Reflect.get(ctx, SCOPE) ?? hostOf(ctx)

@@ -5,11 +5,11 @@ import { define } from '../cordis/plugin.js'
 import { messageOf, placeOf } from '../host/errors.js'
 import { evaluate } from '../host/expression.js'
 import { mounting } from './platform.js'
-import { FILE } from './registration.js'
+import { FILE, PRESET } from './registration.js'
 import { contextOf } from './scopes.js'
 
 /** @import { Context } from '../cordis/context.js' */
-/** @typedef {{ name: string, importers: string[], baseUrl: string, scope: number, inject: string[], config: unknown }} Row */
+/** @typedef {{ name: string, importers: string[], baseUrl: string, scope: number, preset: string | null, inject: string[], config: unknown }} Row */
 
 /** @type {{ name: string, file: string, fiber: Fiber }[]} Rust knows a row by its index. */
 export const started = []
@@ -62,7 +62,7 @@ export async function mount(row) {
   const plugin = define(exported)
   plugin.name ||= module.name ?? row.name
   plugin.inject = [...new Set([...plugin.inject, ...(exported === module ? [] : (module.inject ?? [])), ...row.inject])]
-  const parent = contextOf(row.scope).extend({ baseUrl: row.baseUrl, [FILE]: file })
+  const parent = contextOf(row.scope).extend({ baseUrl: row.baseUrl, [FILE]: file, [PRESET]: row.preset ?? undefined })
   const fiber = new Fiber(parent, plugin, ctx => compute(row.config ?? {}, scopeFor(ctx)))
   mounting.add(fiber)
   await rest([fiber])

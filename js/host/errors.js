@@ -29,6 +29,17 @@ export function runningPlace() {
   return placeOf(new Error())
 }
 
+/**
+ * QuickJS does not say what was not a function, so this quotes the line.
+ * @param {any} error
+ */
+function quoteCall(error) {
+  const [, file, line] = /^(.*):(\d+)$/.exec(placeOf(error) ?? '') ?? []
+  const { existsSync, readFileSync } = native.load('node:fs')
+  const text = file && existsSync(file) && readFileSync(file, 'utf8').split('\n')[Number(line) - 1]?.trim()
+  return text && text.length <= 200 ? `, in: ${text}` : ''
+}
+
 const COMMONJS_ADVICE = 'This file is an ES module; use `import`, `export` and `import.meta.dirname`, or name it .cjs to make it CommonJS'
 
 /** @param {any} error */
@@ -36,6 +47,7 @@ export function messageOf(error) {
   const isCommonJs = /^(require|module|exports|__dirname|__filename) is not defined$/.test(error?.message)
   if (isCommonJs) return `${error.message}. ${COMMONJS_ADVICE}`
   if (/^(window|document) is not defined$/.test(error?.message)) return `${error.message}. This is a browser half, which qdsh does not load`
+  if (error instanceof TypeError && error.message === 'not a function') return `TypeError: not a function${quoteCall(error)}`
   if (typeof error?.message !== 'string') return typeof error === 'object' ? JSON.stringify(error) : String(error)
   return /^(Type|Reference|Syntax|Range)Error$/.test(error.name) ? `${error.name}: ${missingExport(error)?.message ?? error.message}` : error.message
 }

@@ -228,6 +228,8 @@ impl Agent {
     pub(crate) async fn finished(&self) {
         loop {
             self.idle().await;
+            // A plugin may answer the end of a turn with another.
+            self.settle().await;
             // The sender is a field of `self`, so the channel cannot close.
             let _ = self.expected.subscribe().wait_for(|count| *count == 0).await;
             if self.status() == Status::Idle {

@@ -1,5 +1,6 @@
 //! The native rows. Each adds to a scope, as a JavaScript plugin would.
 
+mod clock;
 pub(crate) mod code;
 pub(crate) mod commands;
 pub(crate) mod context;
@@ -81,6 +82,7 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<questions::AskTool>(),
     RowKind::of::<present::PresentTool>(),
     RowKind::of::<repeats::RepeatReminder>(),
+    RowKind::of::<clock::TimeContext>(),
     RowKind::of::<code::Runtime>(),
     RowKind::of::<code::Tools>(),
     RowKind::of::<code::ToolPresentation>(),

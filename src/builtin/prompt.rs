@@ -58,5 +58,5 @@ impl Feature for SystemPrompt {
 /// A persona hides that of an outer scope, as its sections have the same names.
 pub(super) fn add_persona(scope: &Scope, prefix: &str, suffix: &str, complete: bool) {
     scope.add(Section { complete, ..Section::new("deployment:persona", 0.0, prefix) });
-    scope.add(Section::new("deployment:persona-suffix", 10_000.0, suffix));
+    scope.add(Section::new("deployment:persona-suffix", 10_200.0, suffix));
 }

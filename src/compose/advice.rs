@@ -50,12 +50,10 @@ impl Subject {
 
     pub(super) fn unsupported(&self) -> Problem {
         let problem = self.problem(&format!("is {}, which qdsh does not have", self.row.name));
-        let known = ROWS.iter().map(|kind| kind.name.trim_start_matches("@deepseek-ai/"));
         let disable = self.how_to_disable();
-        match suggest(self.row.name.trim_start_matches("@deepseek-ai/"), known) {
-            Some(near) => {
-                problem.fix(format!("write `@deepseek-ai/{near}` if that was meant; otherwise {disable}"))
-            }
+        let near = suggest(stem(&self.row.name), ROWS.iter().map(|kind| stem(kind.name)));
+        match ROWS.iter().rfind(|kind| Some(stem(kind.name)) == near) {
+            Some(kind) => problem.fix(format!("write `{}` if that was meant; otherwise {disable}", kind.name)),
             None => problem.fix(disable),
         }
     }
@@ -80,6 +78,11 @@ pub(super) fn awaited(Wait { services, uses }: &Wait) -> String {
     };
     let uses = uses.iter().flat_map(|used| ["\n  ", used]).collect::<String>();
     format!("the service `{}`, which {whose}{uses}", services.join("`, `"))
+}
+
+/// Without the start that most names share, which would make any two look alike.
+fn stem(name: &str) -> &str {
+    name.trim_start_matches("@deepseek-ai/").trim_start_matches("dsh-").trim_start_matches("tool-")
 }
 
 fn in_yaml(name: &str) -> String {

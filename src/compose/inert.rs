@@ -3,6 +3,7 @@
 const BUILT_IN: &str = "qdsh has this built in";
 const APP_ONLY: &str = "only dsh's own apps use it";
 const WINDOWS_ONLY: &str = "only Windows needs it";
+const NO_SCHEDULER: &str = "it adds tools only beside dsh's scheduler";
 const NOTHING_SENT: &str = "qdsh sends nothing but model requests";
 
 /// Package names after `@deepseek-ai/`. One that ends in `-` or `/` stands for all that start so.
@@ -79,6 +80,7 @@ const INERT: &[(&str, &[&str])] = &[
             "dsh-workspace-changes",
         ],
     ),
+    (NO_SCHEDULER, &["dsh-tool-schedule"]),
     (WINDOWS_ONLY, &["dsh-pwsh-sandbox", "dsh-pwsh-local"]),
     (
         NOTHING_SENT,

@@ -104,8 +104,8 @@ impl Mounter<'_> {
         {
             return Ok(());
         }
-        if row.group.is_none() && is_plugin(&row.name) {
-            let mounted = Plugins::of(self.at.host).mount(row, scope, &self.base).await;
+        if row.group.is_none() && kind.is_none() && is_plugin(row) {
+            let mounted = Plugins::of(self.at.host).mount(row, scope, &self.base, self.preset).await;
             let subject = self.subject(row);
             let plugin = mounted.map_err(|failure| subject.fault(Fault::Failed(failure.message)))?;
             self.plugins.push(Started(subject, plugin));
@@ -199,6 +199,11 @@ pub(super) fn is_truthy(value: &Value) -> bool {
 }
 
 /// dsh's own packages need Node and its internals, so they are native rows here or nothing.
-fn is_plugin(name: &str) -> bool {
-    !name.starts_with("@deepseek-ai/") && !name.starts_with("cordis:")
+/// A bundle that only borrows their scope shows it by naming itself in its patch.
+fn is_plugin(row: &Row) -> bool {
+    if !row.name.starts_with("@deepseek-ai/") {
+        return !row.name.starts_with("cordis:");
+    }
+    let package: PathBuf = ["node_modules"].into_iter().chain(row.name.split('/').take(2)).collect();
+    row.at.file.path.iter().flat_map(|patch| patch.ancestors()).any(|folder| folder.ends_with(&package))
 }

@@ -20,6 +20,7 @@ mod settings;
 mod source;
 mod warnings;
 mod yaml;
+pub(crate) mod zone;
 
 pub(crate) use aliases::{current_id, current_name, current_preset};
 pub(crate) use amendment::Amendment;

@@ -33,7 +33,12 @@ pub(crate) async fn fetch(env: &Environment, target: &Target, all: &[Wanted]) ->
     for wanted in all {
         let mut package = fetcher.fetch(&wanted.source).await?;
         let name = wanted.name.clone().unwrap_or_else(|| package.manifest.name.clone());
-        source::check_installable(&name)?;
+        // Some bundles borrow dsh's scope. Those on the registry are dsh's own, and were refused by name.
+        if package.manifest.patch().is_some() {
+            source::check_name(&name)?;
+        } else {
+            source::check_installable(&name)?;
+        }
         if trees.iter().any(|tree| tree.name == name) {
             return Err(Problem::new(format!("two of the sources are {name}")).fix("give one of them"));
         }

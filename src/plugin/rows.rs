@@ -90,13 +90,14 @@ impl Plugins {
         Ok(self.bridge.port.call::<Vec<Value>>(EVALUATE, &params).await?.pop())
     }
 
-    pub(crate) async fn mount(&self, row: &Row, scope: &Scope, base: &Path) -> Result<PluginRow, Failure> {
+    pub(crate) async fn mount(&self, row: &Row, scope: &Scope, base: &Path, preset: Option<&str>) -> Result<PluginRow, Failure> {
         self.bridge.fail_closed();
         let params = json!({
             "name": row.name,
             "importers": importers(row, base),
             "baseUrl": base_url(base),
             "scope": self.bridge.show_scope(scope),
+            "preset": preset,
             "inject": row.inject,
             "config": row.config.as_ref().and_then(with_expressions),
         });

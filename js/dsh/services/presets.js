@@ -1,6 +1,7 @@
 // The `agentPresets` service.
 import { call } from '../../host/methods.js'
 import { lacks } from '../lacking.js'
+import { PRESET } from '../registration.js'
 
 /** @typedef {{ agent?: import('../agent.js').Agent } | undefined} AgentContext */
 
@@ -33,11 +34,11 @@ export default class AgentPresets {
   }
 
   /**
-   * The id of the preset that an agent runs under.
+   * The id of the preset that an agent runs under, or that a plugin is a row of.
    * @param {AgentContext} ctx
    */
   composedPreset(ctx) {
-    return ctx?.agent?.session.header.agentPreset
+    return ctx?.agent?.session.header.agentPreset ?? (ctx && Reflect.get(ctx, PRESET))
   }
 
   /**

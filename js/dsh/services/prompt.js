@@ -2,6 +2,7 @@
 import { callback } from '../../host/callbacks.js'
 import { request } from '../../host/methods.js'
 import { Agent, agentOf } from '../agent.js'
+import { CONTEXT_ORDERS, SECTION_ORDERS } from '../orders.js'
 import { originOf, register } from '../registration.js'
 import { showAssembly, withSignal } from '../waterfalls.js'
 
@@ -47,6 +48,16 @@ export default class SystemPrompt {
   variable(name, value) {
     if (!/^[a-z]\w*$/.test(name)) throw new TypeError(`a prompt variable starts with a small letter and has only letters, digits and _, unlike "${name}"`)
     return register(this.ctx, 'systemPrompt.variable', { name, text: this.#text(name, value) })
+  }
+
+  /** @param {string} name */
+  getSectionOrder(name) {
+    return SECTION_ORDERS[name]
+  }
+
+  /** @param {string} name */
+  getContextOrder(name) {
+    return CONTEXT_ORDERS[name]
   }
 
   suppressRuntimeContext() {

@@ -55,6 +55,9 @@ declare module '@deepseek-ai/dsh-agent' {
     context(context: Section): Dispose
     /** What `{{name}}` stands for. */
     variable(name: string, value: (context: { agent: Agent }) => string): Dispose
+    /** Where a built-in part sorts, by a name such as `DEPLOYMENT_PERSONA_PREFIX`. */
+    getSectionOrder(name: string): number | undefined
+    getContextOrder(name: string): number | undefined
     suppressRuntimeContext(): Dispose
   }
 
