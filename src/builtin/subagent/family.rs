@@ -102,8 +102,10 @@ impl Watch {
             let mut ended = Ended::new(&child, run, child.answer().err());
             let first = self.first.lock().take();
             announce(&parent, &mut ended).await;
-            // Most callers leave the answer to the parent.
-            let _ = first.map(|first| first.send(ended.clone()));
+            if let Some(first) = first {
+                // Most callers leave the answer to the parent.
+                let _ = first.send(ended.clone());
+            }
             let news = match (ended.stop_reason, ended.answer()) {
                 (_, Ok(answer)) => format!("finished:\n{answer}"),
                 ("completed", Err(_)) => "finished without an answer.".to_owned(),
