@@ -78,3 +78,24 @@ fn a_bundle_runs_whatever_scope_it_borrows_and_whatever_version_it_asks_for() {
     world.run(&["plugin", "remove", "@deepseek-ai/borrowed"]).ok();
     world.headless().ok().stderr.lacks("started");
 }
+
+#[test]
+fn a_plugin_that_checks_the_node_version_seeds_a_tool_exchange() {
+    let world = preset(
+        "- name: ./plugin.mjs",
+        "const [major, minor] = process.versions.node.split('.').map(Number)
+         if (major * 100 + minor < 2219) throw new Error('older than dsh allows')
+         export const apply = ctx => ctx.on('agent/created', ({ agent: { session } }) => {
+           const at = { turn: 1, step: 0 }, call = { name: 'read', arguments: '{}' }
+           const text = text => [{ type: 'text', text }]
+           const message = (role, content) => ({ role, content, source: { kind: 'test' } })
+           session.append('user/message', message('user', text('Read the guide')))
+           session.append('assistant/message', { ...at, message: message('assistant', [{ type: 'tool-call', id: 'c', ...call }]) })
+           session.append('tool/call', { ...at, callId: 'c', ...call })
+           const result = { type: 'tool-result', toolCallId: 'c', content: text('The guide'), isError: false }
+           session.append('tool/result', { ...at, message: message('user', [result]) })
+         })",
+    );
+    turn(&world, [done(), done()]).ok();
+    assert_eq!(world.model.requests()[0].results(), ["The guide"]);
+}

@@ -2,7 +2,7 @@ import native from 'qdsh:native'
 import { coded, unsupported } from './internal/errors.js'
 
 /** The release of Node whose behaviour these modules follow. */
-const NODE_VERSION = '22.0.0'
+const NODE_VERSION = '22.19.0'
 const { env, cwd, args, uid, gid, version, signals, ...facts } = native.processFacts()
 
 /** @param {[number, number]} since */

@@ -53,7 +53,9 @@ impl Subject {
         let disable = self.how_to_disable();
         let near = suggest(stem(&self.row.name), ROWS.iter().map(|kind| stem(kind.name)));
         match ROWS.iter().rfind(|kind| Some(stem(kind.name)) == near) {
-            Some(kind) => problem.fix(format!("write `{}` if that was meant; otherwise {disable}", kind.name)),
+            Some(kind) => {
+                problem.fix(format!("write `{}` if that was meant; otherwise {disable}", kind.name))
+            }
             None => problem.fix(disable),
         }
     }

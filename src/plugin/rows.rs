@@ -90,7 +90,13 @@ impl Plugins {
         Ok(self.bridge.port.call::<Vec<Value>>(EVALUATE, &params).await?.pop())
     }
 
-    pub(crate) async fn mount(&self, row: &Row, scope: &Scope, base: &Path, preset: Option<&str>) -> Result<PluginRow, Failure> {
+    pub(crate) async fn mount(
+        &self,
+        row: &Row,
+        scope: &Scope,
+        base: &Path,
+        preset: Option<&str>,
+    ) -> Result<PluginRow, Failure> {
         self.bridge.fail_closed();
         let params = json!({
             "name": row.name,

@@ -44,7 +44,7 @@ pub(super) fn define(methods: &mut Methods) {
     methods.now("session.append", |bridge, Append { agent, kind, data, replaces }| {
         let body = Body::read(&kind, data)
             .map_err(|error| misuse(format!("cannot append a {kind} event: {error}")))?;
-        if body.message().is_none() && !matches!(body, Body::Other { .. }) {
+        if body.message().is_none() && !matches!(body, Body::Call(_) | Body::Other { .. }) {
             return Err(misuse(format!("only the loop may append a {kind} event")));
         }
         Ok(bridge.agent(agent)?.record_replacing(body, replaces).seq)
