@@ -5,15 +5,38 @@ import { showSchema } from './schemas.js'
 
 /** @typedef {{ type: string, seq: number, time: number, data: any, surfaceOp?: any }} SessionEvent */
 
-/** @param {SessionEvent} event Fresh from Rust; it is changed in place. */
-function showEvent(event) {
-  const { type, data } = event
+/**
+ * @param {string} type
+ * @param {string} json
+ */
+function showData(type, json) {
+  const data = JSON.parse(json)
   if (type === 'tool/result') showMessage(data.message)
   if (type === 'request/header') {
     const numbers = data.header.tools
     // Few plugins look at them, and there may be dozens for each of a thousand children.
     Object.defineProperty(data.header, 'tools', { get: () => numbers.map(showSchema) })
   }
+  return data
+}
+
+/**
+ * @param {[type: string, time: number, hasMessage: boolean, replaces: { start: number, end: number } | null, json: string]} shown
+ * @param {number} seq
+ */
+function showEvent([type, time, hasMessage, replaces, json], seq) {
+  /** @type {unknown} */
+  let data
+  /** @type {SessionEvent} */
+  const event = {
+    type,
+    seq,
+    time,
+    get data() {
+      return (data ??= showData(type, json))
+    },
+  }
+  if (hasMessage) event.surfaceOp = replaces ? { op: 'replace', ...replaces, startSeq: replaces.start, endSeq: replaces.end } : 'append'
   return event
 }
 
@@ -69,7 +92,7 @@ export class Session {
   /** The `seq` of the next event. */
   get seq() {
     if (this.#horizon === undefined || this.#horizon > this.#known.length) {
-      for (const event of call('session.events', [this.#agent, this.#known.length])) this.#known.push(showEvent(event))
+      for (const event of call('session.events', [this.#agent, this.#known.length])) this.#known.push(showEvent(event, this.#known.length))
     }
     return this.#horizon ?? this.#known.length
   }

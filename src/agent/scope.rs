@@ -1,6 +1,6 @@
 //! Scopes hold everything that rows contribute, filed by type. They nest: agent, preset, host.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
@@ -33,7 +33,22 @@ struct Layer {
 
 struct Entry {
     key: u64,
+    /// That of `value`. Every lookup scans the entries, and this spares it a call for each.
+    kind: TypeId,
     value: Box<dyn Any + Send + Sync>,
+}
+
+impl Entry {
+    fn new<T: Any + Send + Sync>(key: u64, value: T) -> Self {
+        Self { key, kind: TypeId::of::<T>(), value: Box::new(value) }
+    }
+}
+
+fn values_of<T: Clone + 'static>(entries: &[Entry]) -> impl DoubleEndedIterator<Item = T> {
+    entries
+        .iter()
+        .filter(|entry| entry.kind == TypeId::of::<T>())
+        .filter_map(|entry| entry.value.downcast_ref().cloned())
 }
 
 /// Something that one row provides and others use. The nearest provider wins.
@@ -108,7 +123,7 @@ impl Scope {
 
     fn insert(&self, value: impl Any + Send + Sync) -> Registration {
         let key = self.0.next_key.fetch_add(1, Ordering::Relaxed);
-        self.0.entries.write().push(Entry { key, value: Box::new(value) });
+        self.0.entries.write().push(Entry::new(key, value));
         Registration { layer: Arc::downgrade(&self.0), key }
     }
 
@@ -135,7 +150,7 @@ impl Scope {
 
     /// The values of type `T` in this scope alone, oldest first.
     pub(crate) fn own<T: Clone + 'static>(&self) -> Vec<T> {
-        self.0.entries.read().iter().filter_map(|entry| entry.value.downcast_ref().cloned()).collect()
+        values_of(&self.0.entries.read()).collect()
     }
 
     /// The values of type `T` in the scopes around this one, outermost first.
@@ -146,7 +161,7 @@ impl Scope {
     /// Every value of type `T` in reach, outermost first.
     pub(crate) fn all<T: Clone + 'static>(&self) -> Vec<T> {
         let mut values = self.inherited();
-        values.extend(self.own());
+        values.extend(values_of(&self.0.entries.read()));
         values
     }
 
@@ -157,20 +172,16 @@ impl Scope {
 
     /// The newest value of type `T` in the innermost scope that has one.
     pub(crate) fn nearest<T: Clone + 'static>(&self) -> Option<T> {
-        self.outward().find_map(|scope| {
-            scope.0.entries.read().iter().rev().find_map(|entry| entry.value.downcast_ref().cloned())
-        })
+        self.outward().find_map(|scope| values_of(&scope.0.entries.read()).next_back())
     }
 
     /// State that a feature keeps in this very scope, made on first use.
     pub(crate) fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
         let mut entries = self.0.entries.write();
-        entries.iter().find_map(|entry| entry.value.downcast_ref().cloned()).unwrap_or_else(|| {
+        let found = values_of(&entries).next();
+        found.unwrap_or_else(|| {
             let state = Arc::<T>::default();
-            entries.push(Entry {
-                key: self.0.next_key.fetch_add(1, Ordering::Relaxed),
-                value: Box::new(state.clone()),
-            });
+            entries.push(Entry::new(self.0.next_key.fetch_add(1, Ordering::Relaxed), state.clone()));
             state
         })
     }

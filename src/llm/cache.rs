@@ -41,6 +41,8 @@ impl PartialEq for WireCache {
     }
 }
 
+impl Eq for WireCache {}
+
 impl fmt::Debug for WireCache {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("WireCache")

@@ -174,7 +174,7 @@ impl Message {
 }
 
 /// A tool as the model is told of it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ToolSchema {
     pub name: String,
     #[serde(default)]

@@ -1,26 +1,29 @@
 //! A session as plugins see it. Its events cross when they are first read, and only once.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Bridge, Methods, misuse};
 use crate::agent::ScopeId;
+use crate::plugin::port::to_json;
 use crate::session::{Body, Event, Span};
 
-fn show_event(event: &Event, bridge: &Bridge) -> Value {
-    let data = match &event.body {
+/// Its kind, its time, whether it has a message, what that replaces, and its data as text.
+/// Plugins look at the kind of every event and at the data of few, so that is parsed only when it is read.
+#[derive(Serialize)]
+struct Shown(String, u64, bool, Option<Span>, String);
+
+fn show_event(Event { time, body, replaces, .. }: &Event, bridge: &Bridge) -> Shown {
+    let data = match body {
         Body::Request { header } => {
             let tools = bridge.show_schemas(&header.tools);
-            json!({ "header": { "config": header.config, "system": header.system, "tools": tools } })
+            to_json(
+                &json!({ "header": { "config": header.config, "system": header.system, "tools": tools } }),
+            )
         }
-        body => json!(body),
+        body => to_json(body),
     };
-    let mut shown = json!({ "type": event.body.kind(), "seq": event.seq, "time": event.time, "data": data });
-    if event.body.message().is_some() {
-        let replace = |Span { start, end }| json!({ "op": "replace", "start": start, "end": end, "startSeq": start, "endSeq": end });
-        shown["surfaceOp"] = event.replaces.map_or(json!("append"), replace);
-    }
-    shown
+    Shown(body.kind().to_owned(), *time, body.message().is_some(), *replaces, data)
 }
 
 #[derive(Deserialize)]
