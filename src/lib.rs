@@ -6,6 +6,7 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | `cli` | The command line |
+//! | `serve` | What front ends drive, and the SDK, ACP and web servers |
 //! | `install` | Packages from folders, tarballs, git and npm |
 //! | `compose` | Rows become a running harness |
 //! | `plugin` | The plugin thread, for `!!js` and JavaScript plugins |
@@ -28,6 +29,7 @@ mod llm;
 mod plugin;
 mod sandbox;
 mod script;
+mod serve;
 mod session;
 mod workflow;
 

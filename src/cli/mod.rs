@@ -24,6 +24,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::compose::{self, Composed, Generations, Harness};
 use crate::config::{Environment, Frontend, Problem, Profile, Warnings};
+use crate::serve::Hub;
 use crate::workflow::Launch;
 use args::{Command, Launcher};
 use exit::{Error, Exit};
@@ -100,8 +101,7 @@ impl App {
         std::env::set_current_dir(cwd).map_err(|error| {
             Error::usage(format!("cannot enter the workspace {}: {error}", cwd.display()))
         })?;
-        let (home, inherited) = (self.env.home.clone(), self.env.inherited().collect());
-        let env = Arc::new(Environment::new(home, cwd.to_owned(), inherited, self.env.warnings.clone()));
+        let env = Arc::new(self.env.moved_to(cwd));
         Ok(Self { launcher, env, terminal: self.terminal.clone(), interrupt: self.interrupt.clone() })
     }
 
@@ -111,6 +111,14 @@ impl App {
 
     fn generations(&self) -> Result<Generations, Problem> {
         Ok(Generations::new(self.env.clone(), self.profile()?, self.launcher.patch.clone()))
+    }
+
+    /// Gives a front end its hub for the time of `work`.
+    async fn with_hub<T>(&self, work: impl AsyncFnOnce(Arc<Hub>) -> Result<T, Error>) -> Result<T, Error> {
+        let hub = Arc::new(Hub::new(self.env.clone(), self.profile()?, self.launcher.patch.clone()));
+        let result = work(hub.clone()).await;
+        hub.shut_down().await;
+        result
     }
 
     /// Mounts the configuration for the time of `work`.

@@ -18,6 +18,6 @@ mod schema;
 pub(crate) use audit::audit;
 pub(crate) use expression::evaluate;
 pub(crate) use generations::Generations;
-pub(crate) use harness::{Choices, Harness};
+pub(crate) use harness::{Choices, Harness, route};
 pub(crate) use inert::inert_reason;
 pub(crate) use layers::{Composed, bundle_layers, compose, layers};

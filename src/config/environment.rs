@@ -48,6 +48,11 @@ impl Environment {
         Self { home, cwd, warnings, inherited, credentials, project_env, home_env }
     }
 
+    /// The same surroundings, seen from another workspace.
+    pub(crate) fn moved_to(&self, cwd: &Path) -> Self {
+        Self::new(self.home.clone(), cwd.to_owned(), self.inherited.clone(), self.warnings.clone())
+    }
+
     /// A variable that may steer qdsh, so never one from the project's `.env`. A blank one counts as unset.
     pub(crate) fn var(&self, name: &str) -> Option<&str> {
         self.inherited_var(name).or_else(|| filled(self.home_env.vars.get(name)?))

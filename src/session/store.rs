@@ -85,7 +85,7 @@ impl Folder {
     }
 
     /// Reads only as far as the first task.
-    fn listing(&self) -> io::Result<Listing> {
+    pub(crate) fn listing(&self) -> io::Result<Listing> {
         let path = self.log();
         let mut file = BufReader::new(File::open(&path)?);
         let updated_at =

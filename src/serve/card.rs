@@ -1,0 +1,57 @@
+//! A tool call in a few words, the same in every front end.
+
+use serde::Serialize;
+use serde_json::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Kind {
+    Read,
+    Edit,
+    Search,
+    Execute,
+    Fetch,
+    Other,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Card {
+    pub kind: Kind,
+    /// What the call is about: a path, a command, a pattern. It is the model's text, of any length.
+    pub subject: String,
+    /// The file that it reads or changes.
+    pub path: Option<String>,
+}
+
+/// The arguments that say what a call is about, most telling first.
+const SUBJECTS: [&str; 11] = [
+    "/file_path",
+    "/pattern",
+    "/path",
+    "/command",
+    "/url",
+    "/queries/0",
+    "/meta/name",
+    "/description",
+    "/name",
+    "/objective",
+    "/job_id",
+];
+
+impl Card {
+    pub(crate) fn of(tool: &str, arguments: &Value) -> Self {
+        let kind = match tool {
+            "read" | "read_image" => Kind::Read,
+            "str_replace_editor" if arguments["command"] == "view" => Kind::Read,
+            "write" | "edit" | "str_replace_editor" => Kind::Edit,
+            "glob" | "grep" | "web_search" => Kind::Search,
+            "bash" | "run_code" => Kind::Execute,
+            "web_fetch" => Kind::Fetch,
+            _ => Kind::Other,
+        };
+        let subject =
+            SUBJECTS.iter().find_map(|pointer| arguments.pointer(pointer)?.as_str()).unwrap_or_default();
+        let path = matches!(kind, Kind::Read | Kind::Edit).then(|| subject.to_owned());
+        Self { kind, subject: subject.to_owned(), path }
+    }
+}

@@ -1,0 +1,146 @@
+//! What happens in a conversation, in order, for those who follow it.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde::Serialize;
+use tokio::sync::{mpsc, oneshot};
+
+use super::asks::Asker;
+use super::{Ask, Response, Wanted};
+use crate::agent::{Agent, Approve, Notice, Order, Scope, Status};
+use crate::builtin::questions::AskUser;
+use crate::llm::{Delta, Failure};
+use crate::session::{Body, Event};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Update {
+    /// An entry of the log. That of a reply takes the place of the pieces before it.
+    Event(Arc<Event>),
+    Text(String),
+    Reasoning(String),
+    /// The request is being made again: forget its pieces.
+    Retry(Failure),
+    Status(Status),
+    Asked(Arc<Ask>),
+    /// The ask has been answered, or its turn has been cancelled.
+    Settled(u64),
+}
+
+/// The reply under way.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Partial {
+    pub text: String,
+    pub reasoning: String,
+}
+
+/// A conversation at one moment. `updates` goes on from there with no gap and no repeat.
+pub(crate) struct Following {
+    pub events: Vec<Arc<Event>>,
+    pub partial: Partial,
+    pub asks: Vec<Arc<Ask>>,
+    pub status: Status,
+    /// Ends when the conversation does.
+    pub updates: mpsc::UnboundedReceiver<Update>,
+}
+
+#[derive(Default)]
+pub(super) struct Feed(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    followers: Vec<mpsc::UnboundedSender<Update>>,
+    /// The first event that has not been passed on.
+    next_seq: u64,
+    partial: Partial,
+    asks: Vec<(Arc<Ask>, oneshot::Sender<Response>)>,
+    last_ask: u64,
+}
+
+impl State {
+    fn publish(&mut self, update: &Update) {
+        self.followers.retain(|follower| follower.send(update.clone()).is_ok());
+    }
+
+    /// Plugins append from another thread, so notices of events can cross. The log has the order.
+    fn catch_up(&mut self, agent: &Agent) {
+        for event in agent.session.events_from(self.next_seq) {
+            if matches!(event.body, Body::Assistant(_) | Body::StepEnd(_)) {
+                self.partial = Partial::default();
+            }
+            self.next_seq += 1;
+            self.publish(&Update::Event(event));
+        }
+    }
+
+    fn notice(&mut self, agent: &Agent, notice: &Notice<'_>) {
+        let update = match *notice {
+            Notice::Started | Notice::Event(_) => return self.catch_up(agent),
+            Notice::Disposed => return self.followers.clear(),
+            Notice::Status(status) => Update::Status(status),
+            Notice::Delta(Delta::Text(text)) => {
+                self.partial.text.push_str(text);
+                Update::Text(text.to_owned())
+            }
+            Notice::Delta(Delta::Reasoning(text)) => {
+                self.partial.reasoning.push_str(text);
+                Update::Reasoning(text.to_owned())
+            }
+            Notice::Delta(Delta::Retry(failure)) => {
+                self.partial = Partial::default();
+                Update::Retry(failure.clone())
+            }
+            _ => return,
+        };
+        self.publish(&update);
+    }
+}
+
+impl Feed {
+    pub(super) fn install(self: &Arc<Self>, scope: &Scope, answers: bool) {
+        let feed = self.clone();
+        scope.observe(move |agent, notice| feed.0.lock().notice(agent, notice));
+        if answers {
+            scope.listen::<Approve>(Order::Last, Asker(self.clone()));
+            scope.listen::<AskUser>(Order::Last, Asker(self.clone()));
+        }
+    }
+
+    pub(super) fn follow(&self, agent: &Agent) -> Following {
+        let (state, (follower, updates)) = (&mut *self.0.lock(), mpsc::unbounded_channel());
+        state.catch_up(agent);
+        state.followers.push(follower);
+        let mut events = agent.session.events_from(0);
+        events.truncate(state.next_seq as usize);
+        let asks = state.asks.iter().map(|(ask, _)| ask.clone()).collect();
+        Following { events, partial: state.partial.clone(), asks, status: agent.status(), updates }
+    }
+
+    /// Waits for the user. Dropping the future takes the ask back.
+    pub(super) async fn ask(&self, call_id: &str, wanted: Wanted) -> Response {
+        let (reply, response) = oneshot::channel();
+        let id = {
+            let state = &mut *self.0.lock();
+            state.last_ask += 1;
+            let ask = Arc::new(Ask { id: state.last_ask, call_id: call_id.to_owned(), wanted });
+            state.asks.push((ask.clone(), reply));
+            state.publish(&Update::Asked(ask));
+            state.last_ask
+        };
+        scopeguard::defer! {
+            let state = &mut *self.0.lock();
+            state.asks.retain(|(ask, _)| ask.id != id);
+            state.publish(&Update::Settled(id));
+        }
+        response.await.unwrap_or(Response::Dismiss)
+    }
+
+    pub(super) fn answer(&self, id: u64, response: Response) -> Result<(), Failure> {
+        let asks = &mut self.0.lock().asks;
+        let open = asks.iter().position(|(ask, _)| ask.id == id && ask.wanted.takes(&response));
+        let open = open.ok_or_else(|| Failure::new("NOT_ASKED", "nothing is waiting for that answer"))?;
+        // The turn may be ending just now, which makes the answer late and not wrong.
+        let _ = asks.remove(open).1.send(response);
+        Ok(())
+    }
+}

@@ -1,0 +1,98 @@
+//! Opens conversations, each on the configuration that its workspace has at that moment.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use parking_lot::Mutex;
+
+use super::Conversation;
+use super::feed::Feed;
+use crate::agent::Scope;
+use crate::compose::{Choices, Generations, Harness};
+use crate::config::{Environment, Problem, Problems, Profile};
+use crate::session::Folder;
+
+pub(crate) struct Hub {
+    pub env: Arc<Environment>,
+    pub profile: Profile,
+    pub patches: Vec<PathBuf>,
+    /// Rows see their workspace as the current folder and read its `.env`, so each has a harness of its own.
+    workspaces: Mutex<HashMap<PathBuf, Arc<Generations>>>,
+}
+
+/// Which session to open, and how.
+#[derive(Default)]
+pub(crate) struct Opening {
+    /// A stored session goes on; an unused id names a new one. Without it, a new one gets a fresh id.
+    pub folder: Option<Folder>,
+    /// That of a new session, if not the current folder.
+    pub workspace: Option<PathBuf>,
+    pub choices: Choices,
+    /// Whether the front end answers approvals and questions. If not, the model is told that nobody can.
+    pub answers: bool,
+}
+
+impl Hub {
+    pub(crate) fn new(env: Arc<Environment>, profile: Profile, patches: Vec<PathBuf>) -> Self {
+        Self { env, profile, patches, workspaces: Mutex::default() }
+    }
+
+    /// The harness that a new session in `workspace` would get.
+    pub(crate) async fn harness(&self, workspace: &Path) -> Result<Arc<Harness>, Problems> {
+        let unusable = |cause: &dyn std::fmt::Display| {
+            Problem::new(format!("cannot use {} as the workspace: {cause}", workspace.display()))
+        };
+        let workspace = self.env.cwd.join(workspace).canonicalize().map_err(|error| unusable(&error))?;
+        if !workspace.is_dir() {
+            return Err(unusable(&"it is not a folder").into());
+        }
+        let generations = self
+            .workspaces
+            .lock()
+            .entry(workspace)
+            .or_insert_with_key(|workspace| self.generations(workspace))
+            .clone();
+        generations.current().await
+    }
+
+    fn generations(&self, workspace: &Path) -> Arc<Generations> {
+        let env =
+            if workspace == self.env.cwd { self.env.clone() } else { Arc::new(self.env.moved_to(workspace)) };
+        // They were named from the folder in which qdsh started.
+        let patches = self.patches.iter().map(|patch| self.env.cwd.join(patch)).collect();
+        Arc::new(Generations::new(env, self.profile.clone(), patches))
+    }
+
+    /// `prepare` adds to the agent's scope before any plugin hears of it.
+    pub(crate) async fn open(
+        &self,
+        opening: Opening,
+        prepare: impl FnOnce(&Scope),
+    ) -> Result<Conversation, Problems> {
+        let Opening { folder, workspace, choices, answers } = opening;
+        let (folder, feed) =
+            (folder.unwrap_or_else(|| Folder::fresh(&self.env.home)), Arc::<Feed>::default());
+        let prepare = |scope: &Scope| {
+            feed.install(scope, answers);
+            prepare(scope);
+        };
+        let (agent, harness) = if folder.log().exists() {
+            let stored = folder.listing().map_err(|error| Problem::new(error.to_string()))?;
+            let harness = self.harness(stored.cwd.as_ref()).await?;
+            (harness.resume(&folder, &choices, prepare).await?, harness)
+        } else {
+            let harness = self.harness(workspace.as_ref().unwrap_or(&self.env.cwd)).await?;
+            let started = Harness::start_in(&folder, harness.spec(&choices).await?, prepare).await;
+            (started.map_err(|failure| Problem::new(failure.message))?, harness)
+        };
+        Ok(Conversation { agent, harness, feed })
+    }
+
+    /// Drop the conversations first. This waits for their logs, and for plugins to clean up.
+    pub(crate) async fn shut_down(&self) {
+        let all: Vec<_> = self.workspaces.lock().values().cloned().collect();
+        join_all(all.iter().map(|generations| generations.shut_down())).await;
+    }
+}

@@ -1,0 +1,16 @@
+//! The one interface that front ends have to a running harness, and the servers that are built on it.
+//!
+//! A [`Hub`] opens [`Conversation`]s. A front end sends to one, [follows](Conversation::follow) its [`Update`]s,
+//! answers what it [asks](Ask), and cancels its turns.
+
+mod asks;
+mod card;
+mod conversation;
+mod feed;
+mod hub;
+
+pub(crate) use asks::{Ask, Response, Wanted};
+pub(crate) use card::{Card, Kind};
+pub(crate) use conversation::Conversation;
+pub(crate) use feed::{Following, Partial, Update};
+pub(crate) use hub::{Hub, Opening};
