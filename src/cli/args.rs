@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use super::{config, headless, workflow};
 use crate::compose::Choices;
@@ -12,13 +12,14 @@ use crate::compose::Choices;
 #[command(
     name = "qdsh",
     version,
-    arg_required_else_help = true,
-    override_usage = "qdsh [OPTIONS] <COMMAND>\n       qdsh [OPTIONS] <PROFILE> [APP ARGS]",
-    after_help = "Example:\n  qdsh workflow run examples/audit.js --files 'src/**/*.rs'"
+    override_usage = "qdsh [OPTIONS] [CHAT OPTIONS]\n       qdsh [OPTIONS] <COMMAND>\n       qdsh [OPTIONS] <PROFILE> [APP ARGS]",
+    after_help = "Examples:\n  qdsh\n  qdsh headless 'Explain this repository'\n  qdsh workflow run examples/audit.js --files 'src/**/*.rs'"
 )]
 pub(super) struct Cli {
     #[command(flatten)]
     pub launcher: Launcher,
+    #[command(flatten, next_help_heading = "Chat options")]
+    pub chat: super::chat::Args,
     #[command(subcommand)]
     pub command: Option<Command>,
 }
@@ -62,31 +63,41 @@ impl Launcher {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
+    /// Talk with an agent in the terminal; this is what `qdsh` alone does
+    #[command(after_help = "Example:\n  qdsh --profile work chat --permission read-only")]
+    Chat(super::chat::Args),
     /// Run one task and print the answer
     Headless(headless::Args),
     /// Run a script that fans work out to many agents
-    #[command(subcommand)]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  qdsh workflow run examples/audit.js --files 'src/**/*.rs'"
+    )]
     Workflow(workflow::Command),
     /// List, read and fork stored sessions
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  qdsh session list")]
     Session(super::session::Command),
     /// Check the configuration, the key, the sandbox and the skills
+    #[command(after_help = "Example:\n  qdsh doctor")]
     Doctor,
     /// List, create, check and test presets
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  qdsh preset list")]
     Preset(super::preset::Command),
     /// List and check skills
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  qdsh skill list")]
     Skill(super::skill::Command),
     /// Add and remove the bundles and plugins of a profile
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  qdsh plugin add ./my-bundle")]
     Plugin(super::plugin::Command),
     /// Look into the configuration
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  qdsh config explain agent-default-model")]
     Config(config::Command),
+    /// Print a script that completes qdsh's commands and flags in a shell
+    #[command(after_help = "Example:\n  source <(qdsh completions bash)")]
+    Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 pub(super) struct AgentFlags {
     /// The preset to run: an id from `qdsh preset list`, or the path of its folder
     #[arg(long, value_name = "ID|DIR")]
@@ -103,4 +114,10 @@ impl From<AgentFlags> for Choices {
     fn from(AgentFlags { preset, permission, model }: AgentFlags) -> Self {
         Self { preset, permission, model }
     }
+}
+
+pub(super) fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "qdsh", &mut script);
+    String::from_utf8_lossy(&script).trim_end().to_owned()
 }

@@ -3,10 +3,10 @@
 use std::ffi::OsString;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
+use clap::{Args, CommandFactory, Parser};
 
-use super::Error;
 use super::args::{Cli, Command, Dump, Launcher};
+use super::{Error, chat};
 use crate::config::{Frontend, Profile, suggest};
 
 pub(super) enum Request {
@@ -29,18 +29,21 @@ pub(super) fn read() -> (Launcher, Request) {
     }
     let is_for_app = names_profile || (has_profile && !is_command);
     let app_words = is_for_app.then(|| std::mem::take(&mut words));
-    let Cli { launcher, command } = parse(flags.into_iter().chain(words));
-    let has_more = command.is_some() || app_words.as_ref().is_some_and(|words| !words.is_empty());
+    let Cli { launcher, chat, command } = parse(flags.into_iter().chain(words));
+    let has_chat_flags = chat != chat::Args::default();
+    let has_more =
+        has_chat_flags || command.is_some() || app_words.as_ref().is_some_and(|words| !words.is_empty());
     let request = match (launcher.dump(), command, app_words) {
         (Some(_), ..) if has_more => Cli::command()
             .error(ErrorKind::ArgumentConflict, "a dump starts nothing, so it takes no other arguments")
             .exit(),
         (Some(dump), ..) => Request::Dump(dump),
+        (None, Some(_), _) if has_chat_flags => Cli::command()
+            .error(ErrorKind::ArgumentConflict, "a command's own flags go after its name")
+            .exit(),
         (None, Some(command), _) => Request::Command(command),
         (None, None, Some(words)) => Request::App(words),
-        (None, None, None) => {
-            Cli::command().error(ErrorKind::MissingSubcommand, "name a profile or a command").exit()
-        }
+        (None, None, None) => Request::Command(Command::Chat(chat)),
     };
     (launcher, request)
 }
@@ -77,7 +80,8 @@ fn parse(args: impl Iterator<Item = OsString>) -> Cli {
 /// The launcher's flags, wherever they stand before `--`, and the other arguments.
 /// clap alone would forget a `--patch` before a command once it met one after it.
 fn split(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Vec<OsString>) {
-    let (launcher, mut flags, mut words) = (Cli::command(), Vec::new(), Vec::new());
+    let launcher = Launcher::augment_args(clap::Command::new("qdsh"));
+    let (mut flags, mut words) = (Vec::new(), Vec::new());
     while let Some(arg) = args.next() {
         let flag = name_of(&arg)
             .and_then(|name| launcher.get_arguments().find(|flag| flag.get_long() == Some(name)));

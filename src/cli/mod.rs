@@ -1,6 +1,7 @@
 //! The command line. Results go to stdout, and everything else to stderr.
 
 mod args;
+mod chat;
 mod config;
 mod doctor;
 mod events;
@@ -67,6 +68,10 @@ async fn run(launcher: Launcher, request: Request, terminal: Terminal) -> Result
         Request::Command(command) => command,
     };
     match command {
+        Command::Chat(args) => chat::run(&app, args).await,
+        Command::Completions { shell } => {
+            Ok(terminal::print(&args::completions(shell)).map(|()| Exit::Done)?)
+        }
         Command::Config(command) => config::run(&app, command).await,
         Command::Headless(args) => headless::run(&app, args).await,
         Command::Plugin(command) => plugin::run(&app, command).await,

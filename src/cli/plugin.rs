@@ -10,6 +10,7 @@ use crate::install::{self, Target, Wanted};
 pub(super) enum Command {
     /// Install or update packages, creating the profile if need be. No install script runs
     #[command(visible_alias = "install")]
+    #[command(after_help = "Example:\n  qdsh plugin add ./my-bundle --profile work")]
     Add {
         /// ./FOLDER, ./FILE.tgz, a git URL, github:OWNER/REPO[#REF] or NAME[@VERSION]
         #[arg(required = true, value_name = "SOURCE")]
@@ -17,11 +18,13 @@ pub(super) enum Command {
     },
     /// Remove packages and their layers
     #[command(visible_aliases = ["rm", "uninstall"])]
+    #[command(after_help = "Example:\n  qdsh plugin remove my-bundle")]
     Remove {
         #[arg(required = true, value_name = "NAME")]
         names: Vec<String>,
     },
     /// Show what asks for a package
+    #[command(after_help = "Example:\n  qdsh plugin why my-bundle")]
     Why { name: String },
 }
 

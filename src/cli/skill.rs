@@ -8,8 +8,10 @@ use crate::config::Problems;
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     /// Show each skill, where it comes from, and those that it shadows
+    #[command(after_help = "Example:\n  qdsh skill list")]
     List,
     /// Report each skill that cannot load, with its cause and fix
+    #[command(after_help = "Example:\n  qdsh skill check")]
     Check,
 }
 

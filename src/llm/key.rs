@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::{Failure, code};
 
+const MISSING: &str = "no API key: ";
+
 #[derive(Clone)]
 pub(crate) struct Key {
     /// The environment variable to name in messages.
@@ -13,6 +15,13 @@ pub(crate) struct Key {
 }
 
 impl Key {
+    /// The variable that `failure` says is not set, if that is what it says.
+    pub(crate) fn missing_in(failure: &Failure) -> Option<&str> {
+        let rest =
+            failure.message.strip_prefix(MISSING).filter(|_| failure.code == code::MISSING_CREDENTIAL)?;
+        rest.split(' ').next()
+    }
+
     /// The key, fit to go in a header.
     pub(crate) fn resolve(&self) -> Result<String, Failure> {
         let variable = &self.variable;
@@ -20,7 +29,7 @@ impl Key {
         match found.trim() {
             "" => Err(Failure::new(
                 code::MISSING_CREDENTIAL,
-                format!("no API key: {variable} is not set. Set it with `export {variable}=...`"),
+                format!("{MISSING}{variable} is not set. Set it with `export {variable}=...`"),
             )),
             key if key.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(key.to_owned()),
             _ => Err(Failure::new(

@@ -11,20 +11,24 @@ use crate::compose::presets::Catalog;
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     /// Show each preset, where it comes from, and why it is broken if it is
+    #[command(after_help = "Example:\n  qdsh preset list")]
     List,
     /// Create a preset with a guard and a test
+    #[command(after_help = "Example:\n  qdsh preset new ./careful")]
     New {
         /// An id for a preset in $DSH_HOME/.agent-presets, or the path of a new folder
         #[arg(value_name = "ID|DIR")]
         preset: String,
     },
     /// Mount a preset, and show its tools, its prompt sections and what they cost
+    #[command(after_help = "Example:\n  qdsh preset check standard")]
     Check {
         /// An id, or the path of a preset's folder
         #[arg(value_name = "ID|DIR")]
         preset: String,
     },
     /// Run the scripted turns in a preset's tests folder
+    #[command(after_help = "Example:\n  qdsh preset test ./careful")]
     Test {
         /// An id, or the path of a preset's folder
         #[arg(value_name = "ID|DIR")]

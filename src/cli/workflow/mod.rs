@@ -22,11 +22,13 @@ pub(super) enum Command {
     #[command(after_help = "Example:\n  qdsh workflow list")]
     List,
     /// List the runs, newest first, with their status and size on disk
+    #[command(after_help = "Example:\n  qdsh workflow runs --json")]
     Runs(runs::Args),
     /// Report on a run and each of its children
     #[command(after_help = "Example:\n  qdsh workflow show run-5f3a9c21 --html > report.html")]
     Show(show::Args),
     /// Delete runs, with their journals and transcripts
+    #[command(after_help = "Example:\n  qdsh workflow remove run-5f3a9c21")]
     Remove(runs::RemoveArgs),
 }
 

@@ -1,0 +1,153 @@
+//! The line editor. It blocks, so it reads on a thread while agents and their jobs go on.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use console::{Term, measure_text_width, style};
+use parking_lot::Mutex;
+use rustix::process::{Signal, getpid, kill_process};
+use rustyline::error::ReadlineError;
+use rustyline::history::FileHistory;
+use rustyline::{CompletionType, Config, ExternalPrinter};
+use tokio::task::JoinHandle;
+
+use super::completion::{Assistant, Menu, Phase, Shared};
+use super::screen::width;
+use crate::config::Environment;
+
+const HISTORY_LINES: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Message,
+    /// It stays out of the history.
+    Answer,
+}
+
+pub(super) enum Input {
+    Line(String),
+    Interrupted {
+        was_blank: bool,
+    },
+    End,
+    /// The prompt was taken back.
+    Withdrawn,
+}
+
+pub(super) struct Editor {
+    lines: Arc<Mutex<rustyline::Editor<Assistant, FileHistory>>>,
+    shared: Arc<Mutex<Shared>>,
+    env: Arc<Environment>,
+    prompt: String,
+    reading: Option<JoinHandle<rustyline::Result<String>>>,
+    /// While it has a printer, rustyline notices a signal whichever thread receives it.
+    _printer: Option<Box<dyn ExternalPrinter>>,
+}
+
+fn history_file(env: &Environment) -> PathBuf {
+    env.home.state().join("history")
+}
+
+impl Editor {
+    pub(super) fn new(env: &Arc<Environment>) -> io::Result<Self> {
+        let config = Config::builder()
+            .completion_type(CompletionType::List)
+            .completion_show_all_if_ambiguous(true)
+            .history_ignore_space(true)
+            .max_history_size(HISTORY_LINES);
+        let mut lines = config
+            .and_then(|config| rustyline::Editor::with_config(config.build()))
+            .map_err(io::Error::other)?;
+        let shared = Arc::<Mutex<Shared>>::default();
+        lines.set_helper(Some(Assistant(shared.clone())));
+        let history = history_file(env);
+        if history.exists()
+            && let Err(error) = lines.load_history(&history)
+        {
+            env.warnings.warn(format!("cannot read {}: {error}", history.display()));
+        }
+        // A dumb terminal has none, and no editing either.
+        let _printer = lines.create_external_printer().ok().map(|printer| Box::new(printer) as _);
+        let lines = Arc::new(Mutex::new(lines));
+        Ok(Self { lines, shared, env: env.clone(), prompt: String::new(), reading: None, _printer })
+    }
+
+    pub(super) fn offer(&self, menu: Menu) {
+        self.shared.lock().menu = menu;
+    }
+
+    /// Shows the prompt. A read that could not be withdrawn goes on in its place.
+    pub(super) fn begin(&mut self, prompt: &str, purpose: Purpose, draft: String) {
+        if self.reading.is_some() {
+            return;
+        }
+        prompt.clone_into(&mut self.prompt);
+        self.shared.lock().reset();
+        let (lines, shared, env) = (self.lines.clone(), self.shared.clone(), self.env.clone());
+        let prompt = (prompt.to_owned(), style(prompt).cyan().bold().to_string());
+        self.reading = Some(tokio::task::spawn_blocking(move || {
+            let mut lines = lines.lock();
+            let read = lines.readline_with_initial(&prompt, (&draft, ""));
+            shared.lock().phase = Phase::Over;
+            let line = shared.lock().without_continuations(&read?);
+            if purpose == Purpose::Message && lines.add_history_entry(&line)? {
+                let history = history_file(&env);
+                let made = std::fs::create_dir_all(env.home.state()).map_err(ReadlineError::from);
+                if let Err(error) = made.and_then(|()| lines.append_history(&history)) {
+                    env.warnings.warn(format!("cannot write {}: {error}", history.display()));
+                }
+            }
+            Ok(line)
+        }));
+    }
+
+    /// Waits for the read that has begun. Dropping the future loses nothing.
+    pub(super) async fn input(&mut self) -> io::Result<Input> {
+        let Some(reading) = &mut self.reading else { return Ok(Input::Withdrawn) };
+        let read = reading.await;
+        self.reading = None;
+        match read? {
+            Ok(line) => Ok(Input::Line(line)),
+            Err(ReadlineError::Eof) => Ok(Input::End),
+            Err(ReadlineError::Interrupted) => {
+                Ok(Input::Interrupted { was_blank: self.shared.lock().line.is_empty() })
+            }
+            Err(ReadlineError::Io(error)) if error.kind() == io::ErrorKind::InvalidData => {
+                self.env.warnings.warn("the terminal sent text that is not UTF-8; set its encoding to UTF-8");
+                Ok(Input::Interrupted { was_blank: false })
+            }
+            Err(error) => Err(io::Error::other(format!("cannot read from the terminal: {error}"))),
+        }
+    }
+
+    /// Takes the prompt off the screen, and gives what had been typed at it. The user may finish first.
+    pub(super) async fn withdraw(&mut self) -> (Input, String) {
+        const ATTEMPTS: usize = 100;
+        for _ in 0..ATTEMPTS {
+            self.interrupt();
+            match tokio::time::timeout(Duration::from_millis(10), self.input()).await {
+                Ok(Ok(Input::Interrupted { .. })) => {
+                    let draft = self.shared.lock().line.clone();
+                    let shown = format!("{}{draft}", self.prompt);
+                    let rows = shown.split('\n').map(|line| measure_text_width(line) / width() + 1);
+                    let _ = Term::stdout().clear_last_lines(rows.sum());
+                    return (Input::Withdrawn, draft);
+                }
+                Ok(input) => return (input.unwrap_or(Input::End), String::new()),
+                Err(_) => {}
+            }
+        }
+        (Input::Withdrawn, String::new())
+    }
+
+    /// Only SIGINT ends a read from outside. rustyline handles it while editing; at other times it would end qdsh.
+    fn interrupt(&self) {
+        let mut shared = self.shared.lock();
+        if shared.phase == Phase::Editing {
+            shared.phase = Phase::Over;
+            let _ = kill_process(getpid(), Signal::INT);
+        }
+    }
+}
