@@ -2,6 +2,7 @@
 
 mod agent_services;
 mod bash;
+mod clients;
 mod code;
 mod context;
 mod contracts;

@@ -10,7 +10,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::inbox::Inbox;
-use super::{Created, Host, MaxDepth, Notice, Preset, Queue, Scope, Spec, turn};
+use super::{Created, Heritage, Host, MaxDepth, Notice, Preset, Queue, Scope, Spec, turn};
 use crate::llm::{Failure, Message, Route};
 use crate::session::{Body, Event, Session, Span};
 
@@ -133,6 +133,11 @@ impl Agent {
         let mut spec = self.spec.lock().clone();
         spec.permissions.sandbox = self.mode();
         spec.child(Some(self.id()))
+    }
+
+    /// It reaches the descendants that start from now on.
+    pub(crate) fn bequeath(&self, heritage: Heritage) {
+        self.spec.lock().heritage.push(heritage);
     }
 
     /// Queues a turn.

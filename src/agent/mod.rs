@@ -2,6 +2,7 @@
 //! Nothing here knows a feature by name.
 
 mod choices;
+mod directory;
 mod handle;
 mod hook;
 mod hooks;

@@ -73,7 +73,7 @@ impl Native for PresentTool {
         let fs = need::<dyn Fs>(&agent.scope)?;
         let mut lines = Vec::new();
         for Deliverable { path, .. } in &mut files {
-            let target = fs.resolve(path, &agent.cwd).await?;
+            let target = fs.resolve(path, &agent.directory()).await?;
             fs.stat_file(&target).await?.ok_or_else(|| target.not_found())?;
             // A front end may serve the file, so it must be one that the agent could read.
             fs.open(&target, &agent.policy(agent.mode())).await?;

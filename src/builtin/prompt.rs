@@ -43,16 +43,20 @@ impl Feature for SystemPrompt {
         variable("provider", |agent| agent.route().provider);
         variable("model", |agent| agent.route().model);
         variable("cwd", |agent| agent.session.header.cwd.clone());
-        scope.add(Context(Section::new(
-            "harness:workspace",
-            0.0,
-            "The workspace is {{cwd}}. Relative paths start there.",
-        )));
+        scope.add(Context(Section::new("harness:workspace", 0.0, Text::computed(whereabouts))));
         if !self.include_runtime_context {
             scope.add(NoRuntimeContext);
         }
         Ok(())
     }
+}
+
+fn whereabouts(agent: &Agent) -> String {
+    let start = match agent.directory() {
+        folder if folder == agent.cwd => "there".to_owned(),
+        folder => format!("in {}", folder.display()).replace("{{", "{ {"),
+    };
+    ["The workspace is {{cwd}}. Relative paths start ", &start, "."].concat()
 }
 
 /// A persona hides that of an outer scope, as its sections have the same names.

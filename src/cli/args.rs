@@ -89,6 +89,14 @@ pub(super) enum Command {
     /// Add and remove the bundles and plugins of a profile
     #[command(subcommand, after_help = "Example:\n  qdsh plugin add ./my-bundle")]
     Plugin(super::plugin::Command),
+    /// Serve the Python package deepseek-harness-sdk on stdin and stdout
+    #[command(
+        after_help = "Example, in Python:\n  DeepSeekHarness(dsh_bin=shutil.which('qdsh'), dsh_home='~/.dsh').run('Explain this repository')"
+    )]
+    Sdk,
+    /// Serve an editor over the Agent Client Protocol, on stdin and stdout
+    #[command(after_help = "Example, as the editor's agent command:\n  qdsh acp --permission read-only")]
+    Acp(AgentFlags),
     /// Look into the configuration
     #[command(subcommand, after_help = "Example:\n  qdsh config explain agent-default-model")]
     Config(config::Command),

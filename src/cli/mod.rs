@@ -12,6 +12,7 @@ mod plugin;
 mod preset;
 mod process;
 mod progress;
+mod rpc;
 mod session;
 mod skill;
 mod terminal;
@@ -77,6 +78,8 @@ async fn run(launcher: Launcher, request: Request, terminal: Terminal) -> Result
         Command::Plugin(command) => plugin::run(&app, command).await,
         Command::Preset(command) => preset::run(&app, command).await,
         Command::Session(command) => session::run(&app, command),
+        Command::Sdk => rpc::sdk(&app).await,
+        Command::Acp(flags) => rpc::acp(&app, flags).await,
         Command::Skill(command) => skill::run(&app, command).await,
         Command::Doctor => doctor::run(&app).await,
         Command::Workflow(command) => workflow::run(&app, command).await,

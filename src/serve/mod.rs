@@ -3,14 +3,18 @@
 //! A [`Hub`] opens [`Conversation`]s. A front end sends to one, [follows](Conversation::follow) its [`Update`]s,
 //! answers what it [asks](Ask), and cancels its turns.
 
+pub(crate) mod acp;
 mod asks;
 mod card;
 mod conversation;
 mod feed;
 mod hub;
+pub(crate) mod sdk;
+mod stdio;
 
 pub(crate) use asks::{Ask, Response, Wanted};
 pub(crate) use card::{Card, Kind};
 pub(crate) use conversation::Conversation;
 pub(crate) use feed::{Following, Partial, Update};
 pub(crate) use hub::{Hub, Opening};
+pub(crate) use stdio::Output;

@@ -1,6 +1,7 @@
 //! The test kit: a [`World`] to run qdsh in, and a fake model that answers each [`Request`] with a [`Reply`].
 
 mod model;
+mod peer;
 mod process;
 mod registry;
 mod reply;
@@ -9,6 +10,7 @@ mod site;
 mod wire;
 mod world;
 
+pub use peer::Peer;
 pub use process::{Run, wait_until};
 pub use registry::{Registry, tarball};
 pub use reply::{Reply, bash, call, done, echo, edit, read, status, text, write};

@@ -37,7 +37,7 @@ impl<'a> Change<'a> {
         policy: Policy,
     ) -> Result<Self, ToolError> {
         let fs = need::<dyn Fs>(scope)?;
-        let target = fs.resolve(path, &call.agent.cwd).await?;
+        let target = fs.resolve(path, &call.agent.directory()).await?;
         let (mut expect, mut before) = (Expect::Nothing, None);
         let found = fs.stat_file(&target).await?;
         observed::check(Intent { call: call.clone(), target: target.clone(), purpose }, found.as_ref())

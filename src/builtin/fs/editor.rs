@@ -81,7 +81,7 @@ impl Native for Editor {
             Command::Create => {
                 let text = required(args.file_text, "file_text")?;
                 let fs = need::<dyn Fs>(&self.scope)?;
-                let target = fs.resolve(&args.path, &agent.cwd).await?;
+                let target = fs.resolve(&args.path, &agent.directory()).await?;
                 if fs.stat(&target).await?.is_some() {
                     return Err(
                         target.error("INVALID_ARGS", "it exists already, and `create` replaces nothing")
@@ -111,7 +111,7 @@ impl Native for Editor {
 impl Editor {
     async fn view(&self, call: &Arc<Call>, path: &str, range: Option<&[i64]>) -> Result<String, ToolError> {
         let (agent, fs) = (&call.agent, need::<dyn Fs>(&self.scope)?);
-        let target = fs.resolve(path, &agent.cwd).await?;
+        let target = fs.resolve(path, &agent.directory()).await?;
         if fs.stat(&target).await?.is_some_and(|info| info.kind == FileKind::Directory) {
             if range.is_some() {
                 return Err(target.error("INVALID_ARGS", "it is a folder, which has no view_range"));

@@ -30,7 +30,7 @@ impl Native for ReadImage {
 
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         let (agent, fs) = (&call.agent, need::<dyn Fs>(&self.0)?);
-        let target = fs.resolve(&args.file_path, &agent.cwd).await?;
+        let target = fs.resolve(&args.file_path, &agent.directory()).await?;
         let info = observed::find(&fs, call, &target).await?;
         let reader = fs.open(&target, &agent.read_policy()).await?;
         let image = target.blocking(|| {

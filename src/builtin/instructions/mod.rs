@@ -80,7 +80,7 @@ fn note_touch(agent: &Arc<Agent>, notice: &Notice<'_>) {
         && result.error.is_none()
         && matches!(call.name.as_str(), "read" | "write" | "edit")
         && let Some(path) = call.arguments["file_path"].as_str()
-        && let Some(folder) = agent.cwd.join(path).parent()
+        && let Some(folder) = agent.directory().join(path).parent()
         // A child has had the files of its own folder, and hundreds of children need not each look again.
         && !(agent.is_child() && call.name == "read" && folder == agent.cwd)
     {

@@ -76,7 +76,7 @@ impl Searcher {
         path: Option<&str>,
         search: impl FnOnce(&Tree) -> T + Send + 'static,
     ) -> Result<T, ToolError> {
-        let (fs, cwd) = (need::<dyn Fs>(&self.scope)?, call.agent.cwd.clone());
+        let (fs, cwd) = (need::<dyn Fs>(&self.scope)?, call.agent.directory());
         let root = fs.resolve(path.filter(|path| !path.is_empty()).unwrap_or("."), &cwd).await?;
         fs.stat(&root).await?.ok_or_else(|| root.not_found())?;
         let tree = Tree {

@@ -84,7 +84,7 @@ impl Native for Bash {
             .timeout_ms
             .map_or(limits.timeout, |ms| Duration::from_millis(ms.get()))
             .min(limits.max_timeout);
-        let cwd = args.workdir.map_or_else(|| agent.cwd.clone(), |folder| agent.cwd.join(folder));
+        let cwd = args.workdir.map_or_else(|| agent.directory(), |folder| agent.directory().join(folder));
         let mut env = BTreeMap::new();
         for variables in agent.scope.all::<Arc<dyn Variables>>() {
             env.extend(variables.of(call).await?);

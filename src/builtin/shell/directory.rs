@@ -1,4 +1,4 @@
-//! dsh's row for a tool that moves the working directory. Here the sandbox is drawn around it, so it stays.
+//! dsh's row for a tool that moves the working directory. Here only a client moves it.
 
 use schemars::JsonSchema;
 use serde::Deserialize;

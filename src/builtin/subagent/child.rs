@@ -115,7 +115,9 @@ impl Profile {
         if provider.forks {
             session.seed(&parent.session.events_from(0));
         }
-        Agent::create(spec, session, |scope| self.prepare(scope)).await
+        let child = Agent::create(spec, session, |scope| self.prepare(scope)).await?;
+        child.enter(&if self.cwd.is_some() { child.cwd.clone() } else { parent.directory() })?;
+        Ok(child)
     }
 
     /// Makes the child of an earlier process again from its log.
@@ -141,8 +143,12 @@ fn log_path(spec: &Spec, id: &str) -> PathBuf {
 /// A child may write in its workspace, so that must not reach where its parent may not.
 fn workspace(parent: &Agent, cwd: &Path) -> Result<PathBuf, Failure> {
     let unusable = |cause: &str| Failure::new("INVALID_CWD", format!("cwd {}: {cause}", cwd.display()));
-    let folder =
-        parent.cwd.join(cwd).join(".").canonicalize().map_err(|error| unusable(&error.to_string()))?;
+    let folder = parent
+        .directory()
+        .join(cwd)
+        .join(".")
+        .canonicalize()
+        .map_err(|error| unusable(&error.to_string()))?;
     if parent.mode() != Mode::DangerFullAccess && !folder.starts_with(&parent.cwd) {
         return Err(unusable("it is outside the workspace of a sandboxed parent"));
     }

@@ -66,7 +66,7 @@ impl Hook for Ended {
 }
 
 impl Ended {
-    pub(super) fn new(child: &Agent, run: Began, error: Option<Failure>) -> Self {
+    pub(crate) fn new(child: &Agent, run: Began, error: Option<Failure>) -> Self {
         let stop_reason = match error.as_ref().map(|failure| failure.code.as_str()) {
             None => "completed",
             Some("ABORTED") => "aborted",

@@ -71,7 +71,7 @@ impl TerminalBash {
         Launch {
             program: self.shell_path.as_deref().filter(|path| !path.is_empty()).unwrap_or("bash").into(),
             args: vec!["--noprofile".into(), "--norc".into()],
-            cwd: agent.cwd.clone(),
+            cwd: agent.directory(),
             env: command_env(&agent.host().env, &agent.scope, &policy),
             policy: Some(policy),
             pipe_stdin: true,

@@ -1,0 +1,68 @@
+//! Approvals and questions, both as permission requests.
+
+use std::sync::Arc;
+
+use super::wire::PermissionOptionKind::{AllowOnce, RejectOnce};
+use super::wire::{PermissionOption, ToolCallUpdateFields};
+use super::{Peer, updates, wire};
+use crate::builtin::questions::{Answer, Intent, Question};
+use crate::serve::{Ask, Conversation, Response, Wanted};
+
+const ALLOW: &str = "allow-once";
+const REJECT: &str = "reject-once";
+
+pub(super) async fn put(conversation: &Conversation, peer: &Peer, ask: Arc<Ask>) {
+    let choose = async |shown: ToolCallUpdateFields, options: Vec<PermissionOption>| {
+        let call = wire::ToolCallUpdate::new(ask.call_id.clone(), shown);
+        let request = wire::RequestPermissionRequest::new(conversation.id().to_owned(), call, options);
+        match peer.send_request(request).block_task().await.ok()?.outcome {
+            wire::RequestPermissionOutcome::Selected(selected) => Some(selected.option_id.0),
+            _ => None,
+        }
+    };
+    let response = async {
+        Some(match &ask.wanted {
+            Wanted::Approval { tool, arguments, reason } => {
+                let shown = ToolCallUpdateFields::new()
+                    .title(updates::title(tool, arguments))
+                    .raw_input(arguments.clone())
+                    .content(vec![reason.clone().into()]);
+                let options = vec![
+                    PermissionOption::new(ALLOW, "Allow once", AllowOnce),
+                    PermissionOption::new(REJECT, "Reject", RejectOnce),
+                ];
+                if &*choose(shown, options).await? == ALLOW { Response::Allow } else { Response::Reject }
+            }
+            Wanted::Answers { questions } => {
+                let mut answers = Vec::new();
+                for question in questions {
+                    let index: usize = choose(shown(question), options(question)).await?.parse().ok()?;
+                    let selected = vec![question.options.get(index)?.label.clone()];
+                    answers.push(Answer { id: question.id.clone(), selected, custom: None });
+                }
+                Response::Answers { answers }
+            }
+        })
+    };
+    // It is refused only if the turn has been cancelled meanwhile.
+    let _ = conversation.answer(ask.id, response.await.unwrap_or(Response::Dismiss));
+}
+
+fn shown(question: &Question) -> ToolCallUpdateFields {
+    let notes = question.options.iter().filter_map(|choice| {
+        choice.description.as_ref().map(|description| format!("{}: {description}", choice.label))
+    });
+    let content: Vec<wire::ToolCallContent> =
+        question.detail.clone().into_iter().chain(notes).map(Into::into).collect();
+    ToolCallUpdateFields::new().title(question.question.clone()).content(content)
+}
+
+/// A permission request has no room for words of the user's own, so the last option dismisses it.
+fn options(question: &Question) -> Vec<PermissionOption> {
+    let choices = question.options.iter().enumerate().map(|(index, choice)| {
+        let declines =
+            matches!(&question.intent, Some(Intent::PlanReview { approve }) if *approve != choice.label);
+        PermissionOption::new(index.to_string(), &choice.label, if declines { RejectOnce } else { AllowOnce })
+    });
+    choices.chain([PermissionOption::new(REJECT, "Answer in a message", RejectOnce)]).collect()
+}

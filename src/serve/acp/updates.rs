@@ -1,0 +1,185 @@
+//! What happens in a session, in the protocol's terms.
+
+use std::mem::take;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::wire::{self, ContentBlock, ContentChunk, SessionUpdate, ToolCallContent, ToolCallStatus};
+use crate::agent::Agent;
+use crate::builtin::commands::Usage;
+use crate::llm::{Block, Message};
+use crate::serve::{Card, Kind, Partial, Update};
+use crate::session::{Answered, Body, Called, Event};
+
+const TITLE_CHARS: usize = 200;
+
+pub(super) struct Narrator<'a> {
+    agent: &'a Agent,
+    /// What the client has of the reply under way.
+    streamed: Partial,
+}
+
+impl<'a> Narrator<'a> {
+    pub(super) fn new(agent: &'a Agent) -> Self {
+        Self { agent, streamed: Partial::default() }
+    }
+
+    pub(super) fn tell(&mut self, update: Update) -> Vec<SessionUpdate> {
+        Vec::from_iter(match update {
+            Update::Event(event) => return self.event(&event),
+            Update::Text(text) => {
+                self.streamed.text.push_str(&text);
+                said(text)
+            }
+            Update::Reasoning(text) => {
+                self.streamed.reasoning.push_str(&text);
+                thought(text)
+            }
+            // The protocol cannot take words back.
+            Update::Retry(failure) if !take(&mut self.streamed).text.is_empty() => {
+                said(format!("\n\n[The reply broke off, and starts again: {failure}]\n\n"))
+            }
+            Update::Retry(failure) => thought(format!("\n\nRetrying: {failure}\n\n")),
+            Update::Status(_) | Update::Asked(_) | Update::Settled(_) => None,
+        })
+    }
+
+    /// An event of the past, which includes the user's side.
+    pub(super) fn recall(&mut self, event: &Event) -> Vec<SessionUpdate> {
+        match &event.body {
+            Body::User(message) if message.source.is_user() && event.replaces.is_none() => content(message)
+                .map(|block| SessionUpdate::UserMessageChunk(ContentChunk::new(block)))
+                .collect(),
+            _ => self.event(event),
+        }
+    }
+
+    fn event(&mut self, event: &Event) -> Vec<SessionUpdate> {
+        match &event.body {
+            // A shorter form of the past, for the model alone.
+            _ if event.replaces.is_some() => Vec::new(),
+            Body::Assistant(responded) => self.rest_of(&responded.message),
+            Body::StepEnd(_) => {
+                self.streamed = Partial::default();
+                Vec::new()
+            }
+            Body::Call(called) => vec![SessionUpdate::ToolCall(self.call(called))],
+            Body::Result(answered) => vec![SessionUpdate::ToolCallUpdate(self.result(answered))],
+            Body::Other { kind, data } if kind == "todo/write" => {
+                Vec::from_iter(data.get("todos").and_then(plan))
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// A reply that a plugin made, or one from the log, has not been streamed.
+    fn rest_of(&mut self, reply: &Message) -> Vec<SessionUpdate> {
+        let (streamed, mut whole) = (take(&mut self.streamed), Partial::default());
+        for block in &reply.content {
+            match block {
+                Block::Text { text } => whole.text.push_str(text),
+                Block::Reasoning { text, .. } => whole.reasoning.push_str(text),
+                Block::Image { .. } | Block::ToolCall(_) => {}
+            }
+        }
+        let rest = |whole: &str, sent: &str| match whole.strip_prefix(sent) {
+            Some(rest) => rest.to_owned(),
+            None if sent.contains(whole) => String::new(),
+            None => format!("\n\n{whole}"),
+        };
+        let reasoning = thought(rest(&whole.reasoning, &streamed.reasoning));
+        reasoning.into_iter().chain(said(rest(&whole.text, &streamed.text))).collect()
+    }
+
+    fn call(&self, Called { call_id, name, arguments, .. }: &Called) -> wire::ToolCall {
+        let arguments = serde_json::from_str(arguments).unwrap_or_else(|_| Value::from(arguments.as_str()));
+        let Card { kind, path, .. } = Card::of(name, &arguments);
+        let kind = match kind {
+            Kind::Read => wire::ToolKind::Read,
+            Kind::Edit => wire::ToolKind::Edit,
+            Kind::Search => wire::ToolKind::Search,
+            Kind::Execute => wire::ToolKind::Execute,
+            Kind::Fetch => wire::ToolKind::Fetch,
+            Kind::Other => wire::ToolKind::Other,
+        };
+        let location = path.map(|path| wire::ToolCallLocation::new(self.agent.directory().join(path)));
+        wire::ToolCall::new(call_id.clone(), title(name, &arguments))
+            .name(name.clone())
+            .kind(kind)
+            .status(ToolCallStatus::InProgress)
+            .locations(Vec::from_iter(location))
+            .raw_input(arguments)
+    }
+
+    fn result(&self, Answered { message, meta, .. }: &Answered) -> wire::ToolCallUpdate {
+        let change = meta.as_ref().and_then(|meta| meta["path"].as_str().zip(meta["diff"].as_str()));
+        let diffs = change.map(|(path, diff)| hunks(&self.agent.directory().join(path), diff));
+        let shown = diffs.filter(|diffs| !diffs.is_empty());
+        let fields = wire::ToolCallUpdateFields::new()
+            .status(if message.is_error { ToolCallStatus::Failed } else { ToolCallStatus::Completed })
+            .content(shown.unwrap_or_else(|| content(message).map(Into::into).collect()));
+        wire::ToolCallUpdate::new(message.tool_call_id.clone().unwrap_or_default(), fields)
+    }
+}
+
+pub(super) fn said(text: String) -> Option<SessionUpdate> {
+    (!text.is_empty()).then(|| SessionUpdate::AgentMessageChunk(ContentChunk::new(text.into())))
+}
+
+fn thought(text: String) -> Option<SessionUpdate> {
+    (!text.is_empty()).then(|| SessionUpdate::AgentThoughtChunk(ContentChunk::new(text.into())))
+}
+
+/// A command is never cut short, since a user may approve it by its title.
+pub(super) fn title(tool: &str, arguments: &Value) -> String {
+    let Card { kind, subject, .. } = Card::of(tool, arguments);
+    let room = if kind == Kind::Execute { usize::MAX } else { TITLE_CHARS };
+    format!("{tool} {}", subject.chars().take(room).collect::<String>()).trim_end().to_owned()
+}
+
+pub(super) fn commands(usages: Vec<Usage>) -> SessionUpdate {
+    let commands = usages.into_iter().map(|Usage { name, description, hint }| {
+        let input = (!hint.is_empty()).then(|| wire::UnstructuredCommandInput::new(hint));
+        wire::AvailableCommand::new(name, description)
+            .input(input.map(wire::AvailableCommandInput::Unstructured))
+    });
+    SessionUpdate::AvailableCommandsUpdate(wire::AvailableCommandsUpdate::new(commands.collect()))
+}
+
+fn content(message: &Message) -> impl Iterator<Item = ContentBlock> {
+    message.content.iter().filter_map(|block| match block {
+        Block::Text { text } => Some(text.clone().into()),
+        Block::Image { attachment } => {
+            Some(ContentBlock::Image(wire::ImageContent::new(&attachment.data, &attachment.media_type)))
+        }
+        Block::Reasoning { .. } | Block::ToolCall(_) => None,
+    })
+}
+
+fn plan(todos: &Value) -> Option<SessionUpdate> {
+    let entries = todos.as_array()?.iter().map(|todo| {
+        let status = serde_json::from_value(todo["status"].clone()).ok()?;
+        Some(wire::PlanEntry::new(todo["content"].as_str()?, wire::PlanEntryPriority::Medium, status))
+    });
+    Some(SessionUpdate::Plan(wire::Plan::new(entries.collect::<Option<_>>()?)))
+}
+
+/// The log holds a unified diff, and the protocol wants the text before and after. Each hunk gives one pair.
+fn hunks(path: &Path, diff: &str) -> Vec<ToolCallContent> {
+    let mut hunks: Vec<(String, String)> = Vec::new();
+    for line in diff.split_inclusive('\n') {
+        match (line.split_at_checked(1), hunks.last_mut()) {
+            (Some(("@", _)), _) => hunks.push(Default::default()),
+            (Some(("-", text)), Some((old, _))) => old.push_str(text),
+            (Some(("+", text)), Some((_, new))) => new.push_str(text),
+            (Some((" ", text)), Some((old, new))) => {
+                [old, new].into_iter().for_each(|side| side.push_str(text))
+            }
+            _ => {}
+        }
+    }
+    let pair =
+        |(old, new): (String, String)| wire::Diff::new(path, new).old_text((!old.is_empty()).then_some(old));
+    hunks.into_iter().map(pair).map(Into::into).collect()
+}

@@ -1,0 +1,119 @@
+//! The notifications. Unlike a conversation's updates, they cover its inbox and all its descendants.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use crate::agent::{Agent, Listener, Next, Notice, Order, Queue, Scope};
+use crate::builtin::subagent::{Began, Ended};
+use crate::llm::{Failure, Message};
+use crate::serve::Output;
+use crate::session::{Event, now_ms};
+
+#[derive(Clone)]
+pub(super) struct Relay {
+    output: Output,
+    /// The children whose parent will hear how they ended. The others, such as a workflow's, just go away.
+    subagents: Arc<Mutex<HashSet<String>>>,
+}
+
+impl Relay {
+    pub(super) fn new(output: Output) -> Self {
+        Self { output, subagents: Arc::default() }
+    }
+
+    pub(super) fn install(&self, scope: &Scope) {
+        let (relay, next_seq) = (self.clone(), Mutex::new(None));
+        scope.observe(move |agent, notice| relay.notice(agent, notice, &mut next_seq.lock()));
+        scope.listen::<Began>(Order::First, self.clone());
+        scope.listen::<Ended>(Order::First, self.clone());
+    }
+
+    fn notify(&self, method: &str, params: Value) {
+        self.output.send(&json!({ "jsonrpc": "2.0", "method": method, "params": params }));
+    }
+
+    fn notice(&self, agent: &Agent, notice: &Notice<'_>, next_seq: &mut Option<u64>) {
+        let (id, parent) = (agent.id(), agent.session.header.parent_session.as_deref());
+        let next_seq = next_seq.get_or_insert_with(|| {
+            if parent.is_some() {
+                self.notify("subagent.started", json!({ "parentSessionId": parent, "childSessionId": id }));
+            }
+            if let Notice::Event(event) = notice { event.seq } else { agent.session.next_seq() }
+        });
+        let send = |event: Value| self.notify("session.event", json!({ "sessionId": id, "event": event }));
+        // Plugins append from another thread, so notices of events can cross. The log has the order.
+        for event in agent.session.events_from(*next_seq) {
+            *next_seq += 1;
+            send(shown(&event));
+        }
+        match *notice {
+            Notice::Inserted(message, queue) => send(receipt(agent, message, queue)),
+            Notice::Status(status) => {
+                self.notify("session.status", json!({ "sessionId": id, "status": status }))
+            }
+            Notice::Disposed => {
+                if let (Some(parent), false) = (parent, self.subagents.lock().remove(id)) {
+                    let run = Began { run_id: id.into(), id: id.into(), provider: "spawn".into() };
+                    self.finished(parent, &Ended::new(agent, run, agent.answer().err()));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn finished(&self, parent: &str, Ended { run, stop_reason, last_assistant_message, error, .. }: &Ended) {
+        let params = json!({
+            "provider": run.provider,
+            "agentId": run.id,
+            "parentSessionId": parent,
+            "childSessionId": run.id,
+            "status": if error.is_none() { "ok" } else { "error" },
+            "stopReason": stop_reason,
+            "lastAssistantMessage": last_assistant_message,
+        });
+        self.notify("subagent.finished", params);
+    }
+}
+
+fn shown(Event { seq, time, body, replaces }: &Event) -> Value {
+    let mut event = json!({ "type": body.kind(), "seq": seq, "time": time, "data": body });
+    if body.message().is_some() {
+        event["surfaceOp"] = match replaces {
+            Some(span) => json!({ "op": "replace", "startSeq": span.start, "endSeq": span.end }),
+            None => json!("append"),
+        };
+    }
+    event
+}
+
+/// The client counts a run from this event. The log does not hold the inbox, so it has no `seq`.
+fn receipt(agent: &Agent, message: &Message, queue: Queue) -> Value {
+    let start = agent.waiting(queue).iter().position(|waiting| waiting.id == message.id).unwrap_or_default();
+    let data = json!({ "target": queue, "start": start, "inserted": [message] });
+    json!({ "type": "agent/inbox/spliced", "time": now_ms(), "data": data })
+}
+
+#[async_trait]
+impl Listener<Began> for Relay {
+    async fn handle(&self, _: &Arc<Agent>, hook: &mut Began, next: Next<'_, Began>) -> Result<(), Failure> {
+        self.subagents.lock().insert(hook.id.clone());
+        next.run(hook).await
+    }
+}
+
+#[async_trait]
+impl Listener<Ended> for Relay {
+    async fn handle(
+        &self,
+        parent: &Arc<Agent>,
+        hook: &mut Ended,
+        next: Next<'_, Ended>,
+    ) -> Result<(), Failure> {
+        self.finished(parent.id(), hook);
+        next.run(hook).await
+    }
+}
