@@ -3,6 +3,7 @@
 mod agent_services;
 mod bash;
 mod clients;
+mod chat;
 mod code;
 mod context;
 mod contracts;
@@ -15,6 +16,7 @@ mod examples;
 mod expressions;
 mod files;
 mod gaps;
+mod help;
 mod images;
 mod install;
 mod instructions;

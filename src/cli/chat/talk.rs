@@ -47,10 +47,16 @@ impl<'a> Chat<'a> {
         app: &'a App,
         hub: &'a Hub,
         folder: Option<Folder>,
-        choices: Choices,
+        mut choices: Choices,
     ) -> Result<Self, Error> {
+        let is_stored = folder.is_some();
         let opening = Opening { folder, choices: choices.clone(), ..Opening::default() };
         let conversation = start(app, hub, opening).await?;
+        if is_stored {
+            let route = conversation.agent.route();
+            choices.model = Some(format!("{}/{}", route.provider, route.model));
+            choices.preset.get_or_insert_with(|| conversation.agent.preset.id.clone());
+        }
         // Paths are completed from here, and a stored session has a workspace of its own.
         std::env::set_current_dir(&conversation.agent.cwd)?;
         let Following { events, updates, .. } = conversation.follow();
@@ -218,6 +224,10 @@ impl<'a> Chat<'a> {
                 biased;
                 _ = ticks.tick() => {
                     if self.keyboard.poll()? {
+                        // A turn reports its own end; a command does not.
+                        if is_working && conversation.agent.status() == Status::Idle {
+                            self.view.stopped();
+                        }
                         work.set(None);
                         conversation.cancel();
                     }

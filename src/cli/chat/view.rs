@@ -14,8 +14,11 @@ use crate::cli::terminal::{inert, one_line};
 use crate::llm::{Block, Message};
 use crate::serve::{Card, Update};
 use crate::session::{Answered, Body, Event, TurnEnd};
+use crate::workflow::counted;
 
 const DIFF_LINES: usize = 60;
+/// How the shell tools report a command that did not succeed.
+const BAD_ENDS: [&str; 4] = ["[exit code", "[timed out", "[killed by", "[shell killed"];
 const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
 
 pub(super) struct View {
@@ -97,6 +100,10 @@ impl View {
         self.busy_since = None;
     }
 
+    pub(super) fn stopped(&mut self) {
+        self.warn("Stopped.");
+    }
+
     fn add_text(&mut self, piece: &str) {
         self.print_reasoning(self.reasoning.len());
         self.text.push_str(piece);
@@ -159,7 +166,7 @@ impl View {
                 self.calls.clear();
                 match ended.reason.clone().into_result() {
                     Ok(()) => {}
-                    Err(_) if ended.reason == TurnEnd::Aborted => self.warn("Stopped."),
+                    Err(_) if ended.reason == TurnEnd::Aborted => self.stopped(),
                     Err(failure) => self.screen.error(&failure.message),
                 }
             }
@@ -185,7 +192,7 @@ impl View {
         let Some(call) = self.calls.shift_remove(id) else { return };
         let text = result.message.text();
         // To the model, a command that fails is a result like any other.
-        let exit = text.lines().next_back().filter(|line| line.starts_with("[exit code"));
+        let exit = text.lines().rev().take(2).find(|line| BAD_ENDS.iter().any(|end| line.starts_with(end)));
         let fault = if result.message.is_error { Some(text.as_str()) } else { exit };
         let mark = if fault.is_some() { style("✗").red() } else { style("✓").green() };
         let mut lines = vec![format!("{mark} {call}")];
@@ -212,8 +219,8 @@ fn todo(task: &Value) -> String {
 }
 
 fn diff(changes: &str) -> Vec<String> {
-    let coloured = inert(changes);
-    let coloured = coloured.lines().take(DIFF_LINES).map(|line| match line.as_bytes().first() {
+    let changes = inert(changes);
+    let coloured = changes.lines().take(DIFF_LINES).map(|line| match line.as_bytes().first() {
         Some(b'+') => style(line).green(),
         Some(b'-') => style(line).red(),
         Some(b'@') => style(line).cyan(),
@@ -222,7 +229,7 @@ fn diff(changes: &str) -> Vec<String> {
     let mut lines: Vec<_> = coloured.map(|line| format!("  {line}")).collect();
     let more = changes.lines().count().saturating_sub(DIFF_LINES);
     if more > 0 {
-        lines.push(style(format!("  … {more} more")).dim().to_string());
+        lines.push(style(format!("  … and {}", counted(more, "more line"))).dim().to_string());
     }
     lines
 }

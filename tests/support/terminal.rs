@@ -1,0 +1,132 @@
+//! qdsh in a pseudo-terminal, with an emulator to say what a person would see.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::os::fd::{FromRawFd, OwnedFd};
+use std::process::Child;
+use std::ptr::null_mut;
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use rustix::termios::{LocalModes, tcgetattr};
+
+use super::process::HANG_GUARD;
+use super::{World, wait_until};
+
+/// Tall enough that nothing scrolls away.
+const ROWS: u16 = 200;
+
+/// Killed when dropped.
+pub struct Terminal {
+    child: Child,
+    keys: File,
+    columns: u16,
+    output: Arc<Mutex<Vec<u8>>>,
+}
+
+impl Terminal {
+    pub fn open(world: &World, columns: u16, args: &[&str]) -> Self {
+        let mut size = libc::winsize { ws_row: ROWS, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 };
+        let (mut master, mut slave) = (0, 0);
+        // SAFETY: the pointers are valid or null, and the two descriptors are new.
+        let ends = unsafe {
+            assert_eq!(libc::openpty(&mut master, &mut slave, null_mut(), null_mut(), &raw mut size), 0);
+            [master, slave].map(|fd| OwnedFd::from_raw_fd(fd))
+        };
+        // Unlike the originals, the copies are closed on exec.
+        let [keys, slave] = ends.map(|fd| File::from(fd.try_clone().unwrap()));
+        let end = || slave.try_clone().unwrap();
+        let mut command = world.command(env!("CARGO_BIN_EXE_qdsh"));
+        command.args(args).env("TERM", "xterm-256color").stdin(end()).stdout(end()).stderr(end());
+        let output = Arc::<Mutex<Vec<u8>>>::default();
+        let (mut source, sink) = (keys.try_clone().unwrap(), output.clone());
+        thread::spawn(move || {
+            let mut bytes = [0; 4096];
+            while let Ok(count @ 1..) = source.read(&mut bytes) {
+                sink.lock().unwrap().extend(&bytes[..count]);
+            }
+        });
+        Self { child: command.spawn().unwrap(), keys, columns, output }
+    }
+
+    /// Everything that was written, control sequences included.
+    pub fn raw(&self) -> String {
+        String::from_utf8_lossy(&self.output.lock().unwrap()).into_owned()
+    }
+
+    pub fn screen(&self) -> String {
+        let [rows, columns] = [ROWS, self.columns].map(|count| count.try_into().unwrap());
+        let mut emulator = vt100::Parser::new(rows, columns, 0);
+        emulator.process(&self.output.lock().unwrap());
+        let rows = emulator.screen().rows(0, self.columns).map(|row| row.trim_end().to_owned());
+        rows.collect::<Vec<_>>().join("\n").trim_end().to_owned()
+    }
+
+    #[track_caller]
+    fn wait(&self, wanted: &str, is_met: impl Fn(&str) -> bool) -> String {
+        let deadline = Instant::now() + HANG_GUARD;
+        loop {
+            let screen = self.screen();
+            if is_met(&screen) {
+                return screen;
+            }
+            assert!(Instant::now() < deadline, "gave up waiting for {wanted:?} in:\n{screen}");
+            thread::sleep(Duration::from_millis(10));
+        }
+    }
+
+    /// Waits for `text` to show, and returns the screen.
+    #[track_caller]
+    pub fn shows(&self, text: &str) -> String {
+        self.wait(text, |screen| screen.contains(text))
+    }
+
+    /// Waits until the line editor is reading, and the screen ends with `text`.
+    #[track_caller]
+    pub fn prompts(&self, text: &str) -> String {
+        // The editor has bracketed paste on for as long as it reads.
+        let is_reading = |raw: &str| raw.rfind("\x1b[?2004h") > raw.rfind("\x1b[?2004l");
+        self.wait(text, |screen| screen.ends_with(text) && is_reading(&self.raw()))
+    }
+
+    pub fn press(&self, keys: &str) {
+        (&self.keys).write_all(keys.as_bytes()).unwrap();
+    }
+
+    /// Types a line at the next empty prompt, and waits until it is taken.
+    #[track_caller]
+    pub fn say(&self, line: &str) {
+        self.prompts("\n>");
+        self.enter(line);
+    }
+
+    #[track_caller]
+    pub fn enter(&self, keys: &str) {
+        let reads = || self.raw().matches("\x1b[?2004l").count();
+        let before = reads();
+        self.press(&format!("{keys}\r"));
+        self.wait("the line to be taken", |_| reads() > before);
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    /// Also checks that the terminal is left as it was found.
+    #[track_caller]
+    pub fn exits(&mut self, code: i32) {
+        wait_until("qdsh exits", || self.child.try_wait().unwrap().is_some());
+        assert_eq!(self.child.wait().unwrap().code(), Some(code), "{}", self.screen());
+        let modes = tcgetattr(&self.keys).unwrap().local_modes;
+        assert!(modes.contains(LocalModes::ECHO | LocalModes::ICANON | LocalModes::ISIG));
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
