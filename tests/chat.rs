@@ -23,6 +23,10 @@ fn without_a_terminal_it_points_to_headless() {
     let world = World::new();
     world.run(&[]).exits(2).stderr.has("qdsh headless");
     world.run(&["--model", "other", "doctor"]).exits(2).stderr.has("after its name");
+    let world = world.env("TERM", "dumb");
+    let mut dumb = chat(&world);
+    dumb.exits(2);
+    dumb.shows("qdsh headless");
 }
 
 #[test]
@@ -213,10 +217,14 @@ fn a_turn_that_starts_by_itself_shows_and_keeps_the_draft() {
 fn a_workflow_shows_its_bars() {
     let world = World::new();
     let flow = json!({ "meta": { "name": "w", "description": "d" }, "script": "phase('Look'); return agent('Child')" });
-    world.model.attempts([call("workflow", flow), text("Hm").silent()]);
-    let chat = chat(&world);
-    chat.say("Go");
-    chat.shows("1 running").has("Look").lacks("Hm");
+    let replies = [call("workflow", flow), text("Hm").silent()];
+    world.model.answers(move |request| replies[usize::from(request.prompt().contains("Child"))].clone());
+    for (columns, bar) in [(100, "1 running"), (30, "\nLook       ─────────────── 0/1")]
+    {
+        let chat = Terminal::open(&world, columns, &[]);
+        chat.say("Go");
+        chat.shows(bar).lacks("Hm");
+    }
 }
 
 #[test]

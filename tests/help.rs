@@ -6,7 +6,8 @@ use crate::support::*;
 fn walk(world: &World, path: &[&str]) -> usize {
     let help = world.run(&[&["help"], path].concat()).ok().stdout.clone();
     let (about, examples) = help.split_once("\nExample").unwrap_or_else(|| panic!("no example in:\n{help}"));
-    examples.has("qdsh").has(&path.join(" "));
+    // The Python package starts `sdk` itself, so its example shows that package.
+    examples.has("qdsh").has(&path.join(" ").replace("sdk", "DeepSeekHarness"));
     let listed =
         about.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());

@@ -2,8 +2,8 @@
 
 mod agent_services;
 mod bash;
-mod clients;
 mod chat;
+mod clients;
 mod code;
 mod context;
 mod contracts;

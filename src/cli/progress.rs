@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use console::style;
+use console::{Term, style};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
@@ -11,6 +11,9 @@ use super::terminal::{Terminal, one_line};
 use crate::workflow::{Progress, Watcher};
 
 const BAR: &str = "{prefix:14!.bold} {bar:20.cyan/dim} {pos:>4}/{len:4} {wide_msg}";
+const NARROW_BAR: &str = "{prefix:10!.bold} {wide_bar:.cyan/dim} {pos}/{len}";
+/// The columns that [`BAR`] needs.
+const WIDE: u16 = 56;
 
 pub(super) fn watcher(terminal: &Terminal) -> Watcher {
     let display = Mutex::new(Display { terminal: terminal.clone(), runs: HashMap::new() });
@@ -100,8 +103,9 @@ impl Display {
     fn phase(&mut self, run: &str, title: &str) -> &mut Phase {
         let phases = self.runs.entry(run.to_owned()).or_default();
         let index = phases.iter().position(|phase| phase.title == title).unwrap_or_else(|| {
+            let template = if Term::stderr().size().1 < WIDE { NARROW_BAR } else { BAR };
             let look =
-                ProgressStyle::with_template(BAR).expect("the template is valid").progress_chars("━╸─");
+                ProgressStyle::with_template(template).expect("the template is valid").progress_chars("━╸─");
             let bar = self.terminal.bars.add(ProgressBar::new(0).with_style(look));
             let phase = Phase {
                 title: title.to_owned(),

@@ -39,7 +39,10 @@ impl Terminal {
         let [keys, slave] = ends.map(|fd| File::from(fd.try_clone().unwrap()));
         let end = || slave.try_clone().unwrap();
         let mut command = world.command(env!("CARGO_BIN_EXE_qdsh"));
-        command.args(args).env("TERM", "xterm-256color").stdin(end()).stdout(end()).stderr(end());
+        if command.get_envs().all(|(name, _)| name != "TERM") {
+            command.env("TERM", "xterm-256color");
+        }
+        command.args(args).stdin(end()).stdout(end()).stderr(end());
         let output = Arc::<Mutex<Vec<u8>>>::default();
         let (mut source, sink) = (keys.try_clone().unwrap(), output.clone());
         thread::spawn(move || {

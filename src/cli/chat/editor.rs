@@ -15,6 +15,7 @@ use tokio::task::JoinHandle;
 
 use super::completion::{Assistant, Menu, Phase, Shared};
 use super::screen::width;
+use crate::cli::Error;
 use crate::config::Environment;
 
 const HISTORY_LINES: usize = 1000;
@@ -43,7 +44,7 @@ pub(super) struct Editor {
     prompt: String,
     reading: Option<JoinHandle<rustyline::Result<String>>>,
     /// While it has a printer, rustyline notices a signal whichever thread receives it.
-    _printer: Option<Box<dyn ExternalPrinter>>,
+    _printer: Box<dyn ExternalPrinter>,
 }
 
 fn history_file(env: &Environment) -> PathBuf {
@@ -51,7 +52,7 @@ fn history_file(env: &Environment) -> PathBuf {
 }
 
 impl Editor {
-    pub(super) fn new(env: &Arc<Environment>) -> io::Result<Self> {
+    pub(super) fn new(env: &Arc<Environment>) -> Result<Self, Error> {
         let config = Config::builder()
             .completion_type(CompletionType::List)
             .completion_show_all_if_ambiguous(true)
@@ -68,8 +69,12 @@ impl Editor {
         {
             env.warnings.warn(format!("cannot read {}: {error}", history.display()));
         }
-        // A dumb terminal has none, and no editing either.
-        let _printer = lines.create_external_printer().ok().map(|printer| Box::new(printer) as _);
+        let _printer = Box::new(lines.create_external_printer().map_err(|error| {
+            let term = env.var("TERM").unwrap_or_default();
+            Error::usage(format!(
+                "cannot edit a line in this terminal (TERM={term}): {error}\n  fix: use another, or: qdsh headless TASK"
+            ))
+        })?);
         let lines = Arc::new(Mutex::new(lines));
         Ok(Self { lines, shared, env: env.clone(), prompt: String::new(), reading: None, _printer })
     }
