@@ -2,6 +2,7 @@
 
 mod agent_services;
 mod bash;
+mod browser;
 mod chat;
 mod clients;
 mod code;
@@ -26,6 +27,7 @@ mod mcp;
 mod minimal;
 mod model_calls;
 mod node;
+mod page;
 mod patches;
 mod planning;
 mod plugins;

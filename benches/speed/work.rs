@@ -67,7 +67,7 @@ pub fn steps(
         }
         match (request.step(), request.last_result()) {
             (_, failure) if failure.starts_with("Error") => text(failure),
-            (done, _) if done == count => text("all done"),
+            (done, _) if done >= count => text("all done"),
             (done, _) => step(done),
         }
     });

@@ -24,8 +24,8 @@ function factsOf({ phase, attempt, startedAt, durationMs, tokens, base, branch }
   return h('dl', {}, ...facts.flatMap(([name, fact]) => (name && fact ? [h('dt', {}, name), h('dd', {}, fact)] : [])))
 }
 
-/** All about the selected agent. @param {RunActions} actions */
-export function detailsView(actions) {
+/** All about the selected agent. @param {RunActions} actions @param {(agent: RunAgent) => Node} [transcript] */
+export function detailsView(actions, transcript) {
   return redrawn(h('aside', { className: 'card details', ariaLabel: words.details }), state => state.selected, agent => {
     if (!agent) return [h('p', 'muted hint', words.hint)]
     return [
@@ -33,9 +33,10 @@ export function detailsView(actions) {
       h('h2', {}, agent.label),
       ...(agent.error === null ? [] : [h('pre', 'error', agent.error)]),
       factsOf(agent),
+      ...(transcript && agent.transcript ? [transcript(agent)] : []),
       ...titledValue('h3', words.answer, agent.answer),
       ...titledValue('h3', words.prompt, agent.prompt),
-      ...titledValue('h3', words.transcript, agent.transcript),
+      ...titledValue('h3', words.transcript, transcript ? null : agent.transcript),
     ]
   })
 }

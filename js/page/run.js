@@ -10,9 +10,10 @@ import { words } from './words.js'
 /**
  * A whole run. Give `update` each newer report: the filter, the selection, scrolling and focus stay.
  * @param {RunReport} report
+ * @param {(agent: RunAgent) => Node} [transcript] Stands for an agent's transcript, in place of its path.
  * @returns {View<RunReport> & { onKey(event: KeyboardEvent): void }}
  */
-export function runView(report) {
+export function runView(report, transcript) {
   /** @type {RunFilter} */
   let filter = { text: '', status: null }
   /** @type {string | undefined} */
@@ -29,7 +30,7 @@ export function runView(report) {
     },
   }
   const search = filterView(actions)
-  const details = detailsView(actions)
+  const details = detailsView(actions, transcript)
   const top = [summaryView(), troubleView(actions), search]
   const body = [
     gridView(actions),

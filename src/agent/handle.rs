@@ -229,6 +229,10 @@ impl Agent {
         scopeguard::guard(self.expected.clone(), |expected| expected.send_modify(|count| *count -= 1))
     }
 
+    pub(crate) fn expects_news(&self) -> bool {
+        *self.expected.borrow() > 0
+    }
+
     /// Resolves when it is idle, and nothing is going to wake it.
     pub(crate) async fn finished(&self) {
         loop {

@@ -72,6 +72,14 @@ impl Drop for Preset {
 }
 
 impl Scope {
+    /// The models that its providers know by name, each as `PROVIDER/MODEL`.
+    pub(crate) fn models(&self) -> Vec<String> {
+        let named = |provider: Arc<Provider>| {
+            provider.adapter.models().into_iter().map(move |model| format!("{}/{}", provider.name, model.id))
+        };
+        self.all().into_iter().flat_map(named).collect()
+    }
+
     pub(crate) fn provider(&self, name: &str) -> Result<Arc<Provider>, Failure> {
         let providers = self.all::<Arc<Provider>>();
         providers.iter().rfind(|provider| provider.name == name).cloned().ok_or_else(|| {

@@ -1,6 +1,7 @@
 //! Slash commands. Rows register them, and every front end passes what the user types through [`submit`].
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -64,8 +65,13 @@ pub(crate) fn registered(scope: &Scope) -> Vec<Usage> {
 
 /// The commands, and then the skills that `/name` loads.
 pub(crate) async fn list(agent: &Agent) -> Vec<Usage> {
-    let mut usages = registered(&agent.scope);
-    for skill in skills::survey(&agent.scope, &agent.cwd).await.skills.values().map(|offer| &offer.skill) {
+    list_in(&agent.scope, &agent.cwd).await
+}
+
+/// Those that an agent would have in this scope and workspace.
+pub(crate) async fn list_in(scope: &Scope, cwd: &Path) -> Vec<Usage> {
+    let mut usages = registered(scope);
+    for skill in skills::survey(scope, cwd).await.skills.values().map(|offer| &offer.skill) {
         if skill.user_invocable && usages.iter().all(|usage| usage.name != skill.name) {
             usages.push(Usage::new(&skill.name, "[task]", &skill.description));
         }

@@ -74,6 +74,8 @@ pub(super) enum Command {
         after_help = "Example:\n  qdsh workflow run examples/audit.js --files 'src/**/*.rs'"
     )]
     Workflow(workflow::Command),
+    /// Serve sessions and runs to a browser
+    Web(super::web::Args),
     /// List, read and fork stored sessions
     #[command(subcommand, after_help = "Example:\n  qdsh session list")]
     Session(super::session::Command),

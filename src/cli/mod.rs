@@ -16,6 +16,7 @@ mod rpc;
 mod session;
 mod skill;
 mod terminal;
+mod web;
 mod workflow;
 
 use std::path::Path;
@@ -82,6 +83,7 @@ async fn run(launcher: Launcher, request: Request, terminal: Terminal) -> Result
         Command::Acp(flags) => rpc::acp(&app, flags).await,
         Command::Skill(command) => skill::run(&app, command).await,
         Command::Doctor => doctor::run(&app).await,
+        Command::Web(args) => web::run(&app, args).await,
         Command::Workflow(command) => workflow::run(&app, command).await,
     }
 }

@@ -1,8 +1,10 @@
 //! The composed rows as YAML. Nothing is evaluated or mounted.
 
+use serde_json::{Value, json};
+
 use super::{Composed, inert_reason};
 use crate::builtin::ROWS;
-use crate::config::{Mask, Row, current_name};
+use crate::config::{Kind, Mask, Row, current_name};
 
 impl Composed {
     pub(crate) fn dump(&self, mask: &Mask) -> String {
@@ -17,9 +19,7 @@ impl Composed {
             text += &comment(&format!("{state}: {}", path.display()), 0);
         }
         let notes = |row: &Row, indent| {
-            let places =
-                row.history.iter().map(|entry| format!("{} {}", self.role_of(&entry.at.file), entry.at));
-            let origin = comment(&places.collect::<Vec<_>>().join(", then "), indent);
+            let origin = comment(&self.layers_of(row).join(", then "), indent);
             origin
                 + &why_inert(row)
                     .map_or_else(String::new, |reason| comment(&format!("inert: {reason}"), indent))
@@ -29,6 +29,23 @@ impl Composed {
             text += &row.to_yaml(0, &|name, node| mask.node(name, node), &notes);
         }
         if self.rows.is_empty() { text + "[]\n" } else { text }
+    }
+
+    /// Each row on its own, for a page.
+    pub(crate) fn outline(&self, mask: &Mask) -> Vec<Value> {
+        let outline = |row: &Row| {
+            let yaml = row.to_yaml(0, &|name, node| mask.node(name, node), &|_, _| String::new());
+            let is_off = row
+                .disabled
+                .as_ref()
+                .is_some_and(|node| matches!(node.kind, Kind::Scalar(Value::Bool(true))));
+            json!({ "id": row.label(), "name": row.name, "disabled": is_off, "layers": self.layers_of(row), "yaml": yaml })
+        };
+        self.rows.iter().map(outline).collect()
+    }
+
+    fn layers_of(&self, row: &Row) -> Vec<String> {
+        row.history.iter().map(|entry| format!("{} {}", self.role_of(&entry.at.file), entry.at)).collect()
     }
 }
 

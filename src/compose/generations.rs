@@ -15,11 +15,12 @@ pub(crate) struct Generations {
     patches: Vec<PathBuf>,
     /// Oldest first. The last one serves new sessions.
     harnesses: Mutex<Vec<Arc<Harness>>>,
+    fault: parking_lot::Mutex<Option<Problems>>,
 }
 
 impl Generations {
     pub(crate) fn new(env: Arc<Environment>, profile: Profile, patches: Vec<PathBuf>) -> Self {
-        Self { env, profile, patches, harnesses: Mutex::default() }
+        Self { env, profile, patches, harnesses: Mutex::default(), fault: Default::default() }
     }
 
     /// The harness for a new session, which must hold it for as long as it runs.
@@ -30,6 +31,7 @@ impl Generations {
         let unused: Vec<_> =
             harnesses.extract_if(..retired, |harness| Arc::strong_count(harness) == 1).collect();
         join_all(unused.iter().map(|harness| harness.shut_down())).await;
+        *self.fault.lock() = None;
         if let Some(harness) = harnesses.last().filter(|harness| !harness.is_stale()) {
             return Ok(harness.clone());
         }
@@ -40,10 +42,16 @@ impl Generations {
                 self.env.warnings.warn(format_args!(
                     "new sessions keep the earlier configuration, since the edited one does not load:\n{problems}"
                 ));
+                *self.fault.lock() = Some(problems);
                 Ok(serving)
             }
             (Err(problems), None) => Err(problems),
         }
+    }
+
+    /// What was wrong with the edit that [`current`](Self::current) last passed over.
+    pub(crate) fn fault(&self) -> Option<Problems> {
+        self.fault.lock().clone()
     }
 
     pub(crate) async fn shut_down(&self) {

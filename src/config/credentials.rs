@@ -64,7 +64,8 @@ impl Credentials {
             let cause = format!("{name} cannot be changed in {shown} without touching the rest");
             return Err(Problem::new(cause).fix("put each key on a line of its own"));
         }
-        replace(&self.path, &text).map_err(|error| Problem::new(format!("cannot write {shown}: {error}")))
+        replace(&self.path, text.as_bytes())
+            .map_err(|error| Problem::new(format!("cannot write {shown}: {error}")))
     }
 
     pub(super) fn check(&self) -> Result<(), Problem> {
@@ -92,12 +93,12 @@ fn rewrite(text: &str, root: &Node, name: &str, key: Option<&str>) -> String {
 }
 
 /// The new file has mode 600, and takes the place of the old one whole or not at all.
-fn replace(path: &Path, text: &str) -> std::io::Result<()> {
+pub(super) fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
+    file.write_all(bytes)?;
     file.as_file().sync_all()?;
     file.persist(&path)?;
     Ok(())

@@ -56,6 +56,10 @@ impl Adapter for Endpoint {
         self.key().map(drop)
     }
 
+    fn key_name(&self) -> Option<String> {
+        Some(self.key.as_ref()?.variable.clone())
+    }
+
     fn models(&self) -> Vec<ModelInfo> {
         self.models.iter().map(|model| model.info.clone()).collect()
     }

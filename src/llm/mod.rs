@@ -28,6 +28,7 @@ pub(crate) use http::{Http, transport};
 pub(crate) use image::Image;
 pub(crate) use key::Key;
 pub(crate) use message::*;
+pub(crate) use messages::VERSION as ANTHROPIC_VERSION;
 pub(crate) use model::Model;
 pub(crate) use provider::Provider;
 pub(crate) use quirks::{Budgets, Dialect, Quirks, Retention, Thinking};

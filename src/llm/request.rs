@@ -84,6 +84,11 @@ pub(crate) trait Adapter: Send + Sync {
     /// Finds what would fail every request on `route`, such as a missing key, without sending one.
     fn check(&self, route: &Route) -> Result<(), Failure>;
 
+    /// The variable that holds its key, if it takes one.
+    fn key_name(&self) -> Option<String> {
+        None
+    }
+
     /// The models that it knows by name.
     fn models(&self) -> Vec<ModelInfo>;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::feed::Feed;
-use super::{Following, Response};
+use super::{Ask, Following, Partial, Response};
 use crate::agent::Owned;
 use crate::builtin::commands;
 use crate::compose::{self, Harness};
@@ -39,6 +39,15 @@ impl Conversation {
         self.feed.follow(&self.agent)
     }
 
+    pub(crate) fn partial(&self) -> Partial {
+        self.feed.partial()
+    }
+
+    /// What waits for the user.
+    pub(crate) fn asks(&self) -> Vec<Arc<Ask>> {
+        self.feed.asks()
+    }
+
     /// Fails if the ask is no longer open, or the response is not of its kind.
     pub(crate) fn answer(&self, ask: u64, response: Response) -> Result<(), Failure> {
         self.feed.answer(ask, response)
@@ -63,10 +72,6 @@ impl Conversation {
 
     /// The models that its providers know by name, each as `PROVIDER/MODEL`.
     pub(crate) fn models(&self) -> Vec<String> {
-        let providers = self.agent.scope.all::<Arc<crate::llm::Provider>>();
-        let named = providers.iter().flat_map(|provider| {
-            provider.adapter.models().into_iter().map(|model| format!("{}/{}", provider.name, model.id))
-        });
-        named.collect()
+        self.agent.scope.models()
     }
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde::Serialize;
 use tokio::sync::{mpsc, oneshot};
 
 use super::asks::Asker;
@@ -28,7 +27,7 @@ pub(crate) enum Update {
 }
 
 /// The reply under way.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Partial {
     pub text: String,
     pub reasoning: String,
@@ -37,9 +36,7 @@ pub(crate) struct Partial {
 /// A conversation at one moment. `updates` goes on from there with no gap and no repeat.
 pub(crate) struct Following {
     pub events: Vec<Arc<Event>>,
-    pub partial: Partial,
     pub asks: Vec<Arc<Ask>>,
-    pub status: Status,
     /// Ends when the conversation does.
     pub updates: mpsc::UnboundedReceiver<Update>,
 }
@@ -58,6 +55,10 @@ struct State {
 }
 
 impl State {
+    fn asks(&self) -> Vec<Arc<Ask>> {
+        self.asks.iter().map(|(ask, _)| ask.clone()).collect()
+    }
+
     fn publish(&mut self, update: &Update) {
         self.followers.retain(|follower| follower.send(update.clone()).is_ok());
     }
@@ -112,8 +113,15 @@ impl Feed {
         state.followers.push(follower);
         let mut events = agent.session.events_from(0);
         events.truncate(state.next_seq as usize);
-        let asks = state.asks.iter().map(|(ask, _)| ask.clone()).collect();
-        Following { events, partial: state.partial.clone(), asks, status: agent.status(), updates }
+        Following { events, asks: state.asks(), updates }
+    }
+
+    pub(super) fn partial(&self) -> Partial {
+        self.0.lock().partial.clone()
+    }
+
+    pub(super) fn asks(&self) -> Vec<Arc<Ask>> {
+        self.0.lock().asks()
     }
 
     /// Waits for the user. Dropping the future takes the ask back.

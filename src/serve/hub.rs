@@ -57,6 +57,11 @@ impl Hub {
         generations.current().await
     }
 
+    /// Why the newest edit does not serve `workspace`, if it does not. The path is that of its harness.
+    pub(crate) fn fault(&self, workspace: &Path) -> Option<Problems> {
+        self.workspaces.lock().get(workspace)?.fault()
+    }
+
     fn generations(&self, workspace: &Path) -> Arc<Generations> {
         let env =
             if workspace == self.env.cwd { self.env.clone() } else { Arc::new(self.env.moved_to(workspace)) };

@@ -11,6 +11,7 @@ mod feed;
 mod hub;
 pub(crate) mod sdk;
 mod stdio;
+pub(crate) mod web;
 
 pub(crate) use asks::{Ask, Response, Wanted};
 pub(crate) use card::{Card, Kind};

@@ -155,7 +155,10 @@ impl Run {
                 },
                 Some((child, work)) = self.running.next() => self.settle(child, work)?,
                 () = answered.cancelled(), if is_probing => {}
-                _ = sync.tick() => self.sync_in_background(),
+                _ = sync.tick() => match self.folder.take_stop() {
+                    true => return Err(Stop::Cancelled),
+                    false => self.sync_in_background(),
+                },
             }
             // Not sooner, so that a script whose next line is misuse has started nothing.
             if !is_idle {

@@ -115,6 +115,8 @@ impl Reopened {
     /// The run keeps its route, and gets no wider a sandbox than it had.
     pub(crate) fn resume(self, source: Source, mut runner: Runner) -> io::Result<Run> {
         let Self { header, folder, journal, past, .. } = self;
+        // It was meant for an attempt that ended first.
+        folder.take_stop();
         let spec = &mut runner.template;
         spec.route = header.route.clone();
         spec.permissions.sandbox = spec.permissions.sandbox.min(header.sandbox);

@@ -10,6 +10,7 @@ use crate::config::{Home, Problem};
 use crate::session::Lines;
 
 const MAX_ID_BYTES: usize = 64;
+const STOP: &str = "stop";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Folder {
@@ -73,7 +74,7 @@ impl Folder {
         self.path.join("script.js")
     }
 
-    pub(super) fn agents(&self) -> PathBuf {
+    pub(crate) fn agents(&self) -> PathBuf {
         self.path.join("agents")
     }
 
@@ -103,6 +104,16 @@ impl Folder {
         let _owner = Lines::open(&self.journal())?;
         worktree::remove_all_of(self)?;
         std::fs::remove_dir_all(&self.path)
+    }
+
+    /// Reaches the run in whichever process it is, within a second.
+    pub(crate) fn ask_to_stop(&self) -> io::Result<()> {
+        if self.is_live() { File::create(self.path.join(STOP)).map(drop) } else { Ok(()) }
+    }
+
+    /// Whether somebody has asked since the last call.
+    pub(super) fn take_stop(&self) -> bool {
+        std::fs::remove_file(self.path.join(STOP)).is_ok()
     }
 
     pub(crate) fn is_live(&self) -> bool {

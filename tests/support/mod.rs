@@ -1,6 +1,7 @@
 //! The test kit: a [`World`] to run qdsh in, and a fake model that answers each [`Request`] with a [`Reply`].
 
 mod model;
+mod page;
 mod peer;
 mod process;
 mod registry;
@@ -11,6 +12,7 @@ mod terminal;
 mod wire;
 mod world;
 
+pub use page::Page;
 pub use peer::Peer;
 pub use process::{Run, wait_until};
 pub use registry::{Registry, tarball};

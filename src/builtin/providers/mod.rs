@@ -2,6 +2,7 @@
 
 mod catalog;
 mod compat;
+mod discovery;
 mod model;
 mod profile;
 
@@ -19,6 +20,7 @@ use super::shell::KeyName;
 use super::{Feature, Mount};
 use crate::agent::Host;
 use crate::llm::{Http, Key};
+pub(crate) use discovery::{Server, discover};
 pub(super) use model::Modality;
 use profile::Profile;
 

@@ -52,7 +52,7 @@ pub(super) struct Profile {
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-enum Api {
+pub(super) enum Api {
     OpenaiCompletions,
     AnthropicMessages,
 }

@@ -41,6 +41,15 @@ pub(super) struct Member {
 #[derive(Default)]
 struct Family(Mutex<IndexMap<String, Member>>);
 
+/// Each child's id and label, and whether it is at work.
+pub(crate) fn roster(parent: &Agent) -> Vec<serde_json::Value> {
+    let shown = |(id, Member { profile, agent }): (String, Member)| {
+        let status = agent.map_or(crate::agent::Status::Idle, |agent| agent.status());
+        json!({ "id": id, "label": profile.label, "status": status })
+    };
+    members(parent).into_iter().map(shown).collect()
+}
+
 /// Oldest first.
 pub(super) fn members(parent: &Agent) -> IndexMap<String, Member> {
     parent.scope.state::<Family>().0.lock().clone()

@@ -12,6 +12,7 @@ mod tool;
 
 pub(crate) use child::{Profile, Provider, Request};
 pub(super) use control::{ControlTools, ListTool};
+pub(crate) use family::roster;
 pub(crate) use news::{Began, Ended};
 pub(super) use report::ReportTool;
 pub(super) use routes::ModelSelection;

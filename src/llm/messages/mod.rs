@@ -8,7 +8,7 @@ mod tests;
 pub(super) use assembly::Assembly;
 pub(super) use encode::encode;
 
-pub(super) const VERSION: &str = "2023-06-01";
+pub(crate) const VERSION: &str = "2023-06-01";
 
 /// Marks a signature that is the whole of a redacted thinking block. Real ones are base64.
 const REDACTED: &str = "redacted:";

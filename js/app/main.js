@@ -1,0 +1,56 @@
+// Starts the app, and shows the screen that the address names.
+import { h } from '../page/dom.js'
+import { speak } from '../page/words.js'
+import { link, signIn } from './api.js'
+import { faultCard } from './controls.js'
+import { draftScreen } from './draft.js'
+import { inspectScreen } from './inspect.js'
+import { runScreen } from './run.js'
+import { runsScreen } from './runs.js'
+import { sessionScreen } from './session.js'
+import { settingsScreen } from './settings.js'
+import { sidebar } from './sidebar.js'
+import { text } from './text.js'
+
+/** @type {Record<string, Route>} */
+const SCREENS = { session: sessionScreen, runs: runsScreen, run: runScreen, settings: settingsScreen, inspect: inspectScreen }
+
+let [shell, screen] = [new AbortController(), new AbortController()]
+let main = h('div')
+
+function showScreen() {
+  screen.abort()
+  const { signal } = (screen = new AbortController())
+  const [, name = '', id = ''] = location.hash.split('/')
+  const fresh = h('div', `screen ${name}-screen`)
+  main.replaceWith(fresh)
+  main = fresh
+  document.body.classList.remove('menu-open')
+  document.title = 'qdsh'
+  for (const open of document.querySelectorAll('dialog')) open.remove()
+  const show = async () => (Object.hasOwn(SCREENS, name) ? SCREENS[name] : draftScreen)(fresh, signal, id)
+  show().catch(error => signal.aborted || fresh.replaceChildren(h('div', 'sheet', faultCard('', error.message))))
+}
+
+function showShell() {
+  shell.abort()
+  shell = new AbortController()
+  speak(localStorage.getItem('language') ?? navigator.language)
+  document.documentElement.style.colorScheme = localStorage.getItem('theme') ?? ''
+  const toggle = h('button', { className: 'menu-toggle button', ariaLabel: text().menu, onclick: () => document.body.classList.toggle('menu-open') }, '☰')
+  const offline = h('div', { className: 'offline', role: 'status', hidden: true }, text().offline)
+  for (const state of ['online', 'offline']) link.addEventListener(state, () => (offline.hidden = state === 'online'), { signal: shell.signal })
+  document.body.replaceChildren(toggle, sidebar(shell.signal, showShell), main, offline)
+  showScreen()
+}
+
+function showLock() {
+  shell.abort()
+  screen.abort()
+  document.body.replaceChildren(h('main', 'lock', h('h1', {}, text().locked), h('p', 'muted', text().lockedHow)))
+}
+
+link.addEventListener('locked', showLock)
+addEventListener('hashchange', () => (location.hash.startsWith('#/') ? showScreen() : void signIn().then(showShell)))
+await signIn()
+showShell()

@@ -1,0 +1,40 @@
+// One run, live, in the views that `workflow show --html` has.
+import { h } from '../page/dom.js'
+import { runView } from '../page/run.js'
+import { follow, send } from './api.js'
+import { baseName, button, faultCard, form } from './controls.js'
+import { text } from './text.js'
+import { showTranscript } from './transcript.js'
+
+/** @param {string} path @param {RunStatus} status */
+function controls(path, status) {
+  if (status === 'running') return [button(text().stop, () => send('POST', `${path}/stop`))]
+  if (status === 'completed') return []
+  const [agents, tokens] = [text().maxAgents, text().maxTokens].map(label => h('input', { type: 'number', min: '1', placeholder: label, ariaLabel: label }))
+  const resume = () => send('POST', `${path}/resume`, { maxAgents: agents.valueAsNumber || null, maxTokens: tokens.valueAsNumber || null })
+  return [form(text().resume, resume, submit => (status === 'stopped' ? [agents, tokens, submit] : [submit]), 'inline')]
+}
+
+/** @type {Route} */
+export async function runScreen(main, signal, id) {
+  const [path, bar] = [`runs/${id}`, h('div', 'run-controls')]
+  /** @param {RunAgent} agent */
+  const transcript = ({ label, transcript: file }) =>
+    button(text().showTranscript, () => showTranscript(label, `${path}/agents/${baseName(file ?? '').replace(/\.jsonl$/, '')}`))
+  /** @type {ReturnType<typeof runView> | undefined} */
+  let view
+  /** @type {RunReport | undefined} */
+  let shown
+  await follow(`${path}/stream`, signal, (/** @type {{ report: RunReport, changed: [number, RunAgent][], closed?: string }} */ { report, changed, closed }) => {
+    if (closed) return main.replaceChildren(faultCard('', closed))
+    report.agents = shown?.agents.slice(0, report.totals.agents) ?? []
+    for (const [index, agent] of changed) report.agents[index] = agent
+    if (report.status !== shown?.status) bar.replaceChildren(...controls(path, report.status))
+    shown = report
+    document.title = report.name
+    if (view) view.update(report)
+    view ??= runView(report, transcript)
+    if (!view.element.isConnected) main.replaceChildren(bar, view.element)
+    document.addEventListener('keydown', view.onKey, { signal })
+  })
+}

@@ -1,0 +1,28 @@
+// Every run in this home, whoever started it.
+import { badge, h } from '../page/dom.js'
+import { get, poll } from './api.js'
+import { faultCard } from './controls.js'
+import { ago } from './sidebar.js'
+import { text } from './text.js'
+
+const REFRESH_MS = 1500
+
+/** @param {Pick<RunReport, 'id' | 'name' | 'status' | 'cwd' | 'createdAt'>} run */
+const runLink = ({ id, name, status, cwd, createdAt }) =>
+  h('a', { href: `#/run/${id}`, className: 'listed' }, h('span', {}, h('b', {}, name), h('small', {}, `${id} · ${cwd}`)), h('small', {}, ago(createdAt)), badge(status))
+
+/** @type {Route} */
+export async function runsScreen(main, signal) {
+  const list = h('div', 'stack')
+  main.append(h('main', 'sheet', h('h1', {}, text().runs), list))
+  let drawn = ''
+  await poll(REFRESH_MS, signal, async () => {
+    const { runs, faults } = await get('runs', {}, signal)
+    const body = runs.length > 0 ? runs.map(runLink) : [h('p', 'muted', text().noRuns), h('pre', 'output', "qdsh workflow run audit.js --files 'src/**/*.rs'")]
+    const fresh = [h('section', 'card list', ...body), ...faults.map((/** @type {string} */ fault) => faultCard('', fault))]
+    // Only when it differs, so that the focus stays.
+    const key = fresh.map(element => element.outerHTML).join()
+    if (key !== drawn) list.replaceChildren(...fresh)
+    drawn = key
+  })
+}

@@ -1,0 +1,130 @@
+//! A session as it happens. The first line has all of it, so a page that connects again has lost nothing.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use axum::extract::Path;
+use axum::response::Response;
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+
+use super::markdown::to_html;
+use super::reply::{Lines, Refusal, lines, off_thread};
+use super::{State, transcript};
+use crate::builtin::goal::Goals;
+use crate::builtin::jobs::Jobs;
+use crate::builtin::permission::PermissionPresets;
+use crate::builtin::{plan, subagent};
+use crate::serve::{Conversation, Following, Update, Wanted};
+use crate::session::{Folder, Stored};
+
+/// Jobs and subagents change without a word to the session, so they are looked at this often.
+const GLANCE_EVERY: Duration = Duration::from_millis(500);
+const FRAME: Duration = Duration::from_millis(40);
+/// A longer reply is rendered less often: one millisecond more for this many bytes.
+const BYTES_PER_MS: usize = 1000;
+
+pub(super) async fn stream(site: State, Path(id): Path<String>) -> Result<Response, Refusal> {
+    let why = match site.desk.get(&id).await {
+        Ok((conversation, watching)) => {
+            let (following, conversation) = (conversation.follow(), Arc::downgrade(&conversation));
+            return Ok(lines(move |lines| async move {
+                let _watching = watching;
+                follow(&conversation, following, &lines).await;
+            }));
+        }
+        Err(problems) => problems.to_string(),
+    };
+    // Another process has it, or its preset is broken. It can still be read.
+    let log = Folder::find(&site.hub.env.home, &id)?.log();
+    let items =
+        off_thread(move || Stored::read(&log).map(|stored| transcript::items(&stored.events))).await?;
+    Ok(lines(move |lines| async move {
+        lines.send(json!({ "reset": true, "items": items, "closed": why })).await
+    }))
+}
+
+/// Each line has the new items, and those other members that have changed.
+async fn follow(conversation: &Weak<Conversation>, following: Following, lines: &Lines) {
+    let Following { events, mut updates, .. } = following;
+    let (mut line, mut told) = (json!({ "reset": true, "items": transcript::items(&events) }), json!({}));
+    let mut retry = None;
+    loop {
+        let Some(conversation) = conversation.upgrade() else { return };
+        // Before the view is taken, so that a finished reply and its pieces are never both shown.
+        let mut items = line["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
+        while let Ok(update) = updates.try_recv() {
+            take_in(update, &mut items, &mut retry);
+        }
+        line["items"] = items.into();
+        let partial = conversation.partial();
+        let pause = FRAME
+            + Duration::from_millis(((partial.text.len() + partial.reasoning.len()) / BYTES_PER_MS) as u64);
+        let partial =
+            json!({ "html": to_html(&partial.text), "reasoning": partial.reasoning, "retry": retry });
+        for (name, value) in
+            [("partial", partial), ("asks", asks(&conversation)), ("state", state(&conversation))]
+        {
+            if told[name] != value {
+                line[name] = value.clone();
+                told[name] = value;
+            }
+        }
+        drop(conversation);
+        if line != json!({ "items": [] }) {
+            lines.send(line).await;
+        }
+        sleep(pause).await;
+        let mut items = Vec::new();
+        match timeout(GLANCE_EVERY, updates.recv()).await {
+            Ok(Some(update)) => take_in(update, &mut items, &mut retry),
+            Ok(None) => return,
+            Err(_) => {}
+        }
+        line = json!({ "items": items });
+    }
+}
+
+/// `retry` is why the request under way is being made again, if it is.
+fn take_in(update: Update, items: &mut Vec<Value>, retry: &mut Option<String>) {
+    *retry = match update {
+        Update::Retry(failure) => Some(failure.message),
+        Update::Event(event) => {
+            items.extend(transcript::item(&event));
+            None
+        }
+        _ => None,
+    };
+}
+
+fn asks(conversation: &Conversation) -> Value {
+    let shown = conversation.asks().into_iter().map(|ask| {
+        let mut shown = json!(*ask);
+        if let Wanted::Answers { questions } = &ask.wanted {
+            for (index, question) in questions.iter().enumerate() {
+                shown["questions"][index]["detail"] = json!(question.detail.as_deref().map(to_html));
+            }
+        }
+        shown
+    });
+    shown.collect()
+}
+
+fn state(Conversation { agent, .. }: &Conversation) -> Value {
+    let (header, route, presets) =
+        (&agent.session.header, agent.route(), PermissionPresets::of(&agent.scope));
+    let permission = presets.presets.iter().find(|(_, choice)| choice.permissions() == agent.permissions());
+    json!({
+        "workspace": header.cwd,
+        "preset": header.agent_preset,
+        "model": format!("{}/{}", route.provider, route.model),
+        "permission": permission.map_or("custom", |(name, _)| name),
+        "status": agent.status(),
+        "plan": plan::is_active(agent),
+        "tokens": agent.session.tokens(),
+        "todos": agent.session.latest_data("todo/write").map_or(json!([]), |mut data| data["todos"].take()),
+        "goal": Goals::current(agent),
+        "jobs": Jobs::list(agent).iter().map(|job| job.snapshot()).collect::<Vec<_>>(),
+        "subagents": subagent::roster(agent),
+    })
+}

@@ -1,0 +1,105 @@
+//! `qdsh web`: the page in `js/app`, and the routes that it calls.
+
+mod access;
+mod assets;
+mod desk;
+mod inspect;
+mod live;
+mod markdown;
+mod menu;
+mod reply;
+mod runs;
+mod sessions;
+mod settings;
+mod transcript;
+
+use std::io;
+use std::sync::Arc;
+
+use access::Access;
+use axum::extract::DefaultBodyLimit;
+use axum::routing::{get, post, put};
+use axum::{Router, middleware};
+use desk::Desk;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use super::Hub;
+
+const MAX_BODY_BYTES: usize = 16 << 20;
+
+/// What every route works with.
+struct Site {
+    hub: Arc<Hub>,
+    desk: Desk,
+    access: Access,
+    /// Cancelled when the server stops.
+    closing: CancellationToken,
+}
+
+type State = axum::extract::State<Arc<Site>>;
+
+pub(crate) struct Server {
+    site: Arc<Site>,
+    listener: TcpListener,
+}
+
+impl Server {
+    /// Listens on loopback. Port 0 takes any that is free.
+    pub(crate) async fn bind(hub: Arc<Hub>, port: u16) -> io::Result<Self> {
+        let listener = TcpListener::bind(("127.0.0.1", port)).await?;
+        let access = Access::new(listener.local_addr()?.port());
+        let site = Site { desk: Desk::new(hub.clone()), hub, access, closing: CancellationToken::new() };
+        Ok(Self { site: Arc::new(site), listener })
+    }
+
+    pub(crate) fn address(&self) -> String {
+        self.site.access.address()
+    }
+
+    /// An address that works once, for a command line that other processes can read.
+    pub(crate) fn single_use_address(&self) -> String {
+        self.site.access.single_use_address()
+    }
+
+    pub(crate) async fn run(self, stop: &CancellationToken) -> io::Result<()> {
+        let Self { site, listener } = self;
+        let served = tokio::select! {
+            served = axum::serve(listener, router(&site)) => served,
+            () = site.desk.tidy() => Ok(()),
+            () = stop.cancelled() => Ok(()),
+        };
+        site.closing.cancel();
+        site.desk.close_all().await;
+        served
+    }
+}
+
+fn router(site: &Arc<Site>) -> Router {
+    let api = Router::new()
+        .route("/menu", get(menu::menu))
+        .route("/folders", get(menu::folders))
+        .route("/sessions", get(sessions::list).post(sessions::create))
+        .route("/sessions/{id}", post(sessions::act))
+        .route("/sessions/{id}/stream", get(live::stream))
+        .route("/sessions/{id}/fork", post(sessions::fork))
+        .route("/sessions/{id}/agents/{child}", get(sessions::subagent))
+        .route("/runs", get(runs::list))
+        .route("/runs/{id}/stream", get(runs::stream))
+        .route("/runs/{id}/stop", post(runs::stop))
+        .route("/runs/{id}/resume", post(runs::resume))
+        .route("/runs/{id}/agents/{child}", get(runs::child))
+        .route("/settings", get(settings::show).patch(settings::save))
+        .route("/keys/{name}", put(settings::store_key))
+        .route("/discover", post(settings::discover))
+        .route("/inspect", get(inspect::inspect))
+        .layer(middleware::from_fn_with_state(site.clone(), access::need_token))
+        .route("/ticket", post(access::redeem));
+    Router::new()
+        .nest("/api", api)
+        .route("/", get(assets::index))
+        .route("/{folder}/{file}", get(assets::file))
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::from_fn(access::need_own_origin))
+        .with_state(site.clone())
+}

@@ -1,0 +1,92 @@
+//! A running `qdsh web`, and the calls that its page would make.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Stdio};
+
+use serde_json::Value;
+
+use super::World;
+use super::process::HANG_GUARD;
+
+pub struct Page {
+    child: Child,
+    /// As it was printed.
+    pub address: String,
+    pub host: String,
+    pub token: String,
+}
+
+impl Page {
+    pub fn start(world: &World) -> Self {
+        let mut command = world.command(env!("CARGO_BIN_EXE_qdsh"));
+        let mut child = command
+            .args(["web", "--port", "0", "--no-open"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let address = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let (host, token) = address.strip_prefix("http://").unwrap().split_once("/#token=").unwrap();
+        Self { child, host: host.to_owned(), token: token.to_owned(), address }
+    }
+
+    /// The head of the response, and its body to come. HTTP/1.0 keeps that free of chunks.
+    pub fn raw(&self, line: &str, headers: &str, body: &str) -> (String, BufReader<TcpStream>) {
+        let mut stream = TcpStream::connect(&self.host).unwrap();
+        stream.set_read_timeout(Some(HANG_GUARD)).unwrap();
+        let length = body.len();
+        let request = format!(
+            "{line} HTTP/1.0\r\ncontent-type: application/json\r\ncontent-length: {length}\r\n{headers}\r\n\r\n{body}"
+        );
+        stream.write_all(request.as_bytes()).unwrap();
+        let mut reader = BufReader::new(stream);
+        let head: Vec<_> =
+            reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+        (head.join("\n"), reader)
+    }
+
+    fn open(&self, line: &str, body: &Value) -> (String, BufReader<TcpStream>) {
+        self.raw(
+            line,
+            &format!("host: {}\r\nauthorization: Bearer {}", self.host, self.token),
+            &body.to_string(),
+        )
+    }
+
+    /// `line` is a method and a path. A refusal gives its text.
+    pub fn try_call(&self, line: &str, body: Value) -> Result<Value, String> {
+        let (head, body) = self.open(line, &body);
+        let text = std::io::read_to_string(body).unwrap();
+        if head.contains(" 200 ") { Ok(serde_json::from_str(&text).unwrap()) } else { Err(text) }
+    }
+
+    #[track_caller]
+    pub fn call(&self, line: &str, body: Value) -> Value {
+        self.try_call(line, body).unwrap()
+    }
+
+    #[track_caller]
+    pub fn get(&self, path: &str) -> Value {
+        self.call(&format!("GET {path}"), Value::Null)
+    }
+
+    /// Follows the stream under `path` as far as a line that is `wanted`, and gives all the lines.
+    #[track_caller]
+    pub fn until(&self, path: &str, wanted: impl Fn(&Value) -> bool) -> Vec<Value> {
+        let mut seen = Vec::new();
+        for line in self.open(&format!("GET {path}/stream"), &Value::Null).1.lines() {
+            if wanted(seen.push_mut(serde_json::from_str(&line.unwrap()).unwrap())) {
+                return seen;
+            }
+        }
+        panic!("the stream ended after {seen:#?}");
+    }
+}
+
+impl Drop for Page {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
