@@ -23,6 +23,7 @@ mod install;
 mod instructions;
 mod jobs;
 mod layers;
+mod layout;
 mod mcp;
 mod minimal;
 mod model_calls;

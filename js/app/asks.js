@@ -24,9 +24,7 @@ function planReview({ id, detail }, approve, respond) {
   // Words ask for a change, so they must not be lost to an approval.
   feedback.oninput = () => (yes.disabled = feedback.value.trim() !== '')
   const actions = form(text().keepPlanning, () => answer([], feedback.value), submit => [feedback, Object.assign(submit, { className: 'button' }), yes], 'inline')
-  const shown = dialog(text().planReview, showMarkdown(h('div', 'markdown plan'), detail ?? ''), actions)
-  shown.classList.add('wide')
-  return shown
+  return dialog(text().planReview, showMarkdown(h('div', 'markdown plan'), detail ?? ''), actions)
 }
 
 /** @param {Question} question */
@@ -53,9 +51,11 @@ function open(ask, respond) {
 
 /**
  * Shows the oldest ask that waits. Its dialog goes when it is settled, here or on another page.
+ * It is not modal, so that the user can read back, or look at another session, before deciding.
  * @param {(action: unknown) => Promise<unknown>} act
+ * @param {HTMLElement} place
  */
-export function askDialogs(act) {
+export function askDialogs(act, place) {
   /** @type {{ key: string, element: HTMLDialogElement } | undefined} */
   let shown
   return (/** @type {Ask[]} */ [ask]) => {
@@ -67,6 +67,7 @@ export function askDialogs(act) {
     /** @type {Respond} */
     const respond = response => act({ answer: { ask: ask.id, response } })
     shown = { key, element: open(ask, respond) }
-    shown.element.oncancel = () => void respond({ kind: 'dismiss' }).catch(complain)
+    shown.element.onkeydown = event => void (event.key === 'Escape' && respond({ kind: 'dismiss' }).catch(complain))
+    place.appendChild(shown.element).show()
   }
 }

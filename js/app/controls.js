@@ -64,12 +64,17 @@ export function combo(value, suggestions) {
   return { input, list, suggest }
 }
 
-/** Opens at once, and is removed when it closes. @param {string} title @param {...Node} body */
+/** It is removed when it closes. @param {string} title @param {...Node} body */
 export function dialog(title, ...body) {
   // The title takes the focus, so that a key meant for the message box cannot press a button.
   const element = h('dialog', { ariaLabel: title }, h('h2', { tabIndex: -1, autofocus: true }, title), ...body)
   element.addEventListener('close', () => element.remove())
-  document.body.append(element)
+  return element
+}
+
+/** A dialog that opens at once, over everything. @param {string} title @param {...Node} body */
+export function modal(title, ...body) {
+  const element = document.body.appendChild(dialog(title, ...body))
   element.showModal()
   return element
 }

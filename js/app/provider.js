@@ -1,7 +1,7 @@
 // The dialog that adds or changes a provider.
 import { h } from '../page/dom.js'
 import { send } from './api.js'
-import { button, dialog, field, form, select } from './controls.js'
+import { button, field, form, modal, select } from './controls.js'
 import { storeKey } from './key.js'
 import { text } from './text.js'
 
@@ -45,5 +45,5 @@ export function editProvider(providers, oldName, save) {
 
   const fields = [field(text().name, name), field(text().protocol, api), field(text().baseUrl, address), field(text().key, key), field(text().models, models)]
   const others = [button(text().discover, discover), h('span', 'gap'), button(text().cancel, () => shown.close())]
-  const shown = dialog(oldName || text().addProvider, form(text().save, submit, saveButton => [...fields, h('div', 'actions', ...others, saveButton)], 'stack'))
+  const shown = modal(oldName || text().addProvider, form(text().save, submit, saveButton => [...fields, h('div', 'actions', ...others, saveButton)], 'stack'))
 }

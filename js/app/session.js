@@ -18,12 +18,13 @@ export async function sessionScreen(main, signal, id) {
   const path = `sessions/${id}`
   /** @param {unknown} action */
   const act = action => send('POST', path, action)
-  const [transcript, partial, panel, showAsks] = [transcriptView(), partialView(), panelView(path), askDialogs(act)]
+  const [transcript, partial, panel, asks] = [transcriptView(), partialView(), panelView(path), h('div', 'stack')]
+  const showAsks = askDialogs(act, asks)
   const box = composer(id, message => (scroller.scrollTo({ top: scroller.scrollHeight }), act({ send: message })), () => act('cancel'))
   const [title, facts, notices] = [h('h1'), h('span', 'muted'), h('div', 'stack')]
   const scroller = h('div', { className: 'scroll', tabIndex: 0, role: 'log', ariaLive: 'off' }, transcript.element, partial.element)
   const fork = button(text().fork, async () => (location.hash = `#/session/${await send('POST', `${path}/fork`)}`))
-  main.append(h('header', 'top', h('div', {}, title, facts), fork), h('main', 'talk', scroller, h('div', 'dock', notices, box.element)), panel.element)
+  main.append(h('header', 'top', h('div', {}, title, facts), fork), h('main', 'talk', scroller, h('div', 'dock', notices, asks, box.element)), panel.element)
   box.input.focus()
 
   /** @param {'model' | 'permission'} name @param {HTMLInputElement | HTMLSelectElement} control */

@@ -3,7 +3,7 @@ import { h } from '../page/dom.js'
 import { valueView } from '../page/value.js'
 import { words } from '../page/words.js'
 import { get } from './api.js'
-import { button, dialog, showMarkdown } from './controls.js'
+import { button, modal, showMarkdown } from './controls.js'
 import { text } from './text.js'
 
 /** @param {string} className @param {(Node | string)[]} summary @param {...Node} body */
@@ -96,6 +96,6 @@ export function partialView() {
 export async function showTranscript(title, path) {
   const view = transcriptView()
   view.add(await get(path))
-  const shown = dialog(title, view.element, h('div', 'actions', button(words.close, () => shown.close())))
+  const shown = modal(title, view.element, h('div', 'actions', button(words.close, () => shown.close())))
   shown.classList.add('wide')
 }

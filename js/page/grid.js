@@ -63,13 +63,16 @@ function phaseView(actions) {
   }
 }
 
+/** @type {WeakMap<HTMLElement, [RunAgent, boolean, boolean]>} What each cell shows. */
+const painted = new WeakMap()
+
 /**
  * Touches only what differs, since there may be thousands.
  * @param {HTMLElement} cell @param {RunAgent} agent @param {boolean} isMatch @param {boolean} isSelected
  */
 function paintCell(cell, agent, isMatch, isSelected) {
-  const [className, title, selected] = [`${toneOf(agent)}${isMatch ? '' : ' dim'}`, captionOf(agent), String(isSelected)]
-  if (cell.className !== className) cell.className = className
-  if (cell.title !== title) cell.title = title
-  if (cell.ariaSelected !== selected) cell.ariaSelected = selected
+  const before = painted.get(cell)
+  if (before?.[0] === agent && before[1] === isMatch && before[2] === isSelected) return
+  painted.set(cell, [agent, isMatch, isSelected])
+  Object.assign(cell, { className: `${toneOf(agent)}${isMatch ? '' : ' dim'}`, title: captionOf(agent), ariaSelected: String(isSelected) })
 }
