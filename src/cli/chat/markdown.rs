@@ -123,7 +123,7 @@ impl Page {
     fn end(&mut self, tag: TagEnd) {
         match tag {
             TagEnd::Emphasis | TagEnd::Strong | TagEnd::Heading(_) | TagEnd::TableHead => {
-                drop(self.looks.pop())
+                self.looks.pop();
             }
             TagEnd::Link | TagEnd::Image => {
                 let (target, start) = self.links.pop().unwrap_or_default();

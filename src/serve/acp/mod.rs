@@ -27,6 +27,7 @@ use session::Order;
 
 type Peer = ConnectionTo<Client>;
 
+#[expect(clippy::large_enum_variant, reason = "nearly every message is a request")]
 enum Incoming {
     Request(Box<wire::ClientRequest>, Responder),
     Cancel(wire::SessionId),
