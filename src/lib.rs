@@ -24,6 +24,8 @@ mod builtin;
 mod cli;
 mod compose;
 mod config;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod install;
 mod llm;
 mod plugin;

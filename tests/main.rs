@@ -24,6 +24,7 @@ mod instructions;
 mod jobs;
 mod layers;
 mod layout;
+mod limits;
 mod mcp;
 mod minimal;
 mod model_calls;

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::{Agent, Call, Effect, Execute, Notice, PostExecute, PreExecute, ToolError, ToolResult, Verdict};
+use crate::config::parse_json;
 use crate::llm::{Failure, Message, ToolCall};
 use crate::session::{Answered, Body, Called, Step, ToolFault};
 
@@ -63,7 +64,7 @@ fn parse(arguments: &str) -> Result<Value, ToolError> {
     if arguments.trim().is_empty() {
         return Ok(json!({}));
     }
-    serde_json::from_str(arguments)
+    parse_json(arguments)
         .map_err(|error| ToolError::invalid(format!("the arguments are not valid JSON: {error}")))
 }
 

@@ -7,7 +7,10 @@ mod dotenv;
 mod emit;
 mod environment;
 mod foreign;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod home;
+mod json;
 mod mask;
 mod node;
 mod patch;
@@ -28,6 +31,7 @@ pub(crate) use amendment::Amendment;
 pub(crate) use emit::entry as yaml_entry;
 pub(crate) use environment::Environment;
 pub(crate) use home::Home;
+pub(crate) use json::parse_json;
 pub(crate) use mask::Mask;
 pub(crate) use node::{Entry, Kind, Node};
 pub(crate) use patch::Composition;

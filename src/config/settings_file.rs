@@ -90,12 +90,21 @@ fn put(tree: &mut Value, path: &[String], value: &Value) {
     put(&mut tree[key], rest, value);
 }
 
-fn set(file: &Arc<SourceFile>, path: &[String], value: &Value) -> Result<String, Problem> {
+pub(super) fn set(file: &Arc<SourceFile>, path: &[String], value: &Value) -> Result<String, Problem> {
     let (root, before) = read(file)?;
     let mut wanted = before.clone();
     put(&mut wanted, path, value);
     if wanted == before {
         return Ok(file.text.clone());
+    }
+    let refusal = || {
+        let cause =
+            format!("{} cannot be changed in {} without touching the rest", path.join("."), file.name);
+        Problem::new(cause).fix("change it in an editor")
+    };
+    // YAML ends a line at a lone carriage return too, so its positions would not fit `lines`.
+    if file.text.contains('\r') {
+        return Err(refusal());
     }
     let mut lines: Vec<_> = file.text.lines().map(str::to_owned).collect();
     if file.name.ends_with(".json") || !(root.is_null() || is_block(&root, &lines)) {
@@ -103,11 +112,8 @@ fn set(file: &Arc<SourceFile>, path: &[String], value: &Value) -> Result<String,
     }
     rewrite(&mut lines, root.entries(), path, &wanted)?;
     let text = lines.join("\n") + "\n";
-    if read(&SourceFile::embedded(&file.name, &text)).is_ok_and(|(_, after)| after == wanted) {
-        return Ok(text);
-    }
-    let cause = format!("{} cannot be changed in {} without touching the rest", path.join("."), file.name);
-    Err(Problem::new(cause).fix("change it in an editor"))
+    let is_right = read(&SourceFile::embedded(&file.name, &text)).is_ok_and(|(_, after)| after == wanted);
+    if is_right { Ok(text) } else { Err(refusal()) }
 }
 
 /// Whether it is a map whose every key starts a line, with no braces around them.

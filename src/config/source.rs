@@ -8,7 +8,7 @@ use std::{fmt, fs};
 
 use super::Problem;
 
-const MAX_FILE_BYTES: u64 = 8 << 20;
+const MAX_FILE_BYTES: u64 = 32 << 20;
 
 /// Text with its byte order mark obeyed and its line ends made `\n`.
 pub(crate) fn decode(bytes: &[u8]) -> io::Result<String> {

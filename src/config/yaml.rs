@@ -3,11 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use granit_parser::{Event, Marker, Parser, ScalarStyle, Span, Tag};
+use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, Span, Tag};
 use serde_json::{Number, Value};
 
 use super::{Entry, Kind, Node, Position, Problem, SourceFile};
 
+/// The tree takes many times the memory of its text.
+const MAX_BYTES: usize = 8 << 20;
 const MAX_DEPTH: usize = 64;
 /// How much aliases may copy in one file, counting a node as its text plus [`NODE_WEIGHT`].
 const ALIAS_BUDGET: usize = 16 << 20;
@@ -16,9 +18,17 @@ const NODE_WEIGHT: usize = 128;
 impl SourceFile {
     /// The file's one document; null when it has none.
     pub(crate) fn parse(self: &Arc<Self>) -> Result<Node, Problem> {
+        if self.text.len() > MAX_BYTES {
+            let cause = format!("{} is larger than the limit of {} MiB for YAML", self.name, MAX_BYTES >> 20);
+            return Err(Problem::new(cause));
+        }
         let events = Parser::new_from_str(&self.text).map(|event| {
             event.map_err(|error| {
-                Problem::new(format!("invalid YAML: {}", error.info())).at(&position(self, error.marker()))
+                let at = position(self, error.marker());
+                match error.kind() {
+                    ErrorKind::RecursionLimitExceeded => too_deep(&at),
+                    _ => Problem::new(format!("invalid YAML: {}", error.info())).at(&at),
+                }
             })
         });
         let mut builder = Builder { file: self, events, anchors: HashMap::new(), copied: 0 };
@@ -119,10 +129,11 @@ impl<'a, I: Iterator<Item = Result<(Event<'a>, Span), Problem>>> Builder<'a, I> 
 }
 
 fn check_depth(depth: usize, at: &Position) -> Result<(), Problem> {
-    if depth > MAX_DEPTH {
-        return Err(Problem::new(format!("values are nested past the limit of {MAX_DEPTH} levels")).at(at));
-    }
-    Ok(())
+    if depth > MAX_DEPTH { Err(too_deep(at)) } else { Ok(()) }
+}
+
+fn too_deep(at: &Position) -> Problem {
+    Problem::new(format!("values are nested past the limit of {MAX_DEPTH} levels")).at(at)
 }
 
 fn pair(items: Vec<Node>) -> Result<Vec<Entry>, Problem> {

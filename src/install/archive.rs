@@ -60,22 +60,7 @@ mod tests {
     use tar::Header;
 
     use super::*;
-
-    /// Writes the header's fields directly, since the builder refuses bad paths. `text` is content or target.
-    fn tarball<S: AsRef<str>>(entries: &[(EntryType, S, S)]) -> Vec<u8> {
-        let mut builder = tar::Builder::new(Vec::new());
-        for (kind, path, text) in entries {
-            let (mut header, path, text) = (Header::new_gnu(), path.as_ref(), text.as_ref());
-            let (content, target) = if kind.is_file() { (text, "") } else { ("", text) };
-            header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
-            header.as_old_mut().linkname[..target.len()].copy_from_slice(target.as_bytes());
-            header.set_entry_type(*kind);
-            header.set_size(content.len() as u64);
-            header.set_cksum();
-            builder.append(&header, content.as_bytes()).unwrap();
-        }
-        builder.into_inner().unwrap()
-    }
+    use crate::install::fuzz::tarball;
 
     fn refusal(bytes: &[u8]) -> String {
         unpack(bytes).unwrap_err().to_string()

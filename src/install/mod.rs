@@ -6,6 +6,8 @@ mod archive;
 mod check;
 mod fetch;
 mod files;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod git;
 mod npmrc;
 mod package;

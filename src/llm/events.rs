@@ -1,5 +1,6 @@
 //! Reading a response as server-sent events, within limits of time and size.
 
+use std::collections::HashSet;
 use std::pin::pin;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -11,10 +12,12 @@ use sse_stream::SseStream;
 use tokio::time::timeout;
 
 use super::http::transport;
-use super::{Failure, Reply, Sink, code};
+use super::{Block, Failure, Reply, Sink, code};
 
 /// The most bytes of one event, and of the content of one reply.
 const MAX_BYTES: usize = 16 << 20;
+/// The most calls in one reply. It also bounds the search for the call that a piece belongs to.
+pub(super) const MAX_CALLS: usize = 1024;
 /// How long a finished reply waits for the end of its body, which frees the connection for reuse.
 const LINGER: Duration = Duration::from_millis(250);
 
@@ -75,6 +78,30 @@ pub(super) fn check_size(what: &str, bytes: usize) -> Result<(), Failure> {
     }
     let message = format!("the provider sent {what} of more than {} MiB", MAX_BYTES >> 20);
     Err(Failure::new(code::INVALID_RESPONSE, message))
+}
+
+pub(super) fn too_many_calls() -> Failure {
+    let message = format!("the provider sent more than {MAX_CALLS} tool calls in one reply");
+    Failure::new(code::INVALID_RESPONSE, message)
+}
+
+/// Gives each call of a finished reply arguments and an id of its own.
+pub(super) fn settle_calls(content: &mut [Block]) -> Result<(), Failure> {
+    let mut taken = HashSet::new();
+    for block in content {
+        let Block::ToolCall(call) = block else { continue };
+        if call.name.is_empty() {
+            return Err(malformed("a tool call has no name"));
+        }
+        if call.id.is_empty() || taken.contains(&call.id) {
+            call.id = format!("call_{:016x}", fastrand::u64(..));
+        }
+        if call.arguments.trim().is_empty() {
+            call.arguments = "{}".to_owned();
+        }
+        taken.insert(call.id.clone());
+    }
+    if taken.len() > MAX_CALLS { Err(too_many_calls()) } else { Ok(()) }
 }
 
 fn unwrap_failure(error: sse_stream::Error) -> Failure {

@@ -7,6 +7,8 @@ mod endpoint;
 mod events;
 mod failure;
 mod fingerprint;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod http;
 mod image;
 mod key;

@@ -4,6 +4,8 @@
 //! set-up and the exception reader suit any QuickJS runtime.
 
 mod exception;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod header;
 mod literal;
 mod memory;

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::process;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -10,7 +11,10 @@ use super::{Fault, Output};
 
 /// A batch that grows past this goes out in parts.
 const MAX_BATCH_BYTES: usize = 4 << 20;
+/// All that one script may log. It ends up in a journal, and in memory when that is read.
+const MAX_LOGGED_BYTES: usize = 64 << 20;
 
+static LOGGED: AtomicUsize = AtomicUsize::new(0);
 static BATCH: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 
 /// Adds a message to the batch, or says that it is too large.
@@ -18,6 +22,11 @@ pub(super) fn push(output: &Output) -> Result<(), String> {
     let line = encode(output);
     if line.len() > MAX_MESSAGE_BYTES {
         return Err(too_large("a value that the script sent or returned"));
+    }
+    if matches!(output, Output::Log(_) | Output::Phase(_))
+        && LOGGED.fetch_add(line.len(), Relaxed) + line.len() > MAX_LOGGED_BYTES
+    {
+        return Err(format!("the script logged over {} MiB; log less", MAX_LOGGED_BYTES >> 20));
     }
     BATCH.lock().extend_from_slice(&line);
     Ok(())

@@ -1,13 +1,16 @@
 //! A file of JSON lines that one process appends to. Session logs and run journals are both of this kind.
 
 use std::fs::{DirBuilder, File, TryLockError};
-use std::io::{self, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use crate::config::decode;
+
+/// A file is read whole, into memory.
+const MAX_BYTES: u64 = 2 << 30;
 
 pub(crate) struct Lines {
     path: PathBuf,
@@ -21,8 +24,17 @@ fn named(path: &Path, verb: &str) -> impl Fn(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("cannot {verb} {}: {error}", path.display()))
 }
 
+fn within_limit(file: File) -> io::Result<File> {
+    if file.metadata()?.len() <= MAX_BYTES {
+        return Ok(file);
+    }
+    let advice = "to keep its start, copy it and cut it off below that size";
+    let message = format!("it is larger than the limit of {} GiB; {advice}", MAX_BYTES >> 30);
+    Err(io::Error::new(io::ErrorKind::FileTooLarge, message))
+}
+
 /// The text up to the last line end. What follows is a write that was cut short, or is still under way.
-fn whole_lines(bytes: &[u8]) -> io::Result<(String, usize)> {
+pub(super) fn whole_lines(bytes: &[u8]) -> io::Result<(String, usize)> {
     let length = memchr::memrchr(b'\n', bytes).map_or(0, |last| last + 1);
     Ok((decode(&bytes[..length])?, length))
 }
@@ -43,7 +55,12 @@ impl Lines {
 
     /// Takes over a file, and gives its lines. The error is `WouldBlock` while another writer has it.
     pub(crate) fn open(path: &Path) -> io::Result<(Self, String)> {
-        let mut file = File::options().read(true).append(true).open(path).map_err(named(path, "open"))?;
+        let mut file = File::options()
+            .read(true)
+            .append(true)
+            .open(path)
+            .and_then(within_limit)
+            .map_err(named(path, "open"))?;
         // Whoever only asks whether it is in use holds it for an instant.
         let is_free = |pause| {
             std::thread::sleep(Duration::from_millis(pause));
@@ -61,7 +78,14 @@ impl Lines {
 
     /// The lines of a file that another process may be writing.
     pub(crate) fn read(path: &Path) -> io::Result<String> {
-        std::fs::read(path).and_then(|bytes| Ok(whole_lines(&bytes)?.0)).map_err(named(path, "read"))
+        let mut bytes = Vec::new();
+        let read = Self::reader(path)?.read_to_end(&mut bytes);
+        read.and_then(|_| Ok(whole_lines(&bytes)?.0)).map_err(named(path, "read"))
+    }
+
+    /// For whoever wants only the first lines.
+    pub(crate) fn reader(path: &Path) -> io::Result<BufReader<File>> {
+        File::open(path).and_then(within_limit).map(BufReader::new).map_err(named(path, "read"))
     }
 
     pub(crate) fn is_in_use(path: &Path) -> bool {

@@ -85,7 +85,7 @@ impl Log {
     }
 }
 
-fn encode(out: &mut Vec<u8>, event: &Event, shared: Option<Shared>) -> io::Result<()> {
+pub(super) fn encode(out: &mut Vec<u8>, event: &Event, shared: Option<Shared>) -> io::Result<()> {
     fn line<D>(event: &Event, data: D, shared: Option<Shared>) -> Line<&str, D> {
         let shared = shared.map(|Shared { member, name }| (member.to_owned(), name)).into_iter().collect();
         Line {

@@ -1,6 +1,8 @@
 //! A session is a list of events. What a model sees is derived from them, and the log on disk holds them.
 
 mod event;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod history;
 mod lines;
 mod log;

@@ -1,14 +1,13 @@
 //! Where top-level sessions are kept: a folder for each, with its log and those of its subagents.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead};
 use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
 
 use serde::Serialize;
 
 use super::read::{self, Events};
-use super::{Body, Header, Log, Session, Stored, new_id, now_ms};
+use super::{Body, Header, Lines, Log, Session, Stored, new_id, now_ms};
 use crate::config::{Home, Problem, decode};
 
 const MAX_ID_BYTES: usize = 128;
@@ -87,7 +86,7 @@ impl Folder {
     /// Reads only as far as the first task.
     pub(crate) fn listing(&self) -> io::Result<Listing> {
         let path = self.log();
-        let mut file = BufReader::new(File::open(&path)?);
+        let mut file = Lines::reader(&path)?;
         let updated_at =
             file.get_ref().metadata()?.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis()
                 as u64;

@@ -5,6 +5,8 @@ mod call;
 mod child;
 mod dry;
 mod files;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod journal;
 mod meter;
 mod outcome;

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -72,7 +72,7 @@ impl Earlier {
     }
 
     fn index(&mut self, path: PathBuf) -> io::Result<()> {
-        let (mut reader, file) = (BufReader::new(File::open(&path)?), self.files.len());
+        let (mut reader, file) = (Lines::reader(&path)?, self.files.len());
         self.files.push(path);
         let (mut line, mut offset) = (Vec::new(), 0);
         while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {

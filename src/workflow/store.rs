@@ -1,7 +1,7 @@
 //! Where runs are kept: a folder for each, under `$DSH_HOME/qdsh/runs`.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead};
 use std::path::PathBuf;
 
 use super::journal::{Contents, Header};
@@ -89,7 +89,7 @@ impl Folder {
     /// Reads no more than the first line.
     pub(crate) fn header(&self) -> io::Result<Header> {
         let (path, mut line) = (self.journal(), Vec::new());
-        BufReader::new(File::open(&path)?).read_until(b'\n', &mut line)?;
+        Lines::reader(&path)?.read_until(b'\n', &mut line)?;
         Header::parse(&path, &crate::config::decode(&line)?)
     }
 

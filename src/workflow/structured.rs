@@ -12,9 +12,11 @@ use serde_json::{Value, json};
 use crate::agent::{
     Agent, Assemble, Assembly, Call, Effect, Listener, Next, Notice, Order, Output, Scope, Tool, ToolError,
 };
+use crate::config::parse_json;
 use crate::llm::{Failure, Message, Source, ToolSchema};
 
 const TOOL: &str = "structured_output";
+const MAX_SCHEMA_BYTES: usize = 1 << 20;
 const ATTEMPTS: usize = 5;
 const SHOWN_VIOLATIONS: usize = 10;
 const CACHED_SCHEMAS: usize = 64;
@@ -52,7 +54,10 @@ impl Schemas {
 
 impl Schema {
     pub(crate) fn compile(json: &RawValue) -> Result<Self, String> {
-        let mut schema: Value = serde_json::from_str(json.get()).map_err(|error| error.to_string())?;
+        if json.get().len() > MAX_SCHEMA_BYTES {
+            return Err(format!("it is larger than the limit of {} MiB", MAX_SCHEMA_BYTES >> 20));
+        }
+        let mut schema = parse_json(json.get()).map_err(|error| error.to_string())?;
         if !schema.is_object() {
             return Err("it must be a JSON Schema object".to_owned());
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::cli::App;
-use crate::config::{Position, Problem, SourceFile};
+use crate::config::{Position, Problem, SourceFile, parse_json};
 use crate::script::{Fault, Meta, Script};
 use crate::workflow::{Source, matching_files};
 
@@ -36,11 +36,14 @@ pub(super) fn script_args(app: &App, given: Option<&str>, patterns: &[String]) -
         Some((_, Some(path))) => {
             let file = SourceFile::read(Path::new(path))?;
             let invalid = |error: serde_json::Error| {
-                Problem::new(format!("--args: {error}")).at(&Position::line_of(&file, error.line()))
+                Problem::new(format!("--args: {error}")).at(&Position::line_of(&file, error.line().max(1)))
             };
-            serde_json::from_str(&file.text).map_err(invalid)?
+            parse_json(&file.text).map_err(invalid)?
         }
-        Some((text, None)) => serde_json::from_str(text).map_err(|error| {
+        Some((text, None)) => parse_json(text).map_err(|error| {
+            if error.is_data() {
+                return Problem::new(format!("--args: {error}"));
+            }
             Problem::new(format!("--args is not JSON: {error}"))
                 .fix(r#"quote it as in --args '{"depth": 2}', or give a file as --args @args.json"#)
         })?,

@@ -2,7 +2,7 @@
 
 use super::calls::{Calls, Piece};
 use super::chunk::{Chunk, WireDelta};
-use crate::llm::events::{Assembler, check_size, malformed};
+use crate::llm::events::{Assembler, check_size, malformed, settle_calls};
 use crate::llm::{Block, Delta, Failure, Reply, Sink, Usage, code, refusal};
 
 #[derive(Default)]
@@ -63,7 +63,8 @@ impl Assembler for Assembly {
         if !self.text.is_empty() {
             content.push(Block::text(self.text));
         }
-        content.extend(self.calls.finish()?.into_iter().map(Block::ToolCall));
+        content.extend(self.calls.finish().map(Block::ToolCall));
+        settle_calls(&mut content)?;
         if content.is_empty() && !truncated {
             return fail(code::EMPTY_RESPONSE, "the model's reply was empty");
         }

@@ -1,12 +1,7 @@
 //! Tool calls put together from pieces, whose ids and indices cannot be trusted.
 
-use std::collections::HashSet;
-
-use crate::llm::events::malformed;
-use crate::llm::{Failure, ToolCall, code};
-
-/// The most calls in one reply. It also bounds the search for the call that a piece belongs to.
-const MAX_CALLS: usize = 1024;
+use crate::llm::events::{MAX_CALLS, too_many_calls};
+use crate::llm::{Failure, ToolCall};
 
 #[derive(Clone, Copy)]
 pub(super) struct Piece<'a> {
@@ -34,10 +29,7 @@ impl Calls {
     pub(super) fn push(&mut self, piece: Piece<'_>) -> Result<(), Failure> {
         let slot = match self.open_call(piece) {
             Some(slot) if self.0[slot].continues_with(piece) => slot,
-            _ if self.0.len() == MAX_CALLS => {
-                let message = format!("the provider sent more than {MAX_CALLS} tool calls in one reply");
-                return Err(Failure::new(code::INVALID_RESPONSE, message));
-            }
+            _ if self.0.len() == MAX_CALLS => return Err(too_many_calls()),
             previous => {
                 let name = previous.filter(|_| piece.name.is_none());
                 let name = name.and_then(|slot| self.0[slot].announced.take());
@@ -65,19 +57,14 @@ impl Calls {
         piece.id.and_then(with_id).or_else(|| self.0.iter().rposition(at_index))
     }
 
-    /// The calls in order, each with an id of its own.
-    pub(super) fn finish(self) -> Result<Vec<ToolCall>, Failure> {
-        let mut taken = HashSet::new();
+    /// The calls in order. What was never given is empty.
+    pub(super) fn finish(self) -> impl Iterator<Item = ToolCall> {
         let drafts = self.0.into_iter().filter(|draft| draft.name.is_some() || !draft.arguments.is_empty());
-        let calls = drafts.map(|Draft { id, name, arguments, .. }| {
-            let id = id.filter(|id| taken.insert(id.clone()));
-            Ok(ToolCall {
-                id: id.unwrap_or_else(|| format!("call_{:016x}", fastrand::u64(..))),
-                name: name.ok_or_else(|| malformed("a tool call has no name"))?,
-                arguments: if arguments.trim().is_empty() { "{}".to_owned() } else { arguments },
-            })
-        });
-        calls.collect()
+        drafts.map(|Draft { id, name, arguments, .. }| ToolCall {
+            id: id.unwrap_or_default(),
+            name: name.unwrap_or_default(),
+            arguments,
+        })
     }
 }
 

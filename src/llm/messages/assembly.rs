@@ -1,11 +1,12 @@
 //! A reply put together from Messages events.
 
-use indexmap::IndexMap;
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::REDACTED;
-use crate::llm::events::{Assembler, check_size, malformed};
+use crate::llm::events::{Assembler, check_size, malformed, settle_calls};
 use crate::llm::{Block, Delta, Failure, Reply, Sink, ToolCall, Usage, code, refusal};
 
 #[derive(Deserialize)]
@@ -82,7 +83,9 @@ struct WireUsage {
 #[derive(Default)]
 pub(crate) struct Assembly {
     /// `None` for a kind of block that is not kept.
-    blocks: IndexMap<u64, Option<Block>>,
+    blocks: Vec<Option<Block>>,
+    /// Where the newest block of each index is. A second start at an index must not lose the first.
+    places: HashMap<u64, usize>,
     bytes: usize,
     usage: Usage,
     stop_reason: Option<String>,
@@ -98,7 +101,8 @@ impl Assembler for Assembly {
             Event::MessageStart { message } => self.count(message.usage),
             Event::ContentBlockStart { index, content_block } => {
                 self.bytes += data.len();
-                self.blocks.insert(index, open(&content_block));
+                self.places.insert(index, self.blocks.len());
+                self.blocks.push(open(&content_block));
                 self.extend(index, content_block, sink)?;
             }
             Event::ContentBlockDelta { index, delta } => self.extend(index, delta, sink)?,
@@ -129,7 +133,9 @@ impl Assembler for Assembly {
             }
             reason => reason == Some("max_tokens"),
         };
-        let content: Vec<_> = self.blocks.into_values().flatten().filter_map(close).collect();
+        let mut content: Vec<_> =
+            self.blocks.into_iter().flatten().filter(|block| !is_blank(block)).collect();
+        settle_calls(&mut content)?;
         if content.is_empty() && !truncated {
             return fail(code::EMPTY_RESPONSE, "the model's reply was empty");
         }
@@ -139,7 +145,8 @@ impl Assembler for Assembly {
 
 impl Assembly {
     fn extend(&mut self, index: u64, part: Part, sink: Sink<'_>) -> Result<(), Failure> {
-        let block = self.blocks.get_mut(&index).ok_or_else(|| malformed("a block has no start"))?;
+        let place = *self.places.get(&index).ok_or_else(|| malformed("a block has no start"))?;
+        let block = &mut self.blocks[place];
         let mut append = |text: &mut String, more: &str| {
             self.bytes += more.len();
             text.push_str(more);
@@ -200,12 +207,6 @@ fn open(part: &Part) -> Option<Block> {
     })
 }
 
-fn close(block: Block) -> Option<Block> {
-    match block {
-        Block::Text { text } | Block::Reasoning { text, signature: None } if text.is_empty() => None,
-        Block::ToolCall(call) if call.arguments.trim().is_empty() => {
-            Some(Block::ToolCall(ToolCall { arguments: "{}".to_owned(), ..call }))
-        }
-        block => Some(block),
-    }
+fn is_blank(block: &Block) -> bool {
+    matches!(block, Block::Text { text } | Block::Reasoning { text, signature: None } if text.is_empty())
 }

@@ -58,6 +58,14 @@ fn usage_comes_from_both_ends_of_the_stream() {
 }
 
 #[test]
+fn blocks_that_repeat_an_index_or_an_id_are_all_kept() {
+    let block = json!({ "type": "tool_use", "id": "a", "name": "f" });
+    let start = json!({ "type": "content_block_start", "index": 0, "content_block": block });
+    let content = assemble(&[start.clone(), start, stop("tool_use")]).unwrap().content;
+    assert!(matches!(&content[..], [Block::ToolCall(a), Block::ToolCall(b)] if a.id == "a" && b.id != "a"));
+}
+
+#[test]
 fn each_way_to_fail_has_its_code() {
     let error = |kind, message| json!({ "type": "error", "error": { "type": kind, "message": message } });
     for (event, expected) in [

@@ -15,7 +15,7 @@ use crate::builtin::permission;
 use crate::compose::Choices;
 use crate::config::Home;
 use crate::serve::{Conversation, Opening, Response};
-use crate::session::Folder;
+use crate::session::{Folder, Lines};
 
 #[derive(Deserialize)]
 pub(super) struct Search {
@@ -55,8 +55,8 @@ fn mentions(home: &Home, id: &str, words: &Regex) -> bool {
             .any(|block| words.is_match(block["text"].to_string().as_bytes()))
     };
     let log =
-        Folder::named(home, id).ok().and_then(|folder| std::fs::read(folder.log()).ok()).unwrap_or_default();
-    log.split(|byte| *byte == b'\n').any(|line| words.is_match(line) && is_said(line))
+        Folder::named(home, id).ok().and_then(|folder| Lines::read(&folder.log()).ok()).unwrap_or_default();
+    log.lines().map(str::as_bytes).any(|line| words.is_match(line) && is_said(line))
 }
 
 #[derive(Deserialize)]

@@ -136,7 +136,10 @@ impl Fold {
             unfinished: count(AgentStatus::Unfinished),
             replayed: agents.iter().filter(|agent| agent.replayed).count(),
             tokens: self.spent.into(),
-            duration_ms: attempts.iter().map(|attempt| attempt.updated_at - attempt.started_at).sum(),
+            duration_ms: attempts
+                .iter()
+                .map(|attempt| attempt.updated_at - attempt.started_at)
+                .fold(0, u64::saturating_add),
         };
         let Header { name, cwd, script, route, args, created_at, .. } = &self.header;
         Report {

@@ -1,0 +1,51 @@
+//! What must hold of the YAML tree and of the settings rewriter, for any bytes.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::settings_file::set;
+use super::{Kind, Node, SourceFile, decode, yaml_entry};
+
+fn file(bytes: &[u8]) -> Option<Arc<SourceFile>> {
+    Some(SourceFile::embedded("input", &decode(bytes).ok()?))
+}
+
+fn shape(node: &Node) -> Value {
+    let mut source = |node: &Node| Ok::<_, ()>(Some(json!({ "source": format!("{:?}", node.kind) })));
+    node.to_json(&mut source).unwrap().unwrap()
+}
+
+/// A tree is written as YAML that reads back the same, and a refusal can be shown with its line.
+pub fn yaml(bytes: &[u8]) -> bool {
+    let Some(file) = file(bytes) else { return false };
+    let tree = file.parse().inspect_err(|problem| assert!(problem.to_string().starts_with("input:")));
+    let Ok(tree) = tree else { return false };
+    if let Kind::Map(entries) = &tree.kind {
+        for entry in entries {
+            let written = yaml_entry(&entry.key, &entry.value.kind, 0);
+            let again = SourceFile::embedded("output", &written).parse().unwrap();
+            assert_eq!(again.get(&entry.key).map(shape), Some(shape(&entry.value)), "{written}");
+        }
+    }
+    true
+}
+
+/// An edit is refused, or else it sets its value and leaves the other sections as they were.
+pub fn settings(bytes: &[u8]) -> bool {
+    let Some(file) = file(bytes) else { return false };
+    let Ok(before) = file.parse() else { return false };
+    let edit = |(path, value): (&[&str], Value)| {
+        let keys: Vec<_> = path.iter().map(|&key| key.to_owned()).collect();
+        let Ok(text) = set(&file, &keys, &value) else { return false };
+        let after = shape(&SourceFile::embedded("output", &text).parse().unwrap());
+        assert_eq!(path.iter().fold(&after, |tree, key| &tree[key]), &value, "{text}");
+        for entry in before.entries().iter().filter(|entry| entry.key != path[0]) {
+            assert_eq!(after[&entry.key], shape(&entry.value), "{text}");
+        }
+        true
+    };
+    let edits: [(&[&str], _); 3] =
+        [(&["a", "b"], json!("two\nlines")), (&["c", "d", "e"], json!([1])), (&["a"], Value::Null)];
+    edits.map(edit).contains(&true)
+}

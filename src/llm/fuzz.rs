@@ -1,0 +1,44 @@
+//! What must hold of stream assembly, for any bytes. Each line is the data of one event.
+
+use std::collections::HashSet;
+
+use parking_lot::Mutex;
+
+use super::events::Assembler;
+use super::{Block, Delta, chat, messages};
+
+/// A reply holds the text that was shown as it came, and calls that can be told apart.
+fn assemble(mut assembler: impl Assembler, bytes: &[u8]) -> bool {
+    let shown = Mutex::new(0);
+    let sink = |delta: Delta<'_>| {
+        if let Delta::Text(text) = delta {
+            *shown.lock() += text.len();
+        }
+    };
+    let pushed = String::from_utf8_lossy(bytes).lines().try_for_each(|data| assembler.push(data, &sink));
+    let Ok(reply) = pushed.and_then(|()| assembler.finish()) else { return false };
+    assert!(reply.truncated || !reply.content.is_empty());
+    let (mut kept, mut ids) = (0, HashSet::new());
+    for block in &reply.content {
+        match block {
+            Block::Text { text } => kept += text.len(),
+            Block::ToolCall(call) => {
+                assert!(!call.id.is_empty() && ids.insert(&call.id), "{call:?}");
+                assert!(!call.name.is_empty() && !call.arguments.trim().is_empty(), "{call:?}");
+            }
+            _ => {}
+        }
+    }
+    assert_eq!(kept, *shown.lock());
+    true
+}
+
+/// A stream of Chat Completions events gives a sound reply or a failure.
+pub fn chat_stream(bytes: &[u8]) -> bool {
+    assemble(chat::Assembly::default(), bytes)
+}
+
+/// A stream of Messages events gives a sound reply or a failure.
+pub fn messages_stream(bytes: &[u8]) -> bool {
+    assemble(messages::Assembly::default(), bytes)
+}

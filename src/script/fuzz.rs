@@ -1,0 +1,22 @@
+//! What must hold of a script's header, for any bytes.
+
+use super::Script;
+
+/// Every line of a script stays where it was, and a refusal names a line that exists.
+pub fn header(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    let lines = |text: &str| text.split('\n').count();
+    match Script::from_file("input", text.to_string()) {
+        Ok(script) => {
+            assert_eq!(lines(&script.source), lines(&text));
+            let Some(meta) = script.meta else { return false };
+            let written = format!("export const meta = {}", serde_json::to_string(&meta).unwrap());
+            assert_eq!(Script::from_file("output", written).unwrap().meta, Some(meta));
+            true
+        }
+        Err(fault) => {
+            assert!(fault.line.is_none_or(|line| (1..=lines(&text)).contains(&(line as usize))));
+            false
+        }
+    }
+}

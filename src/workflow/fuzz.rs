@@ -1,0 +1,26 @@
+//! What must hold of the journal reader, for any bytes.
+
+use std::path::Path;
+
+use super::journal::{Contents, Entry};
+use super::{Fold, Folder};
+
+/// A journal is refused at a line, or else it folds into a report whose totals add up.
+pub fn journal(bytes: &[u8]) -> bool {
+    let contents = Contents::parse(Path::new("input"), &String::from_utf8_lossy(bytes));
+    let contents = contents.inspect_err(|error| assert!(error.to_string().starts_with("input:")));
+    let Ok(Contents { header, entries }) = contents else { return false };
+    let mut fold = Fold::new(Folder { id: "run".into(), path: "/nowhere".into() }, header);
+    for entry in entries {
+        fold.apply(serde_json::from_str::<Entry>(&serde_json::to_string(&entry).unwrap()).unwrap());
+    }
+    for is_live in [false, true] {
+        let report = fold.report(is_live);
+        let totals = &report.totals;
+        let open = totals.queued + totals.running;
+        assert_eq!(open + totals.completed + totals.failed + totals.unfinished, report.agents.len());
+        assert!(is_live || open == 0);
+        serde_json::to_string(&report).unwrap();
+    }
+    true
+}

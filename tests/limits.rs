@@ -1,0 +1,68 @@
+//! Input past a limit of `docs/limits.md` is refused by name, and input at the limit can be read back.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn nested(levels: usize) -> String {
+    "[".repeat(levels) + &"]".repeat(levels)
+}
+
+/// Costs no disk.
+fn grow(world: &World, name: &str, bytes: u64) {
+    std::fs::File::options().append(true).open(world.path(name)).unwrap().set_len(bytes).unwrap();
+}
+
+#[test]
+fn yaml_is_limited_in_size_depth_and_aliases() {
+    let doubling: String = (0..30).map(|n| format!("a{}: &a{} [*a{n}, *a{n}]\n", n + 1, n + 1)).collect();
+    for (yaml, refusal) in [
+        ("#".repeat((8 << 20) + 1), "8 MiB"),
+        (nested(66), "64 levels"),
+        (nested(1000), "64 levels"),
+        (format!("a0: &a0 x\n{doubling}"), "16 MiB"),
+    ] {
+        World::new().patch(&yaml).run(&["--dump-config"]).exits(2).stderr.has(refusal);
+    }
+}
+
+#[test]
+fn args_are_limited_in_size_and_depth() {
+    let world = World::new();
+    world.workflow("return args", &["--args", &nested(100), "--run-id", "deep"]).ok();
+    world.run(&["workflow", "show", "deep"]).ok();
+    for levels in [101, 1000] {
+        world.file("args.json", nested(levels));
+        for args in [&nested(levels), "@args.json"] {
+            world.workflow("return 1", &["--args", args]).exits(2).stderr.has("100 levels");
+        }
+    }
+    grow(&world, "args.json", 1 << 30);
+    world.workflow("return 1", &["--args", "@args.json"]).exits(2).stderr.has("32 MiB");
+}
+
+#[test]
+fn an_answer_too_deep_for_the_journal_is_asked_for_again() {
+    let world = World::new();
+    let answer = |levels| call("structured_output", json!({ "a": nested(levels).parse::<Value>().unwrap() }));
+    world.model.steps([answer(126), answer(99)]);
+    world.workflow("await agent('Go.', { schema: { type: 'object' } })", &["--run-id", "deep"]).ok();
+    world.results()[0].has("100 levels");
+    world.run(&["workflow", "show", "deep"]).ok();
+}
+
+#[test]
+fn a_schema_is_limited_in_size() {
+    let script = "await agent('Go.', { schema: { description: 'x'.repeat(1 << 20) } })";
+    World::new().workflow(script, &[]).fails().stderr.has("1 MiB");
+}
+
+#[test]
+fn a_journal_past_the_limit_is_not_loaded() {
+    let world = World::new();
+    world.workflow("return 1", &["--run-id", "big"]).ok();
+    grow(&world, "../dsh/qdsh/runs/big/journal.jsonl", 3 << 30);
+    for command in ["show", "resume"] {
+        world.run(&["workflow", command, "big"]).fails().stderr.has("2 GiB");
+    }
+}
