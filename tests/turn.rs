@@ -73,3 +73,12 @@ fn an_interrupt_leaves_every_call_with_a_result() {
     assert_eq!(count(&world.session_log(), "tool/result"), 9);
     assert!(!world.exists("late"));
 }
+
+#[test]
+fn broken_arguments_are_not_sent_back_to_a_server_that_would_refuse_them() {
+    let world = World::new();
+    let [result] = world.calls([call("read", r#"{"file_path": "a"#.into())]);
+    result.has("not valid JSON");
+    let request = world.model.requests().pop().unwrap();
+    assert_eq!(request.messages("assistant")[0]["tool_calls"][0]["function"]["arguments"], "{}");
+}

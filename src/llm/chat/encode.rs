@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::llm::body::{Terms, add_array, json};
 use crate::llm::{Block, Image, Message, Quirks, Request, Role, Thinking, ToolSchema};
@@ -181,7 +181,7 @@ fn message(message: &Message, quirks: Quirks) -> Vec<u8> {
                 .tool_calls()
                 .map(|call| WireCall {
                     id: &call.id,
-                    function: Invocation { name: &call.name, arguments: &call.arguments },
+                    function: Invocation { name: &call.name, arguments: replayable(&call.arguments) },
                 })
                 .collect(),
         },
@@ -191,6 +191,11 @@ fn message(message: &Message, quirks: Quirks) -> Vec<u8> {
             content: if content.is_empty() { "(no output)" } else { content },
         },
     })
+}
+
+/// A server that parses the history, as llama.cpp does, would refuse every request after one broken call.
+fn replayable(arguments: &str) -> &str {
+    if serde_json::from_str::<Map<String, Value>>(arguments).is_ok() { arguments } else { "{}" }
 }
 
 fn reasoning(message: &Message) -> String {

@@ -74,7 +74,7 @@ fn every_assistant_message_carries_reasoning_and_content() {
             { "role": "system", "content": "be \"brief\"" },
             { "role": "user", "content": "hi" },
             { "role": "assistant", "content": "", "reasoning_content": "", "tool_calls": [
-                { "type": "function", "id": "a", "function": { "name": "f", "arguments": "{" } },
+                { "type": "function", "id": "a", "function": { "name": "f", "arguments": "{}" } },
             ] },
             { "role": "tool", "tool_call_id": "a", "content": "(no output)" },
             { "role": "assistant", "content": "", "reasoning_content": "hm" },
