@@ -36,6 +36,7 @@ mod plugins;
 mod presets;
 mod provider;
 mod published;
+mod real_model;
 mod reports;
 mod runs;
 mod sandbox;

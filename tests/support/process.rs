@@ -14,8 +14,13 @@ use super::Text;
 pub(super) const HANG_GUARD: Duration = Duration::from_secs(30);
 
 #[track_caller]
-pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + HANG_GUARD;
+pub fn wait_until(what: &str, condition: impl FnMut() -> bool) {
+    wait_within(HANG_GUARD, what, condition);
+}
+
+#[track_caller]
+fn wait_within(limit: Duration, what: &str, mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + limit;
     while !condition() {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
         thread::sleep(Duration::from_millis(3));
@@ -46,8 +51,13 @@ impl Running {
     }
 
     #[track_caller]
-    pub fn wait(mut self) -> Run {
-        wait_until("qdsh exits", || self.child.try_wait().unwrap().is_some());
+    pub fn wait(self) -> Run {
+        self.wait_at_most(HANG_GUARD)
+    }
+
+    #[track_caller]
+    pub fn wait_at_most(mut self, limit: Duration) -> Run {
+        wait_within(limit, "qdsh exits", || self.child.try_wait().unwrap().is_some());
         let [stdout, stderr] = self.output.each_mut().map(|file| {
             let mut text = String::new();
             file.rewind().and_then(|()| file.read_to_string(&mut text)).unwrap();
