@@ -1,5 +1,6 @@
 //! The three permission modes. "Outside" is the world's own scratch home.
 
+use std::fs;
 use std::os::unix::fs::symlink;
 
 use crate::support::*;
@@ -33,6 +34,80 @@ fn a_link_does_not_lead_out_of_the_workspace() {
     written.has("[sandbox:");
     assert_eq!(world.text("../home/diary"), "private\n");
     assert!(!world.exists("../home/new"));
+}
+
+#[test]
+fn no_rename_new_link_or_dotted_path_gets_a_write_out() {
+    let world = World::new();
+    world.file("../home/diary", "private\n");
+    world.file("note", "mine\n");
+    world.calls([
+        bash("ln ../home/diary hard; echo more >> hard; ln note ../home/linked"),
+        bash("mv note ../home/moved; mv ../home/diary taken; mv ../home stolen; mv ../workspace ../home"),
+        bash("truncate -s 0 ../home/diary; rm ../home/diary; mkdir ../home/made"),
+        bash("ln -s ../home/new dangling; ln -s ../home door; echo x > dangling; echo x > door/../home/new"),
+        write("dangling", "x"),
+        write("door/../home/new", "x"),
+        write("missing/../../home/new", "x"),
+    ]);
+    assert_eq!(world.text("../home/diary"), "private\n");
+    assert_eq!(fs::read_dir(world.path("../home")).unwrap().count(), 1);
+    assert!(world.path("door").is_symlink() && world.exists("note"));
+}
+
+#[test]
+fn the_file_tools_part_a_hard_link_from_its_other_names() {
+    let world = World::new();
+    fs::hard_link(world.file("../home/store", "shared\n"), world.path("copy")).unwrap();
+    world.calls([read("copy"), edit("copy", "shared", "mine")]);
+    assert_eq!([world.text("copy"), world.text("../home/store")], ["mine\n", "shared\n"]);
+}
+
+#[test]
+fn a_writable_folder_that_becomes_a_link_opens_nothing() {
+    for swap in
+        [r#"rmdir "$TMPDIR" && ln -s ~/out "$TMPDIR""#, r#"mv tmp old && mkdir tmp && ln -s ~/out "$TMPDIR""#]
+    {
+        let world = World::new();
+        world.file("../home/out/diary", "private\n");
+        let temp = world.path("tmp");
+        fs::create_dir(&temp).unwrap();
+        let world = world.env("TMPDIR", temp.to_str().unwrap());
+        let [swapped, shell, tool] = world.calls([
+            bash(&format!("{swap} && echo swapped")),
+            bash("touch ~/out/shell"),
+            write("../home/out/tool", "x"),
+        ]);
+        swapped.has("swapped");
+        shell.has("[sandbox:");
+        tool.has("[sandbox:");
+        assert_eq!(fs::read_dir(world.path("../home/out")).unwrap().count(), 1);
+    }
+}
+
+#[test]
+#[ignore = "needs Cargo, git, Python and npm"]
+fn ordinary_builds_work() {
+    let toolchain = std::path::Path::new(env!("CARGO")).parent().unwrap().display();
+    let world = World::new().env("PATH", &format!("{toolchain}:{}", std::env::var("PATH").unwrap()));
+    world.file("Cargo.toml", "[package]\nname = 'tiny'\nedition = '2021'\n[workspace]\n");
+    world.file("src/main.rs", r#"fn main() { println!("{}", 6 * 7) }"#);
+    world.file("package.json", r#"{ "scripts": { "test": "node -p 6*7" } }"#);
+    world.file(
+        "pool.py",
+        "import multiprocessing as m\nprint(m.get_context('fork').Pool(1).map(abs, [-42]))\n",
+    );
+    let results = world.calls([
+        bash("cargo run --offline"),
+        bash("git init -q && git add src && git -c user.name=A -c user.email=a@b commit -qm 42 && git gc -q && git log --format=%s"),
+        bash("python3 -m venv --without-pip venv && venv/bin/python pool.py"),
+        bash("npm test --offline --no-update-notifier"),
+    ]);
+    for result in results {
+        result.has("42").lacks("[exit code:");
+    }
+    let [cached] = world.calls([bash("npm cache verify --offline --no-update-notifier")]);
+    cached.has("[sandbox:");
 }
 
 #[test]

@@ -111,7 +111,7 @@ impl App {
         std::env::set_current_dir(cwd).map_err(|error| {
             Error::usage(format!("cannot enter the workspace {}: {error}", cwd.display()))
         })?;
-        let env = Arc::new(self.env.moved_to(cwd));
+        let env = Arc::new(self.env.moved_to(&std::env::current_dir()?));
         Ok(Self { launcher, env, terminal: self.terminal.clone(), interrupt: self.interrupt.clone() })
     }
 

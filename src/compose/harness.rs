@@ -13,6 +13,7 @@ use crate::builtin::defaults::default_spec;
 use crate::config::{Amendment, Environment, Problem, Problems, Serves, Settings};
 use crate::llm::{Failure, Route};
 use crate::plugin::Plugins;
+use crate::sandbox::resolve;
 use crate::session::{Folder, Header, Log, Session};
 use crate::workflow::Launch;
 
@@ -145,6 +146,8 @@ impl Harness {
         }
         let chosen = spec.permissions;
         spec.restore(&session);
+        // The folder may have moved, and left a link behind.
+        spec.cwd = resolve(&spec.cwd);
         spec.logs = folder.children();
         let agent =
             Agent::create(spec, session, prepare).await.map_err(|failure| Problem::new(failure.message))?;

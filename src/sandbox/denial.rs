@@ -6,9 +6,12 @@ use super::Mode;
 pub(crate) const DENIAL_SIGNATURE: &str =
     if cfg!(target_os = "macos") { "operation not permitted" } else { "permission denied" };
 
+/// Its name, which is all that npm prints.
+const DENIAL_NAME: &str = if cfg!(target_os = "macos") { "EPERM" } else { "EACCES" };
+
 /// Whether a failed command's stderr reads like a denial. A hint only: file modes give the same error.
 pub(crate) fn looks_denied(stderr: &str) -> bool {
-    stderr.to_ascii_lowercase().contains(DENIAL_SIGNATURE)
+    stderr.contains(DENIAL_NAME) || stderr.to_ascii_lowercase().contains(DENIAL_SIGNATURE)
 }
 
 /// The marker that a tool result carries after a denial.
@@ -23,6 +26,7 @@ mod tests {
     #[test]
     fn a_denial_is_recognised_in_any_letter_case() {
         assert!(looks_denied(&format!("touch: x: {}", DENIAL_SIGNATURE.to_uppercase())));
+        assert!(looks_denied(&format!("npm error code {DENIAL_NAME}")));
         assert!(!looks_denied("cat: x: No such file or directory"));
     }
 

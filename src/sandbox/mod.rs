@@ -24,7 +24,7 @@ pub(crate) use environment::scrub;
 pub(crate) use launcher::{LAUNCHER_ARG, run_launcher};
 pub(crate) use permissions::{ApprovalPolicy, Permissions};
 pub(crate) use platform::{confine_self, describe};
-pub(crate) use policy::resolve;
 pub use policy::{Mode, Policy};
+pub(crate) use policy::{resolve, workspace_at};
 pub(crate) use tree::{Exit, Launch, Tree, own_executable};
 pub(crate) use wrapper::{WRAPPER_ARG, WRAPPER_FAILURE, run_wrapper, wrapper_argv};

@@ -30,6 +30,9 @@ impl fmt::Display for Mode {
 }
 
 /// A mode and the absolute paths that it applies to.
+///
+/// A writable path must be real already, and opens nothing if it leads through a link. One may lie inside
+/// another, where a command could swap it for a link to anywhere.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Policy {
     /// How much may change.
@@ -66,10 +69,10 @@ impl Policy {
         }
     }
 
-    /// The real paths beneath which a confined command may write.
-    pub(super) fn writable_roots(&self) -> impl Iterator<Item = PathBuf> {
+    /// The paths beneath which a confined command may write.
+    pub(super) fn writable_roots(&self) -> impl Iterator<Item = &PathBuf> {
         let workspace = (self.mode != Mode::ReadOnly).then_some(&self.workspace);
-        workspace.into_iter().chain(&self.temp).chain(&self.also_writable).map(|root| resolve(root))
+        workspace.into_iter().chain(&self.temp).chain(&self.also_writable)
     }
 }
 
@@ -84,6 +87,14 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
         (Some(parent), Some(name)) => resolve(parent).join(name),
         _ => path.to_owned(),
     })
+}
+
+/// The real path of a workspace that is `named` from within `own`, which is not itself resolved again.
+pub(crate) fn workspace_at(own: &Path, named: Option<&Path>) -> PathBuf {
+    named
+        .map(|named| own.join(named))
+        .filter(|path| path != own)
+        .map_or_else(|| own.into(), |path| resolve(&path))
 }
 
 #[cfg(test)]

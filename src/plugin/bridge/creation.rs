@@ -11,6 +11,7 @@ use super::{Bridge, Held, Methods, misuse};
 use crate::agent::{Agent, Presets, ScopeId, Spec};
 use crate::builtin::defaults::default_spec;
 use crate::llm::Failure;
+use crate::sandbox::workspace_at;
 use crate::session::{Body, Folder, Log, new_id};
 
 #[derive(Deserialize)]
@@ -55,7 +56,7 @@ async fn create(Request { bridge, .. }: Request, given: Create) -> Result<(Held,
     }
     spec.route.model = given.model.unwrap_or(spec.route.model);
     spec.route.max_tokens = given.max_tokens.or(spec.route.max_tokens);
-    spec.cwd = given.cwd.map_or(spec.cwd.clone(), |cwd| spec.cwd.join(cwd));
+    spec.cwd = workspace_at(&spec.cwd, given.cwd.as_deref());
 
     let (host, id) = (bridge.host()?, given.session_id.unwrap_or_else(new_id));
     let folder = Folder::named(&host.env.home, &id).map_err(|problem| misuse(problem.to_string()))?;

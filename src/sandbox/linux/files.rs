@@ -1,13 +1,15 @@
 //! Landlock rulesets.
 
 use std::collections::BTreeSet;
+use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::{fs, io, ptr};
 
 use landlock::{
-    ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr, RulesetError,
-    RulesetStatus, path_beneath_rules,
+    ABI, Access, AccessFs, PathBeneath, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
+    RulesetError, RulesetStatus, path_beneath_rules,
 };
+use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
 
 use crate::sandbox::policy::file_id;
 use crate::sandbox::wire::Confinement;
@@ -44,14 +46,20 @@ pub(super) fn for_command(confinement: &Confinement) -> Result<RulesetCreated, R
         handled |= AccessFs::ReadFile;
     }
     let shared_memory = (!confinement.read_only).then_some("/dev/shm");
-    let devices = DEVICES.into_iter().chain(shared_memory).map(Path::new);
-    let writable = confinement.writable.iter().map(Path::new).chain(devices);
+    let devices = DEVICES.into_iter().chain(shared_memory);
+    let writable = confinement.writable.iter().filter_map(|root| open_without_links(root.as_ref()));
     // A path that cannot be opened gets no rule, and so stays closed.
     Ruleset::default()
         .handle_access(handled)?
         .create()?
-        .add_rules(path_beneath_rules(writable, handled))?
+        .add_rules(writable.map(|folder| Ok::<_, RulesetError>(PathBeneath::new(folder, handled))))?
+        .add_rules(path_beneath_rules(devices, handled))?
         .add_rules(path_beneath_rules(everything_but(&secrets), AccessFs::ReadFile))
+}
+
+fn open_without_links(folder: &Path) -> Option<OwnedFd> {
+    let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+    openat2(CWD, folder, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).ok()
 }
 
 /// No access to any path.

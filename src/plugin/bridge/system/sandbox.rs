@@ -62,8 +62,7 @@ impl Caller {
             (None, None) => self.unowned_mode(bridge, &scope)?,
         };
         let own = agent.as_ref().map_or(&host.env.cwd, |agent| &agent.cwd);
-        let workspace =
-            self.policy.workspace_root.as_ref().map_or_else(|| own.clone(), |root| own.join(root));
+        let workspace = sandbox::workspace_at(own, self.policy.workspace_root.as_deref());
         let secrets = host.env.home.secrets();
         Ok(Policy { mode: capped(mode, &scope), workspace, temp: None, also_writable: Vec::new(), secrets })
     }
