@@ -271,3 +271,23 @@ fn ralph_hands_a_report_from_round_to_round() {
         run.ok().stdout.has(words);
     }
 }
+
+#[test]
+fn two_workflows_and_a_subagent_share_one_limit() {
+    let world = World::new().patch("- id: workflow-ptc\n  config: { maxConcurrentAgents: 3 }\n");
+    let script = "return pipeline([1, 2, 3, 4], () => agent('child'))";
+    let workflow =
+        call("workflow", json!({ "meta": { "name": "four", "description": "Four" }, "script": script }))
+            .with("run_in_background", true);
+    let children = std::sync::Arc::new(parking_lot::Mutex::new((0, 0)));
+    let counts = children.clone();
+    play(&world, vec![workflow.clone().and(workflow).and(delegate("subagent", "child"))], move |_| {
+        counts.lock().0 += 1;
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        let (now, peak) = &mut *counts.lock();
+        (*now, *peak) = (*now - 1, *now.max(peak));
+        done()
+    });
+    world.headless().ok();
+    assert!(asked(&world, "child").len() == 9 && children.lock().1 <= 3);
+}

@@ -233,3 +233,27 @@ fn a_turn_that_is_queued_at_the_start_comes_before_the_task() {
     world.turn([done(), done()]).ok();
     world.model.requests()[0].user_text().has("Warm up.").lacks("Do the task.");
 }
+
+#[test]
+fn the_old_and_the_new_ways_to_read_a_session_agree() {
+    let ways = probe(
+        "tool('probe', (_, { agent: { session } }) => JSON.stringify([
+           session.events, session.snapshotEvents(), Array.from({ length: session.seq }, (_, n) => session.eventAt(n))]))",
+    );
+    assert_eq!(ways[0].as_array().unwrap().last().unwrap()["type"], "tool/call");
+    assert!(ways[0] == ways[1] && ways[0] == ways[2]);
+}
+
+#[test]
+fn a_plugin_can_limit_how_many_children_of_a_run_start() {
+    let world = with_plugin(
+        "let left = 3
+         ctx.on('agent/pre-step', (_, next) => left-- > 0 ? next() : { kind: 'reject' })",
+    );
+    world
+        .workflow("return pipeline([...Array(10).keys()], () => agent('go'))", &[])
+        .exits(3)
+        .stderr
+        .has("7 failed");
+    assert_eq!(world.model.count(), 3);
+}

@@ -187,3 +187,27 @@ fn each_assertion_of_a_test_can_hold_and_can_fail() {
     run("{ say: a, denied: true }").exits(2).stderr.has("t.yml:1").has("cannot have `denied`");
     run("{ user: a, files: { ../x: true } }").exits(2).stderr.has("without `..`");
 }
+
+#[test]
+fn a_persona_may_have_its_old_name_its_new_name_or_both() {
+    let world = World::new();
+    for keys in ["text: NEW", "prefix: NEW", "text: OLD, prefix: NEW"] {
+        preset(&world, "mine", &persona(keys));
+        first_request(&world, "mine").system_text().has("NEW").lacks("OLD");
+    }
+    preset(&world, "mine", &persona("suffix: LAST"));
+    task(&world, "mine").exits(2).stderr.has("`prefix`");
+    let world = World::new().patch("- { id: system-prompt, config: { persona: OLD, personaPrefix: NEW } }");
+    world.headless().ok();
+    world.model.requests()[0].system_text().has("NEW").lacks("OLD");
+}
+
+#[test]
+fn a_preset_is_the_same_as_a_folder_and_as_a_declared_row() {
+    let rows = "[{ name: '@deepseek-ai/dsh-persona', config: { prefix: Hi } }, { name: '@deepseek-ai/dsh-tool-fs' }]";
+    let world = World::new().patch(&format!(
+        "- insert: [{{ name: '@deepseek-ai/dsh-agent-preset', config: {{ id: row, plugins: {rows} }} }}]"
+    ));
+    preset(&world, "folder", rows);
+    assert_eq!(first_request(&world, "folder").body, first_request(&world, "row").body);
+}

@@ -206,3 +206,19 @@ fn a_call_streamed_with_empty_ids_reloads_from_the_log() {
     world.turn([Reply::raw(calls.into_iter().chain(ending)), done()]).ok();
     assert_eq!(resume(&world).messages("tool")[0]["tool_call_id"], "first");
 }
+
+#[test]
+fn a_command_may_take_longer_than_a_stream_may_be_silent() {
+    let world = impatient();
+    world.turn([bash("echo once >> ran; sleep 0.7"), done()]).ok();
+    assert_eq!(world.text("ran"), "once\n");
+}
+
+#[test]
+fn the_log_holds_a_reply_once_however_many_pieces_it_came_in() {
+    let world = World::new();
+    let pieces = std::iter::repeat_n(chunk(json!({ "content": "x" }), None), 20_000);
+    let ending = [chunk(json!({}), Some("stop")), "data: [DONE]".to_owned()];
+    assert_eq!(world.turn([Reply::raw(pieces.chain(ending))]).ok().stdout.len(), 20_001);
+    assert!(world.session_log().len() < 20);
+}

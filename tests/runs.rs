@@ -314,3 +314,21 @@ fn the_model_can_resume_a_run_of_its_own() {
     world.headless().ok().stdout.has("2 replayed").has("ITEM 1");
     assert_eq!(world.model.requests().len(), 3 + 4);
 }
+
+#[test]
+fn the_journal_has_the_text_that_ran_and_says_who_changed_nothing() {
+    let world = World::new();
+    world.model.answers(|request| match (request.prompt(), request.step()) {
+        ("write", 0) => write("a", "x"),
+        _ => text("I wrote it."),
+    });
+    let script = "await agent('write')\nawait agent('boast')\n";
+    world.workflow(script, &ID).ok();
+    let entries: Vec<Value> =
+        world.text(JOURNAL).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(entries[1]["source"], script);
+    assert_eq!(
+        entries.iter().filter_map(|entry| entry["changed"].as_bool()).collect::<Vec<_>>(),
+        [true, false]
+    );
+}

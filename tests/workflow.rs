@@ -236,3 +236,39 @@ fn a_failed_script_is_an_error_for_the_model_and_the_turn_goes_on() {
     thrown.reports_error().has("no luck");
     header.reports_error().has("meta");
 }
+
+#[test]
+fn promises_in_place_of_functions_are_fatal_and_start_no_child() {
+    let world = World::new();
+    world.workflow("return parallel([agent('a'), agent('b')])", &[]).exits(1).stderr.has("() =>");
+    assert_eq!(world.model.count(), 0);
+}
+
+#[test]
+fn each_null_has_its_label_cause_and_transcript() {
+    let world = World::new();
+    world.model.answers(|request| match request.prompt() {
+        "refused" => status(400, "out of cheese"),
+        "mute" => text(" "),
+        _ => call("structured_output", json!({})),
+    });
+    let script = "const schema = { type: 'object', required: ['size'] }
+        return [await agent('refused'), await agent('mute'), await agent('shapeless', { schema })]";
+    let run = world.workflow(script, &[]);
+    assert_eq!(run.exits(3).json(), json!([null, null, null]));
+    for (label, cause) in [("refused", "out of cheese"), ("mute", "empty"), ("shapeless", "size")] {
+        let mut lines = run.stderr.lines().skip_while(|line| !line.starts_with(&format!("failed: {label}")));
+        lines.next().unwrap().has(cause);
+        assert!(world.exists(lines.next().unwrap().trim()));
+    }
+}
+
+#[test]
+fn a_binary_under_another_name_runs_a_script_with_nothing_on_the_path() {
+    let world = World::new();
+    std::fs::hard_link(env!("CARGO_BIN_EXE_qdsh"), world.path("moved")).unwrap();
+    world.file("flow.js", "return agent('go')");
+    let output =
+        world.command(world.path("moved")).env("PATH", "").args(["workflow", "run", "flow.js"]).output();
+    assert_eq!(output.unwrap().stdout, b"\"done\"\n");
+}

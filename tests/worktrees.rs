@@ -174,3 +174,14 @@ fn removing_a_run_takes_its_worktrees_and_leaves_its_branches() {
     assert!(!world.exists("../dsh/qdsh/runs/r") && world.exists("a.txt"));
     assert_eq!(on_the_branch(&world, "d/b"), "hi");
 }
+
+#[test]
+fn the_workspace_may_be_a_submodule() {
+    let world = repository();
+    git(&world, "clone . ../origin");
+    git(&world, "-c protocol.file.allow=always submodule add ../origin sub");
+    let flow = world.file("../flow.js", "return agent('cat a.txt > b', { isolation: 'worktree' })");
+    world.spawn_in("sub", &["workflow", "run", flow.to_str().unwrap()]).wait().ok();
+    let branch = git(&world, "-C sub branch --list qdsh-* --format=%(refname:short)");
+    assert_eq!(git(&world, &format!("-C sub show {branch}:b")), "base");
+}

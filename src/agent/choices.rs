@@ -39,7 +39,7 @@ impl Spec {
             serde_json::from_value(session.latest_data(kind)?.pointer_mut(pointer).map(Value::take)?).ok()
         }
         let first = &session.header;
-        self.cwd = first.cwd.clone().into();
+        self.cwd.clone_from(&first.cwd);
         self.route = last(session, MODEL, "").unwrap_or_else(|| first.route.clone());
         self.permissions = Permissions {
             sandbox: last(session, MODE, "/mode").unwrap_or(first.permissions.sandbox),

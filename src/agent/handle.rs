@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::inbox::Inbox;
 use super::{Created, Heritage, Host, MaxDepth, Notice, Preset, Queue, Scope, Spec, turn};
-use crate::llm::{Failure, Message, Route};
+use crate::llm::{Failure, Message, Route, code};
 use crate::session::{Body, Event, Session, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -197,9 +197,7 @@ impl Agent {
     fn release(self: &Arc<Self>) {
         self.host().agents.lock().shift_remove(&self.scope.id());
         self.notify(&Notice::Disposed);
-        if let Err(error) = self.session.flush() {
-            self.host().env.warnings.warn(error);
-        }
+        self.warn_unless(self.session.flush());
         self.scope.clear();
     }
 
@@ -290,6 +288,15 @@ impl Agent {
 
     /// Puts the log on disk before something happens that it must not forget.
     pub(crate) fn checkpoint(&self) -> Result<(), Failure> {
-        self.session.flush().map_err(|error| Failure::new("STORAGE", error.to_string()))
+        self.session.flush().map_err(|error| Failure::new(code::STORAGE, error.to_string()))
+    }
+
+    /// Warns of a log that was not `saved`, unless the turn has failed for that very reason.
+    pub(super) fn warn_unless(&self, saved: std::io::Result<()>) {
+        if let Err(error) = saved
+            && !self.answer().is_err_and(|failure| failure.code == code::STORAGE)
+        {
+            self.host().env.warnings.warn(error);
+        }
     }
 }

@@ -73,7 +73,7 @@ impl Spec {
         let header = Header {
             id,
             created_at: session::now_ms(),
-            cwd: self.cwd.to_string_lossy().into_owned(),
+            cwd: self.cwd.clone(),
             agent_preset: self.preset.id.clone(),
             parent_session: self.parent.clone(),
             forked_from: None,

@@ -22,10 +22,7 @@ pub(super) async fn run(agent: &Arc<Agent>, cancel: &CancellationToken) {
         agent.cancel();
     }
     agent.record(Body::TurnEnd(TurnEnded { turn, reason }));
-    let saved = if agent.is_child() { agent.session.flush() } else { agent.session.sync() };
-    if let Err(error) = saved {
-        agent.host().env.warnings.warn(error);
-    }
+    agent.warn_unless(if agent.is_child() { agent.session.flush() } else { agent.session.sync() });
 }
 
 impl From<Failure> for TurnEnd {

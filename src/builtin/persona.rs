@@ -10,9 +10,10 @@ use crate::agent::NoRuntimeContext;
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct Persona {
-    /// Opens the system prompt. Older releases of dsh call it `text`.
-    #[serde(alias = "text")]
-    prefix: String,
+    /// Opens the system prompt.
+    prefix: Option<String>,
+    /// The older name of `prefix`. A preset for several releases of dsh has both, and `prefix` counts.
+    text: Option<String>,
     /// Closes the system prompt.
     #[serde(default)]
     suffix: String,
@@ -26,7 +27,8 @@ impl Feature for Persona {
     const NAME: &'static str = "@deepseek-ai/dsh-persona";
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        add_persona(at.scope, &self.prefix, &self.suffix, self.complete);
+        let Some(prefix) = self.prefix.or(self.text) else { anyhow::bail!("missing field `prefix`") };
+        add_persona(at.scope, &prefix, &self.suffix, self.complete);
         if self.include_runtime_context == Some(false) {
             at.scope.add(NoRuntimeContext);
         }

@@ -15,15 +15,22 @@ const IDENTITY: &str = "You are a coding agent run by qdsh. Look at the code bef
 pub(super) struct SystemPrompt {
     include_harness_identity: bool,
     include_runtime_context: bool,
-    #[serde(alias = "persona")]
-    persona_prefix: String,
+    persona_prefix: Option<String>,
+    /// The older name of `personaPrefix`, which counts if both are given.
+    persona: Option<String>,
     persona_suffix: String,
 }
 
 impl Default for SystemPrompt {
     fn default() -> Self {
-        let (persona_prefix, persona_suffix) = Default::default();
-        Self { include_harness_identity: true, include_runtime_context: true, persona_prefix, persona_suffix }
+        let (persona_prefix, persona, persona_suffix) = Default::default();
+        Self {
+            include_harness_identity: true,
+            include_runtime_context: true,
+            persona_prefix,
+            persona,
+            persona_suffix,
+        }
     }
 }
 
@@ -36,13 +43,14 @@ impl Feature for SystemPrompt {
         if self.include_harness_identity {
             scope.add(Section::new("harness:identity", -100.0, IDENTITY));
         }
-        add_persona(scope, &self.persona_prefix, &self.persona_suffix, false);
+        let prefix = self.persona_prefix.or(self.persona).unwrap_or_default();
+        add_persona(scope, &prefix, &self.persona_suffix, false);
         let variable = |name: &str, value: fn(&Agent) -> String| {
             scope.add(Variable { name: name.to_owned(), value: Text::computed(value) })
         };
         variable("provider", |agent| agent.route().provider);
         variable("model", |agent| agent.route().model);
-        variable("cwd", |agent| agent.session.header.cwd.clone());
+        variable("cwd", |agent| agent.session.header.cwd.display().to_string());
         scope.add(Context(Section::new("harness:workspace", 0.0, Text::computed(whereabouts))));
         if !self.include_runtime_context {
             scope.add(NoRuntimeContext);

@@ -13,7 +13,7 @@ use crate::session::{Body, Event};
 /// Longer strings are cut, and their event says so. The log has them whole.
 const MAX_STRING_BYTES: usize = 8192;
 
-/// A reader that has gone away is noticed when the last line cannot be written.
+/// The work goes on without a reader. Any other fault is reported when the last line cannot be written.
 pub(super) fn print(mut event: Value) {
     if shorten(&mut event) {
         event["truncated"] = true.into();
@@ -34,7 +34,9 @@ fn shorten(value: &mut Value) -> bool {
 }
 
 pub(super) fn stream(agent: &Arc<Agent>) {
-    print(json!({ "type": "session", "sessionId": agent.id(), "cwd": agent.session.header.cwd }));
+    print(
+        json!({ "type": "session", "sessionId": agent.id(), "cwd": agent.session.header.cwd.to_string_lossy() }),
+    );
     let usage = Mutex::new(None);
     agent.scope.observe(move |_, notice| {
         if let Notice::Event(event) = notice {

@@ -1,18 +1,24 @@
 //! Process-wide set-up: the runtime, limits, signals and diagnostics.
 
 use std::io;
+use std::time::Duration;
 
+use futures_util::future::select_all;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use super::Error;
+use super::{Error, Exit};
 use crate::config::Environment;
 
 /// A wide run holds a socket and a log for each child.
 const WANTED_FILES: u64 = 10_240;
+/// How long the main thread may fail to respond after a signal.
+const STUCK_AFTER: Duration = Duration::from_secs(3);
 
 /// One thread serves hundreds of agents, which mostly wait. More would spend their time waking each other.
 pub(super) fn run<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
@@ -23,23 +29,34 @@ pub(super) fn run<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, 
             Rlimit { current: Some(maximum.unwrap_or(u64::MAX).min(WANTED_FILES)), maximum },
         );
     }
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(work);
     // A thread may be blocked on stdin, or on a file that nobody wants any more.
     runtime.shutdown_background();
     result
 }
 
+/// Signals have a thread of their own, so that they end even a process that is stuck reading a file.
 pub(super) fn interrupt() -> io::Result<CancellationToken> {
-    let token = CancellationToken::new();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let (mut signal, token) = (signal(kind)?, token.clone());
-        tokio::spawn(async move {
-            signal.recv().await;
+    // Once caught, it turns a write past `ulimit -f` into an error like that of a full disk.
+    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
+    let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
+    let mut signals = kinds.into_iter().map(signal).collect::<io::Result<Vec<_>>>()?;
+    let (token, main) = (CancellationToken::new(), Handle::current());
+    let interrupt = token.clone();
+    let runtime = Builder::new_current_thread().enable_all().build()?;
+    std::thread::spawn(move || {
+        runtime.block_on(async {
+            select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
             token.cancel();
-        });
-    }
-    Ok(token)
+            while timeout(STUCK_AFTER, main.spawn(async {})).await.is_ok() {
+                sleep(STUCK_AFTER).await;
+            }
+            // Nothing is said, since stderr may be what is stuck. Launchers and workers end by themselves.
+            std::process::exit(Exit::Interrupted as i32)
+        })
+    });
+    Ok(interrupt)
 }
 
 pub(super) fn start_tracing(env: &Environment) -> Result<(), Error> {

@@ -75,7 +75,7 @@ fn list(app: &App, json: bool) -> String {
 }
 
 fn show(Stored { header, events }: &Stored) -> String {
-    let mut text = format!("{} in {}, preset {}\n", header.id, header.cwd, header.agent_preset);
+    let mut text = format!("{} in {}, preset {}\n", header.id, header.cwd.display(), header.agent_preset);
     text.extend(events.iter().filter_map(|event| entry(event)).map(|entry| entry + "\n"));
     text
 }

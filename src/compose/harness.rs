@@ -133,7 +133,8 @@ impl Harness {
             _ => Problem::new(error.to_string()),
         })?;
         let Header { agent_preset, cwd, .. } = &session.header;
-        if !std::path::Path::new(cwd).is_dir() {
+        if !cwd.is_dir() {
+            let cwd = cwd.display();
             return Err(Problem::new(format!("the workspace of the session `{id}`, {cwd}, is gone")).into());
         }
         let preset = choices.preset.clone().or(Some(agent_preset.clone()));

@@ -11,6 +11,7 @@ mod foreign;
 pub(crate) mod fuzz;
 mod home;
 mod json;
+pub(crate) mod json_path;
 mod mask;
 mod node;
 mod patch;

@@ -18,6 +18,8 @@ pub(crate) mod code {
     pub(crate) const QUOTA: &str = "QUOTA";
     pub(crate) const RATE_LIMIT: &str = "RATE_LIMIT";
     pub(crate) const SERVER: &str = "SERVER";
+    /// The log cannot be written.
+    pub(crate) const STORAGE: &str = "STORAGE";
     pub(crate) const STREAM_CLOSED: &str = "STREAM_CLOSED";
     pub(crate) const TIMEOUT: &str = "TIMEOUT";
     pub(crate) const TRANSPORT: &str = "TRANSPORT";
@@ -49,7 +51,7 @@ impl Failure {
 
     /// Every other agent would fail in the same way.
     pub(crate) fn is_fatal(&self) -> bool {
-        self.is_account() || self.code == code::PLUGINS_STOPPED
+        self.is_account() || matches!(&*self.code, code::PLUGINS_STOPPED | code::STORAGE)
     }
 
     /// The key or the balance is at fault, so every other request will fail too.

@@ -18,10 +18,22 @@ pub(crate) struct Lines {
     /// Of the whole lines. Anything after them is cut off before the next write.
     length: u64,
     is_torn: bool,
+    is_new: bool,
 }
 
-fn named(path: &Path, verb: &str) -> impl Fn(io::Error) -> io::Error {
-    move |error| io::Error::new(error.kind(), format!("cannot {verb} {}: {error}", path.display()))
+pub(super) fn named(path: &Path, verb: &str) -> impl Fn(io::Error) -> io::Error {
+    use io::ErrorKind::{FileTooLarge, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+    move |error| {
+        let fix = match error.kind() {
+            StorageFull | QuotaExceeded => "\n  fix: make room on that disk",
+            FileTooLarge => "\n  fix: raise `ulimit -f`",
+            PermissionDenied | ReadOnlyFilesystem => {
+                "\n  fix: set DSH_HOME to a folder that you can write to"
+            }
+            _ => "",
+        };
+        io::Error::new(error.kind(), format!("cannot {verb} {}: {error}{fix}", path.display()))
+    }
 }
 
 fn within_limit(file: File) -> io::Result<File> {
@@ -50,7 +62,7 @@ impl Lines {
             (opened, _) => opened,
         };
         let file = file.and_then(|file| file.lock().map(|()| file)).map_err(named(path, "create"))?;
-        Ok(Self { path: path.to_owned(), file: Arc::new(file), length: 0, is_torn: false })
+        Ok(Self { path: path.to_owned(), file: Arc::new(file), length: 0, is_torn: false, is_new: true })
     }
 
     /// Takes over a file, and gives its lines. The error is `WouldBlock` while another writer has it.
@@ -73,7 +85,16 @@ impl Lines {
         let (text, length) =
             file.read_to_end(&mut bytes).and_then(|_| whole_lines(&bytes)).map_err(named(path, "read"))?;
         let is_torn = length < bytes.len();
-        Ok((Self { path: path.to_owned(), file: Arc::new(file), length: length as u64, is_torn }, text))
+        Ok((
+            Self {
+                path: path.to_owned(),
+                file: Arc::new(file),
+                length: length as u64,
+                is_torn,
+                is_new: false,
+            },
+            text,
+        ))
     }
 
     /// The lines of a file that another process may be writing.
@@ -110,5 +131,14 @@ impl Lines {
     pub(crate) fn syncer(&self) -> impl FnOnce() -> io::Result<()> + Send + use<> {
         let (file, path) = (self.file.clone(), self.path.clone());
         move || file.sync_data().map_err(named(&path, "write"))
+    }
+}
+
+/// A file whose first lines could not be written would read as damaged ever after.
+impl Drop for Lines {
+    fn drop(&mut self) {
+        if self.is_new && self.is_torn && self.is_empty() {
+            let _ = std::fs::remove_file(&self.path);
+        }
     }
 }

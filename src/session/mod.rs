@@ -12,7 +12,7 @@ mod repair;
 mod store;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -39,7 +39,8 @@ use crate::sandbox::Permissions;
 pub(crate) struct Header {
     pub id: String,
     pub created_at: u64,
-    pub cwd: String,
+    #[serde(with = "crate::config::json_path")]
+    pub cwd: PathBuf,
     pub agent_preset: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent_session: Option<String>,

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+use super::lines::named;
 use super::{Body, RequestHeader};
 
 /// How many distinct values are remembered. Siblings share a handful.
@@ -69,12 +70,18 @@ impl Pool {
         }
         let json = serde_json::to_vec(value)?;
         let name = hex::encode(&Sha256::digest(&json)[..16]);
-        fs::create_dir_all(&self.folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(&json)?;
-        file.persist(self.folder.join(format!("{name}.json")))?;
+        let path = self.folder.join(format!("{name}.json"));
+        self.store(&path, &json).map_err(named(&path, "write"))?;
         known.truncate(REMEMBERED - 1);
         known.insert(0, (value.clone(), name.clone()));
         Ok(name)
+    }
+
+    fn store(&self, path: &Path, json: &[u8]) -> io::Result<()> {
+        fs::create_dir_all(&self.folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        file.as_file_mut().write_all(json)?;
+        file.persist(path)?;
+        Ok(())
     }
 }

@@ -116,7 +116,14 @@ impl Folder {
                 break;
             }
         }
-        Ok(Listing { id: self.id.clone(), title, cwd, preset, created_at, updated_at })
+        Ok(Listing {
+            id: self.id.clone(),
+            title,
+            cwd: cwd.display().to_string(),
+            preset,
+            created_at,
+            updated_at,
+        })
     }
 
     /// Copies the finished turns into a new session. This one may be in use meanwhile.

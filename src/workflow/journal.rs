@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::Limits;
 use super::call::CallId;
+use crate::config::json_path;
 use crate::llm::{Failure, Route, Usage};
 use crate::sandbox::Mode;
 use crate::script::Meta;
@@ -19,6 +20,7 @@ const VERSION: u32 = 1;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Launch {
     pub profile: String,
+    #[serde(with = "json_path::list")]
     pub patches: Vec<PathBuf>,
 }
 
@@ -29,8 +31,10 @@ pub(crate) struct Header {
     pub id: String,
     pub name: String,
     pub created_at: u64,
+    #[serde(with = "json_path")]
     pub cwd: PathBuf,
     /// The file that a resumed run reads its script from.
+    #[serde(with = "json_path")]
     pub script: PathBuf,
     /// Set if the `workflow` tool gave it, beside a script that has no header of its own.
     pub meta: Option<Meta>,

@@ -81,7 +81,6 @@ impl Model {
     }
 
     /// For work whose requests would not fit in memory.
-    #[allow(dead_code, reason = "the benchmark uses it")]
     pub fn only_count(&self) {
         self.state.lock().keeps_requests = false;
     }

@@ -87,11 +87,20 @@ impl World {
 
     pub fn spawn_in(&self, folder: &str, args: &[&str]) -> Running {
         let mut command = self.command(env!("CARGO_BIN_EXE_qdsh"));
-        command.current_dir(self.path(folder)).args(args);
+        self.start(command.current_dir(self.path(folder)).args(args))
+    }
+
+    /// Starts qdsh from a shell that has run `setup`, such as `ulimit -f 8`.
+    pub fn spawn_after(&self, setup: &str, args: &[&str]) -> Running {
+        let line = format!("{setup} && exec \"$@\"");
+        self.start(self.command("sh").args(["-c", &line, "sh", env!("CARGO_BIN_EXE_qdsh")]).args(args))
+    }
+
+    fn start(&self, command: &mut Command) -> Running {
         for patch in &self.patches {
             command.arg("--patch").arg(patch);
         }
-        Running::start(&mut command)
+        Running::start(command)
     }
 
     #[track_caller]

@@ -56,7 +56,15 @@ impl<'a> Change<'a> {
             ));
         }
         let before = self.before.as_deref().ok_or_else(|| self.target.not_found())?;
+        self.check_encoding(old, new)?;
         self.target.replaced(before, old, new, all)
+    }
+
+    pub(super) fn check_encoding(&self, old: &str, new: &str) -> Result<(), ToolError> {
+        splice::clash(self.before.as_deref().unwrap_or_default(), old, new).map_or(Ok(()), |cause| {
+            let advice = "change only plain ASCII in it, or use a command that knows its encoding";
+            Err(self.target.error("FS_NOT_TEXT", format!("it is not UTF-8, and {cause}; {advice}")))
+        })
     }
 
     pub(super) async fn commit(self, after: Vec<u8>) -> Result<Output, ToolError> {
@@ -106,6 +114,7 @@ impl Native for Write {
     async fn run(&self, args: WriteArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
         let policy = call.policy(args.sandbox_permissions, args.justification.as_deref()).await?;
         let change = Change::begin(&self.0, call, Purpose::Write, &args.file_path, policy).await?;
+        change.check_encoding("", &args.content)?;
         let after = splice::rewrite(change.before.as_deref().unwrap_or_default(), &args.content);
         change.commit(after).await
     }

@@ -99,6 +99,7 @@ impl Native for Editor {
                     (required(args.insert_line, "insert_line")?, required(args.new_str, "new_str")?);
                 let change = begin(Purpose::Edit).await?;
                 let before = change.before.as_deref().ok_or_else(|| change.target.not_found())?;
+                change.check_encoding("", &text)?;
                 let after = splice::insert(before, line, &text).ok_or_else(|| {
                     change.target.error("INVALID_ARGS", format!("insert_line {line} is past its last line"))
                 })?;
@@ -122,7 +123,7 @@ impl Editor {
         let info = observed::find(&fs, call, &target).await?;
         let bytes = fs.read_whole(&target, &agent.read_policy()).await?;
         if bytes.contains(&0) {
-            return Err(target.error("FS_NOT_TEXT", "it is binary or UTF-16, not UTF-8 text"));
+            return Err(target.not_text());
         }
         let text = String::from_utf8_lossy(bytes.strip_prefix(splice::BOM).unwrap_or(&bytes));
         let total = text.lines().count();

@@ -59,8 +59,7 @@ impl Native for Read {
         let count_all = info.size <= COUNTED_BYTES;
         let page =
             target.blocking(move || Page::read(BufReader::new(reader), first, limits, count_all)).await?;
-        let page =
-            page.ok_or_else(|| target.error("FS_NOT_TEXT", "it is binary or UTF-16, not UTF-8 text"))?;
+        let page = page.ok_or_else(|| target.not_text())?;
         if let (true, Some(total)) = (page.lines.is_empty() && first > 1, page.total) {
             return Err(
                 target.error("INVALID_ARGS", format!("offset {first} is past its last line, {total}"))

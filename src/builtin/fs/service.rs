@@ -146,7 +146,18 @@ impl Target {
     }
 
     pub(crate) fn not_found(&self) -> ToolError {
-        self.error("FS_NOT_FOUND", "not found")
+        let hint = match self.shown.contains(char::REPLACEMENT_CHARACTER) {
+            true => "; only a command can reach a name that is not UTF-8, with * in place of \u{FFFD}",
+            false => "",
+        };
+        self.error("FS_NOT_FOUND", format_args!("not found{hint}"))
+    }
+
+    pub(super) fn not_text(&self) -> ToolError {
+        self.error(
+            "FS_NOT_TEXT",
+            "it is binary or UTF-16, not UTF-8 text; use a command to read or change it",
+        )
     }
 
     pub(crate) fn too_large(&self) -> ToolError {

@@ -45,6 +45,23 @@ pub(super) fn replace(file: &[u8], old: &str, new: &str) -> (Vec<u8>, usize) {
     (result, matches)
 }
 
+/// Why putting `new` for `old` would spoil `file`, if it is in another encoding such as Latin-1 or GBK.
+pub(super) fn clash(file: &[u8], old: &str, new: &str) -> Option<&'static str> {
+    // In GBK, Big5 and Shift JIS these are also the second bytes of other characters.
+    let may_be_half = |at: usize| at > 0 && !file[at - 1].is_ascii() && matches!(file[at], b'@'..=b'~');
+    if str::from_utf8(file).is_ok() {
+        None
+    } else if [old, new].iter().any(|text| text.contains(char::REPLACEMENT_CHARACTER)) {
+        Some("\u{FFFD} stands for bytes that would be lost")
+    } else if old.is_ascii() && !new.is_ascii() {
+        Some("new text that is not ASCII would mix two encodings")
+    } else if !old.is_empty() && memmem::find_iter(file, old).any(may_be_half) {
+        Some("a match may begin in the middle of a character")
+    } else {
+        None
+    }
+}
+
 /// Adds `text` as whole lines after line `after`, if the file has that many.
 pub(super) fn insert(file: &[u8], after: usize, text: &str) -> Option<Vec<u8>> {
     let body = file.strip_prefix(BOM).unwrap_or(file);

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
 use super::context::spill;
-use super::fs::{Fs, Target};
+use super::fs::{FileKind, Fs, Target};
 use super::{Feature, Mount, need};
 use crate::agent::{Call, Scope, ToolError};
 
@@ -78,14 +78,18 @@ impl Searcher {
     ) -> Result<T, ToolError> {
         let (fs, cwd) = (need::<dyn Fs>(&self.scope)?, call.agent.directory());
         let root = fs.resolve(path.filter(|path| !path.is_empty()).unwrap_or("."), &cwd).await?;
-        fs.stat(&root).await?.ok_or_else(|| root.not_found())?;
+        if fs.stat(&root).await?.ok_or_else(|| root.not_found())?.kind == FileKind::Other {
+            return Err(root.error("FS_NOT_REGULAR_FILE", "it is not a regular file or a folder"));
+        }
         let tree = Tree {
             root: root.clone(),
             cwd,
             deadline: Instant::now() + self.timeout,
             cancel: call.cancel.clone(),
         };
-        let found = root.blocking(move || Ok(Some(search(&tree)).filter(|_| !tree.is_stopped()))).await?;
+        let found = root.blocking(move || Ok(Some(search(&tree)).filter(|_| !tree.is_stopped())));
+        // The walk looks at the time only between files, and one of them may never end.
+        let found = tokio::time::timeout(self.timeout, found).await.unwrap_or(Ok(None))?;
         found.ok_or_else(|| {
             ToolError::new(
                 "TOOL_TIMEOUT",

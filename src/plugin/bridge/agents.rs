@@ -40,7 +40,10 @@ pub(super) fn define(methods: &mut Methods) {
     });
     methods.now("agent.describe", |bridge, id| {
         let agent = bridge.agent(id)?;
-        Ok(json!({ "header": agent.session.header, "route": agent.route() }))
+        let mut header = json!(agent.session.header);
+        // A plugin expects a string, whatever the name.
+        header["cwd"] = agent.session.header.cwd.to_string_lossy().into();
+        Ok(json!({ "header": header, "route": agent.route() }))
     });
     methods.now("agent.route", |bridge, id| Ok(bridge.live_agent(id).map(|agent| agent.route())));
     methods.now("agent.status", |bridge, id| {

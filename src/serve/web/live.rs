@@ -115,7 +115,7 @@ fn state(Conversation { agent, .. }: &Conversation) -> Value {
         (&agent.session.header, agent.route(), PermissionPresets::of(&agent.scope));
     let permission = presets.presets.iter().find(|(_, choice)| choice.permissions() == agent.permissions());
     json!({
-        "workspace": header.cwd,
+        "workspace": header.cwd.to_string_lossy(),
         "preset": header.agent_preset,
         "model": format!("{}/{}", route.provider, route.model),
         "permission": permission.map_or("custom", |(name, _)| name),

@@ -24,6 +24,7 @@ pub(crate) struct Overview {
     pub id: String,
     pub name: String,
     pub status: RunStatus,
+    #[serde(serialize_with = "crate::config::json_path::lossy")]
     pub cwd: PathBuf,
     pub created_at: u64,
     pub bytes: u64,
