@@ -5,7 +5,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
 use parking_lot::Mutex;
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -47,7 +47,7 @@ fn fault(rng: &mut fastrand::Rng) -> Reply {
 fn children_outlast_a_mix_of_faults(count: usize) {
     let world = World::new().patch(
         "- id: llm-deepseek
-  config: { streamIdleTimeoutMs: 500, retryPolicy: { backoff: { initialDelayMs: 1 } } }",
+  config: { streamIdleTimeoutMs: 150, retryPolicy: { maxRetries: 12, backoff: { initialDelayMs: 1 } } }",
     );
     let attempts = Mutex::new(HashMap::new());
     world.model.only_count();
@@ -174,6 +174,32 @@ fn term_and_hup_end_a_run_as_ctrl_c_does() {
 }
 
 #[test]
+fn a_terminal_may_close_while_bars_are_drawn_on_it() {
+    let world = stalled().env("TERM", "xterm");
+    let [window, terminal] = pty(100);
+    let mut qdsh = world.command(env!("CARGO_BIN_EXE_qdsh")).args(RUN).stderr(terminal).spawn().unwrap();
+    world.pid("sleep.pid");
+    drop(window);
+    kill_process(Pid::from_child(&qdsh), Signal::HUP).unwrap();
+    assert_eq!(qdsh.wait().unwrap().code(), Some(130));
+    leaves_no_process_and_resumes(&world);
+}
+
+#[test]
+fn a_killed_launcher_takes_its_command_along() {
+    let world = World::new();
+    // The pause lets the launcher report that the command has started.
+    world
+        .model
+        .steps([bash("sleep 0.2; echo $PPID > launcher.pid; sleep 100 & echo $! > sleep.pid; wait"), echo()]);
+    let running = world.spawn(&["headless", "Go."]);
+    world.pid("sleep.pid");
+    kill_process(Pid::from_raw(world.pid("launcher.pid")).unwrap(), Signal::KILL).unwrap();
+    running.wait().ok().stdout.reports_error().has("SIGKILL");
+    world.wait_gone("sleep.pid");
+}
+
+#[test]
 fn a_signal_ends_a_process_that_is_stuck_on_a_file() {
     let world = World::new();
     let running = world.spawn_after("mkfifo flow.js", &RUN);
@@ -197,8 +223,7 @@ fn a_killed_worker_ends_the_run_and_loses_no_answer() {
     };
     let processes = fs::read_dir("/proc").unwrap().flatten();
     let worker = processes.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).find(is_worker);
-    rustix::process::kill_process(worker.and_then(rustix::process::Pid::from_raw).unwrap(), Signal::KILL)
-        .unwrap();
+    kill_process(worker.and_then(Pid::from_raw).unwrap(), Signal::KILL).unwrap();
     running.wait().exits(1).stderr.has("SIGKILL").has("qdsh workflow resume r");
     leaves_no_process_and_resumes(&world);
 }

@@ -19,9 +19,15 @@ impl Terminal {
     /// Writes a line to stderr, above any bars.
     pub(super) fn say(&self, text: &str) {
         let line = format!("{}\n", inert(text));
-        // With stderr gone there is nobody to tell.
-        let _ = self.bars.suspend(|| io::stderr().write_all(line.as_bytes()));
+        write_above(&self.bars, io::stderr(), &line);
     }
+}
+
+pub(super) fn write_above(bars: &MultiProgress, mut stream: impl Write, text: &str) {
+    // With the stream gone there is nobody to tell.
+    let mut write = || drop(stream.write_all(text.as_bytes()));
+    // A terminal that has hung up is one no more, and `suspend` panics if it cannot draw.
+    if io::stderr().is_terminal() { bars.suspend(write) } else { write() }
 }
 
 /// Writes a result and a newline to stdout: exactly as it is for a program, inert for a person.

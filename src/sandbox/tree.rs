@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::net::unix::pipe;
 use tokio::process::{Child, ChildStderr, ChildStdout, Command};
 
@@ -107,7 +108,15 @@ impl Tree {
         let status = self.launcher.wait().await?;
         // The launcher has exited, so all that it wrote is in the buffer, however this read ends.
         let _ = self.socket.read_to_end(&mut self.report);
-        match self.reports().last() {
+        let last = self.reports().last();
+        match last {
+            // The launcher was killed before it could end the command.
+            Some(Report::Started { pid }) => {
+                // Only once, since the id may go to another process.
+                self.report.clear();
+                let _ = Pid::from_raw(pid).map(|leader| kill_process_group(leader, Signal::KILL));
+                Err(failure(None, status))
+            }
             Some(Report::Exited { wait_status }) => {
                 let status = ExitStatus::from_raw(wait_status);
                 Ok(Exit { code: status.code(), signal: status.signal() })

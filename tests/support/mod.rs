@@ -19,7 +19,7 @@ pub use registry::{Registry, tarball};
 pub use reply::{Reply, bash, call, done, echo, edit, read, status, text, write};
 pub use request::Request;
 pub use site::Site;
-pub use terminal::Terminal;
+pub use terminal::{Terminal, pty};
 pub use world::{API_KEY, World};
 
 /// Assertions on text that show the text when they fail.

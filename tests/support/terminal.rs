@@ -26,17 +26,22 @@ pub struct Terminal {
     output: Arc<Mutex<Vec<u8>>>,
 }
 
+/// The user's end of a new terminal, and the program's.
+pub fn pty(columns: u16) -> [File; 2] {
+    let mut size = libc::winsize { ws_row: ROWS, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 };
+    let (mut master, mut slave) = (0, 0);
+    // SAFETY: the pointers are valid or null, and the two descriptors are new.
+    let ends = unsafe {
+        assert_eq!(libc::openpty(&mut master, &mut slave, null_mut(), null_mut(), &raw mut size), 0);
+        [master, slave].map(|fd| OwnedFd::from_raw_fd(fd))
+    };
+    // Unlike the originals, the copies are closed on exec.
+    ends.map(|fd| File::from(fd.try_clone().unwrap()))
+}
+
 impl Terminal {
     pub fn open(world: &World, columns: u16, args: &[&str]) -> Self {
-        let mut size = libc::winsize { ws_row: ROWS, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 };
-        let (mut master, mut slave) = (0, 0);
-        // SAFETY: the pointers are valid or null, and the two descriptors are new.
-        let ends = unsafe {
-            assert_eq!(libc::openpty(&mut master, &mut slave, null_mut(), null_mut(), &raw mut size), 0);
-            [master, slave].map(|fd| OwnedFd::from_raw_fd(fd))
-        };
-        // Unlike the originals, the copies are closed on exec.
-        let [keys, slave] = ends.map(|fd| File::from(fd.try_clone().unwrap()));
+        let [keys, slave] = pty(columns);
         let end = || slave.try_clone().unwrap();
         let mut command = world.command(env!("CARGO_BIN_EXE_qdsh"));
         if command.get_envs().all(|(name, _)| name != "TERM") {

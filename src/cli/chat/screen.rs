@@ -1,12 +1,12 @@
 //! The terminal as the chat draws on it: lines that stay, above a few that are redrawn.
 
-use std::io::{self, Write};
+use std::io;
 
 use console::{Style, Term, measure_text_width, style, truncate_str};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use textwrap::{Options, WordSplitter, WrapAlgorithm};
 
-use crate::cli::terminal::{Terminal, inert};
+use crate::cli::terminal::{Terminal, inert, write_above};
 
 /// `print`, `wrapped` and `set_live` take styled text, so their callers make it inert first.
 pub(super) struct Screen {
@@ -55,8 +55,7 @@ impl Screen {
         if !text.is_empty() {
             // What was live is now out of date, and is often the very text being printed.
             self.clear_live();
-            // With the terminal gone there is nobody to tell.
-            let _ = self.bars.suspend(|| io::stdout().write_all(text.as_bytes()));
+            write_above(&self.bars, io::stdout(), &text);
         }
     }
 

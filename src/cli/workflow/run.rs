@@ -140,7 +140,10 @@ fn conclude(app: &App, file: &Arc<SourceFile>, outcome: Outcome) -> Result<Exit,
         app.terminal.say(&format!("failed: {label}: {cause}\n  {}", failed.transcript.display()));
     }
     app.terminal.say(&format!("{}; {}", summary.counts(), summary.tokens()));
-    summary.unrecorded.iter().for_each(|error| app.env.warnings.warn(error));
+    let is_news = |error: &String| !result.as_ref().is_err_and(|stop| stop.to_string() == *error);
+    if let Some(error) = summary.unrecorded.map(|error| error.to_string()).filter(is_news) {
+        app.env.warnings.warn(error);
+    }
     let value = result.map_err(|stop| {
         let (exit, cause) = match stop {
             Stop::Cancelled => (Exit::Interrupted, stop.to_string()),
