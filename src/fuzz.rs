@@ -1,6 +1,6 @@
 //! What must hold of each parser, whatever bytes it is given. A check panics when it does not.
 //!
-//! The targets in `fuzz/` call these, and so do the tests below. Both start from `tests/fixtures/parsers/`:
+//! The targets in `.fuzz/` call these, and so do the tests below. Both start from `tests/fixtures/parsers/`:
 //!
 //! ```sh
 //! cargo fuzz run --sanitizer none yaml -- -seed_inputs=tests/fixtures/parsers/yaml -max_total_time=600
