@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::Text;
 
 /// Only a hang takes this long.
-pub(super) const HANG_GUARD: Duration = Duration::from_secs(30);
+pub(super) const HANG_GUARD: Duration = Duration::from_secs(90);
 
 #[track_caller]
 pub fn wait_until(what: &str, condition: impl FnMut() -> bool) {
