@@ -1,5 +1,5 @@
 import native from 'qdsh:native'
-import { crypto as webcrypto } from '../web/crypto.js'
+import { crypto as webcrypto } from '../globals/crypto.js'
 import { toBytes } from './internal/codecs.js'
 import { coded, string, wrongType } from './internal/errors.js'
 import { decoded } from './internal/fs-core.js'

@@ -1,4 +1,4 @@
-import * as timers from '../web/timers.js'
+import * as timers from '../globals/timers.js'
 import promises from './timers/promises.js'
 
 export default { ...timers, promises }

@@ -1,5 +1,5 @@
 import native from 'qdsh:native'
-import { URL, URLSearchParams } from '../web/url.js'
+import { URL, URLSearchParams } from '../globals/url.js'
 import { coded, wrongType } from './internal/errors.js'
 
 /** @param {string | URL} input */

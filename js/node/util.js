@@ -1,5 +1,5 @@
 import native from 'qdsh:native'
-import { TextDecoder, TextEncoder } from '../web/encoding.js'
+import { TextDecoder, TextEncoder } from '../globals/encoding.js'
 import { deepEqual } from './internal/equal.js'
 import { wrongType } from './internal/errors.js'
 import { format, formatWithOptions } from './internal/format.js'

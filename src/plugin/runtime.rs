@@ -164,7 +164,7 @@ fn install<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>, setup: &Setup) -> rquickjs:
     node::install(&native, shared)?;
     (setup.extend)(&native, shared)?;
     embedded::provide_native(ctx, native)?;
-    embedded::load(ctx, "qdsh:web/globals.js").map(drop)
+    embedded::load(ctx, "qdsh:globals/globals.js").map(drop)
 }
 
 fn serve(ctx: &Ctx<'_>, shared: &Shared, queue: &mpsc::Receiver<Inbound>) {

@@ -1,5 +1,5 @@
 // Files as streams.
-import { setImmediate } from '../../web/timers.js'
+import { setImmediate } from '../../globals/timers.js'
 import streams from '../stream.js'
 import { coded, unsupported } from './errors.js'
 import { toOptions } from './fs-core.js'

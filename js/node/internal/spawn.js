@@ -1,7 +1,7 @@
 // Commands that run while the plugins go on.
 import native from 'qdsh:native'
 import { Task } from '../../host/task.js'
-import { clearTimeout, setImmediate, setTimeout } from '../../web/timers.js'
+import { clearTimeout, setImmediate, setTimeout } from '../../globals/timers.js'
 import EventEmitter from '../events.js'
 import process from '../process.js'
 import { commandError, optionalArgs, prepare } from './command.js'

@@ -1,5 +1,5 @@
-import { ReadableStream, ReadableStreamDefaultReader } from '../../web/streams/readable.js'
-import { TextDecoderStream, TextEncoderStream, TransformStream } from '../../web/streams/transform.js'
-import { WritableStream } from '../../web/streams/writable.js'
+import { ReadableStream, ReadableStreamDefaultReader } from '../../globals/streams/readable.js'
+import { TextDecoderStream, TextEncoderStream, TransformStream } from '../../globals/streams/transform.js'
+import { WritableStream } from '../../globals/streams/writable.js'
 
 export default { ReadableStream, ReadableStreamDefaultReader, TextDecoderStream, TextEncoderStream, TransformStream, WritableStream }

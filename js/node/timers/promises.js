@@ -1,7 +1,7 @@
-import * as timers from '../../web/timers.js'
+import * as timers from '../../globals/timers.js'
 import { aborted } from '../internal/errors.js'
 
-/** @typedef {{ signal?: import('../../web/events.js').AbortSignal }} Options */
+/** @typedef {{ signal?: import('../../globals/events.js').AbortSignal }} Options */
 
 /** @param {(fire: () => void) => any} start @param {unknown} value @param {Options} options */
 const wait = (start, value, { signal } = {}) =>

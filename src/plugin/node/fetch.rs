@@ -1,4 +1,4 @@
-//! One HTTP exchange. Redirects are followed in `js/web/fetch.js`, so each hop gets the client for its own URL.
+//! One HTTP exchange. Redirects are followed in `js/globals/fetch.js`, so each hop gets the client for its own URL.
 
 use std::cell::LazyCell;
 use std::error::Error;

@@ -5,9 +5,9 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use include_dir::{Dir, include_dir};
 
-static APP: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/js/app");
+static APP: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/js/ui/app");
 /// The views that it shares with `workflow show --html`.
-static PAGE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/js/page");
+static PAGE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/js/ui/page");
 
 fn find(folder: &str, name: &str) -> Option<Response> {
     let kind = match name.rsplit_once('.')?.1 {

@@ -1,4 +1,4 @@
-//! `qdsh web`: the page in `js/app`, and the routes that it calls.
+//! `qdsh web`: the page in `js/ui/app`, and the routes that it calls.
 
 mod access;
 mod assets;

@@ -1,4 +1,4 @@
-//! The events of a session as the items that the page shows. `js/app/types.d.ts` has their shapes.
+//! The events of a session as the items that the page shows. `js/ui/app/types.d.ts` has their shapes.
 
 use std::path::Path;
 use std::sync::Arc;

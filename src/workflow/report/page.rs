@@ -1,4 +1,4 @@
-//! A report as one HTML file, made of the views in `js/page`. It loads nothing, and may run only its own script.
+//! A report as one HTML file, made of the views in `js/ui/page`. It loads nothing, and may run only its own script.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -6,23 +6,23 @@ use sha2::{Digest, Sha256};
 
 use super::Report;
 
-const STYLE: &str = include_str!("../../../js/page/page.css");
+const STYLE: &str = include_str!("../../../js/ui/page/page.css");
 
 /// Each after those that it imports. They are joined into one scope, so their top-level names must differ,
 /// and an import must take one line and rename nothing.
 const MODULES: [&str; 12] = [
-    include_str!("../../../js/page/words.js"),
-    include_str!("../../../js/page/format.js"),
-    include_str!("../../../js/page/dom.js"),
-    include_str!("../../../js/page/value.js"),
-    include_str!("../../../js/page/summary.js"),
-    include_str!("../../../js/page/filter.js"),
-    include_str!("../../../js/page/grid.js"),
-    include_str!("../../../js/page/timeline.js"),
-    include_str!("../../../js/page/list.js"),
-    include_str!("../../../js/page/details.js"),
-    include_str!("../../../js/page/run.js"),
-    include_str!("../../../js/page/report.js"),
+    include_str!("../../../js/ui/page/words.js"),
+    include_str!("../../../js/ui/page/format.js"),
+    include_str!("../../../js/ui/page/dom.js"),
+    include_str!("../../../js/ui/page/value.js"),
+    include_str!("../../../js/ui/page/summary.js"),
+    include_str!("../../../js/ui/page/filter.js"),
+    include_str!("../../../js/ui/page/grid.js"),
+    include_str!("../../../js/ui/page/timeline.js"),
+    include_str!("../../../js/ui/page/list.js"),
+    include_str!("../../../js/ui/page/details.js"),
+    include_str!("../../../js/ui/page/run.js"),
+    include_str!("../../../js/ui/page/report.js"),
 ];
 
 /// The text of an inline element, and the hash by which the policy allows it. A browser hashes it with LF line ends.

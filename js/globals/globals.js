@@ -3,20 +3,20 @@ import native from 'qdsh:native'
 
 /** @type {Record<string, string[]>} */
 const NAMED = {
-  'qdsh:web/timers.js': ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate', 'clearImmediate'],
-  'qdsh:web/url.js': ['URL', 'URLSearchParams'],
-  'qdsh:web/encoding.js': ['TextEncoder', 'TextDecoder'],
-  'qdsh:web/events.js': ['Event', 'CustomEvent', 'EventTarget', 'AbortController', 'AbortSignal'],
-  'qdsh:web/clone.js': ['structuredClone'],
-  'qdsh:web/crypto.js': ['crypto'],
-  'qdsh:web/streams/readable.js': ['ReadableStream', 'ReadableStreamDefaultReader'],
-  'qdsh:web/streams/writable.js': ['WritableStream'],
-  'qdsh:web/streams/transform.js': ['TransformStream', 'TextDecoderStream', 'TextEncoderStream'],
-  'qdsh:web/blob.js': ['Blob', 'File', 'FormData'],
-  'qdsh:web/headers.js': ['Headers'],
-  'qdsh:web/messages.js': ['Request', 'Response'],
-  'qdsh:web/fetch.js': ['fetch'],
-  'qdsh:web/intl.js': ['Intl'],
+  'qdsh:globals/timers.js': ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate', 'clearImmediate'],
+  'qdsh:globals/url.js': ['URL', 'URLSearchParams'],
+  'qdsh:globals/encoding.js': ['TextEncoder', 'TextDecoder'],
+  'qdsh:globals/events.js': ['Event', 'CustomEvent', 'EventTarget', 'AbortController', 'AbortSignal'],
+  'qdsh:globals/clone.js': ['structuredClone'],
+  'qdsh:globals/crypto.js': ['crypto'],
+  'qdsh:globals/streams/readable.js': ['ReadableStream', 'ReadableStreamDefaultReader'],
+  'qdsh:globals/streams/writable.js': ['WritableStream'],
+  'qdsh:globals/streams/transform.js': ['TransformStream', 'TextDecoderStream', 'TextEncoderStream'],
+  'qdsh:globals/blob.js': ['Blob', 'File', 'FormData'],
+  'qdsh:globals/headers.js': ['Headers'],
+  'qdsh:globals/messages.js': ['Request', 'Response'],
+  'qdsh:globals/fetch.js': ['fetch'],
+  'qdsh:globals/intl.js': ['Intl'],
 }
 
 /**
