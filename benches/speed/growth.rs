@@ -1,4 +1,4 @@
-//! Work at a usual size and at ten times that, to show what grows faster than its input.
+//! Runs each workload at a typical size and at ten times that, to reveal costs that grow faster than linearly.
 
 use std::fs;
 
@@ -42,7 +42,7 @@ fn small_step(n: usize) -> Reply {
     call("read", json!({ "file_path": format!("{}.js", n % 1000), "limit": 1 }))
 }
 
-/// Runs the script, and then `again`, which must ask the model nothing.
+/// Runs the script, then measures the command that `again` builds, which must send no model request.
 fn after_a_run(program: &Program, count: usize, again: impl FnOnce(&[&str]) -> Vec<String>) -> Cost {
     let (world, good) = (workspace(), format!("{count} good"));
     world.file(

@@ -1,4 +1,4 @@
-//! Measures the release binary against a fake model, and dsh beside it if there is one.
+//! Measures the release binary against a fake model, and compares it with dsh if that is installed.
 //!
 //! `cargo bench -- [CASE]...`. `DSH` names dsh's executable, if it is not `dsh` on the path; `RUNS` is how many runs
 //! a median is taken of.

@@ -31,7 +31,7 @@ impl Program {
         Some(Self { name: "ripgrep", path: which::which("rg").ok()? })
     }
 
-    /// Runs to a successful end, with `expected` in its output.
+    /// Runs the program, and asserts that it succeeds with `expected` in its output.
     pub fn run(&self, world: &World, args: &[&str], expected: &str) -> Cost {
         let mut timer = world.command(std::env::current_exe().unwrap());
         let output = timer

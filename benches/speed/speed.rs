@@ -1,4 +1,4 @@
-//! Everyday work, beside dsh or ripgrep where they can do the same.
+//! Everyday workloads, compared with dsh or ripgrep where they can do the same.
 
 use std::path::PathBuf;
 
@@ -54,7 +54,7 @@ fn hooks() {
     }
 }
 
-/// Over the sources of the crates that cargo has fetched.
+/// Searches the sources of the crates that cargo has fetched.
 fn grep() {
     const SEARCHES: usize = 20;
     let tree = PathBuf::from(env!("CARGO_HOME")).join("registry/src").to_str().unwrap().to_owned();

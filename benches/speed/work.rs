@@ -13,7 +13,7 @@ pub const FAN_OUT: &str = "
     const results = await pipeline(Array.from({ length: args.count }, (_, n) => n), n => agent(`Child #${n}#`, { schema }))
     return `${results.filter((result, n) => result?.n === n).length} good`";
 
-/// A workspace of small source files, with a model that keeps no requests.
+/// A workspace of small source files, with a fake model that counts requests but does not store them.
 pub fn workspace() -> World {
     let world = World::new();
     for file in 0..FILES {
@@ -30,7 +30,7 @@ pub fn read_file(n: usize) -> Reply {
     read(&format!("{}.js", n % FILES))
 }
 
-/// The reply of a child of [`FAN_OUT`], if the request is one's.
+/// The reply to `request`, if it comes from a child of [`FAN_OUT`].
 pub fn child_reply(request: &Request) -> Option<Reply> {
     let n: usize = request.user_text().split_once("Child #")?.1.split_once('#')?.0.parse().ok()?;
     Some(if request.step() == 0 { read_file(n) } else { call("structured_output", json!({ "n": n })) })
@@ -52,7 +52,7 @@ fn headless(
     program.run(world, &["--profile", "headless", "--patch", patch.to_str().unwrap(), "Work."], expected)
 }
 
-/// One turn of `count` tool calls, a step each.
+/// One turn of `count` steps, with a tool call in each.
 pub fn steps(
     program: &Program,
     world: &World,

@@ -1,4 +1,4 @@
-//! What a user can change in the course of a session. The log holds each change, so it lasts.
+//! Settings that a user can change during a session. Each change is logged, so it survives a restart.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! Where an agent's relative paths start. A client may move it; the sandbox stays around the workspace.
+//! An agent's working directory. A client may change it; the sandbox still covers the original workspace.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use crate::session::Body;
 const CHANGE: &str = "working-directory/change";
 
 impl Agent {
-    /// The folder that it last entered. If there is none, or that is gone, the workspace.
+    /// The directory that it last entered, or the workspace if there is none or it no longer exists.
     pub(crate) fn directory(&self) -> PathBuf {
         let entered =
             self.session.latest_data(CHANGE).and_then(|data| data["cwd"].as_str().map(PathBuf::from));
@@ -21,7 +21,7 @@ impl Agent {
 
     pub(crate) fn enter(self: &Arc<Self>, path: &Path) -> Result<PathBuf, Failure> {
         let current = self.directory();
-        // With the dot, a file fails too.
+        // Appending `.` makes this fail for a path that is not a directory.
         let folder = current.join(path).join(".").canonicalize().map_err(|error| {
             Failure::new("INVALID_CWD", format!("cannot enter {}: {error}", path.display()))
         })?;

@@ -1,4 +1,4 @@
-//! An agent as others see it: give it input, wait for it, cancel it.
+//! The public interface of an agent: send it input, wait for it, cancel it.
 
 use std::ops::Deref;
 use std::path::PathBuf;
@@ -29,7 +29,7 @@ pub(crate) struct Agent {
     pub(super) spec: Mutex<Spec>,
     pub(super) control: Mutex<Control>,
     status: watch::Sender<Status>,
-    /// How much work is out that will wake it.
+    /// The number of background tasks that will wake this agent when they finish.
     expected: watch::Sender<usize>,
     /// Held for the length of a turn.
     turn: tokio::sync::Mutex<()>,
@@ -40,14 +40,14 @@ pub(super) struct Control {
     pub inbox: Inbox,
     /// Cancels the turn under way.
     pub cancel: CancellationToken,
-    driven: bool,
+    is_running: bool,
     disposed: bool,
 }
 
 /// The one owner of an agent. Dropping it cancels the agent and releases what it holds.
-pub(crate) struct Owned(Arc<Agent>);
+pub(crate) struct OwnedAgent(Arc<Agent>);
 
-impl Deref for Owned {
+impl Deref for OwnedAgent {
     type Target = Arc<Agent>;
 
     fn deref(&self) -> &Arc<Agent> {
@@ -55,31 +55,31 @@ impl Deref for Owned {
     }
 }
 
-impl Drop for Owned {
+impl Drop for OwnedAgent {
     fn drop(&mut self) {
-        let driven = {
+        let is_running = {
             let mut control = self.control.lock();
             control.disposed = true;
-            control.driven
+            control.is_running
         };
         self.cancel();
-        if !driven {
+        if !is_running {
             self.release();
         }
     }
 }
 
 impl Agent {
-    /// `prepare` adds to the agent's own scope before any listener hears of the agent.
+    /// `prepare` adds to the agent's own scope before the `Created` hook runs.
     pub(crate) async fn create(
         spec: Spec,
         session: Session,
         prepare: impl FnOnce(&Scope),
-    ) -> Result<Owned, Failure> {
+    ) -> Result<OwnedAgent, Failure> {
         let scope = spec.preset.scope.child();
         spec.heritage.iter().for_each(|pass_on| pass_on(&scope));
         prepare(&scope);
-        let agent = Owned(Arc::new(Self {
+        let agent = OwnedAgent(Arc::new(Self {
             session,
             scope,
             preset: spec.preset.clone(),
@@ -118,7 +118,7 @@ impl Agent {
         self.spec.lock().route.clone()
     }
 
-    /// Finds what would fail every request, such as a missing key, before any work starts.
+    /// Checks for errors that would fail every request, such as a missing key, before any work starts.
     pub(crate) fn check_route(&self) -> Result<(), Failure> {
         let route = self.route();
         self.scope.provider(&route.provider)?.adapter.check(&route)
@@ -145,7 +145,7 @@ impl Agent {
         self.send(message, Queue::NextTurn, true);
     }
 
-    /// Adds context to the next step, whenever that comes.
+    /// Adds context to the next step, without waking the agent.
     pub(crate) fn inject(self: &Arc<Self>, message: Arc<Message>) {
         self.send(message, Queue::NextStep, false);
     }
@@ -158,7 +158,7 @@ impl Agent {
             }
             control.inbox.queue(queue).push_back(message.clone());
             control.inbox.steered |= wake && queue == Queue::NextStep;
-            let must_start = wake && !std::mem::replace(&mut control.driven, true);
+            let must_start = wake && !std::mem::replace(&mut control.is_running, true);
             if must_start {
                 self.status.send_replace(Status::Running);
             }
@@ -177,7 +177,7 @@ impl Agent {
             let cancel = {
                 let mut control = self.control.lock();
                 if !control.inbox.wants_turn() {
-                    control.driven = false;
+                    control.is_running = false;
                     self.status.send_replace(Status::Idle);
                     break control.disposed;
                 }
@@ -185,7 +185,7 @@ impl Agent {
                 control.cancel.clone()
             };
             turn::run(&self, &cancel).await;
-            // A listener of the turn's end may queue another.
+            // An observer of the turn's end may queue another turn.
             cancel.run_until_cancelled(self.settle()).await;
         };
         self.notify(&Notice::Status(Status::Idle));
@@ -197,16 +197,16 @@ impl Agent {
     fn release(self: &Arc<Self>) {
         self.host().agents.lock().shift_remove(&self.scope.id());
         self.notify(&Notice::Disposed);
-        self.warn_unless(self.session.flush());
+        self.warn_if_unsaved(self.session.flush());
         self.scope.clear();
     }
 
-    /// Stops the turn under way. The input that waits starts the next.
+    /// Cancels the current turn. Queued input is kept, and starts the next turn.
     pub(crate) fn interrupt(&self) {
         self.control.lock().cancel.cancel();
     }
 
-    /// Stops the turn under way, and forgets the input that waits.
+    /// Cancels the current turn, and discards queued input.
     pub(crate) fn cancel(self: &Arc<Self>) {
         let discarded = {
             let mut control = self.control.lock();
@@ -221,13 +221,13 @@ impl Agent {
         let _ = self.status.subscribe().wait_for(|status| *status == Status::Idle).await;
     }
 
-    /// Says that work elsewhere will wake this agent. Drop the guard after doing so.
-    pub(crate) fn expect_news(&self) -> impl Send + Sync + use<> {
+    /// Registers background work that will wake this agent. Drop the guard after waking it.
+    pub(crate) fn expect_wakeup(&self) -> impl Send + Sync + use<> {
         self.expected.send_modify(|count| *count += 1);
         scopeguard::guard(self.expected.clone(), |expected| expected.send_modify(|count| *count -= 1))
     }
 
-    pub(crate) fn expects_news(&self) -> bool {
+    pub(crate) fn expects_wakeup(&self) -> bool {
         *self.expected.borrow() > 0
     }
 
@@ -235,7 +235,7 @@ impl Agent {
     pub(crate) async fn finished(&self) {
         loop {
             self.idle().await;
-            // A plugin may answer the end of a turn with another.
+            // A plugin may start another turn when this one ends.
             self.settle().await;
             // The sender is a field of `self`, so the channel cannot close.
             let _ = self.expected.subscribe().wait_for(|count| *count == 0).await;
@@ -245,7 +245,7 @@ impl Agent {
         }
     }
 
-    /// Waits for the turn under way. No other starts while the guard is held.
+    /// Waits for the current turn to end. No other starts while the guard is held.
     pub(crate) async fn between_turns(&self) -> impl Send + use<'_> {
         self.turn.lock().await
     }
@@ -257,17 +257,17 @@ impl Agent {
         self.answer()
     }
 
-    /// The closing words of the newest turn, or why it has none.
+    /// The model's final text in the latest turn, or the error that ended that turn.
     pub(crate) fn answer(&self) -> Result<String, Failure> {
         let end = self.session.latest(|body| match body {
             Body::TurnEnd(ended) => Some(ended.reason.clone()),
             _ => None,
         });
         end.unwrap_or(crate::session::TurnEnd::Aborted).into_result()?;
-        Ok(self.last_words())
+        Ok(self.last_reply_text())
     }
 
-    pub(crate) fn last_words(&self) -> String {
+    pub(crate) fn last_reply_text(&self) -> String {
         let words = self.session.latest(|body| match body {
             Body::Assistant(responded) => Some(responded.message.text()),
             Body::TurnStart(_) => Some(String::new()),
@@ -286,13 +286,13 @@ impl Agent {
         event
     }
 
-    /// Puts the log on disk before something happens that it must not forget.
+    /// Flushes the log. Call it before a request or a tool call, so that a crash cannot lose the record of it.
     pub(crate) fn checkpoint(&self) -> Result<(), Failure> {
         self.session.flush().map_err(|error| Failure::new(code::STORAGE, error.to_string()))
     }
 
-    /// Warns of a log that was not `saved`, unless the turn has failed for that very reason.
-    pub(super) fn warn_unless(&self, saved: std::io::Result<()>) {
+    /// Warns if the log could not be saved, unless the turn has already failed with a storage error.
+    pub(super) fn warn_if_unsaved(&self, saved: std::io::Result<()>) {
         if let Err(error) = saved
             && !self.answer().is_err_and(|failure| failure.code == code::STORAGE)
         {

@@ -1,4 +1,4 @@
-//! A hook is a chain of listeners around a default. With no listener it is a plain call.
+//! A hook is a middleware chain of listeners around a default action. With no listener it is a plain call.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -8,11 +8,11 @@ use async_trait::async_trait;
 use super::{Agent, Registration, Scope};
 use crate::llm::Failure;
 
-/// The payload of a hook. Listeners pass changes inward by changing it.
+/// The payload of a hook. A listener can modify it for the listeners that follow.
 pub(crate) trait Hook: Send + Sized + 'static {
     type Outcome: Send;
 
-    /// What happens when every listener has passed the payload on.
+    /// The default action, which runs after the last listener has passed the payload on.
     fn finish(&mut self, agent: &Arc<Agent>) -> impl Future<Output = Result<Self::Outcome, Failure>> + Send;
 }
 
@@ -26,10 +26,10 @@ pub(crate) trait Listener<H: Hook>: Send + Sync {
     ) -> Result<H::Outcome, Failure>;
 }
 
-/// Where a listener joins the chain, among those of every scope.
+/// Where a listener is placed in the chain, relative to the listeners of all scopes.
 #[derive(Clone, Copy)]
 pub(crate) enum Order {
-    /// Outside those already there: it sees the payload first and the outcome last.
+    /// Wraps the existing listeners: it sees the payload first and the outcome last.
     First,
     Last,
 }
@@ -74,7 +74,7 @@ impl Scope {
 }
 
 impl Scope {
-    /// Has the listeners that `other` itself holds for a hook serve this scope too.
+    /// Registers the listeners that `other` itself has for hook `H` in this scope too.
     pub(super) fn adopt_listeners<H: Hook>(&self, other: &Self) {
         other.own::<Arc<Link<H>>>().into_iter().for_each(|link| drop(self.add(link)));
     }

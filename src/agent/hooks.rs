@@ -1,4 +1,4 @@
-//! The hook points of a turn, in the order in which they come.
+//! The hook points of a turn, in the order in which they run.
 
 use std::mem::take;
 use std::sync::Arc;
@@ -56,9 +56,10 @@ pub(crate) struct Generate {
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Purpose {
-    /// The reply is the agent's own words.
+    /// The request is a step of the agent's own conversation.
     Step,
-    /// The reply is for a row. It may be asked for from inside another request, so it must not queue behind that one.
+    /// A side request by a feature or plugin, such as a summary. It may be made from inside another request, so it
+    /// must not wait for the concurrency slot that the outer request holds.
     Aside,
 }
 
@@ -128,7 +129,7 @@ pub(crate) struct PostExecute {
 }
 plain_hook!(PostExecute => ToolResult, |hook| hook.result.clone());
 
-/// `agent/turn-stopping`: a listener that steers keeps the turn going.
+/// `agent/turn-stopping`: a listener can keep the turn going by queueing input for the next step.
 pub(crate) struct TurnStopping {
     pub turn: u32,
 }

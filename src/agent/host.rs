@@ -1,4 +1,4 @@
-//! What agents share: the host of a whole composition, and a mounted preset.
+//! State that agents share: the process-wide host, and a mounted preset.
 
 use std::sync::{Arc, Weak};
 
@@ -34,13 +34,13 @@ impl Host {
         &self.runtime
     }
 
-    /// Runs `task` from any thread. [`quiet`](Self::quiet) waits for it.
+    /// Spawns `task` from any thread, and tracks it so that shutdown can wait for it.
     pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         self.tasks.spawn_on(task, &self.runtime);
     }
 
     /// Resolves when no task is left, so that cancelled agents get to finish their logs.
-    pub(crate) async fn quiet(&self) {
+    pub(crate) async fn wait_for_tasks(&self) {
         self.tasks.close();
         self.tasks.wait().await;
     }

@@ -1,4 +1,4 @@
-//! Input that waits for the loop.
+//! The queues of input messages that the agent loop has not taken yet.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ pub(crate) enum Queue {
 pub(super) struct Inbox {
     next_turn: VecDeque<Arc<Message>>,
     next_step: VecDeque<Arc<Message>>,
-    /// Whether the next step's messages ask for a step, or only ride along with one.
+    /// Whether the `next_step` messages trigger a step. If not, they wait for one that happens anyway.
     pub steered: bool,
 }
 
@@ -53,7 +53,7 @@ impl Inbox {
     }
 }
 
-/// Edits of the input that waits. None of them starts a turn.
+/// Methods that edit queued input. None of them starts a turn.
 impl Agent {
     pub(crate) fn waiting(&self, queue: Queue) -> Vec<Arc<Message>> {
         self.control.lock().inbox.queue(queue).iter().cloned().collect()
@@ -69,7 +69,7 @@ impl Agent {
         self.notify(&Notice::Inserted(&message, queue));
     }
 
-    /// Takes a message out, and says where it was.
+    /// Removes a queued message, and returns its queue and index.
     pub(crate) fn withdraw(self: &Arc<Self>, id: &str) -> Option<(Queue, usize)> {
         let (queue, index, message) = [Queue::NextTurn, Queue::NextStep].into_iter().find_map(|queue| {
             let inbox = &mut self.control.lock().inbox;

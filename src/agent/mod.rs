@@ -1,5 +1,5 @@
 //! The agent: its loop, and the scopes through which features and plugins take part in it.
-//! Nothing here knows a feature by name.
+//! This module does not depend on any particular feature.
 
 mod choices;
 mod directory;
@@ -19,7 +19,7 @@ mod tool;
 mod toolbox;
 mod turn;
 
-pub(crate) use handle::{Agent, Owned, Status};
+pub(crate) use handle::{Agent, OwnedAgent, Status};
 pub(crate) use hook::{Hook, Listener, Next, Order};
 pub(crate) use hooks::{
     Approve, Assemble, ChooseRoute, Created, Execute, Generate, PostExecute, PreExecute, PreStep, Purpose,
@@ -28,7 +28,7 @@ pub(crate) use hooks::{
 pub(crate) use host::{Host, Preset};
 pub(crate) use inbox::Queue;
 pub(crate) use notice::{Notice, Observer};
-pub(crate) use permissions::{Approval, Ceiling, capped};
+pub(crate) use permissions::{Approval, MaxSandboxMode, capped};
 pub(crate) use pipeline::{Guard, ParallelCalls};
 pub(crate) use presets::{Listing, Presets};
 pub(crate) use prompt::{Assembly, Compute, Context, NoRuntimeContext, Part, Section, Text, Variable};

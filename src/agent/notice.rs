@@ -1,4 +1,4 @@
-//! Notifications: what observers are told, and cannot change.
+//! Read-only notifications that an agent sends to its observers.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use crate::llm::{Delta, Message};
 use crate::session::Event;
 
 pub(crate) enum Notice<'a> {
-    /// Every listener of its creation has finished.
+    /// The `Created` hook has finished.
     Started,
     Status(Status),
     Inserted(&'a Arc<Message>, Queue),
@@ -57,7 +57,7 @@ impl Agent {
         self.observers().iter().for_each(|observer| observer.notice(self, notice));
     }
 
-    /// Waits for observers, which may yet change the inbox, the tools or the prompt.
+    /// Waits until observers have handled every notice, since they may change the inbox, the tools or the prompt.
     pub(crate) async fn settle(&self) {
         for pending in
             self.observers().iter().filter_map(|observer| observer.caught_up(self)).collect::<Vec<_>>()

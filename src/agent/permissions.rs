@@ -1,4 +1,4 @@
-//! What an agent may touch, and how it asks for more.
+//! An agent's sandbox permissions, and how it asks the user for more.
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -12,12 +12,12 @@ use crate::llm::Failure;
 use crate::sandbox::{ApprovalPolicy, Mode, Permissions, Policy};
 use crate::session::Body;
 
-/// The widest mode that agents of a scope can have, with or without approval.
+/// The most permissive sandbox mode that agents in a scope can have, even with approval.
 #[derive(Clone, Copy)]
-pub(crate) struct Ceiling(pub Mode);
+pub(crate) struct MaxSandboxMode(pub Mode);
 
 pub(crate) fn capped(mode: Mode, scope: &Scope) -> Mode {
-    scope.all().into_iter().fold(mode, |mode, Ceiling(ceiling)| mode.min(ceiling))
+    scope.all().into_iter().fold(mode, |mode, MaxSandboxMode(ceiling)| mode.min(ceiling))
 }
 
 impl Permissions {
@@ -89,7 +89,7 @@ impl Agent {
 }
 
 impl Call {
-    /// Asks the user, if the agent may, and records the question and the answer.
+    /// Asks the user, if the approval policy allows it, and logs the question and the answer.
     pub(crate) async fn seek_approval(self: &Arc<Self>, reason: &str) -> Result<Approval, Failure> {
         let agent = &self.agent;
         let asked = json!({ "toolName": self.name, "callId": self.id, "reason": reason });
@@ -104,7 +104,7 @@ impl Call {
         Ok(outcome)
     }
 
-    /// Asks the user. Anything but a clear yes is a no.
+    /// Asks the user, and fails unless they approve.
     pub(crate) async fn approve(self: &Arc<Self>, reason: String) -> Result<(), ToolError> {
         let why = match self.seek_approval(&reason).await? {
             Approval::AllowedOnce => return Ok(()),

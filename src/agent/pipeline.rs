@@ -10,13 +10,13 @@ use tokio_util::sync::CancellationToken;
 use super::{Agent, Call, Effect, Execute, Notice, PostExecute, PreExecute, ToolError, ToolResult, Verdict};
 use crate::config::parse_json;
 use crate::llm::{Failure, Message, ToolCall};
-use crate::session::{Answered, Body, Called, Step, ToolFault};
+use crate::session::{Body, Step, ToolCallEvent, ToolFault, ToolResultEvent};
 
-/// The last word on a call, which no listener can overrule.
+/// A final check on a tool call. It runs after the `PreExecute` listeners, which cannot override it.
 #[async_trait]
 pub(crate) trait Guard: Send + Sync {
     /// The reason to deny the call, if there is one. A guard that fails denies it too.
-    async fn objection(&self, call: &Arc<Call>) -> Result<Option<String>, Failure>;
+    async fn deny_reason(&self, call: &Arc<Call>) -> Result<Option<String>, Failure>;
 }
 
 /// How many calls of one step may run at once.
@@ -29,7 +29,7 @@ impl Default for ParallelCalls {
     }
 }
 
-/// Runs the calls of one reply: those that only read side by side, each other one alone.
+/// Runs the calls of one reply. Adjacent read-only calls run concurrently; every other call runs alone.
 /// Returns whether one of them concluded the turn.
 pub(super) async fn run_calls(
     agent: &Arc<Agent>,
@@ -83,7 +83,12 @@ async fn start<'a>(
     cancel: &CancellationToken,
 ) -> (&'a str, ToolResult) {
     let ToolCall { id, name, arguments: text } = written.clone();
-    agent.record(Body::Call(Called { step, call_id: id.clone(), name: name.clone(), arguments: text }));
+    agent.record(Body::Call(ToolCallEvent {
+        step,
+        call_id: id.clone(),
+        name: name.clone(),
+        arguments: text,
+    }));
     let parsed = arguments.as_ref().cloned().unwrap_or_else(|_| json!({}));
     let call = Arc::new(Call::new(agent, id, name, parsed, cancel.clone()));
     let result = match arguments.as_ref().map_err(Clone::clone).and_then(|_| Ok(agent.checkpoint()?)) {
@@ -96,12 +101,12 @@ async fn start<'a>(
 fn record(agent: &Arc<Agent>, step: Step, call_id: &str, ToolResult { output, error }: ToolResult) {
     let message = Message::tool_result(call_id, output.content, error.is_some());
     let error = error.map(|error| ToolFault { code: error.code });
-    agent.record(Body::Result(Answered { step, message, error, meta: output.meta }));
+    agent.record(Body::Result(ToolResultEvent { step, message, error, meta: output.meta }));
     output.contexts.into_iter().for_each(|context| agent.inject(context));
 }
 
 impl Call {
-    /// Takes the call through guards, the tool and listeners, whoever made it.
+    /// Runs the call through listeners, guards and the tool, whether the model or another tool made it.
     pub(crate) async fn execute(self: &Arc<Self>) -> ToolResult {
         let reviewed = async {
             let result = self.dispatch().await.unwrap_or_else(ToolResult::from);
@@ -132,7 +137,7 @@ impl Call {
             }
         }
         for guard in agent.scope.all::<Arc<dyn Guard>>() {
-            if let Some(reason) = guard.objection(self).await? {
+            if let Some(reason) = guard.deny_reason(self).await? {
                 return Err(denied(reason));
             }
         }

@@ -13,10 +13,10 @@ pub(crate) struct Listing {
     pub id: String,
     pub name: Option<String>,
     pub description: Option<String>,
-    /// Its folder, the row that declares it, or `built in`.
+    /// Its folder, the config row that declares it, or `built in`.
     pub origin: String,
     pub is_default: bool,
-    /// Why it cannot mount, as far as that shows without running it.
+    /// Why it cannot be mounted, if that can be detected without running it.
     pub broken: Option<Problem>,
 }
 
@@ -25,7 +25,7 @@ pub(crate) trait Presets: Send + Sync {
     fn list(&self) -> Vec<Listing>;
 
     /// Mounts the preset on first use, and shares it after that.
-    /// It takes no path, since a model may have chosen `id`, and a preset is code.
+    /// `id` cannot be a path, since a model may have chosen it and mounting a preset runs code.
     async fn mount(&self, id: &str) -> Result<Arc<Preset>, Problems>;
 }
 

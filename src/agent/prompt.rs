@@ -50,13 +50,13 @@ impl From<&str> for Text {
     }
 }
 
-/// A part of the system prompt. It hides one of the same name from an outer scope.
+/// A part of the system prompt. It overrides a section of the same name in an outer scope.
 #[derive(Clone)]
 pub(crate) struct Section {
     pub name: Arc<str>,
     pub order: f64,
     pub text: Text,
-    /// It is the whole prompt.
+    /// This section replaces all the others.
     pub complete: bool,
 }
 
@@ -66,7 +66,8 @@ impl Section {
     }
 }
 
-/// A fact that may change during a session. It goes into the history, which spares the prefix cache.
+/// A fact that may change during a session. It is sent as a message rather than in the system prompt, so that a
+/// change does not invalidate the provider's prompt cache.
 #[derive(Clone)]
 pub(crate) struct Context(pub Section);
 

@@ -1,4 +1,5 @@
-//! Scopes hold everything that rows contribute, filed by type. They nest: agent, preset, host.
+//! A scope is a registry, keyed by type, of what config rows contribute. Scopes nest: an agent's is inside its
+//! preset's, which is inside the host's.
 
 use std::any::{Any, TypeId};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Default)]
 pub(crate) struct Scope(Arc<Layer>);
 
-/// Tells a scope from every other of this process.
+/// Identifies a scope within this process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct ScopeId(u64);
 
@@ -25,7 +26,7 @@ impl Default for ScopeId {
 struct Layer {
     id: ScopeId,
     parent: Option<Scope>,
-    /// Set for a group, which keeps the services of these names and hands all else to its parent.
+    /// Set for a group's scope, which stores only the named services and registers everything else in its parent.
     isolated: Option<Vec<String>>,
     entries: RwLock<Vec<Entry>>,
     next_key: AtomicU64,
@@ -33,7 +34,7 @@ struct Layer {
 
 struct Entry {
     key: u64,
-    /// That of `value`. Every lookup scans the entries, and this spares it a call for each.
+    /// The type of `value`, cached because every lookup scans all entries.
     kind: TypeId,
     value: Box<dyn Any + Send + Sync>,
 }
@@ -51,17 +52,17 @@ fn values_of<T: Clone + 'static>(entries: &[Entry]) -> impl DoubleEndedIterator<
         .filter_map(|entry| entry.value.downcast_ref().cloned())
 }
 
-/// Something that one row provides and others use. The nearest provider wins.
+/// Something that one config row provides and others use. The innermost scope that provides it wins.
 pub(crate) trait Service: Send + Sync + 'static {
     /// dsh's name for it, as in `inject` and `isolate`.
     const NAME: &'static str;
 }
 
-/// The name of a service that some row, native or not, has provided.
+/// The name of a service that a built-in or plugin row has provided.
 #[derive(Clone)]
 struct Offered(String);
 
-/// Undoes a registration. Dropping it leaves the registration until its scope is cleared.
+/// A handle that can undo a registration. If it is dropped, the registration lasts until its scope is cleared.
 pub(crate) struct Registration {
     layer: Weak<Layer>,
     key: u64,
@@ -84,7 +85,7 @@ impl Scope {
         self.0.parent.as_ref()
     }
 
-    /// The services that it keeps to itself, if it is a group's.
+    /// The services that are private to this scope, if it belongs to a group.
     pub(crate) fn isolated(&self) -> Option<&[String]> {
         self.0.isolated.as_deref()
     }
@@ -93,7 +94,7 @@ impl Scope {
         Self(Arc::new(Layer { parent: Some(self.clone()), ..Layer::default() }))
     }
 
-    /// The scope of a group whose rows keep `services` to themselves.
+    /// Creates the scope of a group, in which `services` are private to the group's rows.
     pub(crate) fn isolate(&self, services: Vec<String>) -> Self {
         let group = Self(Arc::new(Layer {
             parent: Some(self.clone()),
@@ -105,18 +106,18 @@ impl Scope {
         group
     }
 
-    /// This scope, then each around it.
+    /// This scope, then its ancestors.
     fn outward(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |scope| scope.0.parent.as_ref())
     }
 
-    /// Where a registration lands: past every group, unless it is a service that the group keeps.
+    /// The scope that stores a registration: the nearest one that is not a group's, or that isolates `service`.
     fn home_of(&self, service: Option<&str>) -> &Self {
         let keeps = |names: &Vec<String>| names.iter().any(|name| Some(name.as_str()) == service);
         self.outward().find(|scope| scope.0.isolated.as_ref().is_none_or(keeps)).unwrap_or(self)
     }
 
-    /// The scope that takes what is added to this one: itself, unless it is a group's.
+    /// The scope that stores values added to this one: itself, or the nearest ancestor that is not a group's.
     pub(crate) fn home(&self) -> &Self {
         self.home_of(None)
     }
@@ -153,12 +154,12 @@ impl Scope {
         values_of(&self.0.entries.read()).collect()
     }
 
-    /// The values of type `T` in the scopes around this one, outermost first.
+    /// The values of type `T` in this scope's ancestors, outermost first.
     pub(crate) fn inherited<T: Clone + 'static>(&self) -> Vec<T> {
         self.0.parent.as_ref().map(Self::all).unwrap_or_default()
     }
 
-    /// Every value of type `T` in reach, outermost first.
+    /// The values of type `T` in this scope and its ancestors, outermost first.
     pub(crate) fn all<T: Clone + 'static>(&self) -> Vec<T> {
         let mut values = self.inherited();
         values.extend(values_of(&self.0.entries.read()));
@@ -175,7 +176,7 @@ impl Scope {
         self.outward().find_map(|scope| values_of(&scope.0.entries.read()).next_back())
     }
 
-    /// State that a feature keeps in this very scope, made on first use.
+    /// A feature's state in this scope, created on first use. Ancestors are not searched.
     pub(crate) fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
         let mut entries = self.0.entries.write();
         let found = values_of(&entries).next();
@@ -190,7 +191,7 @@ impl Scope {
         self.insert(scopeguard::guard((), |()| action()))
     }
 
-    /// Undoes every registration, newest first. Tools hold their scope, so its owner must call this.
+    /// Undoes every registration, newest first. The owner must call this to break the cycle between tools and scope.
     pub(crate) fn clear(&self) {
         let entries = std::mem::take(&mut *self.0.entries.write());
         entries.into_iter().rev().for_each(drop);

@@ -18,16 +18,16 @@ pub(crate) struct Call {
     pub id: String,
     pub name: String,
     pub arguments: Value,
-    /// For work that outlives the tool's future, which is simply dropped.
+    /// Cancellation drops the tool's future. This token is for work that outlives that future.
     pub cancel: CancellationToken,
-    /// The call whose tool made this one, if the model did not.
+    /// The call that made this one, or `None` if the model made it.
     pub parent: Option<Arc<Call>>,
-    /// What features keep for as long as the call lasts.
+    /// State that features keep for the duration of the call.
     pub scope: Scope,
 }
 
 impl Call {
-    /// Whether a program made it, which wants data, and can take more of it than a model can.
+    /// Whether another tool made this call. Such a caller wants structured data, and can take more than a model can.
     pub(crate) fn is_from_program(&self) -> bool {
         self.parent.is_some()
     }
@@ -52,12 +52,12 @@ pub(crate) trait Tool: Send + Sync {
         true
     }
 
-    /// Whether a [`Restriction`](super::Restriction) can hide it. One that only carries calls to others cannot be.
+    /// Whether a [`Restriction`](super::Restriction) can hide it. False for a tool that only forwards calls to others.
     fn is_restrictable(&self) -> bool {
         true
     }
 
-    /// The TypeScript type of its value. Without one, a program gets its text.
+    /// The TypeScript type of [`Output::value`]. With `None`, a calling program gets the output as text.
     fn returns(&self) -> Option<&str> {
         None
     }
@@ -69,9 +69,9 @@ pub(crate) trait Tool: Send + Sync {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Effect {
-    /// Changes nothing itself, so it can run beside others of its kind.
+    /// Read-only, so it can run concurrently with other read-only calls.
     Reads,
-    /// Changes the session, but not the world.
+    /// Changes only the session's state.
     Records,
     /// Writes files or runs commands.
     Changes,
@@ -82,7 +82,7 @@ pub(crate) struct Output {
     pub content: Vec<Block>,
     /// The result as data, for plugins and programs. Without it they get the text.
     pub value: Option<Value>,
-    /// What a front end can show of it. The model does not see this.
+    /// Extra data for a front end to display. The model does not see this.
     pub meta: Option<Value>,
     /// Messages for the next step.
     pub contexts: Vec<Arc<Message>>,
@@ -149,7 +149,7 @@ impl From<Result<Output, ToolError>> for ToolResult {
     }
 }
 
-/// A tool written in Rust. Its `Args` type gives both the schema and the check, doc comments included.
+/// A tool written in Rust. Its `Args` type, doc comments included, generates the schema and validates the arguments.
 pub(crate) trait Native: Send + Sync + 'static {
     type Args: DeserializeOwned + JsonSchema + Send;
     const EFFECT: Effect;
@@ -167,13 +167,13 @@ pub(crate) trait Native: Send + Sync + 'static {
     ) -> impl Future<Output = Result<Output, ToolError>> + Send;
 }
 
-struct Described<T> {
+struct WithSchema<T> {
     schema: Arc<ToolSchema>,
     tool: T,
 }
 
 #[async_trait]
-impl<T: Native> Tool for Described<T> {
+impl<T: Native> Tool for WithSchema<T> {
     fn schema(&self) -> &Arc<ToolSchema> {
         &self.schema
     }
@@ -209,7 +209,7 @@ impl Scope {
         tool: T,
     ) -> Registration {
         let schema = ToolSchema::new(name, description, parameters::<T::Args>());
-        self.add::<Arc<dyn Tool>>(Arc::new(Described { schema, tool }))
+        self.add::<Arc<dyn Tool>>(Arc::new(WithSchema { schema, tool }))
     }
 }
 

@@ -23,7 +23,7 @@ impl Restriction {
     }
 }
 
-/// Sorted by name, so that the order of mounting cannot disturb the prefix cache.
+/// Sorted by name, so that the order of mounting cannot invalidate the provider's prompt cache.
 pub(crate) type Toolbox = BTreeMap<String, Arc<dyn Tool>>;
 
 impl Scope {
@@ -40,7 +40,7 @@ impl Scope {
 }
 
 impl Agent {
-    /// The tools that the agent is told of. One that is left out still answers a call, with its reason.
+    /// The tools that are listed to the model. An unlisted tool can still be called, and then explains why it fails.
     pub(crate) fn tools(&self) -> Toolbox {
         let mut tools = self.scope.tools();
         tools.retain(|_, tool| tool.is_offered(self));

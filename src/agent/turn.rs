@@ -1,4 +1,4 @@
-//! The loop: a turn is steps until the model owes no more work and no input waits.
+//! The agent loop. A turn runs steps until the model makes no more tool calls and no input is queued for it.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 use super::prompt::Prompt;
 use super::{Agent, ChooseRoute, Generate, Notice, PreStep, Purpose, RequestFailed, TurnStopping, pipeline};
 use crate::llm::{Block, Failure, Message, Reply, Request, Role, Route, Source, ToolCall};
-use crate::session::{Body, RequestHeader, Responded, Step, Turn, TurnEnd, TurnEnded};
+use crate::session::{AssistantEvent, Body, RequestHeader, Step, Turn, TurnEnd, TurnEnded};
 
 pub(super) async fn run(agent: &Arc<Agent>, cancel: &CancellationToken) {
     let previous = agent.session.latest(|body| match body {
@@ -18,11 +18,11 @@ pub(super) async fn run(agent: &Arc<Agent>, cancel: &CancellationToken) {
     agent.record(Body::TurnStart(Turn { turn }));
     let reason = Loop { agent, cancel, header: None }.steps(turn).await.unwrap_or_else(|end| end);
     if matches!(reason, TurnEnd::Error { .. }) {
-        // What waits would only fail in the same way, or start work that nobody watches.
+        // Discard queued input: it would fail in the same way, or start work that nobody is watching.
         agent.cancel();
     }
     agent.record(Body::TurnEnd(TurnEnded { turn, reason }));
-    agent.warn_unless(if agent.is_child() { agent.session.flush() } else { agent.session.sync() });
+    agent.warn_if_unsaved(if agent.is_child() { agent.session.flush() } else { agent.session.sync() });
 }
 
 impl From<Failure> for TurnEnd {
@@ -31,7 +31,7 @@ impl From<Failure> for TurnEnd {
     }
 }
 
-/// What a step leaves to do.
+/// What the loop does after a step.
 enum After {
     /// The model has results to read.
     Continue,
@@ -88,13 +88,13 @@ impl Loop<'_> {
     async fn step(&mut self, step: Step, prompt: &Prompt) -> Result<After, TurnEnd> {
         let (route, mut reply) = unless_cancelled(self.cancel, self.request(step, prompt)).await?;
         if reply.truncated {
-            // A call that was cut short cannot be told from a whole one.
+            // In a truncated reply, any tool call may be incomplete.
             reply.content.retain(|block| !matches!(block, Block::ToolCall(_)));
         }
         let source = Source::new("model").with("provider", route.provider).with("model", route.model);
         let message = Arc::new(Message::new(Role::Assistant, reply.content, source));
         let calls: Vec<ToolCall> = message.tool_calls().cloned().collect();
-        self.agent.record(Body::Assistant(Responded { step, message, usage: reply.usage }));
+        self.agent.record(Body::Assistant(AssistantEvent { step, message, usage: reply.usage }));
         if calls.is_empty() {
             return Ok(After::Stop(if reply.truncated { TurnEnd::MaxTokens } else { TurnEnd::Completed }));
         }

@@ -1,4 +1,4 @@
-//! Tells the model the time, in the history, where it does not disturb the prefix cache.
+//! Tells the model the time in a history message, since changing the system prompt would break the prefix cache.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};

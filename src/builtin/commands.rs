@@ -15,10 +15,10 @@ use crate::session::Body;
 
 #[async_trait]
 pub(crate) trait Command: Send + Sync {
-    /// Gives what to tell the user. To set the model to work, it queues a message itself.
+    /// Returns the text to show the user. A command that needs a model turn queues a message itself.
     async fn run(&self, agent: &Arc<Agent>, input: &str) -> Result<String, Failure>;
 
-    /// Whether the log may hold its input.
+    /// Whether the command's input may be written to the session log.
     fn records_input(&self) -> bool {
         true
     }
@@ -46,13 +46,13 @@ impl Usage {
 struct Registered(Usage, Arc<dyn Command>);
 
 impl Scope {
-    /// It hides one of the same name from an outer scope.
+    /// Registers a command, shadowing any of the same name in an outer scope.
     pub(crate) fn add_command(&self, usage: Usage, command: impl Command + 'static) -> Registration {
         self.add(Registered(usage, Arc::new(command)))
     }
 }
 
-/// The error of a command that was given what it cannot use.
+/// The error for a command that cannot run with this input or in this state.
 pub(crate) fn refusal(message: impl Into<String>) -> Failure {
     Failure::new("COMMAND_REFUSED", message)
 }
@@ -68,7 +68,7 @@ pub(crate) async fn list(agent: &Agent) -> Vec<Usage> {
     list_in(&agent.scope, &agent.cwd).await
 }
 
-/// Those that an agent would have in this scope and workspace.
+/// Like [`list`], for an agent that would run in this scope and workspace.
 pub(crate) async fn list_in(scope: &Scope, cwd: &Path) -> Vec<Usage> {
     let mut usages = registered(scope);
     for skill in skills::survey(scope, cwd).await.skills.values().map(|offer| &offer.skill) {
@@ -79,12 +79,12 @@ pub(crate) async fn list_in(scope: &Scope, cwd: &Path) -> Vec<Usage> {
     usages
 }
 
-/// Runs `line` if it names a command. A skill, or a path, is no command.
+/// Runs `line` if it names a command. Returns `None` for anything else, including a `/skill` or a path.
 pub(crate) async fn execute(agent: &Arc<Agent>, line: &str) -> Option<Result<String, Failure>> {
     execute_with_id(agent, line).await.map(|(_, result)| result)
 }
 
-/// Also gives the id under which the log has the run.
+/// Like [`execute`], but also returns the command's id in the session log.
 pub(crate) async fn execute_with_id(
     agent: &Arc<Agent>,
     line: &str,
@@ -106,7 +106,7 @@ pub(crate) async fn execute_with_id(
     Some((id, agent.checkpoint().and(result)))
 }
 
-/// Takes a line from the user. A command gives its result; anything else gets a turn.
+/// Handles a line of user input: runs it if it is a command, and otherwise queues it as a user message.
 pub(crate) async fn submit(agent: &Arc<Agent>, line: &str) -> Option<Result<String, Failure>> {
     let result = execute(agent, line).await;
     if result.is_none() {

@@ -15,7 +15,7 @@ use crate::llm::{Budgets, Endpoint, Model, ModelInfo, Provider, Quirks, RetryPol
 pub(super) const PROVIDER: &str = "deepseek-official";
 pub(super) const DEFAULT_MODEL: &str = "deepseek-flash";
 const BASE_URL: &str = "https://api.deepseek.com";
-/// Each model, and whether it takes images.
+/// The default models, each with whether it accepts images.
 const MODELS: [(&str, bool); 3] =
     [(DEFAULT_MODEL, true), ("deepseek-v4-flash", true), ("deepseek-v4-pro", false)];
 
@@ -110,7 +110,7 @@ impl Feature for DeepSeek {
                 Thinking::Disabled => "off".to_owned(),
             }),
             budgets: Budgets::default(),
-            states_limit: true,
+            sends_max_tokens: true,
         };
         let endpoint = Endpoint {
             base_url,

@@ -1,4 +1,4 @@
-//! What a top-level agent starts from, as the rows have configured it.
+//! The initial `Spec` of a top-level agent, built from the mounted rows.
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! What a native row is: a config type that knows how to mount itself.
+//! The `Feature` trait: a built-in row is a config type that mounts itself into a scope.
 
 use std::sync::Arc;
 
@@ -23,13 +23,13 @@ pub(crate) trait Feature: DeserializeOwned + JsonSchema + Send {
     const NAME: &'static str;
     const INJECTS: &'static [&'static str] = &[];
     const PROVIDES: &'static [&'static str] = &[];
-    /// Keys that tune machinery which dsh has and qdsh lacks. They are accepted with a warning.
+    /// Config keys for dsh features that qdsh lacks. They are accepted with a warning.
     const UNUSED: &'static [&'static str] = &[];
 
     fn mount(self, at: &Mount<'_>) -> impl Future<Output = anyhow::Result<()>> + Send;
 }
 
-/// A row's config: as written, as computed, and how to name it in a message.
+/// A row's config: its YAML source, its evaluated value, and the row's name for error messages.
 pub(crate) struct Config<'a> {
     pub written: &'a Node,
     pub value: Value,

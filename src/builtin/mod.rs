@@ -1,4 +1,4 @@
-//! The native rows. Each adds to a scope, as a JavaScript plugin would.
+//! The built-in rows (config entries implemented in Rust). Each registers things in a scope, as a plugin would.
 
 mod clock;
 pub(crate) mod code;

@@ -1,4 +1,4 @@
-//! The sandbox mode and the approval policy, and the named pairs of them that users choose from.
+//! The sandbox mode, the approval policy, and permission presets, which are named pairs of the two.
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::commands::{Command, Usage, refusal};
 use super::{Feature, Mount};
-use crate::agent::{Agent, Ceiling, Context, Scope, Section, Service, Text};
+use crate::agent::{Agent, Context, MaxSandboxMode, Scope, Section, Service, Text};
 use crate::config::Problem;
 use crate::llm::Failure;
 use crate::sandbox::{self, ApprovalPolicy, Mode, Permissions};
@@ -33,7 +33,7 @@ impl Feature for SandboxPolicy {
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
         at.scope.add(Context(Section::new("sandbox:policy", 10.0, Text::computed(describe))));
         match self.mode {
-            Some(mode) if at.in_preset => drop(at.scope.add(Ceiling(mode))),
+            Some(mode) if at.in_preset => drop(at.scope.add(MaxSandboxMode(mode))),
             Some(mode) => drop(at.scope.add(DefaultMode(mode))),
             None => {}
         }
@@ -209,7 +209,7 @@ pub(crate) fn resolve(scope: &Scope, name: Option<&str>) -> Result<Permissions, 
     })
 }
 
-/// The schema of `sandbox_permissions`: the modes that are worth asking for.
+/// The schema of `sandbox_permissions`: the modes that a call can escalate to.
 pub(super) struct WiderMode;
 
 impl JsonSchema for WiderMode {

@@ -1,4 +1,4 @@
-//! Who the agents of a preset are: its words take the place of the deployment's persona.
+//! A preset's persona: text that replaces the host's persona in the system prompt.
 
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -1,4 +1,4 @@
-//! Plan mode: a rule in the prompt that holds until the user approves a plan or lifts it. It blocks no tool.
+//! Plan mode: a prompt rule that applies until the user approves a plan or turns the mode off. It blocks no tool.
 
 use std::sync::Arc;
 
@@ -34,12 +34,12 @@ pub(crate) fn is_active(agent: &Agent) -> bool {
     recorded(agent) == Some(true)
 }
 
-/// Whether its prompt would say anything of plan mode.
+/// Whether the plan mode row is mounted for `agent`.
 pub(crate) fn is_available(agent: &Agent) -> bool {
     agent.scope.all::<Section>().iter().any(|section| &*section.name == SECTION)
 }
 
-/// The model learns of it at its next step.
+/// Turns plan mode on or off, from the model's next step.
 pub(crate) fn set_active(agent: &Arc<Agent>, active: bool) {
     if active != is_active(agent) {
         agent.record(Body::other(EVENT, json!({ "active": active })));
@@ -62,7 +62,7 @@ impl Feature for PlanMode {
         anyhow::ensure!(!rule.trim().is_empty(), "`section` is empty; leave it out to get the default");
         let rule = Text::computed(move |agent| if is_active(agent) { rule.clone() } else { String::new() });
         at.scope.add(Section::new(SECTION, 50.0, rule));
-        // The history says so too, since it may be full of the other mode.
+        // Also state the mode in the history, whose earlier messages may reflect the other mode.
         let state = Text::computed(|agent| match recorded(agent) {
             Some(active) => format!("Plan mode is {}.", if active { "on" } else { "off" }),
             None => String::new(),
@@ -146,7 +146,7 @@ fn review(plan: String) -> Question {
 
 fn unreviewed(failure: Failure) -> ToolError {
     let message = match failure.code.as_str() {
-        questions::NOBODY => {
+        questions::NO_FRONT_END => {
             "nobody can be asked in this session, so the plan is not approved and plan mode stays on. \
              Give the whole plan as your answer and stop; the user can accept it with /plan off"
         }
@@ -158,7 +158,7 @@ fn unreviewed(failure: Failure) -> ToolError {
     ToolError::new(&failure.code, message)
 }
 
-/// Only a plain approval counts: one that comes with words asks for a change.
+/// Accepts only an approval with no comment. An approval with a comment is treated as a request for changes.
 fn verdict(answers: &[Answer]) -> Result<(), ToolError> {
     let answer = answers.iter().find(|answer| answer.id == REVIEW);
     let message = match answer.and_then(|answer| answer.custom.as_deref()).map_or("", str::trim) {

@@ -19,7 +19,7 @@ pub(super) struct PresentTool {
     max_files: Option<NonZeroUsize>,
 }
 
-/// The event that a call has earned, if no listener turns its result into an error.
+/// The event to record once the call has succeeded. It waits because a listener may turn the result into an error.
 #[derive(Clone)]
 struct Pending(serde_json::Value);
 

@@ -1,4 +1,4 @@
-//! What instruction files and skills share: finding a project, and reading files that came with it.
+//! Helpers for instruction files and skills: finding the project root, and safely reading files from a project.
 
 use std::fs::{self, File};
 use std::hash::Hash;
@@ -18,7 +18,7 @@ pub(super) fn root<'a>(cwd: &'a Path, markers: &[impl AsRef<Path>]) -> &'a Path 
     cwd.ancestors().find(|folder| markers.iter().any(|marker| folder.join(marker).exists())).unwrap_or(cwd)
 }
 
-/// Reads a file that may be a link to anything. Blank space around the text's lines is dropped.
+/// Reads an untrusted file, which may be a symlink to a secret or a device. Trailing whitespace is trimmed.
 pub(super) fn read(env: &Environment, path: &Path, most_bytes: u64) -> io::Result<String> {
     let policy = Policy {
         mode: Mode::ReadOnly,
@@ -37,7 +37,7 @@ pub(super) fn read(env: &Environment, path: &Path, most_bytes: u64) -> io::Resul
     if metadata.len() > most_bytes {
         return Err(io::Error::other(format!("it is larger than the limit of {most_bytes} bytes")));
     }
-    // Files in /proc claim to be empty, so stopping at the length keeps out the process's environment.
+    // Files in /proc report a length of 0, so reading only that much keeps /proc/self/environ from leaking.
     let mut bytes = Vec::new();
     File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
     Ok(decode(&bytes)?.trim_end().lines().map(str::trim_end).collect::<Vec<_>>().join("\n"))
@@ -51,7 +51,7 @@ pub(super) fn configured(env: &Environment, path: &Path) -> PathBuf {
     }
 }
 
-/// Does file work away from the thread that serves every agent.
+/// Runs blocking file I/O on the blocking thread pool, since all agents share one thread.
 pub(super) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     match tokio::task::spawn_blocking(work).await {
         Ok(value) => value,
@@ -61,12 +61,12 @@ pub(super) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Sen
     }
 }
 
-/// The newest scans. Children that start together wait for one scan.
-pub(super) struct Scans<K, T>(Mutex<IndexMap<K, Arc<OnceCell<Arc<T>>>>>);
+/// A bounded cache of scan results. Concurrent callers with the same key share one scan.
+pub(super) struct ScanCache<K, T>(Mutex<IndexMap<K, Arc<OnceCell<Arc<T>>>>>);
 
-const MOST_SCANS: usize = 128;
+const MAX_SCANS: usize = 128;
 
-impl<K: Hash + Eq, T> Scans<K, T> {
+impl<K: Hash + Eq, T> ScanCache<K, T> {
     pub(super) fn new() -> Self {
         Self(Mutex::default())
     }
@@ -79,7 +79,7 @@ impl<K: Hash + Eq, T> Scans<K, T> {
         let cell = {
             let mut cells = self.0.lock();
             let cell = cells.entry(key).or_default().clone();
-            if cells.len() > MOST_SCANS {
+            if cells.len() > MAX_SCANS {
                 cells.shift_remove_index(0);
             }
             cell

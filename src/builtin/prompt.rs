@@ -51,7 +51,7 @@ impl Feature for SystemPrompt {
         variable("provider", |agent| agent.route().provider);
         variable("model", |agent| agent.route().model);
         variable("cwd", |agent| agent.session.header.cwd.display().to_string());
-        scope.add(Context(Section::new("harness:workspace", 0.0, Text::computed(whereabouts))));
+        scope.add(Context(Section::new("harness:workspace", 0.0, Text::computed(workspace_description))));
         if !self.include_runtime_context {
             scope.add(NoRuntimeContext);
         }
@@ -59,7 +59,7 @@ impl Feature for SystemPrompt {
     }
 }
 
-fn whereabouts(agent: &Agent) -> String {
+fn workspace_description(agent: &Agent) -> String {
     let start = match agent.directory() {
         folder if folder == agent.cwd => "there".to_owned(),
         folder => format!("in {}", folder.display()).replace("{{", "{ {"),
@@ -67,7 +67,7 @@ fn whereabouts(agent: &Agent) -> String {
     ["The workspace is {{cwd}}. Relative paths start ", &start, "."].concat()
 }
 
-/// A persona hides that of an outer scope, as its sections have the same names.
+/// Adds a persona. It overrides one from an outer scope, since their sections have the same names.
 pub(super) fn add_persona(scope: &Scope, prefix: &str, suffix: &str, complete: bool) {
     scope.add(Section { complete, ..Section::new("deployment:persona", 0.0, prefix) });
     scope.add(Section::new("deployment:persona-suffix", 10_200.0, suffix));

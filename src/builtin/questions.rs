@@ -11,9 +11,9 @@ use super::{Feature, Mount};
 use crate::agent::{Agent, Call, Effect, Hook, Native, Output, ToolError};
 use crate::llm::Failure;
 
-/// The code of the failure when no front end listens.
-pub(crate) const NOBODY: &str = "NO_PROVIDER";
-/// The code with which a front end fails when its user closes the questions unanswered.
+/// The error code when no front end can ask the user.
+pub(crate) const NO_FRONT_END: &str = "NO_PROVIDER";
+/// The error code when the user dismisses the questions without answering.
 pub(crate) const DISMISSED: &str = "ASK_CANCELLED";
 
 /// A front end that can ask its user answers here. If the turn is cancelled, the listener's future is dropped.
@@ -31,7 +31,7 @@ impl Hook for AskUser {
     async fn finish(&mut self, _: &Arc<Agent>) -> Result<Vec<Answer>, Failure> {
         let message = "nobody can be asked in this session; go on with a safe assumption and state it, \
                        or end your turn with the question";
-        Err(Failure::new(NOBODY, message))
+        Err(Failure::new(NO_FRONT_END, message))
     }
 }
 
@@ -63,7 +63,7 @@ pub(crate) struct Choice {
     pub description: Option<String>,
 }
 
-/// What a question is for, so that a front end can give it a form of its own.
+/// What a question is for, so that a front end can show a dedicated UI for it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub(crate) enum Intent {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{Feature, Mount, need};
 use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
 use crate::script::Script;
-use crate::workflow::{Folder, Limits, Run, Runner, Source};
+use crate::workflow::{Folder, Run, RunLimits, Runner, Source};
 
 const DESCRIPTION: &str = "Work towards one objective in rounds, each by a fresh agent that gets only the workspace \
     and the last round's report. It returns on completion, a blocker or the round limit. Use it only when the user \
@@ -99,7 +99,7 @@ impl Ralph {
         let meta = json!({ "name": "ralph-loop", "description": "A fresh agent for each round" });
         let script = Script::from_tool(serde_json::from_value(meta).map_err(failed)?, SCRIPT.to_owned());
         let source = Source { script: script.map_err(failed)?, text: SCRIPT.to_owned(), path: None };
-        let limits = *need::<Limits>(&self.scope)?;
+        let limits = *need::<RunLimits>(&self.scope)?;
         let runner = Runner { template: agent.child_spec()?, limits, watcher: agent.scope.nearest() };
         let folder = Folder::fresh(&agent.host().env.home, None).map_err(failed)?;
         Run::begin(folder, source, args, false, runner).map_err(failed)

@@ -1,4 +1,4 @@
-//! Reminds a model that makes the same call again and again. It refuses nothing.
+//! Reminds a model that keeps repeating the same tool call. It never blocks the call.
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;

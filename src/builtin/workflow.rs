@@ -13,13 +13,13 @@ use super::jobs::{Jobs, NewJob};
 use super::{Feature, Mount, need};
 use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
 use crate::script::{Meta, Script};
-use crate::workflow::{ChildSlots, Folder, Limits, Reopened, Run, Runner, Source};
+use crate::workflow::{ChildSlots, Folder, Reopened, Run, RunLimits, Runner, Source};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct Engine {
     #[expect(dead_code, reason = "it has one value; any other is refused")]
-    provider: Option<Provider>,
+    provider: Option<WorkflowChildProvider>,
     /// Children at once; 0 means the default, 16.
     #[serde(default)]
     max_concurrent_agents: usize,
@@ -31,7 +31,8 @@ pub(super) struct Engine {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum Provider {
+#[schemars(rename = "Provider")]
+enum WorkflowChildProvider {
     Spawn,
 }
 
@@ -40,8 +41,8 @@ impl Feature for Engine {
     const PROVIDES: &'static [&'static str] = &["workflowEngine"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        let usual = Limits::default();
-        let limits = Limits {
+        let usual = RunLimits::default();
+        let limits = RunLimits {
             width: NonZeroUsize::new(self.max_concurrent_agents).map_or(usual.width, NonZeroUsize::get),
             agents: self.max_total_agents.map_or(usual.agents, NonZeroUsize::get),
             items: self.max_items_per_call.map_or(usual.items, NonZeroUsize::get),
@@ -118,7 +119,7 @@ fn failed(cause: impl ToString) -> ToolError {
     ToolError::new("WORKFLOW_FAILED", cause.to_string())
 }
 
-/// Gives the run and its name.
+/// Creates or resumes a run, and returns it with its name.
 fn prepare(
     Args { meta, script, args, resume, .. }: Args,
     agent: &Agent,
@@ -149,15 +150,15 @@ impl Native for Workflow {
     const EFFECT: Effect = Effect::Records;
     const RETURNS: Option<&str> = Some("unknown");
 
-    /// A child is given one job, and every child would pay for the description.
+    /// Not offered to children: each has a single task, and the description would cost tokens in every one.
     fn is_offered(&self, agent: &Agent) -> bool {
         !agent.is_child()
     }
 
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
-        let (agent, limits) = (&call.agent, *need::<Limits>(&self.scope)?);
+        let (agent, limits) = (&call.agent, *need::<RunLimits>(&self.scope)?);
         let runner = Runner { template: agent.child_spec()?, limits, watcher: agent.scope.nearest() };
-        let jobs = Jobs::if_asked(agent, args.run_in_background, self.background)?;
+        let jobs = Jobs::for_background_call(agent, args.run_in_background, self.background)?;
         let ((run, name), most_chars) = (prepare(args, agent, runner)?, self.most_chars);
         let Some(jobs) = jobs else { return execute(run, &name, most_chars, &call.cancel).await };
         let new = NewJob { kind: "workflow".into(), label: name.clone(), awaited: true, stream: None };
@@ -167,7 +168,7 @@ impl Native for Workflow {
     }
 }
 
-/// Takes a run to its end, and tells the model how it went.
+/// Executes a run to completion, and formats the outcome for the model.
 async fn execute(
     run: Run,
     name: &str,

@@ -18,7 +18,7 @@ pub(super) async fn run(app: &App) -> Result<Exit, Error> {
     let sections = app.unless_interrupted(examine(app)).await?;
     let faults: usize = sections.iter().map(|section| section.faults.len()).sum();
     let report: String = sections.iter().map(|section| format!("{section}\n")).collect();
-    terminal::print(&terminal::inert(&format!("{report}Faults: {faults}")))?;
+    terminal::print(&terminal::sanitize(&format!("{report}Faults: {faults}")))?;
     Ok(if faults == 0 { Exit::Done } else { Exit::Failed })
 }
 
@@ -31,7 +31,7 @@ async fn examine(app: &App) -> Vec<Section> {
         Ok((harness, spec)) => {
             sections.extend([
                 model(env, spec),
-                confinement(Some(spec)),
+                sandbox_section(Some(spec)),
                 permissions(spec),
                 presets(harness),
                 skills(spec).await,
@@ -40,7 +40,7 @@ async fn examine(app: &App) -> Vec<Section> {
         Err(()) => {
             let mut rest = Section::new("Everything else");
             rest.fact("not checked until the configuration loads");
-            sections.extend([confinement(None), rest]);
+            sections.extend([sandbox_section(None), rest]);
         }
     }
     sections
@@ -100,7 +100,7 @@ fn model(env: &Environment, Spec { preset, route, .. }: &Spec) -> Section {
     section
 }
 
-fn confinement(spec: Option<&Spec>) -> Section {
+fn sandbox_section(spec: Option<&Spec>) -> Section {
     let mut section = Section::new("Sandbox");
     let mode = spec.map(|spec| spec.permissions.sandbox);
     match sandbox::describe() {

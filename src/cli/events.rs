@@ -13,7 +13,7 @@ use crate::session::{Body, Event};
 /// Longer strings are cut, and their event says so. The log has them whole.
 const MAX_STRING_BYTES: usize = 8192;
 
-/// The work goes on without a reader. Any other fault is reported when the last line cannot be written.
+/// Ignores write errors. A closed pipe does not stop the task; any other error is reported with the final line.
 pub(super) fn print(mut event: Value) {
     if shorten(&mut event) {
         event["truncated"] = true.into();
@@ -45,7 +45,7 @@ pub(super) fn stream(agent: &Arc<Agent>) {
     });
 }
 
-/// `usage` is that of the step under way.
+/// Converts an event to output lines. `usage` keeps the current step's token usage until the step ends.
 fn project(event: &Event, usage: &mut Option<Usage>) -> Vec<Value> {
     vec![match &event.body {
         _ if event.replaces.is_some() => return Vec::new(),

@@ -56,7 +56,7 @@ async fn answer(app: &App, args: Args) -> Result<Exit, Error> {
         if args.json {
             events::stream(&agent);
         }
-        let (words, ending) = app.unless_interrupted(carry_out(app, &agent, &task)).await?;
+        let (words, ending) = app.unless_interrupted(run_task(app, &agent, &task)).await?;
         if args.json {
             terminal::print(&json!({ "type": "final", "text": words }).to_string())?;
         } else if ending.is_ok() || !words.is_empty() {
@@ -69,8 +69,8 @@ async fn answer(app: &App, args: Args) -> Result<Exit, Error> {
     .await
 }
 
-/// Gives the last words, the model's or else a command's, and whether they are a whole answer.
-async fn carry_out(app: &App, agent: &Arc<Agent>, task: &str) -> (String, Result<(), Failure>) {
+/// Runs the task. Returns the model's last reply, or else a slash command's output, and whether it completed.
+async fn run_task(app: &App, agent: &Arc<Agent>, task: &str) -> (String, Result<(), Failure>) {
     let before = agent.session.next_seq();
     let note = match commands::submit(agent, task).await.transpose() {
         Ok(note) => note,
@@ -81,7 +81,7 @@ async fn carry_out(app: &App, agent: &Arc<Agent>, task: &str) -> (String, Result
         return (note.unwrap_or_default(), Ok(()));
     }
     note.iter().for_each(|note| app.terminal.say(note));
-    (agent.last_words(), agent.answer().map(drop))
+    (agent.last_reply_text(), agent.answer().map(drop))
 }
 
 async fn read_task(words: Vec<String>) -> Result<String, Error> {

@@ -1,4 +1,4 @@
-//! Tells the launcher's arguments from those of the app that a profile starts.
+//! Separates the global flags from the arguments of the app that a profile starts.
 
 use std::ffi::OsString;
 
@@ -48,7 +48,7 @@ pub(super) fn read() -> (Launcher, Request) {
     (launcher, request)
 }
 
-/// The command that the app of `profile` makes of `words`.
+/// Parses `words` as the arguments of the app that `profile` starts.
 pub(super) fn app_command(profile: &Profile, words: Vec<OsString>) -> Result<Command, Error> {
     let name = &profile.name;
     let refuse = |cause: String| {
@@ -63,8 +63,8 @@ pub(super) fn app_command(profile: &Profile, words: Vec<OsString>) -> Result<Com
     Ok(parse([app.into()].into_iter().chain(words)).command.expect("the first word is a command"))
 }
 
-/// A misspelt command, or a task with no command, reads as the name of a profile.
-pub(super) fn fix_for_slip(name: &str) -> Option<String> {
+/// A hint for an unknown profile name, which may really be a misspelt command or a task with no command.
+pub(super) fn typo_hint(name: &str) -> Option<String> {
     if name.contains(char::is_whitespace) {
         return Some("to run a task, write: qdsh headless TASK".into());
     }
@@ -77,7 +77,7 @@ fn parse(args: impl Iterator<Item = OsString>) -> Cli {
     Cli::parse_from(["qdsh".into()].into_iter().chain(args))
 }
 
-/// The launcher's flags, wherever they stand before `--`, and the other arguments.
+/// Splits the arguments into the global flags, found anywhere before `--`, and the rest.
 /// clap alone would forget a `--patch` before a command once it met one after it.
 fn split(mut args: impl Iterator<Item = OsString>) -> (Vec<OsString>, Vec<OsString>) {
     let launcher = Launcher::augment_args(clap::Command::new("qdsh"));

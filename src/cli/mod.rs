@@ -34,12 +34,12 @@ use exit::{Error, Exit};
 use invocation::Request;
 use terminal::Terminal;
 
-/// What every command works with.
+/// The state shared by all commands.
 struct App {
     launcher: Launcher,
     env: Arc<Environment>,
     terminal: Terminal,
-    /// Cancelled by Ctrl-C and the signals like it.
+    /// Cancelled by SIGINT, SIGTERM or SIGHUP.
     interrupt: CancellationToken,
 }
 
@@ -92,13 +92,13 @@ impl App {
     fn profile(&self) -> Result<Profile, Problem> {
         let name = self.launcher.profile.as_deref().unwrap_or(Frontend::Headless.name());
         let is_unknown = || !self.env.home.profiles().join(name).exists();
-        Profile::load(&self.env.home, name).map_err(|problem| match invocation::fix_for_slip(name) {
+        Profile::load(&self.env.home, name).map_err(|problem| match invocation::typo_hint(name) {
             Some(fix) if is_unknown() => problem.fix(fix),
             _ => problem,
         })
     }
 
-    /// Moves to the folder and the configuration of an earlier process. This one's own flags go on top.
+    /// Switches to the folder, profile and patches of an earlier run. This process's flags take precedence.
     fn relaunched(&self, cwd: &Path, launch: &Launch) -> Result<Self, Error> {
         let mut launcher = Launcher::default();
         launcher.profile = self.launcher.profile.clone().or(Some(launch.profile.clone()));
@@ -111,7 +111,7 @@ impl App {
         std::env::set_current_dir(cwd).map_err(|error| {
             Error::usage(format!("cannot enter the workspace {}: {error}", cwd.display()))
         })?;
-        let env = Arc::new(self.env.moved_to(&std::env::current_dir()?));
+        let env = Arc::new(self.env.with_cwd(&std::env::current_dir()?));
         Ok(Self { launcher, env, terminal: self.terminal.clone(), interrupt: self.interrupt.clone() })
     }
 
@@ -123,7 +123,7 @@ impl App {
         Ok(Generations::new(self.env.clone(), self.profile()?, self.launcher.patch.clone()))
     }
 
-    /// Gives a front end its hub for the time of `work`.
+    /// Runs `work` with a new hub, and shuts the hub down afterwards.
     async fn with_hub<T>(&self, work: impl AsyncFnOnce(Arc<Hub>) -> Result<T, Error>) -> Result<T, Error> {
         let hub = Arc::new(Hub::new(self.env.clone(), self.profile()?, self.launcher.patch.clone()));
         let result = work(hub.clone()).await;
@@ -131,7 +131,7 @@ impl App {
         result
     }
 
-    /// Mounts the configuration for the time of `work`.
+    /// Mounts the configuration, runs `work`, and shuts the harness down afterwards.
     async fn with_harness<T>(
         &self,
         work: impl AsyncFnOnce(&Harness) -> Result<T, Error>,

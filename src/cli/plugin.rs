@@ -4,7 +4,7 @@ use clap::Subcommand;
 
 use super::{App, Error, Exit, terminal};
 use crate::config::{Frontend, Problem};
-use crate::install::{self, Target, Wanted};
+use crate::install::{self, PackageRequest, TargetProfile};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -33,7 +33,7 @@ pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
         return Err(Error::usage("`qdsh plugin` changes a profile, and takes no --patch"));
     }
     let profile = app.launcher.profile.as_deref().unwrap_or(Frontend::Headless.name());
-    let target = Target::open(&app.env.home, profile)?;
+    let target = TargetProfile::open(&app.env.home, profile)?;
     match command {
         Command::Add { sources } => add(app, &target, &sources).await?,
         Command::Remove { names } => {
@@ -45,9 +45,11 @@ pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
     Ok(Exit::Done)
 }
 
-async fn add(app: &App, target: &Target, sources: &[String]) -> Result<(), Error> {
-    let wanted =
-        sources.iter().map(|text| Wanted::parse(text, &app.env.cwd)).collect::<Result<Vec<_>, _>>()?;
+async fn add(app: &App, target: &TargetProfile, sources: &[String]) -> Result<(), Error> {
+    let wanted = sources
+        .iter()
+        .map(|text| PackageRequest::parse(text, &app.env.cwd))
+        .collect::<Result<Vec<_>, _>>()?;
     let trees = app.unless_interrupted(install::fetch(&app.env, target, &wanted)).await?.map_err(failed)?;
     let is_new = !target.exists();
     target.add(&trees).map_err(failed)?;

@@ -15,12 +15,12 @@ use tracing_subscriber::prelude::*;
 use super::{Error, Exit};
 use crate::config::Environment;
 
-/// A wide run holds a socket and a log for each child.
+/// The open-file limit to ask for. A run holds a socket and a log for each concurrent child.
 const WANTED_FILES: u64 = 10_240;
 /// How long the main thread may fail to respond after a signal.
 const STUCK_AFTER: Duration = Duration::from_secs(3);
 
-/// One thread serves hundreds of agents, which mostly wait. More would spend their time waking each other.
+/// Runs `work` on a single-threaded runtime. Agents mostly wait, so more threads would only add wake-up overhead.
 pub(super) fn run<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
     if current.is_some_and(|current| current < WANTED_FILES) {
@@ -38,7 +38,7 @@ pub(super) fn run<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, 
 
 /// Signals have a thread of their own, so that they end even a process that is stuck reading a file.
 pub(super) fn interrupt() -> io::Result<CancellationToken> {
-    // Once caught, it turns a write past `ulimit -f` into an error like that of a full disk.
+    // With SIGXFSZ handled, a write past `ulimit -f` returns an error instead of killing the process.
     drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
     let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
     let mut signals = kinds.into_iter().map(signal).collect::<io::Result<Vec<_>>>()?;
@@ -52,7 +52,7 @@ pub(super) fn interrupt() -> io::Result<CancellationToken> {
             while timeout(STUCK_AFTER, main.spawn(async {})).await.is_ok() {
                 sleep(STUCK_AFTER).await;
             }
-            // Nothing is said, since stderr may be what is stuck. Launchers and workers end by themselves.
+            // Print nothing, since stderr may be what is stuck. Launcher and worker processes exit by themselves.
             std::process::exit(Exit::Interrupted as i32)
         })
     });

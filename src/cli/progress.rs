@@ -50,7 +50,7 @@ impl Display {
                 phase.bar.reset_eta();
             }),
             Progress::Started { phase } => self.phase(run, phase).update(|phase| {
-                // Time spent waiting behind another phase says nothing of this one's pace.
+                // Leave time spent waiting for another phase out of the ETA.
                 if phase.running == 0 && phase.ended == phase.replayed {
                     phase.bar.reset_eta();
                 }
@@ -147,7 +147,7 @@ impl Phase {
         if self.tokens > 0 {
             parts.push(format!("{} tokens", HumanCount(self.tokens)));
         }
-        // The pace is known once as many have finished as run at a time.
+        // Show an ETA only once at least as many children have finished as are running.
         if (1..=self.ended - self.replayed).contains(&self.running) && self.ended < self.total {
             parts.push(format!("{:#} left", indicatif::HumanDuration(self.bar.eta())));
         }

@@ -10,7 +10,7 @@ use super::terminal::{self, one_line};
 use super::{App, Error, Exit};
 use crate::session::{Body, Event, Folder, Stored, now_ms};
 
-/// Of a tool's result. The log has the rest.
+/// How many lines of a tool's result are shown. The log has the rest.
 const SHOWN_LINES: usize = 8;
 
 #[derive(clap::Subcommand)]

@@ -1,4 +1,4 @@
-//! Writing to the user. Control characters from models, files and commands are shown, never obeyed.
+//! Terminal output. Control characters from models, files and commands are replaced with visible symbols.
 
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
@@ -18,23 +18,23 @@ impl Terminal {
 
     /// Writes a line to stderr, above any bars.
     pub(super) fn say(&self, text: &str) {
-        let line = format!("{}\n", inert(text));
+        let line = format!("{}\n", sanitize(text));
         write_above(&self.bars, io::stderr(), &line);
     }
 }
 
 pub(super) fn write_above(bars: &MultiProgress, mut stream: impl Write, text: &str) {
-    // With the stream gone there is nobody to tell.
+    // If the stream is closed, there is nowhere to report the error.
     let mut write = || drop(stream.write_all(text.as_bytes()));
-    // A terminal that has hung up is one no more, and `suspend` panics if it cannot draw.
+    // After a hangup stderr is no longer a terminal, and `suspend` panics if it cannot draw.
     if io::stderr().is_terminal() { bars.suspend(write) } else { write() }
 }
 
-/// Writes a result and a newline to stdout: exactly as it is for a program, inert for a person.
-/// A reader that has gone away wanted no more, which is no error.
+/// Writes a result and a newline to stdout: verbatim to a pipe or file, sanitized to a terminal.
+/// A broken pipe is not an error.
 pub(super) fn print(text: &str) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
-    let text = if stdout.is_terminal() { inert(text) } else { text.into() };
+    let text = if stdout.is_terminal() { sanitize(text) } else { text.into() };
     match stdout.write_all(format!("{text}\n").as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(io::Error::new(error.kind(), format!("cannot write the result: {error}")))
@@ -43,18 +43,18 @@ pub(super) fn print(text: &str) -> io::Result<()> {
     }
 }
 
-pub(super) fn inert(text: &str) -> Cow<'_, str> {
-    let is_live = |c: char| c.is_control() && c != '\n' && c != '\t';
-    if !text.contains(is_live) {
+pub(super) fn sanitize(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| c.is_control() && c != '\n' && c != '\t';
+    if !text.contains(is_unsafe) {
         return text.into();
     }
     let picture = |c: char| {
         char::from_u32(0x2400 + c as u32).filter(|_| c < ' ').unwrap_or(char::REPLACEMENT_CHARACTER)
     };
-    text.replace("\r\n", "\n").chars().map(|c| if is_live(c) { picture(c) } else { c }).collect()
+    text.replace("\r\n", "\n").chars().map(|c| if is_unsafe(c) { picture(c) } else { c }).collect()
 }
 
-/// `text` as one inert line.
+/// `text` sanitized and collapsed to one line.
 pub(super) fn one_line(text: &str) -> String {
-    inert(text).split_whitespace().collect::<Vec<_>>().join(" ")
+    sanitize(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }

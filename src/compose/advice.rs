@@ -1,4 +1,4 @@
-//! Why a row cannot run, and how to go on without it.
+//! Error messages for rows that cannot run, with advice on how to disable them.
 
 use serde_json::Value;
 
@@ -9,24 +9,24 @@ use crate::plugin::{Fault, Wait};
 /// Services that belong to dsh's browser app.
 const WEB_APP: [&str; 5] = ["clientModules", "connection", "typert", "webServer", "workspaceRegistry"];
 
-/// How a patch can name a row.
+/// How a patch can refer to a row: by id, by preset and id, or not at all.
 #[derive(Clone)]
-pub(super) enum Reach {
+pub(super) enum PatchAddress {
     Id,
     Preset(String),
     /// The host includes the row from a file, which is read after the patches.
     None,
 }
 
-/// A row, with what it takes to advise on it.
+/// A row and how a patch can refer to it, which an error message needs to suggest a fix.
 #[derive(Clone)]
-pub(super) struct Subject {
+pub(super) struct RowContext {
     pub row: Row,
-    pub reach: Reach,
+    pub address: PatchAddress,
 }
 
-impl Subject {
-    /// `predicate` goes on from the row's name.
+impl RowContext {
+    /// An error that reads "the row `NAME` {predicate}".
     pub(super) fn problem(&self, predicate: &str) -> Problem {
         Problem::new(format!("the row `{}` {predicate}", self.row.label())).at(&self.row.at)
     }
@@ -61,9 +61,11 @@ impl Subject {
     }
 
     pub(super) fn how_to_disable(&self) -> String {
-        let keys = match (&self.reach, &self.row.id) {
-            (Reach::Id, Some(id)) => format!("id: {}", in_yaml(id)),
-            (Reach::Preset(preset), Some(id)) => format!("preset: {}, id: {}", in_yaml(preset), in_yaml(id)),
+        let keys = match (&self.address, &self.row.id) {
+            (PatchAddress::Id, Some(id)) => format!("id: {}", in_yaml(id)),
+            (PatchAddress::Preset(preset), Some(id)) => {
+                format!("preset: {}, id: {}", in_yaml(preset), in_yaml(id))
+            }
             _ => return "add `disabled: true` to the row".to_owned(),
         };
         format!(
@@ -82,7 +84,7 @@ pub(super) fn awaited(Wait { services, uses }: &Wait) -> String {
     format!("the service `{}`, which {whose}{uses}", services.join("`, `"))
 }
 
-/// Without the start that most names share, which would make any two look alike.
+/// Strips the prefixes that most names share, which would make any two look like typos of each other.
 fn stem(name: &str) -> &str {
     name.trim_start_matches("@deepseek-ai/").trim_start_matches("dsh-").trim_start_matches("tool-")
 }

@@ -1,19 +1,19 @@
-//! What the plugins that did start ask of qdsh in vain.
+//! Reports the dsh features that running plugins need and qdsh lacks.
 
-use super::advice::{Subject, awaited};
+use super::advice::{RowContext, awaited};
 use crate::agent::{Host, Scope};
 use crate::config::{Problem, Problems};
 use crate::plugin::{Gap, PluginRow, Plugins};
 
-/// Filed in the scope of the host or preset that mounted the plugin.
+/// A started plugin. It is stored in the scope of the host or preset that mounted it.
 #[derive(Clone)]
-pub(super) struct Started(pub Subject, pub PluginRow);
+pub(super) struct StartedPlugin(pub RowContext, pub PluginRow);
 
-/// Fails if a plugin has used a member that qdsh lacks, and warns of the gaps that may never matter.
+/// Fails if a plugin has already used an API member that qdsh lacks. Other gaps may never matter, so they only warn.
 pub(crate) async fn audit(host: &Host, scope: &Scope) -> Result<(), Problems> {
     let Some(plugins) = Plugins::running(host) else { return Ok(()) };
     let mut faults = Problems::default();
-    for Started(subject, row) in scope.all() {
+    for StartedPlugin(subject, row) in scope.all() {
         for gap in plugins.audit(row).await.map_err(|failure| Problem::new(failure.message))? {
             let is_fault = matches!(gap, Gap::Used { .. });
             let problem = subject.problem(&describe(gap)).fix(subject.how_to_disable());

@@ -31,7 +31,7 @@ impl Composed {
         if self.rows.is_empty() { text + "[]\n" } else { text }
     }
 
-    /// Each row on its own, for a page.
+    /// The rows as JSON, one object each, for the web UI.
     pub(crate) fn outline(&self, mask: &Mask) -> Vec<Value> {
         let outline = |row: &Row| {
             let yaml = row.to_yaml(0, &|name, node| mask.node(name, node), &|_, _| String::new());

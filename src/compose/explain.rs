@@ -1,4 +1,4 @@
-//! How one row came to be what it is.
+//! Explains one row: the layers that changed it, its final config and the values of its expressions.
 
 use std::sync::Arc;
 
@@ -34,8 +34,9 @@ impl Composed {
                     .suggesting(wanted, Row::walk(&self.rows).into_iter().map(Row::label))
             })?;
         let mask = Mask::new(env);
-        let mut trial = Trial { composed: self, env, mask: &mask, lines: String::new(), faulty: false };
-        let state = trial.state(row, &groups).await;
+        let mut trace =
+            ExpressionTrace { composed: self, env, mask: &mask, lines: String::new(), faulty: false };
+        let state = trace.state(row, &groups).await;
         let mut text = format!("{}: {state}\n\nLayers\n{}\nResult\n", row.label(), self.history(row));
         text += &row.to_yaml(2, &|name, node| mask.node(name, node), &|_, _| String::new());
         if let Some(section) = Settings::read(env)?.take(current_name(&row.name)) {
@@ -43,10 +44,10 @@ impl Composed {
             text += &format!("\nSettings, merged over that config\n  # {at}\n");
             text += &yaml_entry(key, &mask.node(key, value).kind, 2);
         }
-        if !trial.lines.is_empty() {
-            text += &format!("\nExpressions\n{}", trial.lines);
+        if !trace.lines.is_empty() {
+            text += &format!("\nExpressions\n{}", trace.lines);
         }
-        Ok(Explanation { text, faulty: trial.faulty })
+        Ok(Explanation { text, faulty: trace.faulty })
     }
 
     fn history(&self, row: &Row) -> String {
@@ -100,7 +101,7 @@ fn dropped(old: &Node, new: &Node) -> Vec<String> {
 }
 
 /// Evaluates the expressions that mounting would, and no others: an expression can run commands.
-struct Trial<'a> {
+struct ExpressionTrace<'a> {
     composed: &'a Composed,
     env: &'a Arc<Environment>,
     mask: &'a Mask,
@@ -108,7 +109,7 @@ struct Trial<'a> {
     faulty: bool,
 }
 
-impl Trial<'_> {
+impl ExpressionTrace<'_> {
     async fn state(&mut self, row: &Row, groups: &[&Row]) -> String {
         if let Some(reason) = why_inert(row) {
             return format!("inert, as {reason}");

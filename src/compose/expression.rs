@@ -1,4 +1,4 @@
-//! Computes config. Expressions run once, when their row mounts, in the order written.
+//! Evaluates the `!!js` expressions in config. They run once, when their row mounts, in the order written.
 
 use std::path::Path;
 use std::sync::Arc;

@@ -1,4 +1,5 @@
-//! Gives each new session the configuration as it is now, while running sessions keep theirs.
+//! Reloads configuration. An edit produces a new [`Harness`] (a generation) for new sessions, while running
+//! sessions keep the one that they started with.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -24,7 +25,7 @@ impl Generations {
     }
 
     /// The harness for a new session, which must hold it for as long as it runs.
-    /// After an edit that does not mount, this warns and gives the last one that did.
+    /// If the edited configuration fails to mount, this warns and returns the last harness that worked.
     pub(crate) async fn current(&self) -> Result<Arc<Harness>, Problems> {
         let mut harnesses = self.harnesses.lock().await;
         let retired = harnesses.len().saturating_sub(1);
@@ -49,7 +50,7 @@ impl Generations {
         }
     }
 
-    /// What was wrong with the edit that [`current`](Self::current) last passed over.
+    /// Why the last call to [`current`](Self::current) rejected the edited configuration, if it did.
     pub(crate) fn fault(&self) -> Option<Problems> {
         self.fault.lock().clone()
     }
@@ -62,7 +63,7 @@ impl Generations {
         let profile = Profile::load(&self.env.home, &self.profile.name)?;
         let harness = Harness::mount(self.env.clone(), &compose(&self.env, profile, &self.patches)?).await?;
         if let Some(serving) = serving
-            && let Err(problems) = harness.presets.take_over(&serving.presets).await
+            && let Err(problems) = harness.presets.mount_presets_of(&serving.presets).await
         {
             harness.shut_down().await;
             return Err(problems);

@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Composed;
-use super::inputs::Inputs;
+use super::inputs::InputFiles;
 use super::mount::mount_all;
-use super::presets::{Catalog, Roster, StandardRows};
-use crate::agent::{Agent, Host, Owned, Presets, Registration, Scope, Spec};
+use super::presets::{Catalog, MountedPresets, StandardRows};
+use crate::agent::{Agent, Host, OwnedAgent, Presets, Registration, Scope, Spec};
 use crate::builtin::Mount;
 use crate::builtin::defaults::default_spec;
-use crate::config::{Amendment, Environment, Problem, Problems, Serves, Settings};
+use crate::config::{AppliesTo, Environment, PresetPatch, Problem, Problems, Settings};
 use crate::llm::{Failure, Route};
 use crate::plugin::Plugins;
 use crate::sandbox::resolve;
@@ -32,8 +32,8 @@ pub(crate) struct Choices {
 
 pub(crate) struct Harness {
     pub host: Arc<Host>,
-    pub(super) presets: Arc<Roster>,
-    /// The host offers the presets, and they hold the host, so this must be undone to free either.
+    pub(super) presets: Arc<MountedPresets>,
+    /// The host and `presets` refer to each other. Undoing this registration on drop breaks the `Arc` cycle.
     service: Option<Registration>,
 }
 
@@ -47,24 +47,24 @@ impl Harness {
     pub(crate) async fn mount(env: Arc<Environment>, composed: &Composed) -> Result<Self, Problems> {
         let settings = Arc::new(Settings::read(&env)?);
         let host = Host::new(env);
-        Inputs::of(&host).note_layers(composed);
+        InputFiles::of(&host).note_layers(composed);
         host.scope.add(settings);
-        for amendment in &composed.amendments {
-            host.scope.add(amendment.clone());
+        for preset_patch in &composed.preset_patches {
+            host.scope.add(preset_patch.clone());
         }
         let patches = composed.layers.iter().filter(|layer| layer.role == "--patch");
         let patches = patches.filter_map(|layer| std::path::absolute(layer.file()?.path.as_ref()?).ok());
         host.scope.add(Launch { profile: composed.profile.name.clone(), patches: patches.collect() });
-        let serving = |whom| composed.rows.iter().filter(move |row| row.serves == whom);
+        let serving = |whom| composed.rows.iter().filter(move |row| row.applies_to == whom);
         let base = &composed.profile.dir;
         host.scope
-            .add(StandardRows { rows: serving(Serves::Standard).cloned().collect(), base: base.clone() });
-        let presets = Roster::new(&host);
+            .add(StandardRows { rows: serving(AppliesTo::Standard).cloned().collect(), base: base.clone() });
+        let presets = MountedPresets::new(&host);
         let service = Some(host.scope.provide::<dyn Presets>(presets.clone()));
         let harness = Self { host, presets, service };
         let at = Mount { scope: &harness.host.scope, host: &harness.host, in_preset: false };
-        mount_all(&serving(Serves::EveryAgent).collect::<Vec<_>>(), &at, base, None).await?;
-        for Amendment { preset, entry, .. } in &composed.amendments {
+        mount_all(&serving(AppliesTo::EveryAgent).collect::<Vec<_>>(), &at, base, None).await?;
+        for PresetPatch { preset, entry, .. } in &composed.preset_patches {
             if let Err(problem) = Catalog::of(&harness.host).choose(preset, &harness.host.env.cwd) {
                 harness.host.env.warnings.warn(problem.at(&entry.at));
             }
@@ -77,9 +77,10 @@ impl Harness {
         Plugins::running(&self.host).is_none_or(|plugins| plugins.is_alive())
     }
 
-    /// Whether mounting again could give something else. A preset may have failed for want of any file.
+    /// Whether mounting again could give a different result. A failed preset always counts, since any new file
+    /// might fix it.
     pub(super) fn is_stale(&self) -> bool {
-        let inputs = Inputs::of(&self.host);
+        let inputs = InputFiles::of(&self.host);
         inputs.note_modules(Plugins::running(&self.host).map(|plugins| plugins.loaded()).unwrap_or_default());
         !self.is_alive() || self.presets.outcomes().iter().any(Result::is_err) || inputs.have_changed()
     }
@@ -87,7 +88,7 @@ impl Harness {
     /// What a new agent starts from. Its preset is mounted if this is the first use.
     pub(crate) async fn spec(&self, choices: &Choices) -> Result<Spec, Problems> {
         let (env, preset) = (&self.host.env, self.presets.choose(choices.preset.as_deref()).await?);
-        self.host.scope.nearest::<Arc<Settings>>().unwrap_or_default().warn_of_untaken(&env.warnings);
+        self.host.scope.nearest::<Arc<Settings>>().unwrap_or_default().warn_of_unused(&env.warnings);
         let mut spec = default_spec(preset, choices.permission.as_deref())?;
         spec.route = route(&spec.preset.scope, spec.route, choices.model.as_deref());
         Ok(spec)
@@ -96,7 +97,7 @@ impl Harness {
     /// Waits for cancelled agents to finish their logs, and for plugins to undo their effects.
     pub(crate) async fn shut_down(&self) {
         let finished = async {
-            self.host.quiet().await;
+            self.host.wait_for_tasks().await;
             if let Some(plugins) = Plugins::running(&self.host) {
                 plugins.unload().await;
             }
@@ -105,7 +106,11 @@ impl Harness {
     }
 
     /// Starts a top-level agent with a new session.
-    pub(crate) async fn start(&self, spec: Spec, prepare: impl FnOnce(&Scope)) -> Result<Owned, Failure> {
+    pub(crate) async fn start(
+        &self,
+        spec: Spec,
+        prepare: impl FnOnce(&Scope),
+    ) -> Result<OwnedAgent, Failure> {
         Self::start_in(&Folder::fresh(&self.host.env.home), spec, prepare).await
     }
 
@@ -113,19 +118,19 @@ impl Harness {
         folder: &Folder,
         mut spec: Spec,
         prepare: impl FnOnce(&Scope),
-    ) -> Result<Owned, Failure> {
+    ) -> Result<OwnedAgent, Failure> {
         spec.logs = folder.children();
         let session = spec.new_session(folder.id.clone(), Log::new(folder.log(), None));
         Agent::create(spec, session, prepare).await
     }
 
-    /// Goes on with a stored session. It keeps its workspace and preset, and the rest unless `choices` differ.
+    /// Resumes a stored session. Its workspace and preset are fixed; `choices` may override its model and permissions.
     pub(crate) async fn resume(
         &self,
         folder: &Folder,
         choices: &Choices,
         prepare: impl FnOnce(&Scope),
-    ) -> Result<Owned, Problems> {
+    ) -> Result<OwnedAgent, Problems> {
         let id = &folder.id;
         let session = Session::open(&folder.log()).map_err(|error| match error.kind() {
             std::io::ErrorKind::WouldBlock => Problem::new(format!("the session `{id}` is in use"))
@@ -147,7 +152,7 @@ impl Harness {
         }
         let chosen = spec.permissions;
         spec.restore(&session);
-        // The folder may have moved, and left a link behind.
+        // The workspace may have been moved and replaced by a symlink.
         spec.cwd = resolve(&spec.cwd);
         spec.logs = folder.children();
         let agent =

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::inputs::Inputs;
+use super::inputs::InputFiles;
 use super::presets::{Catalog, files};
 use crate::agent::Host;
-use crate::config::{Composition, Problem, Row, Serves};
+use crate::config::{AppliesTo, Composition, Problem, Row};
 
 pub(super) const NAME: &str = "cordis:include";
 
@@ -33,12 +33,12 @@ pub(super) fn read(row: &Row, host: &Host, base: &Path) -> Result<Included, Prob
         _ => Err(Problem::new(format!("{subject} needs either a `path` or a `preset` in its config"))),
     };
     let Included { rows, base } = found.map_err(|problem| problem.at(&row.at))?;
-    let mut composition = Composition { rows, amendments: Vec::new() };
+    let mut composition = Composition { rows, preset_patches: Vec::new() };
     if let Some(patches) = row.config.as_ref().and_then(|config| config.get("patches")) {
         composition.apply_all(patches, &host.env.warnings)?;
     }
-    if let Some(amendment) = composition.amendments.first() {
-        let problem = Problem::new("`patches` change only the included rows").at(&amendment.entry.at);
+    if let Some(preset_patch) = composition.preset_patches.first() {
+        let problem = Problem::new("`patches` change only the included rows").at(&preset_patch.entry.at);
         return Err(problem.fix("remove `preset`"));
     }
     Ok(Included { rows: composition.rows, base })
@@ -47,14 +47,14 @@ pub(super) fn read(row: &Row, host: &Host, base: &Path) -> Result<Included, Prob
 fn of_file(written: &str, host: &Host, base: &Path) -> Result<Included, Problem> {
     let from_url = url::Url::parse(written).ok().and_then(|url| url.to_file_path().ok());
     let path: PathBuf = from_url.unwrap_or_else(|| base.join(written)).components().collect();
-    Inputs::of(host).note(&path);
+    InputFiles::of(host).note(&path);
     let mut composition = Composition::default();
-    composition.extend(&files::read(&path)?, Serves::EveryAgent)?;
+    composition.extend(&files::read(&path)?, AppliesTo::EveryAgent)?;
     Ok(Included { rows: composition.rows, base: path.parent().unwrap_or(base).to_owned() })
 }
 
 fn of_preset(id: &str, host: &Host) -> Result<Included, Problem> {
     let definition = Catalog::of(host).find(id)?;
-    Inputs::of(host).note_preset(&definition);
+    InputFiles::of(host).note_preset(&definition);
     Ok(Included { rows: definition.rows()?, base: definition.base })
 }

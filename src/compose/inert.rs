@@ -1,4 +1,4 @@
-//! Rows of dsh's that qdsh accepts and has nothing to mount for.
+//! Inert rows: rows of dsh's that qdsh accepts but that do nothing here, with the reason for each.
 
 const BUILT_IN: &str = "qdsh has this built in";
 const APP_ONLY: &str = "only dsh's own apps use it";
@@ -6,7 +6,7 @@ const WINDOWS_ONLY: &str = "only Windows needs it";
 const NO_SCHEDULER: &str = "it adds tools only beside dsh's scheduler";
 const NOTHING_SENT: &str = "qdsh sends nothing but model requests";
 
-/// Package names after `@deepseek-ai/`. One that ends in `-` or `/` stands for all that start so.
+/// Package names after `@deepseek-ai/`. A name that ends in `-` or `/` is a prefix.
 const INERT: &[(&str, &[&str])] = &[
     (
         BUILT_IN,
@@ -102,7 +102,7 @@ pub(crate) fn inert_reason(row_name: &str) -> Option<&'static str> {
     INERT.iter().find(|(_, names)| names.iter().any(covers)).map(|(reason, _)| *reason)
 }
 
-/// Whether a user who configures or disables the row expects something of qdsh that will not happen.
+/// Whether the row's feature is built into qdsh. Configuring or disabling it has no effect, which merits a warning.
 pub(super) fn is_built_in(row_name: &str) -> bool {
     inert_reason(row_name) == Some(BUILT_IN)
 }

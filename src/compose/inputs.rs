@@ -1,4 +1,4 @@
-//! The files that a harness was made from, and what was in them.
+//! Hashes of the files that a harness was built from, to detect edits.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -26,19 +26,19 @@ fn content(path: &Path) -> Content {
     digest(&path.is_file().then(|| read_text(path))?.ok()?)
 }
 
-/// A file is noted before it is read, or with the text that was read, so no edit can slip in between.
-pub(super) struct Inputs {
+/// A file is hashed before it is read, or from the text that was read, so that a concurrent edit is never missed.
+pub(super) struct InputFiles {
     noted: Mutex<BTreeMap<PathBuf, Content>>,
     since: SystemTime,
 }
 
-impl Default for Inputs {
+impl Default for InputFiles {
     fn default() -> Self {
         Self { noted: Mutex::default(), since: SystemTime::now() }
     }
 }
 
-impl Inputs {
+impl InputFiles {
     pub(super) fn of(host: &Host) -> Arc<Self> {
         host.scope.state()
     }
@@ -60,7 +60,7 @@ impl Inputs {
         composed.sources().iter().for_each(|path| self.note(path));
     }
 
-    /// Takes in the files near the composition too, since an expression may read a prompt from one.
+    /// Records the files in the preset's folder, two levels deep, since an expression may read a prompt from one.
     pub(super) fn note_preset(&self, definition: &Definition) {
         let is_own = |entry: &DirEntry| {
             let name = entry.file_name().to_string_lossy();
@@ -72,8 +72,8 @@ impl Inputs {
         }
     }
 
-    /// A module may be imported at any time, and shows only afterwards.
-    /// One that was written meanwhile may differ from what was read, so it counts as changed.
+    /// Imported modules are only known after they were read. One modified since the harness was created may differ
+    /// from what was loaded, so it is recorded as changed.
     pub(super) fn note_modules(&self, modules: Vec<PathBuf>) {
         for path in modules {
             let written = path.metadata().and_then(|metadata| metadata.modified());

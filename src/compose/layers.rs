@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::presets::files;
 use crate::config::{
-    Amendment, Bundle, Composition, Environment, Home, PATCH_FILE, Problem, Profile, Row, Serves, SourceFile,
+    AppliesTo, Bundle, Composition, Environment, Home, PATCH_FILE, PresetPatch, Problem, Profile, Row,
+    SourceFile,
 };
 
 const BASE: &str = include_str!("../../bundles/base.yml");
@@ -21,9 +22,9 @@ pub(crate) struct Layer {
 #[derive(Clone, Debug)]
 pub(crate) enum Source {
     /// Rows inside the binary.
-    Rows(Arc<SourceFile>, Serves),
+    Rows(Arc<SourceFile>, AppliesTo),
     Patch(Arc<SourceFile>),
-    /// A patch that nobody has written yet.
+    /// An optional patch file that does not exist.
     Absent(PathBuf),
 }
 
@@ -50,14 +51,14 @@ pub(crate) fn layers(home: &Home, profile: &Profile, patches: &[PathBuf]) -> Res
     Ok(layers)
 }
 
-/// The layers that are there before a user changes anything.
+/// The layers of the profile's bundles, which come before the user's own patches.
 pub(crate) fn bundle_layers(profile: &Profile) -> Result<Vec<Layer>, Problem> {
     let mut sources = Vec::new();
     for bundle in &profile.bundles {
         match bundle {
             Bundle::Base => sources.extend([
-                Source::Rows(SourceFile::embedded("<built-in>/base.yml", BASE), Serves::EveryAgent),
-                Source::Rows(files::read(STANDARD.as_ref())?, Serves::Standard),
+                Source::Rows(SourceFile::embedded("<built-in>/base.yml", BASE), AppliesTo::EveryAgent),
+                Source::Rows(files::read(STANDARD.as_ref())?, AppliesTo::Standard),
             ]),
             Bundle::Package { name, at } => {
                 for path in profile.patches_of(name, at)? {
@@ -69,14 +70,14 @@ pub(crate) fn bundle_layers(profile: &Profile) -> Result<Vec<Layer>, Problem> {
     Ok(sources.into_iter().map(|source| Layer { role: "bundle", source }).collect())
 }
 
-/// The rows that a profile's layers leave, and where they came from.
+/// The rows that result from applying a profile's layers, and where they came from.
 #[derive(Clone, Debug)]
 pub(crate) struct Composed {
     pub profile: Profile,
     pub layers: Vec<Layer>,
     pub rows: Vec<Row>,
-    pub amendments: Vec<Amendment>,
-    /// Where the settings may be. They merge into the rows at mount.
+    pub preset_patches: Vec<PresetPatch>,
+    /// The candidate paths of the settings file. Settings are merged into the rows at mount time.
     pub settings: [PathBuf; 3],
 }
 
@@ -85,16 +86,16 @@ impl Composed {
         let mut composition = Composition::default();
         for layer in &layers {
             match &layer.source {
-                Source::Rows(file, serves) => composition.extend(file, *serves)?,
+                Source::Rows(file, applies_to) => composition.extend(file, *applies_to)?,
                 Source::Patch(file) => composition.patch(file, &env.warnings)?,
                 Source::Absent(_) => {}
             }
         }
-        let Composition { rows, amendments } = composition;
-        Ok(Self { profile, layers, rows, amendments, settings: env.home.settings() })
+        let Composition { rows, preset_patches } = composition;
+        Ok(Self { profile, layers, rows, preset_patches, settings: env.home.settings() })
     }
 
-    /// The files that decide the rows, with those that would if they existed.
+    /// The files that the configuration depends on, including optional ones that do not exist.
     pub(crate) fn sources(&self) -> Vec<PathBuf> {
         let paths = self.layers.iter().filter_map(|layer| match &layer.source {
             Source::Absent(path) => Some(path.clone()),
@@ -103,7 +104,7 @@ impl Composed {
         [self.profile.manifest()].into_iter().chain(paths).chain(self.settings.clone()).collect()
     }
 
-    /// The role of the layer that `file` is.
+    /// The role of the layer that was read from `file`.
     pub(super) fn role_of(&self, file: &Arc<SourceFile>) -> &'static str {
         let layer = self.layers.iter().find(|layer| layer.file().is_some_and(|own| Arc::ptr_eq(own, file)));
         layer.map_or("bundle", |layer| layer.role)

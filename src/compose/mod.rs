@@ -1,4 +1,4 @@
-//! Rows become a running harness.
+//! Applies the layers of configuration and mounts the resulting rows into a running [`Harness`].
 
 mod advice;
 mod audit;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::advice::{Reach, Subject};
-use super::audit::Started;
+use super::advice::{PatchAddress, RowContext};
+use super::audit::StartedPlugin;
 use super::expression::compute;
 use super::include::{self, Included};
 use super::inert::{inert_reason, is_built_in};
@@ -14,26 +14,26 @@ use super::presets::{self, Definition};
 use crate::agent::Scope;
 use crate::builtin::{Config, Mount, ROWS, RowKind};
 use crate::config::{
-    Amendment, Kind, Node, Position, Problem, Problems, Row, Settings, current_name, current_preset,
+    Kind, Node, Position, PresetPatch, Problem, Problems, Row, Settings, current_name, current_preset,
 };
 use crate::plugin::{Fault, Plugins, Wait};
 
-/// `base` is the folder that `baseUrl` stands for, and `preset` the id of the one that the rows make up.
+/// `base` is the folder that `baseUrl` refers to. `preset` is the id of the preset being mounted, if any.
 pub(super) async fn mount_all(
     rows: &[&Row],
     at: &Mount<'_>,
     base: &Path,
     preset: Option<&str>,
 ) -> Result<(), Problems> {
-    let mut amendments: Vec<Amendment> = at.host.scope.all();
-    amendments.retain(|amendment| Some(current_preset(&amendment.preset)) == preset);
+    let mut preset_patches: Vec<PresetPatch> = at.host.scope.all();
+    preset_patches.retain(|preset_patch| Some(current_preset(&preset_patch.preset)) == preset);
     let (base, (problems, needs, plugins, including, ids)) = (base.to_owned(), Default::default());
-    let mut mounter = Mounter { at, base, preset, amendments, ids, problems, needs, plugins, including };
+    let mut mounter = Mounter { at, base, preset, preset_patches, ids, problems, needs, plugins, including };
     for row in rows {
         mounter.row(row, at.scope).await;
     }
-    let Mounter { mut problems, needs, plugins, amendments, ids, .. } = mounter;
-    for warning in amendments.iter().filter_map(|amendment| amendment.missed(&ids)) {
+    let Mounter { mut problems, needs, plugins, preset_patches, ids, .. } = mounter;
+    for warning in preset_patches.iter().filter_map(|preset_patch| preset_patch.unmatched_warning(&ids)) {
         at.host.env.warnings.warn(warning);
     }
     for started in plugins {
@@ -50,25 +50,25 @@ struct Mounter<'a> {
     at: &'a Mount<'a>,
     base: PathBuf,
     preset: Option<&'a str>,
-    amendments: Vec<Amendment>,
-    /// Of every row so far.
+    preset_patches: Vec<PresetPatch>,
+    /// The ids of all rows seen so far.
     ids: Vec<String>,
     problems: Problems,
-    /// Checked last, since a service may come from a later row.
-    needs: Vec<(Subject, Scope, String)>,
-    plugins: Vec<Started>,
+    /// The services that rows require. Checked last, since a later row may provide one.
+    needs: Vec<(RowContext, Scope, String)>,
+    plugins: Vec<StartedPlugin>,
     /// The `cordis:include` rows around the one being mounted.
     including: Vec<Position>,
 }
 
 impl Mounter<'_> {
-    fn subject(&self, row: &Row) -> Subject {
-        let reach = match self.preset {
-            Some(preset) => Reach::Preset(preset.to_owned()),
-            None if self.including.is_empty() => Reach::Id,
-            None => Reach::None,
+    fn subject(&self, row: &Row) -> RowContext {
+        let address = match self.preset {
+            Some(preset) => PatchAddress::Preset(preset.to_owned()),
+            None if self.including.is_empty() => PatchAddress::Id,
+            None => PatchAddress::None,
         };
-        Subject { row: row.clone(), reach }
+        RowContext { row: row.clone(), address }
     }
 
     fn need(&mut self, row: &Row, scope: &Scope, services: &[impl ToString]) {
@@ -85,7 +85,8 @@ impl Mounter<'_> {
 
     async fn try_row(&mut self, row: &Row, scope: &Scope) -> Result<(), Problem> {
         self.ids.extend(row.id.clone());
-        let row = &self.amendments.iter().try_fold(row.clone(), |row, amendment| amendment.apply(row))?;
+        let row =
+            &self.preset_patches.iter().try_fold(row.clone(), |row, preset_patch| preset_patch.apply(row))?;
         let subject = format!("the row `{}`", row.label());
         let warnings = &self.at.host.env.warnings;
         let kind = ROWS.iter().find(|kind| kind.name == current_name(&row.name));
@@ -108,7 +109,7 @@ impl Mounter<'_> {
             let mounted = Plugins::of(self.at.host).mount(row, scope, &self.base, self.preset).await;
             let subject = self.subject(row);
             let plugin = mounted.map_err(|failure| subject.fault(Fault::Failed(failure.message)))?;
-            self.plugins.push(Started(subject, plugin));
+            self.plugins.push(StartedPlugin(subject, plugin));
             return Ok(());
         }
         self.need(row, scope, &row.inject);
@@ -181,7 +182,7 @@ impl Mounter<'_> {
             }
         }
         let mounted = (kind.mount)(Config { written, value, subject }, &Mount { scope, ..*self.at }).await;
-        // With settings over a patch, the fault may lie in either.
+        // When settings override a patch, the bad value may be in either file, so point at both.
         let patched =
             row.config.as_ref().filter(|config| overlaid.is_some() && config.at.file.path.is_some());
         mounted.map_err(|problem| patched.iter().fold(problem, |problem, config| problem.at(&config.at)))?;
@@ -193,13 +194,13 @@ impl Mounter<'_> {
     }
 }
 
-/// As JavaScript has it, since `disabled: !!js process.env.CI` is a natural thing to write.
+/// JavaScript's truthiness, since `disabled: !!js process.env.CI` is a natural thing to write.
 pub(super) fn is_truthy(value: &Value) -> bool {
     !(value.is_null() || *value == false || *value == "" || value.as_f64() == Some(0.0))
 }
 
-/// dsh's own packages need Node and its internals, so they are native rows here or nothing.
-/// A bundle that only borrows their scope shows it by naming itself in its patch.
+/// Whether the row is a JavaScript plugin. dsh's own packages need Node, so they are either native rows or unsupported.
+/// A third-party bundle may also be named `@deepseek-ai/...`; its row comes from a patch inside that same package.
 fn is_plugin(row: &Row) -> bool {
     if !row.name.starts_with("@deepseek-ai/") {
         return !row.name.starts_with("cordis:");

@@ -8,7 +8,7 @@ use crate::builtin::ROWS;
 use crate::config::{Row, current_name};
 
 impl Composed {
-    /// An entry gets the config schema of a native row by that row's name, or by an id that it has here.
+    /// An entry's `config` gets a native row's schema if the entry has that row's name, or its id in this composition.
     pub(crate) fn schema(&self) -> Value {
         let (mut generator, rows) = (SchemaGenerator::default(), Row::walk(&self.rows));
         let (mut configs, mut cases) = (Vec::new(), Vec::new());

@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::{Entry, Kind, Node, Position, Problem, SourceFile, Warnings};
 
 type Keys = BTreeMap<String, String>;
-/// Inode, size and time of change: what differs once the file has been written or replaced.
+/// Inode, size and ctime, which change when the file is written or replaced.
 type Stamp = (u64, u64, i64, i64);
 
 pub(super) struct Credentials {
@@ -92,7 +92,7 @@ fn rewrite(text: &str, root: &Node, name: &str, key: Option<&str>) -> String {
     lines.join("\n") + "\n"
 }
 
-/// The new file has mode 600, and takes the place of the old one whole or not at all.
+/// Replaces the file atomically. The new file has mode 600.
 pub(super) fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().unwrap_or(&path);
@@ -119,7 +119,7 @@ fn parse(file: &Arc<SourceFile>) -> Result<Node, Problem> {
     })
 }
 
-/// Names stand at the top level, or under `refs` when there is a `version`.
+/// Keys are at the top level, or under `refs` when the file has a `version`.
 fn keys(root: &Node) -> Result<Keys, Problem> {
     let names = match root.get("version") {
         None => Some(root),

@@ -8,8 +8,8 @@ use regex::Regex;
 
 use super::{Warnings, read_text};
 
-/// Names that decide where a key is sent, whom qdsh trusts, where it lives or what code runs.
-static STEERING: LazyLock<Regex> = LazyLock::new(|| {
+/// Variables that a project's `.env` may not set: endpoints, proxies, certificates, home folders and code paths.
+static PROTECTED_NAMES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r"(?xi)
           ^(Q?DSH|XDG|LD|DYLD|SSL|GIT_(CONFIG|SSH|SSL|EXEC)|NPM_CONFIG)(_|$)
@@ -51,11 +51,11 @@ impl Dotenv {
         Self { path, vars }
     }
 
-    /// Leaves out what a file that came with a cloned repository may not set.
+    /// Reads a project's `.env`, which may come from a cloned repository, and ignores the protected variables.
     pub(super) fn untrusted(path: PathBuf, trusted: &Path, warnings: &Warnings) -> Self {
         let mut vars = BTreeMap::new();
         for Var { name, value, line } in read(&path, warnings) {
-            if STEERING.is_match(&name) {
+            if PROTECTED_NAMES.is_match(&name) {
                 warnings.warn(format_args!(
                     "{}:{line}: {name} is ignored, since a project's .env is not trusted to set it\n  fix: export it, or set it in {}",
                     path.display(),
@@ -85,7 +85,7 @@ fn read(path: &Path, warnings: &Warnings) -> Vec<Var> {
     else {
         return Vec::new();
     };
-    let (mut vars, mut strays) = (Vec::new(), Vec::new());
+    let (mut vars, mut invalid_lines) = (Vec::new(), Vec::new());
     let (mut line, mut counted) = (1, 0);
     for found in LINE.captures_iter(&text) {
         let start = found.get_match().start();
@@ -95,10 +95,10 @@ fn read(path: &Path, warnings: &Warnings) -> Vec<Var> {
             Some(name) => {
                 vars.push(Var { name: name.as_str().into(), value: unquote(&found["value"]), line })
             }
-            None => strays.push(line),
+            None => invalid_lines.push(line),
         }
     }
-    if let [first, rest @ ..] = &strays[..] {
+    if let [first, rest @ ..] = &invalid_lines[..] {
         let more = if rest.is_empty() { String::new() } else { format!(" (and {} more)", rest.len()) };
         warnings.warn(format_args!(
             "{}:{first}: this line is ignored{more}\n  fix: write NAME=value, and close any quote",

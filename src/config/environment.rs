@@ -1,4 +1,4 @@
-//! The surroundings of the process, read once and passed down.
+//! The environment of the process: variables, working directory, home folder and credentials.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -48,26 +48,26 @@ impl Environment {
         Self { home, cwd, warnings, inherited, credentials, project_env, home_env }
     }
 
-    /// The same surroundings, seen from another workspace.
-    pub(crate) fn moved_to(&self, cwd: &Path) -> Self {
+    /// The same environment with another working directory, and that directory's `.env`.
+    pub(crate) fn with_cwd(&self, cwd: &Path) -> Self {
         Self::new(self.home.clone(), cwd.to_owned(), self.inherited.clone(), self.warnings.clone())
     }
 
-    /// A variable that may steer qdsh, so never one from the project's `.env`. A blank one counts as unset.
+    /// A variable that may configure qdsh, so never one from the project's `.env`. A blank one counts as unset.
     pub(crate) fn var(&self, name: &str) -> Option<&str> {
-        self.inherited_var(name).or_else(|| filled(self.home_env.vars.get(name)?))
+        self.inherited_var(name).or_else(|| non_blank(self.home_env.vars.get(name)?))
     }
 
     fn inherited_var(&self, name: &str) -> Option<&str> {
-        filled(self.inherited.get(OsStr::new(name))?.to_str()?)
+        non_blank(self.inherited.get(OsStr::new(name))?.to_str()?)
     }
 
-    /// A key: inherited, else stored, else from the project's `.env`, else from the home's.
+    /// An API key from the process environment, else the credentials file, the project's `.env` or the home's `.env`.
     pub(crate) fn credential(&self, name: &str) -> Option<String> {
         self.find_credential(name).map(|(key, _)| key)
     }
 
-    /// A key, and the file that gave it; no file when it was inherited.
+    /// An API key and the file that it came from, which is `None` for the process environment.
     pub(crate) fn find_credential(&self, name: &str) -> Option<(String, Option<PathBuf>)> {
         if let Some(key) = self.inherited_var(name) {
             return Some((key.to_owned(), None));
@@ -80,7 +80,7 @@ impl Environment {
         ];
         files
             .into_iter()
-            .find_map(|(keys, path)| Some((filled(keys.get(name)?)?.to_owned(), Some(path.clone()))))
+            .find_map(|(keys, path)| Some((non_blank(keys.get(name)?)?.to_owned(), Some(path.clone()))))
     }
 
     /// Writes a key to the credentials file, or with `None` removes it.
@@ -110,13 +110,13 @@ impl Environment {
         vars
     }
 
-    /// What qdsh itself was started with, keys included.
+    /// The variables that qdsh itself was started with, API keys included.
     pub(crate) fn inherited(&self) -> impl Iterator<Item = (OsString, OsString)> {
         self.inherited.clone().into_iter()
     }
 }
 
-fn filled(value: &str) -> Option<&str> {
+fn non_blank(value: &str) -> Option<&str> {
     Some(value.trim()).filter(|value| !value.is_empty())
 }
 

@@ -1,5 +1,5 @@
-//! The ids in dsh's bundles that qdsh's bundle leaves out. A patch written for dsh may name one,
-//! and then brings the row into the composition, where it is judged like any other.
+//! The ids in dsh's bundles that qdsh's bundle leaves out. A patch written for dsh may refer to one;
+//! the row is then added to the composition and handled like any other.
 
 /// Ids whose package is `dsh-` and the id.
 const SAME_NAME: &str = "acp agent api-remotes attachment-local authorization client-hmr command-feedback commands \

@@ -1,4 +1,4 @@
-//! What must hold of the YAML tree and of the settings rewriter, for any bytes.
+//! Fuzz targets for the YAML tree and the settings rewriter.
 
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ fn shape(node: &Node) -> Value {
     node.to_json(&mut source).unwrap().unwrap()
 }
 
-/// A tree is written as YAML that reads back the same, and a refusal can be shown with its line.
+/// A parsed tree round-trips through YAML, and a parse error can be displayed with its line.
 pub fn yaml(bytes: &[u8]) -> bool {
     let Some(file) = file(bytes) else { return false };
     let tree = file.parse().inspect_err(|problem| assert!(problem.to_string().starts_with("input:")));

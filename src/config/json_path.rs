@@ -1,4 +1,4 @@
-//! Paths in JSON, which has no string for a name that is not UTF-8.
+//! Serializes file paths that may not be UTF-8, which a JSON string cannot hold.
 //!
 //! As `#[serde(with)]`, this module stores such a path as the list of its bytes.
 
@@ -10,12 +10,12 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
-enum Exact {
+enum PathRepr {
     Text(String),
     Bytes(Vec<u8>),
 }
 
-impl Exact {
+impl PathRepr {
     fn of(path: &Path) -> Self {
         path.to_str()
             .map_or_else(|| Self::Bytes(path.as_os_str().as_bytes().into()), |text| Self::Text(text.into()))
@@ -30,11 +30,11 @@ impl Exact {
 }
 
 pub(crate) fn serialize<S: Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
-    Exact::of(path).serialize(to)
+    PathRepr::of(path).serialize(to)
 }
 
 pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<PathBuf, D::Error> {
-    Exact::deserialize(from).map(Exact::into_path)
+    PathRepr::deserialize(from).map(PathRepr::into_path)
 }
 
 /// For a path that is only shown.
@@ -43,13 +43,13 @@ pub(crate) fn lossy<S: Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error
 }
 
 pub(crate) mod list {
-    use super::{Deserialize, Deserializer, Exact, PathBuf, Serializer};
+    use super::{Deserialize, Deserializer, PathBuf, PathRepr, Serializer};
 
     pub(crate) fn serialize<S: Serializer>(paths: &[PathBuf], to: S) -> Result<S::Ok, S::Error> {
-        to.collect_seq(paths.iter().map(|path| Exact::of(path)))
+        to.collect_seq(paths.iter().map(|path| PathRepr::of(path)))
     }
 
     pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<PathBuf>, D::Error> {
-        Ok(Vec::deserialize(from)?.into_iter().map(Exact::into_path).collect())
+        Ok(Vec::deserialize(from)?.into_iter().map(PathRepr::into_path).collect())
     }
 }

@@ -24,7 +24,7 @@ fn pattern(source: &str) -> Regex {
     Regex::new(&format!("(?i){source}")).expect("the pattern is valid")
 }
 
-/// Knows a secret by the name that it stands under, or because the environment holds it as one.
+/// Recognises a secret by its key name, or because it equals a secret from the environment or the credentials file.
 pub(crate) struct Mask {
     known: Vec<String>,
 }
@@ -43,7 +43,7 @@ impl Mask {
         self.known.iter().fold(text.to_owned(), |text, secret| text.replace(secret, HIDDEN))
     }
 
-    /// `node`, which stands under the key `name`. An expression keeps its source.
+    /// Masks `node`, the value of the key `name`. An expression keeps its source, with known secrets hidden.
     pub(crate) fn node(&self, name: &str, node: &Node) -> Node {
         let kind = match &node.kind {
             Kind::Scalar(value) => Kind::Scalar(self.value(name, value)),
@@ -65,7 +65,7 @@ impl Mask {
         Node { kind, at: node.at.clone() }
     }
 
-    /// What an expression gave. One that names a secret may have encoded it, so its text is hidden whole.
+    /// Masks an expression's result. If its source mentions a secret, the result may encode it, so all of it is hidden.
     pub(crate) fn computed(&self, name: &str, source: &str, value: &Value) -> Value {
         let has_text = !(value.is_null() || value.is_boolean() || value.is_number());
         if has_text && MENTION.is_match(source) { HIDDEN.into() } else { self.value(name, value) }
@@ -89,7 +89,7 @@ impl Mask {
     }
 }
 
-/// In a list of arguments, the flag before a value names it.
+/// In a list of arguments, a `--flag` before a value acts as its key name.
 fn flag_or<'a>(before: Option<&'a str>, name: &'a str) -> &'a str {
     before.filter(|flag| flag.starts_with("--")).unwrap_or(name)
 }

@@ -1,7 +1,6 @@
-//! Configuration as it is written: YAML with positions, rows, patches and the surroundings of the process.
+//! Configuration as it is written: YAML with positions, rows, patches and the environment of the process.
 
 mod aliases;
-mod amendment;
 mod credentials;
 mod dotenv;
 mod emit;
@@ -15,6 +14,7 @@ pub(crate) mod json_path;
 mod mask;
 mod node;
 mod patch;
+mod preset_patch;
 mod problem;
 mod profile;
 #[cfg(test)]
@@ -28,7 +28,6 @@ mod yaml;
 pub(crate) mod zone;
 
 pub(crate) use aliases::{current_id, current_name, current_preset};
-pub(crate) use amendment::Amendment;
 pub(crate) use emit::entry as yaml_entry;
 pub(crate) use environment::Environment;
 pub(crate) use home::Home;
@@ -36,9 +35,10 @@ pub(crate) use json::parse_json;
 pub(crate) use mask::Mask;
 pub(crate) use node::{Entry, Kind, Node};
 pub(crate) use patch::Composition;
+pub(crate) use preset_patch::PresetPatch;
 pub(crate) use problem::{Problem, Problems, suggest};
 pub(crate) use profile::{Bundle, Frontend, PATCH_FILE, Profile};
-pub(crate) use row::{Row, Serves};
+pub(crate) use row::{AppliesTo, Row};
 pub(crate) use settings::Settings;
 pub(crate) use settings_file::{Edit, SettingsFile};
 pub(crate) use source::{Position, SourceFile, decode, read_text};

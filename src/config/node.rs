@@ -45,7 +45,7 @@ impl Node {
         self.entry(key).map(|entry| &entry.value)
     }
 
-    /// The map but for one key, whose value the caller reads in another way.
+    /// A copy of the map without `key`, whose value the caller reads separately.
     pub(crate) fn without(&self, key: &str) -> Self {
         let mut rest = self.clone();
         if let Kind::Map(entries) = &mut rest.kind {
@@ -58,7 +58,7 @@ impl Node {
         matches!(self.kind, Kind::Scalar(Value::Null))
     }
 
-    /// The items, or a complaint that `what` must be a list.
+    /// The items, or an error saying that `what` must be a list.
     pub(crate) fn list(&self, what: &str) -> Result<&[Self], Problem> {
         match &self.kind {
             Kind::List(items) => Ok(items),
@@ -91,14 +91,14 @@ impl Node {
         }))
     }
 
-    /// Reads a part of a file in which expressions have no place.
+    /// Deserializes a node in which `!!js` expressions are not allowed.
     pub(crate) fn read<T: DeserializeOwned>(&self, what: &str) -> Result<T, Problem> {
         let mut refuse =
             |node: &Self| Err(Problem::new(format!("{what} cannot be a !!js expression")).at(&node.at));
         self.read_value(self.to_json(&mut refuse)?.unwrap_or_default(), what)
     }
 
-    /// Reads `value`, which was computed from this tree, and points into the tree when it does not fit.
+    /// Deserializes `value`, which was computed from this tree. An error points at the matching place in the tree.
     pub(crate) fn read_value<T: DeserializeOwned>(&self, value: Value, what: &str) -> Result<T, Problem> {
         serde_path_to_error::deserialize(value).map_err(|error| {
             let place = self.place_of(error.path().iter());

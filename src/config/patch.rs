@@ -3,19 +3,21 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Amendment, Node, Problem, Row, Serves, SourceFile, Warnings, current_id, current_name, foreign};
+use super::{
+    AppliesTo, Node, PresetPatch, Problem, Row, SourceFile, Warnings, current_id, current_name, foreign,
+};
 
-/// The rows that a stack of patches leaves.
+/// The rows that result from applying a series of patches.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Composition {
     pub rows: Vec<Row>,
-    pub amendments: Vec<Amendment>,
+    pub preset_patches: Vec<PresetPatch>,
 }
 
 impl Composition {
     /// Adds the rows of a file that lists them plainly, as a preset does.
-    pub(crate) fn extend(&mut self, file: &Arc<SourceFile>, serves: Serves) -> Result<(), Problem> {
-        self.rows.extend(Row::read_list(&file.parse()?, "a composition", serves)?);
+    pub(crate) fn extend(&mut self, file: &Arc<SourceFile>, applies_to: AppliesTo) -> Result<(), Problem> {
+        self.rows.extend(Row::read_list(&file.parse()?, "a composition", applies_to)?);
         self.check_ids()
     }
 
@@ -42,15 +44,16 @@ impl Composition {
             return Err(problem.at(&extra.at).fix("indent it under its row, or give it an entry of its own"));
         }
         if entry.get("preset").is_some() {
-            self.amendments.push(Amendment::read(entry)?);
+            self.preset_patches.push(PresetPatch::read(entry)?);
             return Ok(());
         }
-        let inserted =
-            |serves| entry.get("insert").map(|rows| Row::read_list(rows, "`insert`", serves)).transpose();
+        let inserted = |applies_to| {
+            entry.get("insert").map(|rows| Row::read_list(rows, "`insert`", applies_to)).transpose()
+        };
         let Some(id) = entry.get("id") else {
-            let aimless = || Problem::new("a patch entry needs an `id` or an `insert`").at(&entry.at);
+            let no_target = || Problem::new("a patch entry needs an `id` or an `insert`").at(&entry.at);
             let fix = "to add a row, write it under `- insert:`";
-            self.rows.extend(inserted(Serves::EveryAgent)?.ok_or_else(|| aimless().fix(fix))?);
+            self.rows.extend(inserted(AppliesTo::EveryAgent)?.ok_or_else(|| no_target().fix(fix))?);
             return Ok(());
         };
         let wanted: String = id.read("`id`")?;
@@ -75,10 +78,10 @@ impl Composition {
             return Ok(());
         }
         if known.is_none() {
-            self.rows.push(Row::named(Some(wanted.clone()), name, &entry.at, Serves::EveryAgent));
+            self.rows.push(Row::named(Some(wanted.clone()), name, &entry.at, AppliesTo::EveryAgent));
         }
         let row = find(&mut self.rows, &wanted).expect("the row was found or added");
-        match (inserted(row.serves)?, &mut row.group) {
+        match (inserted(row.applies_to)?, &mut row.group) {
             (Some(rows), Some(group)) => {
                 group.extend(rows);
                 row.history.push(entry.clone());

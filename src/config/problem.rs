@@ -71,7 +71,7 @@ fn quote(place: &Position) -> Option<String> {
 
 impl std::error::Error for Problem {}
 
-/// Every mistake that one pass found, so that nobody fixes them a run at a time.
+/// All the errors that one pass found, so that the user can fix them at once.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Problems(pub Vec<Problem>);
 

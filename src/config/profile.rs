@@ -126,7 +126,7 @@ impl Profile {
         Ok(profile)
     }
 
-    /// Makes a profile with the bundles of a built-in one. It never touches a folder that exists.
+    /// Creates a profile with the bundles of a built-in one. It never touches a folder that exists.
     pub(crate) fn create(home: &Home, name: &str, template: &str) -> Result<PathBuf, Problem> {
         let names = Frontend::ALL.map(Frontend::name);
         let app = Frontend::named(template).ok_or_else(|| {

@@ -1,9 +1,9 @@
-//! Seeded properties of dumping and patching.
+//! Seeded property tests of dumping and patching.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Composition, Entry, Kind, Node, Position, Row, Serves, SourceFile, Warnings, decode};
+use super::{AppliesTo, Composition, Entry, Kind, Node, Position, Row, SourceFile, Warnings, decode};
 
 /// Pieces of text that YAML gives a meaning to.
 const PIECES: &[&str] = &[
@@ -34,7 +34,7 @@ fn tree(rng: &mut Rng, depth: usize, at: &Position) -> Node {
 }
 
 fn random_row(rng: &mut Rng, depth: usize, at: &Position) -> Row {
-    let mut row = Row::named(rng.bool().then(|| text(rng)), text(rng), at, Serves::EveryAgent);
+    let mut row = Row::named(rng.bool().then(|| text(rng)), text(rng), at, AppliesTo::EveryAgent);
     row.disabled = rng.bool().then(|| Node { kind: Kind::Js(text(rng)), at: at.clone() });
     row.inject = (0..rng.usize(..3)).map(|_| text(rng)).collect();
     if depth > 0 && rng.usize(..4) == 0 {
@@ -73,7 +73,7 @@ fn a_dump_parses_back_to_the_same_tree() {
         let windows = format!("\u{feff}{}", dump.replace('\n', "\r\n"));
         for saved in [&dump, &windows] {
             let file = SourceFile::embedded("dump", &decode(saved.as_bytes()).unwrap());
-            let parsed = file.parse().and_then(|node| Row::read_list(&node, "a dump", Serves::EveryAgent));
+            let parsed = file.parse().and_then(|node| Row::read_list(&node, "a dump", AppliesTo::EveryAgent));
             let parsed = parsed.unwrap_or_else(|problem| panic!("seed {seed}: {problem}\n{dump}"));
             assert_eq!(shape(&parsed), shape(&rows), "seed {seed}:\n{dump}");
         }

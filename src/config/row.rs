@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::{Entry, Kind, Node, Position, Problem, current_name, emit};
 
-/// Whom a row of the base composition serves.
+/// Which agents a row of the base composition applies to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Serves {
+pub(crate) enum AppliesTo {
     EveryAgent,
     /// Agents of the `standard` preset. Another preset brings rows of its own in their place.
     Standard,
@@ -25,11 +25,11 @@ pub(crate) struct Row {
     pub disabled: Option<Node>,
     /// The rows inside a group.
     pub group: Option<Vec<Row>>,
-    /// Services that the rows of this group keep to themselves.
+    /// Services that are private to the rows of this group.
     pub isolate: Vec<String>,
     /// Services that must exist for the row to mount.
     pub inject: Vec<String>,
-    pub serves: Serves,
+    pub applies_to: AppliesTo,
     /// Each entry that added or changed the row, in order.
     pub history: Vec<Node>,
 }
@@ -56,16 +56,16 @@ impl Services {
 }
 
 impl Row {
-    pub(crate) fn read_list(node: &Node, what: &str, serves: Serves) -> Result<Vec<Self>, Problem> {
-        node.list(what)?.iter().map(|item| Self::read(item, serves)).collect()
+    pub(crate) fn read_list(node: &Node, what: &str, applies_to: AppliesTo) -> Result<Vec<Self>, Problem> {
+        node.list(what)?.iter().map(|item| Self::read(item, applies_to)).collect()
     }
 
-    pub(super) fn named(id: Option<String>, name: String, at: &Position, serves: Serves) -> Self {
+    pub(super) fn named(id: Option<String>, name: String, at: &Position, applies_to: AppliesTo) -> Self {
         let (config, disabled, group, isolate, inject, history) = Default::default();
-        Self { id, name, at: at.clone(), config, disabled, group, isolate, inject, serves, history }
+        Self { id, name, at: at.clone(), config, disabled, group, isolate, inject, applies_to, history }
     }
 
-    fn read(node: &Node, serves: Serves) -> Result<Self, Problem> {
+    fn read(node: &Node, applies_to: AppliesTo) -> Result<Self, Problem> {
         let unnamed = || {
             Problem::new("a row needs a `name`")
                 .at(&node.at)
@@ -75,12 +75,12 @@ impl Row {
         let flagged = node.get("group").map(|flag| flag.read::<bool>("`group`")).transpose()?;
         let is_group = flagged == Some(true) || current_name(&name) == "cordis:group";
         let id = node.get("id").map(|id| id.read("`id`")).transpose()?;
-        let mut row = Self { group: is_group.then(Vec::new), ..Self::named(id, name, &node.at, serves) };
+        let mut row = Self { group: is_group.then(Vec::new), ..Self::named(id, name, &node.at, applies_to) };
         row.update(node)?;
         Ok(row)
     }
 
-    /// Takes each key that `node` gives, whole.
+    /// Applies each key of `node`. A value replaces the old one and is not merged with it.
     pub(super) fn update(&mut self, node: &Node) -> Result<(), Problem> {
         for entry in node.entries() {
             let value = &entry.value;
@@ -93,7 +93,7 @@ impl Row {
                     return Err(problem.fix("remove `group`, or disable the row and insert another"));
                 }
                 "config" if self.group.is_some() => {
-                    self.group = Some(Self::read_list(value, "the config of a group", self.serves)?);
+                    self.group = Some(Self::read_list(value, "the config of a group", self.applies_to)?);
                 }
                 "config" => self.config = Some(value.clone()).filter(|config| !config.is_null()),
                 "disabled" => {
@@ -114,7 +114,7 @@ impl Row {
         Ok(())
     }
 
-    /// The row as an item of a YAML list. `shown` may alter a value under its key, and `notes` gives comment lines.
+    /// The row as a YAML list item. `shown` transforms each value (to mask secrets), and `notes` adds comment lines.
     pub(crate) fn to_yaml(
         &self,
         indent: usize,

@@ -1,4 +1,4 @@
-//! The user's settings file. Each namespace in it lies over the config of the row that owns it.
+//! The user's settings file. Each namespace in it is merged over the config of the row that owns it.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -37,7 +37,7 @@ pub(crate) struct Section {
 }
 
 impl Settings {
-    /// The file that counts: the first that exists.
+    /// The settings file in use: the first candidate that exists.
     pub(crate) fn path(home: &Home) -> Option<PathBuf> {
         // A dangling link counts, so that it is reported.
         home.settings().into_iter().find(|path| path.symlink_metadata().is_ok())
@@ -67,7 +67,7 @@ impl Settings {
         problems.into_result().map(|()| Self { sections })
     }
 
-    /// The section for rows called `row_name`.
+    /// The section for rows called `row_name`, which this marks as used.
     pub(crate) fn take(&self, row_name: &str) -> Option<&Section> {
         let section = self.sections.iter().find(|section| section.owner == Some(row_name))?;
         section.taken.store(true, Ordering::Relaxed);
@@ -87,7 +87,7 @@ impl Settings {
         native.map(|section| (section.written.key.as_str(), &section.value)).collect()
     }
 
-    pub(crate) fn warn_of_untaken(&self, warnings: &Warnings) {
+    pub(crate) fn warn_of_unused(&self, warnings: &Warnings) {
         for Section { owner, written: Entry { key, at, .. }, taken, .. } in &self.sections {
             match owner {
                 _ if taken.load(Ordering::Relaxed) => {}
@@ -112,7 +112,7 @@ impl Section {
                 .fix("indent each key under its namespace, as in\npermission:\n  defaultPreset: read-only"));
         }
         let owner = OWNERS.iter().find(|(namespace, _)| namespace == key).map(|(_, owner)| *owner);
-        // It may be a plugin's. But a misspelt `permission` must not leave the sandbox wider.
+        // It may be a plugin's namespace. But refuse likely typos: ignoring `permission` could weaken the sandbox.
         if owner.is_none()
             && let Some(meant) = suggest(key, OWNERS.iter().map(|(namespace, _)| *namespace))
         {

@@ -1,4 +1,4 @@
-//! Changes values in the settings file. dsh shares it and people write it, so every other line stays as it is.
+//! Edits values in the settings file. dsh and the user edit it too, so all other lines are preserved.
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -26,13 +26,13 @@ pub(crate) struct SettingsFile {
 }
 
 impl SettingsFile {
-    /// The one that is read, or else the one to create.
+    /// The settings file in use, or else the default one to create.
     pub(crate) fn of(home: &Home) -> Self {
         let [usual, ..] = home.settings();
         Self { path: Settings::path(home).unwrap_or(usual) }
     }
 
-    /// Gives the function that takes all of it back.
+    /// Applies `edits`, and returns a function that undoes them.
     pub(crate) fn edit(
         self,
         edits: &[Edit],

@@ -10,7 +10,7 @@ use super::Problem;
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
-/// Text with its byte order mark obeyed and its line ends made `\n`.
+/// Decodes UTF-8, or the encoding that a byte order mark names, and turns CRLF into `\n`.
 pub(crate) fn decode(bytes: &[u8]) -> io::Result<String> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.replace("\r\n", "\n")),
@@ -48,7 +48,7 @@ impl SourceFile {
         Ok(Arc::new(Self { name: path.display().to_string(), path: Some(absolute), text }))
     }
 
-    /// Only a file that is not there is `None`. One that cannot be read, or a broken link, may have held a guard.
+    /// `None` only if the file does not exist. An unreadable file or a broken link is an error: it may define a guard.
     pub(crate) fn read_if_present(path: &Path) -> Result<Option<Arc<Self>>, Problem> {
         match path.symlink_metadata().map_err(|error| error.kind()) {
             Err(io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
@@ -74,7 +74,7 @@ impl Position {
         Self { file: file.clone(), line, column: 0 }
     }
 
-    /// Whether both are one place, by whatever paths their files were read.
+    /// Whether both are the same position in the same file, even if it was read by different paths.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         let identity = |Self { file, line, column }: &Self| {
             let real = file.path.as_ref().and_then(|path| path.canonicalize().ok());

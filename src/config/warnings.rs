@@ -1,4 +1,4 @@
-//! Where things go that are worth saying but not worth stopping for.
+//! The destination for warnings.
 
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-/// Says each warning once, however many agents run into its cause.
+/// Prints each distinct warning once, however many agents trigger it.
 #[derive(Clone)]
 pub(crate) struct Warnings {
     said: Arc<Mutex<HashSet<String>>>,

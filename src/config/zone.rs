@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 
 const DATABASE: &str = "/usr/share/zoneinfo";
 
-/// Names are alike in any letter case.
+/// Looks up a time zone by name, ignoring letter case.
 pub(crate) fn named(name: &str) -> Option<TimeZone> {
     if name.eq_ignore_ascii_case("UTC") {
         return Some(TimeZone::UTC);

@@ -1,4 +1,4 @@
-//! Unpacks a tarball: bytes in, files out, and no disk.
+//! Unpacks a tarball in memory.
 
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -9,7 +9,7 @@ use tar::{Archive, EntryType};
 use super::files::{Collector, Files, MAX_BYTES, MAX_ENTRIES, escapes, too_large};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
-/// The files, and room for their headers. Long names and skipped entries count against this alone.
+/// The limit on the decompressed stream: the files plus their headers. It also bounds long names and skipped entries.
 const MAX_STREAM_BYTES: u64 = MAX_BYTES + 2048 * MAX_ENTRIES as u64;
 
 /// As with npm, the first folder of every path is dropped, whatever its name.
@@ -17,7 +17,7 @@ pub(super) fn unpack(bytes: &[u8]) -> io::Result<Files> {
     let stream: Box<dyn Read> =
         if bytes.starts_with(&GZIP_MAGIC) { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
     let mut stream = stream.take(MAX_STREAM_BYTES);
-    // The checksum of gzip comes after the last entry.
+    // Read to the end, since gzip's checksum comes after the last entry.
     let files = collect(&mut stream).and_then(|files| io::copy(&mut stream, &mut io::sink()).map(|_| files));
     if stream.limit() == 0 { Err(too_large()) } else { files }
 }
@@ -30,7 +30,7 @@ fn collect(stream: impl Read) -> io::Result<Files> {
         if entry.size() > MAX_BYTES {
             return Err(too_large());
         }
-        let path = unwrapped(&entry.path()?)?;
+        let path = strip_top_folder(&entry.path()?)?;
         let target = entry.link_name()?.unwrap_or_default().into_owned();
         match entry.header().entry_type() {
             EntryType::Directory | EntryType::XGlobalHeader => {}
@@ -39,14 +39,14 @@ fn collect(stream: impl Read) -> io::Result<Files> {
                 files.file(&path, entry.size(), entry.header().mode().unwrap_or(0), entry)?;
             }
             EntryType::Symlink => files.symlink(&path, &target)?,
-            EntryType::Link => files.link(&path, &unwrapped(&target)?)?,
+            EntryType::Link => files.link(&path, &strip_top_folder(&target)?)?,
             _ => return Err(io::Error::other(format!("{} is not a plain file", path.display()))),
         }
     }
     files.finish()
 }
 
-fn unwrapped(path: &Path) -> io::Result<PathBuf> {
+fn strip_top_folder(path: &Path) -> io::Result<PathBuf> {
     if path.components().any(|part| !matches!(part, Component::Normal(_) | Component::CurDir)) {
         return Err(escapes(path));
     }

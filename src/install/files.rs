@@ -23,7 +23,7 @@ struct File {
 pub(super) struct Files(BTreeMap<PathBuf, File>);
 
 impl Files {
-    /// A folder without its repository and its installed packages.
+    /// Reads a folder, skipping `.git` and `node_modules`.
     pub(super) fn of_folder(root: &Path) -> io::Result<Self> {
         let mut files = Collector::default();
         let is_own =
@@ -99,7 +99,7 @@ impl Collector {
         if self.bytes > MAX_BYTES { Err(too_large()) } else { Ok(()) }
     }
 
-    /// Refuses by `size`, before it reads.
+    /// Adds a file. `size` is checked against the limit before any content is read.
     pub(super) fn file(&mut self, path: &Path, size: u64, mode: u32, content: impl Read) -> io::Result<()> {
         let path = checked(path)?;
         self.count_bytes(size)?;
@@ -123,7 +123,7 @@ impl Collector {
         Ok(())
     }
 
-    /// Each link becomes a copy of what it leads to. One that leads to nothing is left out.
+    /// Replaces each link with a copy of its target. Dangling links are dropped.
     pub(super) fn finish(mut self) -> io::Result<Files> {
         for _ in 0..MAX_LINK_CHAIN {
             for (link, target) in std::mem::take(&mut self.links) {

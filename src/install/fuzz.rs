@@ -1,4 +1,4 @@
-//! What must hold of unpacking, for any bytes.
+//! The fuzz target for unpacking tarballs.
 
 use std::path::Component;
 
@@ -28,7 +28,7 @@ pub(super) fn tarball<S: AsRef<str>>(entries: &[(EntryType, S, S)]) -> Vec<u8> {
     builder.into_inner().unwrap()
 }
 
-/// Gives each block that looks like a header its right checksum, which chance would hardly find.
+/// Fixes the checksum of each block that looks like a header, since random input would almost never pass it.
 fn with_checksums(bytes: &[u8]) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
     for block in bytes.chunks_exact_mut(BLOCK_BYTES) {
@@ -51,7 +51,8 @@ fn stays_inside(bytes: &[u8]) -> bool {
     true
 }
 
-/// No file lands outside the package. The bytes are tried as a tarball, and as its entries: `TYPE PATH TEXT` on each line.
+/// No file lands outside the package.
+/// The bytes are tried as a tarball, and as a list of entries with `TYPE PATH TEXT` on each line.
 pub fn archive(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
     let entries = text.lines().filter_map(|line| {

@@ -1,4 +1,4 @@
-//! Gets one commit as a tarball. Nothing is checked out, so no hook, filter or submodule has a say.
+//! Fetches one commit as a tarball. Nothing is checked out, so no hook or filter runs and no submodule is fetched.
 
 use std::path::Path;
 use std::process::Stdio;
@@ -12,9 +12,9 @@ use super::files::{MAX_BYTES, too_large};
 use super::source::Repository;
 use crate::config::{Environment, Problem};
 
-/// Outranks the repository's own `.gitattributes`.
+/// Overrides the repository's own `.gitattributes`.
 const ATTRIBUTES: &str = "* -filter -export-ignore -export-subst -ident -text\n";
-/// Set inside a git hook or alias, where they would point at the user's own repository.
+/// Removed from git's environment: when qdsh runs in a git hook or alias, they point at the user's own repository.
 const REPOSITORY_VARS: [&str; 5] =
     ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE"];
 
@@ -37,7 +37,7 @@ async fn download(env: &Environment, repository: &Repository) -> io::Result<Vec<
     fs::write(scratch.path().join("info/attributes"), ATTRIBUTES)?;
     let commit = match git(&["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, reference]).await {
         Ok(_) => "FETCH_HEAD",
-        // Servers take no abbreviated commit, and some take none at all.
+        // Servers cannot fetch by an abbreviated hash, and some not by any hash, so fetch every branch and tag.
         Err(_) if reference.chars().all(|c| c.is_ascii_hexdigit()) => {
             git(&["fetch", "--quiet", "--tags", "--", url, "+refs/heads/*:refs/heads/*"]).await?;
             reference

@@ -23,19 +23,23 @@ use std::path::Path;
 
 use crate::config::{Environment, Problem};
 use fetch::Fetcher;
-pub(crate) use profile::Target;
-pub(crate) use source::Wanted;
-pub(crate) use tree::Tree;
+pub(crate) use profile::TargetProfile;
+pub(crate) use source::PackageRequest;
+pub(crate) use tree::PackageTree;
 pub(crate) use why::why;
 
 /// Fetches each package and what it depends on.
-pub(crate) async fn fetch(env: &Environment, target: &Target, all: &[Wanted]) -> Result<Vec<Tree>, Problem> {
+pub(crate) async fn fetch(
+    env: &Environment,
+    target: &TargetProfile,
+    all: &[PackageRequest],
+) -> Result<Vec<PackageTree>, Problem> {
     let fetcher = Fetcher::new(env, &target.dir)?;
-    let mut trees: Vec<Tree> = Vec::new();
+    let mut trees: Vec<PackageTree> = Vec::new();
     for wanted in all {
         let mut package = fetcher.fetch(&wanted.source).await?;
         let name = wanted.name.clone().unwrap_or_else(|| package.manifest.name.clone());
-        // Some bundles borrow dsh's scope. Those on the registry are dsh's own, and were refused by name.
+        // Some third-party bundles use dsh's npm scope. dsh's own packages, from the registry, were refused earlier.
         if package.manifest.patch().is_some() {
             source::check_name(&name)?;
         } else {
@@ -48,7 +52,7 @@ pub(crate) async fn fetch(env: &Environment, target: &Target, all: &[Wanted]) ->
             package.spec = format!("npm:{}@{}", package.manifest.name, package.spec);
         }
         check::usable(&package, &env.warnings)?;
-        trees.push(Tree::grow(&fetcher, name, package).await?);
+        trees.push(PackageTree::resolve(&fetcher, name, package).await?);
     }
     Ok(trees)
 }

@@ -15,7 +15,7 @@ const VAR_PREFIX: &str = "npm_config_";
 pub(super) struct Npmrc(BTreeMap<String, String>);
 
 impl Npmrc {
-    /// Variables win over the profile's `.npmrc`, which wins over the user's. The current folder has no say.
+    /// Variables override the profile's `.npmrc`, which overrides the user's. The current folder's is ignored.
     pub(super) fn read(env: &Environment, profile: &Path) -> Result<Self, Problem> {
         let vars: BTreeMap<_, _> = env
             .inherited()

@@ -14,7 +14,7 @@ use crate::config::{Position, Problem, SourceFile, decode};
 pub(super) const MANIFEST: &str = "package.json";
 pub(super) const MODULES: &str = "node_modules";
 
-/// Published manifests stray from the format in every field, so a field is read only when it is needed.
+/// Any field of a published manifest may be malformed, so a field is read only when it is needed.
 /// `engines` and `peerDependencies` never are.
 pub(super) struct Manifest {
     pub name: String,

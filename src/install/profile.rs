@@ -10,16 +10,16 @@ use serde_json::{Map, Value, json};
 use super::package::{MANIFEST, MODULES, Manifest};
 use super::source::{check_name, is_built_in};
 use super::transaction::Transaction;
-use super::{Tree, cannot};
+use super::{PackageTree, cannot};
 use crate::config::{Frontend, Home, PATCH_FILE, Problem, Profile, SourceFile};
 
 /// The profile to change. It need not exist yet.
-pub(crate) struct Target {
+pub(crate) struct TargetProfile {
     pub name: String,
     pub dir: PathBuf,
 }
 
-/// The profile's `package.json`, with every key that is not ours, their order and the indentation.
+/// The profile's `package.json`. Rewriting it preserves the other keys, their order and the indentation.
 pub(super) struct Document {
     json: Value,
     indent: String,
@@ -27,7 +27,7 @@ pub(super) struct Document {
     pub bundles: Vec<String>,
 }
 
-impl Target {
+impl TargetProfile {
     /// Fails on a `package.json` that could not be updated, so that nothing is fetched in vain.
     pub(crate) fn open(home: &Home, name: &str) -> Result<Self, Problem> {
         let target = Self { name: name.to_owned(), dir: Profile::folder(home, name)? };
@@ -38,7 +38,7 @@ impl Target {
         self.dir.join(MANIFEST).exists()
     }
 
-    pub(crate) fn add(&self, trees: &[Tree]) -> Result<(), Problem> {
+    pub(crate) fn add(&self, trees: &[PackageTree]) -> Result<(), Problem> {
         let failed = cannot("write", &self.dir);
         let mut transaction = Transaction::begin(&self.dir).map_err(&failed)?;
         let (mut document, scratch) = (self.read()?, transaction.scratch());
@@ -63,7 +63,7 @@ impl Target {
     }
 
     /// A folder must not be replaced by a link to itself, or by a partial copy.
-    fn check_origin(&self, tree: &Tree) -> Result<(), Problem> {
+    fn check_origin(&self, tree: &PackageTree) -> Result<(), Problem> {
         let dir = fs::canonicalize(&self.dir).map_err(cannot("read", &self.dir))?;
         let modules = fs::canonicalize(dir.join(MODULES)).unwrap_or_else(|_| dir.join(MODULES));
         let Some(origin) = &tree.package().folder else { return Ok(()) };

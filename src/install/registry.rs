@@ -21,7 +21,7 @@ use crate::config::{Environment, Problem};
 use crate::llm::Http;
 
 const MAX_REDIRECTS: usize = 10;
-const MAX_SILENCE: Duration = Duration::from_secs(60);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 const SHORT_LISTING: &str = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*";
 
 pub(super) struct Registry {
@@ -89,12 +89,12 @@ impl Registry {
         self.get(url, "*/*").await
     }
 
-    /// Follows redirects itself, so that each address gets only its own login.
+    /// Follows redirects manually, so that each URL is sent only its own credentials.
     async fn get(&self, first: &Url, accept: &str) -> Result<Vec<u8>, Problem> {
         let refuse = |cause: &str| Problem::new(format!("cannot fetch {}: {cause}", shown(first)));
         let failed =
             |error: reqwest::Error| refuse(&anyhow::Error::new(error.without_url()).root_cause().to_string());
-        let silent = |_| refuse(&format!("no answer for {} seconds", MAX_SILENCE.as_secs()));
+        let silent = |_| refuse(&format!("no answer for {} seconds", IDLE_TIMEOUT.as_secs()));
         let mut url = first.clone();
         for _ in 0..=MAX_REDIRECTS {
             let client = self.http.client(&url).map_err(|failure| refuse(&failure.message))?;
@@ -102,7 +102,8 @@ impl Registry {
             if let Some(login) = self.npmrc.authorization(&url) {
                 request = request.header(AUTHORIZATION, login);
             }
-            let mut response = timeout(MAX_SILENCE, request.send()).await.map_err(silent)?.map_err(failed)?;
+            let mut response =
+                timeout(IDLE_TIMEOUT, request.send()).await.map_err(silent)?.map_err(failed)?;
             let status = response.status();
             let location = response.headers().get(LOCATION).and_then(|to| url.join(to.to_str().ok()?).ok());
             match location.filter(|_| status.is_redirection()) {
@@ -113,7 +114,11 @@ impl Registry {
                 None if status.is_success() => {
                     let (mut body, announced) = (Vec::new(), response.content_length().unwrap_or(0));
                     while announced.max(body.len() as u64) <= MAX_BYTES {
-                        match timeout(MAX_SILENCE, response.chunk()).await.map_err(silent)?.map_err(failed)? {
+                        match timeout(IDLE_TIMEOUT, response.chunk())
+                            .await
+                            .map_err(silent)?
+                            .map_err(failed)?
+                        {
                             Some(chunk) => body.extend_from_slice(&chunk),
                             None => return Ok(body),
                         }
@@ -135,7 +140,7 @@ fn fix_for(status: StatusCode) -> Option<String> {
     }
 }
 
-/// `url` without a login or a query, which may hold a token.
+/// `url` without credentials or a query, either of which may hold a token.
 pub(super) fn shown(url: &Url) -> String {
     format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath])
 }
@@ -157,7 +162,7 @@ impl Listing {
 }
 
 impl Dist {
-    /// Whether `bytes` have the strongest checksum that is listed, if one is.
+    /// Whether `bytes` match the strongest listed checksum, or `None` if none is listed.
     fn matches(&self, bytes: &[u8]) -> Option<bool> {
         (self.matches_by::<Sha512>("sha512-", bytes))
             .or_else(|| self.matches_by::<Sha384>("sha384-", bytes))

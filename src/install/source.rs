@@ -45,13 +45,13 @@ pub(super) struct Repository {
 
 /// One argument of `add`.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Wanted {
+pub(crate) struct PackageRequest {
     /// The name to install it under, if the argument gives one.
     pub(super) name: Option<String>,
     pub(super) source: Source,
 }
 
-impl Wanted {
+impl PackageRequest {
     pub(crate) fn parse(text: &str, cwd: &Path) -> Result<Self, Problem> {
         let text = text.trim();
         let at = text.match_indices('@').map(|(at, _)| at).find(|&at| at > 0);
@@ -88,7 +88,7 @@ impl Source {
         Ok(Self::Registry { name: name.to_owned(), selector: selector.to_owned() })
     }
 
-    /// The source, if `spec` says where the package is.
+    /// The source, if `spec` is a path, a URL or a git repository.
     fn located(spec: &str, base: &Path) -> Result<Option<Self>, Problem> {
         let path = |path: &str, placement| {
             let home = path.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
@@ -214,7 +214,7 @@ mod tests {
     use super::*;
 
     fn parsed(text: &str) -> Result<String, Problem> {
-        Ok(match Wanted::parse(text, Path::new("/cwd"))?.source {
+        Ok(match PackageRequest::parse(text, Path::new("/cwd"))?.source {
             Source::Path(path, placement) => format!("{placement:?} {}", path.display()),
             Source::Tarball(url) => format!("tarball {url}"),
             Source::Git(git) => format!("git {} {} {}", git.url, git.reference, git.folder),

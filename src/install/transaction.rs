@@ -14,7 +14,7 @@ enum Step {
 struct Journal(Vec<Step>);
 
 pub(super) struct Transaction {
-    // Dropped in this order: the moves are undone while the scratch folder still holds what they displaced.
+    // Field order is drop order: `changes` must roll back while `scratch` still holds the replaced files.
     changes: Journal,
     scratch: TempDir,
     _lock: fs::File,
@@ -52,7 +52,7 @@ impl Transaction {
         self.changes.rename(prepared, path)
     }
 
-    /// Ends by writing `path` in one step, through a link if it is one, and with the permissions it had.
+    /// Commits by writing `path` atomically. It follows a symlink and keeps the file's permissions.
     pub(super) fn commit(mut self, path: &Path, text: &str) -> io::Result<()> {
         let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let permissions = match fs::metadata(&path) {
@@ -87,7 +87,7 @@ impl Journal {
 impl Drop for Journal {
     fn drop(&mut self) {
         for step in self.0.drain(..).rev() {
-            // The error that led here is the one to report.
+            // Ignore rollback errors: the error that caused the rollback is the one to report.
             let _ = match step {
                 Step::Created(dir) => fs::remove_dir(dir),
                 Step::Moved { from, to } => fs::rename(to, from),

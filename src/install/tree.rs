@@ -17,12 +17,12 @@ use crate::config::Problem;
 
 const MAX_PACKAGES: usize = 2000;
 const MAX_TOTAL_BYTES: u64 = 1 << 30;
-/// Versions that need each other in a ring would nest for ever.
+/// A dependency cycle between conflicting versions would nest for ever.
 const MAX_NESTING: usize = 16;
 const PARALLEL_FETCHES: usize = 8;
 
 /// A package and all that it needs, in memory.
-pub(crate) struct Tree {
+pub(crate) struct PackageTree {
     /// Its folder in the profile's `node_modules`.
     pub name: String,
     /// The package itself is first.
@@ -44,12 +44,16 @@ struct Need {
     dir: PathBuf,
 }
 
-impl Tree {
-    pub(super) async fn grow(fetcher: &Fetcher<'_>, name: String, package: Package) -> Result<Self, Problem> {
+impl PackageTree {
+    pub(super) async fn resolve(
+        fetcher: &Fetcher<'_>,
+        name: String,
+        package: Package,
+    ) -> Result<Self, Problem> {
         let dir = Path::new(MODULES).join(&name);
         let mut tree = Self { name, nodes: Vec::new(), taken: BTreeMap::new(), bytes: 0 };
         tree.place(Node { dir, source: None, package })?;
-        // Breadth first: a package's own folder is filled before anything inside it looks upwards.
+        // Breadth first, so that a package's `node_modules` is complete before nested packages resolve against it.
         let mut next = 0;
         while let Some(node) = tree.nodes.get(next) {
             let owner = node.package.manifest.to_string();
@@ -84,7 +88,7 @@ impl Tree {
             let source = source_of(name, spec, folder.as_deref()).map_err(|problem| about(name, problem))?;
             let dir = match node.dir.ancestors().find_map(|dir| self.taken.get(&dir.join(MODULES).join(name)))
             {
-                Some(&Some(found)) if self.nodes[found].serves(&source) => continue,
+                Some(&Some(found)) if self.nodes[found].satisfies(&source) => continue,
                 Some(_) => own,
                 None => self.nodes[0].dir.join(MODULES).join(name),
             };
@@ -134,7 +138,7 @@ impl Tree {
     }
 }
 
-impl fmt::Display for Tree {
+impl fmt::Display for PackageTree {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Package { manifest, body, .. } = self.package();
         write!(f, "{manifest}")?;
@@ -151,7 +155,7 @@ impl fmt::Display for Tree {
 }
 
 impl Node {
-    fn serves(&self, source: &Source) -> bool {
+    fn satisfies(&self, source: &Source) -> bool {
         let manifest = &self.package.manifest;
         self.source.as_ref() == Some(source)
             || source.range().is_some_and(|(name, range)| {
@@ -161,7 +165,7 @@ impl Node {
     }
 }
 
-/// Only a folder of the user's may reach for other things on this machine.
+/// Only a package installed from a local folder may depend on local paths.
 fn source_of(name: &str, spec: &str, folder: Option<&Path>) -> Result<Source, Problem> {
     check_name(name)?;
     match Source::parse(name, spec, folder.unwrap_or(Path::new(MODULES)))? {

@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::path::PathBuf;
 
-use super::Target;
+use super::TargetProfile;
 use super::package::{Manifest, resolve};
 use super::source::{check_name, is_built_in};
 use crate::config::Problem;
 
-/// One line for each package that asks for `wanted`, with the shortest way from the profile to it.
-pub(crate) fn why(target: &Target, wanted: &str) -> Result<Vec<String>, Problem> {
+/// One line for each package that depends on `wanted`, with the shortest dependency chain from the profile.
+pub(crate) fn why(target: &TargetProfile, wanted: &str) -> Result<Vec<String>, Problem> {
     let document = target.read()?;
     let is_layer = document.bundles.iter().any(|name| name == wanted);
     let mut lines = Vec::new();

@@ -1,14 +1,14 @@
-//! JSON bodies put together from parts that are serialised already.
+//! Builds JSON request bodies from parts that are already serialised.
 
 use serde::Serialize;
 
 use super::{Budgets, Quirks};
 
-/// What an endpoint has settled for one request.
+/// The settings for one request, resolved from its route and the model's configuration.
 #[derive(Clone, Copy)]
-pub(super) struct Terms<'a> {
+pub(super) struct RequestOptions<'a> {
     pub quirks: Quirks,
-    /// As it is spelt on the wire. `None` asks for no thinking.
+    /// The reasoning effort as it is sent to the provider. `None` asks for no thinking.
     pub effort: Option<&'a str>,
     pub budgets: Budgets,
     /// `None` leaves the limit to the provider.
@@ -19,7 +19,7 @@ pub(super) fn json(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(value).expect("wire types have only string keys")
 }
 
-/// Adds a member to a serialised object that has others.
+/// Appends an array field to a serialised, non-empty JSON object.
 pub(super) fn add_array(object: &mut Vec<u8>, name: &str, items: &[&[u8]]) {
     object.pop();
     for part in [",\"", name, "\":["] {

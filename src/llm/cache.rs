@@ -1,4 +1,4 @@
-//! Wire bytes made once, so that a request body is mostly concatenation.
+//! Caches serialised messages and tools, so that building a request body is mostly concatenation.
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -7,7 +7,7 @@ use super::{Fingerprint, Quirks};
 
 /// The serialised forms of a value, one for each kind of endpoint that it was sent to.
 ///
-/// It is no part of the value: a clone starts empty, and all caches are equal.
+/// The cache is not part of the value: a clone starts empty, and all caches compare equal.
 #[derive(Default)]
 pub(crate) struct WireCache {
     first: OnceLock<Box<Entry>>,

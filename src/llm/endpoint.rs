@@ -24,10 +24,10 @@ pub(crate) struct Endpoint {
     pub headers: HeaderMap,
     /// How long the provider may send nothing at all.
     pub idle_timeout: Duration,
-    /// How long it may take to begin its answer, if not `idle_timeout`.
+    /// How long to wait for the response headers. Defaults to `idle_timeout`.
     pub answer_timeout: Option<Duration>,
     pub models: Vec<Model>,
-    /// What is assumed of a model that is not in `models`.
+    /// The settings for a model that is not in `models`.
     pub fallback: Model,
     /// A model that is not in `models` is refused.
     pub only_listed: bool,
@@ -39,7 +39,7 @@ impl Adapter for Endpoint {
     async fn generate(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Failure> {
         let key = self.key()?;
         self.exchange(request, key.as_deref(), sink).await.map_err(|mut failure| {
-            failure.message = refusal::presentable(&failure.message, key.as_deref());
+            failure.message = refusal::sanitize_message(&failure.message, key.as_deref());
             if failure.code == code::AUTH {
                 let source = self.key.as_ref().map_or("apiKeyEnv, which is not set", |key| &key.variable);
                 failure.message += &format!(" (check {source})");
@@ -49,10 +49,10 @@ impl Adapter for Endpoint {
     }
 
     fn check(&self, route: &Route) -> Result<(), Failure> {
-        let model = self.serving(route)?;
+        let model = self.model_for(route)?;
         self.url(model.quirks.dialect)?;
-        model.terms(route)?;
-        // Last, so that whoever can do without a key still hears of the rest.
+        model.options(route)?;
+        // Check the key last, so that a caller that ignores a missing key still gets the other errors.
         self.key().map(drop)
     }
 
@@ -71,17 +71,17 @@ impl Adapter for Endpoint {
 
 impl Endpoint {
     async fn exchange(&self, request: &Request, key: Option<&str>, sink: Sink<'_>) -> Result<Reply, Failure> {
-        let model = self.serving(&request.route)?;
-        let terms = model.terms(&request.route)?;
+        let model = self.model_for(&request.route)?;
+        let options = model.options(&request.route)?;
         let request = &request.with_images_fitted(model.info.takes_images);
-        terms.quirks.check_tools(request.tools.iter().map(|tool| tool.name.as_str()))?;
-        match terms.quirks.dialect {
+        options.quirks.check_tools(request.tools.iter().map(|tool| tool.name.as_str()))?;
+        match options.quirks.dialect {
             dialect @ Dialect::ChatCompletions => {
-                let response = self.post(dialect, chat::encode(request, terms), key).await?;
+                let response = self.post(dialect, chat::encode(request, options), key).await?;
                 events::assemble(response, self.idle_timeout, chat::Assembly::default(), sink).await
             }
             dialect @ Dialect::Messages => {
-                let response = self.post(dialect, messages::encode(request, terms)?, key).await?;
+                let response = self.post(dialect, messages::encode(request, options)?, key).await?;
                 events::assemble(response, self.idle_timeout, messages::Assembly::default(), sink).await
             }
         }
@@ -95,7 +95,7 @@ impl Endpoint {
         self.models.iter().find(|model| model.info.id == id)
     }
 
-    fn serving(&self, Route { provider, model, .. }: &Route) -> Result<&Model, Failure> {
+    fn model_for(&self, Route { provider, model, .. }: &Route) -> Result<&Model, Failure> {
         let message = match self.listed(model) {
             Some(listed) => return Ok(listed),
             None if model.trim().is_empty() => "the name of the model is empty".to_owned(),
@@ -138,8 +138,10 @@ impl Endpoint {
             (Some(key), Dialect::Messages) => post.header("x-api-key", key),
         };
         post = post.headers(self.headers.clone());
-        let patience = self.answer_timeout.unwrap_or(self.idle_timeout);
-        let sent = timeout(patience, post.send()).await.map_err(|_| events::silence(patience))?;
+        let header_timeout = self.answer_timeout.unwrap_or(self.idle_timeout);
+        let sent = timeout(header_timeout, post.send())
+            .await
+            .map_err(|_| events::timeout_failure(header_timeout))?;
         let response = sent.map_err(|error| {
             transport(&format!("cannot reach {}", self.base_url.origin().ascii_serialization()), &error)
         })?;
@@ -148,11 +150,11 @@ impl Endpoint {
         if response.status().is_success() && !is_document {
             Ok(response)
         } else {
-            Err(self.explain(response).await)
+            Err(self.read_failure(response).await)
         }
     }
 
-    async fn explain(&self, mut response: Response) -> Failure {
+    async fn read_failure(&self, mut response: Response) -> Failure {
         let status = response.status();
         let retry_after =
             header(&response, RETRY_AFTER).and_then(|text| refusal::retry_after(text, SystemTime::now()));

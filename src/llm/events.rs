@@ -18,7 +18,7 @@ use super::{Block, Failure, Reply, Sink, code};
 const MAX_BYTES: usize = 16 << 20;
 /// The most calls in one reply. It also bounds the search for the call that a piece belongs to.
 pub(super) const MAX_CALLS: usize = 1024;
-/// How long a finished reply waits for the end of its body, which frees the connection for reuse.
+/// How long to wait for the body to end after the reply is complete, so that the connection can be reused.
 const LINGER: Duration = Duration::from_millis(250);
 
 /// Builds a reply from the events of one dialect. It does no input or output.
@@ -26,7 +26,7 @@ pub(super) trait Assembler {
     /// Takes the data of one event.
     fn push(&mut self, data: &str, sink: Sink<'_>) -> Result<(), Failure>;
 
-    /// The stream has said that nothing follows.
+    /// Whether the end-of-stream marker has arrived.
     fn is_done(&self) -> bool;
 
     fn finish(self) -> Result<Reply, Failure>;
@@ -60,11 +60,11 @@ pub(super) async fn assemble(
 }
 
 pub(super) async fn next_chunk(response: &mut Response, idle: Duration) -> Result<Option<Bytes>, Failure> {
-    let chunk = timeout(idle, response.chunk()).await.map_err(|_| silence(idle))?;
+    let chunk = timeout(idle, response.chunk()).await.map_err(|_| timeout_failure(idle))?;
     chunk.map_err(|error| transport("the connection broke during the reply", &error))
 }
 
-pub(super) fn silence(idle: Duration) -> Failure {
+pub(super) fn timeout_failure(idle: Duration) -> Failure {
     Failure::new(code::TIMEOUT, format!("the provider sent nothing for {idle:?}"))
 }
 
@@ -85,8 +85,8 @@ pub(super) fn too_many_calls() -> Failure {
     Failure::new(code::INVALID_RESPONSE, message)
 }
 
-/// Gives each call of a finished reply arguments and an id of its own.
-pub(super) fn settle_calls(content: &mut [Block]) -> Result<(), Failure> {
+/// Ensures that each tool call has a name, a unique id and non-empty arguments.
+pub(super) fn normalize_calls(content: &mut [Block]) -> Result<(), Failure> {
     let mut taken = HashSet::new();
     for block in content {
         let Block::ToolCall(call) = block else { continue };

@@ -13,7 +13,7 @@ pub(crate) mod code {
     pub(crate) const INVALID_RESPONSE: &str = "INVALID_RESPONSE";
     pub(crate) const MALFORMED_RESPONSE: &str = "MALFORMED_RESPONSE";
     pub(crate) const MISSING_CREDENTIAL: &str = "MISSING_CREDENTIAL";
-    /// The plugin thread is dead, and no guard can answer any more.
+    /// The plugin thread has died, so plugin guards can no longer check tool calls.
     pub(crate) const PLUGINS_STOPPED: &str = "PLUGINS_STOPPED";
     pub(crate) const QUOTA: &str = "QUOTA";
     pub(crate) const RATE_LIMIT: &str = "RATE_LIMIT";
@@ -51,11 +51,11 @@ impl Failure {
 
     /// Every other agent would fail in the same way.
     pub(crate) fn is_fatal(&self) -> bool {
-        self.is_account() || matches!(&*self.code, code::PLUGINS_STOPPED | code::STORAGE)
+        self.is_account_error() || matches!(&*self.code, code::PLUGINS_STOPPED | code::STORAGE)
     }
 
-    /// The key or the balance is at fault, so every other request will fail too.
-    pub(crate) fn is_account(&self) -> bool {
+    /// The API key or the account balance is the problem, so every other request will fail too.
+    pub(crate) fn is_account_error(&self) -> bool {
         matches!(&*self.code, code::AUTH | code::QUOTA | code::MISSING_CREDENTIAL | code::INVALID_CREDENTIAL)
     }
 }

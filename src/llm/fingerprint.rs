@@ -1,4 +1,4 @@
-//! Tells whether two requests would be the same on the wire, without keeping either.
+//! A hash of a request, for detecting identical requests without storing them.
 
 use serde::Serialize;
 use sha2::{Digest, Sha256};

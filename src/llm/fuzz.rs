@@ -1,4 +1,4 @@
-//! What must hold of stream assembly, for any bytes. Each line is the data of one event.
+//! Fuzz targets for stream assembly. Each input line is the data of one event.
 
 use std::collections::HashSet;
 
@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use super::events::Assembler;
 use super::{Block, Delta, chat, messages};
 
-/// A reply holds the text that was shown as it came, and calls that can be told apart.
+/// Checks that a reply has as much text as its deltas had, and that its tool calls have unique ids.
 fn assemble(mut assembler: impl Assembler, bytes: &[u8]) -> bool {
     let shown = Mutex::new(0);
     let sink = |delta: Delta<'_>| {
@@ -33,12 +33,12 @@ fn assemble(mut assembler: impl Assembler, bytes: &[u8]) -> bool {
     true
 }
 
-/// A stream of Chat Completions events gives a sound reply or a failure.
+/// Checks that a stream of Chat Completions events gives a valid reply or a failure.
 pub fn chat_stream(bytes: &[u8]) -> bool {
     assemble(chat::Assembly::default(), bytes)
 }
 
-/// A stream of Messages events gives a sound reply or a failure.
+/// Checks that a stream of Messages events gives a valid reply or a failure.
 pub fn messages_stream(bytes: &[u8]) -> bool {
     assemble(messages::Assembly::default(), bytes)
 }

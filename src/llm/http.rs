@@ -17,7 +17,7 @@ pub(crate) struct Http {
 }
 
 impl Http {
-    /// `var` gives the proxy variables.
+    /// `var` looks up an environment variable, for the proxy settings.
     pub(crate) fn new<'a>(var: impl Fn(&str) -> Option<&'a str>) -> Self {
         Self { proxies: Proxies::read(var), clients: Default::default() }
     }
@@ -30,7 +30,7 @@ impl Http {
             .clone()
     }
 
-    /// A new client that finds the host of `url` at `addresses`, whatever DNS says by then.
+    /// A new client that resolves the host of `url` to `addresses`, without another DNS lookup.
     pub(crate) fn pinned(&self, url: &Url, addresses: &[SocketAddr]) -> Result<Client, Failure> {
         let builder = Client::builder().resolve_to_addrs(url.host_str().unwrap_or_default(), addresses);
         build(builder, &self.proxies, url.scheme() == "https", is_loopback(url))
@@ -38,7 +38,7 @@ impl Http {
 }
 
 fn build(builder: ClientBuilder, proxies: &Proxies, secure: bool, local: bool) -> Result<Client, Failure> {
-    // This fails only when a provider is installed already.
+    // This fails only when a crypto provider is installed already.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is far lighter to build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let mut builder = builder.no_proxy().http1_only().redirect(redirect::Policy::none());
@@ -62,7 +62,7 @@ fn is_loopback(url: &Url) -> bool {
     }
 }
 
-/// A network failure, told by its root cause: the layers above it say little, and repeat the URL.
+/// A network failure that quotes only the root cause, since the outer errors add little and repeat the URL.
 pub(crate) fn transport(context: &str, mut error: &dyn Error) -> Failure {
     while let Some(source) = error.source() {
         error = source;

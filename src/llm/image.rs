@@ -11,13 +11,13 @@ use sha2::{Digest, Sha256};
 
 use super::{Block, Failure, Message, Request};
 
-// A provider that refuses an image refuses every later request of the session, so these are the
-// limits of the strictest.
+// A rejected image stays in the history and fails every later request, so these are the limits of the
+// strictest provider.
 const MAX_SIDE: usize = 8000;
 const MAX_PER_REQUEST: usize = 20;
 const MAX_ENCODED_PER_REQUEST: usize = 20 << 20;
 
-/// dsh's description of an attachment, with the bytes beside it so that a log is whole by itself.
+/// An image in dsh's attachment format, plus its data, so that a log is self-contained.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Image {
@@ -31,7 +31,7 @@ pub(crate) struct Image {
 }
 
 impl Image {
-    /// 5 MiB as base64.
+    /// The size that encodes to 5 MiB of base64.
     pub(crate) const MAX_BYTES: usize = (5 << 20) / 4 * 3;
 
     /// The limits, under dsh's names.
@@ -46,7 +46,7 @@ impl Image {
         })
     }
 
-    /// The bytes say what kind of image they are, whatever a file's name or a server claims.
+    /// Detects the image type from the bytes, ignoring what a file name or a server claims.
     pub(crate) fn new(bytes: &[u8]) -> Result<Self, Failure> {
         if bytes.len() > Self::MAX_BYTES {
             return Err(too_large(&format!("{} bytes", Self::MAX_BYTES)));
@@ -106,8 +106,8 @@ impl From<Image> for Block {
 }
 
 impl Request {
-    /// Puts a note in the place of each image that is not sent: all of them for a model that takes
-    /// none, and otherwise the oldest of more than a request may hold.
+    /// Replaces images with a text note: all of them for a text-only model, and otherwise the oldest ones that
+    /// exceed the per-request limits.
     pub(super) fn with_images_fitted(&self, takes_images: bool) -> Cow<'_, Self> {
         let (mut room, reason) = match takes_images {
             true => (MAX_PER_REQUEST, "newer images take its place; read it again if you need it"),

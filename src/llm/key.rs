@@ -15,14 +15,14 @@ pub(crate) struct Key {
 }
 
 impl Key {
-    /// The variable that `failure` says is not set, if that is what it says.
+    /// The name of the unset variable, if `failure` is a missing-key error.
     pub(crate) fn missing_in(failure: &Failure) -> Option<&str> {
         let rest =
             failure.message.strip_prefix(MISSING).filter(|_| failure.code == code::MISSING_CREDENTIAL)?;
         rest.split(' ').next()
     }
 
-    /// The key, fit to go in a header.
+    /// The key, trimmed and checked to be valid in an HTTP header.
     pub(crate) fn resolve(&self) -> Result<String, Failure> {
         let variable = &self.variable;
         let found = (self.lookup)().unwrap_or_default();
@@ -60,7 +60,7 @@ mod tests {
         assert_eq!(resolve("sk-1\r\n"), Ok("sk-1".into()));
         for garbled in ["sk-1\nx", "sk-1é"] {
             let failure = resolve(garbled).unwrap_err();
-            assert!(failure.is_account() && !failure.message.contains("sk-1"));
+            assert!(failure.is_account_error() && !failure.message.contains("sk-1"));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! How many requests one provider gets at once. It starts with no limit, and learns one from 429s.
+//! An adaptive limit on concurrent requests to one provider. It starts unlimited, and is lowered by HTTP 429s.
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
@@ -8,55 +8,55 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-/// The most rounds of answers to wait before trying a wider limit again.
-const MAX_PATIENCE: usize = 32;
+/// The most rounds of successful requests to wait before raising the limit again.
+const MAX_COOLDOWN_ROUNDS: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Limiter {
     state: Mutex<State>,
-    /// Waiters pass one at a time, in the order in which they came.
-    turnstile: tokio::sync::Mutex<()>,
+    /// A fair mutex, so that waiters get their permits in arrival order.
+    queue: tokio::sync::Mutex<()>,
     has_room: Notify,
 }
 
 #[derive(Default)]
 struct State {
-    width: Width,
+    width: AdaptiveLimit,
     in_flight: usize,
     answered: u64,
     paused_until: Option<Instant>,
 }
 
-/// Narrows to what the provider is serving, and widens by steps that double for as long as none is refused.
+/// On a 429, drops to the number of requests still in flight. Then grows by steps that double until the next 429.
 #[derive(Debug)]
-struct Width {
+struct AdaptiveLimit {
     limit: usize,
-    /// The last widening; 0 after a refusal.
+    /// The size of the last increase; 0 after a 429.
     step: usize,
-    /// Rounds of answers before the next widening. It doubles each time that one is refused.
-    patience: usize,
+    /// Rounds of `limit` successes to wait before the next increase. It doubles when an increase causes a 429.
+    cooldown_rounds: usize,
     streak: usize,
 }
 
-impl Default for Width {
+impl Default for AdaptiveLimit {
     fn default() -> Self {
-        Self { limit: usize::MAX, step: 0, patience: 1, streak: 0 }
+        Self { limit: usize::MAX, step: 0, cooldown_rounds: 1, streak: 0 }
     }
 }
 
-impl Width {
+impl AdaptiveLimit {
     fn refused(&mut self, served: usize) {
         if self.step > 0 {
-            self.patience = (self.patience * 2).min(MAX_PATIENCE);
+            self.cooldown_rounds = (self.cooldown_rounds * 2).min(MAX_COOLDOWN_ROUNDS);
         }
         (self.limit, self.step, self.streak) = (self.limit.min(served).max(1), 0, 0);
     }
 
     fn answered(&mut self) {
         self.streak += 1;
-        if self.streak >= self.limit.saturating_mul(self.patience) {
+        if self.streak >= self.limit.saturating_mul(self.cooldown_rounds) {
             if self.step > 0 {
-                self.patience = 1;
+                self.cooldown_rounds = 1;
             }
             self.step = self.step.saturating_mul(2).max(1);
             (self.limit, self.streak) = (self.limit.saturating_add(self.step), 0);
@@ -64,18 +64,18 @@ impl Width {
     }
 }
 
-/// Covers one attempt, so a child that waits for children of its own holds none.
+/// Held for one request attempt only, so a child that is waiting for its own children holds no permit.
 pub(super) struct Permit<'a>(&'a Limiter);
 
 impl Limiter {
-    /// An account's limit is the same for every run, session and configuration of the process.
+    /// The process-wide limiter of `provider`. Rate limits apply per account, so all runs and sessions share it.
     pub(super) fn of(provider: &str) -> Arc<Self> {
         static LIMITERS: LazyLock<Mutex<HashMap<String, Arc<Limiter>>>> = LazyLock::new(Mutex::default);
         LIMITERS.lock().entry(provider.to_owned()).or_default().clone()
     }
 
     pub(super) async fn enter(&self) -> Permit<'_> {
-        let _turn = self.turnstile.lock().await;
+        let _turn = self.queue.lock().await;
         loop {
             let pause = {
                 let mut state = self.state.lock();
@@ -111,7 +111,7 @@ impl Permit<'_> {
         self.0.state.lock().in_flight - 1
     }
 
-    /// The provider said that it is getting too many, and perhaps how long everybody is to wait.
+    /// Records a 429: lowers the limit and, if `wait` is given, pauses all requests for that long.
     pub(super) fn refused(self, wait: Option<Duration>) {
         let served = self.others();
         let mut state = self.0.state.lock();
@@ -132,8 +132,8 @@ impl Drop for Permit<'_> {
 mod tests {
     use super::*;
 
-    /// Plays rounds of `wanted` requests against a provider that serves `capacity`, and counts the refusals.
-    fn play(width: &mut Width, wanted: usize, capacity: usize, rounds: usize) -> usize {
+    /// Simulates rounds of `wanted` requests against a provider that serves `capacity`, and counts the 429s.
+    fn play(width: &mut AdaptiveLimit, wanted: usize, capacity: usize, rounds: usize) -> usize {
         let mut refusals = 0;
         for _ in 0..rounds {
             let sent = wanted.min(width.limit);
@@ -146,10 +146,10 @@ mod tests {
 
     #[test]
     fn it_finds_the_limit_probes_it_ever_less_and_follows_it_up() {
-        let mut width = Width::default();
+        let mut width = AdaptiveLimit::default();
         assert_eq!(play(&mut width, 256, 4, 1), 252);
         assert!(play(&mut width, 256, 4, 100) <= 8, "{width:?}");
-        play(&mut width, 256, 1000, MAX_PATIENCE * 2 + 10);
+        play(&mut width, 256, 1000, MAX_COOLDOWN_ROUNDS * 2 + 10);
         assert!(width.limit >= 256, "{width:?}");
     }
 }

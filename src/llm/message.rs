@@ -1,4 +1,4 @@
-//! A conversation in the program's own terms. The shapes are dsh's, because logs and plugins show them.
+//! Provider-independent conversation types. Their JSON shapes match dsh's, because logs and plugins expose them.
 
 use std::ops::AddAssign;
 use std::sync::Arc;
@@ -79,8 +79,8 @@ impl Source {
         self
     }
 
-    /// Context that the model reads ahead of the rest of its step, so that siblings share a prefix and their tasks
-    /// differ last. The log has it after the task, since plugins take the first `user/message` for that.
+    /// Marks context that is sent before the other messages of its step, so that sibling agents share a cacheable
+    /// prefix. It is logged after the task, since plugins treat the first `user/message` as the task.
     pub(crate) fn leading(kind: &str) -> Self {
         Self::new(kind).with(LEADS, true)
     }
@@ -128,12 +128,12 @@ impl Message {
         }
     }
 
-    /// What a person, or a script in their place, said.
+    /// A message from the user, or from a script acting as the user.
     pub(crate) fn user(text: impl Into<String>) -> Arc<Self> {
         Self::context(Source::new("user"), text)
     }
 
-    /// Text that the harness puts before the model in the user's role.
+    /// A user-role message that qdsh or a plugin adds as context.
     pub(crate) fn context(source: Source, text: impl Into<String>) -> Arc<Self> {
         Arc::new(Self::new(Role::User, vec![Block::text(text)], source))
     }
@@ -154,7 +154,7 @@ impl Message {
         })
     }
 
-    /// An estimate of what its words and calls cost in a request.
+    /// The estimated token count of its text, reasoning and tool calls.
     pub(crate) fn tokens(&self) -> u64 {
         const FRAMING: usize = 4;
         let words = self.content.iter().filter_map(|block| match block {
@@ -173,7 +173,7 @@ impl Message {
     }
 }
 
-/// A tool as the model is told of it.
+/// A tool's definition as it is sent to the model.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ToolSchema {
     pub name: String,
@@ -217,7 +217,7 @@ impl Usage {
         self.input_tokens.saturating_add(self.cache_read_tokens).saturating_add(self.cache_write_tokens)
     }
 
-    /// What has been added to `earlier`.
+    /// The difference from an `earlier` total.
     pub(crate) fn since(self, earlier: Self) -> Self {
         Self {
             input_tokens: self.input_tokens.saturating_sub(earlier.input_tokens),

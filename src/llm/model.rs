@@ -1,29 +1,29 @@
-//! How an endpoint treats one model.
+//! An endpoint's settings for one model.
 
-use super::body::Terms;
+use super::body::RequestOptions;
 use super::{Budgets, Failure, ModelInfo, Quirks, Route, code};
 
 #[derive(Clone)]
 pub(crate) struct Model {
     pub info: ModelInfo,
     pub quirks: Quirks,
-    /// Each effort that may be asked for, and what is sent for it, in place of those in `quirks`.
+    /// Maps each accepted effort name to the value that is sent. Overrides `quirks.efforts`.
     pub efforts: Option<Vec<(String, Option<String>)>>,
     /// The effort of a route that names none.
     pub default_effort: Option<String>,
     pub budgets: Budgets,
-    /// Requests state `info.max_tokens`. A guess is better not sent: a small server would refuse it.
-    pub states_limit: bool,
+    /// Whether requests send `info.max_tokens`. False when it is a guess, which a small server could reject.
+    pub sends_max_tokens: bool,
 }
 
 impl Model {
-    pub(super) fn terms(&self, route: &Route) -> Result<Terms<'_>, Failure> {
+    pub(super) fn options(&self, route: &Route) -> Result<RequestOptions<'_>, Failure> {
         let asked = route.reasoning_effort.as_deref().or(self.default_effort.as_deref());
-        Ok(Terms {
+        Ok(RequestOptions {
             quirks: self.quirks,
             effort: asked.map(|asked| self.effort(asked)).transpose()?.flatten(),
             budgets: self.budgets,
-            max_tokens: route.max_tokens.or(self.states_limit.then_some(self.info.max_tokens)),
+            max_tokens: route.max_tokens.or(self.sends_max_tokens.then_some(self.info.max_tokens)),
         })
     }
 
@@ -54,7 +54,7 @@ mod tests {
             efforts: None,
             default_effort: None,
             budgets: Budgets::default(),
-            states_limit: true,
+            sends_max_tokens: true,
         };
         assert_eq!(model.effort("off"), Ok(None));
         assert_eq!(model.effort("Medium"), Ok(Some("high")));

@@ -1,4 +1,4 @@
-//! A named adapter, with retries and a limit on its requests.
+//! A named adapter, with retries and a limit on concurrent requests.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::limiter::Limiter;
 use super::{Adapter, Delta, Failure, Reply, Request, RetryPolicy, Sink, code};
 
-/// A request that is refused this often in a row is at fault itself, and no longer narrows the others.
-const TELLING_REFUSALS: u32 = 3;
+/// After this many 429s in a row, the request itself is assumed to be the cause, and stops lowering the shared limit.
+const MAX_COUNTED_429S: u32 = 3;
 
 #[derive(Clone)]
 pub(crate) struct Provider {
@@ -36,11 +36,11 @@ impl Provider {
             };
             let is_refusal = failure.code == code::RATE_LIMIT;
             let earlier = std::mem::replace(&mut answered, self.limiter.answered());
-            // While others get through, a 429 only means that this request must wait its turn.
+            // While other requests are in flight or succeeding, a 429 does not count against the retry limit.
             let is_free = is_refusal && (permit.others() > 0 || answered > earlier);
             refusals = if is_refusal { refusals + 1 } else { 0 };
             match refusals {
-                1..=TELLING_REFUSALS => permit.refused(failure.retry_after.map(Duration::from_millis)),
+                1..=MAX_COUNTED_429S => permit.refused(failure.retry_after.map(Duration::from_millis)),
                 _ => drop(permit),
             }
             let Some(delay) = self.retry.delay(&failure, if is_free { 0 } else { retries }, fastrand::f64())

@@ -1,4 +1,4 @@
-//! The proxy variables, which may come from a file and so cannot be left to the HTTP library.
+//! Proxy settings. The variables may come from a file, so reqwest cannot read them from the environment itself.
 
 use reqwest::{NoProxy, Proxy};
 use url::Url;

@@ -15,15 +15,15 @@ pub(crate) enum Dialect {
 /// How a request asks for thinking.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Thinking {
-    /// The dialect's own field for an effort.
+    /// The dialect's standard field for reasoning effort.
     Effort,
-    /// That, and a `thinking` object that says on or off.
+    /// The effort field, plus a `thinking` object that turns thinking on or off.
     Switch,
     /// `reasoning: { effort }`, in Chat Completions.
     Nested,
     /// `enable_thinking`, in Chat Completions.
     Flag,
-    /// That flag inside `chat_template_kwargs`, where local servers take it.
+    /// `enable_thinking` inside `chat_template_kwargs`, as local servers expect.
     TemplateFlag,
     /// A number of tokens, in Messages.
     Budget,
@@ -51,13 +51,13 @@ pub(crate) struct Budgets {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Quirks {
     pub dialect: Dialect,
-    /// Reasoning goes back without a signature; in Chat Completions, even when there was none.
+    /// Reasoning is sent back even without a signature. In Chat Completions, the field is sent even when empty.
     pub replays_reasoning: bool,
     pub thinking: Thinking,
-    /// Each effort that may be asked for, and what is sent for it. `None` asks for no thinking.
+    /// Maps each accepted effort name to the value that is sent. `None` asks for no thinking.
     pub efforts: &'static [(&'static str, Option<&'static str>)],
     /// `reasoning_effort` is accepted.
-    pub states_effort: bool,
+    pub sends_effort: bool,
     /// The output limit is called `max_completion_tokens`.
     pub completion_limit: bool,
     /// `stream_options` is accepted.
@@ -84,7 +84,7 @@ impl Quirks {
             ("xhigh", Some("xhigh")),
             ("max", Some("xhigh")),
         ],
-        states_effort: true,
+        sends_effort: true,
         completion_limit: false,
         asks_usage: true,
         temperature: true,
@@ -129,7 +129,7 @@ impl Quirks {
         ..Self::MESSAGES
     };
 
-    /// Refuses tools that the provider would.
+    /// Rejects a tool list that the provider would reject: too many tools, or an invalid name.
     pub(super) fn check_tools<'a>(
         &self,
         mut names: impl ExactSizeIterator<Item = &'a str>,

@@ -53,8 +53,8 @@ pub(crate) fn failure(status: Option<u16>, body: &str) -> Failure {
     Failure { status: stated, ..Failure::new(code, message) }
 }
 
-/// A message that may quote a provider, made fit to show: one bounded line without the key.
-pub(crate) fn presentable(message: &str, key: Option<&str>) -> String {
+/// Makes a provider's error safe to display: one line of limited length, with the API key redacted.
+pub(crate) fn sanitize_message(message: &str, key: Option<&str>) -> String {
     let message = key.map_or_else(|| message.to_owned(), |key| redact(message, key));
     let mut chars = message.chars().map(|c| if c.is_control() { ' ' } else { c });
     let mut line: String = chars.by_ref().take(MAX_QUOTE).collect();
@@ -62,7 +62,7 @@ pub(crate) fn presentable(message: &str, key: Option<&str>) -> String {
     line
 }
 
-/// A very short key is a placeholder that may occur in any word, so it is hidden only where it stands alone.
+/// A very short key is a placeholder that may occur inside other words, so it is redacted only as a whole word.
 fn redact(message: &str, key: &str) -> String {
     const HIDDEN: &str = "[redacted]";
     if key.len() >= 8 {
@@ -111,11 +111,11 @@ mod tests {
     fn a_message_is_one_bounded_line_without_the_key() {
         let message = failure(Some(401), r#"{"error":{"message":"bad\n\u001bkey 'sk-12345678'"}}"#).message;
         assert_eq!(
-            presentable(&message, Some("sk-12345678")),
+            sanitize_message(&message, Some("sk-12345678")),
             "the provider answered HTTP 401: bad  key '[redacted]'"
         );
-        assert_eq!(presentable("bad key k", Some("k")), "bad key [redacted]");
-        assert_eq!(presentable(&"é".repeat(9999), None).chars().count(), MAX_QUOTE + 1);
+        assert_eq!(sanitize_message("bad key k", Some("k")), "bad key [redacted]");
+        assert_eq!(sanitize_message(&"é".repeat(9999), None).chars().count(), MAX_QUOTE + 1);
     }
 
     #[test]

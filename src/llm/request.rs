@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Block, Failure, Message, ToolSchema, Usage};
 
-/// Near enough for English and for JSON. Each provider has a tokeniser of its own.
+/// A rough token count, close enough for English and JSON. Each provider has its own tokeniser.
 pub(crate) fn estimate_tokens(text: &str) -> usize {
     text.len().div_ceil(4)
 }
 
-/// Which model answers, and how.
+/// The provider, the model and the generation settings for a request.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Route {
@@ -54,12 +54,12 @@ pub(crate) struct Reply {
     pub truncated: bool,
 }
 
-/// Progress of a reply, for people who watch. Only the finished [`Reply`] counts.
+/// A streamed piece of a reply, for live display only. The finished [`Reply`] is authoritative.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Delta<'a> {
     Text(&'a str),
     Reasoning(&'a str),
-    /// The attempt failed and will be made again: forget its deltas.
+    /// The attempt failed and will be retried: discard its deltas.
     Retry(&'a Failure),
 }
 
@@ -78,10 +78,10 @@ pub(crate) struct ModelInfo {
 /// A way to reach models. Dropping the future of `generate` cancels the attempt.
 #[async_trait]
 pub(crate) trait Adapter: Send + Sync {
-    /// Makes one attempt. Retrying is the caller's business.
+    /// Makes one attempt. The caller handles retries.
     async fn generate(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Failure>;
 
-    /// Finds what would fail every request on `route`, such as a missing key, without sending one.
+    /// Checks for errors that would fail every request on `route`, such as a missing key, without sending one.
     fn check(&self, route: &Route) -> Result<(), Failure>;
 
     /// The variable that holds its key, if it takes one.
@@ -92,6 +92,6 @@ pub(crate) trait Adapter: Send + Sync {
     /// The models that it knows by name.
     fn models(&self) -> Vec<ModelInfo>;
 
-    /// What it knows or assumes of `model`.
+    /// The information on `model`, or defaults if it is not listed.
     fn model(&self, model: &str) -> ModelInfo;
 }

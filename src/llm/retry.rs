@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::{Failure, code};
 
-const USUAL_RETRIES: u32 = 5;
+const DEFAULT_RETRIES: u32 = 5;
 const TRANSIENT: &[&str] = &[
     code::EMPTY_RESPONSE,
     code::MALFORMED_RESPONSE,
@@ -76,7 +76,7 @@ impl Backoff {
 impl RetryPolicy {
     /// How long to wait after `failure`, when `retries` were made before it, or `None` to give up.
     ///
-    /// `random`, from 0 to 1, spreads out requests that failed together.
+    /// `random`, from 0 to 1, is the jitter that spreads out requests that failed together.
     pub(super) fn delay(&self, failure: &Failure, retries: u32, random: f64) -> Option<Duration> {
         if !self.allows(failure, retries) {
             return None;
@@ -90,8 +90,8 @@ impl RetryPolicy {
 
     fn allows(&self, failure: &Failure, retries: u32) -> bool {
         let (limit, retryable) = match self.mode {
-            Mode::Normal => (USUAL_RETRIES, TRANSIENT.contains(&&*failure.code)),
-            Mode::Always => (u32::MAX, !failure.is_account() && !failure.is_overflow()),
+            Mode::Normal => (DEFAULT_RETRIES, TRANSIENT.contains(&&*failure.code)),
+            Mode::Always => (u32::MAX, !failure.is_account_error() && !failure.is_overflow()),
         };
         retries < self.max_retries.unwrap_or(limit)
             && self.retryable_codes.as_ref().map_or(retryable, |codes| codes.contains(&failure.code))

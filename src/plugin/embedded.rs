@@ -73,12 +73,12 @@ pub(super) fn provide_native<'js>(ctx: &Ctx<'js>, native: Object<'js>) -> rquick
     module.eval().map(drop)
 }
 
-/// The namespace of a module, at once. It must have no top-level `await`.
+/// Loads a module synchronously, and returns its namespace. It must have no top-level `await`.
 pub(super) fn load<'js>(ctx: &Ctx<'js>, specifier: &str) -> rquickjs::Result<Object<'js>> {
     evaluate(ctx, link(ctx, specifier)?, specifier)
 }
 
-/// A module that imports `specifier`. All that it needs is read, and nothing has run.
+/// Declares a module that imports `specifier`. Its dependencies are loaded but not evaluated.
 pub(super) fn link<'js>(ctx: &Ctx<'js>, specifier: &str) -> rquickjs::Result<Module<'js>> {
     let source = format!("export * as loaded from {}", to_json(&specifier));
     Module::declare(ctx.clone(), format!("qdsh:load({specifier})"), source)

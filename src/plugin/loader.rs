@@ -1,4 +1,4 @@
-//! Finds and loads modules. A module on disk is named by its real path, with the query that it was asked for by.
+//! Finds and loads modules. A module on disk is named by its real path plus the specifier's query string.
 
 mod commonjs;
 mod imports;
@@ -32,7 +32,7 @@ fn resolve(ctx: &Ctx<'_>, specifier: &str, importer: &str, condition: &str) -> r
         None => resolve::find(specifier, if is_on_disk { importer } else { "./" }, condition).map_err(
             |problem| {
                 let file = file_of(importer);
-                let problem = problem.wanting(&imports::names_from(file, specifier));
+                let problem = problem.with_imported_names(&imports::names_from(file, specifier));
                 match imports::line_of_specifier(file, specifier) {
                     Some(line) => problem.at(file, line).throw(ctx),
                     None => problem.throw(ctx),
@@ -64,13 +64,14 @@ fn fill_meta<'js>(meta: &Object<'js>, name: &str) -> rquickjs::Result<()> {
     meta.set("resolve", Function::new(meta.ctx().clone(), resolve_to_url)?)
 }
 
-/// The namespace of an ES module on disk, at once.
+/// Loads an ES module from disk synchronously, and returns its namespace.
 fn require_module<'js>(ctx: Ctx<'js>, name: String) -> rquickjs::Result<Object<'js>> {
     let specifier = url_of(&name).map_or_else(|| name.clone(), String::from);
     let link = embedded::link(&ctx, &specifier)?;
-    // QuickJS aborts the process if it links a module that is being evaluated, and each of those leads to a caller.
+    // QuickJS aborts the process if it links a module that is still being evaluated. Any such module imports, directly
+    // or not, a module on the call stack, so check for that.
     let callers = (0..MAX_CALLERS).filter_map(|level| ctx.script_or_module_name(level)?.to_string().ok());
-    if imports::leads_to_any(&name, &callers.collect()) {
+    if imports::imports_any(&name, &callers.collect()) {
         let message = format!("cannot require {name}: it imports the module that requires it; use import()");
         return Err(Problem::new("ERR_REQUIRE_CYCLE_MODULE", message).throw(&ctx));
     }

@@ -20,7 +20,7 @@ use crate::agent::Host;
 
 const UNLOAD: Export = Export("dsh/scopes.js", "releaseAll");
 
-/// The JavaScript of one host.
+/// A handle to a host's plugin thread.
 #[derive(Clone)]
 pub(crate) struct Plugins {
     bridge: Arc<Bridge>,
@@ -50,7 +50,7 @@ impl Plugins {
     fn start(host: &Arc<Host>) -> Self {
         let (port, queue) = Port::new();
         let plugins = Self { bridge: Bridge::new(port.clone(), host), loaded: loader::Loaded::default() };
-        // What JavaScript holds refers back to the bridge, and goes with the thread.
+        // Values held for JavaScript refer back to the bridge. Drop them when the thread ends, to break the cycle.
         let bridge = scopeguard::guard(plugins.bridge.clone(), |bridge| bridge.drop_held());
         let setup = runtime::Setup {
             port: port.clone(),
@@ -70,7 +70,7 @@ impl Plugins {
         self.loaded.lock().iter().cloned().collect()
     }
 
-    /// A thread that had to be stopped runs nothing any more.
+    /// False once the thread has been stopped, for example for exceeding a limit.
     pub(crate) fn is_alive(&self) -> bool {
         self.bridge.port.check_alive().is_ok()
     }

@@ -1,4 +1,4 @@
-//! The Rust side of the plugin thread. Rust owns every pending call, so none waits on a dead runtime.
+//! The channel to the plugin thread. Pending calls are tracked in Rust, so they fail if the runtime dies.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -21,7 +21,7 @@ pub(super) const PLUGIN_ERROR: &str = "PLUGIN_ERROR";
 pub(super) struct Export(pub &'static str, pub &'static str);
 
 /// Something that must live until JavaScript has handled a message.
-pub(super) type Keep = Option<Box<dyn Send>>;
+pub(super) type KeepAlive = Option<Box<dyn Send>>;
 
 pub(super) enum Inbound {
     /// `reply` is 0 when nobody waits for the result.
@@ -29,9 +29,9 @@ pub(super) enum Inbound {
         export: Export,
         json: String,
         reply: u32,
-        keep: Keep,
+        keep: KeepAlive,
     },
-    /// News for a channel that JavaScript opened with `openChannel`.
+    /// An event for a channel that JavaScript opened with `openChannel`.
     Event {
         channel: u32,
         name: &'static str,
@@ -41,7 +41,7 @@ pub(super) enum Inbound {
 }
 
 impl Inbound {
-    pub(super) fn notice(export: Export, params: &impl Serialize, keep: Keep) -> Self {
+    pub(super) fn notice(export: Export, params: &impl Serialize, keep: KeepAlive) -> Self {
         Self::Call { export, json: to_json(params), reply: 0, keep }
     }
 }
@@ -55,7 +55,7 @@ struct Inner {
     queue: mpsc::Sender<Inbound>,
     deferred: Mutex<Vec<Inbound>>,
     next_call: AtomicU32,
-    /// The calls that wait, or why the runtime stopped.
+    /// The calls awaiting a reply, or the reason why the runtime stopped.
     pending: Mutex<Result<HashMap<u32, oneshot::Sender<Reply>>, Failure>>,
     stopped: CancellationToken,
 }
@@ -88,7 +88,8 @@ impl Port {
         }
     }
 
-    /// Like [`send`](Self::send), but if JavaScript caused it, that code goes on only after its listeners ran.
+    /// Like [`send`](Self::send), but if a JavaScript call caused the message, it is delivered before that call
+    /// returns.
     pub(super) fn notify(&self, message: Inbound) {
         let mut message = Some(message);
         CAUSED.with_borrow_mut(|caused| caused.iter_mut().for_each(|caused| caused.extend(message.take())));
@@ -163,7 +164,7 @@ pub(super) fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("what crosses to JavaScript has only string keys and UTF-8 text")
 }
 
-/// `giver` names the JavaScript that is at fault if the shape is wrong.
+/// `giver` names the JavaScript code to blame if the shape is wrong.
 pub(super) fn from_json<T: DeserializeOwned>(json: &str, giver: &str) -> Result<T, Failure> {
     serde_json::from_str(json).map_err(|error| {
         let message = error.to_string();

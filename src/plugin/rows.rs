@@ -1,4 +1,4 @@
-//! What mounting asks of JavaScript: to evaluate an expression, and to start a plugin.
+//! The calls into JavaScript that mounting config rows needs: evaluating an expression and starting a plugin.
 
 use std::convert::Infallible;
 use std::path::Path;
@@ -39,7 +39,7 @@ pub(crate) struct Wait {
     pub uses: Vec<String>,
 }
 
-/// Something that a running plugin wants, and qdsh lacks.
+/// A feature that a running plugin needs and qdsh does not provide.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Gap {
@@ -54,7 +54,7 @@ fn base_url(folder: &Path) -> String {
     url::Url::from_directory_path(folder).map(String::from).unwrap_or_default()
 }
 
-/// Where the name of a row is looked for: beside the file that it is written in, then in `base`.
+/// Where a row's module name is resolved from: the file that declares the row, then `base`.
 fn importers(row: &Row, base: &Path) -> [String; 2] {
     let file = &row.at.file;
     let written_in = match file.path.as_deref().and_then(|path| std::path::absolute(path).ok()) {
@@ -64,7 +64,7 @@ fn importers(row: &Row, base: &Path) -> [String; 2] {
     [written_in, format!("{}/", base.display())]
 }
 
-/// A plugin's expressions wait until its services are there, so they cross unevaluated.
+/// Converts a config to JSON with `!!js` unevaluated, since expressions run once the plugin's services exist.
 fn with_expressions(config: &Node) -> Option<Value> {
     let Ok(value) = config.to_json::<Infallible>(&mut |Node { kind, at }| {
         Ok(if let Kind::Js(source) = kind {
@@ -84,7 +84,7 @@ impl Plugins {
         scope: &Scope,
         base: &Path,
     ) -> Result<Option<Value>, Failure> {
-        // With no plugin there is no service to see, and no reason to load the kernel.
+        // Without plugins there are no services to expose, so skip loading the JavaScript plugin framework.
         let scope = self.bridge.has_scopes().then(|| self.bridge.show_scope(scope));
         let params = json!({ "source": source, "baseUrl": base_url(base), "scope": scope });
         Ok(self.bridge.port.call::<Vec<Value>>(EVALUATE, &params).await?.pop())
@@ -107,12 +107,12 @@ impl Plugins {
             "inject": row.inject,
             "config": row.config.as_ref().and_then(with_expressions),
         });
-        in_time(self.bridge.port.call(MOUNT, &params)).await
+        with_mount_timeout(self.bridge.port.call(MOUNT, &params)).await
     }
 
     /// Once every row is mounted: lets the plugin find the services that came after it.
     pub(crate) async fn settle(&self, PluginRow(row): PluginRow) -> Option<Fault> {
-        let settled = in_time(self.bridge.port.call(SETTLE, &row)).await;
+        let settled = with_mount_timeout(self.bridge.port.call(SETTLE, &row)).await;
         settled.unwrap_or_else(|failure| Some(Fault::Failed(failure.message)))
     }
 
@@ -121,7 +121,7 @@ impl Plugins {
     }
 }
 
-async fn in_time<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+async fn with_mount_timeout<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
     let late = |_| Failure::new(PLUGIN_ERROR, format!("it did not start within {} s", MOUNT_LIMIT.as_secs()));
     tokio::time::timeout(MOUNT_LIMIT, work).await.map_err(late)?
 }

@@ -1,4 +1,4 @@
-//! The thread itself: a runtime, its natives, and the loop that serves the queue and the timers.
+//! The plugin thread: its QuickJS runtime, native functions, and event loop for messages and timers.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use rquickjs::{Context, Ctx, Function, Object, Persistent, Promise, Runtime, Value};
 use tokio::runtime::Handle;
 
-use super::port::{Export, Inbound, Keep, PLUGIN_ERROR, Port};
+use super::port::{Export, Inbound, KeepAlive, PLUGIN_ERROR, Port};
 use super::{embedded, loader, node};
 use crate::config::Environment;
 use crate::llm::Failure;
@@ -25,7 +25,7 @@ const ANSWER: Export = Export("host/port.js", "answer");
 const RUNNING: Export = Export("host/errors.js", "runningPlace");
 const DELIVER: Export = Export("host/port.js", "deliver");
 
-/// What natives work with.
+/// The state shared by the native functions.
 pub(super) struct Shared {
     pub env: Arc<Environment>,
     pub port: Port,
@@ -34,18 +34,18 @@ pub(super) struct Shared {
     /// When the script that `node:vm` is running has to end.
     pub deadline: Cell<Option<Instant>>,
     timers: RefCell<BTreeSet<(Instant, u32)>>,
-    /// JavaScript values held from Rust. They must go before the runtime does.
+    /// JavaScript values held from Rust. They must be dropped before the runtime.
     exports: RefCell<HashMap<Export, Persistent<Function<'static>>>>,
     rejected: RefCell<IndexSet<Persistent<Value<'static>>>>,
 }
 
-/// What the thread is given to serve.
+/// The inputs of the plugin thread.
 pub(super) struct Setup {
     pub port: Port,
     pub queue: mpsc::Receiver<Inbound>,
     pub env: Arc<Environment>,
     pub loaded: loader::Loaded,
-    /// Adds natives that this module knows nothing of.
+    /// Installs further native functions, which this module does not depend on.
     pub extend: Box<Extend>,
 }
 
@@ -54,7 +54,7 @@ type Extend = dyn for<'js> Fn(&Object<'js>, &Rc<Shared>) -> rquickjs::Result<()>
 pub(super) fn spawn(setup: Setup) -> io::Result<()> {
     let (port, env) = (setup.port.clone(), setup.env.clone());
     let (runtime, stuck) = (Handle::current(), port.clone());
-    // One long native call never reaches the interrupt handler.
+    // The interrupt handler does not run during a long native call, so a watchdog covers that case.
     let watchdog = Watchdog::start(SPIN_LIMIT, move || stuck.stop(spin_message(None)))?;
     let thread = spawn_js_thread("plugins", move || {
         let _in_runtime = runtime.enter();
@@ -80,7 +80,7 @@ fn spin_message(place: Option<String>) -> String {
     format!("{culprit} ran for {} s without yielding, and was stopped with all plugins", SPIN_LIMIT.as_secs())
 }
 
-/// An interrupt or an error skips `finally` or can be swallowed by a promise, so the code never runs again.
+/// Parks the thread for good. Unwinding is not safe: an interrupt skips `finally`, and a promise can swallow an error.
 fn halt(port: &Port, reason: String) -> ! {
     port.stop(reason);
     loop {
@@ -172,7 +172,7 @@ fn serve(ctx: &Ctx<'_>, shared: &Shared, queue: &mpsc::Receiver<Inbound>) {
         let next_timer = shared.timers.borrow().first().copied();
         let message =
             match next_timer.map(|(due, channel)| (due.saturating_duration_since(Instant::now()), channel)) {
-                // The queue goes first, or a fast interval would starve it; timers are never more than a message late.
+                // Take one message after each timer, so that a fast interval cannot starve the queue.
                 Some((Duration::ZERO, channel)) => {
                     shared.timers.borrow_mut().pop_first();
                     shared.turn(ctx, Inbound::Event { channel, name: "timer", json: "null".to_owned() });
@@ -198,7 +198,7 @@ impl Shared {
             let thrown = error.into_value(ctx).map(|value| Thrown::of(&value));
             self.report("threw", &thrown.unwrap_or_else(|_| describe_exception(ctx)));
         }
-        // Only now, since a promise is rejected before its handler can be attached.
+        // Report rejections only after all jobs have run, since a handler may be attached after the rejection.
         for promise in self.rejected.take() {
             if let Ok(Some(Err(_))) =
                 promise.restore(ctx).and_then(|value| Ok(value.get::<Promise>()?.result::<Value>()))
@@ -208,7 +208,7 @@ impl Shared {
         }
     }
 
-    pub(super) fn dispatch<'js>(&self, ctx: &Ctx<'js>, mut message: Inbound) -> Keep {
+    pub(super) fn dispatch<'js>(&self, ctx: &Ctx<'js>, mut message: Inbound) -> KeepAlive {
         let (reply, keep) = match &mut message {
             Inbound::Call { reply, keep, .. } => (*reply, keep.take()),
             _ => (0, None),

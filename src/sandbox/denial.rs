@@ -1,4 +1,4 @@
-//! Tells a model that the sandbox, not its command, was the obstacle.
+//! Detects that the sandbox made a command fail, so that the model can be told.
 
 use super::Mode;
 
@@ -6,7 +6,7 @@ use super::Mode;
 pub(crate) const DENIAL_SIGNATURE: &str =
     if cfg!(target_os = "macos") { "operation not permitted" } else { "permission denied" };
 
-/// Its name, which is all that npm prints.
+/// The errno name of that error, which is all that npm prints.
 const DENIAL_NAME: &str = if cfg!(target_os = "macos") { "EPERM" } else { "EACCES" };
 
 /// Whether a failed command's stderr reads like a denial. A hint only: file modes give the same error.

@@ -1,4 +1,4 @@
-//! Keeps keys out of the environment that a command inherits.
+//! Keeps API keys and other secrets out of the environment that a command inherits.
 
 use std::ffi::OsString;
 

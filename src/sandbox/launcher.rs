@@ -39,8 +39,8 @@ fn supervise(socket: &UnixStream) -> io::Result<Report> {
     let socket = socket.try_clone()?;
     platform::adopt_orphans()?;
     let leader = start(&spec, stdin)?;
-    ignore_polite_signals();
-    // If qdsh has gone, the watcher finds that out.
+    ignore_termination_signals();
+    // If qdsh has exited, the watcher thread below sees the closed socket.
     let _ = Report::Started { pid: leader.as_raw_pid() }.send(&socket);
     let status = thread::Builder::new()
         .spawn(move || end_on_close(socket, leader, spec.grace))
@@ -67,9 +67,9 @@ fn start(spec: &Spec, stdin: Option<OwnedFd>) -> io::Result<Pid> {
     })
 }
 
-/// A signal sent to every qdsh process must not stop the one that cleans up. This comes after the
-/// command has started, because it would inherit the setting.
-fn ignore_polite_signals() {
+/// A signal sent to every qdsh process must not kill the launcher, which has to clean up. Call this after the
+/// command has started, or it would inherit the ignored signals.
+fn ignore_termination_signals() {
     for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
         // SAFETY: ignoring a signal installs no handler.
         unsafe { libc::signal(signal, libc::SIG_IGN) };
@@ -89,7 +89,7 @@ fn reap_until(leader: Pid) -> io::Result<i32> {
 
 /// The launcher exits as soon as the leader does, which cuts the grace period short.
 fn end_on_close(mut socket: UnixStream, leader: Pid, grace: Duration) {
-    // An error means what the end of the stream means: qdsh is no longer there.
+    // A read error, like EOF, means that qdsh has closed its end.
     let _ = io::copy(&mut socket, &mut io::sink());
     signal_group(leader, Signal::TERM);
     thread::sleep(grace);

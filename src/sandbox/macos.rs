@@ -1,4 +1,4 @@
-//! macOS: Seatbelt confines, and a tree is its process group.
+//! macOS: Seatbelt confines commands, and a process tree is tracked only by its process group.
 
 use std::ffi::{c_char, c_int};
 use std::io::{self, ErrorKind};
@@ -15,7 +15,7 @@ unsafe extern "C" {
     fn sandbox_init(profile: *const c_char, flags: u64, error: *mut *mut c_char) -> c_int;
 }
 
-/// The back end and its strength, or why there is none.
+/// A description of the sandbox back end, or why there is none.
 pub(crate) fn describe() -> Result<String, String> {
     if Path::new(SANDBOX_EXEC).exists() {
         Ok("Seatbelt (untested)".to_owned())

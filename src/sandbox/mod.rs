@@ -1,7 +1,7 @@
 //! What a command may touch, and how its process tree starts and ends.
 //!
 //! [`Launch::spawn`] starts this binary again as a launcher, which confines the command according to
-//! a [`Policy`] and stays until the whole tree is gone. `docs/security.md` lists what stays open.
+//! a [`Policy`] and stays until the whole tree is gone. `docs/security.md` lists what is not restricted.
 
 mod denial;
 mod environment;

@@ -1,4 +1,4 @@
-//! The permission modes, and the paths that each one opens.
+//! The permission modes, and the paths that each one makes writable.
 
 use std::fmt;
 use std::os::unix::fs::MetadataExt;
@@ -31,8 +31,8 @@ impl fmt::Display for Mode {
 
 /// A mode and the absolute paths that it applies to.
 ///
-/// A writable path must be real already, and opens nothing if it leads through a link. One may lie inside
-/// another, where a command could swap it for a link to anywhere.
+/// A writable path must already be canonical, and grants nothing if it passes through a symlink. It may lie inside
+/// another writable path, where a command could replace it with a symlink to anywhere.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Policy {
     /// How much may change.
@@ -89,7 +89,8 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
     })
 }
 
-/// The real path of a workspace that is `named` from within `own`, which is not itself resolved again.
+/// The canonical path of `named`, relative to the workspace `own`. `own` itself is returned unresolved,
+/// in case it has been replaced by a symlink.
 pub(crate) fn workspace_at(own: &Path, named: Option<&Path>) -> PathBuf {
     named
         .map(|named| own.join(named))

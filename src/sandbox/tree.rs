@@ -112,7 +112,7 @@ impl Tree {
         match last {
             // The launcher was killed before it could end the command.
             Some(Report::Started { pid }) => {
-                // Only once, since the id may go to another process.
+                // Kill the group only once, since its pid may be reused.
                 self.report.clear();
                 let _ = Pid::from_raw(pid).map(|leader| kill_process_group(leader, Signal::KILL));
                 Err(failure(None, status))

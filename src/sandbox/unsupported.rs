@@ -1,4 +1,4 @@
-//! Systems without a sandbox: whatever should be confined is refused, and a tree is its process group.
+//! Systems without a sandbox: confined commands are refused, and a process tree is tracked only by its process group.
 
 use std::io;
 use std::process::Command;

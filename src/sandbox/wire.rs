@@ -1,4 +1,4 @@
-//! What qdsh and a launcher say over their socket: one [`Spec`] down, and a [`Report`] on each line back.
+//! The protocol on a launcher's socket: qdsh sends one [`Spec`], and the launcher sends one [`Report`] per line.
 //!
 //! Paths travel as `OsString`, which serde writes as bytes, so they need not be UTF-8.
 
@@ -50,7 +50,7 @@ impl Confinement {
     }
 }
 
-/// The last one is sent once the command's whole tree is gone.
+/// A status message from the launcher. The last one is sent once the command's whole tree is gone.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Report {
     Started { pid: i32 },

@@ -1,4 +1,4 @@
-//! A command line that confines the command after it, for a plugin that starts its own processes.
+//! A command prefix that runs a command in the sandbox, for plugins that start their own processes.
 
 use std::ffi::OsString;
 use std::io;
@@ -11,18 +11,18 @@ use super::{Policy, platform};
 
 /// The first argument that makes this binary a wrapper.
 pub(crate) const WRAPPER_ARG: &str = "--internal-confine";
-/// How a wrapper's own failure is told from its command's.
+/// The exit code and stderr prefix that distinguish the wrapper's own failure from the command's.
 pub(crate) const WRAPPER_FAILURE: (u8, &str) = (125, "qdsh sandbox:");
 
 /// What goes before a command to have it run under `policy`.
 pub(crate) fn wrapper_argv(policy: &Policy) -> io::Result<[String; 3]> {
     platform::describe().map_err(io::Error::other)?;
-    // Not `own_executable`, which means another program once a shell stands in between.
+    // Not `own_executable`: if a shell runs this command line, `/proc/self/exe` is the shell.
     let qdsh = std::env::current_exe()?.to_string_lossy().into_owned();
     Ok([qdsh, WRAPPER_ARG.to_owned(), serde_json::to_string(policy)?])
 }
 
-/// Becomes the command, and returns only if it cannot.
+/// Replaces this process with the confined command. Returns only on failure.
 pub(crate) fn run_wrapper() -> ExitCode {
     let (Ok(error) | Err(error)) = exec(std::env::args_os().skip(2));
     let (status, prefix) = WRAPPER_FAILURE;

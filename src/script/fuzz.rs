@@ -1,8 +1,8 @@
-//! What must hold of a script's header, for any bytes.
+//! The fuzz target for a script's `meta` header.
 
 use super::Script;
 
-/// Every line of a script stays where it was, and a refusal names a line that exists.
+/// Parsing keeps the number of lines, and an error names a line that exists.
 pub fn header(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
     let lines = |text: &str| text.split('\n').count();

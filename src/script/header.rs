@@ -38,7 +38,7 @@ impl Header {
         }
     }
 
-    /// Turns the export into a plain constant, moving nothing.
+    /// Overwrites `export` with spaces, which leaves a plain constant and keeps every offset.
     pub(super) fn make_local(&self, source: &mut String) {
         source.replace_range(self.start..self.start + EXPORT.len(), &" ".repeat(EXPORT.len()));
     }

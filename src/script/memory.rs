@@ -10,7 +10,7 @@ pub(crate) struct CappedAllocator {
 }
 
 impl CappedAllocator {
-    /// `exhausted` gets the cause, worded to follow a subject. If it returns, the allocation fails.
+    /// `exhausted` is called with a phrase such as "ran out of memory at 256 MB". If it returns, the allocation fails.
     pub(crate) fn new(limit: usize, exhausted: impl Fn(&str) + 'static) -> Self {
         Self { used: 0, limit, exhausted: Box::new(exhausted) }
     }

@@ -11,7 +11,7 @@ use super::{Fault, Output};
 
 /// A batch that grows past this goes out in parts.
 const MAX_BATCH_BYTES: usize = 4 << 20;
-/// All that one script may log. It ends up in a journal, and in memory when that is read.
+/// The most that one script may log in total. Logs go to the run's journal, which is later read into memory.
 const MAX_LOGGED_BYTES: usize = 64 << 20;
 
 static LOGGED: AtomicUsize = AtomicUsize::new(0);

@@ -10,16 +10,16 @@ use tokio::process::{Child, ChildStdout, Command};
 use tokio::sync::mpsc;
 
 use super::protocol::{Answer, Job, MAX_MESSAGE_BYTES, Prelude, encode, too_large};
-use super::{Fault, Output, Tick, WORKER_ARG};
+use super::{Fault, Output, SeedAndClock, WORKER_ARG};
 
-const MAX_LAST_WORDS: usize = 2048;
+const MAX_STDERR_BYTES: usize = 2048;
 
 /// A workflow script and what it runs with.
 pub(crate) struct Start {
     pub name: String,
     pub source: String,
     pub args: Box<RawValue>,
-    pub tick: Tick,
+    pub tick: SeedAndClock,
     /// The most items in one `parallel` or `pipeline`.
     pub max_items: usize,
     /// How long the script may compute between two answers.
@@ -32,7 +32,7 @@ pub(crate) struct Worker {
     child: Child,
     input: mpsc::UnboundedSender<Vec<u8>>,
     output: BufReader<ChildStdout>,
-    /// Outlives a cancelled `next`.
+    /// Kept here so that a cancelled `next` loses no bytes.
     partial_line: Vec<u8>,
 }
 
@@ -43,7 +43,11 @@ impl Worker {
     }
 
     /// Starts the body of a TypeScript function, whose calls are `{ name, arguments }`.
-    pub(crate) fn start_program(source: String, tick: Tick, spin_limit: Duration) -> io::Result<Self> {
+    pub(crate) fn start_program(
+        source: String,
+        tick: SeedAndClock,
+        spin_limit: Duration,
+    ) -> io::Result<Self> {
         Self::spawn("program".to_owned(), &Job { source, prelude: Prelude::Code, tick, spin_limit })
     }
 
@@ -71,7 +75,7 @@ impl Worker {
     }
 
     /// Queues the answer to a call.
-    pub(crate) fn answer(&mut self, id: u64, value: Box<RawValue>, tick: Tick) {
+    pub(crate) fn answer(&mut self, id: u64, value: Box<RawValue>, tick: SeedAndClock) {
         self.send(&Answer { id, value, tick });
     }
 
@@ -98,17 +102,17 @@ impl Worker {
         } else if self.partial_line.len() == MAX_MESSAGE_BYTES {
             Err(io::Error::other(too_large("a message")))
         } else {
-            Err(io::Error::other(self.cause_of_death().await?))
+            Err(io::Error::other(self.describe_exit().await?))
         }
     }
 
-    async fn cause_of_death(&mut self) -> io::Result<String> {
+    async fn describe_exit(&mut self) -> io::Result<String> {
         let status = self.child.wait().await?;
-        let mut last_words = Vec::with_capacity(MAX_LAST_WORDS);
+        let mut stderr_text = Vec::with_capacity(MAX_STDERR_BYTES);
         if let Some(stderr) = &mut self.child.stderr {
-            stderr.read_buf(&mut last_words).await?;
+            stderr.read_buf(&mut stderr_text).await?;
         }
-        let last_words = String::from_utf8_lossy(&last_words);
-        Ok(format!("it ended early with {status}. {}", last_words.trim()).trim_end().to_owned())
+        let stderr_text = String::from_utf8_lossy(&stderr_text);
+        Ok(format!("it ended early with {status}. {}", stderr_text.trim()).trim_end().to_owned())
     }
 }

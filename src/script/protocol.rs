@@ -10,9 +10,9 @@ use super::Fault;
 /// The longest message in either direction.
 pub(super) const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
-/// The chance and the time that a script sees until its next answer.
+/// The random seed and the clock that a script sees until its next answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Tick {
+pub(crate) struct SeedAndClock {
     pub seed: u64,
     pub now_ms: u64,
 }
@@ -31,7 +31,7 @@ pub(super) enum Prelude {
 pub(super) struct Job {
     pub source: String,
     pub prelude: Prelude,
-    pub tick: Tick,
+    pub tick: SeedAndClock,
     pub spin_limit: Duration,
 }
 
@@ -40,7 +40,7 @@ pub(super) struct Job {
 pub(super) struct Answer {
     pub id: u64,
     pub value: Box<RawValue>,
-    pub tick: Tick,
+    pub tick: SeedAndClock,
 }
 
 /// What a worker says. Each message to it yields a batch that ends in `Idle`, `Returned` or `Failed`.

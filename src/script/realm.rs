@@ -1,4 +1,4 @@
-//! A script inside its worker: the native functions under the prelude, and the script's progress.
+//! Runs a script inside the worker process, and defines the native functions that its prelude calls.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -10,7 +10,7 @@ use rquickjs::{Ctx, Exception, Function, Module, Object, Persistent, Promise, Ru
 use serde_json::value::RawValue;
 
 use super::protocol::{Answer, Job, Prelude, encode};
-use super::{Output, Thrown, Tick, Watchdog, describe_exception, outbox, strip_types, to_utf8};
+use super::{Output, SeedAndClock, Thrown, Watchdog, describe_exception, outbox, strip_types, to_utf8};
 
 /// The script's name in stack traces. Its real name could be mistaken for a prelude's.
 const SCRIPT: &str = "<script>";
@@ -27,7 +27,7 @@ pub(super) struct Realm<'js> {
     control: Object<'js>,
     /// The script's result, as JSON text.
     result: Promise<'js>,
-    tick: Rc<Cell<Tick>>,
+    tick: Rc<Cell<SeedAndClock>>,
     rejections: Rejections,
 }
 
@@ -56,7 +56,7 @@ impl<'js> Realm<'js> {
         })
     }
 
-    /// Runs the script as far as it goes, and gives the message that ends the batch.
+    /// Runs the script until it waits or finishes, and returns the message that ends the batch.
     pub(super) fn settle(&self) -> Output {
         if let Err(error) = self.ctx.drain_jobs() {
             let thrown = error.into_value(&self.ctx).map(|value| Thrown::of(&value));
@@ -113,7 +113,7 @@ pub(super) fn current_line(ctx: &Ctx<'_>) -> Option<u32> {
     Thrown::of(Exception::from_message(ctx.clone(), "").ok()?.as_value()).line_in(SCRIPT)
 }
 
-/// In the worker, since deep nesting in a model's text could overflow the parser's stack.
+/// Strips TypeScript types. This runs in the worker, since deeply nested input could overflow the parser's stack.
 fn without_types(body: &str) -> String {
     let function = strip_types("program.ts".as_ref(), &format!("async function main() {{{body}\n}}"), false);
     let function =
@@ -154,7 +154,7 @@ fn default_export<'js>(ctx: &Ctx<'js>, name: &str, source: &str) -> rquickjs::Re
 /// The `Native` of `host.js`.
 fn natives<'js>(
     ctx: &Ctx<'js>,
-    tick: &Rc<Cell<Tick>>,
+    tick: &Rc<Cell<SeedAndClock>>,
     watchdog: Rc<Watchdog>,
 ) -> rquickjs::Result<Object<'js>> {
     let send = move |ctx: &Ctx<'js>, output: Output| {
@@ -185,12 +185,12 @@ fn natives<'js>(
     };
     native.set("abort", Func::from(abort))?;
     native.set("describe", Func::from(|error: Value<'js>| locate(&Thrown::of(&error))))?;
-    let (clock, chance) = (Rc::clone(tick), Rc::clone(tick));
+    let (clock, seeded) = (Rc::clone(tick), Rc::clone(tick));
     native.set("now", Func::from(move || clock.get().now_ms as f64))?;
     let random = move || {
-        let mut rng = fastrand::Rng::with_seed(chance.get().seed);
+        let mut rng = fastrand::Rng::with_seed(seeded.get().seed);
         let number = rng.f64();
-        chance.set(Tick { seed: rng.get_seed(), ..chance.get() });
+        seeded.set(SeedAndClock { seed: rng.get_seed(), ..seeded.get() });
         number
     };
     native.set("random", Func::from(random))?;

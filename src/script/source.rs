@@ -68,7 +68,7 @@ pub(crate) struct Fault {
 pub(crate) struct Script {
     /// The file name shown in errors.
     pub name: String,
-    /// The body of an async function, on the lines that its author gave it.
+    /// The body of an async function, with the line numbers of the original text.
     pub source: String,
     pub meta: Option<Meta>,
 }

@@ -1,4 +1,4 @@
-//! TypeScript to JavaScript with each statement on the line that it had, so that no stack needs a source map.
+//! Compiles TypeScript to JavaScript and keeps line numbers, so that stack traces need no source map.
 
 use std::iter::Peekable;
 use std::path::Path;
@@ -58,7 +58,7 @@ pub(crate) fn strip_types(path: &Path, source: &str, is_module: bool) -> Result<
 /// Drops the printer's line breaks and puts back the author's. `origin` is asked about each line and UTF-16 column
 /// in turn, and gives the source line of a token that starts there.
 fn restore_lines(code: &str, mut origin: impl FnMut((u32, u32)) -> Option<u32>) -> String {
-    let (mut in_template, mut in_bare_field) = special_places(code);
+    let (mut in_template, mut in_bare_field) = template_and_field_spans(code);
     let (mut restored, mut restored_line) = (String::with_capacity(code.len()), 0);
     let (mut line, mut column) = (0, 0);
     for (offset, character) in code.char_indices() {
@@ -93,10 +93,10 @@ fn break_point(code: &str) -> usize {
     }
 }
 
-/// Spans that do not overlap, asked about in rising order.
-struct Places(Peekable<vec::IntoIter<Span>>);
+/// Spans that do not overlap, queried in increasing order of offset.
+struct SortedSpans(Peekable<vec::IntoIter<Span>>);
 
-impl Places {
+impl SortedSpans {
     fn new(mut spans: Vec<Span>) -> Self {
         spans.sort_by_key(|span| span.start);
         Self(spans.into_iter().peekable())
@@ -110,7 +110,7 @@ impl Places {
 
 /// The literal parts of templates, where white space is content, and the fields without a value.
 /// Parameter properties become such fields at the top of their class, ahead of code from earlier lines.
-fn special_places(code: &str) -> (Places, Places) {
+fn template_and_field_spans(code: &str) -> (SortedSpans, SortedSpans) {
     let allocator = Allocator::default();
     let program = Parser::new(&allocator, code, SourceType::mjs()).parse().program;
     let semantic = SemanticBuilder::new().with_build_nodes(true).build(&program).semantic;
@@ -122,5 +122,5 @@ fn special_places(code: &str) -> (Places, Places) {
             _ => {}
         }
     }
-    (Places::new(texts), Places::new(fields))
+    (SortedSpans::new(texts), SortedSpans::new(fields))
 }

@@ -31,7 +31,7 @@ pub(crate) struct Watchdog {
     limit: u128,
 }
 
-/// Puts the watchdog back as it was when dropped.
+/// Restores the watchdog's previous state when dropped.
 #[must_use]
 pub(crate) struct Guard<'a> {
     shared: &'a Shared,

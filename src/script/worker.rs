@@ -19,9 +19,9 @@ const MEMORY_LIMIT: usize = 256 << 20;
 /// The first argument that makes this binary a worker.
 pub(crate) const WORKER_ARG: &str = "__script-worker";
 
-/// The whole life of a worker process.
+/// The entry point of a worker process.
 pub(crate) fn run_worker() -> ExitCode {
-    // First, so that the threads inherit it.
+    // Confine the process first, so that its threads inherit the restrictions.
     if let Err(error) = crate::sandbox::confine_self() {
         outbox::fail(format!("cannot confine the script's process: {error}"), None);
     }
@@ -36,14 +36,14 @@ pub(crate) fn run_worker() -> ExitCode {
 fn serve() -> anyhow::Result<()> {
     let Some(job) = receive::<Job>("the script with its arguments")? else { return Ok(()) };
     let limit = job.spin_limit;
-    // The interrupt handler never runs during one long native call.
-    let watchdog = Rc::new(Watchdog::start(limit, move || stop_spinning(limit, None))?);
+    // The watchdog's thread is the fallback, since the interrupt handler never runs during a long native call.
+    let watchdog = Rc::new(Watchdog::start(limit, move || fail_on_timeout(limit, None))?);
     let allocator = CappedAllocator::new(MEMORY_LIMIT, |cause| {
         outbox::fail(format!("the script {cause}; hold less data"), None)
     });
     let runtime = Runtime::new_with_alloc(allocator)?;
     runtime.set_max_stack_size(STACK_SIZE);
-    // These know no module, so every `import()` rejects.
+    // These have no modules registered, so every `import()` rejects.
     runtime.set_loader(BuiltinResolver::default(), BuiltinLoader::default());
     let rejections = Rejections::track(&runtime);
     let context = Context::full(&runtime)?;
@@ -58,7 +58,7 @@ fn serve() -> anyhow::Result<()> {
             outbox::push(&last).unwrap_or_else(|message| outbox::fail(message, None));
             outbox::flush();
             let answer = if matches!(last, Output::Idle) { receive("an answer")? } else { None };
-            // Exiting is quicker than taking the runtime apart.
+            // Exiting is quicker than dropping the runtime.
             let Some(answer) = answer else { process::exit(0) };
             busy = watchdog.busy();
             realm.deliver(&answer);
@@ -74,14 +74,14 @@ fn stop_when_expired(context: &Context, watchdog: Rc<Watchdog>, limit: Duration)
             // SAFETY: the handler runs inside code of the runtime's only context, so the context is alive
             // and this thread holds the runtime's lock.
             let ctx = unsafe { Ctx::from_raw(raw) };
-            stop_spinning(limit, realm::current_line(&ctx));
+            fail_on_timeout(limit, realm::current_line(&ctx));
         }
         false
     })));
 }
 
-fn stop_spinning(limit: Duration, line: Option<u32>) {
-    // QuickJS notes its position at calls, so the line may be one before the loop.
+fn fail_on_timeout(limit: Duration, line: Option<u32>) {
+    // QuickJS records its position only at calls, so the line may come before the loop.
     let place = if line.is_some() { " from this line on" } else { "" };
     outbox::fail(
         format!("the script ran for {limit:?} without yielding; look for an endless loop{place}"),

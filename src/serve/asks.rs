@@ -15,21 +15,21 @@ use crate::llm::Failure;
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Ask {
     pub id: u64,
-    /// The tool call that waits.
+    /// The tool call that is waiting for the response.
     pub call_id: String,
     #[serde(flatten)]
-    pub wanted: Wanted,
+    pub wanted: AskKind,
 }
 
 #[derive(Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
-pub(crate) enum Wanted {
+pub(crate) enum AskKind {
     Approval {
         tool: String,
         arguments: Value,
         reason: String,
     },
-    /// A plan's review is one of these, with an intent.
+    /// Questions for the user. A plan review is a question with an `intent`.
     Answers {
         questions: Vec<Question>,
     },
@@ -44,7 +44,7 @@ pub(crate) enum Response {
     Dismiss,
 }
 
-impl Wanted {
+impl AskKind {
     pub(super) fn takes(&self, response: &Response) -> bool {
         match response {
             Response::Allow | Response::Reject => matches!(self, Self::Approval { .. }),
@@ -65,7 +65,7 @@ impl Listener<Approve> for Asker {
         _: Next<'_, Approve>,
     ) -> Result<Approval, Failure> {
         let Approve { call, reason } = hook;
-        let wanted = Wanted::Approval {
+        let wanted = AskKind::Approval {
             tool: call.name.clone(),
             arguments: call.arguments.clone(),
             reason: reason.clone(),
@@ -86,7 +86,7 @@ impl Listener<AskUser> for Asker {
         hook: &mut AskUser,
         _: Next<'_, AskUser>,
     ) -> Result<Vec<Answer>, Failure> {
-        match self.0.ask(&hook.call_id, Wanted::Answers { questions: hook.questions.clone() }).await {
+        match self.0.ask(&hook.call_id, AskKind::Answers { questions: hook.questions.clone() }).await {
             Response::Answers { answers } => Ok(answers),
             _ => Err(Failure::new(DISMISSED, "the user closed the questions unanswered")),
         }

@@ -15,7 +15,7 @@ pub(crate) enum Kind {
 }
 
 #[derive(Debug, Serialize)]
-pub(crate) struct Card {
+pub(crate) struct CallSummary {
     pub kind: Kind,
     /// What the call is about: a path, a command, a pattern. It is the model's text, of any length.
     pub subject: String,
@@ -23,7 +23,7 @@ pub(crate) struct Card {
     pub path: Option<String>,
 }
 
-/// The arguments that say what a call is about, most telling first.
+/// JSON pointers to the arguments that can serve as the subject, in order of preference.
 const SUBJECTS: [&str; 11] = [
     "/file_path",
     "/pattern",
@@ -38,7 +38,7 @@ const SUBJECTS: [&str; 11] = [
     "/job_id",
 ];
 
-impl Card {
+impl CallSummary {
     pub(crate) fn of(tool: &str, arguments: &Value) -> Self {
         let kind = match tool {
             "read" | "read_image" => Kind::Read,

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::feed::Feed;
-use super::{Ask, Following, Partial, Response};
-use crate::agent::Owned;
+use super::{Ask, PartialReply, Response, Subscription};
+use crate::agent::OwnedAgent;
 use crate::builtin::commands;
 use crate::compose::{self, Harness};
 use crate::llm::{Block, Failure, Message, Role, Route, Source};
@@ -12,7 +12,7 @@ use crate::session::Body;
 
 /// Dropping it stops its work and closes its log.
 pub(crate) struct Conversation {
-    pub agent: Owned,
+    pub agent: OwnedAgent,
     pub harness: Arc<Harness>,
     pub(super) feed: Arc<Feed>,
 }
@@ -22,28 +22,28 @@ impl Conversation {
         self.agent.id()
     }
 
-    /// Takes what the user typed. A command gives its result; anything else gets a turn.
+    /// Handles a line from the user. A slash command returns its result; any other text queues a turn.
     pub(crate) async fn submit(&self, line: &str) -> Option<Result<String, Failure>> {
         commands::submit(&self.agent, line).await
     }
 
-    /// Queues a turn for content that is never a command, and gives its message.
+    /// Queues a turn without looking for a slash command, and returns the queued message.
     pub(crate) fn send(&self, content: Vec<Block>) -> Arc<Message> {
         let message = Arc::new(Message::new(Role::User, content, Source::new("user")));
         self.agent.followup(message.clone());
         message
     }
 
-    /// All that has happened, and then each change. Any number may follow at once.
-    pub(crate) fn follow(&self) -> Following {
+    /// Subscribes to the conversation: its history, then each update. Several subscribers are allowed.
+    pub(crate) fn follow(&self) -> Subscription {
         self.feed.follow(&self.agent)
     }
 
-    pub(crate) fn partial(&self) -> Partial {
+    pub(crate) fn partial(&self) -> PartialReply {
         self.feed.partial()
     }
 
-    /// What waits for the user.
+    /// The approvals and questions that are waiting for the user.
     pub(crate) fn asks(&self) -> Vec<Arc<Ask>> {
         self.feed.asks()
     }
@@ -53,17 +53,17 @@ impl Conversation {
         self.feed.answer(ask, response)
     }
 
-    /// Stops the turn under way and forgets those that wait. The session goes on.
+    /// Cancels the current turn and discards the queued ones. The session stays open.
     pub(crate) fn cancel(&self) {
         self.agent.cancel();
     }
 
-    /// Whether it has had no turn, so that another with a different preset can take its place.
+    /// Whether no turn has started, so that it can be replaced by a session with another preset.
     pub(crate) fn is_blank(&self) -> bool {
         self.agent.session.latest(|body| matches!(body, Body::TurnStart(_)).then_some(())).is_none()
     }
 
-    /// `choice` is `MODEL` or `PROVIDER/MODEL`. It holds from the next request.
+    /// `choice` is `MODEL` or `PROVIDER/MODEL`. It takes effect from the next request.
     pub(crate) fn set_model(&self, choice: &str) -> Route {
         let route = compose::route(&self.agent.scope, self.agent.route(), Some(choice));
         self.agent.set_route(route.clone());

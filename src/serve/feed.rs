@@ -1,4 +1,4 @@
-//! What happens in a conversation, in order, for those who follow it.
+//! Broadcasts a conversation's updates, in order, to its subscribers.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
 use super::asks::Asker;
-use super::{Ask, Response, Wanted};
+use super::{Ask, AskKind, Response};
 use crate::agent::{Agent, Approve, Notice, Order, Scope, Status};
 use crate::builtin::questions::AskUser;
 use crate::llm::{Delta, Failure};
@@ -14,27 +14,27 @@ use crate::session::{Body, Event};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Update {
-    /// An entry of the log. That of a reply takes the place of the pieces before it.
+    /// A log event. A reply's event replaces the `Text` and `Reasoning` deltas before it.
     Event(Arc<Event>),
     Text(String),
     Reasoning(String),
-    /// The request is being made again: forget its pieces.
+    /// The request is being retried: discard the deltas received so far.
     Retry(Failure),
     Status(Status),
     Asked(Arc<Ask>),
-    /// The ask has been answered, or its turn has been cancelled.
+    /// The approval or question with this id was answered, or its turn was cancelled.
     Settled(u64),
 }
 
-/// The reply under way.
+/// The part of the current reply that has been streamed so far.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Partial {
+pub(crate) struct PartialReply {
     pub text: String,
     pub reasoning: String,
 }
 
-/// A conversation at one moment. `updates` goes on from there with no gap and no repeat.
-pub(crate) struct Following {
+/// A snapshot of a conversation. `updates` continues from it with no gap and no duplicate.
+pub(crate) struct Subscription {
     pub events: Vec<Arc<Event>>,
     pub asks: Vec<Arc<Ask>>,
     /// Ends when the conversation does.
@@ -47,9 +47,9 @@ pub(super) struct Feed(Mutex<State>);
 #[derive(Default)]
 struct State {
     followers: Vec<mpsc::UnboundedSender<Update>>,
-    /// The first event that has not been passed on.
+    /// The sequence number of the first event not yet published.
     next_seq: u64,
-    partial: Partial,
+    partial: PartialReply,
     asks: Vec<(Arc<Ask>, oneshot::Sender<Response>)>,
     last_ask: u64,
 }
@@ -63,11 +63,11 @@ impl State {
         self.followers.retain(|follower| follower.send(update.clone()).is_ok());
     }
 
-    /// Plugins append from another thread, so notices of events can cross. The log has the order.
+    /// Plugins append from another thread, so notices can arrive out of order. Events are therefore read from the log.
     fn catch_up(&mut self, agent: &Agent) {
         for event in agent.session.events_from(self.next_seq) {
             if matches!(event.body, Body::Assistant(_) | Body::StepEnd(_)) {
-                self.partial = Partial::default();
+                self.partial = PartialReply::default();
             }
             self.next_seq += 1;
             self.publish(&Update::Event(event));
@@ -88,7 +88,7 @@ impl State {
                 Update::Reasoning(text.to_owned())
             }
             Notice::Delta(Delta::Retry(failure)) => {
-                self.partial = Partial::default();
+                self.partial = PartialReply::default();
                 Update::Retry(failure.clone())
             }
             _ => return,
@@ -107,16 +107,16 @@ impl Feed {
         }
     }
 
-    pub(super) fn follow(&self, agent: &Agent) -> Following {
+    pub(super) fn follow(&self, agent: &Agent) -> Subscription {
         let (state, (follower, updates)) = (&mut *self.0.lock(), mpsc::unbounded_channel());
         state.catch_up(agent);
         state.followers.push(follower);
         let mut events = agent.session.events_from(0);
         events.truncate(state.next_seq as usize);
-        Following { events, asks: state.asks(), updates }
+        Subscription { events, asks: state.asks(), updates }
     }
 
-    pub(super) fn partial(&self) -> Partial {
+    pub(super) fn partial(&self) -> PartialReply {
         self.0.lock().partial.clone()
     }
 
@@ -124,8 +124,8 @@ impl Feed {
         self.0.lock().asks()
     }
 
-    /// Waits for the user. Dropping the future takes the ask back.
-    pub(super) async fn ask(&self, call_id: &str, wanted: Wanted) -> Response {
+    /// Waits for the user's response. Dropping the future withdraws the request.
+    pub(super) async fn ask(&self, call_id: &str, wanted: AskKind) -> Response {
         let (reply, response) = oneshot::channel();
         let id = {
             let state = &mut *self.0.lock();
@@ -147,7 +147,7 @@ impl Feed {
         let asks = &mut self.0.lock().asks;
         let open = asks.iter().position(|(ask, _)| ask.id == id && ask.wanted.takes(&response));
         let open = open.ok_or_else(|| Failure::new("NOT_ASKED", "nothing is waiting for that answer"))?;
-        // The turn may be ending just now, which makes the answer late and not wrong.
+        // The turn may have just ended. A late answer is not an error.
         let _ = asks.remove(open).1.send(response);
         Ok(())
     }

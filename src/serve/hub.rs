@@ -18,16 +18,16 @@ pub(crate) struct Hub {
     pub env: Arc<Environment>,
     pub profile: Profile,
     pub patches: Vec<PathBuf>,
-    /// Rows see their workspace as the current folder and read its `.env`, so each has a harness of its own.
+    /// One harness per workspace, because config rows use it as the current folder and read its `.env`.
     workspaces: Mutex<HashMap<PathBuf, Arc<Generations>>>,
 }
 
 /// Which session to open, and how.
 #[derive(Default)]
-pub(crate) struct Opening {
-    /// A stored session goes on; an unused id names a new one. Without it, a new one gets a fresh id.
+pub(crate) struct OpenSession {
+    /// A stored session to resume, or an unused id for a new one. `None` starts a session with a fresh id.
     pub folder: Option<Folder>,
-    /// That of a new session, if not the current folder.
+    /// The workspace of a new session. Defaults to the current folder.
     pub workspace: Option<PathBuf>,
     pub choices: Choices,
     /// Whether the front end answers approvals and questions. If not, the model is told that nobody can.
@@ -57,26 +57,26 @@ impl Hub {
         generations.current().await
     }
 
-    /// Why the newest edit does not serve `workspace`, if it does not. The path is that of its harness.
+    /// Why the latest configuration edit failed to load, if it did. `workspace` must be the canonical path.
     pub(crate) fn fault(&self, workspace: &Path) -> Option<Problems> {
         self.workspaces.lock().get(workspace)?.fault()
     }
 
     fn generations(&self, workspace: &Path) -> Arc<Generations> {
         let env =
-            if workspace == self.env.cwd { self.env.clone() } else { Arc::new(self.env.moved_to(workspace)) };
-        // They were named from the folder in which qdsh started.
+            if workspace == self.env.cwd { self.env.clone() } else { Arc::new(self.env.with_cwd(workspace)) };
+        // Patch paths are relative to the folder in which qdsh started.
         let patches = self.patches.iter().map(|patch| self.env.cwd.join(patch)).collect();
         Arc::new(Generations::new(env, self.profile.clone(), patches))
     }
 
-    /// `prepare` adds to the agent's scope before any plugin hears of it.
+    /// `prepare` sets up the agent's scope before any plugin is notified of the agent.
     pub(crate) async fn open(
         &self,
-        opening: Opening,
+        opening: OpenSession,
         prepare: impl FnOnce(&Scope),
     ) -> Result<Conversation, Problems> {
-        let Opening { folder, workspace, choices, answers } = opening;
+        let OpenSession { folder, workspace, choices, answers } = opening;
         let (folder, feed) =
             (folder.unwrap_or_else(|| Folder::fresh(&self.env.home)), Arc::<Feed>::default());
         let prepare = |scope: &Scope| {

@@ -13,9 +13,9 @@ pub(crate) mod sdk;
 mod stdio;
 pub(crate) mod web;
 
-pub(crate) use asks::{Ask, Response, Wanted};
-pub(crate) use card::{Card, Kind};
+pub(crate) use asks::{Ask, AskKind, Response};
+pub(crate) use card::{CallSummary, Kind};
 pub(crate) use conversation::Conversation;
-pub(crate) use feed::{Following, Partial, Update};
-pub(crate) use hub::{Hub, Opening};
+pub(crate) use feed::{PartialReply, Subscription, Update};
+pub(crate) use hub::{Hub, OpenSession};
 pub(crate) use stdio::Output;

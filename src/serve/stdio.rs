@@ -16,7 +16,7 @@ const LINGER: Duration = Duration::from_secs(2);
 pub(super) const PARSE_ERROR: i32 = -32700;
 pub(super) const INVALID_REQUEST: i32 = -32600;
 
-/// Queues lines for stdout, from any thread. `None` ends them.
+/// Queues lines for stdout, from any thread. `None` stops the writer.
 #[derive(Clone)]
 pub(crate) struct Output(mpsc::UnboundedSender<Option<String>>);
 
@@ -26,7 +26,7 @@ impl Output {
         let (sender, lines) = mpsc::unbounded_channel();
         let writer = tokio::spawn(write(lines));
         let result = work(Self(sender.clone())).await;
-        // A client that has gone, or does not read, is owed nothing more.
+        // Ignore errors: the client may have disconnected or stopped reading.
         let _ = sender.send(None);
         let _ = tokio::time::timeout(LINGER, writer).await;
         result
@@ -38,7 +38,7 @@ impl Output {
     }
 
     pub(super) fn line(&self, line: String) {
-        // `closed` reports it.
+        // A failed write is reported through `closed`.
         let _ = self.0.send(Some(line));
     }
 
@@ -96,7 +96,7 @@ async fn read_line(stdin: &mut BufReader<Stdin>) -> Option<Vec<u8>> {
     (read > 0).then_some(line)
 }
 
-/// The id at the start of a request that cannot be read. Client libraries wait for ever on an error that has none.
+/// Recovers the id of an unparsable request. Client libraries hang if an error response has no id.
 fn leading_id(line: &[u8]) -> Value {
     let start =
         Regex::new(r#"^\{(?:"jsonrpc": ?"2\.0", ?)?"id": ?("[ !#-~]{0,200}"|[0-9]{1,18}), ?"method""#);

@@ -1,4 +1,4 @@
-//! The facts that a session records, under dsh's names and in its shapes.
+//! The events that a session records, with the same names and JSON shapes as in dsh.
 
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -20,7 +20,7 @@ pub(crate) struct Event {
     pub replaces: Option<Span>,
 }
 
-/// A run of the history, by the `seq` of its first and last events.
+/// A range of the history, given by the `seq` of its first and last events.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Span {
     pub start: u64,
@@ -39,10 +39,10 @@ pub(crate) enum Body {
         header: Arc<RequestHeader>,
     },
     User(Arc<Message>),
-    Assistant(Responded),
-    Call(Called),
-    Result(Answered),
-    /// A fact of some feature or plugin, which the model does not see.
+    Assistant(AssistantEvent),
+    Call(ToolCallEvent),
+    Result(ToolResultEvent),
+    /// An event that a feature or plugin defines. The model does not see it.
     Other {
         #[serde(skip)]
         kind: String,
@@ -99,8 +99,8 @@ impl Body {
     pub(crate) fn message(&self) -> Option<&Arc<Message>> {
         match self {
             Self::User(message)
-            | Self::Assistant(Responded { message, .. })
-            | Self::Result(Answered { message, .. }) => Some(message),
+            | Self::Assistant(AssistantEvent { message, .. })
+            | Self::Result(ToolResultEvent { message, .. }) => Some(message),
             _ => None,
         }
     }
@@ -154,7 +154,7 @@ impl TurnEnd {
     }
 }
 
-/// All of a request but its messages. It is recorded when it changes.
+/// The parts of a request other than its messages. It is logged only when it changes.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct RequestHeader {
     pub config: Route,
@@ -163,7 +163,7 @@ pub(crate) struct RequestHeader {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Responded {
+pub(crate) struct AssistantEvent {
     #[serde(flatten)]
     pub step: Step,
     pub message: Arc<Message>,
@@ -173,7 +173,7 @@ pub(crate) struct Responded {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Called {
+pub(crate) struct ToolCallEvent {
     #[serde(flatten)]
     pub step: Step,
     pub call_id: String,
@@ -182,7 +182,7 @@ pub(crate) struct Called {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Answered {
+pub(crate) struct ToolResultEvent {
     #[serde(flatten)]
     pub step: Step,
     pub message: Arc<Message>,

@@ -1,4 +1,4 @@
-//! What must hold of the log reader, for any bytes.
+//! Fuzz target for the session log reader.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use super::lines::whole_lines;
 use super::log::encode;
 use super::{Log, Session, Stored, repair};
 
-/// A log is refused at a line, or else one repair closes it, and what is then written can be read.
+/// Checks that a log is either rejected with a line number, or can be repaired in one pass, written and read back.
 pub fn log(bytes: &[u8]) -> bool {
     let path = Path::new("/nowhere/input");
     let Ok((text, _)) = whole_lines(bytes) else { return false };

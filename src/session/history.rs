@@ -1,4 +1,4 @@
-//! The messages that a model sees, folded from events.
+//! The messages that a model sees, derived from a session's events.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -9,17 +9,18 @@ use serde_json::Value;
 use super::{Body, Event, RequestHeader};
 use crate::llm::{Message, Role, estimate_tokens};
 
-/// In the source of a message that replaces a span: the messages of that span which stay, ahead of it.
+/// A key in the `source` of a message that replaces a span. It lists the `seq`s of the messages in that span that
+/// are kept, which go before the replacement.
 pub(crate) const KEPT_SEQS: &str = "keptSeqs";
 
 /// A message with the `seq` of its event.
 #[derive(Clone)]
-pub(crate) struct Shown {
+pub(crate) struct HistoryEntry {
     pub seq: u64,
     pub message: Arc<Message>,
 }
 
-/// The size of the conversation as a provider counted it, and the estimate at that moment.
+/// The provider's token count for the conversation, and our own estimate at the same moment.
 #[derive(Clone, Copy)]
 struct Counted {
     tokens: u64,
@@ -28,14 +29,14 @@ struct Counted {
 
 #[derive(Default)]
 pub(super) struct History {
-    shown: Vec<Shown>,
-    /// Those of them that the harness put there, so that looking for one does not scan the rest.
+    shown: Vec<HistoryEntry>,
+    /// The context messages in `shown` (user role, but not from the user), kept apart for fast lookup.
     context: Vec<Arc<Message>>,
-    /// The newest event of each kind that features keep their state in. They ask at every step.
+    /// The latest `Body::Other` event of each kind. Features keep their state in these, and read it at every step.
     latest: HashMap<String, Arc<Event>>,
-    /// Where in `shown` the next leading message of this step goes.
+    /// The index in `shown` at which this step's next leading message is inserted. See `Source::leading`.
     lead: usize,
-    /// The tokens in `shown`.
+    /// The estimated number of tokens in `shown`.
     estimate: u64,
     counted: Option<Counted>,
     header: Option<Arc<RequestHeader>>,
@@ -57,7 +58,7 @@ impl History {
             self.lead = self.shown.len();
         }
         let Some(message) = event.body.message() else { return };
-        let entry = Shown { seq: event.seq, message: message.clone() };
+        let entry = HistoryEntry { seq: event.seq, message: message.clone() };
         let index_of = |seq| self.shown.iter().position(|shown| shown.seq == seq);
         let replaced = event.replaces.and_then(|span| Some(index_of(span.start)?..=index_of(span.end)?));
         self.estimate += message.tokens();
@@ -83,13 +84,13 @@ impl History {
         }
     }
 
-    fn replace(&mut self, range: RangeInclusive<usize>, entry: Shown) {
+    fn replace(&mut self, range: RangeInclusive<usize>, entry: HistoryEntry) {
         let seqs = entry.message.source.details.get(KEPT_SEQS).and_then(Value::as_array);
-        let stays = |shown: &Shown| seqs.is_some_and(|seqs| seqs.contains(&shown.seq.into()));
+        let stays = |shown: &HistoryEntry| seqs.is_some_and(|seqs| seqs.contains(&shown.seq.into()));
         let (kept, gone): (Vec<_>, Vec<_>) = self.shown[range.clone()].iter().cloned().partition(stays);
         self.estimate -= gone.iter().map(|shown| shown.message.tokens()).sum::<u64>();
         if entry.message.role != Role::Tool {
-            // Little is left of what the provider counted.
+            // The provider's count no longer describes the history, so fall back to the estimate.
             self.counted = None;
         }
         self.shown.splice(range, kept.into_iter().chain([entry]));
@@ -97,7 +98,7 @@ impl History {
         self.context = self.messages().into_iter().filter(|message| is_context(message)).collect();
     }
 
-    pub(super) fn shown(&self) -> Vec<Shown> {
+    pub(super) fn shown(&self) -> Vec<HistoryEntry> {
         self.shown.clone()
     }
 

@@ -1,4 +1,4 @@
-//! A file of JSON lines that one process appends to. Session logs and run journals are both of this kind.
+//! An append-only JSON Lines file with a single writer, used for session logs and run journals.
 
 use std::fs::{DirBuilder, File, TryLockError};
 use std::io::{self, BufReader, Read, Write};
@@ -9,19 +9,19 @@ use std::time::Duration;
 
 use crate::config::decode;
 
-/// A file is read whole, into memory.
+/// The size limit of a file, which is read into memory whole.
 const MAX_BYTES: u64 = 2 << 30;
 
-pub(crate) struct Lines {
+pub(crate) struct JsonlFile {
     path: PathBuf,
     file: Arc<File>,
-    /// Of the whole lines. Anything after them is cut off before the next write.
+    /// The length in bytes of the complete lines. A partial line after them is truncated before the next write.
     length: u64,
     is_torn: bool,
     is_new: bool,
 }
 
-pub(super) fn named(path: &Path, verb: &str) -> impl Fn(io::Error) -> io::Error {
+pub(super) fn with_path(path: &Path, verb: &str) -> impl Fn(io::Error) -> io::Error {
     use io::ErrorKind::{FileTooLarge, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
     move |error| {
         let fix = match error.kind() {
@@ -45,13 +45,13 @@ fn within_limit(file: File) -> io::Result<File> {
     Err(io::Error::new(io::ErrorKind::FileTooLarge, message))
 }
 
-/// The text up to the last line end. What follows is a write that was cut short, or is still under way.
+/// The text up to the last newline, and its length in bytes. What follows is a torn or unfinished write.
 pub(super) fn whole_lines(bytes: &[u8]) -> io::Result<(String, usize)> {
     let length = memchr::memrchr(b'\n', bytes).map_or(0, |last| last + 1);
     Ok((decode(&bytes[..length])?, length))
 }
 
-impl Lines {
+impl JsonlFile {
     /// Fails if the file exists. It will hold whatever an agent read, so only its owner may open it.
     pub(crate) fn create(path: &Path) -> io::Result<Self> {
         let open = || File::options().append(true).create_new(true).mode(0o600).open(path);
@@ -61,19 +61,19 @@ impl Lines {
             }
             (opened, _) => opened,
         };
-        let file = file.and_then(|file| file.lock().map(|()| file)).map_err(named(path, "create"))?;
+        let file = file.and_then(|file| file.lock().map(|()| file)).map_err(with_path(path, "create"))?;
         Ok(Self { path: path.to_owned(), file: Arc::new(file), length: 0, is_torn: false, is_new: true })
     }
 
-    /// Takes over a file, and gives its lines. The error is `WouldBlock` while another writer has it.
+    /// Opens and locks a file for appending, and returns its text. Fails with `WouldBlock` if another writer has it.
     pub(crate) fn open(path: &Path) -> io::Result<(Self, String)> {
         let mut file = File::options()
             .read(true)
             .append(true)
             .open(path)
             .and_then(within_limit)
-            .map_err(named(path, "open"))?;
-        // Whoever only asks whether it is in use holds it for an instant.
+            .map_err(with_path(path, "open"))?;
+        // Retry briefly, since `is_in_use` in another process holds the lock for an instant.
         let is_free = |pause| {
             std::thread::sleep(Duration::from_millis(pause));
             file.try_lock().is_ok()
@@ -82,8 +82,10 @@ impl Lines {
             return Err(io::Error::new(io::ErrorKind::WouldBlock, format!("{} is in use", path.display())));
         }
         let mut bytes = Vec::new();
-        let (text, length) =
-            file.read_to_end(&mut bytes).and_then(|_| whole_lines(&bytes)).map_err(named(path, "read"))?;
+        let (text, length) = file
+            .read_to_end(&mut bytes)
+            .and_then(|_| whole_lines(&bytes))
+            .map_err(with_path(path, "read"))?;
         let is_torn = length < bytes.len();
         Ok((
             Self {
@@ -101,12 +103,12 @@ impl Lines {
     pub(crate) fn read(path: &Path) -> io::Result<String> {
         let mut bytes = Vec::new();
         let read = Self::reader(path)?.read_to_end(&mut bytes);
-        read.and_then(|_| Ok(whole_lines(&bytes)?.0)).map_err(named(path, "read"))
+        read.and_then(|_| Ok(whole_lines(&bytes)?.0)).map_err(with_path(path, "read"))
     }
 
-    /// For whoever wants only the first lines.
+    /// A buffered reader, for callers that do not need the whole file in memory.
     pub(crate) fn reader(path: &Path) -> io::Result<BufReader<File>> {
-        File::open(path).and_then(within_limit).map(BufReader::new).map_err(named(path, "read"))
+        File::open(path).and_then(within_limit).map(BufReader::new).map_err(with_path(path, "read"))
     }
 
     pub(crate) fn is_in_use(path: &Path) -> bool {
@@ -117,25 +119,25 @@ impl Lines {
         self.length == 0
     }
 
-    /// Hands whole lines to the operating system, where they outlive this process.
+    /// Writes complete lines, without `fsync`. They survive a crash of this process, but not a power cut.
     pub(crate) fn append(&mut self, lines: &[u8]) -> io::Result<()> {
         let mend = if self.is_torn { self.file.set_len(self.length) } else { Ok(()) };
         let written = mend.and_then(|()| (&*self.file).write_all(lines));
         self.is_torn = written.is_err();
-        written.map_err(named(&self.path, "write"))?;
+        written.map_err(with_path(&self.path, "write"))?;
         self.length += lines.len() as u64;
         Ok(())
     }
 
-    /// Gives the work that makes the lines so far outlive a power cut. It blocks.
+    /// Returns a blocking closure that syncs the file to disk.
     pub(crate) fn syncer(&self) -> impl FnOnce() -> io::Result<()> + Send + use<> {
         let (file, path) = (self.file.clone(), self.path.clone());
-        move || file.sync_data().map_err(named(&path, "write"))
+        move || file.sync_data().map_err(with_path(&path, "write"))
     }
 }
 
-/// A file whose first lines could not be written would read as damaged ever after.
-impl Drop for Lines {
+/// Removes a new file whose first write failed, since it would otherwise always be reported as damaged.
+impl Drop for JsonlFile {
     fn drop(&mut self) {
         if self.is_new && self.is_torn && self.is_empty() {
             let _ = std::fs::remove_file(&self.path);

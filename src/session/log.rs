@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::pool::Shared;
-use super::{Body, Event, Header, Lines, Pool, Span};
+use super::{Body, Event, Header, JsonlFile, Pool, Span};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -30,7 +30,7 @@ pub(super) struct Line<K, D> {
     pub data: D,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaces: Option<Span>,
-    /// Members of `data` that are stored in the pool, with their names there.
+    /// Maps each field of `data` that is stored in the [`Pool`] to its name there.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub shared: BTreeMap<String, String>,
 }
@@ -39,7 +39,7 @@ pub(crate) struct Log {
     path: Option<PathBuf>,
     pool: Option<Arc<Pool>>,
     /// Created at the first write, so a session in which nothing happened leaves no file.
-    file: Option<Lines>,
+    file: Option<JsonlFile>,
     events_written: usize,
 }
 
@@ -48,13 +48,13 @@ impl Log {
         Self { path: Some(path), pool, file: None, events_written: 0 }
     }
 
-    /// For a session that must leave no trace.
+    /// A log that writes nothing to disk.
     pub(crate) fn nowhere() -> Self {
         Self { path: None, pool: None, file: None, events_written: 0 }
     }
 
-    /// Goes on with a log that holds `events`.
-    pub(super) fn reopened(path: PathBuf, file: Lines, events: usize) -> Self {
+    /// Continues a log that already holds `events` events.
+    pub(super) fn reopened(path: PathBuf, file: JsonlFile, events: usize) -> Self {
         Self { path: Some(path), pool: None, file: Some(file), events_written: events }
     }
 
@@ -63,7 +63,7 @@ impl Log {
         let fresh = &events[self.events_written..];
         let Some(path) = self.path.as_ref().filter(|_| !fresh.is_empty()) else { return Ok(()) };
         let mut lines = Vec::with_capacity(4096);
-        if self.file.as_ref().is_none_or(Lines::is_empty) {
+        if self.file.as_ref().is_none_or(JsonlFile::is_empty) {
             serde_json::to_writer(&mut lines, &FirstLine { version: VERSION, header })?;
             lines.push(b'\n');
         }
@@ -73,7 +73,7 @@ impl Log {
         }
         let file = match &mut self.file {
             Some(file) => file,
-            None => self.file.insert(Lines::create(path)?),
+            None => self.file.insert(JsonlFile::create(path)?),
         };
         file.append(&lines)?;
         self.events_written = events.len();

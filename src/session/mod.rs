@@ -19,12 +19,12 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use event::{
-    Answered, Body, Called, Event, RequestHeader, Responded, Span, Step, ToolFault, Turn, TurnEnd, TurnEnded,
-    now_ms,
+    AssistantEvent, Body, Event, RequestHeader, Span, Step, ToolCallEvent, ToolFault, ToolResultEvent, Turn,
+    TurnEnd, TurnEnded, now_ms,
 };
 use history::History;
-pub(crate) use history::{KEPT_SEQS, Shown};
-pub(crate) use lines::Lines;
+pub(crate) use history::{HistoryEntry, KEPT_SEQS};
+pub(crate) use lines::JsonlFile;
 pub(crate) use log::Log;
 pub(crate) use pool::Pool;
 pub(crate) use read::Stored;
@@ -72,9 +72,9 @@ impl Session {
         Self { header, state: Mutex::new(State { events: Vec::new(), history: History::default(), log }) }
     }
 
-    /// Takes over a stored session as its one writer, and closes the turn that a killed process left open.
+    /// Opens a stored session as its only writer, and ends any turn that a killed process left open.
     pub(crate) fn open(path: &Path) -> io::Result<Self> {
-        let (file, text) = Lines::open(path)?;
+        let (file, text) = JsonlFile::open(path)?;
         let Stored { header, events } = Stored::parse(path, &text)?;
         let session = Self::new(header, Log::reopened(path.to_owned(), file, events.len()));
         session.adopt(&events);
@@ -109,13 +109,13 @@ impl Session {
         event
     }
 
-    /// Hands the events so far to the operating system, where they outlive this process.
+    /// Writes new events to the log, without `fsync`. They survive a crash of this process.
     pub(crate) fn flush(&self) -> io::Result<()> {
         let State { events, log, .. } = &mut *self.state.lock();
         log.write(&self.header, events)
     }
 
-    /// Like [`flush`](Self::flush), and they outlive a power cut too.
+    /// Like [`flush`](Self::flush), then syncs the file so that the events survive a power cut.
     pub(crate) fn sync(&self) -> io::Result<()> {
         self.flush()?;
         self.state.lock().log.sync()
@@ -136,7 +136,7 @@ impl Session {
     }
 
     /// Like [`messages`](Self::messages), with the `seq` of each.
-    pub(crate) fn shown(&self) -> Vec<Shown> {
+    pub(crate) fn shown(&self) -> Vec<HistoryEntry> {
         self.state.lock().history.shown()
     }
 
@@ -154,12 +154,12 @@ impl Session {
         self.state.lock().history.context_from(kind)
     }
 
-    /// The data of the newest event of a feature's own kind.
+    /// The data of the latest [`Body::Other`] event of this kind.
     pub(crate) fn latest_data(&self, kind: &str) -> Option<Value> {
         self.state.lock().history.latest_data(kind)
     }
 
-    /// What `pick` makes of the newest event that it takes.
+    /// Searches the events from newest to oldest, and returns the first `Some` that `pick` gives.
     pub(crate) fn latest<T>(&self, mut pick: impl FnMut(&Body) -> Option<T>) -> Option<T> {
         self.state.lock().events.iter().rev().find_map(|event| pick(&event.body))
     }

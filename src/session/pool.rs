@@ -1,4 +1,4 @@
-//! What the children of one run have in common, stored once beside their logs.
+//! Deduplicates the logs of a run's children: repeated values are stored once, in files named by their hash.
 
 use std::fs;
 use std::io::{self, Write};
@@ -9,12 +9,12 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::lines::named;
+use super::lines::with_path;
 use super::{Body, RequestHeader};
 
-/// How many distinct values are remembered. Siblings share a handful.
+/// How many recent values are cached in memory. The children of a run usually share only a few.
 const REMEMBERED: usize = 32;
-/// A shorter message costs less than the reference to it.
+/// A shorter message is stored inline, since a separate file would cost more than it saves.
 const SMALLEST_SHARED: usize = 512;
 
 const FOLDER: &str = "shared";
@@ -31,7 +31,7 @@ pub(super) struct Shared {
     pub name: String,
 }
 
-/// A value that the log at `log` refers to.
+/// Reads a pooled value that the log at `log` refers to.
 pub(super) fn read(log: &Path, name: &str) -> io::Result<serde_json::Value> {
     let name = hex::encode(hex::decode(name).map_err(io::Error::other)?);
     let path = log.with_file_name(FOLDER).join(format!("{name}.json"));
@@ -71,7 +71,7 @@ impl Pool {
         let json = serde_json::to_vec(value)?;
         let name = hex::encode(&Sha256::digest(&json)[..16]);
         let path = self.folder.join(format!("{name}.json"));
-        self.store(&path, &json).map_err(named(&path, "write"))?;
+        self.store(&path, &json).map_err(with_path(&path, "write"))?;
         known.truncate(REMEMBERED - 1);
         known.insert(0, (value.clone(), name.clone()));
         Ok(name)

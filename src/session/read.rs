@@ -1,4 +1,4 @@
-//! Reads a log back. Whatever is wrong with one is named, and never mended by guessing.
+//! Reads a session log. Damage is reported with its line number, and never repaired by guessing.
 
 use std::collections::HashMap;
 use std::fmt::Display;
@@ -10,9 +10,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::log::{Line, VERSION};
-use super::{Body, Event, Header, Lines, pool};
+use super::{Body, Event, Header, JsonlFile, pool};
 
-/// A session as its log has it.
+/// A session as read from its log.
 pub(crate) struct Stored {
     pub header: Header,
     pub events: Vec<Arc<Event>>,
@@ -76,9 +76,9 @@ impl<'a> Events<'a> {
 }
 
 impl Stored {
-    /// Also while another process is writing it.
+    /// Works even while another process is writing the log.
     pub(crate) fn read(path: &Path) -> io::Result<Self> {
-        Self::parse(path, &Lines::read(path)?)
+        Self::parse(path, &JsonlFile::read(path)?)
     }
 
     pub(super) fn parse(path: &Path, text: &str) -> io::Result<Self> {

@@ -1,11 +1,11 @@
-//! Closes a turn that its process did not live to end, so that every call has a result.
+//! Ends a turn that a crash left open, so that every tool call has a result.
 
 use std::sync::Arc;
 
-use super::{Answered, Body, Called, Event, ToolFault, TurnEnd, TurnEnded};
+use super::{Body, Event, ToolCallEvent, ToolFault, ToolResultEvent, TurnEnd, TurnEnded};
 use crate::llm::{Block, Message, ToolCall};
 
-/// The events that the log lacks.
+/// The events to append in order to end the last turn. Empty if it has ended.
 pub(super) fn closing(events: &[Arc<Event>]) -> Vec<Body> {
     let is_boundary = |event: &Arc<Event>| matches!(event.body, Body::TurnStart(_) | Body::TurnEnd(_));
     let last_turn = &events[events.iter().rposition(is_boundary).unwrap_or(events.len())..];
@@ -13,7 +13,7 @@ pub(super) fn closing(events: &[Arc<Event>]) -> Vec<Body> {
         return Vec::new();
     };
 
-    // Each with whether it had begun.
+    // Each call without a result is paired with whether it had started.
     let (mut open_step, mut open_calls) = (None, Vec::<(ToolCall, bool)>::new());
     for event in last_turn.iter().filter(|event| event.replaces.is_none()) {
         match &event.body {
@@ -39,11 +39,11 @@ pub(super) fn closing(events: &[Arc<Event>]) -> Vec<Body> {
                 "Error: qdsh ended during this call, which may have taken effect. Check before you repeat it.",
             )
         } else {
-            closing.push(Body::Call(Called { step, call_id: id.clone(), name, arguments }));
+            closing.push(Body::Call(ToolCallEvent { step, call_id: id.clone(), name, arguments }));
             ("TOOL_NOT_STARTED", "Error: qdsh ended before this call began.")
         };
         let message = Message::tool_result(&id, vec![Block::text(text)], true);
-        closing.push(Body::Result(Answered {
+        closing.push(Body::Result(ToolResultEvent {
             step,
             message,
             error: Some(ToolFault { code: code.to_owned() }),

@@ -7,7 +7,7 @@ use std::time::UNIX_EPOCH;
 use serde::Serialize;
 
 use super::read::{self, Events};
-use super::{Body, Header, Lines, Log, Session, Stored, new_id, now_ms};
+use super::{Body, Header, JsonlFile, Log, Session, Stored, new_id, now_ms};
 use crate::config::{Home, Problem, decode};
 
 const MAX_ID_BYTES: usize = 128;
@@ -24,7 +24,7 @@ pub(crate) struct Folder {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Listing {
     pub id: String,
-    /// The start of its first task.
+    /// The start of the first user message.
     pub title: String,
     pub cwd: String,
     pub preset: String,
@@ -65,7 +65,7 @@ impl Folder {
         self.path.join("agents")
     }
 
-    /// Every session, newest first, and what is wrong with each that cannot be read.
+    /// Every session, newest first, and an error for each one that cannot be read.
     pub(crate) fn list(home: &Home) -> (Vec<Listing>, Vec<io::Error>) {
         let (mut listings, mut faults) = (Vec::new(), Vec::new());
         let entries = home.sessions().read_dir().into_iter().flatten().flatten();
@@ -83,10 +83,10 @@ impl Folder {
         (listings, faults)
     }
 
-    /// Reads only as far as the first task.
+    /// Reads the log only as far as the first user message.
     pub(crate) fn listing(&self) -> io::Result<Listing> {
         let path = self.log();
-        let mut file = Lines::reader(&path)?;
+        let mut file = JsonlFile::reader(&path)?;
         let updated_at =
             file.get_ref().metadata()?.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis()
                 as u64;
@@ -126,7 +126,7 @@ impl Folder {
         })
     }
 
-    /// Copies the finished turns into a new session. This one may be in use meanwhile.
+    /// Copies the finished turns into a new session. This works even while the session is in use.
     pub(crate) fn fork(&self, home: &Home) -> io::Result<Self> {
         let (Stored { header, events }, fork) = (Stored::read(&self.log())?, Self::fresh(home));
         let header = Header {

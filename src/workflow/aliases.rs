@@ -1,18 +1,18 @@
-//! What the names in scripts written for Claude Code mean here. A real preset or model of that name wins.
+//! Maps Claude Code's agent types and model names to presets and models. A real one of the same name takes priority.
 
 use crate::llm::ModelInfo;
 
-/// Each built-in agent type, and its preset. `None` is the run's own.
+/// Each built-in agent type, and its preset. `None` means the run's preset.
 const AGENT_TYPES: [(&str, Option<&str>); 3] =
     [("general-purpose", None), ("Explore", Some("readonly")), ("Plan", Some("readonly"))];
 
-/// Each tier, and the model that stands in for it where there is no Claude.
+/// Each Claude tier, and the model to use if the provider lists none of that tier.
 const TIERS: [(&str, &str); 3] =
     [("haiku", "deepseek-flash"), ("sonnet", "deepseek-flash"), ("opus", "deepseek-v4-pro")];
 
 const INHERIT: &str = "inherit";
 
-/// The preset for an `agentType` that is no preset's id, or `None` for the run's own.
+/// The preset for an `agentType` that is not a preset id, or `None` for the run's preset.
 pub(super) fn preset(agent_type: &str) -> Option<&str> {
     let alias = AGENT_TYPES.iter().find(|(name, _)| name.eq_ignore_ascii_case(agent_type));
     alias.map_or(Some(agent_type), |&(_, preset)| preset)
@@ -36,7 +36,7 @@ pub(super) fn model(name: &str, inherited: &str, listed: &[ModelInfo]) -> Result
         let found = preferred.find(|id| id.contains(tier)).or_else(|| ids().find(|&id| id == stand_in));
         return found.map(str::to_owned).ok_or_else(refusal);
     }
-    // Other names are sent as they are, since a list may be out of date. DeepSeek would refuse each of these.
+    // Pass other names through, since the list may be out of date. Only a Claude name on DeepSeek is sure to fail.
     let is_deepseek = !listed.is_empty() && ids().all(|id| id.starts_with("deepseek-"));
     if is_deepseek && name.starts_with("claude-") { Err(refusal()) } else { Ok(name.to_owned()) }
 }

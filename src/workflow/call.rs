@@ -1,4 +1,4 @@
-//! One `agent()` call of a script, checked.
+//! The parsed arguments of one `agent()` call, and the id that it has in the journal.
 
 use std::fmt;
 
@@ -39,10 +39,10 @@ pub(super) enum Isolation {
     Worktree,
 }
 
-/// A hash of all that decides a call's answer. Its label and its phase do not.
+/// A hash of everything that affects a call's answer. The label and the phase are not included.
 pub(super) type CallKey = u128;
 
-/// Names a call in every attempt at a run. Equal calls are told apart by the order in which they were made.
+/// Identifies a call across all attempts at a run. Identical calls are numbered in the order in which they were made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub(crate) struct CallId {
@@ -51,7 +51,7 @@ pub(crate) struct CallId {
 }
 
 impl CallId {
-    /// What `Math.random` goes on from after this call's answer, whichever answers came before.
+    /// The seed for `Math.random` after this call's answer. It does not depend on the order of earlier answers.
     pub(super) fn seed(self, run: u64) -> u64 {
         fastrand::Rng::with_seed(run ^ self.key as u64).u64(..)
             ^ fastrand::Rng::with_seed(self.occurrence.into()).u64(..)
@@ -116,7 +116,7 @@ impl AgentCall {
         route
     }
 
-    /// Journals hold these, so what goes in may never change. A new option must add nothing while it is unset.
+    /// Journals store these keys, so the hash input must never change. A new option must add nothing when it is unset.
     pub(super) fn key(&self, route: &Route) -> CallKey {
         let Options { schema, agent_type, isolation, .. } = &self.options;
         let parts = [

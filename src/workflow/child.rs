@@ -1,10 +1,10 @@
-//! Runs one child to its answer.
+//! Runs one child agent until it answers.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::structured::{Form, Schema};
+use super::structured::{AnswerCollector, Schema};
 use super::worktree::Worktree;
 use crate::agent::{Agent, Spec};
 use crate::llm::{Failure, Message};
@@ -12,11 +12,11 @@ use crate::session::Session;
 
 pub(super) struct Work {
     pub result: Result<Value, Failure>,
-    /// Where the changes of an isolated child are, even if it failed.
+    /// The branch with an isolated child's changes, set even if the child failed.
     pub branch: Option<String>,
 }
 
-/// Awaits a child's `answer`, within the life of its worktree if it has one.
+/// Awaits a child's `answer`. If it has a worktree, checks that out first and commits its changes afterwards.
 pub(super) async fn work(
     worktree: Option<Worktree>,
     answer: impl Future<Output = Result<Value, Failure>>,
@@ -38,12 +38,13 @@ pub(super) async fn run(
     prompt: String,
     schema: Option<Arc<Schema>>,
 ) -> Result<Value, Failure> {
-    let form = schema.map(Form::new);
+    let collector = schema.map(AnswerCollector::new);
     let agent =
-        Agent::create(spec, session, |scope| form.iter().for_each(|form| form.install(scope))).await?;
+        Agent::create(spec, session, |scope| collector.iter().for_each(|collector| collector.install(scope)))
+            .await?;
     let prompt = Message::user(prompt);
-    if let Some(form) = form {
-        return form.obtain(&agent, prompt).await;
+    if let Some(collector) = collector {
+        return collector.obtain(&agent, prompt).await;
     }
     let answer = agent.ask(prompt).await?;
     if answer.trim().is_empty() {

@@ -35,7 +35,7 @@ pub(crate) fn matching_files(
 }
 
 fn matching(cwd: &Path, pattern: &str, warnings: &Warnings) -> Result<Vec<PathBuf>, Problem> {
-    // A name such as `[id].tsx` is a file before it is a pattern.
+    // An existing file such as `[id].tsx` is taken literally, not as a glob.
     if cwd.join(pattern).is_file() {
         return Ok(vec![pattern.into()]);
     }

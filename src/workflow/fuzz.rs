@@ -1,11 +1,11 @@
-//! What must hold of the journal reader, for any bytes.
+//! Fuzz target for the journal reader.
 
 use std::path::Path;
 
 use super::journal::{Contents, Entry};
 use super::{Fold, Folder};
 
-/// A journal is refused at a line, or else it folds into a report whose totals add up.
+/// Checks that a journal is either rejected with a line number, or gives a report whose totals add up.
 pub fn journal(bytes: &[u8]) -> bool {
     let contents = Contents::parse(Path::new("input"), &String::from_utf8_lossy(bytes));
     let contents = contents.inspect_err(|error| assert!(error.to_string().starts_with("input:")));

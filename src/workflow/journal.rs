@@ -1,4 +1,4 @@
-//! What a run writes down as it goes, so that it can be resumed and shown. `docs/runs.md` gives the format.
+//! A run's append-only journal, used to resume the run and to report on it. `docs/runs.md` gives the format.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Limits;
+use super::RunLimits;
 use super::call::CallId;
 use crate::config::json_path;
 use crate::llm::{Failure, Route, Usage};
 use crate::sandbox::Mode;
 use crate::script::Meta;
-use crate::session::Lines;
+use crate::session::JsonlFile;
 
 const VERSION: u32 = 1;
 
@@ -36,7 +36,7 @@ pub(crate) struct Header {
     /// The file that a resumed run reads its script from.
     #[serde(with = "json_path")]
     pub script: PathBuf,
-    /// Set if the `workflow` tool gave it, beside a script that has no header of its own.
+    /// Set if the `workflow` tool passed the metadata separately from the script.
     pub meta: Option<Meta>,
     pub parent_session: Option<String>,
     #[serde(flatten)]
@@ -63,14 +63,14 @@ pub(crate) enum Entry {
     /// The script starts, for the first time or again.
     Attempt {
         at: u64,
-        limits: Limits,
+        limits: RunLimits,
         source: String,
     },
     Asked {
         call: CallId,
         label: String,
         phase: String,
-        /// An earlier attempt's answer is given to it.
+        /// The call was answered with the result from an earlier attempt.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         replayed: bool,
     },
@@ -103,11 +103,11 @@ pub(crate) struct Finished {
     pub answer: Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<Failure>,
-    /// What was paid for.
+    /// The tokens spent, not counting reused replies.
     pub usage: Usage,
     /// It wrote a file or ran a command.
     pub changed: bool,
-    /// Where the changes of an isolated child are.
+    /// The branch with an isolated child's changes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
 }
@@ -120,7 +120,7 @@ pub(crate) struct Ended {
     pub result: Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// What children that were cut short had spent.
+    /// The tokens spent by children that did not finish.
     pub unfinished: Usage,
 }
 
@@ -131,9 +131,9 @@ pub(crate) enum Ending {
     /// The script returned, and some children failed.
     Partial,
     Failed,
-    /// By a limit.
+    /// The agent limit or the token limit was reached.
     Stopped,
-    /// By the provider, for the key or the balance.
+    /// The API key or the account balance was rejected.
     Refused,
     Interrupted,
 }
@@ -183,7 +183,7 @@ impl Contents {
 
 /// The one writer of a journal.
 pub(super) struct Journal {
-    lines: Lines,
+    lines: JsonlFile,
     unwritten: Vec<u8>,
     is_synced: bool,
 }
@@ -192,11 +192,11 @@ impl Journal {
     pub(super) fn create(path: &Path, header: &Header) -> io::Result<Self> {
         let mut unwritten = serde_json::to_vec(&FirstLine { version: VERSION, header })?;
         unwritten.push(b'\n');
-        Ok(Self { lines: Lines::create(path)?, unwritten, is_synced: true })
+        Ok(Self { lines: JsonlFile::create(path)?, unwritten, is_synced: true })
     }
 
     pub(super) fn open(path: &Path) -> io::Result<(Self, Contents)> {
-        let (lines, text) = Lines::open(path)?;
+        let (lines, text) = JsonlFile::open(path)?;
         Ok((Self { lines, unwritten: Vec::new(), is_synced: true }, Contents::parse(path, &text)?))
     }
 
@@ -215,7 +215,7 @@ impl Journal {
         Ok(())
     }
 
-    /// The blocking work that makes what was flushed outlive a power cut, if any is needed.
+    /// Returns a blocking closure that syncs the file to disk, or `None` if nothing was flushed since the last one.
     pub(super) fn syncer(&mut self) -> Option<impl FnOnce() -> io::Result<()> + Send + use<>> {
         (!std::mem::replace(&mut self.is_synced, true)).then(|| self.lines.syncer())
     }

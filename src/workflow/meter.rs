@@ -1,4 +1,4 @@
-//! Sits between a child and its model and tools: counts tokens, reuses replies, and notices changes.
+//! Middleware on a child's model and tool calls: counts tokens, reuses replies, and detects side effects.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::replies::{Earlier, Key};
+use super::replies::{Key, ReplyCache};
 use super::summary::Saved;
 use super::{Progress, Reporter};
 use crate::agent::{Agent, Effect, Execute, Generate, Heritage, Listener, Next, Order, ToolResult};
@@ -16,20 +16,20 @@ use crate::llm::{Failure, Fingerprint, Reply, Usage};
 pub(super) const OVER_BUDGET: &str = "OVER_BUDGET";
 
 /// What the children of a run share.
-pub(super) struct Ledger {
+pub(super) struct RunAccounting {
     pub reporter: Reporter,
-    pub earlier: Earlier,
+    pub reply_cache: ReplyCache,
     /// The tokens that this attempt may spend.
     pub budget: Option<u64>,
-    /// Children under way may go on past the budget, so as not to waste their work, but not past this.
+    /// The hard limit. Running children may exceed `budget`, so that their work is not wasted, but not this.
     pub ceiling: Option<u64>,
     pub spent: Mutex<Usage>,
     pub saved: Mutex<Saved>,
-    /// Cancelled once the provider has answered a request.
+    /// Used as a one-shot signal: cancelled once the provider has answered a request.
     pub answered: CancellationToken,
 }
 
-impl Ledger {
+impl RunAccounting {
     pub(super) fn has_reached(&self, limit: Option<u64>) -> bool {
         limit.is_some_and(|limit| self.spent.lock().total() >= limit)
     }
@@ -37,28 +37,28 @@ impl Ledger {
 
 /// What one child and its descendants have done.
 #[derive(Default)]
-pub(super) struct Account {
+pub(super) struct ChildActivity {
     pub usage: Usage,
     pub changed: bool,
-    /// Lines for the run's replies, which are kept only if the child succeeds: a failure must not be reused.
+    /// Lines for `replies.jsonl`. They are written only if the child succeeds, so that a failure is never reused.
     pub replies: Vec<u8>,
     repeats: HashMap<Fingerprint, u32>,
 }
 
 pub(super) struct Meter {
-    ledger: Arc<Ledger>,
+    accounting: Arc<RunAccounting>,
     phase: String,
     occurrence: u32,
-    pub account: Mutex<Account>,
+    pub activity: Mutex<ChildActivity>,
 }
 
 impl Meter {
-    pub(super) fn new(ledger: &Arc<Ledger>, phase: &str, occurrence: u32) -> Arc<Self> {
+    pub(super) fn new(accounting: &Arc<RunAccounting>, phase: &str, occurrence: u32) -> Arc<Self> {
         Arc::new(Self {
-            ledger: ledger.clone(),
+            accounting: accounting.clone(),
             phase: phase.to_owned(),
             occurrence,
-            account: Mutex::default(),
+            activity: Mutex::default(),
         })
     }
 
@@ -71,8 +71,8 @@ impl Meter {
     }
 
     fn key(&self, request: Fingerprint) -> Key {
-        let mut account = self.account.lock();
-        let repeat = account.repeats.entry(request).and_modify(|count| *count += 1).or_default();
+        let mut activity = self.activity.lock();
+        let repeat = activity.repeats.entry(request).and_modify(|count| *count += 1).or_default();
         Key::new(&request, self.occurrence, *repeat)
     }
 }
@@ -85,21 +85,21 @@ impl Listener<Generate> for Arc<Meter> {
         hook: &mut Generate,
         next: Next<'_, Generate>,
     ) -> Result<Reply, Failure> {
-        let (ledger, key) = (&self.ledger, self.key(hook.request.fingerprint()));
-        let reply = if let Some(reply) = ledger.earlier.get(key) {
-            ledger.saved.lock().add(reply.usage);
+        let (accounting, key) = (&self.accounting, self.key(hook.request.fingerprint()));
+        let reply = if let Some(reply) = accounting.reply_cache.get(key) {
+            accounting.saved.lock().add(reply.usage);
             reply
-        } else if ledger.has_reached(ledger.ceiling) {
+        } else if accounting.has_reached(accounting.ceiling) {
             return Err(Failure::new(OVER_BUDGET, "the run has spent twice its --max-tokens"));
         } else {
             let reply = next.run(hook).await?;
-            *ledger.spent.lock() += reply.usage;
-            self.account.lock().usage += reply.usage;
-            ledger.answered.cancel();
-            ledger.reporter.report(Progress::Spent { phase: &self.phase, usage: reply.usage });
+            *accounting.spent.lock() += reply.usage;
+            self.activity.lock().usage += reply.usage;
+            accounting.answered.cancel();
+            accounting.reporter.report(Progress::Spent { phase: &self.phase, usage: reply.usage });
             reply
         };
-        key.write(&reply, &mut self.account.lock().replies);
+        key.write(&reply, &mut self.activity.lock().replies);
         Ok(reply)
     }
 }
@@ -112,8 +112,8 @@ impl Listener<Execute> for Arc<Meter> {
         hook: &mut Execute,
         next: Next<'_, Execute>,
     ) -> Result<ToolResult, Failure> {
-        if !self.account.lock().changed && hook.tool.effect(&hook.call.arguments).await == Effect::Changes {
-            self.account.lock().changed = true;
+        if !self.activity.lock().changed && hook.tool.effect(&hook.call.arguments).await == Effect::Changes {
+            self.activity.lock().changed = true;
         }
         next.run(hook).await
     }

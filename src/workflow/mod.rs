@@ -1,4 +1,4 @@
-//! A run: one script in a worker, and the children that it asks for.
+//! Workflow runs. A run executes one script in a worker, and the child agents that the script calls.
 
 mod aliases;
 mod call;
@@ -38,14 +38,14 @@ use serde::{Deserialize, Serialize};
 pub(crate) use slots::ChildSlots;
 pub(crate) use start::{Reopened, Runner, Source};
 pub(crate) use store::Folder;
-pub(crate) use structured::{Form, Schema};
+pub(crate) use structured::{AnswerCollector, Schema};
 pub(crate) use summary::{Summary, counted};
 
 use crate::agent::Service;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Limits {
-    /// Children at once. They wait on the network, so this does not follow the number of cores.
+pub(crate) struct RunLimits {
+    /// The most children that run at once. They mostly wait on the network, so this is unrelated to the core count.
     pub width: usize,
     pub agents: usize,
     /// Tokens in and out, over all attempts.
@@ -57,12 +57,12 @@ pub(crate) struct Limits {
     pub spin: Duration,
 }
 
-impl Default for Limits {
+impl Default for RunLimits {
     fn default() -> Self {
         Self { width: 16, agents: 1000, tokens: None, items: 4096, spin: Duration::from_secs(5) }
     }
 }
 
-impl Service for Limits {
+impl Service for RunLimits {
     const NAME: &'static str = "workflowEngine";
 }

@@ -38,13 +38,13 @@ impl Outcome {
             Ok(_) if self.summary.failed.is_empty() => Ending::Completed,
             Ok(_) => Ending::Partial,
             Err(Stop::TooManyAgents(_) | Stop::TooManyTokens(_)) => Ending::Stopped,
-            Err(Stop::Fatal(failure)) if failure.is_account() => Ending::Refused,
+            Err(Stop::Fatal(failure)) if failure.is_account_error() => Ending::Refused,
             Err(Stop::Cancelled) => Ending::Interrupted,
             Err(_) => Ending::Failed,
         }
     }
 
-    /// The command that takes the run further, unless it is complete.
+    /// The command that resumes the run, unless it is complete.
     pub(crate) fn resume_command(&self) -> Option<String> {
         let raised = match &self.result {
             Ok(_) if self.summary.failed.is_empty() => return None,

@@ -1,4 +1,4 @@
-//! What the earlier attempts of a run leave to the next.
+//! The state that a resumed run carries over from its earlier attempts.
 
 use std::collections::HashMap;
 
@@ -8,16 +8,16 @@ use super::replay::Replay;
 use crate::llm::Usage;
 
 #[derive(Default)]
-pub(super) struct Past {
+pub(super) struct PastAttempts {
     pub replay: Replay,
     pub spent: Usage,
-    /// The commit that each isolated child with no answer yet started from.
+    /// The base commit of each isolated child that has no answer yet.
     pub bases: HashMap<CallId, String>,
-    /// The provider refused the key or the balance, and may still.
+    /// The last attempt ended because the API key or the account balance was rejected.
     pub was_refused: bool,
 }
 
-impl Past {
+impl PastAttempts {
     pub(super) fn note_start(&mut self, Started { call, base, .. }: Started) {
         self.bases.extend(base.map(|base| (call, base)));
     }

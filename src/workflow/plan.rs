@@ -1,4 +1,4 @@
-//! Turns what a script asks for into a child that can start, or into the misuse that ends the run.
+//! Validates an `agent()` call and turns it into a child that can start. An invalid call ends the run.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -27,7 +27,7 @@ pub(super) struct Planner {
     pub script: Script,
     /// What every child starts from.
     template: Spec,
-    /// The same under each `agentType` met so far.
+    /// The template for each `agentType` seen so far.
     typed: HashMap<String, Spec>,
     schemas: Schemas,
     /// Found when the first isolated child is asked for.
@@ -41,7 +41,7 @@ impl Planner {
         Self { script, template, typed, schemas, repository, occurrences }
     }
 
-    /// Misuse is a fault, since a null in its place would pass for a child that failed.
+    /// An invalid call ends the run, since returning null would look like a child that failed.
     pub(super) async fn plan(&mut self, request: &RawValue, line: Option<u32>) -> Result<Plan, Fault> {
         let planned = self.try_plan(request).await;
         planned.map_err(|message| self.fault(message, line))
@@ -69,7 +69,7 @@ impl Planner {
             self.repository = Some(Arc::new(Repository::around(&spec.cwd, &spec.preset.host.env).await?));
         }
         let repository = call.options.isolation.and(self.repository.clone());
-        // A key is needed only by a child that asks the model, and that one stops the run by failing.
+        // Allow a missing key, since a replayed call needs none. A child that does need it fails and stops the run.
         match spec.check_route() {
             Err(failure) if failure.code != MISSING_CREDENTIAL => Err(failure.message),
             _ => Ok(Plan { call, spec, schema, repository }),
@@ -97,7 +97,7 @@ impl Planner {
         Ok(self.typed[id].clone())
     }
 
-    /// Names a call that the script has just made.
+    /// Assigns an id to a call that the script has just made.
     pub(super) fn identify(&mut self, plan: &Plan) -> CallId {
         let key = plan.call.key(&plan.spec.route);
         CallId { key, occurrence: *self.occurrences.entry(key).and_modify(|count| *count += 1).or_default() }

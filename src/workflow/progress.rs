@@ -1,4 +1,4 @@
-//! What a run tells those who watch it.
+//! Progress events that a run reports while it executes.
 
 use std::sync::Arc;
 

@@ -1,7 +1,7 @@
-//! Decides which calls the journal answers, and in what order the script hears of answers.
+//! Decides which calls are answered from the journal, and the order in which the script receives answers.
 //!
-//! A script is a function of its answers and their order. So answers are numbered as they are journalled, and
-//! the lowest that is ready goes first: what was recorded comes back as it came before, ahead of anything new.
+//! A script is deterministic given its answers and their order. So answers are numbered as they are journalled,
+//! and the lowest ready number is delivered first: recorded answers keep their order, and come before new ones.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -11,7 +11,7 @@ use super::call::CallId;
 use super::journal::Finished;
 
 pub(super) struct Answer {
-    /// The number by which the script knows the call.
+    /// The worker's id for the call, under which the answer is sent back.
     pub ticket: u64,
     pub call: CallId,
     pub at: u64,
@@ -23,13 +23,13 @@ pub(super) struct Replay {
     recorded: HashMap<CallId, (usize, Finished)>,
     ready: BTreeMap<usize, (u64, Finished)>,
     count: usize,
-    /// The number of the newest answer that the script has had from a child that changed something.
-    /// A call made after that is not answered by an older entry, which saw the world before the change.
-    floor: usize,
+    /// The number of the latest delivered answer whose child wrote a file or ran a command. Later calls cannot be
+    /// answered by an entry older than this, since its result predates the change.
+    last_change: usize,
 }
 
 impl Replay {
-    /// Takes note of an entry of an earlier attempt.
+    /// Records a result from an earlier attempt.
     pub(super) fn remember(&mut self, finished: Finished) {
         self.count += 1;
         if finished.error.is_some() {
@@ -39,9 +39,10 @@ impl Replay {
         }
     }
 
-    /// Queues the recorded answer to a call, if there is one that still holds.
+    /// Queues the recorded answer to a call, if there is one that is still valid.
     pub(super) fn recall(&mut self, call: CallId, ticket: u64) -> Option<&Finished> {
-        let (number, finished) = self.recorded.remove(&call).filter(|(number, _)| *number > self.floor)?;
+        let (number, finished) =
+            self.recorded.remove(&call).filter(|(number, _)| *number > self.last_change)?;
         Some(&self.ready.entry(number).or_insert((ticket, finished)).1)
     }
 
@@ -54,7 +55,7 @@ impl Replay {
     pub(super) fn next(&mut self) -> Option<Answer> {
         let (number, (ticket, Finished { call, at, answer, changed, .. })) = self.ready.pop_first()?;
         if changed {
-            self.floor = self.floor.max(number);
+            self.last_change = self.last_change.max(number);
         }
         Some(Answer { ticket, call, at, value: answer })
     }

@@ -1,6 +1,6 @@
-//! The replies that runs have paid for, by request, for `--reuse`.
+//! Model replies stored by request hash, so that `--reuse` need not send the same request again.
 //!
-//! A line of `replies.jsonl` is `["KEY",REPLY]`. The key has a fixed place, so finding replies parses none.
+//! A line of `replies.jsonl` is `["KEY",REPLY]`. The key is at a fixed offset, so indexing parses no JSON.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -13,13 +13,14 @@ use sha2::{Digest, Sha256};
 use super::store::Folder;
 use crate::config::Home;
 use crate::llm::{Fingerprint, Reply};
-use crate::session::Lines;
+use crate::session::JsonlFile;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Key([u8; 16]);
 
 impl Key {
-    /// Equal requests are separate votes: `occurrence` tells equal calls apart, and `repeat` those of one child.
+    /// Identical requests get separate keys, since a script may want independent samples. `occurrence` numbers
+    /// identical `agent()` calls, and `repeat` numbers identical requests within one child.
     pub(super) fn new(request: &Fingerprint, occurrence: u32, repeat: u32) -> Self {
         let digest = Sha256::new().chain_update(request).chain_update(occurrence.to_le_bytes());
         Self(
@@ -49,30 +50,30 @@ struct Place {
     length: usize,
 }
 
-/// The replies of the earlier runs in one workspace. They stay on disk until they are asked for.
+/// An index of the replies of earlier runs in one workspace. A reply is read from disk only when it is needed.
 #[derive(Default)]
-pub(super) struct Earlier {
+pub(super) struct ReplyCache {
     files: Vec<PathBuf>,
     places: HashMap<Key, Place>,
 }
 
-impl Earlier {
-    /// A run that cannot be read offers nothing, and its requests are paid for again.
+impl ReplyCache {
+    /// A run that cannot be read is skipped, so its requests are sent again.
     pub(super) fn of_workspace(home: &Home, cwd: &Path) -> Self {
         let runs = Folder::all(home).into_iter().filter_map(|folder| Some((folder.header().ok()?, folder)));
         let mut runs: Vec<_> = runs.filter(|(header, _)| header.cwd == cwd).collect();
         runs.sort_by_key(|(header, _)| header.created_at);
-        let mut earlier = Self::default();
+        let mut reply_cache = Self::default();
         for (_, folder) in runs {
-            if let Err(error) = earlier.index(folder.replies()) {
+            if let Err(error) = reply_cache.index(folder.replies()) {
                 tracing::debug!(run = folder.id, %error, "no replies to reuse");
             }
         }
-        earlier
+        reply_cache
     }
 
     fn index(&mut self, path: PathBuf) -> io::Result<()> {
-        let (mut reader, file) = (Lines::reader(&path)?, self.files.len());
+        let (mut reader, file) = (JsonlFile::reader(&path)?, self.files.len());
         self.files.push(path);
         let (mut line, mut offset) = (Vec::new(), 0);
         while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
@@ -93,7 +94,7 @@ impl Earlier {
 }
 
 /// The writer of a run's own replies.
-pub(super) fn open(folder: &Folder) -> io::Result<Lines> {
+pub(super) fn open(folder: &Folder) -> io::Result<JsonlFile> {
     let path = folder.replies();
-    if path.exists() { Ok(Lines::open(&path)?.0) } else { Lines::create(&path) }
+    if path.exists() { Ok(JsonlFile::open(&path)?.0) } else { JsonlFile::create(&path) }
 }

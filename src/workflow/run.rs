@@ -15,24 +15,24 @@ use tokio_util::sync::CancellationToken;
 use super::call::CallId;
 use super::child::Work;
 use super::journal::{Ended, Entry, Finished, Header, Journal, Started};
-use super::meter::{Ledger, Meter, OVER_BUDGET};
+use super::meter::{Meter, OVER_BUDGET, RunAccounting};
 use super::outcome::{Outcome, Stop};
-use super::past::Past;
+use super::past::PastAttempts;
 use super::plan::{Plan, Planner};
 use super::replay::Answer;
-use super::replies::{self, Earlier};
+use super::replies::{self, ReplyCache};
 use super::start::{Runner, Source};
 use super::store::Folder;
-use super::worktree::{Tenant, Worktree};
-use super::{Limits, Progress, Reporter, Summary, child};
+use super::worktree::{Worktree, WorktreeOwner};
+use super::{Progress, Reporter, RunLimits, Summary, child};
 use crate::llm::Usage;
-use crate::script::{Output, Start, Tick, Worker};
-use crate::session::{self, Lines, Log, Pool, now_ms};
+use crate::script::{Output, SeedAndClock, Start, Worker};
+use crate::session::{self, JsonlFile, Log, Pool, now_ms};
 
 /// A power cut loses at most this much of the journal.
 const SYNC_EVERY: Duration = Duration::from_secs(1);
 
-/// A call that waits for its turn. It stays JSON text until then, since there may be thousands.
+/// A call that has not started yet. It is kept as JSON text to save memory, since there may be thousands.
 struct Queued {
     ticket: u64,
     call: CallId,
@@ -40,7 +40,7 @@ struct Queued {
     line: Option<u32>,
 }
 
-/// A child that has been admitted.
+/// A child that has started.
 struct Child {
     ticket: u64,
     call: CallId,
@@ -53,13 +53,13 @@ struct Child {
 pub(crate) struct Run {
     folder: Folder,
     header: Header,
-    limits: Limits,
+    limits: RunLimits,
     planner: Planner,
-    past: Past,
+    past: PastAttempts,
     journal: Journal,
-    replies: Lines,
+    replies: JsonlFile,
     pool: Arc<Pool>,
-    ledger: Arc<Ledger>,
+    accounting: Arc<RunAccounting>,
     queue: VecDeque<Queued>,
     running: FuturesUnordered<BoxFuture<'static, (Child, Work)>>,
     /// Once set, no child starts, and the run ends when those under way have finished.
@@ -75,7 +75,7 @@ impl Run {
         folder: Folder,
         mut journal: Journal,
         header: Header,
-        past: Past,
+        past: PastAttempts,
         Source { script, text, path }: Source,
         Runner { mut template, limits, watcher }: Runner,
     ) -> io::Result<Self> {
@@ -86,9 +86,13 @@ impl Run {
         journal.flush()?;
         let home = &template.preset.host.env.home;
         let left = |limit: u64| limit.saturating_sub(past.spent.total());
-        let ledger = Ledger {
+        let accounting = RunAccounting {
             reporter: Reporter::new(&folder.id, watcher),
-            earlier: if header.reuse { Earlier::of_workspace(home, &header.cwd) } else { Earlier::default() },
+            reply_cache: if header.reuse {
+                ReplyCache::of_workspace(home, &header.cwd)
+            } else {
+                ReplyCache::default()
+            },
             budget: limits.tokens.map(left),
             ceiling: limits.tokens.map(|limit| left(limit.saturating_mul(2))),
             spent: Default::default(),
@@ -100,7 +104,7 @@ impl Run {
             replies: replies::open(&folder)?,
             pool: Pool::beside(&template.logs),
             planner: Planner::new(script, template),
-            ledger: Arc::new(ledger),
+            accounting: Arc::new(accounting),
             summary: Summary { id: folder.id.clone(), ..Summary::default() },
             folder,
             header,
@@ -118,9 +122,10 @@ impl Run {
     pub(crate) async fn execute(mut self, cancel: &CancellationToken) -> Outcome {
         let result = cancel.run_until_cancelled(self.serve()).await.unwrap_or(Err(Stop::Cancelled));
         self.summary.unfinished += self.queue.len() + self.running.len();
-        (self.summary.usage, self.summary.saved) = (*self.ledger.spent.lock(), *self.ledger.saved.lock());
+        (self.summary.usage, self.summary.saved) =
+            (*self.accounting.spent.lock(), *self.accounting.saved.lock());
         let mut outcome = Outcome { result, summary: std::mem::take(&mut self.summary) };
-        // The work is in the journal already, so a result stands even if its last line cannot be written.
+        // The children's results are already journalled, so keep the outcome even if the end entry cannot be written.
         outcome.summary.unrecorded = self.end(&outcome).err();
         outcome
     }
@@ -131,16 +136,16 @@ impl Run {
             name: script.name.clone(),
             source: script.source.clone(),
             args: to_raw_value(&self.header.args).map_err(io::Error::from)?,
-            tick: Tick { seed: self.header.seed, now_ms: self.header.created_at },
+            tick: SeedAndClock { seed: self.header.seed, now_ms: self.header.created_at },
             max_items: self.limits.items,
             spin_limit: self.limits.spin,
         })?;
         let mut sync = interval_at(Instant::now() + SYNC_EVERY, SYNC_EVERY);
         sync.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        // The script gets one answer at a time, so that each call is known to follow from those before it.
+        // The script gets one answer at a time, so that the order of its calls is reproducible on resume.
         let mut is_idle = false;
         loop {
-            let (answered, is_probing) = (self.ledger.answered.clone(), self.is_probing());
+            let (answered, is_probing) = (self.accounting.answered.clone(), self.is_probing());
             tokio::select! {
                 output = worker.next() => match output {
                     Output::Call { id, request, line } => self.enqueue(id, request, line).await?,
@@ -153,21 +158,21 @@ impl Run {
                     Output::Returned(value) => return Ok(serde_json::from_str(value.get()).map_err(io::Error::from)?),
                     Output::Failed(fault) => return Err(fault.into()),
                 },
-                Some((child, work)) = self.running.next() => self.settle(child, work)?,
+                Some((child, work)) = self.running.next() => self.finish_child(child, work)?,
                 () = answered.cancelled(), if is_probing => {}
                 _ = sync.tick() => match self.folder.take_stop() {
                     true => return Err(Stop::Cancelled),
                     false => self.sync_in_background(),
                 },
             }
-            // Not sooner, so that a script whose next line is misuse has started nothing.
+            // Start children only once the script is idle, so that an invalid call later in the batch costs no request.
             if !is_idle {
                 continue;
             }
             self.admit().await?;
             self.journal.flush()?;
             if let Some(Answer { ticket, call, at, value }) = self.past.replay.next() {
-                let tick = Tick { seed: call.seed(self.header.seed), now_ms: at };
+                let tick = SeedAndClock { seed: call.seed(self.header.seed), now_ms: at };
                 worker.answer(ticket, to_raw_value(&value).map_err(io::Error::from)?, tick);
                 is_idle = false;
             } else if let Some(stop) = self.stop.take_if(|_| self.running.is_empty()) {
@@ -177,12 +182,12 @@ impl Run {
     }
 
     fn report(&self, progress: Progress<'_>) {
-        self.ledger.reporter.report(progress);
+        self.accounting.reporter.report(progress);
     }
 
-    /// After a refusal, one child finds out whether it still stands.
+    /// After the key or the balance was rejected, only one child runs until a request succeeds.
     fn is_probing(&self) -> bool {
-        self.past.was_refused && !self.ledger.answered.is_cancelled()
+        self.past.was_refused && !self.accounting.answered.is_cancelled()
     }
 
     async fn enqueue(&mut self, ticket: u64, request: Box<RawValue>, line: Option<u32>) -> Result<(), Stop> {
@@ -206,7 +211,7 @@ impl Run {
         while self.stop.is_none() && self.running.len() < width && !self.queue.is_empty() {
             if self.summary.ended() + self.running.len() >= self.limits.agents {
                 self.stop = Some(Stop::TooManyAgents(self.limits.agents));
-            } else if self.ledger.has_reached(self.ledger.budget) {
+            } else if self.accounting.has_reached(self.accounting.budget) {
                 self.stop = Some(self.over_budget());
             } else if let Some(queued) = self.queue.pop_front() {
                 let plan = self.planner.plan(&queued.request, queued.line).await?;
@@ -227,8 +232,8 @@ impl Run {
         if let Some(repository) = repository {
             let base = repository.base(self.past.bases.remove(&call)).await;
             let base = base.map_err(|message| self.planner.fault(message, line))?;
-            let tenant = Tenant { run: &self.folder, call, label: &label, session: &id };
-            worktree = Some(Worktree::assign(repository, base, tenant, &mut spec)?);
+            let owner = WorktreeOwner { run: &self.folder, call, label: &label, session: &id };
+            worktree = Some(Worktree::assign(repository, base, owner, &mut spec)?);
         }
         self.report(Progress::Started { phase: &phase });
         let prompt = asked.prompt;
@@ -239,7 +244,7 @@ impl Run {
             prompt: prompt.clone(),
             base: worktree.as_ref().map(|worktree| worktree.base.clone()),
         }));
-        let meter = Meter::new(&self.ledger, &phase, call.occurrence);
+        let meter = Meter::new(&self.accounting, &phase, call.occurrence);
         spec.heritage.push(meter.heritage());
         let session =
             spec.new_session(id.clone(), Log::new(self.folder.transcript(&id), Some(self.pool.clone())));
@@ -249,12 +254,12 @@ impl Run {
         Ok(())
     }
 
-    /// Journals a child's end, and lines up what the script gets: its answer, or null.
-    fn settle(&mut self, child: Child, Work { result, branch }: Work) -> io::Result<()> {
-        let account = std::mem::take(&mut *child.meter.account.lock());
+    /// Journals a child's result, and queues what the script gets: its answer, or null.
+    fn finish_child(&mut self, child: Child, Work { result, branch }: Work) -> io::Result<()> {
+        let activity = std::mem::take(&mut *child.meter.activity.lock());
         let (answer, error) =
             result.map_or_else(|failure| (Value::Null, Some(failure)), |answer| (answer, None));
-        let (usage, changed) = (account.usage, account.changed);
+        let (usage, changed) = (activity.usage, activity.changed);
         let finished = Finished { call: child.call, at: now_ms(), answer, error, usage, changed, branch };
         self.accounted += usage;
         self.journal.add(&Entry::Finished(finished.clone()));
@@ -262,13 +267,13 @@ impl Run {
 
         let cause = finished.error.as_ref().map(|failure| failure.message.as_str());
         self.report(Progress::Finished { phase: &child.phase, label: &child.label, error: cause });
-        // A child that fails for the run's sake gives the script nothing, not even a null to count as a verdict.
+        // If the failure stops the whole run, the script gets nothing: it could mistake a null for a real result.
         let stop = match &finished.error {
             Some(failure) if failure.is_fatal() => Stop::Fatal(failure.clone()),
             Some(failure) if failure.code == OVER_BUDGET => self.over_budget(),
             error => {
                 if error.is_none() {
-                    self.replies.append(&account.replies)?;
+                    self.replies.append(&activity.replies)?;
                 }
                 self.summary.note_finished(child.label, &finished, self.folder.transcript(&child.session));
                 self.past.replay.add(finished, child.ticket);
@@ -283,7 +288,7 @@ impl Run {
 
     fn sync_in_background(&mut self) {
         if let Some(sync) = self.journal.syncer() {
-            // A disk that fails here fails the next write, or the sync at the end.
+            // The result is ignored: a disk error will also fail the next write, or the final sync.
             tokio::task::spawn_blocking(sync);
         }
     }
@@ -297,14 +302,14 @@ impl Run {
             status: outcome.ending(),
             result: outcome.result.as_ref().cloned().unwrap_or_default(),
             error: outcome.result.as_ref().err().map(Stop::to_string),
-            unfinished: self.ledger.spent.lock().since(self.accounted),
+            unfinished: self.accounting.spent.lock().since(self.accounted),
         }));
         self.journal.flush()?;
         self.journal.syncer().map_or(Ok(()), |sync| sync())
     }
 }
 
-/// The `workflow` tool is cancelled by being dropped.
+/// Cancelling the `workflow` tool drops its run, which must still record its end.
 impl Drop for Run {
     fn drop(&mut self) {
         if !self.has_ended {

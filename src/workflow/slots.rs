@@ -1,4 +1,4 @@
-//! One limit on the requests of all children, whichever run or tool started them.
+//! A shared limit on the concurrent requests of all child agents, whichever run or tool started them.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use crate::agent::{Agent, Generate, Listener, Next, Order, Purpose, Scope};
 use crate::llm::{Failure, Reply};
 
 /// A slot is held for one request, so a child that waits for children of its own holds none.
-/// The nearest in an agent's scope counts.
+/// An agent uses the instance in its innermost scope.
 #[derive(Clone)]
 pub(crate) struct ChildSlots(Arc<Semaphore>);
 
@@ -19,7 +19,7 @@ impl ChildSlots {
     }
 
     pub(crate) fn install(scope: &Scope, count: usize) {
-        // A preset may bring an engine of its own, and a request must take only one slot.
+        // A preset may have its own workflow engine. Listen only once, so that a request takes only one slot.
         if scope.nearest::<Self>().is_none() {
             scope.listen(Order::Last, TakeSlot);
         }

@@ -1,4 +1,4 @@
-//! The two ways into a run: a new one, and one that goes on from its journal.
+//! Starts a new run, or resumes one from its journal.
 
 use std::io;
 use std::path::PathBuf;
@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::journal::{Contents, Ending, Entry, Header, Journal, Launch};
-use super::past::Past;
+use super::past::PastAttempts;
 use super::store::Folder;
-use super::{Limits, Run, Watcher};
+use super::{Run, RunLimits, Watcher};
 use crate::agent::Spec;
 use crate::config::{Problem, read_text};
 use crate::script::Script;
@@ -22,11 +22,11 @@ pub(crate) struct Source {
     pub path: Option<PathBuf>,
 }
 
-/// Who runs a script, and how much it may take.
+/// The agent template, the limits and the progress callback that a run executes with.
 pub(crate) struct Runner {
     /// What every child starts from.
     pub template: Spec,
-    pub limits: Limits,
+    pub limits: RunLimits,
     pub watcher: Option<Watcher>,
 }
 
@@ -53,24 +53,24 @@ impl Run {
             preset: spec.preset.id.clone(),
             sandbox: spec.permissions.sandbox,
             route: spec.route.clone(),
-            // Within what a reader in JavaScript can hold.
+            // Small enough to be exact as a JavaScript number.
             seed: fastrand::u64(..1 << 53),
             reuse,
             args,
         };
         let journal = Journal::create(&folder.journal(), &header)?;
-        Self::new(folder, journal, header, Past::default(), source, runner)
+        Self::new(folder, journal, header, PastAttempts::default(), source, runner)
     }
 }
 
 /// A run that this process now owns, and has not started again yet.
 pub(crate) struct Reopened {
     pub header: Header,
-    /// Those of its last attempt.
-    pub limits: Limits,
+    /// The limits of its last attempt.
+    pub limits: RunLimits,
     folder: Folder,
     journal: Journal,
-    past: Past,
+    past: PastAttempts,
     last_source: String,
 }
 
@@ -100,7 +100,7 @@ impl Reopened {
         Ok(run)
     }
 
-    /// The script as it is now, so that an edit counts. If its file is gone, the text of the last attempt serves.
+    /// Reads the script again, so that edits take effect. If the file is gone, returns the last attempt's text.
     pub(crate) fn text(&self) -> Result<String, Problem> {
         match read_text(&self.header.script) {
             Err(error) if error.kind() == io::ErrorKind::NotFound && !self.last_source.is_empty() => {
@@ -112,10 +112,10 @@ impl Reopened {
         }
     }
 
-    /// The run keeps its route, and gets no wider a sandbox than it had.
+    /// The run keeps its original route, and its sandbox mode cannot become more permissive.
     pub(crate) fn resume(self, source: Source, mut runner: Runner) -> io::Result<Run> {
         let Self { header, folder, journal, past, .. } = self;
-        // It was meant for an attempt that ended first.
+        // Discard any stop request left over from an earlier attempt.
         folder.take_stop();
         let spec = &mut runner.template;
         spec.route = header.route.clone();

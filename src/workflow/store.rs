@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use super::journal::{Contents, Header};
 use super::worktree;
 use crate::config::{Home, Problem};
-use crate::session::Lines;
+use crate::session::JsonlFile;
 
 const MAX_ID_BYTES: usize = 64;
 const STOP: &str = "stop";
@@ -42,7 +42,7 @@ impl Folder {
         Err(problem.suggesting(id, Self::all(home).iter().map(|folder| folder.id.as_str())))
     }
 
-    /// An id names a folder and git branches, so it keeps to what both take.
+    /// The id is used in folder and git branch names, so it must be valid in both.
     fn named(home: &Home, id: &str) -> Result<Self, Problem> {
         let is_plain = id.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_');
         if !is_plain || !id.starts_with(char::is_alphanumeric) || id.len() > MAX_ID_BYTES {
@@ -54,7 +54,7 @@ impl Folder {
         Ok(Self { id: id.to_owned(), path: home.runs().join(id) })
     }
 
-    /// In no order.
+    /// Every run's folder, unsorted.
     pub(crate) fn all(home: &Home) -> Vec<Self> {
         let entries = home.runs().read_dir().into_iter().flatten().flatten();
         let folders = entries.filter_map(|entry| Self::named(home, entry.file_name().to_str()?).ok());
@@ -89,34 +89,34 @@ impl Folder {
     /// Reads no more than the first line.
     pub(crate) fn header(&self) -> io::Result<Header> {
         let (path, mut line) = (self.journal(), Vec::new());
-        Lines::reader(&path)?.read_until(b'\n', &mut line)?;
+        JsonlFile::reader(&path)?.read_until(b'\n', &mut line)?;
         Header::parse(&path, &crate::config::decode(&line)?)
     }
 
     /// The journal as it stands, whether or not the run is live.
     pub(crate) fn read(&self) -> io::Result<Contents> {
-        Contents::parse(&self.journal(), &Lines::read(&self.journal())?)
+        Contents::parse(&self.journal(), &JsonlFile::read(&self.journal())?)
     }
 
-    /// Deletes all that the run left. The error is `WouldBlock` while it is live.
+    /// Deletes the run's folder and worktrees. Fails with `WouldBlock` while the run is live.
     pub(crate) fn remove(&self) -> io::Result<()> {
-        // Held to the end, so that nobody resumes what is half gone.
-        let _owner = Lines::open(&self.journal())?;
+        // Hold the journal's lock throughout, so that a half-deleted run cannot be resumed.
+        let _owner = JsonlFile::open(&self.journal())?;
         worktree::remove_all_of(self)?;
         std::fs::remove_dir_all(&self.path)
     }
 
-    /// Reaches the run in whichever process it is, within a second.
+    /// Creates a stop file, which the process that owns the run checks for every second.
     pub(crate) fn ask_to_stop(&self) -> io::Result<()> {
         if self.is_live() { File::create(self.path.join(STOP)).map(drop) } else { Ok(()) }
     }
 
-    /// Whether somebody has asked since the last call.
+    /// Consumes a pending stop request, and returns whether there was one.
     pub(super) fn take_stop(&self) -> bool {
         std::fs::remove_file(self.path.join(STOP)).is_ok()
     }
 
     pub(crate) fn is_live(&self) -> bool {
-        Lines::is_in_use(&self.journal())
+        JsonlFile::is_in_use(&self.journal())
     }
 }

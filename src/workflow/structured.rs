@@ -105,8 +105,8 @@ fn rebase_references(schema: &mut Value) {
     }
 }
 
-/// One child's attempts at an answer.
-pub(crate) struct Form {
+/// The `structured_output` tool of one child. It validates and keeps the answer, and counts failed attempts.
+pub(crate) struct AnswerCollector {
     schema: Arc<Schema>,
     state: Mutex<State>,
 }
@@ -118,7 +118,7 @@ struct State {
     last_miss: String,
 }
 
-impl Form {
+impl AnswerCollector {
     pub(crate) fn new(schema: Arc<Schema>) -> Arc<Self> {
         Arc::new(Self { schema, state: Mutex::default() })
     }
@@ -126,12 +126,12 @@ impl Form {
     pub(crate) fn install(self: &Arc<Self>, scope: &Scope) {
         scope.add::<Arc<dyn Tool>>(self.clone());
         scope.listen(Order::First, AlwaysOffered(self.schema.tool.clone()));
-        let form = self.clone();
-        // The final result counts, not the tool's own, since a guard may refuse what the schema allows.
+        let collector = self.clone();
+        // Take the answer from the call's final result, since a listener may reject what the schema allows.
         scope.observe(move |agent, notice| match notice {
             Notice::ToolResult(call, result) if call.name == TOOL => match &result.error {
-                None => form.state.lock().answer.clone_from(&result.output.value),
-                Some(error) if !form.miss(&error.message) => agent.cancel(),
+                None => collector.state.lock().answer.clone_from(&result.output.value),
+                Some(error) if !collector.miss(&error.message) => agent.cancel(),
                 Some(_) => {}
             },
             _ => {}
@@ -170,7 +170,7 @@ impl Form {
 }
 
 #[async_trait]
-impl Tool for Form {
+impl Tool for AnswerCollector {
     fn schema(&self) -> &Arc<ToolSchema> {
         &self.schema.tool
     }
@@ -187,7 +187,7 @@ impl Tool for Form {
     }
 }
 
-/// A preset that filters the tool list knows nothing of this tool, and the child cannot finish without it.
+/// Puts the tool back if a preset filters it out of the tool list, since the child cannot finish without it.
 struct AlwaysOffered(Arc<ToolSchema>);
 
 #[async_trait]

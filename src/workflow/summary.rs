@@ -1,4 +1,4 @@
-//! The account of a run. No failed child is left out of it.
+//! The summary of a run, which records every failed child.
 
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -21,11 +21,11 @@ pub(crate) struct Summary {
     pub branches: Vec<(String, String)>,
     pub usage: Usage,
     pub saved: Saved,
-    /// Why the journal lacks the run's end, if it does.
+    /// The error from writing the journal's end entry, if that failed.
     pub unrecorded: Option<std::io::Error>,
 }
 
-/// What `--reuse` did not have to ask for.
+/// The requests and tokens that `--reuse` saved.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Saved {
     requests: usize,

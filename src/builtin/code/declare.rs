@@ -28,7 +28,7 @@ fn key(name: &str) -> String {
     if is_identifier { name.to_owned() } else { Value::from(name).to_string() }
 }
 
-/// The type that a JSON Schema describes, or `unknown` for what TypeScript has no short way to say.
+/// The TypeScript type for a JSON Schema, or `unknown` if it has no simple equivalent.
 pub(crate) fn type_of(schema: &Value) -> String {
     let union = |options: Vec<String>| options.join(" | ");
     if let Some(constant) = schema.get("const") {

@@ -47,7 +47,7 @@ impl Listener<Assemble> for Presenter {
             let mut tools = agent.tools();
             tools.remove(TOOL);
             let text = format!("{GUIDE}\n\n```ts\n{}```", declarations(&tools));
-            // Braces in a description are no prompt variable.
+            // Break up `{{` in tool descriptions, so that it is not read as a prompt variable.
             hook.0.sections.push(Part { name: "tools:sdk".into(), text: text.replace("{{", "{ {").into() });
         }
         if mode == Presentation::Code {
@@ -59,16 +59,16 @@ impl Listener<Assemble> for Presenter {
 
 #[async_trait]
 impl Guard for Presenter {
-    async fn objection(&self, call: &Arc<Call>) -> Result<Option<String>, Failure> {
+    async fn deny_reason(&self, call: &Arc<Call>) -> Result<Option<String>, Failure> {
         let was_offered = || {
             call.agent
                 .request_header()
                 .is_some_and(|sent| sent.tools.iter().any(|tool| tool.name == call.name))
         };
-        let is_astray = call.parent.is_none()
+        let bypasses_program = call.parent.is_none()
             && Presentation::of(&call.agent.scope) == Presentation::Code
             && !was_offered();
-        Ok(is_astray
+        Ok(bypasses_program
             .then(|| format!("call {0} from a program: {TOOL} with `await tools.{0}(...)`", call.name)))
     }
 }

@@ -1,4 +1,4 @@
-//! `run_code`: a program in the confined worker, whose tool calls go the way that the model's do.
+//! `run_code`: runs a program in the sandboxed worker. Its tool calls take the same path as the model's own.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,10 +13,10 @@ use tokio::sync::Semaphore;
 use super::{Presentation, TOOL};
 use crate::agent::{Agent, Call, Effect, Native, Output, ToolError, ToolResult};
 use crate::llm::Block;
-use crate::script::{self, Tick, Worker};
+use crate::script::{self, SeedAndClock, Worker};
 use crate::session::{Body, now_ms};
 
-/// Of each result. The model sees none of it, and a program may read a whole tree.
+/// How much of each nested call's result is logged. The model never sees these, and a program may read many files.
 const LOGGED_BYTES: usize = 2048;
 
 #[derive(Clone, Copy)]
@@ -38,13 +38,13 @@ pub(super) struct Args {
 }
 
 #[derive(Deserialize)]
-struct Asked {
+struct ToolRequest {
     name: String,
     arguments: Value,
 }
 
-fn tick() -> Tick {
-    Tick { seed: fastrand::u64(..), now_ms: now_ms() }
+fn tick() -> SeedAndClock {
+    SeedAndClock { seed: fastrand::u64(..), now_ms: now_ms() }
 }
 
 impl Native for RunCode {
@@ -99,13 +99,13 @@ impl Program<'_> {
         let mut worker =
             Worker::start_program(code, tick(), limits.spin).map_err(|error| error.to_string())?;
         let width = self.call.agent.scope.nearest().map_or(10, |ParallelSubCalls(count)| count.min(1 << 16));
-        // Permits are granted in order. A call that only reads takes one, and any other takes them all.
+        // A fair read-write lock: a read-only call takes one permit, and any other call takes them all.
         let (permits, mut running, outer) = (&Semaphore::new(width), FuturesUnordered::new(), self.call);
         let ending = loop {
             tokio::select! {
                 output = worker.next() => match output {
                     script::Output::Call { id, request, .. } => {
-                        let Asked { name, arguments } = serde_json::from_str(request.get()).map_err(|error| error.to_string())?;
+                        let ToolRequest { name, arguments } = serde_json::from_str(request.get()).map_err(|error| error.to_string())?;
                         let tool = outer.agent.scope.tools().remove(&name);
                         let reads = match &tool {
                             Some(tool) => tool.effect(&arguments).await == Effect::Reads,
@@ -132,7 +132,7 @@ impl Program<'_> {
                 }
             }
         };
-        // A write that lacks its `await` must not vanish, and neither must its failure.
+        // Finish calls that the program did not `await`, so that no write is lost and no failure goes unreported.
         while let Some((_, is_typed, result)) = running.next().await {
             if let Some(error) = self.take(result, is_typed)["error"].as_str() {
                 self.printed += &format!("a call that was not awaited failed: {error}\n");
@@ -141,7 +141,7 @@ impl Program<'_> {
         ending
     }
 
-    /// Keeps what is for the model, and gives what is for the program.
+    /// Moves the parts of `result` meant for the model into `self.output`, and returns the program's part.
     fn take(&mut self, result: ToolResult, is_typed: bool) -> Value {
         let text = result.text();
         let ToolResult { output, error } = result;
@@ -151,7 +151,7 @@ impl Program<'_> {
             .content
             .extend(output.content.into_iter().filter(|block| !matches!(block, Block::Text { .. })));
         match error {
-            // The text, since that is what listeners may have masked.
+            // Use the result's text, not the raw error, since listeners may have masked secrets in the text.
             Some(_) => json!({ "error": text.strip_prefix("Error: ").unwrap_or(&text) }),
             None => json!({ "value": output.value.filter(|_| is_typed).unwrap_or(text.into()) }),
         }

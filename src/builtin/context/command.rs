@@ -27,7 +27,7 @@ impl Feature for CompactCommand {
     }
 }
 
-/// Summarises all the history of an idle agent, and gives the number of messages that went.
+/// Summarises the whole history of an idle agent. Returns the number of messages replaced.
 pub(crate) async fn compact_now(agent: &Arc<Agent>, focus: &str) -> Result<usize, Failure> {
     let config: Arc<CompactionConfig> =
         agent.scope.nearest().ok_or_else(|| refusal("/compact needs the row compaction-basic"))?;

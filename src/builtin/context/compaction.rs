@@ -1,5 +1,5 @@
-//! One compaction: the start of the history gives way to a summary. One event makes the whole change, so a
-//! failure or a kill leaves the history as it was.
+//! One compaction: replaces the start of the history with a summary. A single event makes the whole change, so
+//! a failure or a kill leaves the history as it was.
 
 use std::sync::Arc;
 
@@ -10,9 +10,9 @@ use super::summary::{Summary, checkpoint, failed, summarise};
 use super::{cut, meter};
 use crate::agent::Agent;
 use crate::llm::{Block, Failure, Route, Source};
-use crate::session::{Body, KEPT_SEQS, Shown, Span};
+use crate::session::{Body, HistoryEntry, KEPT_SEQS, Span};
 
-/// The usual output limit of a summary. Reasoning counts against it.
+/// The default output limit of a summary. Reasoning tokens count against it.
 const SUMMARY_TOKENS: u64 = 32_768;
 
 pub(super) struct Compaction<'a> {
@@ -26,29 +26,29 @@ pub(super) struct Compaction<'a> {
 }
 
 impl Compaction<'_> {
-    /// Summarises `history[..end]`, and returns how many messages went. 0 means that none could.
-    pub(super) async fn run(&self, history: &[Shown], end: usize) -> Result<usize, Failure> {
+    /// Summarises `history[..end]`. Returns the number of messages replaced, which is 0 if none could be.
+    pub(super) async fn run(&self, history: &[HistoryEntry], end: usize) -> Result<usize, Failure> {
         let agent = self.agent;
-        // The task of a turn under way stays in the user's words, unless it is itself the bulk.
+        // During a turn, keep the user's latest message verbatim, unless it takes over a quarter of the space.
         let reading = meter::measure_on(agent, self.route)?;
         let room = self.policy.threshold(reading).min(reading.total_tokens);
-        let standing = cut::standing(history, if self.turn.is_some() { room / 4 } else { 0 });
+        let preserved = cut::preserved(history, if self.turn.is_some() { room / 4 } else { 0 });
         let span = &history[..end];
         let (kept, shadowed): (Vec<_>, Vec<_>) =
-            span.iter().cloned().partition(|entry| standing.contains(&entry.seq));
+            span.iter().cloned().partition(|entry| preserved.contains(&entry.seq));
         if shadowed.iter().all(|entry| entry.message.source.details.contains_key(KEPT_SEQS)) {
             return Ok(0);
         }
 
         let id = format!("compaction-{}", agent.session.next_seq());
-        let bracket = json!({ "compactionId": id, "turn": self.turn });
-        agent.record(Body::other("compaction/start", bracket.clone()));
+        let event_data = json!({ "compactionId": id, "turn": self.turn });
+        agent.record(Body::other("compaction/start", event_data.clone()));
         let mut error = scopeguard::guard(Some("cancelled".to_owned()), |error| {
-            let mut bracket = bracket;
+            let mut event_data = event_data;
             if let Some(error) = error {
-                bracket["error"] = Value::String(error);
+                event_data["error"] = Value::String(error);
             }
-            agent.record(Body::other("compaction/end", bracket));
+            agent.record(Body::other("compaction/end", event_data));
         });
         let replaced = self.replace(&id, span, &kept, &shadowed).await;
         *error = replaced.as_ref().err().map(Failure::to_string);
@@ -58,9 +58,9 @@ impl Compaction<'_> {
     async fn replace(
         &self,
         id: &str,
-        span: &[Shown],
-        kept: &[Shown],
-        shadowed: &[Shown],
+        span: &[HistoryEntry],
+        kept: &[HistoryEntry],
+        shadowed: &[HistoryEntry],
     ) -> Result<(), Failure> {
         let agent = self.agent;
         let mut route = self.policy.summariser(self.route);
@@ -71,7 +71,7 @@ impl Compaction<'_> {
         agent.checkpoint()?;
         let Summary { text, usage } = summarise(agent, &route, span, self.focus).await?;
 
-        let seqs = |entries: &[Shown]| entries.iter().map(|entry| entry.seq).collect::<Vec<_>>();
+        let seqs = |entries: &[HistoryEntry]| entries.iter().map(|entry| entry.seq).collect::<Vec<_>>();
         let source = Source::new("plugin")
             .with("plugin", "compact")
             .with("compactionId", id)

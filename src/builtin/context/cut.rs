@@ -1,24 +1,24 @@
 //! Where a history can be cut, and what stays of the part before the cut.
 
 use crate::llm::Role;
-use crate::session::Shown;
+use crate::session::HistoryEntry;
 
-/// Each message of this kind amends those before it.
+/// Messages of this kind are incremental, so all of them are kept.
 const CUMULATIVE: &str = "agent-instructions";
-/// The newest message of each of these kinds is the whole truth.
+/// Each message of these kinds replaces the earlier ones, so only the newest is kept.
 const SUPERSEDING: [&str; 2] = ["skill-catalog", "runtime-context"];
 
-pub(super) fn tokens(entries: &[Shown]) -> u64 {
+pub(super) fn tokens(entries: &[HistoryEntry]) -> u64 {
     entries.iter().map(|entry| entry.message.tokens()).sum()
 }
 
-/// The runs that must stay together: each message with the results that follow it.
-fn units(entries: &[Shown]) -> impl DoubleEndedIterator<Item = &[Shown]> {
+/// Groups that must not be split: each message with the tool results that follow it.
+fn units(entries: &[HistoryEntry]) -> impl DoubleEndedIterator<Item = &[HistoryEntry]> {
     entries.chunk_by(|_, next| next.message.role == Role::Tool)
 }
 
-/// How many entries are in the first of `units` that fit `budget`. The very first counts even if it does not.
-fn fitting<'a>(units: impl Iterator<Item = &'a [Shown]>, budget: u64) -> usize {
+/// Counts the entries of the leading `units` that fit `budget`. The first unit is included even if it is too large.
+fn fitting<'a>(units: impl Iterator<Item = &'a [HistoryEntry]>, budget: u64) -> usize {
     let (mut count, mut used) = (0, 0);
     for unit in units {
         used += tokens(unit);
@@ -31,18 +31,18 @@ fn fitting<'a>(units: impl Iterator<Item = &'a [Shown]>, budget: u64) -> usize {
 }
 
 /// The length of the oldest part that fits `budget`.
-pub(super) fn head(entries: &[Shown], budget: u64) -> usize {
+pub(super) fn head(entries: &[HistoryEntry], budget: u64) -> usize {
     fitting(units(entries), budget)
 }
 
 /// Where the newest part that fits `budget` starts.
-pub(super) fn tail(entries: &[Shown], budget: u64) -> usize {
+pub(super) fn tail(entries: &[HistoryEntry], budget: u64) -> usize {
     entries.len() - fitting(units(entries).rev(), budget)
 }
 
-/// The `seq` of each message that a summary cannot stand in for. Those are the instructions, the skill
-/// catalogue, the runtime context, and the user's newest message if it has at most `task_tokens`.
-pub(super) fn standing(entries: &[Shown], task_tokens: u64) -> Vec<u64> {
+/// The `seq` of each message that compaction keeps verbatim: the instructions, the skill catalogue, the runtime
+/// context, and the user's newest message if it has at most `task_tokens`.
+pub(super) fn preserved(entries: &[HistoryEntry], task_tokens: u64) -> Vec<u64> {
     let of_kind = |kind: &'static str| entries.iter().filter(move |entry| entry.message.source.kind == kind);
     let task = of_kind("user").next_back().filter(|entry| entry.message.tokens() <= task_tokens);
     let newest = SUPERSEDING.into_iter().filter_map(|kind| of_kind(kind).next_back());
@@ -60,7 +60,7 @@ mod tests {
     use crate::llm::{Block, Message, Source, ToolCall};
 
     /// A user's message for each empty list, and otherwise a reply with a result of each size.
-    fn history(steps: &[Vec<usize>]) -> Vec<Shown> {
+    fn history(steps: &[Vec<usize>]) -> Vec<HistoryEntry> {
         let mut messages = Vec::new();
         for (step, sizes) in steps.iter().enumerate() {
             let id = |index| format!("{step}-{index}");
@@ -76,10 +76,10 @@ mod tests {
                 messages.push(Message::tool_result(&id(index), vec![Block::text("x".repeat(*size))], false));
             }
         }
-        (0..).zip(messages).map(|(seq, message)| Shown { seq, message }).collect()
+        (0..).zip(messages).map(|(seq, message)| HistoryEntry { seq, message }).collect()
     }
 
-    fn is_paired(entries: &[Shown]) -> bool {
+    fn is_paired(entries: &[HistoryEntry]) -> bool {
         let calls = entries.iter().flat_map(|entry| entry.message.tool_calls()).map(|call| &call.id);
         calls.eq(entries.iter().filter_map(|entry| entry.message.tool_call_id.as_ref()))
     }

@@ -7,7 +7,7 @@ use crate::llm::{Failure, Route};
 
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Reading {
+pub(crate) struct ContextUsage {
     /// The size of the next request.
     pub total_tokens: u64,
     pub context_window: u64,
@@ -15,7 +15,7 @@ pub(crate) struct Reading {
     pub max_tokens: u64,
 }
 
-impl Reading {
+impl ContextUsage {
     pub(crate) fn percent(&self) -> u64 {
         self.total_tokens.saturating_mul(100) / self.context_window.max(1)
     }
@@ -26,13 +26,13 @@ pub(super) fn current_route(agent: &Agent) -> Route {
     agent.request_header().map_or_else(|| agent.route(), |header| header.config.clone())
 }
 
-pub(crate) fn measure(agent: &Agent) -> Result<Reading, Failure> {
+pub(crate) fn measure(agent: &Agent) -> Result<ContextUsage, Failure> {
     measure_on(agent, &current_route(agent))
 }
 
-pub(super) fn measure_on(agent: &Agent, route: &Route) -> Result<Reading, Failure> {
+pub(super) fn measure_on(agent: &Agent, route: &Route) -> Result<ContextUsage, Failure> {
     let model = agent.scope.provider(&route.provider)?.adapter.model(&route.model);
-    Ok(Reading {
+    Ok(ContextUsage {
         total_tokens: agent.session.tokens(),
         context_window: model.context_window,
         max_tokens: route.max_tokens.unwrap_or(model.max_tokens),

@@ -1,5 +1,5 @@
-//! Keeps a conversation within its model's window: large results spill to files, old ones are pruned, and the
-//! start of the history gives way to a summary.
+//! Keeps a conversation within its model's context window: large results spill to files, old ones are pruned,
+//! and the start of the history is replaced with a summary.
 
 mod command;
 mod compaction;
@@ -29,7 +29,7 @@ fn with_text(content: &[Block], text: String) -> Vec<Block> {
 }
 
 /// The start and the end of `text`, in at most `bytes` together.
-fn ends(text: &str, bytes: usize) -> (&str, &str) {
+fn head_and_tail(text: &str, bytes: usize) -> (&str, &str) {
     let (head, rest) = text.split_at(text.floor_char_boundary(bytes / 2));
     (head, &rest[rest.ceil_char_boundary(rest.len().saturating_sub(bytes / 2))..])
 }

@@ -1,4 +1,4 @@
-//! The config of compaction, and what it comes to for one model.
+//! The compaction config, and the effective settings for one model.
 
 use std::num::NonZeroU64;
 
@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::meter::Reading;
+use super::meter::ContextUsage;
 use crate::llm::Route;
 
 const THRESHOLD_RATIO: f64 = 0.8;
@@ -71,7 +71,7 @@ impl CompactionConfig {
     }
 }
 
-/// A model's own settings, then the general ones.
+/// The settings for one model: its `modelPolicies` entry, falling back to the top-level config.
 #[derive(Clone, Copy)]
 pub(super) struct Policy<'a>([&'a CompactionConfig; 2]);
 
@@ -115,13 +115,13 @@ impl<'a> Policy<'a> {
             .unwrap_or(Retain::Ratio(RETAIN_RATIO))
     }
 
-    pub(super) fn threshold(self, reading: Reading) -> u64 {
+    pub(super) fn threshold(self, reading: ContextUsage) -> u64 {
         let by_ratio = (reading.context_window as f64 * self.threshold_ratio()) as u64;
         let headroom = self.get(|config| config.headroom_tokens).unwrap_or(0);
         by_ratio.min(input_room(reading).saturating_sub(headroom))
     }
 
-    pub(super) fn retained(self, reading: Reading) -> u64 {
+    pub(super) fn retained(self, reading: ContextUsage) -> u64 {
         match self.retain() {
             Retain::Ratio(ratio) => (input_room(reading) as f64 * ratio) as u64,
             Retain::Tokens(tokens) => tokens,
@@ -152,7 +152,7 @@ impl<'a> Policy<'a> {
     }
 }
 
-/// An output limit that fills the window was meant for another model, and says nothing of this one.
-fn input_room(Reading { context_window, max_tokens, .. }: Reading) -> u64 {
+/// The tokens left for input. An output limit as large as the window must be meant for another model, so it is ignored.
+fn input_room(ContextUsage { context_window, max_tokens, .. }: ContextUsage) -> u64 {
     if max_tokens < context_window { context_window - max_tokens } else { context_window }
 }

@@ -11,7 +11,7 @@ use super::with_text;
 use crate::agent::Agent;
 use crate::builtin::{Feature, Mount};
 use crate::llm::Message;
-use crate::session::{Answered, Body, Shown, Span};
+use crate::session::{Body, HistoryEntry, Span, ToolResultEvent};
 
 const MARKER: &str = "\n\n[... tool result middle pruned ...]\n\n";
 
@@ -53,10 +53,10 @@ impl Pruner {
 }
 
 /// Prunes the results among `entries`, if the agent has a pruner. Returns whether any was long enough.
-pub(super) fn prune(agent: &Arc<Agent>, entries: &[Shown]) -> bool {
+pub(super) fn prune(agent: &Arc<Agent>, entries: &[HistoryEntry]) -> bool {
     let Some(pruner) = agent.scope.nearest::<Pruner>() else { return false };
     let mut pruned = false;
-    for Shown { seq, message } in entries {
+    for HistoryEntry { seq, message } in entries {
         if let Some(id) = &message.tool_call_id
             && let Some(text) = pruner.shorten(&message.text())
             && let Some(event) = agent.session.event(*seq)
@@ -66,7 +66,7 @@ pub(super) fn prune(agent: &Arc<Agent>, entries: &[Shown]) -> bool {
             let facts = json!({ "shadowedRange": span, "shadowedSeqs": [seq], "shadowedTokenCount": message.tokens() });
             agent.record(Body::other("compaction/prune", facts));
             let message = Message::tool_result(id, with_text(&message.content, text), message.is_error);
-            agent.record_replacing(Body::Result(Answered { message, ..original.clone() }), Some(span));
+            agent.record_replacing(Body::Result(ToolResultEvent { message, ..original.clone() }), Some(span));
             pruned = true;
         }
     }

@@ -1,4 +1,4 @@
-//! A result that is too large for the context goes to a file, and the model gets its ends and the path.
+//! A tool result too large for the context is saved to a file, and the model gets its head, its tail and the path.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{SpillStore, ends, with_text};
+use super::{SpillStore, head_and_tail, with_text};
 use crate::agent::{Agent, Call, Listener, Next, Order, PostExecute, ToolResult};
 use crate::builtin::{Feature, Mount};
 use crate::llm::Failure;
@@ -39,13 +39,13 @@ impl Feature for SpillPolicy {
 #[derive(Clone)]
 struct InlineLimit(usize);
 
-/// A program that calls a tool gets the whole result, and `read` is how a spilled one comes back.
+/// The inline size limit for `call`. Calls from programs have none, nor does `read`, which reads spilled results back.
 fn limit(call: &Call) -> Option<usize> {
     let InlineLimit(bytes) = call.agent.scope.nearest()?;
     (call.parent.is_none() && call.name != "read").then_some(bytes)
 }
 
-/// How much a tool that spills by itself can show without being spilled again.
+/// How many bytes a tool that does its own spilling may return without being spilled again.
 pub(crate) fn room(call: &Call) -> usize {
     limit(call).map_or(usize::MAX, |bytes| bytes.saturating_sub(NOTICE_BYTES).max(bytes / 2))
 }
@@ -80,7 +80,7 @@ impl Listener<PostExecute> for Spiller {
                 let omitted = text.len() - head.len() - tail.len();
                 format!("{head}\n[... {omitted} bytes left out ...]\n{tail}\n\n[{pointer}]")
             };
-            let shown = join(ends(&text, limit.saturating_sub(join(("", "")).len())));
+            let shown = join(head_and_tail(&text, limit.saturating_sub(join(("", "")).len())));
             result.output.content = with_text(&result.output.content, shown);
         }
         Ok(result)

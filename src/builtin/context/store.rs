@@ -1,5 +1,5 @@
-//! The files that hold what was too large to show. Each is named after its content, so the same result
-//! gives the same request in every run.
+//! Stores spilled tool results. Each file is named by a hash of its content, so the same result gives the same
+//! model request in every run.
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
@@ -16,7 +16,7 @@ use tempfile::NamedTempFile;
 use crate::agent::Service;
 use crate::builtin::{Feature, Mount};
 
-/// Marks the files that are ours to delete, since the folder may be one of the user's.
+/// Cleanup deletes only files with this prefix, since the folder may also hold the user's files.
 const PREFIX: &str = "qdsh-spill-";
 
 #[derive(Deserialize, JsonSchema)]
@@ -70,7 +70,7 @@ impl SpillStore {
         tokio::task::spawn_blocking(write).await?
     }
 
-    /// A file that cannot be deleted now is tried again by the next process.
+    /// Deletes expired files. One that cannot be deleted is left for the next process.
     fn sweep(&self) {
         let Some(lifetime) = self.lifetime else { return };
         for entry in fs::read_dir(&self.root).into_iter().flatten().flatten() {
@@ -94,7 +94,7 @@ impl SpillFile {
         self.file.write_all(bytes)
     }
 
-    /// A file with a gap in it would mislead, so one that cannot be written is given up.
+    /// Appends `bytes`, or discards the whole file if that fails, since a file with a gap would mislead.
     pub(crate) fn extended(mut self, bytes: &[u8]) -> Option<Self> {
         self.append(bytes).ok().map(|()| self)
     }

@@ -1,11 +1,11 @@
-//! Has a model summarise part of a history, piece by piece if it cannot take all of it at once.
+//! Asks a model to summarise part of a history, in chunks if it does not fit in one request.
 
 use std::sync::Arc;
 
-use super::{cut, ends};
+use super::{cut, head_and_tail};
 use crate::agent::{Agent, Generate, Purpose};
 use crate::llm::{Failure, Message, Request, Route, Source, Usage, text_of};
-use crate::session::Shown;
+use crate::session::HistoryEntry;
 
 const INSTRUCTION: &str = "Stop the work and call no tool. Write a summary of the conversation above, which will \
     replace it: whatever you leave out is lost. Give, under headings: what the user wants, with their constraints \
@@ -13,7 +13,7 @@ const INSTRUCTION: &str = "Stop the work and call no tool. Write a summary of th
     running jobs and agents; the next step. Keep paths, names, ids and numbers exact. Carry over what still holds \
     from an earlier summary. Leave out the standing instructions and the list of skills, which are kept.";
 
-/// A model that refuses a piece of this many tokens has no room for any.
+/// If a chunk of this many tokens still overflows the context, splitting further will not help.
 const SMALLEST_PIECE: u64 = 256;
 
 pub(super) struct Summary {
@@ -21,7 +21,7 @@ pub(super) struct Summary {
     pub usage: Usage,
 }
 
-/// A summary as the model reads it.
+/// Wraps a summary in the message that replaces the summarised history.
 pub(super) fn checkpoint(source: Source, text: &str) -> Arc<Message> {
     let lead = "This stands for the earlier conversation. Go on from it without remarking on it.";
     Message::context(source, format!("{lead}\n\n<compacted-summary>\n{text}\n</compacted-summary>"))
@@ -35,7 +35,7 @@ fn note(text: String) -> Arc<Message> {
 pub(super) async fn summarise(
     agent: &Arc<Agent>,
     route: &Route,
-    mut entries: &[Shown],
+    mut entries: &[HistoryEntry],
     focus: &str,
 ) -> Result<Summary, Failure> {
     // With the conversation's own prompt and tools, the provider's cache serves most of the request.
@@ -80,17 +80,17 @@ pub(super) fn failed(message: &str) -> Failure {
     Failure::new("COMPACTION_FAILED", message)
 }
 
-/// A piece that is over `budget` cannot be split, so it is quoted without its middle.
-fn fit(piece: &[Shown], budget: u64) -> Vec<Arc<Message>> {
+/// The messages of `piece`. If they exceed `budget` they cannot be split further, so the middle of each is cut out.
+fn fit(piece: &[HistoryEntry], budget: u64) -> Vec<Arc<Message>> {
     if cut::tokens(piece) <= budget {
         return piece.iter().map(|entry| entry.message.clone()).collect();
     }
     let share = budget as usize * 4 / piece.len();
-    let quote = |Shown { message, .. }: &Shown| {
+    let quote = |HistoryEntry { message, .. }: &HistoryEntry| {
         let calls: String =
             message.tool_calls().map(|call| format!("\n{} {}", call.name, call.arguments)).collect();
         let text = message.text() + &calls;
-        let (head, tail) = ends(&text, share);
+        let (head, tail) = head_and_tail(&text, share);
         let gap = if head.len() + tail.len() < text.len() { "\n[...]\n" } else { "" };
         format!("[{}]\n{head}{gap}{tail}\n", message.source.kind)
     };

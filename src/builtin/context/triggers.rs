@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 
 use super::compaction::Compaction;
-use super::meter::{self, Reading};
+use super::meter::{self, ContextUsage};
 use super::prune::prune;
 use super::{CompactionConfig, cut};
 use crate::agent::{Agent, ChooseRoute, Listener, Next, Order, RequestFailed};
@@ -31,18 +31,18 @@ impl Feature for CompactionConfig {
 
 struct Triggers(Arc<CompactionConfig>);
 
-/// What one agent has tried.
+/// One agent's recent compaction attempts.
 #[derive(Default)]
 struct Attempts {
     /// The turn and step that overflowed last, and how often.
     overflows: ((u32, u32), u32),
-    /// The sizes at which to leave the history alone, since compaction has just failed to get below them.
+    /// Token counts at which compaction is skipped, because it has just failed to get below the threshold.
     stalled: std::ops::Range<u64>,
 }
 
 impl Triggers {
-    /// A preset's row hides the host's.
-    fn serves(&self, agent: &Agent) -> bool {
+    /// Whether this row applies to `agent`. A preset's row overrides the host's.
+    fn applies_to(&self, agent: &Agent) -> bool {
         agent.scope.nearest().is_some_and(|nearest| Arc::ptr_eq(&nearest, &self.0))
     }
 
@@ -65,15 +65,17 @@ impl Listener<ChooseRoute> for Triggers {
     ) -> Result<Route, Failure> {
         let route = next.run(hook).await?;
         let compaction = self.compaction(agent, &route, hook.step.turn);
-        // A route with no provider is for the request to report.
+        // An unknown provider is ignored here; the request itself reports it.
         if let Ok(reading) = meter::measure_on(agent, &route)
             && reading.total_tokens >= compaction.policy.threshold(reading)
-            && self.serves(agent)
+            && self.applies_to(agent)
         {
             let attempts = agent.scope.state::<Mutex<Attempts>>();
             let is_stalled = attempts.lock().stalled.contains(&reading.total_tokens);
             if !is_stalled {
-                relieve(&compaction, reading).await.unwrap_or_else(|failure| warn(agent, &failure));
+                compact_below_threshold(&compaction, reading)
+                    .await
+                    .unwrap_or_else(|failure| warn(agent, &failure));
                 let size = agent.session.tokens();
                 let is_over = size >= compaction.policy.threshold(reading);
                 attempts.lock().stalled = if is_over { size..size.saturating_add(size / 10) } else { 0..0 };
@@ -83,7 +85,7 @@ impl Listener<ChooseRoute> for Triggers {
     }
 }
 
-async fn relieve(compaction: &Compaction<'_>, reading: Reading) -> Result<(), Failure> {
+async fn compact_below_threshold(compaction: &Compaction<'_>, reading: ContextUsage) -> Result<(), Failure> {
     let Compaction { agent, policy, route, .. } = compaction;
     let (threshold, mut retained) = (policy.threshold(reading), policy.retained(reading));
     if retained >= threshold {
@@ -94,7 +96,7 @@ async fn relieve(compaction: &Compaction<'_>, reading: Reading) -> Result<(), Fa
         );
         return Err(super::summary::failed(&message));
     }
-    // The model has not yet read the results that follow its last reply.
+    // Do not prune the results after the model's last reply, since it has not read them yet.
     let history = agent.session.shown();
     let unread = history.iter().rposition(|entry| entry.message.role == Role::Assistant).unwrap_or(0);
     prune(agent, &history[..unread]);
@@ -117,7 +119,7 @@ impl Listener<RequestFailed> for Triggers {
         hook: &mut RequestFailed,
         next: Next<'_, RequestFailed>,
     ) -> Result<bool, Failure> {
-        if !hook.failure.is_overflow() || !self.serves(agent) {
+        if !hook.failure.is_overflow() || !self.applies_to(agent) {
             return next.run(hook).await;
         }
         let count = {
@@ -128,20 +130,20 @@ impl Listener<RequestFailed> for Triggers {
         };
         let route = meter::current_route(agent);
         let compaction = self.compaction(agent, &route, hook.step.turn);
-        if count <= compaction.policy.overflow_retries() && recover(&compaction).await {
+        if count <= compaction.policy.overflow_retries() && recover_from_overflow(&compaction).await {
             return Ok(true);
         }
         next.run(hook).await
     }
 }
 
-/// The window is smaller than it seemed, so this frees all that it can. Returns whether that was anything.
-async fn recover(compaction: &Compaction<'_>) -> bool {
+/// After a context overflow, prunes and summarises as much as possible. Returns whether anything was freed.
+async fn recover_from_overflow(compaction: &Compaction<'_>) -> bool {
     let agent = compaction.agent;
     let pruned = prune(agent, &agent.session.shown());
     let history = agent.session.shown();
     let (older, newest) = history.split_at(cut::tail(&history, 0));
-    // One batch of results can be what overflows.
+    // If the newest batch of tool results is most of the history, summarise it too.
     let is_bulk = newest.len() > 2 && cut::tokens(newest) > cut::tokens(older);
     let summarised = compaction.run(&history, if is_bulk { history.len() } else { older.len() }).await;
     summarised.inspect_err(|failure| warn(agent, failure)).is_ok_and(|count| count > 0) || pruned

@@ -61,10 +61,13 @@ impl<'a> Change<'a> {
     }
 
     pub(super) fn check_encoding(&self, old: &str, new: &str) -> Result<(), ToolError> {
-        splice::clash(self.before.as_deref().unwrap_or_default(), old, new).map_or(Ok(()), |cause| {
-            let advice = "change only plain ASCII in it, or use a command that knows its encoding";
-            Err(self.target.error("FS_NOT_TEXT", format!("it is not UTF-8, and {cause}; {advice}")))
-        })
+        splice::encoding_conflict(self.before.as_deref().unwrap_or_default(), old, new).map_or(
+            Ok(()),
+            |cause| {
+                let advice = "change only plain ASCII in it, or use a command that knows its encoding";
+                Err(self.target.error("FS_NOT_TEXT", format!("it is not UTF-8, and {cause}; {advice}")))
+            },
+        )
     }
 
     pub(super) async fn commit(self, after: Vec<u8>) -> Result<Output, ToolError> {

@@ -1,4 +1,4 @@
-//! The files of this machine, under the sandbox's policy.
+//! The local file system, restricted by the sandbox policy.
 
 use std::ffi::OsStr;
 use std::fs::{File, Metadata};
@@ -43,7 +43,7 @@ impl Feature for LocalFs {
     }
 }
 
-/// Held from checking a file's version to replacing it, so that of two agents one wins and the other is told.
+/// Held from the version check to the rename, so that of two concurrent writes one gets a stale-version error.
 #[derive(Default)]
 struct CommitLock(Mutex<()>);
 
@@ -59,7 +59,7 @@ impl Service for Disk {
 impl Disk {
     pub(crate) fn open_file(target: &Target, policy: &Policy) -> Result<File, ToolError> {
         target.check_readable(policy)?;
-        // A command may have put a link or a pipe there since the path was resolved.
+        // A command may have replaced the file with a symlink or a FIFO since the path was resolved.
         let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
         let file = rustix::fs::open(&target.real, flags, Mode::empty());
         file.map(File::from).map_err(|error| target.io_error(&error.into()))
@@ -124,7 +124,7 @@ fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
         .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(None) } else { Err(error) })
 }
 
-/// Like `canonicalize`, for a path whose end may not exist yet or may be a link to nothing.
+/// Like `canonicalize`, but the last components may not exist yet or may be a dangling symlink.
 fn real_path(path: &Path, links_followed: usize) -> io::Result<PathBuf> {
     if let Some(real) = unless_missing(path.canonicalize())? {
         return Ok(real);
@@ -140,8 +140,8 @@ fn real_path(path: &Path, links_followed: usize) -> io::Result<PathBuf> {
     }
 }
 
-/// Opens a folder, creating what is missing. It follows no link: the policy was checked on a path that had
-/// none, and a command may have made one since.
+/// Opens a folder, creating missing parents. Symlinks are not followed: the policy was checked on the resolved
+/// path, and a command may have added one since.
 fn open_folder(path: &Path) -> io::Result<OwnedFd> {
     #[cfg(target_os = "linux")]
     const ACCESS: OFlags = OFlags::PATH;
@@ -161,7 +161,7 @@ fn open_folder(path: &Path) -> io::Result<OwnedFd> {
     Ok(folder)
 }
 
-/// Writes beside the file and renames over it. Gives `None` if the file was not as expected.
+/// Writes a temporary file and renames it over `path`. Returns the new version, or `None` if `expect` does not hold.
 fn replace(
     path: &Path,
     bytes: &[u8],
@@ -175,7 +175,7 @@ fn replace(
     let mut file = File::from(openat(&folder, &draft, flags, Mode::from_raw_mode(0o666))?);
     let mut finish = |name: &OsStr| {
         if let Some(old) = unless_missing(path.symlink_metadata())? {
-            // Only root may give a file away, and anyone else's edit is right to own it.
+            // Only root may change the owner. For anyone else this fails, and the file becomes theirs.
             let _ = fchown(&file, Some(old.uid()), Some(old.gid()));
             file.set_permissions(old.permissions())?;
         }

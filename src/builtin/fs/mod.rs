@@ -58,7 +58,7 @@ impl Feature for FileTools {
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
         let scope = at.scope;
         if self.read {
-            let limits = read::Limits {
+            let limits = read::ReadLimits {
                 lines: self.read_limit.map_or(2000, NonZeroUsize::get),
                 line_chars: self.read_max_line_length.map_or(2000, NonZeroUsize::get),
                 bytes: self.read_max_bytes.map_or(51_200, NonZeroUsize::get),

@@ -1,4 +1,4 @@
-//! Reading comes before changing: each agent may change only the version of a file that it has seen.
+//! The read-before-write rule: an agent may change only the version of a file that it last saw.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -38,14 +38,14 @@ pub(crate) fn remember(agent: &Agent, path: PathBuf, version: Option<String>) {
     };
 }
 
-/// What `agent` may take to be at `path`. `None` if it need not have looked.
+/// What `agent` last saw at `path`, as a write precondition. `None` if the read-before-write rule is off.
 pub(crate) fn expectation(agent: &Agent, path: &Path) -> Option<Expect> {
     agent.scope.nearest::<ObservationPolicy>()?;
     let version = agent.scope.state::<Seen>().0.lock().get(path).cloned();
     Some(version.map_or(Expect::Nothing, |version| Expect::Version { version }))
 }
 
-/// A tool has seen a file, or that there is none.
+/// Hook: a tool has seen a version of a file, or found it missing.
 pub(crate) struct Observed {
     pub call: Arc<Call>,
     pub target: Target,
@@ -67,7 +67,7 @@ pub(crate) enum Purpose {
     Edit,
 }
 
-/// A tool is about to change a file. The outcome is what must be there.
+/// Hook: a tool is about to change a file. The outcome is the precondition for the write.
 pub(crate) struct Intent {
     pub call: Arc<Call>,
     pub target: Target,
@@ -84,11 +84,11 @@ impl Hook for Intent {
 
 pub(super) async fn note(call: &Arc<Call>, target: &Target, version: Option<String>) {
     let mut observed = Observed { call: call.clone(), target: target.clone(), version };
-    // The work is done by now, and a note that is lost only costs another read.
+    // Ignore a failure: the operation has already succeeded, and at worst the agent must read the file again.
     let _ = call.agent.run_hook(&mut observed).await;
 }
 
-/// The regular file that `call` is about to read.
+/// Stats the regular file that `call` is about to read. A missing file is recorded as such, and is an error.
 pub(super) async fn find(fs: &Arc<dyn Fs>, call: &Arc<Call>, target: &Target) -> Result<Info, ToolError> {
     let info = fs.stat_file(target).await?;
     if info.is_none() {
@@ -97,7 +97,8 @@ pub(super) async fn find(fs: &Arc<dyn Fs>, call: &Arc<Call>, target: &Target) ->
     info.ok_or_else(|| target.not_found())
 }
 
-/// Refuses to change a file that is not as the agent last saw it. A missing file is nobody's work.
+/// Refuses to change a file that differs from what the agent last saw. Creating a file needs no earlier read,
+/// since there is nothing to overwrite.
 pub(super) async fn check(mut intent: Intent, found: Option<&Info>) -> Result<(), ToolError> {
     let expect = intent.call.agent.clone().run_hook(&mut intent).await?;
     found.map_or(Ok(()), |found| intent.target.check(expect.as_ref(), Some(found)))

@@ -14,11 +14,11 @@ use super::{Fs, observed};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::builtin::need;
 
-/// A larger file is not read to its end only to say how many lines it has.
+/// Above this size, a file is not read to its end just to count its lines.
 const COUNTED_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Copy)]
-pub(super) struct Limits {
+pub(super) struct ReadLimits {
     pub lines: usize,
     pub line_chars: usize,
     pub bytes: usize,
@@ -26,7 +26,7 @@ pub(super) struct Limits {
 
 pub(super) struct Read {
     pub scope: Scope,
-    pub limits: Limits,
+    pub limits: ReadLimits,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,7 +52,7 @@ impl Native for Read {
         let info = observed::find(&fs, call, &target).await?;
         let reader = fs.open(&target, &agent.read_policy()).await?;
         let first = args.offset.map_or(1, NonZeroUsize::get);
-        let limits = Limits {
+        let limits = ReadLimits {
             lines: args.limit.map_or(usize::MAX, NonZeroUsize::get).min(self.limits.lines),
             ..self.limits
         };
@@ -93,7 +93,7 @@ impl Page {
     fn read(
         mut reader: impl BufRead,
         first: usize,
-        limits: Limits,
+        limits: ReadLimits,
         count_all: bool,
     ) -> io::Result<Option<Self>> {
         let start = reader.fill_buf()?;

@@ -10,14 +10,14 @@ use super::splice;
 use crate::agent::{Service, ToolError};
 use crate::sandbox::Policy;
 
-/// The largest file that is loaded whole, as an edit must.
+/// The largest file that may be loaded into memory, which an edit requires.
 pub(crate) const MAX_WHOLE_BYTES: u64 = 64 << 20;
 
 /// A path with its links resolved.
 #[derive(Clone, Debug)]
 pub(crate) struct Target {
     pub real: PathBuf,
-    /// How results name it: relative to the workspace when inside it, so they read the same anywhere.
+    /// The path shown in tool results: relative if inside the workspace, so that results are the same in any checkout.
     pub shown: String,
 }
 
@@ -39,7 +39,7 @@ pub(crate) enum FileKind {
     Other,
 }
 
-/// What must be at a path for a write to go ahead.
+/// The precondition of a write: the file is absent, or is at a given version.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind")]
 pub(crate) enum Expect {
@@ -58,7 +58,7 @@ pub(crate) trait Fs: Send + Sync {
     /// Reading from the result may block.
     async fn open(&self, target: &Target, policy: &Policy) -> Result<Box<dyn Read + Send>, ToolError>;
 
-    /// Replaces the file in one step, and gives its new version.
+    /// Replaces the file atomically, and returns its new version.
     async fn write(
         &self,
         target: &Target,
@@ -96,14 +96,14 @@ impl dyn Fs {
 }
 
 impl Target {
-    /// How results name `path`.
+    /// `path` as tool results show it.
     pub(crate) fn name(path: &Path, cwd: &Path) -> String {
         let name = path.strip_prefix(cwd).unwrap_or(path).to_string_lossy();
         if name.is_empty() { ".".to_owned() } else { name.into_owned() }
     }
 
     pub(crate) fn check_readable(&self, policy: &Policy) -> Result<(), ToolError> {
-        // The tools run inside qdsh, whose own environment holds the keys.
+        // Tools run in the qdsh process, so `/proc/*/environ` would expose its API keys.
         let is_environment = self.real.starts_with("/proc") && self.real.ends_with("environ");
         if policy.is_secret(&self.real) || is_environment {
             return Err(self.error("FS_SANDBOX_DENIED", "it holds keys, which tools may not read"));
@@ -111,7 +111,7 @@ impl Target {
         Ok(())
     }
 
-    /// Fails unless what was `found` here is what a change expects.
+    /// Fails unless the file that was `found` meets the precondition `expect`.
     pub(super) fn check(&self, expect: Option<&Expect>, found: Option<&Info>) -> Result<(), ToolError> {
         match (expect, found) {
             (None, _) | (Some(Expect::Nothing), None) => Ok(()),
@@ -123,7 +123,7 @@ impl Target {
         }
     }
 
-    /// `file`, which is this target's content, with `new` for `old`.
+    /// Replaces `old` with `new` in `file`, this target's content. Fails on no match, or on several without `all`.
     pub(super) fn replaced(
         &self,
         file: &[u8],
@@ -178,7 +178,7 @@ impl Target {
         self.error(code, error)
     }
 
-    /// Runs file work off the loop's thread.
+    /// Runs blocking file I/O on the blocking thread pool.
     pub(crate) async fn blocking<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> io::Result<T> + Send + 'static,

@@ -21,9 +21,9 @@ pub(super) fn rewrite(file: &[u8], content: &str) -> Vec<u8> {
     [mark, content.as_bytes()].concat()
 }
 
-/// Replaces every `old`, taking either line end for the other. Gives the result and the number of matches.
+/// Replaces every `old`, treating LF and CRLF as equal. Returns the result and the number of matches.
 pub(super) fn replace(file: &[u8], old: &str, new: &str) -> (Vec<u8>, usize) {
-    // The file with LF for CRLF, and where in that each dropped CR was.
+    // `plain` is the file with CRLF turned into LF, and `dropped` holds the offset in it of each removed CR.
     let (mut plain, mut dropped, mut copied) = (Vec::with_capacity(file.len()), Vec::new(), 0);
     for at in memmem::find_iter(file, b"\r\n") {
         plain.extend_from_slice(&file[copied..at]);
@@ -45,8 +45,8 @@ pub(super) fn replace(file: &[u8], old: &str, new: &str) -> (Vec<u8>, usize) {
     (result, matches)
 }
 
-/// Why putting `new` for `old` would spoil `file`, if it is in another encoding such as Latin-1 or GBK.
-pub(super) fn clash(file: &[u8], old: &str, new: &str) -> Option<&'static str> {
+/// Why replacing `old` with `new` would corrupt `file`, if it is not UTF-8 (Latin-1 or GBK, for example).
+pub(super) fn encoding_conflict(file: &[u8], old: &str, new: &str) -> Option<&'static str> {
     // In GBK, Big5 and Shift JIS these are also the second bytes of other characters.
     let may_be_half = |at: usize| at > 0 && !file[at - 1].is_ascii() && matches!(file[at], b'@'..=b'~');
     if str::from_utf8(file).is_ok() {

@@ -6,7 +6,7 @@ use super::{Expect, Fs, Target, splice};
 use crate::agent::ToolError;
 use crate::sandbox::Policy;
 
-/// A larger file is written without a look at what it replaces.
+/// When a larger file is overwritten, its old content is not read for `Changed::before`.
 const MAX_BEFORE_BYTES: u64 = 10 << 20;
 
 #[derive(Deserialize)]
@@ -80,7 +80,7 @@ impl dyn Fs {
             let edited = target.replaced(&bytes, &old_string, &new_string, replace_all)?;
             let after = with_lf(decode(target, &edited)?);
             match self.write(target, edited, Some(read), policy).await {
-                // Another change got in between. The next round fails if a version was asked for.
+                // The file changed concurrently, so retry. The retry fails if the caller expected a specific version.
                 Err(error) if error.code == "FS_STALE_VERSION" => {}
                 written => {
                     return Ok(Changed {

@@ -1,4 +1,4 @@
-//! A goal keeps an agent working, a turn for each round, until it is complete, blocked or out of rounds.
+//! A goal keeps an agent working, one turn per round, until it is complete, blocked or out of rounds.
 
 mod command;
 mod rounds;

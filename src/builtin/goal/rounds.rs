@@ -1,4 +1,4 @@
-//! Starts the next round of an armed goal whenever the agent has nothing else to do.
+//! Starts the next round of a goal whenever the agent is idle, if the goal is armed (set to continue automatically).
 
 use std::sync::Arc;
 
@@ -31,12 +31,12 @@ impl Feature for RoundDriver {
     }
 }
 
-/// A round that the loop has taken, and that is not yet in the history.
+/// True while the agent loop has dequeued a round's message but not yet added it to the history.
 #[derive(Default)]
-struct Unrecorded(Mutex<bool>);
+struct RoundPending(Mutex<bool>);
 
 fn follow(agent: &Arc<Agent>, notice: &Notice<'_>) -> Result<(), Failure> {
-    let unrecorded = |now| std::mem::replace(&mut *agent.scope.state::<Unrecorded>().0.lock(), now);
+    let unrecorded = |now| std::mem::replace(&mut *agent.scope.state::<RoundPending>().0.lock(), now);
     match notice {
         _ if agent.is_child() => {}
         Notice::Claimed { message, .. } if round_of(message).is_some() => _ = unrecorded(true),
@@ -58,7 +58,7 @@ fn after_turn(agent: &Arc<Agent>, end: &TurnEnd, round_was_dropped: bool) -> Res
     }
     let change = match end {
         TurnEnd::Aborted => Change::Pause,
-        // It was never counted, so the limit would not stop it from being queued for ever.
+        // A dropped round does not count towards the limit, so block the goal or it would be requeued forever.
         TurnEnd::Completed | TurnEnd::Blocked if round_was_dropped => {
             Change::block("prompt-rejected", "A plugin refused the round.")
         }

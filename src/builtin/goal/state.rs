@@ -82,7 +82,7 @@ pub(crate) struct Progress {
     pub goal: Goal,
     pub rounds_started: u32,
     pub created_at: u64,
-    /// Whether rounds start by themselves. It is not stored: opening a session never sets work going.
+    /// Whether rounds start automatically. Not stored, so that reopening a session never starts work.
     #[serde(skip)]
     pub armed: bool,
 }
@@ -171,7 +171,7 @@ impl Goals {
 }
 
 impl Progress {
-    /// Gives the name of the operation.
+    /// Applies `change`, and returns the operation's name for the log.
     fn apply(&mut self, change: Change) -> Result<&'static str, Failure> {
         let goal = &mut self.goal;
         let refused = |message| Err(Failure::new("GOAL_INVALID_TRANSITION", message));
@@ -204,7 +204,7 @@ impl Progress {
     }
 }
 
-/// The number of the round that a message opens.
+/// The round number, if `message` starts a goal round.
 pub(super) fn round_of(message: &Message) -> Option<u32> {
     let round = message.source.details.get("round").filter(|_| message.source.kind == ROUND_SOURCE)?;
     round.as_u64()?.try_into().ok()
@@ -221,7 +221,7 @@ fn commit(agent: &Arc<Agent>, operation: &str, progress: Progress) -> Progress {
     progress
 }
 
-/// A round that still waits was written for the goal as it was.
+/// Removes any queued round, since its message describes the goal before this change.
 fn withdraw_round(agent: &Arc<Agent>) {
     for message in agent.waiting(Queue::NextTurn).iter().filter(|message| round_of(message).is_some()) {
         agent.withdraw(&message.id);

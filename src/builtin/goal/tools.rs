@@ -1,4 +1,4 @@
-//! `create_goal`, `get_goal` and `update_goal`, and on whose authority the model may call them.
+//! `create_goal`, `get_goal` and `update_goal`, and the rules for when the model may call them.
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -42,7 +42,7 @@ fn can_have_goal(agent: &Agent) -> bool {
     !agent.is_child() && agent.scope.service::<Goals>().is_some()
 }
 
-/// Whether the turn under way holds such a message.
+/// Whether the current turn contains a message that satisfies `wanted`.
 fn turn_has(agent: &Agent, wanted: impl Fn(&Message) -> bool) -> bool {
     let found = agent.session.latest(|body| match body {
         Body::User(message) if wanted(message) => Some(true),
@@ -62,7 +62,7 @@ fn require_user(agent: &Agent) -> Result<(), ToolError> {
     ))
 }
 
-/// Whether the turn is a round of the goal as it is now, not as it was before an edit.
+/// Whether the current turn is a round of the goal's current revision.
 fn in_round_of(agent: &Agent, goal: &Goal) -> bool {
     turn_has(agent, |message| {
         let detail = |key| message.source.details.get(key);

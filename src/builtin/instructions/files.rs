@@ -1,4 +1,4 @@
-//! Finds and reads instruction files, broadest first.
+//! Finds and reads instruction files, outermost folder first.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use sha1::{Digest, Sha1};
 use crate::builtin::project;
 use crate::config::Environment;
 
-/// The user's file goes by this name wherever it is, so that the text is the same on every machine.
+/// The name shown for the user's global file, whatever its real path, so that the prompt is the same on every machine.
 pub(super) const USER_FILE: &str = "$DSH_HOME/AGENTS.md";
 
 pub(super) struct File {

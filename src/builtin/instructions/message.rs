@@ -1,4 +1,4 @@
-//! The messages that carry instruction files. Their sources say which version of each file they hold.
+//! The messages that carry instruction files. Each message's `source` records the digests of its files.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -56,7 +56,7 @@ struct Section {
     text: String,
 }
 
-/// What takes a model from `seen` to `files`, if they differ.
+/// A message that lists the differences between `seen` and `files`, if there are any.
 pub(super) fn changes(
     seen: &Seen,
     files: &[File],
@@ -99,12 +99,13 @@ pub(super) fn changes(
     Some(Message::context(source, text?))
 }
 
-/// Keeps a file from closing the frame around it.
+/// Stops a file's text from closing the `<system-reminder>` tag around it.
 fn escape(text: &str) -> String {
     text.replace("</system-reminder", "<\\/system-reminder")
 }
 
-/// Drops the broadest sections, then cuts the last. Gives the text, if any fits, and whether it is whole.
+/// Fits `sections` into `budget` by dropping the outermost files first, then truncating the last one. Returns
+/// the text, if any fits, and whether it is complete.
 fn fit(sections: &[Section], budget: usize) -> (Option<String>, bool) {
     let frame = |notice: &str, body: &str| format!("{OPENING}{notice}{body}{CLOSING}");
     let notice = |omitted: &[Section], truncated: Option<&Section>| {

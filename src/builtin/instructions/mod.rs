@@ -1,4 +1,4 @@
-//! Instruction files: the model is told how `AGENTS.md` and its kin differ from what it still sees.
+//! Instruction files such as `AGENTS.md`: sends the model those that are missing from its history or have changed.
 
 mod files;
 mod message;
@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::project::{self, Scans, off_thread};
+use super::project::{self, ScanCache, off_thread};
 use super::{Feature, Mount};
 use crate::agent::{Agent, Listener, Next, Notice, Order, PreStep};
 use crate::llm::{Failure, Message};
@@ -58,45 +58,45 @@ impl Feature for AgentInstructions {
             names,
             env,
         });
-        at.scope.observe(note_touch);
-        at.scope.listen(Order::Last, Briefing { finder, budget, baselines: Scans::new() });
+        at.scope.observe(record_touched_folder);
+        at.scope.listen(Order::Last, InstructionLoader { finder, budget, baselines: ScanCache::new() });
         Ok(())
     }
 }
 
-/// Where one agent has been.
+/// One agent's record of which folders to look in for instruction files.
 #[derive(Default)]
-struct Trail {
+struct VisitedFolders {
     /// Folders of the files that it used since the last step.
     touched: BTreeSet<PathBuf>,
     /// Folders whose instructions it was given, relative to the project's root.
-    briefed: BTreeSet<PathBuf>,
+    loaded: BTreeSet<PathBuf>,
     /// How many files it saw at the last step. Fewer now means that the history was compacted.
     seen: usize,
 }
 
-fn note_touch(agent: &Arc<Agent>, notice: &Notice<'_>) {
+fn record_touched_folder(agent: &Arc<Agent>, notice: &Notice<'_>) {
     if let Notice::ToolResult(call, result) = notice
         && result.error.is_none()
         && matches!(call.name.as_str(), "read" | "write" | "edit")
         && let Some(path) = call.arguments["file_path"].as_str()
         && let Some(folder) = agent.directory().join(path).parent()
-        // A child has had the files of its own folder, and hundreds of children need not each look again.
+        // Skip a child's reads in its own cwd: it has those instructions, and hundreds of children would each rescan.
         && !(agent.is_child() && call.name == "read" && folder == agent.cwd)
     {
-        agent.scope.state::<Mutex<Trail>>().lock().touched.insert(folder.to_owned());
+        agent.scope.state::<Mutex<VisitedFolders>>().lock().touched.insert(folder.to_owned());
     }
 }
 
-struct Briefing {
+struct InstructionLoader {
     finder: Arc<Finder>,
     budget: usize,
     /// The first message for each working directory.
-    baselines: Scans<PathBuf, Option<(Arc<Message>, Seen)>>,
+    baselines: ScanCache<PathBuf, Option<(Arc<Message>, Seen)>>,
 }
 
 #[async_trait]
-impl Listener<PreStep> for Briefing {
+impl Listener<PreStep> for InstructionLoader {
     async fn handle(
         &self,
         agent: &Arc<Agent>,
@@ -106,51 +106,51 @@ impl Listener<PreStep> for Briefing {
         let Some(mut messages) = next.run(hook).await? else { return Ok(None) };
         let opens_turn = hook.step.step == 1;
         if !opens_turn || !messages.is_empty() {
-            let news = self.news(agent, opens_turn && !agent.is_child()).await;
-            messages.extend(news);
+            let updates = self.updates(agent, opens_turn && !agent.is_child()).await;
+            messages.extend(updates);
         }
         Ok(Some(messages))
     }
 }
 
-impl Briefing {
-    async fn news(&self, agent: &Agent, refresh: bool) -> Vec<Arc<Message>> {
+impl InstructionLoader {
+    async fn updates(&self, agent: &Agent, refresh: bool) -> Vec<Arc<Message>> {
         if refresh {
             self.baselines.forget(&agent.cwd);
         }
         let baseline = self.baselines.get(agent.cwd.clone(), self.baseline(&agent.cwd)).await;
         let mut seen = Seen::default();
         agent.session.context_from(message::KIND).iter().for_each(|message| seen.note(message));
-        let trail = agent.scope.state::<Mutex<Trail>>();
-        let (touched, mut briefed, seen_before) = {
-            let mut trail = trail.lock();
-            (take(&mut trail.touched), trail.briefed.clone(), trail.seen)
+        let visited = agent.scope.state::<Mutex<VisitedFolders>>();
+        let (touched, mut loaded, seen_before) = {
+            let mut visited = visited.lock();
+            (take(&mut visited.touched), visited.loaded.clone(), visited.seen)
         };
         let may_differ = !touched.is_empty() || seen.len() != seen_before || (refresh && seen.len() > 0);
 
-        let mut news = Vec::new();
+        let mut updates = Vec::new();
         if let Some((message, files)) = &*baseline
             && !seen.overlaps(files)
         {
             seen.note(message);
-            news.push(message.clone());
+            updates.push(message.clone());
         }
         if may_differ {
-            briefed.extend(seen.folders());
+            loaded.extend(seen.folders());
             let (finder, cwd) = (self.finder.clone(), agent.cwd.clone());
-            let files = off_thread(move || finder.find(&cwd, briefed, &touched)).await;
+            let files = off_thread(move || finder.find(&cwd, loaded, &touched)).await;
             if let Some(message) = message::changes(&seen, &files, self.budget, &self.finder.env.warnings) {
                 seen.note(&message);
-                news.push(message);
+                updates.push(message);
             }
             if baseline.as_ref().as_ref().is_some_and(|(_, files)| !seen.includes(files)) {
                 self.baselines.forget(&agent.cwd);
             }
         }
-        let mut trail = trail.lock();
-        trail.briefed.extend(seen.folders());
-        trail.seen = seen.len();
-        news
+        let mut visited = visited.lock();
+        visited.loaded.extend(seen.folders());
+        visited.seen = seen.len();
+        updates
     }
 
     async fn baseline(&self, cwd: &Path) -> Option<(Arc<Message>, Seen)> {

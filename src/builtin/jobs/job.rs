@@ -1,4 +1,4 @@
-//! One job: what it is, how it stands, and what it has said.
+//! One background job: its description, status and output.
 
 use std::fmt;
 
@@ -13,10 +13,10 @@ use crate::session::now_ms;
 const MAX_LABEL_CHARS: usize = 200;
 
 pub(crate) struct NewJob {
-    /// The start of its id: `bash`, `workflow`, `subagent`.
+    /// The prefix of the job's id: `bash`, `workflow` or `subagent`.
     pub kind: String,
     pub label: String,
-    /// Whether the agent is unfinished without it. A server is not, as it never ends.
+    /// Whether the agent counts as unfinished until the job ends. False for work that may never end, such as a server.
     pub awaited: bool,
     /// Gives the output since the last call, for work that streams.
     pub stream: Option<Box<dyn Fn() -> String + Send + Sync>>,
@@ -49,18 +49,18 @@ impl Serialize for Status {
     }
 }
 
-/// How the work came out. A job that was told to stop counts as killed, whatever this says.
+/// A job's outcome. A job that was told to stop counts as killed, whatever this says.
 #[derive(Default)]
-pub(crate) struct Ending {
+pub(crate) struct JobOutcome {
     pub failed: bool,
     /// A few words for the status line, such as the exit code.
     pub detail: Option<String>,
-    /// What every read gives from now on, after the rest of the stream.
+    /// The final result. Every later read returns it, after any remaining streamed output.
     pub result: String,
 }
 
-/// Work that could have been a foreground call ends with what that call would have given.
-impl From<Result<Output, ToolError>> for Ending {
+/// Converts the result of a tool call that ran as a job.
+impl From<Result<Output, ToolError>> for JobOutcome {
     fn from(outcome: Result<Output, ToolError>) -> Self {
         match outcome {
             Ok(output) => Self { result: text_of(&output.content), ..Self::default() },
@@ -96,7 +96,7 @@ pub(crate) struct Job {
     stream: Option<Box<dyn Fn() -> String + Send + Sync>>,
     pub(super) stop: CancellationToken,
     ended: CancellationToken,
-    /// The id of the message that tells of its end.
+    /// The id of the queued message that announces the job's end.
     pub(super) notice: Mutex<Option<String>>,
 }
 
@@ -121,9 +121,9 @@ impl Job {
         self.state.lock().0.clone()
     }
 
-    /// How it stands, and the output that has not been read.
+    /// The job's status and its unread output.
     pub(crate) fn read(&self) -> (Snapshot, String) {
-        // The status comes first, so that nothing is left unread behind one that says it has ended.
+        // Read the status before the stream, so that a finished status always comes with all of the output.
         let (snapshot, result) = self.state.lock().clone();
         (snapshot, self.stream.as_ref().map(|stream| stream()).unwrap_or_default() + &result)
     }
@@ -148,7 +148,7 @@ impl Job {
         self.ended.cancelled().await;
     }
 
-    pub(super) fn end(&self, ending: Ending) {
+    pub(super) fn end(&self, ending: JobOutcome) {
         let (snapshot, result) = &mut *self.state.lock();
         if snapshot.status == Status::Stopping {
             snapshot.status = Status::Killed;
@@ -161,7 +161,7 @@ impl Job {
         self.ended.cancel();
     }
 
-    /// The result of the call that started it.
+    /// The tool result for the call that started the job.
     pub(crate) fn started(&self) -> Output {
         let value = serde_json::json!({ "kind": "background", "jobId": self.id });
         Output { value: Some(value), ..format!("started background job {}", self.id).into() }

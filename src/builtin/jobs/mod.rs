@@ -1,11 +1,11 @@
-//! Work that goes on while its agent does something else: the service, its notices, and the tools over it.
+//! Background jobs: the service, completion notices, and the job tools.
 
 mod job;
 mod notice;
 mod service;
 mod tools;
 
-pub(crate) use job::{Ending, Job, NewJob};
+pub(crate) use job::{Job, JobOutcome, NewJob};
 pub(crate) use notice::withdraw as withdraw_notice;
 pub(crate) use service::Jobs;
 pub(super) use service::LocalJobs;

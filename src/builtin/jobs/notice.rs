@@ -7,11 +7,11 @@ use super::Job;
 use crate::agent::{Agent, Notice, Queue, Scope, Status};
 use crate::llm::{Message, Source};
 
-/// Present where the job tools are. Without them, nobody could read or stop a job.
+/// How completion notices are delivered. The job tools add it to the scope, and no job can start without it.
 #[derive(Clone, Copy)]
 pub(super) struct Delivery {
-    /// How many turns notices may start before the user speaks again.
-    pub most_wakes: Option<u32>,
+    /// How many turns completion notices may start between two user messages.
+    pub max_wakes: Option<u32>,
 }
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ struct Wakes(AtomicU32);
 impl Delivery {
     pub(super) fn install(self, scope: &Scope) {
         scope.add(self);
-        if self.most_wakes.is_some_and(|most| most > 0) {
+        if self.max_wakes.is_some_and(|most| most > 0) {
             scope.observe(|agent, notice| {
                 if matches!(notice, Notice::Claimed { message, .. } if message.source.is_user()) {
                     agent.scope.state::<Wakes>().0.store(0, Ordering::Relaxed);
@@ -40,7 +40,7 @@ impl Delivery {
             format!("background job {id} ({kind}: {label}) has ended {status}. job_output has the rest.");
         let message = Message::context(source, text);
         *job.notice.lock() = Some(message.id.clone());
-        let wake = self.most_wakes.is_none_or(|most| {
+        let wake = self.max_wakes.is_none_or(|most| {
             let opens_turn = u32::from(agent.status() == Status::Idle);
             agent.scope.state::<Wakes>().0.fetch_add(opens_turn, Ordering::Relaxed) < most
         });
@@ -48,7 +48,7 @@ impl Delivery {
     }
 }
 
-/// Takes back a notice that still waits, once the agent has seen the end for itself.
+/// Removes a job's queued completion notice, once the agent has learned of the end through a tool.
 pub(crate) fn withdraw(agent: &Arc<Agent>, job: &Job) {
     let waiting = job.notice.lock().take();
     if let Some(id) = waiting {

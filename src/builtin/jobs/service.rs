@@ -9,7 +9,7 @@ use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
 use super::notice::Delivery;
-use super::{Ending, Job, NewJob};
+use super::{Job, JobOutcome, NewJob};
 use crate::agent::{Agent, Service, ToolError};
 use crate::builtin::{Feature, Mount, need};
 
@@ -29,7 +29,7 @@ impl Feature for LocalJobs {
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
         at.scope.provide(Arc::new(Jobs {
-            most_running: self.max_concurrent_jobs_per_owner.map_or(10, NonZeroUsize::get),
+            max_running: self.max_concurrent_jobs_per_owner.map_or(10, NonZeroUsize::get),
             retain_bytes: self.retain_bytes.map(NonZeroUsize::get),
         }));
         Ok(())
@@ -37,7 +37,7 @@ impl Feature for LocalJobs {
 }
 
 pub(crate) struct Jobs {
-    most_running: usize,
+    max_running: usize,
     pub retain_bytes: Option<usize>,
 }
 
@@ -58,21 +58,21 @@ impl Drop for Table {
 }
 
 impl Jobs {
-    /// The service, if `agent` could start a job now. Ask before making what a refusal would leave behind.
-    pub(crate) fn open_to(agent: &Agent) -> Result<Arc<Self>, ToolError> {
+    /// Returns the service if `agent` may start a job now. Call it before creating anything that would need cleanup.
+    pub(crate) fn available_to(agent: &Agent) -> Result<Arc<Self>, ToolError> {
         let jobs = need::<Self>(&agent.scope)?;
         jobs.admit(agent)?;
         Ok(jobs)
     }
 
-    /// The service, if a call `asked` for `run_in_background`, which its tool's row may not have `enabled`.
-    pub(crate) fn if_asked(
+    /// Returns the service if the call `asked` for `run_in_background`. Fails if the tool's row has not `enabled` it.
+    pub(crate) fn for_background_call(
         agent: &Agent,
         asked: Option<bool>,
         enabled: bool,
     ) -> Result<Option<Arc<Self>>, ToolError> {
         match asked {
-            Some(true) if enabled => Self::open_to(agent).map(Some),
+            Some(true) if enabled => Self::available_to(agent).map(Some),
             Some(true) => Err(ToolError::invalid("run_in_background is turned off for this tool")),
             _ => Ok(None),
         }
@@ -83,8 +83,8 @@ impl Jobs {
         let delivery = agent.scope.nearest().filter(|_| can_read).ok_or_else(|| {
             ToolError::new("NO_JOBS", "this agent has no job tools, so run it in the foreground")
         })?;
-        if Self::list(agent).iter().filter(|job| !job.has_ended()).count() >= self.most_running {
-            let most = self.most_running;
+        if Self::list(agent).iter().filter(|job| !job.has_ended()).count() >= self.max_running {
+            let most = self.max_running;
             let advice = format!("the limit of {most} running jobs is reached; wait for one, or job_kill it");
             return Err(ToolError::new("JOB_LIMIT", advice));
         }
@@ -92,14 +92,14 @@ impl Jobs {
     }
 
     /// Runs `work` in the background. It must end soon after its token is cancelled.
-    pub(crate) fn start<F: Future<Output = Ending> + Send + 'static>(
+    pub(crate) fn start<F: Future<Output = JobOutcome> + Send + 'static>(
         &self,
         agent: &Arc<Agent>,
         new: NewJob,
         work: impl FnOnce(CancellationToken) -> F,
     ) -> Result<Arc<Job>, ToolError> {
         let delivery = self.admit(agent)?;
-        let expected = new.awaited.then(|| agent.expect_news());
+        let expected = new.awaited.then(|| agent.expect_wakeup());
         let job = {
             let table = agent.scope.state::<Table>();
             let mut jobs = table.0.lock();

@@ -44,11 +44,11 @@ impl Feature for JobTools {
             usual_ms <= longest_ms,
             "waitTimeoutMs ({usual_ms}) must not exceed maxWaitTimeoutMs ({longest_ms})"
         );
-        let most_wakes = match self.completion_delivery {
+        let max_wakes = match self.completion_delivery {
             Some(CompletionDelivery::Quiet) => Some(0),
             Some(CompletionDelivery::Wakeup) | None => self.max_consecutive_wakes.map(NonZeroU32::get),
         };
-        Delivery { most_wakes }.install(at.scope);
+        Delivery { max_wakes }.install(at.scope);
         at.scope.add_tool("job_list", "List your background jobs.", List);
         at.scope.add_tool(
             "job_output",
@@ -60,8 +60,8 @@ impl Feature for JobTools {
     }
 }
 
-/// Few children ever start a job, so a child learns of these tools with its first.
-fn has_use_for_them(agent: &Agent) -> bool {
+/// To save tokens, a child is offered the job tools only after it starts a job, which few do.
+fn offers_job_tools(agent: &Agent) -> bool {
     !agent.is_child() || !Jobs::list(agent).is_empty()
 }
 
@@ -76,7 +76,7 @@ impl Native for List {
     const EFFECT: Effect = Effect::Reads;
 
     fn is_offered(&self, agent: &Agent) -> bool {
-        has_use_for_them(agent)
+        offers_job_tools(agent)
     }
 
     async fn run(&self, _: ListArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
@@ -109,7 +109,7 @@ impl Native for Read {
     const EFFECT: Effect = Effect::Reads;
 
     fn is_offered(&self, agent: &Agent) -> bool {
-        has_use_for_them(agent)
+        offers_job_tools(agent)
     }
 
     async fn run(&self, args: ReadArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
@@ -144,7 +144,7 @@ impl Native for Kill {
     const EFFECT: Effect = Effect::Records;
 
     fn is_offered(&self, agent: &Agent) -> bool {
-        has_use_for_them(agent)
+        offers_job_tools(agent)
     }
 
     async fn run(

@@ -37,7 +37,7 @@ pub(super) struct Changes {
     pub announced: Notify,
 }
 
-/// Our end of the protocol. It offers a server nothing: no roots, sampling or elicitation.
+/// The MCP client handler. It declares no capabilities: no roots, sampling or elicitation.
 pub(super) struct Client(Arc<Changes>);
 
 impl ClientHandler for Client {
@@ -53,7 +53,8 @@ impl ClientHandler for Client {
     }
 }
 
-/// It outlasts a failed handshake, so that the process can be asked why. Dropping it ends the process.
+/// Owns a stdio server's process, and kills it on drop. It outlives a failed handshake, so that the exit code
+/// and stderr can be reported.
 #[derive(Default)]
 pub(super) struct Link {
     process: Option<Process>,
@@ -68,7 +69,7 @@ struct Process {
 impl Link {
     pub(super) async fn open(&mut self, server: &Server) -> anyhow::Result<Connection> {
         let client = Client(server.changes.clone());
-        let greeted = match &server.options.endpoint {
+        let initialized = match &server.options.endpoint {
             Endpoint::Stdio { command, args, env: given, cwd } => {
                 let mut env = keyless_env(&server.env, &server.scope);
                 env.extend(given.iter().map(|(name, value)| (name.into(), value.into())));
@@ -79,7 +80,8 @@ impl Link {
                         .spawn()?;
                 let pipes = tree.stdout.take().zip(tree.stdin.take()).context("the process has no pipes")?;
                 let stderr = Arc::default();
-                let reading = keep_end(tree.stderr.take(), Arc::clone(&stderr), server.options.name.clone());
+                let reading =
+                    keep_stderr_tail(tree.stderr.take(), Arc::clone(&stderr), server.options.name.clone());
                 let reader = AbortOnDropHandle::new(tokio::spawn(reading));
                 self.process = Some(Process { tree, stderr, reader });
                 client.serve(pipes).await
@@ -92,14 +94,14 @@ impl Link {
                     .await
             }
         };
-        greeted.map_err(|error| match error {
+        initialized.map_err(|error| match error {
             ClientInitializeError::TransportError { error, .. } => anyhow!(root_cause(&error)),
             ClientInitializeError::ConnectionClosed(_) => anyhow!("it closed the connection"),
             other => anyhow!("{other}"),
         })
     }
 
-    /// Ends the process, and adds what it left behind to `cause`.
+    /// Ends the process, and appends its exit code and the tail of its stderr to `cause`.
     pub(super) async fn close(self, cause: String) -> String {
         let Some(Process { mut tree, stderr, reader }) = self.process else { return cause };
         tree.terminate();
@@ -117,8 +119,8 @@ impl Link {
     }
 }
 
-/// Reads all the time, since a full pipe would stall the server.
-async fn keep_end(stderr: Option<ChildStderr>, end: Arc<Mutex<VecDeque<u8>>>, server: String) {
+/// Keeps the tail of stderr. It reads continuously, since a full pipe would block the server.
+async fn keep_stderr_tail(stderr: Option<ChildStderr>, end: Arc<Mutex<VecDeque<u8>>>, server: String) {
     let Some(mut chunks) = stderr.map(ReaderStream::new) else { return };
     while let Some(Ok(chunk)) = chunks.next().await {
         tracing::debug!(?server, stderr = ?String::from_utf8_lossy(&chunk));
@@ -138,7 +140,7 @@ pub(super) fn describe(error: &ServiceError) -> String {
     }
 }
 
-/// The layers above it name Rust types and repeat the URL, which may hold a key.
+/// The innermost error. The outer ones name Rust types and repeat the URL, which may contain an API key.
 fn root_cause(failure: &DynamicTransportError) -> String {
     let mut error: &dyn Error = &*failure.error;
     if let Some(StreamableHttpError::<reqwest::Error>::Client(inner)) = failure.error.downcast_ref() {

@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-/// What every provider accepts.
+/// The longest tool name that every model provider accepts.
 const MAX_LENGTH: usize = 64;
 const HASH_BYTES: usize = 6;
 
@@ -10,7 +10,7 @@ pub(super) fn is_allowed(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '-'
 }
 
-/// It depends on nothing but its arguments, so no other server or tool can rename one.
+/// The name depends only on the arguments, so adding another server or tool never renames this one.
 pub(super) fn public_name(server: &str, tool: &str) -> String {
     let plain = format!("mcp__{server}__{tool}");
     // `a__b` with `c` would read the same as `a` with `b__c`.

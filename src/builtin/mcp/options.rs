@@ -1,4 +1,4 @@
-//! Where a server is, and how patient to be with it.
+//! An MCP server's connection settings: endpoint, timeouts and reconnect policy.
 
 use std::collections::{BTreeMap, HashMap};
 use std::num::{NonZeroU32, NonZeroU64};
@@ -18,7 +18,7 @@ pub(crate) struct Options {
     pub call_timeout: Duration,
     /// For the handshake and the tool list together.
     pub startup_timeout: Duration,
-    /// A first connection that fails is an error, not a warning.
+    /// Whether a failed first connection is an error rather than a warning.
     pub required: bool,
     pub max_instruction_bytes: usize,
     pub reconnect: Reconnect,
@@ -39,7 +39,7 @@ impl Options {
 }
 
 pub(crate) enum Endpoint {
-    /// `env` is added to an environment that holds no keys.
+    /// `env` is added to qdsh's environment, from which API keys have been removed.
     Stdio {
         command: String,
         args: Vec<String>,

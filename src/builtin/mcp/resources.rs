@@ -1,4 +1,4 @@
-//! Three tools over the resources of every server in reach. With no such server, they are not offered.
+//! Three tools for the resources of the MCP servers in scope. They are offered only if some server has resources.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -37,7 +37,7 @@ impl Feature for McpResources {
     }
 }
 
-/// A server hides one of the same name in an outer scope.
+/// The servers that have resources, by name. One in an inner scope shadows one in an outer scope.
 fn servers(agent: &Agent) -> BTreeMap<String, Arc<Server>> {
     agent.scope.all().into_iter().map(|HasResources(server)| (server.options.name.clone(), server)).collect()
 }

@@ -13,7 +13,7 @@ use super::options::Reconnect;
 use super::{Endpoint, Options, connect, names};
 use crate::builtin::{Feature, Mount};
 
-// One flat struct, since serde cannot tell on which line a fault inside a tagged enum lies.
+// One flat struct, since serde cannot report the line of an error inside a tagged enum.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct McpClient {

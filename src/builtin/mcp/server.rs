@@ -1,4 +1,4 @@
-//! A server as its scope knows it, whether or not it is connected just now.
+//! An MCP server's state and registered tools, which persist across reconnects.
 
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -19,7 +19,7 @@ use crate::builtin::providers;
 use crate::config::{Environment, Mask};
 use crate::llm::Http;
 
-/// Where a server's instructions stand in the system prompt.
+/// The position of a server's instructions in the system prompt.
 pub(super) const PROMPT_ORDER: f64 = 180.0;
 
 pub(super) struct Server {
@@ -35,7 +35,7 @@ pub(super) struct Server {
 
 #[derive(Clone)]
 pub(super) enum State {
-    /// An attempt is near, and calls wait for it.
+    /// A connection attempt is pending or in progress. Calls wait for it.
     Connecting,
     Up(Peer<RoleClient>),
     Down,
@@ -59,31 +59,31 @@ impl Server {
         })
     }
 
-    /// A sentence about it. Servers quote their keys when they fail, so those are hidden.
-    pub(super) fn says(&self, predicate: impl Display) -> String {
+    /// Formats a message about this server. API keys are masked, since servers may echo them in errors.
+    pub(super) fn message_about(&self, predicate: impl Display) -> String {
         Mask::new(&self.env).text(&format!("the MCP server `{}` {predicate}", self.options.name))
     }
 
     pub(super) fn warn(&self, predicate: impl Display) {
-        self.env.warnings.warn(self.says(predicate));
+        self.env.warnings.warn(self.message_about(predicate));
     }
 
-    /// Makes one request, and never a second, since the first may have had its effect.
-    /// When it times out or is dropped, rmcp tells the server that it is cancelled.
+    /// Sends a request without retrying, since a failed attempt may still have had side effects. On timeout or
+    /// drop, rmcp sends the server a cancellation.
     pub(super) async fn ask<T, F>(&self, request: impl FnOnce(Peer<RoleClient>) -> F) -> Result<T, ToolError>
     where
         F: Future<Output = Result<T, ServiceError>>,
     {
         let asking = async {
-            let absent = || ToolError::new("MCP_UNAVAILABLE", self.says("is not connected"));
+            let absent = || ToolError::new("MCP_UNAVAILABLE", self.message_about("is not connected"));
             let answer = request(self.peer().await.ok_or_else(absent)?).await;
             answer.map_err(|error| {
-                ToolError::new("MCP_ERROR", self.says(format_args!("failed: {}", describe(&error))))
+                ToolError::new("MCP_ERROR", self.message_about(format_args!("failed: {}", describe(&error))))
             })
         };
         let limit = self.options.call_timeout;
         timeout(limit, asking).await.map_err(|_| {
-            let message = self.says(format_args!("timed out after {} ms", limit.as_millis()));
+            let message = self.message_about(format_args!("timed out after {} ms", limit.as_millis()));
             ToolError::new("TOOL_TIMEOUT", message)
         })?
     }
@@ -100,14 +100,14 @@ impl Server {
         }
     }
 
-    /// Returns once every change that the server has announced is in the scope.
+    /// Reloads the tool list if the server has announced a change, and returns once the scope is up to date.
     pub(super) async fn refresh(self: &Arc<Self>) {
         let _alone = self.refreshing.lock().await;
         let State::Up(peer) = self.state.borrow().clone() else { return };
         if !self.changes.pending.swap(false, Ordering::Relaxed) {
             return;
         }
-        // If the call that got here first is cancelled, the supervisor takes over.
+        // If this refresh is cancelled, mark the change as pending again so that the supervisor finishes it.
         let unfinished = scopeguard::guard(&self.changes.pending, |flag| flag.store(true, Ordering::Relaxed));
         let published = timeout(self.options.startup_timeout, self.publish(&peer)).await;
         scopeguard::ScopeGuard::into_inner(unfinished);
@@ -116,7 +116,8 @@ impl Server {
         }
     }
 
-    /// Puts what the server offers now in place of what it offered before, or changes nothing.
+    /// Replaces the server's registered tools, resources and instructions with its current ones. On error,
+    /// nothing changes.
     pub(super) async fn publish(self: &Arc<Self>, peer: &Peer<RoleClient>) -> anyhow::Result<()> {
         let info = peer.peer_info().ok_or_else(|| anyhow!("it did not introduce itself"))?;
         let instructions = info.instructions.as_deref().unwrap_or_default().trim();
@@ -144,13 +145,13 @@ impl Server {
             published.push(self.scope.add(HasResources(self.clone())));
         }
         if !instructions.is_empty() {
-            published.extend(self.instruct(instructions));
+            published.extend(self.add_instructions(instructions));
         }
         Ok(())
     }
 
-    /// The text goes in as a variable's value, so that `{{braces}}` in it stay as they are.
-    fn instruct(&self, instructions: &str) -> [Registration; 2] {
+    /// Adds the instructions to the prompt through a variable, so that `{{braces}}` in them are not expanded.
+    fn add_instructions(&self, instructions: &str) -> [Registration; 2] {
         let server = &self.options.name;
         let name = format!("mcp_{}", hex::encode(server));
         let section = Section::new(&format!("mcp:{server}"), PROMPT_ORDER, &*format!("{{{{{name}}}}}"));

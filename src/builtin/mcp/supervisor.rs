@@ -12,7 +12,7 @@ use super::link::{Connection, Link};
 use super::server::{Server, State};
 use crate::agent::{Host, Scope};
 
-/// A server that announces changes without end must not keep qdsh busy.
+/// Rate-limits refreshes, in case a server announces changes continuously.
 const BETWEEN_REFRESHES: Duration = Duration::from_millis(100);
 
 /// A connection, or why there is none.
@@ -31,12 +31,12 @@ pub(crate) async fn connect(options: Options, scope: &Scope, host: &Host) -> any
     if let Err(cause) = &first {
         let problem = format!("cannot connect: {cause}");
         if server.options.required {
-            bail!(server.says(problem));
+            bail!(server.message_about(problem));
         }
         server.warn(problem);
     }
     scope.add(server.clone());
-    // Not one of the host's tasks: those are waited for, and this one has no end.
+    // Not spawned through the host, which waits for its tasks: this one may never finish.
     let task = AbortOnDropHandle::new(tokio::spawn(supervise(server.clone(), first)));
     scope.on_clear(move || {
         drop(task);
@@ -73,7 +73,7 @@ async fn supervise(server: Arc<Server>, mut latest: Attempt) {
             Ok((link, connection)) => {
                 let since = Instant::now();
                 serve(&server, connection).await;
-                // A server that crashes soon after every start still runs out of attempts.
+                // Reset the count only after a lasting connection, so that a crash loop runs out of attempts.
                 if since.elapsed() >= policy.longest_delay() {
                     spent = 0;
                 }
@@ -96,7 +96,7 @@ async fn supervise(server: Arc<Server>, mut latest: Attempt) {
     }
 }
 
-/// Follows the tool list until the connection ends.
+/// Keeps the tool list up to date until the connection ends.
 async fn serve(server: &Arc<Server>, connection: Connection) {
     let following = async {
         loop {

@@ -1,4 +1,4 @@
-//! One of a server's tools, as a tool of ours.
+//! Adapts an MCP server's tool to the `Tool` trait.
 
 use std::sync::Arc;
 
@@ -23,7 +23,7 @@ pub(super) struct McpTool {
 impl McpTool {
     pub(super) fn new(server: &Arc<Server>, listed: rmcp::model::Tool) -> Self {
         let mut parameters = Arc::unwrap_or_clone(listed.input_schema);
-        // One schema without these makes a strict provider refuse the whole request.
+        // Strict providers reject the whole request if any tool schema lacks these keys.
         parameters.entry("type").or_insert(json!("object"));
         parameters.entry("properties").or_insert(json!({}));
         let name = public_name(&server.options.name, &listed.name);
@@ -53,7 +53,7 @@ impl Tool for McpTool {
         };
         let request = CallToolRequestParams::new(self.name.clone()).with_arguments(arguments);
         let answer = self.server.ask(|peer| async move { peer.call_tool(request).await }).await?;
-        // A tool that this call brought in is offered at the very next step.
+        // Refresh now, so that any tool added by this call is offered at the next step.
         self.server.refresh().await;
         result::output(answer)
     }

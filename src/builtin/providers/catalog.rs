@@ -1,4 +1,4 @@
-//! The providers that need only a key. They take any model name, so no list goes stale.
+//! The built-in providers, which need only an API key. They accept any model name, so no model list can go stale.
 
 use crate::llm::Quirks;
 
@@ -7,7 +7,7 @@ pub(super) struct Entry {
     pub base_url: &'static str,
     pub key: &'static str,
     pub quirks: Quirks,
-    /// What is assumed of a model that the user has not sized.
+    /// The default for a model with no configured `contextWindow`.
     pub context_window: u64,
     pub takes_images: bool,
 }

@@ -20,7 +20,7 @@ pub(super) struct Compat {
     force_adaptive_thinking: Option<bool>,
     allow_empty_signature: Option<bool>,
     supports_long_cache_retention: Option<bool>,
-    // These permit what no request uses, so either value holds.
+    // Accepted with either value, since they allow features that qdsh's requests never use.
     #[serde(rename = "supportsStore")]
     _store: Option<bool>,
     #[serde(rename = "supportsDeveloperRole")]
@@ -65,7 +65,7 @@ impl Compat {
         let replays = self.requires_reasoning_content_on_assistant_messages;
         let switches: [(_, _, _, Flag); _] = [
             ("maxTokensField", true, completion_limit, |it| &mut it.completion_limit),
-            ("supportsReasoningEffort", true, self.supports_reasoning_effort, |it| &mut it.states_effort),
+            ("supportsReasoningEffort", true, self.supports_reasoning_effort, |it| &mut it.sends_effort),
             ("supportsUsageInStreaming", true, self.supports_usage_in_streaming, |it| &mut it.asks_usage),
             ("requiresReasoningContentOnAssistantMessages", true, replays, |it| &mut it.replays_reasoning),
             ("supportsTemperature", false, self.supports_temperature, |it| &mut it.temperature),

@@ -9,7 +9,7 @@ use super::profile::Api;
 use crate::agent::Host;
 use crate::llm::{ANTHROPIC_VERSION, transport};
 
-const PATIENCE: Duration = Duration::from_secs(15);
+const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_LIST_BYTES: usize = 16 << 20;
 
 #[derive(Deserialize)]
@@ -19,7 +19,7 @@ pub(crate) struct Server {
     #[serde(rename = "baseURL")]
     base_url: String,
     api_key_env: Option<String>,
-    /// One that is not stored yet.
+    /// An API key that has not been saved yet. It takes precedence over `api_key_env`.
     key: Option<String>,
 }
 
@@ -44,7 +44,7 @@ pub(crate) async fn discover(
             format!("{}/v1/models?limit=1000", base.strip_suffix("/v1").unwrap_or(base))
         }
     })?;
-    let get = super::http(host).client(&url)?.get(url).timeout(PATIENCE);
+    let get = super::http(host).client(&url)?.get(url).timeout(TIMEOUT);
     let get = match (key.or_else(|| host.env.credential(&api_key_env?)), api) {
         (None, _) => get,
         (Some(key), Api::OpenaiCompletions) => get.bearer_auth(key.trim()),

@@ -22,13 +22,13 @@ use crate::agent::Host;
 use crate::llm::{Http, Key};
 pub(crate) use discovery::{Server, discover};
 pub(super) use model::Modality;
-use profile::Profile;
+use profile::ProviderConfig;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub(super) struct Providers {
     /// Keyed by the name that goes before the slash in `--model`.
-    providers: BTreeMap<String, Profile>,
+    providers: BTreeMap<String, ProviderConfig>,
 }
 
 impl Feature for Providers {
@@ -55,7 +55,7 @@ pub(crate) fn http(host: &Host) -> Arc<Http> {
 
 /// The key in `variable`, looked up for each request and hidden from commands.
 pub(super) fn key(host: &Host, variable: &str) -> anyhow::Result<Key> {
-    // The value is not quoted: the usual mistake is to write the key itself.
+    // The error omits the value, since a common mistake is to put the key itself here.
     ensure!(
         !variable.is_empty() && variable.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'),
         "apiKeyEnv takes the name of a variable, such as MY_API_KEY, and not the key"

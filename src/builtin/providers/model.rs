@@ -1,4 +1,4 @@
-//! What a user says of one model.
+//! The user's config for one model.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
@@ -52,7 +52,7 @@ impl ModelEntry {
         if !self.input.is_empty() {
             info.takes_images = self.input.contains(&Modality::Image);
         }
-        model.states_limit |= self.max_tokens.is_some();
+        model.sends_max_tokens |= self.max_tokens.is_some();
         match self.reasoning_efforts {
             None => {}
             Some(Efforts::Any(false)) => {

@@ -1,4 +1,4 @@
-//! What a user says of one provider, laid over the built-in entry of that name.
+//! The user's config for one provider, applied on top of the built-in entry of the same name.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
@@ -21,7 +21,8 @@ const MAX_TOKENS: u64 = 32_000;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
-pub(super) struct Profile {
+#[schemars(rename = "Profile")]
+pub(super) struct ProviderConfig {
     /// The variable that holds the key. Without it a server of your own gets none.
     api_key_env: Option<String>,
     /// A label for dsh's model picker.
@@ -65,7 +66,7 @@ enum Transport {
     Auto,
 }
 
-impl Profile {
+impl ProviderConfig {
     pub(super) fn build(self, name: &str, host: &Host) -> anyhow::Result<Provider> {
         ensure!(!name.is_empty() && !name.contains('/'), "a provider needs a name with no slash in it");
         let entry = BUILT_IN.iter().find(|entry| entry.name == name);
@@ -120,7 +121,7 @@ impl Profile {
             efforts: None,
             default_effort: self.reasoning.clone(),
             budgets: self.thinking_budgets.unwrap_or_default(),
-            states_limit: quirks.dialect == Dialect::Messages,
+            sends_max_tokens: quirks.dialect == Dialect::Messages,
         })
     }
 

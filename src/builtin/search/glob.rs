@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{MOST_FOR_PROGRAMS, Searcher, Tree, pattern, with_rest};
+use super::{MAX_PROGRAM_RESULTS, Searcher, Tree, pattern, with_spill_pointer};
 use crate::agent::{Call, Effect, Native, Output, ToolError};
 
 pub(super) struct Glob {
@@ -34,7 +34,7 @@ impl Native for Glob {
     const RETURNS: Option<&str> = Some("{ root: string; paths: string[]; total: number }");
 
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
-        let most = if call.is_from_program() { MOST_FOR_PROGRAMS } else { self.most };
+        let most = if call.is_from_program() { MAX_PROGRAM_RESULTS } else { self.most };
         let (wanted, sample) = (pattern(&args.pattern)?, self.sample);
         let search = move |tree: &Tree| {
             let found = Mutex::new(Vec::new());
@@ -51,7 +51,7 @@ impl Native for Glob {
             let mut paths: Vec<_> = found.into_iter().map(|(_, path)| path).collect();
             let total = paths.len();
             if sample && total > most {
-                spread(&mut paths, &tree.root.real);
+                interleave(&mut paths, &tree.root.real);
             }
             paths.iter().map(|path| tree.shown(path).to_string_lossy().into_owned()).collect::<Vec<_>>()
         };
@@ -65,7 +65,7 @@ impl Native for Glob {
                 let shown = listed.join("\n");
                 let text =
                     format!("{shown}\n\n(Showing {most} of {total} paths. Narrow the pattern or the path.)");
-                with_rest(call, text, paths.join("\n")).await
+                with_spill_pointer(call, text, paths.join("\n")).await
             }
             _ => paths.join("\n"),
         };
@@ -73,8 +73,8 @@ impl Native for Glob {
     }
 }
 
-/// Reorders `paths` so that the top-level entries of `root` take turns.
-fn spread(paths: &mut [PathBuf], root: &Path) {
+/// Reorders `paths` round-robin across the top-level entries of `root`.
+fn interleave(paths: &mut [PathBuf], root: &Path) {
     let mut turns = HashMap::new();
     paths.sort_by_cached_key(|path| {
         let top = path.strip_prefix(root).ok().and_then(|below| below.iter().next()).map(ToOwned::to_owned);

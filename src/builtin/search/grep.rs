@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{MOST_FOR_PROGRAMS, Searcher, Tree, pattern, with_rest};
+use super::{MAX_PROGRAM_RESULTS, Searcher, Tree, pattern, with_spill_pointer};
 use crate::agent::{Call, Effect, Native, Output, ToolError};
 
 /// A file with a longer line is searched only up to it.
@@ -55,8 +55,8 @@ impl Native for Grep {
             .build(&args.pattern);
         let matcher = matcher.map_err(|error| ToolError::invalid(format!("invalid pattern: {error}")))?;
         let include = args.include.as_deref().filter(|glob| !glob.is_empty()).map(pattern).transpose()?;
-        // Those that are not shown go to a file.
-        let most = self.most.max(MOST_FOR_PROGRAMS);
+        // Collect more matches than are shown, since the full list is spilled to a file.
+        let most = self.most.max(MAX_PROGRAM_RESULTS);
         let (line_bytes, policy) = (self.line_bytes, call.agent.read_policy());
         let search = move |tree: &Tree| {
             let matches = Mutex::new(Matches::default());
@@ -91,7 +91,7 @@ impl Native for Grep {
         let shown = if call.is_from_program() { most } else { self.most };
         let mut text = matches.render(shown);
         if matches.kept.len() > shown {
-            text = with_rest(call, text, matches.render(most)).await;
+            text = with_spill_pointer(call, text, matches.render(most)).await;
         }
         Ok(Output { value: call.is_from_program().then(|| matches.value()), ..text.into() })
     }

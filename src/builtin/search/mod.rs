@@ -18,8 +18,8 @@ use super::fs::{FileKind, Fs, Target};
 use super::{Feature, Mount, need};
 use crate::agent::{Call, Scope, ToolError};
 
-/// The most paths or matches that a program gets.
-const MOST_FOR_PROGRAMS: usize = 20_000;
+/// The maximum number of paths or matches returned to a program, as opposed to the model.
+const MAX_PROGRAM_RESULTS: usize = 20_000;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -69,7 +69,7 @@ struct Searcher {
 }
 
 impl Searcher {
-    /// Runs `search` over the tree at `path`, off the loop's thread.
+    /// Runs `search` over the tree at `path`, on the blocking thread pool.
     async fn run<T: Send + 'static>(
         &self,
         call: &Call,
@@ -88,7 +88,7 @@ impl Searcher {
             cancel: call.cancel.clone(),
         };
         let found = root.blocking(move || Ok(Some(search(&tree)).filter(|_| !tree.is_stopped())));
-        // The walk looks at the time only between files, and one of them may never end.
+        // The walk checks its deadline only between files, and reading one file could block forever.
         let found = tokio::time::timeout(self.timeout, found).await.unwrap_or(Ok(None))?;
         found.ok_or_else(|| {
             ToolError::new(
@@ -119,7 +119,7 @@ impl Tree {
         walker
     }
 
-    /// Shows each regular file to a visitor, of which each thread makes its own. Links are not followed.
+    /// Visits each regular file in parallel, calling `visitor` to make one callback per thread. Symlinks are skipped.
     fn each_file<V: FnMut(&DirEntry) + Send>(&self, walker: &WalkBuilder, visitor: impl Fn() -> V) {
         walker.build_parallel().run(|| {
             let mut visit = visitor();
@@ -144,8 +144,8 @@ impl Tree {
     }
 }
 
-/// Adds to a list that was cut short where the `whole` of it can be read.
-async fn with_rest(call: &Call, shown: String, whole: String) -> String {
+/// Saves the `whole` list to a spill file, and appends its path to the truncated list `shown`.
+async fn with_spill_pointer(call: &Call, shown: String, whole: String) -> String {
     match spill::save(&call.agent, whole).await {
         Some(pointer) => format!("{shown}\n[{pointer}]"),
         None => shown,

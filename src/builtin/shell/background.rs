@@ -1,4 +1,4 @@
-//! A command that is not tied to its call, so that it can go on as a job.
+//! A running command that can outlive its tool call by becoming a background job.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use futures_util::future::BoxFuture;
 
 use super::{Capture, Command, Ended, Shell, Streams};
 use crate::agent::{Agent, ToolError};
-use crate::builtin::jobs::{Ending, Job, Jobs, NewJob};
+use crate::builtin::jobs::{Job, JobOutcome, Jobs, NewJob};
 use crate::sandbox::{self, Mode};
 
 pub(super) struct Running {
@@ -44,10 +44,10 @@ impl Running {
                 Some(Ok(Ended { exit, .. })) => {
                     let code = exit.code.map(|code| format!("exit code: {code}"));
                     let detail = code.or(exit.signal.map(|signal| format!("signal: {signal}")));
-                    Ending { failed: exit.signal.is_some(), detail, ..Ending::default() }
+                    JobOutcome { failed: exit.signal.is_some(), detail, ..JobOutcome::default() }
                 }
                 Some(Err(error)) => Err(error).into(),
-                None => Ending::default(),
+                None => JobOutcome::default(),
             }
         })
     }

@@ -77,7 +77,7 @@ impl Native for Bash {
             return Err(ToolError::invalid("the command is empty"));
         }
         let (agent, shell) = (&call.agent, need::<dyn Shell>(&self.scope)?);
-        let jobs = Jobs::if_asked(agent, args.run_in_background, self.background)?;
+        let jobs = Jobs::for_background_call(agent, args.run_in_background, self.background)?;
         let policy = call.policy(args.sandbox_permissions, args.justification.as_deref()).await?;
         let (mode, limits) = (policy.mode, shell.limits().await?);
         let timeout = args
@@ -97,10 +97,10 @@ impl Native for Bash {
             return Ok(running.into_job(&jobs, agent)?.started());
         }
 
-        let rescue = self.promote.then(|| Jobs::open_to(agent).ok()).flatten();
-        let command = Command { timeout: rescue.is_none().then_some(timeout), ..command };
+        let promote_to = self.promote.then(|| Jobs::available_to(agent).ok()).flatten();
+        let command = Command { timeout: promote_to.is_none().then_some(timeout), ..command };
         let mut running = Running::new(shell, command, || Capture::spilling(limits.output_bytes, call));
-        let Ended { exit, timed_out } = match rescue {
+        let Ended { exit, timed_out } = match promote_to {
             None => (&mut running.end).await?,
             Some(jobs) => match tokio::time::timeout(timeout, &mut running.end).await {
                 Ok(ended) => ended?,

@@ -1,4 +1,4 @@
-//! Bounded output: the start and the end of a stream, where commands say what matters.
+//! Bounded output capture. It keeps the head and the tail of a stream, which are usually the useful parts.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use crate::agent::Call;
 use crate::builtin::context::{SpillFile, SpillStore, spill};
 
-/// A stream that loses more than this is not worth the disk.
+/// The spill file is discarded once more than this has been dropped from the middle of the stream.
 const MAX_SPILL_BYTES: u64 = 64 << 20;
 
 pub(crate) struct Capture {
@@ -23,7 +23,7 @@ struct Kept {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     dropped: u64,
-    /// The head and all that was dropped after it.
+    /// The spill file, which holds the head and every byte dropped after it.
     file: Option<SpillFile>,
 }
 
@@ -66,7 +66,7 @@ impl Capture {
         }
     }
 
-    /// What has come since the last call.
+    /// Takes the output captured since the last call.
     pub(crate) fn take(&self) -> String {
         let Kept { mut head, mut tail, dropped, file } = std::mem::take(&mut *self.kept.lock());
         if dropped > 0 {

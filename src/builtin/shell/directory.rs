@@ -1,4 +1,4 @@
-//! dsh's row for a tool that moves the working directory. Here only a client moves it.
+//! dsh's row for a tool that changes the working directory. It only warns: in qdsh, only a client can change it.
 
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -10,14 +10,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 
-use super::{Command, Ended, Limits, Shell, Streams};
+use super::{Command, Ended, Shell, ShellLimits, Streams};
 use crate::agent::{Scope, Service, ToolError};
 use crate::builtin::{Feature, Mount};
 use crate::config::Environment;
 use crate::sandbox::{self, Launch, Mode, Policy};
 
-/// Nobody is there to page, to type a password or to see colours.
-const UNATTENDED: [(&str, &str); 5] = [
+/// Environment variables that turn off pagers, password prompts and colours.
+const NON_INTERACTIVE_ENV: [(&str, &str); 5] = [
     ("NO_COLOR", "1"),
     ("TERM", "dumb"),
     ("PAGER", "cat"),
@@ -25,7 +25,7 @@ const UNATTENDED: [(&str, &str); 5] = [
     ("GIT_TERMINAL_PROMPT", "0"),
 ];
 
-/// A variable that holds a provider's key, whatever it is called.
+/// The name of a variable that holds a provider's API key, so that commands do not inherit it.
 #[derive(Clone)]
 pub(crate) struct KeyName(pub String);
 
@@ -47,9 +47,9 @@ impl Feature for LocalShell {
     const PROVIDES: &'static [&'static str] = &["shell"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        let usual = Limits::default();
+        let usual = ShellLimits::default();
         let millis = |ms: NonZeroU64| Duration::from_millis(ms.get());
-        let limits = Limits {
+        let limits = ShellLimits {
             timeout: self.timeout_ms.map_or(usual.timeout, millis),
             max_timeout: self.max_timeout_ms.map_or(usual.max_timeout, millis),
             output_bytes: self.max_output_bytes.map_or(usual.output_bytes, NonZeroUsize::get),
@@ -69,7 +69,7 @@ impl Feature for LocalShell {
     }
 }
 
-/// qdsh's own environment without its keys.
+/// qdsh's own environment with API keys removed.
 pub(crate) fn keyless_env(env: &Environment, scope: &Scope) -> Vec<(OsString, OsString)> {
     let keys: Vec<_> = scope.all().into_iter().map(|KeyName(name)| name).collect();
     let mut vars = sandbox::scrub(env.inherited(), &keys);
@@ -80,7 +80,7 @@ pub(crate) fn keyless_env(env: &Environment, scope: &Scope) -> Vec<(OsString, Os
 /// The environment of a model's commands.
 pub(crate) fn command_env(env: &Environment, scope: &Scope, policy: &Policy) -> Vec<(OsString, OsString)> {
     let mut vars = keyless_env(env, scope);
-    vars.extend(UNATTENDED.map(|(name, value)| (name.into(), value.into())));
+    vars.extend(NON_INTERACTIVE_ENV.map(|(name, value)| (name.into(), value.into())));
     if policy.mode != Mode::DangerFullAccess {
         vars.extend(policy.temp.iter().map(|temp| ("TMPDIR".into(), temp.into())));
     }
@@ -88,7 +88,7 @@ pub(crate) fn command_env(env: &Environment, scope: &Scope, policy: &Policy) -> 
 }
 
 pub(crate) struct LocalBash {
-    pub limits: Limits,
+    pub limits: ShellLimits,
     pub grace: Duration,
     slots: Semaphore,
     env: Arc<Environment>,
@@ -118,7 +118,7 @@ impl LocalBash {
 
 #[async_trait]
 impl Shell for LocalBash {
-    async fn limits(&self) -> Result<Limits, ToolError> {
+    async fn limits(&self) -> Result<ShellLimits, ToolError> {
         Ok(self.limits)
     }
 

@@ -1,4 +1,4 @@
-//! Commands: the service, its local provider, and the `bash` tool over it.
+//! Shell commands: the service, its local implementation, and the `bash` tool.
 
 mod background;
 mod bash;
@@ -12,4 +12,4 @@ pub(crate) use capture::Capture;
 pub(super) use directory::WorkingDirectoryTool;
 pub(super) use local::LocalShell;
 pub(crate) use local::{KeyName, LocalBash, command_env, keyless_env};
-pub(crate) use service::{Command, Ended, Limits, Shell, Streams, Variables};
+pub(crate) use service::{Command, Ended, Shell, ShellLimits, Streams, Variables};

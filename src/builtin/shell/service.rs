@@ -18,7 +18,7 @@ pub(crate) struct Command {
     pub cwd: PathBuf,
     /// Added to the usual environment.
     pub env: BTreeMap<String, String>,
-    /// `None` lets it run for as long as it takes, outside the limit on commands at once.
+    /// `None` means no timeout, and also exempts the command from the concurrency limit.
     pub timeout: Option<Duration>,
     pub policy: Policy,
 }
@@ -41,14 +41,14 @@ pub(crate) struct Ended {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Limits {
+pub(crate) struct ShellLimits {
     pub timeout: Duration,
     pub max_timeout: Duration,
     /// How much of each stream is kept.
     pub output_bytes: usize,
 }
 
-impl Default for Limits {
+impl Default for ShellLimits {
     fn default() -> Self {
         Self {
             timeout: Duration::from_secs(120),
@@ -60,7 +60,7 @@ impl Default for Limits {
 
 #[async_trait]
 pub(crate) trait Shell: Send + Sync {
-    async fn limits(&self) -> Result<Limits, ToolError>;
+    async fn limits(&self) -> Result<ShellLimits, ToolError>;
 
     /// Output reaches `streams` as it comes. Dropping the future ends the command and all that it started.
     async fn run(&self, command: Command, streams: &Streams) -> Result<Ended, ToolError>;

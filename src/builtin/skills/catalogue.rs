@@ -10,9 +10,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::registry::{self, Loaded, Resources, Survey};
+use super::registry::{self, LoadedSkill, Resources, SkillIndex};
 use crate::agent::{Agent, Call, Effect, Listener, Native, Next, Order, Output, PreStep, ToolError};
-use crate::builtin::project::Scans;
+use crate::builtin::project::ScanCache;
 use crate::builtin::{Feature, Mount};
 use crate::config::suggest;
 use crate::llm::{Failure, Message, Source};
@@ -35,7 +35,7 @@ impl Feature for SkillTool {
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
         let most_chars = self.catalog_description_max_length.unwrap_or(500);
         ensure!(most_chars >= ELLIPSIS.len(), "catalogDescriptionMaxLength must be at least 3");
-        let skills = Skills { most_chars, catalogues: Arc::new(Scans::new()) };
+        let skills = Skills { most_chars, catalogues: Arc::new(ScanCache::new()) };
         at.scope.add_tool(
             TOOL,
             "Load the instructions of a skill listed in <available_skills>.",
@@ -49,12 +49,12 @@ impl Feature for SkillTool {
 #[derive(Clone)]
 struct Skills {
     most_chars: usize,
-    /// By working directory and providers.
-    catalogues: Arc<Scans<(PathBuf, Vec<u64>), Catalogue>>,
+    /// Cached by working directory and [`registry::provider_ids`].
+    catalogues: Arc<ScanCache<(PathBuf, Vec<u64>), Catalogue>>,
 }
 
 struct Catalogue {
-    survey: Survey,
+    survey: SkillIndex,
     message: Arc<Message>,
 }
 
@@ -67,12 +67,12 @@ impl Skills {
         let scan = async {
             let survey = registry::survey(&agent.scope, &agent.cwd).await;
             survey.problems.iter().for_each(|problem| agent.host().env.warnings.warn(problem));
-            Catalogue { message: self.announcement(&survey), survey }
+            Catalogue { message: self.catalogue_message(&survey), survey }
         };
         self.catalogues.get(key, scan).await
     }
 
-    fn announcement(&self, survey: &Survey) -> Arc<Message> {
+    fn catalogue_message(&self, survey: &SkillIndex) -> Arc<Message> {
         let (mut lines, mut entries) = (String::new(), Vec::new());
         for skill in survey.skills.values().map(|offer| &offer.skill).filter(|skill| skill.model_invocable) {
             let mut description = skill.description.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -96,7 +96,7 @@ impl Skills {
 }
 
 impl Catalogue {
-    fn is_news_to(&self, agent: &Agent) -> bool {
+    fn is_new_to(&self, agent: &Agent) -> bool {
         let (seen, none) = (agent.session.context_from(KIND), json!([]));
         let seen = seen.last().and_then(|message| message.source.details.get("entries")).unwrap_or(&none);
         self.message.source.details.get("entries") != Some(seen) && agent.tools().contains_key(TOOL)
@@ -148,8 +148,8 @@ impl Listener<PreStep> for Skills {
         if !opens_turn || !messages.is_empty() {
             let catalogue = self.catalogue(agent, opens_turn && !agent.is_child()).await;
             let invoked = catalogue.invoked(agent, &messages).await;
-            let announcement = catalogue.is_news_to(agent).then(|| catalogue.message.clone());
-            messages.extend(announcement.into_iter().chain(invoked));
+            let catalogue_message = catalogue.is_new_to(agent).then(|| catalogue.message.clone());
+            messages.extend(catalogue_message.into_iter().chain(invoked));
         }
         Ok(Some(messages))
     }
@@ -169,7 +169,7 @@ impl Native for Skills {
         let agent = &call.agent;
         let mut catalogue = self.catalogue(agent, false).await;
         if !catalogue.survey.skills.contains_key(&name) {
-            // It may have been written during this turn.
+            // Rescan, since the skill may have been created during this turn.
             catalogue = self.catalogue(agent, true).await;
         }
         let refusal = |why: String| ToolError::new("SKILL_UNAVAILABLE", format!("skill \"{name}\" {why}"));
@@ -187,7 +187,7 @@ impl Native for Skills {
     }
 }
 
-fn render(Loaded { skill, body }: &Loaded, cwd: &Path) -> String {
+fn render(LoadedSkill { skill, body }: &LoadedSkill, cwd: &Path) -> String {
     let resources = match &skill.resources {
         Some(Resources::Directory { path: folder }) => {
             // Relative where it can be, so that the text is the same in every checkout.

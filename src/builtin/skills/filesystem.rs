@@ -1,4 +1,4 @@
-//! Skills on disk: `NAME/SKILL.md` and `NAME.md` in ranked roots.
+//! Skills on disk: `NAME/SKILL.md` and `NAME.md` in root folders, searched in priority order.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,15 +10,15 @@ use serde::Deserialize;
 use walkdir::WalkDir;
 
 use super::parse::{is_skill_file, parse};
-use super::registry::{Loaded, Skill, SkillProvider};
+use super::registry::{LoadedSkill, Skill, SkillProvider};
 use super::shipped;
 use crate::builtin::project::{self, off_thread};
 use crate::builtin::{Feature, Mount};
 use crate::config::{Environment, Problem};
 
-const MOST_SKILL_BYTES: u64 = 1 << 20;
-/// How far to look for a misplaced `SKILL.md` in a folder that has none of its own.
-const MOST_STRAY_ENTRIES: usize = 2000;
+const MAX_SKILL_BYTES: u64 = 1 << 20;
+/// How many entries to search for a misplaced `SKILL.md` in a folder that has none at its top level.
+const MAX_SEARCHED_ENTRIES: usize = 2000;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -95,7 +95,7 @@ impl SkillProvider for Disk {
         off_thread(move || disk.scan(&cwd)).await
     }
 
-    async fn load(&self, skill: &Skill, _: &Path) -> Result<Loaded, Problem> {
+    async fn load(&self, skill: &Skill, _: &Path) -> Result<LoadedSkill, Problem> {
         let (env, Skill { path, source, rank, .. }) = (self.env.clone(), skill.clone());
         off_thread(move || read(&env, &path.unwrap_or_default(), &source, rank)).await
     }
@@ -112,7 +112,7 @@ impl Disk {
         let mut found = Vec::new();
         for (index, Root { rank, source, path }) in self.roots.iter().enumerate() {
             let is_repeat = self.roots[..index].iter().any(|earlier| earlier.path == *path);
-            // A root that the user named should exist. The usual ones need not.
+            // A missing custom root is reported, and a missing default root is skipped.
             if is_repeat || (*source != "custom" && path.symlink_metadata().is_err()) {
                 continue;
             }
@@ -137,7 +137,7 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>, Problem> {
     Ok(entries.iter().map(fs::DirEntry::path).collect())
 }
 
-/// The file of the skill that an entry of a root stands for, if it stands for one.
+/// The skill file for an entry of a root folder, or `None` if the entry is not a skill.
 fn skill_file(entry: &Path) -> Result<Option<PathBuf>, Problem> {
     if !entry.metadata().map_err(|error| unreadable(entry, &error))?.is_dir() {
         let is_skill = entry.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
@@ -147,7 +147,7 @@ fn skill_file(entry: &Path) -> Result<Option<PathBuf>, Problem> {
     if let Some(file) = entries(entry)?.into_iter().find(|file| is_skill_file(file)) {
         return Ok(Some(file));
     }
-    let mut below = WalkDir::new(entry).sort_by_file_name().into_iter().take(MOST_STRAY_ENTRIES).flatten();
+    let mut below = WalkDir::new(entry).sort_by_file_name().into_iter().take(MAX_SEARCHED_ENTRIES).flatten();
     below.find(|stray| is_skill_file(stray.path())).map_or(Ok(None), |stray| {
         let root = entry.parent().unwrap_or(entry).display();
         Err(Problem::new(format!("{}: the skill is nested too deep to load", stray.path().display())).fix(
@@ -156,8 +156,8 @@ fn skill_file(entry: &Path) -> Result<Option<PathBuf>, Problem> {
     })
 }
 
-fn read(env: &Environment, path: &Path, source: &str, rank: u32) -> Result<Loaded, Problem> {
-    let text = project::read(env, path, MOST_SKILL_BYTES).map_err(|error| unreadable(path, &error))?;
+fn read(env: &Environment, path: &Path, source: &str, rank: u32) -> Result<LoadedSkill, Problem> {
+    let text = project::read(env, path, MAX_SKILL_BYTES).map_err(|error| unreadable(path, &error))?;
     parse(path, &text, source, rank)
 }
 

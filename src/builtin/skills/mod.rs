@@ -8,4 +8,6 @@ mod shipped;
 
 pub(super) use catalogue::SkillTool;
 pub(super) use filesystem::SkillFilesystem;
-pub(crate) use registry::{Loaded, Offer, Resources, Skill, SkillProvider, provider_ids, survey};
+pub(crate) use registry::{
+    LoadedSkill, ProvidedSkill, Resources, Skill, SkillProvider, provider_ids, survey,
+};

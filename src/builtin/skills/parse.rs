@@ -1,11 +1,11 @@
-//! The text of a skill: YAML between two `---` lines, then the body.
+//! Parses a skill file: YAML front matter between two `---` lines, then the body.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::registry::{Loaded, Resources, Skill};
+use super::registry::{LoadedSkill, Resources, Skill};
 use crate::config::{Kind, Node, Position, Problem, SourceFile};
 
 const OLD_KEYS: [(&str, &str); 3] = [
@@ -18,8 +18,8 @@ pub(super) fn is_skill_file(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
 }
 
-/// `text` has `\n` for line ends and no space before them.
-pub(super) fn parse(path: &Path, text: &str, source: &str, rank: u32) -> Result<Loaded, Problem> {
+/// `text` must have LF line endings and no trailing whitespace.
+pub(super) fn parse(path: &Path, text: &str, source: &str, rank: u32) -> Result<LoadedSkill, Problem> {
     let file = |text: &str| {
         Arc::new(SourceFile { name: path.display().to_string(), path: Some(path.into()), text: text.into() })
     };
@@ -61,15 +61,15 @@ pub(super) fn parse(path: &Path, text: &str, source: &str, rank: u32) -> Result<
             at_top("the skill has no description")
                 .fix("add `description:` with what it does and when to use it")
         })?,
-        model_invocable: !switch(&header, "disable-model-invocation")?.unwrap_or(false),
-        user_invocable: switch(&header, "user-invocable")?.unwrap_or(true),
+        model_invocable: !bool_field(&header, "disable-model-invocation")?.unwrap_or(false),
+        user_invocable: bool_field(&header, "user-invocable")?.unwrap_or(true),
         source: source.to_owned(),
         rank,
         path: Some(path.to_owned()),
         resources: path.parent().map(|folder| Resources::Directory { path: folder.to_owned() }),
         details: serde_json::Map::new(),
     };
-    Ok(Loaded { skill, body: lines[closing + 1..].join("\n").trim_matches('\n').to_owned() })
+    Ok(LoadedSkill { skill, body: lines[closing + 1..].join("\n").trim_matches('\n').to_owned() })
 }
 
 fn kebab_case(name: &str) -> String {
@@ -86,7 +86,7 @@ fn words(header: &Node, key: &str) -> Result<Option<String>, Problem> {
     }
 }
 
-fn switch(header: &Node, key: &str) -> Result<Option<bool>, Problem> {
+fn bool_field(header: &Node, key: &str) -> Result<Option<bool>, Problem> {
     let Some(entry) = header.entry(key) else { return Ok(None) };
     let word = match &entry.value.kind {
         Kind::Scalar(Value::String(word)) => word.to_lowercase(),

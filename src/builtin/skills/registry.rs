@@ -1,4 +1,4 @@
-//! The providers in reach of a scope, and which of their skills win.
+//! Skill providers, and which skill takes precedence when several have the same name.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::agent::{Registration, Scope};
 use crate::config::Problem;
 
-/// A skill of this rank yields to any other of its name, in whichever scope.
+/// The lowest priority: any other skill of the same name overrides it, from any scope.
 pub(super) const FALLBACK_RANK: u32 = u32::MAX;
 
 #[derive(Clone, Debug)]
@@ -22,11 +22,11 @@ pub(crate) struct Skill {
     pub user_invocable: bool,
     /// The kind of place that it comes from, such as `project-dsh`.
     pub source: String,
-    /// Within one scope, the lowest wins a name.
+    /// Among skills of the same name in one scope, the lowest rank takes precedence.
     pub rank: u32,
     pub path: Option<PathBuf>,
     pub resources: Option<Resources>,
-    /// What a plugin said of it that only plugins read.
+    /// Extra fields from a plugin, passed through for other plugins to read.
     pub details: serde_json::Map<String, serde_json::Value>,
 }
 
@@ -40,7 +40,7 @@ pub(crate) enum Resources {
 }
 
 #[derive(Clone)]
-pub(crate) struct Loaded {
+pub(crate) struct LoadedSkill {
     pub skill: Skill,
     pub body: String,
 }
@@ -49,7 +49,7 @@ pub(crate) struct Loaded {
 pub(crate) trait SkillProvider: Send + Sync {
     fn name(&self) -> &str;
 
-    /// Changes when what it listed should be listed again.
+    /// Changes whenever a cached result of `list` becomes stale.
     fn revision(&self) -> u64 {
         0
     }
@@ -57,13 +57,13 @@ pub(crate) trait SkillProvider: Send + Sync {
     /// Each skill for a working directory, or why it cannot load.
     async fn list(&self, cwd: &Path) -> Vec<Result<Skill, Problem>>;
 
-    /// The present state of a skill that [`list`](Self::list) gave.
-    async fn load(&self, skill: &Skill, cwd: &Path) -> Result<Loaded, Problem>;
+    /// Loads the current content of a skill that [`list`](Self::list) returned.
+    async fn load(&self, skill: &Skill, cwd: &Path) -> Result<LoadedSkill, Problem>;
 }
 
 /// A skill in memory is its own provider.
 #[async_trait]
-impl SkillProvider for Loaded {
+impl SkillProvider for LoadedSkill {
     fn name(&self) -> &str {
         "runtime"
     }
@@ -72,7 +72,7 @@ impl SkillProvider for Loaded {
         vec![Ok(self.skill.clone())]
     }
 
-    async fn load(&self, _: &Skill, _: &Path) -> Result<Loaded, Problem> {
+    async fn load(&self, _: &Skill, _: &Path) -> Result<LoadedSkill, Problem> {
         Ok(self.clone())
     }
 }
@@ -84,7 +84,7 @@ struct Registered {
 }
 
 impl Scope {
-    pub(crate) fn add_skill(&self, skill: Loaded) -> Registration {
+    pub(crate) fn add_skill(&self, skill: LoadedSkill) -> Registration {
         self.add_skill_provider(Arc::new(skill))
     }
 
@@ -94,50 +94,51 @@ impl Scope {
     }
 }
 
-/// Equal for scopes that have the same providers, at the same revisions.
+/// A cache key: equal for scopes that have the same providers at the same revisions.
 pub(crate) fn provider_ids(scope: &Scope) -> Vec<u64> {
     scope.all().into_iter().flat_map(|Registered { id, provider }| [id, provider.revision()]).collect()
 }
 
-pub(crate) struct Offer {
+pub(crate) struct ProvidedSkill {
     pub skill: Skill,
     pub provider: Arc<dyn SkillProvider>,
 }
 
 #[derive(Default)]
-pub(crate) struct Survey {
-    /// The winner of each name.
-    pub skills: BTreeMap<String, Offer>,
-    pub shadowed: Vec<Offer>,
+pub(crate) struct SkillIndex {
+    /// The skill that takes precedence for each name.
+    pub skills: BTreeMap<String, ProvidedSkill>,
+    pub shadowed: Vec<ProvidedSkill>,
     pub problems: Vec<Problem>,
 }
 
-impl Survey {
+impl SkillIndex {
     /// Reads the skill afresh. `None` means that there is none of that name.
-    pub(crate) async fn load(&self, cwd: &Path, name: &str) -> Result<Option<Loaded>, Problem> {
-        let Some(Offer { skill, provider }) = self.skills.get(name) else { return Ok(None) };
+    pub(crate) async fn load(&self, cwd: &Path, name: &str) -> Result<Option<LoadedSkill>, Problem> {
+        let Some(ProvidedSkill { skill, provider }) = self.skills.get(name) else { return Ok(None) };
         Ok(Some(provider.load(skill, cwd).await?).filter(|loaded| loaded.skill.name == name))
     }
 }
 
-pub(crate) async fn survey(scope: &Scope, cwd: &Path) -> Survey {
-    let (mut survey, mut offers) = (Survey::default(), Vec::new());
+pub(crate) async fn survey(scope: &Scope, cwd: &Path) -> SkillIndex {
+    let (mut survey, mut offers) = (SkillIndex::default(), Vec::new());
     for (distance, layer) in scope.layers::<Registered>().into_iter().enumerate() {
         for Registered { provider, .. } in layer {
             for found in provider.list(cwd).await {
                 match found {
-                    Ok(skill) => offers.push((distance, Offer { skill, provider: provider.clone() })),
+                    Ok(skill) => offers.push((distance, ProvidedSkill { skill, provider: provider.clone() })),
                     Err(problem) => survey.problems.push(problem),
                 }
             }
         }
     }
-    offers
-        .sort_by_key(|(distance, Offer { skill, .. })| (skill.rank == FALLBACK_RANK, *distance, skill.rank));
+    offers.sort_by_key(|(distance, ProvidedSkill { skill, .. })| {
+        (skill.rank == FALLBACK_RANK, *distance, skill.rank)
+    });
     for (_, offer) in offers {
         match survey.skills.get(&offer.skill.name).map(|winner| &winner.skill) {
             None => drop(survey.skills.insert(offer.skill.name.clone(), offer)),
-            // Two rows can reach the same skill.
+            // Two rows found the same skill, which does not count as shadowing.
             Some(winner) if winner.path == offer.skill.path && winner.source == offer.skill.source => {}
             Some(_) => survey.shadowed.push(offer),
         }

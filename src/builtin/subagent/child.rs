@@ -1,30 +1,30 @@
-//! One child: what it is asked, and how it is made.
+//! The request for a subagent, and how its agent is created or reopened.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{Agent, Owned, Preset, Presets, Restriction, Scope, Spec};
+use crate::agent::{Agent, OwnedAgent, Preset, Presets, Restriction, Scope, Spec};
 use crate::builtin::prompt::add_persona;
 use crate::llm::{Failure, Message, Route};
 use crate::sandbox::Mode;
 use crate::session::{self, Log, Session};
 
 pub(crate) struct Request {
-    pub profile: Profile,
+    pub profile: ChildConfig,
     pub prompt: Arc<Message>,
-    /// The parent's, if unset.
+    /// Defaults to the parent's route.
     pub route: Option<Route>,
     /// The child's id, if the caller has chosen it.
     pub id: Option<String>,
 }
 
-/// What sets a child apart from its parent. The parent's log keeps it, so that the child can be made again.
+/// How a child differs from its parent. It is stored in the parent's log, so that the child can be recreated.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Profile {
-    /// The name of a [`Provider`].
+pub(crate) struct ChildConfig {
+    /// The name of a [`SubagentProvider`].
     pub provider: String,
     pub label: String,
     pub persona: Option<String>,
@@ -36,13 +36,13 @@ pub(crate) struct Profile {
 
 /// A way to start a child.
 #[derive(Clone)]
-pub(crate) struct Provider {
+pub(crate) struct SubagentProvider {
     pub name: String,
     /// The child starts with its parent's finished turns.
     pub forks: bool,
 }
 
-impl Provider {
+impl SubagentProvider {
     pub(crate) fn find(scope: &Scope, name: &str) -> Result<Self, Failure> {
         let known = scope.all::<Self>();
         known.iter().rfind(|provider| provider.name == name).cloned().ok_or_else(|| {
@@ -54,14 +54,15 @@ impl Provider {
 
 /// Marks the scope of a subagent, as opposed to a workflow's child.
 #[derive(Clone)]
-pub(super) struct Delegate;
+pub(super) struct SubagentMarker;
 
-/// A workflow's child has one job, and hundreds of them would pay for the descriptions.
+/// Whether `agent` is offered the subagent tools. Workflow children are not, since each has a single task and
+/// the tool descriptions would cost tokens in hundreds of them.
 pub(super) fn may_delegate(agent: &Agent) -> bool {
-    (!agent.is_child() || agent.scope.nearest::<Delegate>().is_some()) && agent.may_have_children()
+    (!agent.is_child() || agent.scope.nearest::<SubagentMarker>().is_some()) && agent.may_have_children()
 }
 
-impl Profile {
+impl ChildConfig {
     pub(super) async fn preset(&self, parent: &Agent) -> Result<Option<Arc<Preset>>, Failure> {
         let Some(id) = &self.agent_preset else { return Ok(None) };
         let unusable = |cause: String| Failure::new("INVALID_PRESET", format!("agentPreset: {cause}"));
@@ -92,7 +93,7 @@ impl Profile {
             spec.cwd = workspace(parent, cwd)?;
         }
         self.check_filter(&spec.preset.scope)?;
-        // It binds descendants too, or a child could have another do what it may not.
+        // Descendants inherit the filter, or a child could bypass it by delegating.
         if let Some(filter) = self.tool_filter.clone().map(Arc::new) {
             spec.heritage.push(Arc::new(move |scope| drop(scope.add(filter.clone()))));
         }
@@ -104,13 +105,14 @@ impl Profile {
         parent: &Agent,
         route: Option<Route>,
         id: Option<String>,
-    ) -> Result<Owned, Failure> {
-        let (provider, mut spec) = (Provider::find(&parent.scope, &self.provider)?, self.spec(parent).await?);
+    ) -> Result<OwnedAgent, Failure> {
+        let (provider, mut spec) =
+            (SubagentProvider::find(&parent.scope, &self.provider)?, self.spec(parent).await?);
         if let Some(route) = route {
             spec.route = route;
             spec.check_route()?;
         }
-        let id = id.map_or_else(|| Ok(session::new_id()), |id| unused(parent, &spec, id))?;
+        let id = id.map_or_else(|| Ok(session::new_id()), |id| checked_id(parent, &spec, id))?;
         let session = spec.new_session(id.clone(), Log::new(log_path(&spec, &id), None));
         if provider.forks {
             session.seed(&parent.session.events_from(0));
@@ -120,8 +122,8 @@ impl Profile {
         Ok(child)
     }
 
-    /// Makes the child of an earlier process again from its log.
-    pub(super) async fn reopen(&self, parent: &Agent, id: &str) -> Result<Owned, Failure> {
+    /// Recreates a child from its session log.
+    pub(super) async fn reopen(&self, parent: &Agent, id: &str) -> Result<OwnedAgent, Failure> {
         let mut spec = self.spec(parent).await?;
         let session = Session::open(&log_path(&spec, id))
             .map_err(|error| Failure::new("STORAGE", format!("cannot go on with subagent {id}: {error}")))?;
@@ -131,7 +133,7 @@ impl Profile {
     }
 
     fn prepare(&self, scope: &Scope) {
-        scope.add(Delegate);
+        scope.add(SubagentMarker);
         self.persona.iter().for_each(|persona| add_persona(scope, persona, "", false));
     }
 }
@@ -140,7 +142,7 @@ fn log_path(spec: &Spec, id: &str) -> PathBuf {
     spec.logs.join(format!("{id}.jsonl"))
 }
 
-/// A child may write in its workspace, so that must not reach where its parent may not.
+/// Resolves a child's workspace. The child can write there, so it must be inside a sandboxed parent's workspace.
 fn workspace(parent: &Agent, cwd: &Path) -> Result<PathBuf, Failure> {
     let unusable = |cause: &str| Failure::new("INVALID_CWD", format!("cwd {}: {cause}", cwd.display()));
     let folder = parent
@@ -155,8 +157,8 @@ fn workspace(parent: &Agent, cwd: &Path) -> Result<PathBuf, Failure> {
     Ok(folder)
 }
 
-/// The id names the child's log.
-fn unused(parent: &Agent, spec: &Spec, id: String) -> Result<String, Failure> {
+/// Checks that a caller-chosen id is unused, and is safe as the file name of the child's log.
+fn checked_id(parent: &Agent, spec: &Spec, id: String) -> Result<String, Failure> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.:".contains(c);
     if !(1..=128).contains(&id.len()) || !id.chars().all(is_plain) {
         let message = format!("a child's id is 1 to 128 letters, digits and `-_.:`, and not {id:?}");

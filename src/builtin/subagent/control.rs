@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::child::may_delegate;
 use super::report::Parent;
-use super::service::{Listed, Subagents};
+use super::service::{ListedChild, Subagents};
 use crate::agent::{Agent, Call, Effect, Native, Output, Queue, Scope, Service, ToolError};
 use crate::builtin::{Feature, Mount, need};
 use crate::llm::{Message, Source};
@@ -145,7 +145,7 @@ impl Native for List {
         let is_deep = scope == Some(Reach::Descendants);
         let mut agents = need::<Subagents>(&self.0)?.list(&call.agent);
         agents.retain(|listed| is_deep || listed.depth == 1);
-        let lines = agents.iter().map(|Listed { id, label, status, parent, depth, .. }| {
+        let lines = agents.iter().map(|ListedChild { id, label, status, parent, depth, .. }| {
             let place = if is_deep { format!(" parent={parent} depth={depth}") } else { String::new() };
             format!("{id} [{status}]{place} — {label}")
         });

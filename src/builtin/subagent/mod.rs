@@ -10,10 +10,10 @@ mod row;
 mod service;
 mod tool;
 
-pub(crate) use child::{Profile, Provider, Request};
+pub(crate) use child::{ChildConfig, Request, SubagentProvider};
 pub(super) use control::{ControlTools, ListTool};
-pub(crate) use family::roster;
-pub(crate) use news::{Began, Ended};
+pub(crate) use family::child_summaries;
+pub(crate) use news::{Ended, RunStarted};
 pub(super) use report::ReportTool;
 pub(super) use routes::ModelSelection;
 pub(crate) use row::AgentOptions;

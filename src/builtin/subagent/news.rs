@@ -1,24 +1,24 @@
-//! What a parent's listeners hear of a child: that it has set to work, and how that ended.
+//! The hooks that run on a parent when a child starts and finishes.
 
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::child::Profile;
+use super::child::ChildConfig;
 use crate::agent::{Agent, Hook};
 use crate::llm::{Block, Failure};
 
-/// `subagent/start`: a child sets to work. It is a hook of the parent.
+/// `subagent/start`: runs on the parent when a child starts a run.
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Began {
-    /// A continuable child has a new one for each stretch of work.
+pub(crate) struct RunStarted {
+    /// A continuable child gets a new id each time it goes from finished to running.
     pub run_id: String,
     pub id: String,
     pub provider: String,
 }
 
-impl Hook for Began {
+impl Hook for RunStarted {
     type Outcome = ();
 
     async fn finish(&mut self, _: &Arc<Agent>) -> Result<(), Failure> {
@@ -26,8 +26,8 @@ impl Hook for Began {
     }
 }
 
-impl Began {
-    pub(super) fn new(child: &Agent, profile: &Profile) -> Self {
+impl RunStarted {
+    pub(super) fn new(child: &Agent, profile: &ChildConfig) -> Self {
         let run_id = uuid::Uuid::new_v4().to_string();
         Self { run_id, id: child.id().to_owned(), provider: profile.provider.clone() }
     }
@@ -43,13 +43,13 @@ pub(super) async fn announce(parent: &Arc<Agent>, news: &mut impl Hook<Outcome =
     }
 }
 
-/// `subagent/end`: a child has run out of work. It is a hook of the parent.
+/// `subagent/end`: runs on the parent when a child finishes a run.
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Ended {
     #[serde(flatten)]
-    pub run: Began,
-    /// Its answer, if it was given a form.
+    pub run: RunStarted,
+    /// The structured answer, if the child was given an output schema.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub structured: Option<serde_json::Value>,
     pub stop_reason: &'static str,
@@ -66,7 +66,7 @@ impl Hook for Ended {
 }
 
 impl Ended {
-    pub(crate) fn new(child: &Agent, run: Began, error: Option<Failure>) -> Self {
+    pub(crate) fn new(child: &Agent, run: RunStarted, error: Option<Failure>) -> Self {
         let stop_reason = match error.as_ref().map(|failure| failure.code.as_str()) {
             None => "completed",
             Some("ABORTED") => "aborted",
@@ -74,7 +74,7 @@ impl Ended {
             Some("BLOCKED") => "refusal",
             Some(_) => "error",
         };
-        let words = Some(child.last_words()).filter(|words| !words.trim().is_empty());
+        let words = Some(child.last_reply_text()).filter(|words| !words.trim().is_empty());
         Self {
             run,
             structured: None,
@@ -84,7 +84,7 @@ impl Ended {
         }
     }
 
-    /// The child's answer, or why it has none together with what it did say.
+    /// The child's answer, or its failure with its last message appended.
     pub(crate) fn answer(self) -> Result<String, Failure> {
         let words = crate::llm::text_of(&self.last_assistant_message);
         match self.error {

@@ -1,4 +1,4 @@
-//! The `report` tool, with which a background child speaks to its parent before it is done.
+//! The `report` tool, with which a background child sends its parent a message before it finishes.
 
 use std::sync::Arc;
 
@@ -40,7 +40,7 @@ impl Feature for ReportTool {
     }
 }
 
-/// The tool goes into the child's own scope, where no filter takes it away.
+/// Adds the tool to the child's own scope, where tool filters do not apply.
 pub(super) fn install(parent: &Arc<Agent>, child: &Scope) {
     child.add(Parent(parent.clone()));
     if parent.scope.nearest::<Delivery>().is_some() {

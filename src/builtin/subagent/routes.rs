@@ -39,17 +39,17 @@ impl Feature for ModelSelection {
                 !self.allowed_models.is_empty(),
                 "allowedModels is empty; list a provider and a model, or set `enabled: false`"
             );
-            at.scope.add(Allowed(self.allowed_models.into()));
+            at.scope.add(AllowedModels(self.allowed_models.into()));
         }
         Ok(())
     }
 }
 
-/// It is also the `list_subagent_models` tool.
+/// The allowed models. This type also implements the `list_subagent_models` tool.
 #[derive(Clone)]
-pub(super) struct Allowed(Arc<[Choice]>);
+pub(super) struct AllowedModels(Arc<[Choice]>);
 
-impl Allowed {
+impl AllowedModels {
     pub(super) fn check(&self, choice: &Choice) -> Result<(), ToolError> {
         if self.0.contains(choice) {
             return Ok(());
@@ -64,7 +64,7 @@ impl Allowed {
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct NoArgs {}
 
-impl Native for Allowed {
+impl Native for AllowedModels {
     type Args = NoArgs;
     const EFFECT: Effect = Effect::Reads;
 

@@ -1,4 +1,4 @@
-//! The row of a delegation tool, and the check of what it names.
+//! The config row of a subagent tool, and validation of the tools and presets that it names.
 
 use std::num::NonZeroU64;
 use std::sync::Arc;
@@ -8,8 +8,8 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::child::{Profile, Provider};
-use super::routes::Allowed;
+use super::child::{ChildConfig, SubagentProvider};
+use super::routes::AllowedModels;
 use super::service::Subagents;
 use super::tool::Delegation;
 use crate::agent::{Agent, Created, Listener, MaxDepth, Next, Order, Restriction, Service, Tool};
@@ -91,8 +91,8 @@ impl SubagentTool {
         self.enable_run_in_background != Some(false)
     }
 
-    pub(super) fn profile(&self, label: String, chosen_preset: Option<String>) -> Profile {
-        Profile {
+    pub(super) fn profile(&self, label: String, chosen_preset: Option<String>) -> ChildConfig {
+        ChildConfig {
             provider: self.provider.clone(),
             label,
             persona: self.persona.clone(),
@@ -109,7 +109,7 @@ impl Feature for SubagentTool {
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
         let (scope, name) = (at.scope, self.name().to_owned());
-        let Provider { forks, .. } = Provider::find(scope, &self.provider)?;
+        let SubagentProvider { forks, .. } = SubagentProvider::find(scope, &self.provider)?;
         ensure!(!(forks && self.model_selection), "a fork keeps its parent's model; remove modelSelection");
         ensure!(
             scope.home().own::<Arc<dyn Tool>>().iter().all(|tool| tool.schema().name != name),
@@ -118,7 +118,7 @@ impl Feature for SubagentTool {
         if let Some(Depth::Limit(limit)) = self.max_depth {
             scope.add(MaxDepth(limit));
         }
-        let routes = scope.nearest::<Allowed>().filter(|_| self.model_selection);
+        let routes = scope.nearest::<AllowedModels>().filter(|_| self.model_selection);
         if let Some(routes) = routes.clone() {
             scope.add_tool("list_subagent_models", "List the models that a subagent may be given.", routes);
         }
@@ -133,10 +133,10 @@ impl Feature for SubagentTool {
     }
 }
 
-/// Looks at the tools and presets that a row names once every row is mounted, and before any request.
+/// Validates the tools and presets that a row names, after all rows are mounted and before the first request.
 struct Check {
     tool: String,
-    profiles: Vec<Profile>,
+    profiles: Vec<ChildConfig>,
 }
 
 #[async_trait]

@@ -9,16 +9,16 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::{Semaphore, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use super::child::{Delegate, Provider, Request};
-use super::family::{self, Member};
-use super::news::{Began, Ended, announce};
+use super::child::{Request, SubagentMarker, SubagentProvider};
+use super::family::{self, ChildEntry};
+use super::news::{Ended, RunStarted, announce};
 use crate::agent::{Agent, Generate, Listener, MaxDepth, Next, Order, Purpose, Queue, Service, Status};
 use crate::builtin::{Feature, Mount};
 use crate::llm::{Failure, Message, Reply};
 use crate::sandbox::{ApprovalPolicy, Permissions};
-use crate::workflow::Form;
+use crate::workflow::AnswerCollector;
 
-/// Starts children and speaks to them. [`Ended`] tells of each end.
+/// Starts children and sends them messages. The [`Ended`] hook runs each time one finishes.
 pub(crate) struct Subagents;
 
 impl Service for Subagents {
@@ -28,7 +28,7 @@ impl Service for Subagents {
 /// A child that gives one answer. Dropping this cancels it.
 pub(crate) struct Run {
     pub id: String,
-    /// Cancels it too, and leaves its end to be heard.
+    /// Cancels the child without dropping the run, so that `ended` can still be awaited.
     pub stop: CancellationToken,
     ended: oneshot::Receiver<Ended>,
 }
@@ -39,9 +39,9 @@ impl Run {
     }
 }
 
-/// A continuable child as a list shows it.
+/// An entry of [`Subagents::list`].
 #[derive(Serialize)]
-pub(crate) struct Listed {
+pub(crate) struct ListedChild {
     pub id: String,
     pub label: String,
     /// `running`, `idle`, or `ready` for one that is only on disk.
@@ -54,24 +54,24 @@ pub(crate) struct Listed {
 }
 
 impl Subagents {
-    /// With a `form`, the child answers by filling it in.
+    /// Starts a child that gives one answer. With a `collector`, the answer is structured output that matches its schema.
     pub(crate) async fn start(
         &self,
         parent: &Arc<Agent>,
         request: Request,
-        form: Option<Arc<Form>>,
+        collector: Option<Arc<AnswerCollector>>,
     ) -> Result<Run, Failure> {
         let Request { profile, prompt, route, id } = request;
         let child = profile.create(parent, route, id).await?;
-        form.iter().for_each(|form| form.install(&child.scope));
-        let (mut run, stop) = (Began::new(&child, &profile), CancellationToken::new());
+        collector.iter().for_each(|collector| collector.install(&child.scope));
+        let (mut run, stop) = (RunStarted::new(&child, &profile), CancellationToken::new());
         announce(parent, &mut run).await;
         let (id, (mut sender, ended)) = (child.id().to_owned(), oneshot::channel());
         let (parent, stopped) = (parent.clone(), stop.clone());
         parent.host().clone().spawn(async move {
             let work = async {
-                match form {
-                    Some(form) => form.obtain(&child, prompt).await.map(Some),
+                match collector {
+                    Some(collector) => collector.obtain(&child, prompt).await.map(Some),
                     None => child.ask(prompt).await.map(|_| None),
                 }
             };
@@ -84,26 +84,26 @@ impl Subagents {
             ended.structured = answer.unwrap_or_default();
             drop(child);
             announce(&parent, &mut ended).await;
-            // Nobody waits for a run that was cancelled.
+            // The receiver is gone if the run was dropped.
             let _ = sender.send(ended);
         });
         Ok(Run { id, stop, ended })
     }
 
-    /// Gives the id of a child that works in the background, and wakes its parent each time that it is done.
-    /// The receiver hears of the first time.
+    /// Starts a background child that wakes its parent each time it finishes. Returns the child's id, and a
+    /// receiver for its first result.
     pub(crate) async fn start_continuable(
         &self,
         parent: &Arc<Agent>,
         Request { profile, prompt, route, id }: Request,
     ) -> Result<(String, oneshot::Receiver<Ended>), Failure> {
         let (first, ended) = oneshot::channel();
-        let child = family::adopt(parent, profile.create(parent, route, id).await?, profile, Some(first));
+        let child = family::register(parent, profile.create(parent, route, id).await?, profile, Some(first));
         child.followup(prompt);
         Ok((child.id().to_owned(), ended))
     }
 
-    /// Stops a continuable child of `parent`, and frees its memory until it is next spoken to.
+    /// Stops a continuable child of `parent`, and unloads it until it is next sent a message.
     pub(crate) async fn release(&self, parent: &Agent, id: &str) {
         if let Some(child) = family::release(parent, id) {
             child.idle().await;
@@ -118,10 +118,11 @@ impl Subagents {
         message: Arc<Message>,
         queue: Queue,
     ) -> Result<(), Failure> {
-        let Member { profile, agent } = family::members(parent).swap_remove(id).ok_or_else(|| unknown(id))?;
+        let ChildEntry { profile, agent } =
+            family::children(parent).swap_remove(id).ok_or_else(|| unknown(id))?;
         let child = match agent {
             Some(child) => Arc::clone(&**child),
-            None => family::adopt(parent, profile.reopen(parent, id).await?, profile, None),
+            None => family::register(parent, profile.reopen(parent, id).await?, profile, None),
         };
         // The user may have narrowed the parent's sandbox since the child began.
         let sandbox = child.mode().min(parent.mode());
@@ -130,7 +131,7 @@ impl Subagents {
         Ok(())
     }
 
-    /// Stops the turn of a continuable descendant, and says whether it was in one.
+    /// Interrupts a continuable descendant's turn. Returns whether it was running.
     pub(crate) fn interrupt(&self, ancestor: &Agent, id: &str) -> Result<bool, Failure> {
         let listed =
             self.list(ancestor).into_iter().find(|listed| listed.id == id).ok_or_else(|| unknown(id))?;
@@ -139,9 +140,9 @@ impl Subagents {
     }
 
     /// The continuable descendants of `parent`, each before its own children.
-    pub(crate) fn list(&self, parent: &Agent) -> Vec<Listed> {
+    pub(crate) fn list(&self, parent: &Agent) -> Vec<ListedChild> {
         let mut all = Vec::new();
-        for (id, Member { profile, agent }) in family::members(parent) {
+        for (id, ChildEntry { profile, agent }) in family::children(parent) {
             let agent = agent.map(|child| Arc::clone(&**child));
             let status = match agent.as_ref().map(|agent| agent.status()) {
                 Some(Status::Running) => "running",
@@ -149,7 +150,7 @@ impl Subagents {
                 None => "ready",
             };
             let below = agent.as_ref().map(|agent| self.list(agent)).unwrap_or_default();
-            all.push(Listed {
+            all.push(ListedChild {
                 id,
                 label: profile.label,
                 status,
@@ -157,7 +158,7 @@ impl Subagents {
                 depth: 1,
                 agent,
             });
-            all.extend(below.into_iter().map(|listed| Listed { depth: listed.depth + 1, ..listed }));
+            all.extend(below.into_iter().map(|listed| ListedChild { depth: listed.depth + 1, ..listed }));
         }
         all
     }
@@ -182,24 +183,25 @@ impl Feature for Runtime {
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
         if at.scope.service::<Subagents>().is_none() {
-            at.scope.observe(family::keep_track);
+            at.scope.observe(family::track_children);
         }
         at.scope.provide(Arc::new(Subagents));
         if let Some(limit) = self.max_depth {
             at.scope.add(MaxDepth(limit));
         }
         if let Some(limit) = self.max_active_subagents {
-            at.scope.listen(Order::First, TakeTurns(Semaphore::new(limit.get().into())));
+            at.scope.listen(Order::First, RequestLimiter(Semaphore::new(limit.get().into())));
         }
         Ok(())
     }
 }
 
-/// A place is held for one request, so a subagent that waits for its own children holds none.
-struct TakeTurns(Semaphore);
+/// Limits concurrent model requests by subagents. A permit covers one request, so a subagent that is waiting
+/// for its own children holds none.
+struct RequestLimiter(Semaphore);
 
 #[async_trait]
-impl Listener<Generate> for TakeTurns {
+impl Listener<Generate> for RequestLimiter {
     async fn handle(
         &self,
         agent: &Arc<Agent>,
@@ -207,7 +209,7 @@ impl Listener<Generate> for TakeTurns {
         next: Next<'_, Generate>,
     ) -> Result<Reply, Failure> {
         let _place = match agent.scope.nearest().filter(|_| hook.purpose == Purpose::Step) {
-            Some(Delegate) => self.0.acquire().await.ok(),
+            Some(SubagentMarker) => self.0.acquire().await.ok(),
             None => None,
         };
         next.run(hook).await
@@ -234,7 +236,7 @@ impl<const FORKS: bool> Feature for InProcess<FORKS> {
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
         let name = self.provider_name.unwrap_or_else(|| if FORKS { "fork" } else { "spawn" }.to_owned());
-        at.scope.add(Provider { name, forks: FORKS });
+        at.scope.add(SubagentProvider { name, forks: FORKS });
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::child::{Request, may_delegate};
-use super::routes::{Allowed, Choice};
+use super::routes::{AllowedModels, Choice};
 use super::row::{AgentOptions, BackgroundMode, SubagentTool};
 use super::service::{Run, Subagents};
 use crate::agent::{Agent, Call, Effect, Output, Scope, Tool, ToolError};
@@ -23,7 +23,7 @@ const FORK: &str = "Hand a task to a new agent that has seen the finished turns 
 pub(super) struct Delegation {
     schema: Arc<ToolSchema>,
     row: SubagentTool,
-    routes: Option<Allowed>,
+    routes: Option<AllowedModels>,
     scope: Scope,
 }
 
@@ -40,7 +40,7 @@ struct Args {
 }
 
 impl Delegation {
-    pub(super) fn new(row: SubagentTool, forks: bool, routes: Option<Allowed>, scope: Scope) -> Self {
+    pub(super) fn new(row: SubagentTool, forks: bool, routes: Option<AllowedModels>, scope: Scope) -> Self {
         let mut properties = json!({
             "description": { "type": "string", "description": "3 to 5 words" },
             "prompt": { "type": "string" },
@@ -116,7 +116,7 @@ impl Tool for Delegation {
         may_delegate(agent)
     }
 
-    /// Children run side by side. What they change, their own calls change.
+    /// Counts as read-only so that children run in parallel. Any changes are made by the child's own tool calls.
     async fn effect(&self, _: &Value) -> Effect {
         Effect::Reads
     }
@@ -154,7 +154,7 @@ async fn start_job(
 ) -> Result<Output, ToolError> {
     let new =
         NewJob { kind: "subagent".into(), label: request.profile.label.clone(), awaited: true, stream: None };
-    let (jobs, run) = (Jobs::open_to(parent)?, subagents.start(parent, request, None).await?);
+    let (jobs, run) = (Jobs::available_to(parent)?, subagents.start(parent, request, None).await?);
     let job = jobs.start(parent, new, |stop| async move {
         let answer = stop.run_until_cancelled(answer(run)).await;
         answer.map(|answer| answer.map(Output::from).map_err(ToolError::from).into()).unwrap_or_default()

@@ -1,4 +1,4 @@
-//! The row that says which bash to keep running.
+//! The row that configures how the persistent bash is launched.
 
 use std::num::NonZeroU64;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use crate::builtin::shell::command_env;
 use crate::builtin::{Feature, Mount};
 use crate::sandbox::Launch;
 
-pub(super) const USUAL_TYPE: &str = "shell";
+pub(super) const DEFAULT_BACKEND_TYPE: &str = "shell";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -41,7 +41,7 @@ impl Service for TerminalBash {
 impl Feature for TerminalBash {
     const NAME: &'static str = "@deepseek-ai/dsh-terminal-bash";
     const PROVIDES: &'static [&'static str] = &["terminals"];
-    // These tune a pseudo-terminal, and the guess that a command in it has ended. This shell is on pipes.
+    // These configure dsh's pseudo-terminal and how it detects a command's end. qdsh uses pipes instead.
     const UNUSED: &'static [&'static str] = &[
         "shellArgs",
         "rows",
@@ -63,7 +63,7 @@ impl Feature for TerminalBash {
 
 impl TerminalBash {
     pub(super) fn is_called(&self, name: &str) -> bool {
-        self.backend_type.as_deref().unwrap_or(USUAL_TYPE) == name
+        self.backend_type.as_deref().unwrap_or(DEFAULT_BACKEND_TYPE) == name
     }
 
     pub(super) fn launch(&self, agent: &Agent) -> Launch {

@@ -1,4 +1,4 @@
-//! A shell that lasts from call to call: how it starts, the running shell, and the `bash` tool over it.
+//! A persistent shell that keeps its state between calls: its config, its process, and its `bash` tool.
 
 mod backend;
 mod shell;

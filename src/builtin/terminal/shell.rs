@@ -1,5 +1,5 @@
-//! One running bash. Commands go in by one pipe, output comes by a second and statuses by a third,
-//! so nothing that a command reads or prints can be taken for its end.
+//! One running bash. Commands, output and exit statuses use three separate pipes, so nothing that a command
+//! reads or prints can be mistaken for its end.
 
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
@@ -12,14 +12,15 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::builtin::shell::Capture;
 use crate::sandbox::{Exit, Launch, Tree};
 
-/// Keeps the pipe of stderr for statuses, as descriptor 97, and joins errors to the output.
+/// Moves the stderr pipe to descriptor 97, for exit statuses, and redirects stderr to stdout.
 const SET_UP: &str = "exec 97>&2 2>&1; shopt -s expand_aliases\n";
 
-/// On a line of its own, since some errors make bash skip the rest of a line. `set -x` does not show it.
-/// After an unclosed quote, bash takes `{` for a plain word until it has read another line.
+/// Writes the last exit status to descriptor 97, hidden from `set -x`. It has its own line, since some errors
+/// make bash skip the rest of a line. The blank line is needed after an unclosed quote, when bash treats `{` as
+/// a plain word until it has read another line.
 const REPORT: &str = "\n{ builtin echo $? >&97; } 2>/dev/null\n";
 
-pub(super) enum Ran {
+pub(super) enum RunOutcome {
     Status(i32),
     ShellEnded(Exit),
 }
@@ -51,24 +52,25 @@ impl Shell {
     }
 
     /// `quoted` is the command as one shell word. If the future is dropped, the shell must be too.
-    pub(super) async fn run(&mut self, quoted: &str) -> io::Result<Ran> {
+    pub(super) async fn run(&mut self, quoted: &str) -> io::Result<RunOutcome> {
         let lines = format!("builtin eval -- {quoted} </dev/null 97>&-\n{REPORT}");
-        // A shell that has gone is noticed below.
+        // If the shell has exited, the code below detects it.
         let _ = self.input.write_all(lines.as_bytes()).await;
         while let Some(line) = self.statuses.next_segment().await? {
             match String::from_utf8_lossy(&line).parse() {
-                Ok(status) => return Ok(Ran::Status(status)),
-                // What bash said as it started.
+                Ok(status) => return Ok(RunOutcome::Status(status)),
+                // Not a status, so it is stderr from bash's startup, before the redirect.
                 Err(_) => self.output.kept.push(&[&line[..], b"\n"].concat()),
             }
         }
-        self.tree.wait().await.map(Ran::ShellEnded)
+        self.tree.wait().await.map(RunOutcome::ShellEnded)
     }
 
     /// All that has been printed since the last call.
     pub(super) fn take_output(&self) -> io::Result<String> {
         let Output { pipe, kept } = &*self.output;
-        // The status may have overtaken the pump. Only what is there now is read, as a writer may never stop.
+        // The status can arrive before the pump has read all output. Read only what is buffered now, since a
+        // background process may never stop writing.
         let mut rest = vec![0; rustix::io::ioctl_fionread(pipe)? as usize];
         if !rest.is_empty() {
             let read = rustix::io::read(pipe, &mut rest)?;
@@ -94,7 +96,7 @@ impl Output {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {}
                 Err(error) => return Err(error),
             }
-            // `readable` never yields while there is more, and `yes` always has more.
+            // `readable` never yields while data is available, so a command like `yes` would starve other tasks.
             tokio::task::coop::consume_budget().await;
         }
     }

@@ -1,4 +1,4 @@
-//! The `bash` tool whose shell lasts. Each agent has its own, started at its first command.
+//! The persistent `bash` tool. Each agent has its own shell, started at its first command.
 
 use std::io;
 use std::num::{NonZeroU64, NonZeroUsize};
@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::sync::Mutex;
 
-use super::backend::{TerminalBash, USUAL_TYPE};
-use super::shell::{Ran, Shell};
+use super::backend::{DEFAULT_BACKEND_TYPE, TerminalBash};
+use super::shell::{RunOutcome, Shell};
 use crate::agent::{Agent, Call, Effect, Native, Notice, Output, Scope, ToolError};
 use crate::builtin::{Feature, Mount};
 use crate::sandbox::{self, Exit, Mode};
@@ -38,7 +38,7 @@ impl Feature for PersistentBash {
     async fn mount(mut self, at: &Mount<'_>) -> anyhow::Result<()> {
         let description = self.description.take().unwrap_or_else(|| DESCRIPTION.to_owned());
         at.scope.add_tool("bash", description, Bash { config: self, scope: at.scope.clone() });
-        // What runs in the background of a shell must not keep a mode that the agent has lost.
+        // Kill the shell when the sandbox mode changes, so that its background processes do not keep the old access.
         at.scope.observe(|agent, notice| {
             if let Notice::Event(_) = notice
                 && let Some(slot) = agent.scope.nearest::<Arc<Mutex<Slot>>>()
@@ -84,7 +84,7 @@ struct Args {
 
 impl Bash {
     fn backend(&self) -> Result<Arc<TerminalBash>, ToolError> {
-        let name = self.config.backend_type.as_deref().unwrap_or(USUAL_TYPE);
+        let name = self.config.backend_type.as_deref().unwrap_or(DEFAULT_BACKEND_TYPE);
         let found =
             self.scope.all::<Arc<TerminalBash>>().into_iter().rfind(|backend| backend.is_called(name));
         found.ok_or_else(|| ToolError::new("NO_SERVICE", format!("no terminal row has backendType `{name}`")))
@@ -106,7 +106,7 @@ impl Native for Bash {
 
         let mut slot = agent.scope.state::<Mutex<Slot>>().lock_owned().await;
         slot.retire_if_outdated(agent);
-        // This call owns the shell, so cancelling it ends the shell, and leaves this reason behind.
+        // Cancelling this call drops the shell, so record the reason now. It is cleared if the call is not cancelled.
         let lost = slot.lost.replace("the last command was interrupted");
         let mode = agent.mode();
         let mut shell = match slot.idle.take() {
@@ -118,17 +118,17 @@ impl Native for Bash {
         let (ran, output) = (ran.ok().transpose().map_err(failed)?, shell.take_output().map_err(failed)?);
 
         let denied = mode != Mode::DangerFullAccess
-            && !matches!(ran, Some(Ran::Status(0)))
+            && !matches!(ran, Some(RunOutcome::Status(0)))
             && sandbox::looks_denied(&output);
         let ending = match ran {
-            Some(Ran::Status(status)) => {
+            Some(RunOutcome::Status(status)) => {
                 slot.idle = Some((shell, mode));
                 (status != 0).then(|| format!("[exit code: {status}]"))
             }
-            Some(Ran::ShellEnded(Exit { signal: Some(signal), .. })) => {
+            Some(RunOutcome::ShellEnded(Exit { signal: Some(signal), .. })) => {
                 Some(format!("[shell killed by signal: {signal}]\n{RESET}"))
             }
-            Some(Ran::ShellEnded(Exit { code, .. })) => {
+            Some(RunOutcome::ShellEnded(Exit { code, .. })) => {
                 Some(format!("[shell exited: code {}]\n{RESET}", code.unwrap_or_default()))
             }
             None => Some(format!("[timed out after {timeout_ms}ms]\n{RESET}")),

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Found, SearchProvider, Source, provider_error, read_up_to};
+use super::{SearchProvider, SearchResults, Source, provider_error, read_up_to};
 use crate::agent::ToolError;
 use crate::builtin::deepseek::PROVIDER;
 use crate::builtin::{Feature, Mount, providers};
@@ -82,14 +82,14 @@ impl SearchProvider for Searcher {
         PROVIDER
     }
 
-    async fn search(&self, query: &str, _max_results: usize) -> Result<Found, ToolError> {
+    async fn search(&self, query: &str, _max_results: usize) -> Result<SearchResults, ToolError> {
         let key = self.key.resolve();
         let key =
             key.map_err(|failure| ToolError::new("WEB_PROVIDER_CREDENTIAL_MISSING", failure.message))?;
         let sources = self.ask(query, &key).await.and_then(|answer| sources(&answer)).map_err(|cause| {
-            provider_error(format!("search failed: {}", refusal::presentable(&cause, Some(&key))))
+            provider_error(format!("search failed: {}", refusal::sanitize_message(&cause, Some(&key))))
         })?;
-        Ok(Found { sources, ..Found::default() })
+        Ok(SearchResults { sources, ..SearchResults::default() })
     }
 }
 

@@ -106,7 +106,7 @@ impl FetchProvider for Fetcher {
 }
 
 impl Fetcher {
-    /// Redirects are followed here, so that each target is judged as the first was.
+    /// Follows redirects manually, so that every target gets the same checks as the first URL.
     async fn follow(&self, mut url: Url) -> Result<Page, ToolError> {
         let most = self.config.max_redirects;
         for _ in 0..=most {
@@ -123,7 +123,7 @@ impl Fetcher {
     }
 
     async fn get(&self, url: &Url) -> Result<Response, ToolError> {
-        self.check_form(url)?;
+        self.check_url(url)?;
         let client = if self.config.allow_private_addresses || self.exempt.iter().any(|host| host.covers(url))
         {
             self.http.client(url)?
@@ -137,7 +137,7 @@ impl Fetcher {
         get.send().await.map_err(|error| failed(url, &error))
     }
 
-    fn check_form(&self, url: &Url) -> Result<(), ToolError> {
+    fn check_url(&self, url: &Url) -> Result<(), ToolError> {
         let most = self.config.max_url_length.get();
         if url.as_str().len() > most {
             Err(invalid(format!("the URL is longer than {most} characters")))
@@ -170,7 +170,7 @@ impl Fetcher {
     }
 }
 
-/// Resolves the host, which blocks. One address that is not public refuses them all.
+/// Resolves the host (blocking). Fails if any of its addresses is not public.
 fn public_addresses(url: &Url) -> Result<Vec<SocketAddr>, ToolError> {
     let addresses = url.socket_addrs(|| None).map_err(|error| failed(url, &error))?;
     if addresses.iter().all(|address| address::is_public(address.ip())) {

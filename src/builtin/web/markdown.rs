@@ -35,7 +35,7 @@ fn fits(node: &Node<'_>, depth: usize) -> bool {
     depth > 0 && node.children().iter().all(|child| fits(&child, depth - 1))
 }
 
-/// An estimate from the tags alone, which spares the parser. Only the tree gives the true depth.
+/// A cheap estimate from the tags alone, to reject a page before parsing it. `fits` checks the exact depth.
 fn looks_too_deep(html: &str) -> bool {
     static TAG: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?s)<!--.*?-->|<script.*?</script>|<svg.*?</svg>|<(?<end>/)?(?<name>[a-z][a-z0-9-]*)")
@@ -52,7 +52,7 @@ fn looks_too_deep(html: &str) -> bool {
         } else if *count > 0 {
             (*count, depth) = (*count - 1, depth - 1);
         }
-        // Careless pages leave tags open that the parser closes for them.
+        // Allow a wide margin, since pages often leave tags open that the parser closes implicitly.
         depth > 5 * MAX_DEPTH
     })
 }

@@ -1,4 +1,4 @@
-//! The web: a service that picks among providers, the two that ship, and the tools over it.
+//! Web search and fetch: a service that selects a provider, the two built-in providers, and the tools.
 
 mod address;
 mod deepseek;
@@ -9,7 +9,7 @@ mod tools;
 
 pub(super) use deepseek::DeepSeekSearch;
 pub(super) use http::HttpFetch;
-pub(crate) use service::{FetchProvider, Found, Page, PageBody, SearchProvider, Source, Web};
+pub(crate) use service::{FetchProvider, Page, PageBody, SearchProvider, SearchResults, Source, Web};
 pub(super) use tools::WebTools;
 
 use crate::agent::ToolError;

@@ -1,5 +1,5 @@
-//! The `web` service. A provider joins by adding itself to a scope as an `Arc<dyn SearchProvider>`
-//! or an `Arc<dyn FetchProvider>`. The data has dsh's shapes, because plugins make and read it.
+//! The `web` service. A provider registers by adding itself to a scope as an `Arc<dyn SearchProvider>` or an
+//! `Arc<dyn FetchProvider>`. The data types match dsh's JSON, because plugins produce and read them.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use crate::builtin::{Feature, Mount};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Found {
+pub(crate) struct SearchResults {
     /// An answer in the provider's own words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub content: Option<String>,
@@ -55,7 +55,7 @@ pub(crate) enum PageBody {
 pub(crate) trait SearchProvider: Send + Sync {
     fn id(&self) -> &str;
 
-    async fn search(&self, query: &str, max_results: usize) -> Result<Found, ToolError>;
+    async fn search(&self, query: &str, max_results: usize) -> Result<SearchResults, ToolError>;
 }
 
 #[async_trait]
@@ -93,7 +93,12 @@ impl Feature for Web {
 
 impl Web {
     /// Asks the chosen provider among those that `scope` can reach.
-    pub(crate) async fn search(&self, scope: &Scope, query: &str, most: usize) -> Result<Found, ToolError> {
+    pub(crate) async fn search(
+        &self,
+        scope: &Scope,
+        query: &str,
+        most: usize,
+    ) -> Result<SearchResults, ToolError> {
         let wanted = self.search_provider.as_deref();
         let provider = choose::<dyn SearchProvider>(scope, SearchProvider::id, "searchProvider", wanted)?;
         let mut found = provider.search(query, most).await?;
@@ -107,14 +112,14 @@ impl Web {
     }
 }
 
-impl Found {
+impl SearchResults {
     pub(super) fn keep(&mut self, most: usize) {
         self.truncated |= self.sources.len() > most;
         self.sources.truncate(most);
     }
 }
 
-/// Of providers with one id, the innermost counts.
+/// Selects the `wanted` provider, or the only one. If several share an id, the one in the innermost scope is used.
 fn choose<P: ?Sized + 'static>(
     scope: &Scope,
     id: fn(&P) -> &str,

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Found, PageBody, Source, Web, cut, markdown, provider_error};
+use super::{PageBody, SearchResults, Source, Web, cut, markdown, provider_error};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::builtin::{Feature, Mount, need};
 
@@ -96,8 +96,8 @@ impl Native for Search {
     }
 }
 
-/// Takes from each query in turn, so that a cap leaves the best of every one.
-fn merge(each: &[Found]) -> Found {
+/// Interleaves the results of the queries, so that truncating the list keeps the best of each.
+fn merge(each: &[SearchResults]) -> SearchResults {
     let mut ranked: Vec<_> = each.iter().flat_map(|found| found.sources.iter().enumerate()).collect();
     ranked.sort_by_key(|&(rank, _)| rank);
     let mut sources = IndexMap::new();
@@ -106,14 +106,14 @@ fn merge(each: &[Found]) -> Found {
     }
     let answers = each.iter().filter_map(|found| found.content.as_deref());
     let answers: Vec<_> = answers.filter(|answer| !answer.is_empty()).collect();
-    Found {
+    SearchResults {
         content: (!answers.is_empty()).then(|| answers.join("\n\n")),
         sources: sources.into_values().cloned().collect(),
         truncated: each.iter().any(|found| found.truncated),
     }
 }
 
-fn render(Found { content, sources, truncated }: &Found) -> String {
+fn render(SearchResults { content, sources, truncated }: &SearchResults) -> String {
     let mut parts = Vec::from_iter(content.clone());
     if !sources.is_empty() {
         parts.push(format!("Sources:\n{}", sources.iter().map(line).collect::<Vec<_>>().join("\n")));
@@ -124,7 +124,7 @@ fn render(Found { content, sources, truncated }: &Found) -> String {
     if parts.is_empty() { "No results found.".to_owned() } else { parts.join("\n\n") }
 }
 
-/// One line whatever the source says of itself, so that it cannot pose as another.
+/// Renders a source on a single line, so that its title or snippet cannot fake another entry.
 fn line(Source { url, title, snippet, published_at }: &Source) -> String {
     let label = title.as_ref().unwrap_or(url).replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
     let mut line = format!("- [{label}]({url})");

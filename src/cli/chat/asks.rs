@@ -1,4 +1,4 @@
-//! Putting approvals, questions and plans to the user.
+//! Prompts the user for approvals, answers and plan reviews.
 
 use std::io;
 
@@ -10,17 +10,17 @@ use super::markdown;
 use super::screen::width;
 use super::talk::Chat;
 use crate::builtin::questions::{Answer, Intent, Question};
-use crate::cli::terminal::{inert, one_line};
-use crate::serve::{Ask, Response, Update, Wanted};
+use crate::cli::terminal::{one_line, sanitize};
+use crate::serve::{Ask, AskKind, Response, Update};
 
 impl Chat<'_> {
     pub(super) async fn answer(&mut self, ask: &Ask) -> io::Result<()> {
         self.view.screen.gap();
         let response = match &ask.wanted {
-            Wanted::Approval { tool, arguments, reason } => {
+            AskKind::Approval { tool, arguments, reason } => {
                 self.approve(ask, tool, arguments, reason).await?
             }
-            Wanted::Answers { questions } => self.interview(ask, questions).await?,
+            AskKind::Answers { questions } => self.ask_questions(ask, questions).await?,
         };
         self.view.screen.leave_prompt();
         // It fails only if the ask was taken back meanwhile, and then nothing waits for it.
@@ -51,11 +51,11 @@ impl Chat<'_> {
         let screen = &mut self.view.screen;
         let title = style(format!("{} needs your approval", one_line(tool))).bold();
         screen.wrapped(&format!("{} ", style("?").yellow()), &title.to_string());
-        screen.wrapped("  ", &inert(reason));
-        // Nothing is cut short: the user allows all of it.
+        screen.wrapped("  ", &sanitize(reason));
+        // Show the arguments in full, since the user approves all of them.
         for (name, value) in arguments.as_object().into_iter().flatten() {
             let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            let (name, value) = (style(format!("{}:", one_line(name))).dim(), inert(&value));
+            let (name, value) = (style(format!("{}:", one_line(name))).dim(), sanitize(&value));
             screen.print([format!("  {name} {}", value.replace('\n', "\n    "))]);
         }
         loop {
@@ -70,13 +70,13 @@ impl Chat<'_> {
         }
     }
 
-    async fn interview(&mut self, ask: &Ask, questions: &[Question]) -> io::Result<Response> {
+    async fn ask_questions(&mut self, ask: &Ask, questions: &[Question]) -> io::Result<Response> {
         let mut answers = Vec::new();
         for question in questions {
-            self.pose(question);
+            self.print_question(question);
             answers.push(loop {
                 let Some(reply) = self.reply(ask, "Answer: ").await? else { return Ok(Response::Dismiss) };
-                match understand(question, &reply) {
+                match parse_answer(question, &reply) {
                     Some(answer) => break answer,
                     None => self.view.screen.note(how_to_answer(question)),
                 }
@@ -85,7 +85,7 @@ impl Chat<'_> {
         Ok(Response::Answers { answers })
     }
 
-    fn pose(&mut self, question: &Question) {
+    fn print_question(&mut self, question: &Question) {
         let screen = &mut self.view.screen;
         screen.gap();
         if let Some(detail) = &question.detail {
@@ -93,7 +93,7 @@ impl Chat<'_> {
             screen.gap();
         }
         let header = question.header.as_ref().map(|header| format!("{header}: ")).unwrap_or_default();
-        let title = style(inert(&format!("{header}{}", question.question)).into_owned()).bold();
+        let title = style(sanitize(&format!("{header}{}", question.question)).into_owned()).bold();
         screen.wrapped(&format!("{} ", style("?").yellow()), &title.to_string());
         for (number, choice) in (1..).zip(&question.options) {
             let about = choice.description.iter().map(|about| format!("  {}", style(one_line(about)).dim()));
@@ -114,7 +114,7 @@ fn how_to_answer(question: &Question) -> &'static str {
 }
 
 /// A label or numbers choose among the options. Other words are the user's own answer.
-fn understand(question: &Question, reply: &str) -> Option<Answer> {
+fn parse_answer(question: &Question, reply: &str) -> Option<Answer> {
     let Question { id, options, multi_select, .. } = question;
     let answer = |selected, custom| Some(Answer { id: id.clone(), selected, custom });
     let words = reply.split([' ', ',', '，', '、']).filter(|word| !word.is_empty());

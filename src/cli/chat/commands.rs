@@ -48,7 +48,7 @@ impl Chat<'_> {
     }
 
     async fn submit(&mut self, word: &str, line: &str) -> Result<(), Error> {
-        // A slip of the fingers should not cost a request. A path is no slip.
+        // Reject a mistyped command rather than spend a request on it. An existing path is not a typo.
         let is_name = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
         if let Some(name) = word.strip_prefix('/').filter(is_name)
             && !line.split_whitespace().next().is_some_and(|typed| Path::new(typed).exists())
@@ -61,7 +61,7 @@ impl Chat<'_> {
             }
         }
         let conversation = self.conversation.clone();
-        Ok(self.attend(conversation.submit(line)).await?)
+        Ok(self.show_until_idle(conversation.submit(line)).await?)
     }
 
     async fn usages(&self) -> Vec<Usage> {

@@ -1,4 +1,4 @@
-//! What the line editor asks of us: completions, hints, and whether a line is finished.
+//! The rustyline helper: completions, hints, and whether a line is finished.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -54,11 +54,11 @@ impl Shared {
     }
 }
 
-pub(super) struct Assistant(pub Arc<Mutex<Shared>>);
+pub(super) struct LineHelper(pub Arc<Mutex<Shared>>);
 
-impl Helper for Assistant {}
+impl Helper for LineHelper {}
 
-impl Completer for Assistant {
+impl Completer for LineHelper {
     type Candidate = Pair;
 
     fn complete(&self, line: &str, end: usize, _: &Context<'_>) -> rustyline::Result<(usize, Vec<Pair>)> {
@@ -87,7 +87,7 @@ impl Completer for Assistant {
     }
 }
 
-/// What may follow a command. Unlike a plain string, the right arrow does not type it.
+/// The hint for a command's arguments. Unlike a `String` hint, the right arrow does not insert it.
 pub(super) struct Arguments(String);
 
 impl Hint for Arguments {
@@ -100,7 +100,7 @@ impl Hint for Arguments {
     }
 }
 
-impl Hinter for Assistant {
+impl Hinter for LineHelper {
     type Hint = Arguments;
 
     /// It is called whenever the line is drawn, which is also how we learn what the line holds.
@@ -116,13 +116,13 @@ impl Hinter for Assistant {
     }
 }
 
-impl Highlighter for Assistant {
+impl Highlighter for LineHelper {
     fn highlight_hint<'h>(&self, hint: &'h str) -> Cow<'h, str> {
         style(hint).dim().to_string().into()
     }
 }
 
-impl Validator for Assistant {
+impl Validator for LineHelper {
     fn validate(&self, context: &mut ValidationContext<'_>) -> rustyline::Result<ValidationResult> {
         let (shared, last) = (&mut *self.0.lock(), context.input().rsplit('\n').next().unwrap_or_default());
         if last.ends_with('\\') {

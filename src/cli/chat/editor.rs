@@ -13,7 +13,7 @@ use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, ExternalPrinter};
 use tokio::task::JoinHandle;
 
-use super::completion::{Assistant, Menu, Phase, Shared};
+use super::completion::{LineHelper, Menu, Phase, Shared};
 use super::screen::width;
 use crate::cli::Error;
 use crate::config::Environment;
@@ -23,7 +23,7 @@ const HISTORY_LINES: usize = 1000;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Message,
-    /// It stays out of the history.
+    /// An answer to a question or approval, which is not saved in the history.
     Answer,
 }
 
@@ -33,12 +33,12 @@ pub(super) enum Input {
         was_blank: bool,
     },
     End,
-    /// The prompt was taken back.
+    /// qdsh withdrew the prompt before the user finished.
     Withdrawn,
 }
 
 pub(super) struct Editor {
-    lines: Arc<Mutex<rustyline::Editor<Assistant, FileHistory>>>,
+    lines: Arc<Mutex<rustyline::Editor<LineHelper, FileHistory>>>,
     shared: Arc<Mutex<Shared>>,
     env: Arc<Environment>,
     prompt: String,
@@ -62,7 +62,7 @@ impl Editor {
             .and_then(|config| rustyline::Editor::with_config(config.build()))
             .map_err(io::Error::other)?;
         let shared = Arc::<Mutex<Shared>>::default();
-        lines.set_helper(Some(Assistant(shared.clone())));
+        lines.set_helper(Some(LineHelper(shared.clone())));
         let history = history_file(env);
         if history.exists()
             && let Err(error) = lines.load_history(&history)
@@ -83,7 +83,7 @@ impl Editor {
         self.shared.lock().menu = menu;
     }
 
-    /// Shows the prompt. A read that could not be withdrawn goes on in its place.
+    /// Shows the prompt and starts reading, unless an earlier read could not be withdrawn and is still running.
     pub(super) fn begin(&mut self, prompt: &str, purpose: Purpose, draft: String) {
         if self.reading.is_some() {
             return;

@@ -48,7 +48,7 @@ impl Keyboard {
         self.typed.extend(draft.as_bytes());
     }
 
-    /// Reads a line unseen. Gives nothing if the user gives up.
+    /// Reads a line without echo. Returns `None` on Ctrl-C or Ctrl-D.
     pub(super) async fn secret(&self) -> io::Result<Option<String>> {
         let mut keys = Vec::new();
         while !keys.contains(&b'\n') {

@@ -4,7 +4,7 @@ use console::{Alignment, Style, colors_enabled, measure_text_width, pad_str, sty
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::screen::wrap;
-use crate::cli::terminal::{inert, one_line};
+use crate::cli::terminal::{one_line, sanitize};
 
 fn parse(source: &str) -> Parser<'_> {
     Parser::new_ext(source, Options::ENABLE_TABLES)
@@ -27,12 +27,12 @@ pub(super) fn settled(source: &str) -> usize {
     line_start(last_block)
 }
 
-/// Text is made inert after parsing, since `&#27;` parses to an escape.
+/// Text is sanitized after parsing, since `&#27;` parses to an escape character.
 pub(super) fn render(source: &str, width: usize) -> Vec<String> {
     let (mut page, mut events) = (Page { width, ..Page::default() }, parse(source));
     events.by_ref().for_each(|event| page.add(event));
     page.flush();
-    // The links that use these may have been printed before they came.
+    // Print reference definitions, since links that use them may have been printed before they arrived.
     let mut references: Vec<_> = events.reference_definitions().iter().collect();
     references.sort_by_key(|(_, target)| target.span.start);
     let references =
@@ -48,7 +48,7 @@ struct Page {
     /// The paragraph or cell so far, styled.
     run: String,
     looks: Vec<Style>,
-    /// For each quote and item that is open, what starts its next line and what starts those after.
+    /// For each open quote or list item, the prefix of its next line and that of later lines.
     margins: Vec<(String, String)>,
     /// The next number of each open list.
     lists: Vec<Option<u64>>,
@@ -138,7 +138,7 @@ impl Page {
             TagEnd::List(_) => drop(self.lists.pop()),
             TagEnd::CodeBlock => {
                 // The terminal folds long lines, so that they are copied whole.
-                for line in inert(&self.code.take().unwrap_or_default()).lines() {
+                for line in sanitize(&self.code.take().unwrap_or_default()).lines() {
                     let lead = self.lead();
                     self.lines.push(format!("{lead}  {}", style(line).cyan()));
                 }
@@ -156,11 +156,11 @@ impl Page {
         self.looks.last().cloned().unwrap_or_default()
     }
 
-    /// Each word has its own codes, so that a style does not run on into the next line's margin.
+    /// Styles each word separately, so that a style does not leak into the next line's margin.
     fn write(&mut self, text: &str, look: &Style) {
         let paint =
             |word: &str| if word.is_empty() { String::new() } else { look.apply_to(word).to_string() };
-        self.run += &inert(text).split(' ').map(paint).collect::<Vec<_>>().join(" ");
+        self.run += &sanitize(text).split(' ').map(paint).collect::<Vec<_>>().join(" ");
     }
 
     /// The margin of the next line. An item's mark is used once.

@@ -1,4 +1,4 @@
-//! The terminal as the chat draws on it: lines that stay, above a few that are redrawn.
+//! The chat's screen: permanent lines, above a few live lines that are redrawn.
 
 use std::io;
 
@@ -6,13 +6,13 @@ use console::{Style, Term, measure_text_width, style, truncate_str};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use textwrap::{Options, WordSplitter, WrapAlgorithm};
 
-use crate::cli::terminal::{Terminal, inert, write_above};
+use crate::cli::terminal::{Terminal, sanitize, write_above};
 
-/// `print`, `wrapped` and `set_live` take styled text, so their callers make it inert first.
+/// `print`, `wrapped` and `set_live` take styled text, so their callers must sanitize it first.
 pub(super) struct Screen {
     bars: MultiProgress,
     live: Option<ProgressBar>,
-    /// Whether the last line that stays is blank.
+    /// Whether the last permanent line is blank.
     after_gap: bool,
 }
 
@@ -27,7 +27,7 @@ pub(super) fn fit(line: &str, columns: usize) -> String {
 
 /// Breaks `text` into lines of at most `columns`, the first after `lead` and the others after `indent`.
 pub(super) fn wrap(text: &str, columns: usize, lead: &str, indent: &str) -> Vec<String> {
-    // Filling each line in turn keeps the lines still while their paragraph grows.
+    // First-fit wrapping keeps earlier lines unchanged while the paragraph grows.
     let options = Options::new(columns)
         .wrap_algorithm(WrapAlgorithm::FirstFit)
         .word_splitter(WordSplitter::NoHyphenation)
@@ -36,9 +36,12 @@ pub(super) fn wrap(text: &str, columns: usize, lead: &str, indent: &str) -> Vec<
     textwrap::wrap(&text.replace('\t', "    "), options).into_iter().map(String::from).collect()
 }
 
-/// Inert lines of one style, each after `margin`.
+/// Sanitizes, wraps and styles `text`, starting each line with `margin`.
 pub(super) fn styled(text: &str, margin: &str, look: &Style) -> Vec<String> {
-    wrap(&inert(text), width(), margin, margin).iter().map(|line| look.apply_to(line).to_string()).collect()
+    wrap(&sanitize(text), width(), margin, margin)
+        .iter()
+        .map(|line| look.apply_to(line).to_string())
+        .collect()
 }
 
 impl Screen {
@@ -66,12 +69,12 @@ impl Screen {
         }
     }
 
-    /// Sets what follows apart from the line that the editor has left.
+    /// Prints a blank line after the line editor's prompt.
     pub(super) fn leave_prompt(&mut self) {
         self.print([String::new()]);
     }
 
-    /// Later lines hang under the first, after `lead`.
+    /// Prints `lead` and then `text`, wrapped with a hanging indent.
     pub(super) fn wrapped(&mut self, lead: &str, text: &str) {
         self.print(wrap(text, width(), lead, &" ".repeat(measure_text_width(lead))));
     }
@@ -85,7 +88,7 @@ impl Screen {
     }
 
     pub(super) fn error(&mut self, text: &str) {
-        self.wrapped("", &format!("{} {}", style("error:").red().bold(), inert(text)));
+        self.wrapped("", &format!("{} {}", style("error:").red().bold(), sanitize(text)));
     }
 
     /// Shows as many of the last `lines` as leave room for a workflow's bars.

@@ -1,4 +1,4 @@
-//! The chat's two states: waiting for the user, and attending to the agent.
+//! The chat loop, which alternates between reading the user's input and showing the agent's work.
 
 use std::collections::VecDeque;
 use std::io;
@@ -18,7 +18,7 @@ use crate::cli::{App, Error, progress};
 use crate::compose::Choices;
 use crate::config::Problems;
 use crate::llm::{Failure, Key};
-use crate::serve::{Conversation, Following, Hub, Opening, Update};
+use crate::serve::{Conversation, Hub, OpenSession, Subscription, Update};
 use crate::session::Folder;
 
 pub(super) struct Chat<'a> {
@@ -35,8 +35,8 @@ pub(super) struct Chat<'a> {
     keyboard: Keyboard,
 }
 
-async fn start(app: &App, hub: &Hub, opening: Opening) -> Result<Rc<Conversation>, Problems> {
-    let opened = hub.open(Opening { answers: true, ..opening }, |scope| {
+async fn start(app: &App, hub: &Hub, opening: OpenSession) -> Result<Rc<Conversation>, Problems> {
+    let opened = hub.open(OpenSession { answers: true, ..opening }, |scope| {
         scope.add(progress::watcher(&app.terminal));
     });
     opened.await.map(Rc::new)
@@ -50,7 +50,7 @@ impl<'a> Chat<'a> {
         mut choices: Choices,
     ) -> Result<Self, Error> {
         let is_stored = folder.is_some();
-        let opening = Opening { folder, choices: choices.clone(), ..Opening::default() };
+        let opening = OpenSession { folder, choices: choices.clone(), ..OpenSession::default() };
         let conversation = start(app, hub, opening).await?;
         if is_stored {
             let route = conversation.agent.route();
@@ -59,7 +59,7 @@ impl<'a> Chat<'a> {
         }
         // Paths are completed from here, and a stored session has a workspace of its own.
         std::env::set_current_dir(&conversation.agent.cwd)?;
-        let Following { events, updates, .. } = conversation.follow();
+        let Subscription { events, updates, .. } = conversation.follow();
         let mut chat = Self {
             app,
             hub,
@@ -71,26 +71,26 @@ impl<'a> Chat<'a> {
             editor: Editor::new(&app.env)?,
             keyboard: Keyboard::take()?,
         };
-        chat.introduce();
+        chat.print_banner();
         chat.view.screen.note("/help lists the commands. Ctrl-D leaves.");
-        chat.view.recall(&events);
+        chat.view.show_history(&events);
         Ok(chat)
     }
 
-    /// Puts a new session in the place of this one, which stays if that fails.
+    /// Replaces this session with a new one. On failure, the current one is kept.
     pub(super) async fn start_over(&mut self, choices: Choices) -> Result<(), Problems> {
         let workspace = Some(self.conversation.agent.cwd.clone());
-        let opening = Opening { workspace, choices: choices.clone(), ..Opening::default() };
+        let opening = OpenSession { workspace, choices: choices.clone(), ..OpenSession::default() };
         let conversation = start(self.app, self.hub, opening).await?;
         self.say_how_to_continue();
         self.updates = conversation.follow().updates;
         self.held.clear();
         (self.conversation, self.choices) = (conversation, choices);
-        self.introduce();
+        self.print_banner();
         Ok(())
     }
 
-    fn introduce(&mut self) {
+    fn print_banner(&mut self) {
         let (agent, screen) = (&self.conversation.agent, &mut self.view.screen);
         let route = agent.route();
         let facts = format!("{}/{} · {} · {}", route.provider, route.model, agent.preset.id, agent.mode());
@@ -127,7 +127,7 @@ impl<'a> Chat<'a> {
         self.check_route().await?;
         let mut warned = false;
         loop {
-            self.attend(async { None }).await?;
+            self.show_until_idle(async { None }).await?;
             self.editor.offer(self.menu().await);
             self.view.screen.gap();
             let starts = |update: &Update| matches!(update, Update::Status(Status::Running));
@@ -173,7 +173,7 @@ impl<'a> Chat<'a> {
         Ok(())
     }
 
-    /// Reads a line, unless an update comes first that makes it `moot`.
+    /// Reads a line, but withdraws the prompt if an update arrives first for which `moot` is true.
     pub(super) async fn input(
         &mut self,
         prompt: &str,
@@ -207,7 +207,7 @@ impl<'a> Chat<'a> {
     }
 
     /// Shows what happens until `work` is done and the agent is idle. Ctrl-C stops both.
-    pub(super) async fn attend(
+    pub(super) async fn show_until_idle(
         &mut self,
         work: impl Future<Output = Option<Result<String, Failure>>>,
     ) -> io::Result<()> {
@@ -224,7 +224,7 @@ impl<'a> Chat<'a> {
                 biased;
                 _ = ticks.tick() => {
                     if self.keyboard.poll()? {
-                        // A turn reports its own end; a command does not.
+                        // A cancelled turn prints "Stopped." through its end event; a slash command has no such event.
                         if is_working && conversation.agent.status() == Status::Idle {
                             self.view.stopped();
                         }
@@ -242,7 +242,7 @@ impl<'a> Chat<'a> {
                         None => {}
                     }
                 }
-                // The runtime may have made `recv` yield with updates still waiting.
+                // Tokio's cooperative scheduling can make `recv` yield while updates are still queued.
                 () = conversation.agent.idle(), if !is_working => if self.updates.is_empty() {
                     self.view.rest();
                     return Ok(());

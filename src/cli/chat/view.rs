@@ -1,4 +1,4 @@
-//! How a conversation's updates look.
+//! Renders a conversation's updates in the terminal.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -10,23 +10,23 @@ use serde_json::Value;
 use super::keyboard::TICK;
 use super::markdown;
 use super::screen::{Screen, fit, styled, width};
-use crate::cli::terminal::{inert, one_line};
+use crate::cli::terminal::{one_line, sanitize};
 use crate::llm::{Block, Message};
-use crate::serve::{Card, Update};
-use crate::session::{Answered, Body, Event, TurnEnd};
+use crate::serve::{CallSummary, Update};
+use crate::session::{Body, Event, ToolResultEvent, TurnEnd};
 use crate::workflow::counted;
 
 const DIFF_LINES: usize = 60;
 /// How the shell tools report a command that did not succeed.
-const BAD_ENDS: [&str; 4] = ["[exit code", "[timed out", "[killed by", "[shell killed"];
+const FAILURE_MARKERS: [&str; 4] = ["[exit code", "[timed out", "[killed by", "[shell killed"];
 const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
 
 pub(super) struct View {
     pub screen: Screen,
-    /// The parts of the reply under way that have not been printed for good.
+    /// The parts of the current reply that are still being redrawn.
     text: String,
     reasoning: String,
-    /// Whether any of that reply came in pieces.
+    /// Whether any of the current reply was streamed.
     streamed: bool,
     /// The line of each call that has no result yet, by its id.
     calls: IndexMap<String, String>,
@@ -42,14 +42,14 @@ impl View {
     }
 
     /// Shows a stored session from the user's last message on.
-    pub(super) fn recall(&mut self, events: &[Arc<Event>]) {
+    pub(super) fn show_history(&mut self, events: &[Arc<Event>]) {
         let last = events.iter().enumerate().rev().find_map(|(index, event)| match &event.body {
             Body::User(message) if message.source.is_user() => Some((index, message)),
             _ => None,
         });
         let Some((index, message)) = last else { return };
         self.screen.gap();
-        self.screen.wrapped(&style("> ").cyan().bold().to_string(), &inert(&message.text()));
+        self.screen.wrapped(&style("> ").cyan().bold().to_string(), &sanitize(&message.text()));
         self.screen.gap();
         events[index..].iter().for_each(|event| self.event(event));
     }
@@ -93,7 +93,7 @@ impl View {
         self.screen.set_live(&live);
     }
 
-    /// The agent is idle.
+    /// Finishes the reply and removes the spinner, once the agent is idle.
     pub(super) fn rest(&mut self) {
         self.end_reply();
         self.screen.clear_live();
@@ -152,7 +152,8 @@ impl View {
                 self.end_reply();
             }
             Body::Call(call) => {
-                let card = Card::of(&call.name, &serde_json::from_str(&call.arguments).unwrap_or_default());
+                let card =
+                    CallSummary::of(&call.name, &serde_json::from_str(&call.arguments).unwrap_or_default());
                 let line = format!("{} {}", style(one_line(&call.name)).bold(), one_line(&card.subject));
                 self.calls.insert(call.call_id.clone(), line.trim_end().to_owned());
             }
@@ -174,7 +175,7 @@ impl View {
         }
     }
 
-    /// Says why the agent goes on when the user has said nothing. Other context is for the model alone.
+    /// Shows why the agent continues without a user message. Other injected context is not shown.
     fn notice(&mut self, message: &Message) {
         let detail = |name| message.source.details.get(name);
         let text = match (detail("round"), detail("form").and_then(Value::as_str)) {
@@ -187,12 +188,13 @@ impl View {
         self.screen.note(&fit(&format!("• {}", one_line(&text)), width()));
     }
 
-    fn result(&mut self, result: &Answered) {
+    fn result(&mut self, result: &ToolResultEvent) {
         let id = result.message.tool_call_id.as_deref().unwrap_or_default();
         let Some(call) = self.calls.shift_remove(id) else { return };
         let text = result.message.text();
-        // To the model, a command that fails is a result like any other.
-        let exit = text.lines().rev().take(2).find(|line| BAD_ENDS.iter().any(|end| line.starts_with(end)));
+        // A failed shell command is not a tool error, so look for its exit marker in the text.
+        let exit =
+            text.lines().rev().take(2).find(|line| FAILURE_MARKERS.iter().any(|end| line.starts_with(end)));
         let fault = if result.message.is_error { Some(text.as_str()) } else { exit };
         let mark = if fault.is_some() { style("✗").red() } else { style("✓").green() };
         let mut lines = vec![format!("{mark} {call}")];
@@ -219,7 +221,7 @@ fn todo(task: &Value) -> String {
 }
 
 fn diff(changes: &str) -> Vec<String> {
-    let changes = inert(changes);
+    let changes = sanitize(changes);
     let coloured = changes.lines().take(DIFF_LINES).map(|line| match line.as_bytes().first() {
         Some(b'+') => style(line).green(),
         Some(b'-') => style(line).red(),

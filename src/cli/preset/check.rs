@@ -10,7 +10,7 @@ use crate::llm::{Failure, estimate_tokens};
 
 pub(super) async fn run(app: &App, preset: String) -> Result<Exit, Error> {
     app.with_harness(async |harness| {
-        // To name a preset that is not there is wrong usage, not a fault of the preset.
+        // An unknown preset is a usage error, not a failed check.
         Catalog::of(&harness.host).choose(&preset, &app.env.cwd)?;
         let report = app.unless_interrupted(examine(harness, preset)).await?;
         terminal::print(&report.map_err(|error| Error { exit: Exit::Failed, ..error })?)?;

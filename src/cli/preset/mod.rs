@@ -1,4 +1,4 @@
-//! `qdsh preset`: the loop of someone who writes a preset. None of it needs a key.
+//! `qdsh preset`: commands for preset authors. None needs an API key.
 
 mod check;
 mod new;

@@ -14,13 +14,13 @@ const SHOWN_LOGS: usize = 20;
 const SHOWN_PROMPTS: usize = 3;
 const PROMPT_CHARS: usize = 300;
 
-/// Gives the account on stderr, and the script's result on stdout.
+/// Prints the summary on stderr, and the script's result on stdout.
 pub(super) fn report(
     app: &App,
     file: &Arc<SourceFile>,
     DryRun { result, tally }: DryRun,
 ) -> Result<Exit, Error> {
-    app.terminal.say(&account(&tally).join("\n"));
+    app.terminal.say(&summary_lines(&tally).join("\n"));
     for (line, why) in &tally.mismatches {
         let place = line.map_or_else(|| file.name.clone(), |line| format!("{}:{line}", file.name));
         app.env.warnings.warn(format_args!(
@@ -41,7 +41,7 @@ pub(super) fn report(
     Ok(Exit::Done)
 }
 
-fn account(tally: &Tally) -> Vec<String> {
+fn summary_lines(tally: &Tally) -> Vec<String> {
     let mut lines: Vec<_> =
         tally.logs.iter().take(SHOWN_LOGS).map(|text| format!("log: {}", excerpt(text))).collect();
     if tally.logs.len() > SHOWN_LOGS {
@@ -78,7 +78,7 @@ fn size(agents: usize, tokens: usize) -> String {
     format!("{}, about {} tokens in", counted(agents, "agent"), HumanCount(tokens as u64))
 }
 
-/// Keeps both ends, since the item usually comes last.
+/// Cuts out the middle of a long prompt, since the part that varies per item usually comes last.
 fn excerpt(text: &str) -> String {
     let chars: Vec<_> = one_line(text).chars().collect();
     if chars.len() <= PROMPT_CHARS {

@@ -12,7 +12,7 @@ use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit, progress};
 use crate::compose::Choices;
 use crate::config::SourceFile;
-use crate::workflow::{ChildSlots, DryRun, Folder, Limits, Outcome, Reopened, Run, Runner, Stop};
+use crate::workflow::{ChildSlots, DryRun, Folder, Outcome, Reopened, Run, RunLimits, Runner, Stop};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
@@ -62,25 +62,25 @@ struct LimitFlags {
 }
 
 impl LimitFlags {
-    fn over(&self, limits: Limits) -> Limits {
+    fn over(&self, limits: RunLimits) -> RunLimits {
         let agents = self.max_agents.map_or(limits.agents, NonZeroUsize::get);
-        Limits {
+        RunLimits {
             width: self.concurrency.map_or(limits.width, NonZeroUsize::get),
             agents,
             tokens: self.max_tokens.map(NonZeroU64::get).or(limits.tokens),
-            // Whoever allows that many agents means to fan out over that many items.
+            // Raising `--max-agents` raises the item limit too, so that a script can fan out that far.
             items: self.max_agents.map_or(limits.items, |_| limits.items.max(agents)),
             ..limits
         }
     }
 }
 
-fn configured(spec: &Spec) -> Limits {
+fn configured(spec: &Spec) -> RunLimits {
     spec.preset.scope.service().map(|limits| *limits).unwrap_or_default()
 }
 
-/// The run has the process to itself, so its width is the only one that counts.
-fn runner(app: &App, mut template: Spec, limits: Limits) -> Runner {
+/// This is the only run in the process, so its concurrency limit replaces the process-wide one.
+fn runner(app: &App, mut template: Spec, limits: RunLimits) -> Runner {
     let slots = ChildSlots::new(limits.width);
     template.heritage.push(Arc::new(move |scope| drop(scope.add(slots.clone()))));
     Runner { template, limits, watcher: Some(progress::watcher(&app.terminal)) }
@@ -121,14 +121,14 @@ pub(super) async fn resume(app: &App, flags: ResumeArgs) -> Result<Exit, Error> 
     app.with_harness(async |harness| {
         let mut spec = app.unless_interrupted(harness.spec(&choices)).await??;
         spec.permissions.sandbox = run.header.sandbox;
-        let limits = flags.limits.over(Limits { spin: configured(&spec).spin, ..run.limits });
+        let limits = flags.limits.over(RunLimits { spin: configured(&spec).spin, ..run.limits });
         let run = run.resume(source, runner(app, spec.child(None)?, limits))?;
         conclude(app, &file, run.execute(&app.interrupt).await)
     })
     .await
 }
 
-/// Gives the account of the run on stderr, and its result on stdout.
+/// Prints the run's summary on stderr, and its result on stdout.
 fn conclude(app: &App, file: &Arc<SourceFile>, outcome: Outcome) -> Result<Exit, Error> {
     let resume = outcome.resume_command().map(|command| format!("to go on: {command}"));
     let Outcome { result, summary } = outcome;
@@ -140,8 +140,8 @@ fn conclude(app: &App, file: &Arc<SourceFile>, outcome: Outcome) -> Result<Exit,
         app.terminal.say(&format!("failed: {label}: {cause}\n  {}", failed.transcript.display()));
     }
     app.terminal.say(&format!("{}; {}", summary.counts(), summary.tokens()));
-    let is_news = |error: &String| !result.as_ref().is_err_and(|stop| stop.to_string() == *error);
-    if let Some(error) = summary.unrecorded.map(|error| error.to_string()).filter(is_news) {
+    let is_unreported = |error: &String| !result.as_ref().is_err_and(|stop| stop.to_string() == *error);
+    if let Some(error) = summary.unrecorded.map(|error| error.to_string()).filter(is_unreported) {
         app.env.warnings.warn(error);
     }
     let value = result.map_err(|stop| {

@@ -58,7 +58,7 @@ pub(super) fn remove(app: &App, flags: &RemoveArgs) -> Result<Exit, Error> {
     let still_running =
         |id: &str| Error::new(Exit::Failed, format!("run `{id}` is still running; stop it first"));
     let ids: indexmap::IndexSet<_> = flags.runs.iter().collect();
-    // One id that is wrong deletes nothing.
+    // Look up all ids first, so that nothing is deleted if one is wrong.
     let folders = ids.iter().map(|id| Folder::find(&app.env.home, id)).collect::<Result<Vec<_>, _>>()?;
     if let Some(live) = folders.iter().find(|folder| folder.is_live()) {
         return Err(still_running(&live.id));

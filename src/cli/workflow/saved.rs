@@ -10,8 +10,8 @@ use super::input::source;
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit};
 use crate::config::{Environment, Problem, SourceFile};
-use crate::script::{Output, Start, Tick, Worker};
-use crate::workflow::Limits;
+use crate::script::{Output, SeedAndClock, Start, Worker};
+use crate::workflow::RunLimits;
 
 struct Saved {
     name: String,
@@ -50,7 +50,7 @@ pub(super) async fn list(app: &App) -> Result<Exit, Error> {
     Ok(Exit::Done)
 }
 
-/// What a script says of itself, or why it cannot run.
+/// The description in a script's `meta`, or the reason why it cannot run.
 async fn describe(path: &Path) -> Result<Vec<String>, String> {
     let file = SourceFile::read(path).map_err(|problem| problem.cause)?;
     let at_line = |line: Option<usize>, cause: &str| {
@@ -59,13 +59,13 @@ async fn describe(path: &Path) -> Result<Vec<String>, String> {
     let script = source(&file, None)
         .map_err(|problem| at_line(problem.places.first().map(|place| place.line), &problem.cause))?
         .script;
-    let limits = Limits::default();
-    // All of it is compiled, and none of it runs.
+    let limits = RunLimits::default();
+    // The early `return` makes this a syntax check: the script is compiled but does not run.
     let start = Start {
         name: script.name,
         source: format!("return null;{}", script.source),
         args: RawValue::NULL.to_owned(),
-        tick: Tick::default(),
+        tick: SeedAndClock::default(),
         max_items: limits.items,
         spin_limit: limits.spin,
     };
@@ -80,7 +80,8 @@ async fn describe(path: &Path) -> Result<Vec<String>, String> {
         .collect())
 }
 
-/// Nearest first. A folder that cannot be read is an error, since a farther script would run in place of its own.
+/// All saved workflows, nearest folder first. An unreadable folder is an error, since skipping it could run a different
+/// script of the same name.
 fn all(env: &Environment) -> Result<Vec<Saved>, Problem> {
     let folders =
         env.cwd.ancestors().map(|folder| folder.join(".dsh/workflows")).chain([env.home.workflows()]);

@@ -41,10 +41,11 @@ pub(super) fn show(app: &App, flags: &Args) -> Result<Exit, Error> {
 fn text(report: &Report) -> String {
     let logs = report.logs.iter().map(|line| format!("log: {}", line.text)).collect();
     let result = report.status.has_returned().then(|| format!("result: {:#}", report.result));
-    let parts = [children(&report.agents), logs, Vec::from_iter(result), failures(report), account(report)];
+    let parts =
+        [children(&report.agents), logs, Vec::from_iter(result), failures(report), summary_lines(report)];
     let paragraphs: Vec<_> =
         parts.iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n")).collect();
-    terminal::inert(&paragraphs.join("\n\n")).into_owned()
+    terminal::sanitize(&paragraphs.join("\n\n")).into_owned()
 }
 
 fn children(agents: &[Agent]) -> Vec<String> {
@@ -86,7 +87,7 @@ fn failures(report: &Report) -> Vec<String> {
     report.agents.iter().filter(|agent| agent.work.status == AgentStatus::Failed).map(failure).collect()
 }
 
-fn account(report: &Report) -> Vec<String> {
+fn summary_lines(report: &Report) -> Vec<String> {
     let Report { id, totals, provider, model, .. } = report;
     let states = [
         (totals.replayed, "replayed"),

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::cli::terminal::one_line;
 use crate::session::now_ms;
 
-/// A longer cell pushes the rest of its own row aside, and not every row.
+/// The maximum column width. A longer cell shifts only the rest of its own row.
 const WIDEST: usize = 48;
 
 /// The line of titles, then a line for each row.

@@ -9,10 +9,10 @@ use crate::agent::{Host, Listing};
 use crate::builtin::presets::{AgentPresets, STANDARD};
 use crate::config::{Problem, Row, current_preset};
 
-/// The ids of dsh's own presets, which a folder in the user's root cannot take there either.
+/// The ids of dsh's own presets. As in dsh, a folder in the user's presets folder cannot use them.
 const RESERVED: [&str; 4] = [STANDARD, "ptc", "code", "minimal"];
 
-/// The rows of the standard preset, as the profile's layers leave them.
+/// The rows of the standard preset, after the profile's layers are applied.
 #[derive(Clone)]
 pub(in crate::compose) struct StandardRows {
     pub rows: Vec<Row>,
@@ -21,9 +21,9 @@ pub(in crate::compose) struct StandardRows {
 
 pub(crate) struct Catalog {
     settings: Arc<AgentPresets>,
-    /// Of two with one id, the earlier counts.
+    /// If two have the same id, the earlier wins.
     found: Vec<Definition>,
-    /// Folders that can never be chosen, each with the reason.
+    /// Folders whose names are invalid or reserved ids, each with the error.
     misnamed: Vec<Listing>,
 }
 
@@ -44,7 +44,7 @@ impl Catalog {
                     && definition.listing.id == STANDARD
                     && let Some(StandardRows { rows, base }) = host.scope.nearest()
                 {
-                    (definition.given, definition.base) = (Some(rows), base);
+                    (definition.inline_rows, definition.base) = (Some(rows), base);
                 }
                 match usable {
                     Ok(()) => found.push(definition),
@@ -72,8 +72,8 @@ impl Catalog {
         })
     }
 
-    /// What a user means by `choice`: an id, or with a slash in it a folder.
-    /// The id of the latter is its full path, so that a record of it leads back to the same preset.
+    /// Resolves `choice`, which is an id or, if it has a slash, a folder.
+    /// A folder's id is its full path, so that a stored id finds the same preset again.
     pub(crate) fn choose(&self, choice: &str, cwd: &Path) -> Result<Definition, Problem> {
         let folder = cwd.join(choice);
         if !is_path(choice) {
@@ -111,7 +111,7 @@ pub(crate) fn is_path(choice: &str) -> bool {
     choice.contains('/') || matches!(choice, "." | "..")
 }
 
-/// Whether a folder of this name in the user's root is a preset.
+/// Checks that `id` is allowed as the name of a folder in the user's presets folder.
 pub(crate) fn check_user_id(id: &str) -> Result<(), Problem> {
     if RESERVED.contains(&id) {
         return Err(

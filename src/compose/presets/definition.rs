@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::files::{self, BUILT_IN, COMPOSITION};
 use crate::agent::Listing;
-use crate::config::{Composition, Problem, Row, Serves};
+use crate::config::{AppliesTo, Composition, Problem, Row};
 
 #[derive(Clone)]
 pub(crate) struct Definition {
@@ -17,12 +17,12 @@ pub(crate) struct Definition {
     /// What `baseUrl` stands for in its rows.
     pub base: PathBuf,
     /// Its rows, unless they are read from `base`.
-    pub(super) given: Option<Vec<Row>>,
+    pub(super) inline_rows: Option<Vec<Row>>,
 }
 
 /// What `preset.yml` says.
 #[derive(Default, Deserialize)]
-struct About {
+struct PresetInfo {
     name: Option<String>,
     description: Option<String>,
     order: Option<f64>,
@@ -48,16 +48,16 @@ pub(crate) fn check_id(id: &str) -> Result<(), Problem> {
 
 impl Definition {
     pub(super) fn in_folder(id: String, folder: PathBuf) -> Self {
-        // It is only for show, so as in dsh a preset with a faulty one still mounts.
+        // `preset.yml` is only for display, so, as in dsh, a preset still mounts when it is invalid.
         let about = files::read(&folder.join("preset.yml")).and_then(|file| file.parse()?.read("preset.yml"));
-        let About { name, description, order } = about.unwrap_or_default();
+        let PresetInfo { name, description, order } = about.unwrap_or_default();
         let origin =
             if folder.starts_with(BUILT_IN) { "built in".into() } else { folder.display().to_string() };
         let listing = Listing { id, name, description, origin, ..Listing::default() };
-        Self { listing, order, folder: Some(folder.clone()), base: folder, given: None }
+        Self { listing, order, folder: Some(folder.clone()), base: folder, inline_rows: None }
     }
 
-    /// Reads a `dsh-agent-preset` row. Faults among its `plugins` break that preset alone.
+    /// Reads a `dsh-agent-preset` row. An error in its `plugins` breaks only that preset.
     pub(in crate::compose) fn declared(row: &Row, base: &Path) -> Result<Self, Problem> {
         let subject = format!("the row `{}`", row.label());
         let Some((config, plugins)) =
@@ -67,7 +67,7 @@ impl Definition {
         };
         let Declaration { id, name, description, order } = config.without("plugins").read(&subject)?;
         check_id(&id).map_err(|problem| problem.at(&config.at))?;
-        let rows = Row::read_list(plugins, "`plugins`", Serves::Standard);
+        let rows = Row::read_list(plugins, "`plugins`", AppliesTo::Standard);
         let broken = rows.as_ref().err().cloned();
         let listing =
             Listing { id, name, description, origin: row.at.to_string(), is_default: false, broken };
@@ -76,7 +76,7 @@ impl Definition {
             order,
             folder: None,
             base: base.to_owned(),
-            given: Some(rows.unwrap_or_default()),
+            inline_rows: Some(rows.unwrap_or_default()),
         })
     }
 
@@ -84,13 +84,13 @@ impl Definition {
         if let Some(problem) = &self.listing.broken {
             return Err(problem.clone());
         }
-        if let Some(rows) = &self.given {
+        if let Some(rows) = &self.inline_rows {
             return Ok(rows.clone());
         }
         let file = files::read(&self.base.join(COMPOSITION))
             .map_err(|problem| problem.fix(format!("a preset's folder lists its rows in {COMPOSITION}")))?;
         let mut composition = Composition::default();
-        composition.extend(&file, Serves::Standard)?;
+        composition.extend(&file, AppliesTo::Standard)?;
         Ok(composition.rows)
     }
 }

@@ -15,7 +15,7 @@ pub(super) use catalog::StandardRows;
 pub(crate) use catalog::{Catalog, check_user_id, is_path};
 pub(crate) use definition::Definition;
 
-use super::inputs::Inputs;
+use super::inputs::InputFiles;
 use super::mount::mount_all;
 use crate::agent::{Host, Listing, Preset, Presets};
 use crate::builtin::Mount;
@@ -25,13 +25,13 @@ pub(super) const DECLARING_ROW: &str = "@deepseek-ai/dsh-agent-preset";
 
 type Mounted = Result<Arc<Preset>, Problems>;
 
-pub(super) struct Roster {
+pub(super) struct MountedPresets {
     host: Arc<Host>,
     /// Failures are kept too, or each of a run's children would start the same plugins again.
     mounted: Mutex<BTreeMap<String, Arc<OnceCell<Mounted>>>>,
 }
 
-impl Roster {
+impl MountedPresets {
     pub(super) fn new(host: &Arc<Host>) -> Arc<Self> {
         Arc::new(Self { host: host.clone(), mounted: Mutex::default() })
     }
@@ -49,8 +49,8 @@ impl Roster {
         self.shared(&definition).await
     }
 
-    /// Mounts the presets that work in `earlier` and still exist, to learn whether an edit broke one.
-    pub(super) async fn take_over(&self, earlier: &Self) -> Result<(), Problems> {
+    /// Mounts the presets that `earlier` mounted successfully and that still exist, to check that no edit broke one.
+    pub(super) async fn mount_presets_of(&self, earlier: &Self) -> Result<(), Problems> {
         let catalog = Catalog::of(&self.host);
         for preset in earlier.outcomes().into_iter().flatten() {
             if let Ok(definition) = catalog.choose(&preset.id, &self.host.env.cwd) {
@@ -70,7 +70,7 @@ impl Roster {
     }
 
     async fn start(&self, definition: &Definition) -> Mounted {
-        Inputs::of(&self.host).note_preset(definition);
+        InputFiles::of(&self.host).note_preset(definition);
         let rows = definition.rows()?;
         let preset = Preset::new(&definition.listing.id, &self.host);
         let at = Mount { scope: &preset.scope, host: &self.host, in_preset: true };
@@ -80,13 +80,13 @@ impl Roster {
 }
 
 #[async_trait]
-impl Presets for Roster {
+impl Presets for MountedPresets {
     fn list(&self) -> Vec<Listing> {
         Catalog::of(&self.host).list()
     }
 
     async fn mount(&self, id: &str) -> Mounted {
-        // A run asks once for each child, which should not cost a look at the disk.
+        // A workflow run calls this for every child, so skip the disk scan when the preset is cached.
         let known = self.mounted.lock().get(id).filter(|_| !is_path(id)).and_then(|cell| cell.get().cloned());
         match known {
             Some(mounted) => mounted,

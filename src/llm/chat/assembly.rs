@@ -1,8 +1,8 @@
-//! A reply put together from Chat Completions events.
+//! Assembles a reply from streamed Chat Completions events.
 
 use super::calls::{Calls, Piece};
 use super::chunk::{Chunk, WireDelta};
-use crate::llm::events::{Assembler, check_size, malformed, settle_calls};
+use crate::llm::events::{Assembler, check_size, malformed, normalize_calls};
 use crate::llm::{Block, Delta, Failure, Reply, Sink, Usage, code, refusal};
 
 #[derive(Default)]
@@ -64,7 +64,7 @@ impl Assembler for Assembly {
             content.push(Block::text(self.text));
         }
         content.extend(self.calls.finish().map(Block::ToolCall));
-        settle_calls(&mut content)?;
+        normalize_calls(&mut content)?;
         if content.is_empty() && !truncated {
             return fail(code::EMPTY_RESPONSE, "the model's reply was empty");
         }

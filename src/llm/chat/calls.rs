@@ -1,4 +1,4 @@
-//! Tool calls put together from pieces, whose ids and indices cannot be trusted.
+//! Assembles tool calls from streamed fragments, whose ids and indices are unreliable.
 
 use crate::llm::events::{MAX_CALLS, too_many_calls};
 use crate::llm::{Failure, ToolCall};
@@ -21,7 +21,7 @@ struct Draft {
     name: Option<String>,
     arguments: String,
     nesting: Nesting,
-    /// A name that came after the arguments ended: an echo, or the next call if more arguments follow.
+    /// A name received after the arguments were complete. It is a repeat, or starts a new call if arguments follow.
     announced: Option<String>,
 }
 
@@ -57,7 +57,7 @@ impl Calls {
         piece.id.and_then(with_id).or_else(|| self.0.iter().rposition(at_index))
     }
 
-    /// The calls in order. What was never given is empty.
+    /// The calls in order. A missing id or name is an empty string.
     pub(super) fn finish(self) -> impl Iterator<Item = ToolCall> {
         let drafts = self.0.into_iter().filter(|draft| draft.name.is_some() || !draft.arguments.is_empty());
         drafts.map(|Draft { id, name, arguments, .. }| ToolCall {
@@ -79,7 +79,7 @@ impl Draft {
             let restarts = named && piece.arguments.trim_start().starts_with('{');
             !(other_id || other_name || restarts)
         } else {
-            // Some gateways make up an id for every piece, so another id starts a call only with a name.
+            // Some gateways generate a new id for every fragment, so a new id starts a call only if it has a name.
             !(other_name || other_id && piece.name.is_some())
         }
     }

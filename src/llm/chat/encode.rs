@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::llm::body::{Terms, add_array, json};
+use crate::llm::body::{RequestOptions, add_array, json};
 use crate::llm::{Block, Image, Message, Quirks, Request, Role, Thinking, ToolSchema};
 
 #[derive(Serialize)]
@@ -98,13 +98,12 @@ enum WireTool<'a> {
     Function { name: &'a str, description: &'a str, parameters: &'a Value },
 }
 
-pub(in crate::llm) fn encode(request: &Request, terms: Terms<'_>) -> Vec<u8> {
-    let Terms { quirks, effort, max_tokens, .. } = terms;
+pub(in crate::llm) fn encode(request: &Request, options: RequestOptions<'_>) -> Vec<u8> {
+    let RequestOptions { quirks, effort, max_tokens, .. } = options;
     let Request { route, system, tools, messages } = request;
     let thinks = effort.is_some();
     let thinking = if thinks { Switch::Enabled } else { Switch::Disabled };
-    let states_effort =
-        quirks.states_effort && matches!(quirks.thinking, Thinking::Effort | Thinking::Switch);
+    let sends_effort = quirks.sends_effort && matches!(quirks.thinking, Thinking::Effort | Thinking::Switch);
     let mut body = json(&Settings {
         model: &route.model,
         stream: true,
@@ -113,7 +112,7 @@ pub(in crate::llm) fn encode(request: &Request, terms: Terms<'_>) -> Vec<u8> {
         max_completion_tokens: max_tokens.filter(|_| quirks.completion_limit),
         thinking: (quirks.thinking == Thinking::Switch).then_some(thinking),
         reasoning: effort.filter(|_| quirks.thinking == Thinking::Nested).map(|effort| Reasoning { effort }),
-        reasoning_effort: effort.filter(|_| states_effort),
+        reasoning_effort: effort.filter(|_| sends_effort),
         enable_thinking: (quirks.thinking == Thinking::Flag).then_some(thinks),
         chat_template_kwargs: (quirks.thinking == Thinking::TemplateFlag)
             .then_some(TemplateArguments { enable_thinking: thinks }),
@@ -134,8 +133,8 @@ pub(in crate::llm) fn encode(request: &Request, terms: Terms<'_>) -> Vec<u8> {
     body
 }
 
-/// A tool's result can hold only text, and nothing may part the results of one reply. So their
-/// images follow the last of them, as the user's.
+/// A tool result can hold only text, and the results of one reply must be adjacent. So their images are sent in
+/// a user message after the last result.
 fn conversation(messages: &[Arc<Message>], quirks: Quirks) -> Vec<Cow<'_, [u8]>> {
     let mut wire = Vec::with_capacity(messages.len());
     for run in messages.chunk_by(|a, b| a.role == b.role) {
@@ -193,7 +192,8 @@ fn message(message: &Message, quirks: Quirks) -> Vec<u8> {
     })
 }
 
-/// A server that parses the history, as llama.cpp does, would refuse every request after one broken call.
+/// Replaces invalid arguments with `{}`. A server that parses the history, as llama.cpp does, would otherwise
+/// reject every later request.
 fn replayable(arguments: &str) -> &str {
     if serde_json::from_str::<Map<String, Value>>(arguments).is_ok() { arguments } else { "{}" }
 }

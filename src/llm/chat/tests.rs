@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::{Assembly, encode};
-use crate::llm::body::Terms;
+use crate::llm::body::RequestOptions;
 use crate::llm::events::Assembler;
 use crate::llm::*;
 
@@ -53,7 +53,7 @@ fn body(
     let request = Request { route, system: system.into(), tools, messages };
     serde_json::from_slice(&encode(
         &request,
-        Terms { budgets: Default::default(), quirks: Quirks::DEEPSEEK, effort, max_tokens: Some(9) },
+        RequestOptions { budgets: Default::default(), quirks: Quirks::DEEPSEEK, effort, max_tokens: Some(9) },
     ))
     .unwrap()
 }

@@ -1,4 +1,4 @@
-//! A reply put together from Messages events.
+//! Assembles a reply from streamed Anthropic Messages events.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::REDACTED;
-use crate::llm::events::{Assembler, check_size, malformed, settle_calls};
+use crate::llm::events::{Assembler, check_size, malformed, normalize_calls};
 use crate::llm::{Block, Delta, Failure, Reply, Sink, ToolCall, Usage, code, refusal};
 
 #[derive(Deserialize)]
@@ -84,7 +84,7 @@ struct WireUsage {
 pub(crate) struct Assembly {
     /// `None` for a kind of block that is not kept.
     blocks: Vec<Option<Block>>,
-    /// Where the newest block of each index is. A second start at an index must not lose the first.
+    /// Maps a stream index to its latest position in `blocks`. A reused index starts a new block.
     places: HashMap<u64, usize>,
     bytes: usize,
     usage: Usage,
@@ -135,7 +135,7 @@ impl Assembler for Assembly {
         };
         let mut content: Vec<_> =
             self.blocks.into_iter().flatten().filter(|block| !is_blank(block)).collect();
-        settle_calls(&mut content)?;
+        normalize_calls(&mut content)?;
         if content.is_empty() && !truncated {
             return fail(code::EMPTY_RESPONSE, "the model's reply was empty");
         }

@@ -3,19 +3,19 @@
 use serde_json::{Map, Value, json};
 
 use super::REDACTED;
-use crate::llm::body::{Terms, add_array, json};
+use crate::llm::body::{RequestOptions, add_array, json};
 use crate::llm::{
     Block, Budgets, Failure, Message, Quirks, Request, Retention, Role, Thinking, ToolSchema, code,
 };
 
-/// The newest turn writes the cache, and the one before it is where the last request wrote.
+/// How many user turns get a cache breakpoint: the latest writes the cache, and the previous one reads it.
 const MARKED_TURNS: usize = 2;
 const MIN_BUDGET: u64 = 1024;
 
-pub(in crate::llm) fn encode(request: &Request, terms: Terms<'_>) -> Result<Vec<u8>, Failure> {
+pub(in crate::llm) fn encode(request: &Request, options: RequestOptions<'_>) -> Result<Vec<u8>, Failure> {
     let Request { system, tools, messages, .. } = request;
-    let quirks = terms.quirks;
-    let mut body = json(&settings(request, terms)?);
+    let quirks = options.quirks;
+    let mut body = json(&settings(request, options)?);
     if !system.trim().is_empty() {
         let mut block = json(&json!({ "type": "text", "text": system }));
         mark(&mut block, quirks.retention);
@@ -31,13 +31,13 @@ pub(in crate::llm) fn encode(request: &Request, terms: Terms<'_>) -> Result<Vec<
     Ok(body)
 }
 
-fn settings(Request { route, .. }: &Request, terms: Terms<'_>) -> Result<Value, Failure> {
-    let mut settings = json!({ "model": route.model, "stream": true, "max_tokens": terms.max_tokens });
-    match (terms.quirks.thinking, terms.effort) {
+fn settings(Request { route, .. }: &Request, options: RequestOptions<'_>) -> Result<Value, Failure> {
+    let mut settings = json!({ "model": route.model, "stream": true, "max_tokens": options.max_tokens });
+    match (options.quirks.thinking, options.effort) {
         (Thinking::Switch, None) => settings["thinking"] = json!({ "type": "disabled" }),
         (_, None) => {}
         (Thinking::Budget, Some(effort)) => {
-            let budget = budget(effort, terms.budgets, terms.max_tokens.unwrap_or(u64::MAX))?;
+            let budget = budget(effort, options.budgets, options.max_tokens.unwrap_or(u64::MAX))?;
             settings["thinking"] = json!({ "type": "enabled", "budget_tokens": budget });
         }
         (thinking, Some(effort)) => {
@@ -46,7 +46,7 @@ fn settings(Request { route, .. }: &Request, terms: Terms<'_>) -> Result<Value, 
             settings["output_config"] = json!({ "effort": effort });
         }
     }
-    if let Some(temperature) = route.temperature.filter(|_| terms.quirks.temperature) {
+    if let Some(temperature) = route.temperature.filter(|_| options.quirks.temperature) {
         settings["temperature"] = temperature.into();
     }
     if !route.stop.is_empty() {
@@ -124,7 +124,7 @@ fn blocks(message: &Message, quirks: Quirks) -> Vec<u8> {
     blocks.map(|block| json(&block)).collect::<Vec<_>>().join(&b',')
 }
 
-/// `None` for what the provider would refuse: blank text, and thinking that nobody signed.
+/// `None` for a block that the provider would reject: blank text, or thinking without a signature.
 fn block(block: &Block, quirks: Quirks) -> Option<Value> {
     match block {
         Block::Text { text } => (!text.trim().is_empty()).then(|| json!({ "type": "text", "text": text })),

@@ -10,5 +10,5 @@ pub(super) use encode::encode;
 
 pub(crate) const VERSION: &str = "2023-06-01";
 
-/// Marks a signature that is the whole of a redacted thinking block. Real ones are base64.
+/// Prefixes a signature that holds the data of a redacted thinking block. Real signatures are base64, with no colon.
 const REDACTED: &str = "redacted:";

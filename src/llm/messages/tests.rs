@@ -3,7 +3,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{Assembly, encode};
-use crate::llm::body::Terms;
+use crate::llm::body::RequestOptions;
 use crate::llm::events::Assembler;
 use crate::llm::*;
 
@@ -29,13 +29,13 @@ fn turns_alternate_and_results_come_first() {
         Message::tool_result("f:0", vec![], true),
     ];
     let request = Request { route: Route::default(), system: "".into(), tools: vec![], messages };
-    let terms = Terms {
+    let options = RequestOptions {
         budgets: Default::default(),
         quirks: Quirks::MESSAGES,
         effort: Some("high"),
         max_tokens: Some(4000),
     };
-    let body: Value = serde_json::from_slice(&encode(&request, terms).unwrap()).unwrap();
+    let body: Value = serde_json::from_slice(&encode(&request, options).unwrap()).unwrap();
     let marked = |text| json!({ "type": "text", "text": text, "cache_control": { "type": "ephemeral" } });
     let expected = json!([
         { "role": "user", "content": [{ "type": "text", "text": "a" }, marked("b")] },

@@ -41,7 +41,7 @@ pub(super) fn define(methods: &mut Methods) {
     methods.now("agent.describe", |bridge, id| {
         let agent = bridge.agent(id)?;
         let mut header = json!(agent.session.header);
-        // A plugin expects a string, whatever the name.
+        // Plugins expect a string, even if the path is not UTF-8.
         header["cwd"] = agent.session.header.cwd.to_string_lossy().into();
         Ok(json!({ "header": header, "route": agent.route() }))
     });
@@ -49,7 +49,7 @@ pub(super) fn define(methods: &mut Methods) {
     methods.now("agent.status", |bridge, id| {
         Ok(bridge.live_agent(id).map_or(Status::Idle, |agent| agent.status()))
     });
-    // An agent that has ended takes no input, and a late timer need not know.
+    // Input for an agent that has ended is dropped without an error, since it may come from a late timer.
     methods.now("agent.send", |bridge, Send { agent, message, target, wake }| {
         Ok(bridge.live_agent(agent).map(|agent| agent.send(message, target, wake)))
     });

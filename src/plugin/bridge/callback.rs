@@ -10,7 +10,7 @@ use serde_json::json;
 use super::Bridge;
 use crate::agent::{Agent, ScopeId};
 use crate::llm::Failure;
-use crate::plugin::port::{Export, Inbound, Keep, from_json};
+use crate::plugin::port::{Export, Inbound, KeepAlive, from_json};
 
 const START: Export = Export("host/callbacks.js", "start");
 const RESUME: Export = Export("host/callbacks.js", "resume");
@@ -22,7 +22,7 @@ const FORGET: Export = Export("host/callbacks.js", "forget");
 #[derive(Deserialize)]
 pub(super) struct Function {
     id: u32,
-    /// What it is and whose, for messages.
+    /// Describes the function and its plugin, for error messages.
     origin: String,
 }
 
@@ -36,7 +36,7 @@ pub(super) struct Callback {
 struct Invocation<'a, P> {
     callback: u32,
     task: u32,
-    /// On whose behalf the function runs.
+    /// The agent on whose behalf the function runs.
     agent: Option<ScopeId>,
     params: &'a P,
 }
@@ -56,7 +56,7 @@ pub(super) enum Step<Question, Answer> {
     Done(Answer),
 }
 
-/// The question of a function that has none to ask.
+/// The `Question` type of a function that never asks Rust for anything.
 #[derive(Deserialize)]
 enum Never {}
 
@@ -81,8 +81,8 @@ impl Callback {
         Task { callback: self, id: NEXT.fetch_add(1, Ordering::Relaxed), finished: false }
     }
 
-    /// Calls it and waits for nothing. What it throws is reported.
-    pub(super) fn notify(&self, agent: Option<&Arc<Agent>>, params: &impl Serialize, keep: Keep) {
+    /// Calls the function without waiting for a result. An exception is reported as a warning.
+    pub(super) fn notify(&self, agent: Option<&Arc<Agent>>, params: &impl Serialize, keep: KeepAlive) {
         self.bridge.port.notify(Inbound::notice(NOTIFY, &self.invocation(0, agent, params), keep));
     }
 

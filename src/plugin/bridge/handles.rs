@@ -1,4 +1,4 @@
-//! What JavaScript refers to by number: scopes, agents, tool calls, and whatever it holds until it lets go.
+//! Numeric handles for JavaScript: scopes, agents, tool calls, and other values that it holds until it releases them.
 
 use std::any::Any;
 use std::collections::HashMap;
@@ -19,14 +19,14 @@ const RELEASE_CALL: Export = Export("dsh/execution.js", "release");
 
 #[derive(Default)]
 pub(super) struct Handles {
-    /// An agent goes by the id of its scope, and so does a call.
+    /// Agents and tool calls are identified by the id of their scope.
     scopes: Mutex<HashMap<ScopeId, (Scope, Weak<Agent>)>>,
     calls: Mutex<HashMap<ScopeId, Weak<Call>>>,
     held: Mutex<HashMap<u32, Arc<dyn Any + Send + Sync>>>,
     last_held: AtomicU32,
 }
 
-/// A value that lives until JavaScript drops it.
+/// A handle to a Rust value that lives until JavaScript releases it.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Held(pub u32);
 
@@ -104,12 +104,12 @@ impl Bridge {
         value.and_then(|value| value.downcast().ok()).ok_or_else(|| misuse("this object has been disposed"))
     }
 
-    /// Holds a registration, which is undone when JavaScript lets go.
+    /// Holds a registration, which is undone when JavaScript releases the handle.
     pub(super) fn hold_registered(&self, registration: Registration) -> Held {
         self.hold(scopeguard::guard(registration, Registration::undo))
     }
 
-    /// Lets go of all that JavaScript held, when its thread ends.
+    /// Drops every value held for JavaScript, when its thread ends.
     pub(in crate::plugin) fn drop_held(&self) {
         let _held = std::mem::take(&mut *self.handles.held.lock());
     }

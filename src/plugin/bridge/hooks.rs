@@ -15,11 +15,11 @@ use crate::agent::{
 };
 use crate::builtin::fs::observed::{Intent, Observed};
 use crate::builtin::questions::AskUser;
-use crate::builtin::subagent::{Began, Ended};
+use crate::builtin::subagent::{Ended, RunStarted};
 use crate::llm::{Block, Delta, Failure, Reply, Route};
 use crate::session;
 
-/// How the payload and the outcome of a hook cross.
+/// How a hook's payload and outcome are converted to and from JavaScript.
 pub(super) trait Waterfall: Hook<Outcome: Sync> + Sync {
     /// What a listener may have changed in the payload by the time that it calls `next()`.
     type Change: DeserializeOwned + Send;
@@ -42,10 +42,10 @@ pub(super) trait Waterfall: Hook<Outcome: Sync> + Sync {
     ) -> Result<Self::Outcome, Failure>;
 }
 
-struct Around(Callback);
+struct WaterfallListener(Callback);
 
 #[async_trait]
-impl<H: Waterfall> Listener<H> for Around {
+impl<H: Waterfall> Listener<H> for WaterfallListener {
     async fn handle(
         &self,
         agent: &Arc<Agent>,
@@ -53,7 +53,7 @@ impl<H: Waterfall> Listener<H> for Around {
         next: Next<'_, H>,
     ) -> Result<H::Outcome, Failure> {
         let (bridge, mut task, mut inner) = (&self.0.bridge, self.0.task(), None);
-        // JavaScript works most defaults out itself, which saves the last listener a round trip.
+        // JavaScript can compute most default outcomes itself, which saves the last listener a round trip.
         let mut step = task.start(Some(agent), &(hook.show(bridge), next.is_default())).await?;
         loop {
             match step {
@@ -69,11 +69,11 @@ impl<H: Waterfall> Listener<H> for Around {
     }
 }
 
-/// A listener may rewrite a reply, so those who watch see only what it lets through.
-struct Rewriting(Around);
+/// A listener may rewrite the reply, so streaming is held back and observers get only the final reply.
+struct StreamListener(WaterfallListener);
 
 #[async_trait]
-impl Listener<Generate> for Rewriting {
+impl Listener<Generate> for StreamListener {
     async fn handle(
         &self,
         agent: &Arc<Agent>,
@@ -110,7 +110,7 @@ impl Serial for TurnStopping {
     }
 }
 
-impl Serial for Began {
+impl Serial for RunStarted {
     fn show(&self) -> Value {
         json!(self)
     }
@@ -122,10 +122,10 @@ impl Serial for Ended {
     }
 }
 
-struct InTurn(Callback);
+struct SerialListener(Callback);
 
 #[async_trait]
-impl<H: Serial> Listener<H> for InTurn {
+impl<H: Serial> Listener<H> for SerialListener {
     async fn handle(&self, agent: &Arc<Agent>, hook: &mut H, next: Next<'_, H>) -> Result<(), Failure> {
         self.0.call::<IgnoredAny>(Some(agent), &hook.show()).await?;
         next.run(hook).await
@@ -151,22 +151,24 @@ pub(super) fn define(methods: &mut Methods) {
         let (listener, scope) = (listener.bind(bridge), bridge.scope(scope)?);
         let order = if prepend { Order::First } else { Order::Last };
         Ok(bridge.hold_registered(match &*event {
-            "agent/created" => scope.listen::<Created>(order, InTurn(listener)),
-            "agent/turn-stopping" => scope.listen::<TurnStopping>(order, InTurn(listener)),
-            "subagent/start" => scope.listen::<Began>(order, InTurn(listener)),
-            "subagent/end" => scope.listen::<Ended>(order, InTurn(listener)),
-            "system-prompt/assemble" => scope.listen::<Assemble>(order, Around(listener)),
-            "agent/pre-step" => scope.listen::<PreStep>(order, Around(listener)),
-            "agent/request" => scope.listen::<ChooseRoute>(order, Around(listener)),
-            "llm/stream" => scope.listen::<Generate>(order, Rewriting(Around(listener))),
-            "agent/request-error" => scope.listen::<RequestFailed>(order, Around(listener)),
-            "approval/request" => scope.listen::<Approve>(order, Around(listener)),
-            "user-questions/request" => scope.listen::<AskUser>(order, Around(listener)),
-            "tools/pre-execute" => scope.listen::<PreExecute>(order, Around(listener)),
-            "tools/execute" => scope.listen::<Execute>(order, Around(listener)),
-            "tools/post-execute" => scope.listen::<PostExecute>(order, Around(listener)),
-            "fs/write-intent" | "fs/edit-intent" => scope.listen::<Intent>(order, Around(listener)),
-            "fs/observed" => scope.listen::<Observed>(order, Around(listener)),
+            "agent/created" => scope.listen::<Created>(order, SerialListener(listener)),
+            "agent/turn-stopping" => scope.listen::<TurnStopping>(order, SerialListener(listener)),
+            "subagent/start" => scope.listen::<RunStarted>(order, SerialListener(listener)),
+            "subagent/end" => scope.listen::<Ended>(order, SerialListener(listener)),
+            "system-prompt/assemble" => scope.listen::<Assemble>(order, WaterfallListener(listener)),
+            "agent/pre-step" => scope.listen::<PreStep>(order, WaterfallListener(listener)),
+            "agent/request" => scope.listen::<ChooseRoute>(order, WaterfallListener(listener)),
+            "llm/stream" => scope.listen::<Generate>(order, StreamListener(WaterfallListener(listener))),
+            "agent/request-error" => scope.listen::<RequestFailed>(order, WaterfallListener(listener)),
+            "approval/request" => scope.listen::<Approve>(order, WaterfallListener(listener)),
+            "user-questions/request" => scope.listen::<AskUser>(order, WaterfallListener(listener)),
+            "tools/pre-execute" => scope.listen::<PreExecute>(order, WaterfallListener(listener)),
+            "tools/execute" => scope.listen::<Execute>(order, WaterfallListener(listener)),
+            "tools/post-execute" => scope.listen::<PostExecute>(order, WaterfallListener(listener)),
+            "fs/write-intent" | "fs/edit-intent" => {
+                scope.listen::<Intent>(order, WaterfallListener(listener))
+            }
+            "fs/observed" => scope.listen::<Observed>(order, WaterfallListener(listener)),
             _ => return Err(misuse(format!("{event} is not a hook"))),
         }))
     });

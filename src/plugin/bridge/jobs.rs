@@ -11,7 +11,7 @@ use tokio::sync::oneshot;
 use super::methods::Request;
 use super::{Bridge, Function, Held, Methods};
 use crate::agent::ScopeId;
-use crate::builtin::jobs::{Ending, Job, Jobs, NewJob, withdraw_notice};
+use crate::builtin::jobs::{Job, JobOutcome, Jobs, NewJob, withdraw_notice};
 use crate::llm::Failure;
 
 const UNREAD_BYTES: usize = 1 << 20;
@@ -41,10 +41,10 @@ impl Unread {
     }
 }
 
-/// A job as the plugin that does its work holds it.
+/// The plugin's end of a job, through which it appends output and reports the end.
 struct Producer {
     unread: Arc<Mutex<Unread>>,
-    end: Mutex<Option<oneshot::Sender<Ending>>>,
+    end: Mutex<Option<oneshot::Sender<JobOutcome>>>,
 }
 
 #[derive(Deserialize)]
@@ -59,7 +59,7 @@ struct Start {
 
 fn start(bridge: &Arc<Bridge>, given: Start) -> Result<(Held, String), Failure> {
     let (cancel, owner) = (given.cancel.bind(bridge), bridge.agent(given.owner)?);
-    let jobs = Jobs::open_to(&owner)?;
+    let jobs = Jobs::available_to(&owner)?;
     let limit = given.output_limit_bytes.or(jobs.retain_bytes).unwrap_or(UNREAD_BYTES);
     let unread = Arc::new(Mutex::new(Unread { text: String::new(), dropped: 0, limit }));
     let (read, (end, mut ended)) = (unread.clone(), oneshot::channel());
@@ -70,7 +70,7 @@ fn start(bridge: &Arc<Bridge>, given: Start) -> Result<(Held, String), Failure> 
             cancel.notify(None, &(), None);
             return tokio::time::timeout(GRACE, ended).await.ok().and_then(Result::ok).unwrap_or_default();
         };
-        ending.unwrap_or_else(|_| Ending {
+        ending.unwrap_or_else(|_| JobOutcome {
             failed: true,
             result: "its plugin has stopped".to_owned(),
             detail: None,
@@ -104,8 +104,8 @@ pub(super) fn define(methods: &mut Methods) {
         "jobs.end",
         |bridge, (producer, failed, detail, result): (Held, bool, Option<String>, String)| {
             let end = bridge.held::<Producer>(producer)?.end.lock().take();
-            // Nobody waits for a job that outlasted its grace.
-            let _ = end.map(|end| end.send(Ending { failed, detail, result }));
+            // The receiver is gone if the job outlasted its grace period.
+            let _ = end.map(|end| end.send(JobOutcome { failed, detail, result }));
             Ok(())
         },
     );

@@ -1,4 +1,4 @@
-//! When the plugin thread dies, so do the guards on it. Nothing may then go on unguarded.
+//! Fails closed: plugin guards stop with the plugin thread, so agents must stop too.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ struct Alive(Port);
 
 #[async_trait]
 impl Guard for Alive {
-    async fn objection(&self, _: &Arc<Call>) -> Result<Option<String>, Failure> {
+    async fn deny_reason(&self, _: &Arc<Call>) -> Result<Option<String>, Failure> {
         self.0.check_alive().map(|()| None)
     }
 }

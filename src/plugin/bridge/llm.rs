@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::callback::Step;
-use super::schemas::Given;
+use super::schemas::GivenSchema;
 use super::{Bridge, Callback, Function, Held, Methods};
 use crate::agent::{Generate, Purpose, ScopeId};
 use crate::builtin::model::DefaultModel;
@@ -17,7 +17,7 @@ use crate::llm::{
     Adapter, Delta, Failure, Message, ModelInfo, Provider, Reply, Request, RetryPolicy, Route, Sink,
 };
 
-/// For a model that its adapter says nothing of.
+/// Defaults for a model that its adapter does not describe.
 const ASSUMED_WINDOW: u64 = 128_000;
 const ASSUMED_OUTPUT: u64 = 8_192;
 
@@ -94,11 +94,11 @@ struct Register {
 #[derive(Deserialize)]
 struct Ask {
     scope: ScopeId,
-    /// On whose behalf. Its hooks see the request, and its run pays for it.
+    /// The agent that the request is made for. Its hooks see the request, and its run is charged the tokens.
     agent: Option<ScopeId>,
     route: Route,
     system: Arc<str>,
-    tools: Vec<Given>,
+    tools: Vec<GivenSchema>,
     messages: Vec<Arc<Message>>,
 }
 

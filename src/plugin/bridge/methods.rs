@@ -26,7 +26,7 @@ pub(super) struct Methods {
     later: HashMap<&'static str, Later>,
 }
 
-/// One call of a method that takes time.
+/// One call of an async method.
 pub(super) struct Request {
     pub bridge: Arc<Bridge>,
     /// Cancelled with the caller's signal, after which the method's future is dropped.
@@ -38,7 +38,7 @@ fn params<P: DeserializeOwned>(method: &str, json: &str) -> Result<P, Failure> {
 }
 
 impl Methods {
-    /// A method that answers at once. It runs on the plugin thread, and must never wait for the loop.
+    /// Registers a synchronous method. It runs on the plugin thread, and must never wait for the agent loop.
     pub(super) fn now<P: DeserializeOwned, R: Serialize>(
         &mut self,
         name: &'static str,
@@ -48,7 +48,7 @@ impl Methods {
             .insert(name, Box::new(move |bridge, json| Ok(to_json(&method(bridge, params(name, json)?)?))));
     }
 
-    /// A method that JavaScript awaits. It runs beside the agents.
+    /// Registers an async method. It runs on the Tokio runtime, with the agents.
     pub(super) fn later<
         P: DeserializeOwned,
         R: Serialize,

@@ -1,7 +1,7 @@
 //! dsh's services, events and objects, for JavaScript. Each file here has its counterpart in `js/dsh`.
 //!
 //! JavaScript calls a [method](methods) by name, and Rust calls back through a [`Callback`]. Scopes, agents and
-//! tool calls cross as [handles](handles).
+//! tool calls are passed as numeric [handles](handles).
 
 mod agents;
 mod approval;
@@ -100,7 +100,7 @@ fn all_methods() -> Methods {
     methods
 }
 
-/// A plugin asked for something that cannot be.
+/// The error for an invalid request from a plugin.
 fn misuse(message: impl Into<String>) -> Failure {
     Failure::new(PLUGIN_ERROR, message)
 }

@@ -34,7 +34,7 @@ struct Watcher {
     callback: Callback,
 }
 
-/// Each notice in the queue holds one of these, so its count says whether an agent must wait.
+/// Each queued notice holds a clone, so the reference count shows whether the agent must wait for listeners.
 #[derive(Default)]
 struct InFlight(Arc<()>);
 
@@ -79,7 +79,7 @@ impl Observer for Watcher {
 
     fn caught_up(&self, agent: &Agent) -> Option<BoxFuture<'static, ()>> {
         let is_behind = Arc::strong_count(&agent.scope.state::<InFlight>().0) > 1;
-        // If the thread is dead, the next step or call says so.
+        // Ignore errors: if the thread has stopped, the next step or tool call reports it.
         is_behind.then(|| self.callback.bridge.port.call_json(BARRIER, &()).map(drop).boxed())
     }
 }

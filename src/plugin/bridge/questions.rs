@@ -34,7 +34,7 @@ impl Waterfall for AskUser {
     }
 }
 
-/// A plugin may say more of a question than a model may.
+/// A plugin's question, which may have fields that a model cannot set.
 #[derive(Deserialize)]
 struct Given {
     detail: Option<String>,

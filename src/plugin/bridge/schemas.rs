@@ -1,4 +1,4 @@
-//! A tool's schema crosses once, and goes by a number after that.
+//! A tool's schema is sent to JavaScript once, and referred to by number after that.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -27,7 +27,7 @@ struct Table {
 /// A schema as JavaScript gives it back.
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "a tool needs a name, and parameters in JSON Schema")]
-pub(super) enum Given {
+pub(super) enum GivenSchema {
     Known(u32),
     New(Arc<ToolSchema>),
 }
@@ -62,10 +62,10 @@ impl Bridge {
         schemas.into_iter().map(number).collect()
     }
 
-    pub(super) fn schema(&self, given: Given) -> Result<Arc<ToolSchema>, Failure> {
+    pub(super) fn schema(&self, given: GivenSchema) -> Result<Arc<ToolSchema>, Failure> {
         match given {
-            Given::New(schema) => Ok(schema),
-            Given::Known(number) => self
+            GivenSchema::New(schema) => Ok(schema),
+            GivenSchema::Known(number) => self
                 .schemas
                 .0
                 .lock()
@@ -78,5 +78,5 @@ impl Bridge {
 }
 
 pub(super) fn define(methods: &mut Methods) {
-    methods.now("schema.get", |bridge, number| bridge.schema(Given::Known(number)));
+    methods.now("schema.get", |bridge, number| bridge.schema(GivenSchema::Known(number)));
 }

@@ -1,4 +1,4 @@
-//! A session as plugins see it. Its events cross when they are first read, and only once.
+//! A session as plugins see it. Each event is sent to JavaScript once, when it is first read.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -8,7 +8,7 @@ use crate::agent::ScopeId;
 use crate::plugin::port::to_json;
 use crate::session::{Body, Event, Span};
 
-/// Its kind, its time, whether it has a message, what that replaces, and its data as text.
+/// An event for JavaScript: its kind, time, whether it has a message, the span that it replaces, and its JSON data.
 /// Plugins look at the kind of every event and at the data of few, so that is parsed only when it is read.
 #[derive(Serialize)]
 struct Shown(String, u64, bool, Option<Span>, String);

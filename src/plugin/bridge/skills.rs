@@ -11,7 +11,9 @@ use serde_json::{Map, Value, json};
 use super::methods::Request;
 use super::{Bridge, Callback, Function, Held, Methods};
 use crate::agent::{Scope, ScopeId};
-use crate::builtin::skills::{Loaded, Offer, Resources, Skill, SkillProvider, provider_ids, survey};
+use crate::builtin::skills::{
+    LoadedSkill, ProvidedSkill, Resources, Skill, SkillProvider, provider_ids, survey,
+};
 use crate::config::Problem;
 use crate::llm::Failure;
 
@@ -41,7 +43,7 @@ struct Invocation {
     user_invocable: bool,
 }
 
-impl From<Shape> for Loaded {
+impl From<Shape> for LoadedSkill {
     fn from(shape: Shape) -> Self {
         let Shape { name, description, invocation, source, rank, path, resource_base, content, details } =
             shape;
@@ -79,7 +81,7 @@ fn show(skill: Skill, provider: &dyn SkillProvider, content: Option<String>) -> 
     Shape { name, description, invocation, source, rank, path, resource_base: resources, content, details }
 }
 
-struct PluginProvider {
+struct PluginSkillProvider {
     name: String,
     list: Callback,
     get: Callback,
@@ -92,7 +94,7 @@ struct Listing {
     complete: bool,
 }
 
-impl PluginProvider {
+impl PluginSkillProvider {
     fn invalidate(&self) {
         self.revision.fetch_add(1, Ordering::Relaxed);
     }
@@ -103,7 +105,7 @@ impl PluginProvider {
 }
 
 #[async_trait]
-impl SkillProvider for PluginProvider {
+impl SkillProvider for PluginSkillProvider {
     fn name(&self) -> &str {
         &self.name
     }
@@ -119,17 +121,19 @@ impl SkillProvider for PluginProvider {
         }
         match listing {
             Ok(listing) => {
-                listing.candidates.into_iter().map(|shape| Ok(Loaded::from(shape).skill)).collect()
+                listing.candidates.into_iter().map(|shape| Ok(LoadedSkill::from(shape).skill)).collect()
             }
             Err(failure) => vec![Err(self.problem(failure))],
         }
     }
 
-    async fn load(&self, skill: &Skill, cwd: &Path) -> Result<Loaded, Problem> {
+    async fn load(&self, skill: &Skill, cwd: &Path) -> Result<LoadedSkill, Problem> {
         let shape =
             self.get.call::<Option<Shape>>(None, &(cwd.to_string_lossy(), &skill.name, skill.rank)).await;
         let shape = shape.map_err(|failure| self.problem(failure))?;
-        shape.map(Loaded::from).ok_or_else(|| self.problem(format_args!("it no longer has `{}`", skill.name)))
+        shape
+            .map(LoadedSkill::from)
+            .ok_or_else(|| self.problem(format_args!("it no longer has `{}`", skill.name)))
     }
 }
 
@@ -151,7 +155,8 @@ async fn snapshot(Request { bridge, .. }: Request, lookup: Lookup) -> Result<Val
     let (before, found) = (provider_ids(&scope), survey(&scope, &cwd).await);
     let host = bridge.host()?;
     found.problems.iter().for_each(|problem| host.env.warnings.warn(problem));
-    let skills = found.skills.into_values().map(|Offer { skill, provider }| show(skill, &*provider, None));
+    let skills =
+        found.skills.into_values().map(|ProvidedSkill { skill, provider }| show(skill, &*provider, None));
     Ok(json!({ "skills": skills.collect::<Vec<_>>(), "complete": provider_ids(&scope) == before }))
 }
 
@@ -163,7 +168,7 @@ async fn get(
     let found = survey(&scope, &cwd).await;
     let loaded = found.load(&cwd, &name).await;
     let loaded = loaded.map_err(|problem| Failure::new("SKILL_UNAVAILABLE", problem.to_string()))?;
-    Ok(loaded.map(|Loaded { skill, body }| show(skill, &*found.skills[&name].provider, Some(body))))
+    Ok(loaded.map(|LoadedSkill { skill, body }| show(skill, &*found.skills[&name].provider, Some(body))))
 }
 
 pub(super) fn define(methods: &mut Methods) {
@@ -173,7 +178,7 @@ pub(super) fn define(methods: &mut Methods) {
         Ok(bridge.hold_registered(bridge.scope(scope)?.add_skill(skill.into())))
     });
     methods.now("skills.createProvider", |bridge, (name, list, get): (String, Function, Function)| {
-        Ok(bridge.hold(PluginProvider {
+        Ok(bridge.hold(PluginSkillProvider {
             name,
             list: list.bind(bridge),
             get: get.bind(bridge),
@@ -181,11 +186,11 @@ pub(super) fn define(methods: &mut Methods) {
         }))
     });
     methods.now("skills.registerProvider", |bridge, (scope, provider): (ScopeId, Held)| {
-        let provider: Arc<PluginProvider> = bridge.held(provider)?;
+        let provider: Arc<PluginSkillProvider> = bridge.held(provider)?;
         Ok(bridge.hold_registered(bridge.scope(scope)?.add_skill_provider(provider)))
     });
     methods.now("skills.invalidate", |bridge, provider| {
-        bridge.held::<PluginProvider>(provider)?.invalidate();
+        bridge.held::<PluginSkillProvider>(provider)?.invalidate();
         Ok(())
     });
 }

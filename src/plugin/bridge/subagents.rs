@@ -13,15 +13,15 @@ use tokio_util::sync::CancellationToken;
 use super::{Bridge, Held, Methods, methods, misuse};
 use crate::agent::{Agent, Queue, Registration, ScopeId};
 use crate::builtin::need;
-use crate::builtin::subagent::{AgentOptions, Ended, Profile, Provider, Request, Subagents};
+use crate::builtin::subagent::{AgentOptions, ChildConfig, Ended, Request, SubagentProvider, Subagents};
 use crate::llm::{Failure, Message};
-use crate::workflow::{Form, Schema};
+use crate::workflow::{AnswerCollector, Schema};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Start {
     parent: ScopeId,
-    profile: Profile,
+    profile: ChildConfig,
     prompt: Arc<Message>,
     child_id: Option<String>,
     agent_options: Option<AgentOptions>,
@@ -29,12 +29,12 @@ struct Start {
     continuable: bool,
 }
 
-/// A child's first stretch of work, for as long as a plugin waits for it.
+/// A child's first run, held while a plugin waits for it to end.
 struct Started {
     ended: Shared<BoxFuture<'static, Option<Ended>>>,
-    /// Stops a child that gives one answer.
+    /// Stops a one-shot child.
     stop: CancellationToken,
-    /// Ties the child to its parent: it stops if the parent ends, and the parent is unfinished without it.
+    /// Guards that stop the child if the parent ends, and keep the parent from finishing before the child.
     _ties: Box<dyn Any + Send + Sync>,
 }
 
@@ -57,13 +57,14 @@ async fn start(methods::Request { bridge, .. }: methods::Request, given: Start) 
             (id, CancellationToken::new(), first.map(Result::ok).boxed())
         }
         (false, schema) => {
-            let run = subagents.start(&parent, request, schema.map(Arc::new).map(Form::new)).await?;
+            let run =
+                subagents.start(&parent, request, schema.map(Arc::new).map(AnswerCollector::new)).await?;
             (run.id.clone(), run.stop.clone(), run.ended().map(Some).boxed())
         }
     };
     let with_parent = scopeguard::guard(parent.scope.add(stop.clone().drop_guard()), Registration::undo);
     let started =
-        Started { ended: ended.shared(), stop, _ties: Box::new((with_parent, parent.expect_news())) };
+        Started { ended: ended.shared(), stop, _ties: Box::new((with_parent, parent.expect_wakeup())) };
     Ok(json!({ "handle": bridge.hold(started), "childId": id, "messageId": message_id }))
 }
 
@@ -90,7 +91,7 @@ pub(super) fn define(methods: &mut Methods) {
         subagents.followup(&parent, &id, message.clone(), target).await.map(|()| message.id.clone())
     });
     methods.later("subagents.release", async |request, (parent, id): (ScopeId, String)| {
-        // A parent that has ended took its children with it.
+        // If the parent has ended, its children have already been released.
         if let Ok((subagents, parent)) = service(&request.bridge, parent) {
             subagents.release(&parent, &id).await;
         }
@@ -101,6 +102,6 @@ pub(super) fn define(methods: &mut Methods) {
     });
     methods.now("subagents.providers", |bridge, scope| {
         let providers = bridge.scope(scope)?.all().into_iter();
-        Ok(providers.map(|Provider { name, forks }| (name, forks)).collect::<Vec<_>>())
+        Ok(providers.map(|SubagentProvider { name, forks }| (name, forks)).collect::<Vec<_>>())
     });
 }

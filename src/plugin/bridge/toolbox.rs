@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 
 use super::methods::Request;
 use super::results::show_result;
-use super::schemas::Given;
+use super::schemas::GivenSchema;
 use super::{Bridge, Methods, misuse};
 use crate::agent::{Call, Scope, ScopeId, Tool};
 use crate::llm::Failure;
 
-/// A tool goes by its schema. It is found even where it is hidden or shadowed.
-fn find(bridge: &Bridge, scope: &Scope, tool: Given) -> Result<Arc<dyn Tool>, Failure> {
+/// Finds a tool by the identity of its schema, even if the tool is hidden or shadowed.
+fn find(bridge: &Bridge, scope: &Scope, tool: GivenSchema) -> Result<Arc<dyn Tool>, Failure> {
     let schema = bridge.schema(tool)?;
     let found = scope.all::<Arc<dyn Tool>>().into_iter().find(|tool| Arc::ptr_eq(tool.schema(), &schema));
     found.ok_or_else(|| misuse(format!("the tool \"{}\" is out of reach here", schema.name)))
@@ -22,11 +22,14 @@ fn find(bridge: &Bridge, scope: &Scope, tool: Given) -> Result<Arc<dyn Tool>, Fa
 #[derive(Deserialize)]
 struct Adopt {
     scope: ScopeId,
-    tool: Given,
+    tool: GivenSchema,
 }
 
 /// Runs the body of a tool for a call that has passed its guards already.
-async fn run(request: Request, (tool, call, arguments): (Given, ScopeId, Value)) -> Result<Value, Failure> {
+async fn run(
+    request: Request,
+    (tool, call, arguments): (GivenSchema, ScopeId, Value),
+) -> Result<Value, Failure> {
     let outer = request.bridge.call(call)?;
     let tool = find(&request.bridge, &outer.agent.scope, tool)?;
     let inner = Call::new(

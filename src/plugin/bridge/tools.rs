@@ -56,7 +56,7 @@ struct PluginGuard(Callback);
 
 #[async_trait]
 impl Guard for PluginGuard {
-    async fn objection(&self, call: &Arc<Call>) -> Result<Option<String>, Failure> {
+    async fn deny_reason(&self, call: &Arc<Call>) -> Result<Option<String>, Failure> {
         self.0.call(Some(&call.agent), &self.0.bridge.show_call(call)).await
     }
 }
@@ -142,7 +142,7 @@ struct Invoke {
 async fn execute(Request { bridge, cancel }: Request, given: Invoke) -> Result<Value, Failure> {
     let parent = given.parent.and_then(|parent| bridge.call(parent).ok());
     let call = Call::new(&bridge.agent(given.agent)?, given.call_id, given.name, given.arguments, cancel);
-    // The request's token is cancelled when it ends, so only the parent's says that the turn was.
+    // The request's token is also cancelled on completion, so use the parent call's to detect a cancelled turn.
     let turn = parent.as_ref().map(|parent| parent.cancel.clone()).unwrap_or_default();
     let result = turn.run_until_cancelled(Arc::new(Call { parent, ..call }).execute()).await;
     Ok(show_result(&result.unwrap_or_else(|| ToolError::new("ABORTED", "the call was cancelled").into())))

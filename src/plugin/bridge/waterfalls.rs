@@ -1,4 +1,4 @@
-//! What crosses for each hook that a listener can wrap.
+//! The JSON sent to and from JavaScript for each hook that a listener can wrap.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::Bridge;
 use super::hooks::Waterfall;
 use super::results::{GivenResult, show_result};
-use super::schemas::Given;
+use super::schemas::GivenSchema;
 use crate::agent::{
     Assemble, Assembly, ChooseRoute, Execute, Generate, Part, PostExecute, PreExecute, PreStep, Purpose,
     RequestFailed, ToolError, ToolResult, Verdict,
@@ -22,7 +22,7 @@ type Messages = Vec<Arc<Message>>;
 pub(super) struct GivenAssembly {
     sections: Vec<Part>,
     contexts: Vec<Part>,
-    tools: Vec<Given>,
+    tools: Vec<GivenSchema>,
     variables: BTreeMap<String, Arc<str>>,
 }
 
@@ -129,7 +129,7 @@ impl Waterfall for Generate {
 
     fn show(&self, bridge: &Arc<Bridge>) -> Value {
         let Request { route, system, tools, messages } = &self.request;
-        // Those of a step are the session's, which cross only if they are read.
+        // A step's messages are the session's, which JavaScript fetches only if a plugin reads them.
         let messages = (self.purpose != Purpose::Step).then_some(messages);
         json!({ "route": route, "system": system, "tools": bridge.show_schemas(tools), "messages": messages })
     }
@@ -194,7 +194,7 @@ impl Waterfall for Execute {
     }
 }
 
-/// A listener's decision on a result, which says only what is to be different.
+/// A listener's changes to a tool result.
 #[derive(Deserialize)]
 pub(super) struct Review {
     blocked: bool,
@@ -226,7 +226,7 @@ impl Waterfall for PostExecute {
         output.meta = inner.map_or(output.meta.take(), |inner| inner.output.meta);
         output.contexts.extend(review.contexts);
         if let Some(content) = review.content {
-            // What a listener masks in the text must not reach a program through the value.
+            // Replace the structured value too, or a program could read what the listener redacted from the text.
             (output.content, output.value) = (content, review.value);
         }
         if review.blocked {

@@ -9,20 +9,20 @@ use serde_json::json;
 use super::{Bridge, Callback, Function, Methods};
 use crate::agent::{ScopeId, ToolError};
 use crate::builtin::need;
-use crate::builtin::web::{FetchProvider, Found, Page, SearchProvider, Web};
+use crate::builtin::web::{FetchProvider, Page, SearchProvider, SearchResults, Web};
 
-struct PluginProvider {
+struct PluginWebProvider {
     id: String,
     run: Callback,
 }
 
 #[async_trait]
-impl SearchProvider for PluginProvider {
+impl SearchProvider for PluginWebProvider {
     fn id(&self) -> &str {
         &self.id
     }
 
-    async fn search(&self, query: &str, max_results: usize) -> Result<Found, ToolError> {
+    async fn search(&self, query: &str, max_results: usize) -> Result<SearchResults, ToolError> {
         let mut request = json!({ "query": query });
         if max_results != usize::MAX {
             request["maxResults"] = max_results.into();
@@ -32,7 +32,7 @@ impl SearchProvider for PluginProvider {
 }
 
 #[async_trait]
-impl FetchProvider for PluginProvider {
+impl FetchProvider for PluginWebProvider {
     fn id(&self) -> &str {
         &self.id
     }
@@ -50,8 +50,8 @@ struct Register {
 }
 
 impl Register {
-    fn bind(self, bridge: &Arc<Bridge>) -> Arc<PluginProvider> {
-        Arc::new(PluginProvider { id: self.id, run: self.run.bind(bridge) })
+    fn bind(self, bridge: &Arc<Bridge>) -> Arc<PluginWebProvider> {
+        Arc::new(PluginWebProvider { id: self.id, run: self.run.bind(bridge) })
     }
 }
 

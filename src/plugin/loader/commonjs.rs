@@ -30,7 +30,7 @@ pub(super) fn is_commonjs(path: &Path, source: &str) -> bool {
     let parse = |kind| Parser::new(&allocator, source, kind).parse();
     let (script, module) = (parse(SourceType::cjs()), || parse(SourceType::mjs()));
     let has_errors = |parsed: &oxc::parser::ParserReturn<'_>| parsed.diagnostics.errors().next().is_some();
-    // Top-level `await` is an error in a script alone.
+    // Source that parses only as a module, such as with top-level `await`, is a module.
     !script.module_record.has_module_syntax && (!has_errors(&script) || has_errors(&module()))
 }
 
@@ -52,7 +52,7 @@ fn gather(file: &str, source: &str, names: &mut BTreeSet<String>, seen: &mut Has
     let exports = Exports::of(source);
     names.extend(exports.names);
     for other in
-        exports.passed_on.iter().filter_map(|specifier| resolve::find(specifier, file, "require").ok())
+        exports.reexports.iter().filter_map(|specifier| resolve::find(specifier, file, "require").ok())
     {
         if seen.insert(other.clone())
             && let Ok(Source::CommonJs(source)) = Source::read(Path::new(&other), None)
@@ -65,8 +65,8 @@ fn gather(file: &str, source: &str, names: &mut BTreeSet<String>, seen: &mut Has
 #[derive(Default)]
 struct Exports {
     names: Vec<String>,
-    /// The specifiers of modules whose every export this one has too.
-    passed_on: Vec<String>,
+    /// The specifiers of the modules that this one re-exports in full.
+    reexports: Vec<String>,
     /// The specifier behind each `var name = require(specifier)`.
     required: HashMap<String, String>,
 }
@@ -98,7 +98,7 @@ impl Exports {
         if is_exports(target.object()) {
             self.names.extend(target.static_property_name().map(str::to_owned));
         } else if target.is_specific_member_access("module", "exports") {
-            self.passed_on.extend(specifier_of(value));
+            self.reexports.extend(specifier_of(value));
             let Expression::ObjectExpression(object) = value else { return };
             for property in &object.properties {
                 match property {
@@ -106,23 +106,23 @@ impl Exports {
                         self.names.extend(own.key.static_name().map(String::from))
                     }
                     ObjectPropertyKind::SpreadProperty(spread) => {
-                        self.passed_on.extend(specifier_of(&spread.argument))
+                        self.reexports.extend(specifier_of(&spread.argument))
                     }
                 }
             }
         }
     }
 
-    /// The forms that TypeScript and Babel write.
+    /// Recognises the export helpers that TypeScript and Babel emit.
     fn called(&mut self, call: &CallExpression<'_>) -> Option<()> {
         let argument = |index: usize| call.arguments.get(index)?.as_expression();
         match (call.callee_name()?, argument(0)?, argument(1)) {
             ("defineProperty", target, Some(Expression::StringLiteral(name))) if is_exports(target) => {
                 self.names.push(name.value.to_string());
             }
-            ("__exportStar" | "__export", source, _) => self.passed_on.extend(specifier_of(source)),
+            ("__exportStar" | "__export", source, _) => self.reexports.extend(specifier_of(source)),
             ("keys", Expression::Identifier(source), _) => {
-                self.passed_on.push(self.required.get(source.name.as_str())?.clone())
+                self.reexports.push(self.required.get(source.name.as_str())?.clone())
             }
             _ => {}
         }

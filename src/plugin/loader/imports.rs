@@ -1,4 +1,4 @@
-//! Who imported what, and on which line. QuickJS tells neither when an import fails.
+//! Records the import graph and finds import lines, because QuickJS reports neither when an import fails.
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -33,7 +33,7 @@ pub(super) fn record(importer: &str, specifier: &str, module: &str) {
 }
 
 /// Whether `module` is one of `targets`, or imports one by way of any others.
-pub(super) fn leads_to_any(module: &str, targets: &HashSet<String>) -> bool {
+pub(super) fn imports_any(module: &str, targets: &HashSet<String>) -> bool {
     IMPORTS.with_borrow(|imports| {
         let (mut reached, mut next) = (IndexSet::from([module]), 0);
         while let Some(&importer) = reached.get_index(next) {
@@ -73,7 +73,7 @@ pub(super) struct Reached {
     names: Vec<[String; 3]>,
 }
 
-/// The modules that `entry` has led to so far.
+/// The modules that `entry` has imported so far, directly or indirectly.
 pub(super) fn reached_from(entry: String) -> Reached {
     let (mut modules, mut reached) = (IndexSet::from([entry]), Reached::default());
     let mut next = 0;
@@ -124,11 +124,11 @@ fn named_imports(source: &str) -> Vec<Named> {
         ImportImportName::Default(span) => Some(named(&entry.module_request.name, "default", *span)),
         ImportImportName::NamespaceObject => None,
     });
-    let passed_on = record.indirect_export_entries.iter().filter_map(|entry| match &entry.import_name {
+    let reexports = record.indirect_export_entries.iter().filter_map(|entry| match &entry.import_name {
         ExportImportName::Name(import) => {
             Some(named(&entry.module_request.as_ref()?.name, &import.name, import.span))
         }
         _ => None,
     });
-    imported.chain(passed_on).collect()
+    imported.chain(reexports).collect()
 }

@@ -24,15 +24,15 @@ impl Problem {
         Self { place: Some(format!("{}:{line}", file.display())), ..self }
     }
 
-    /// Says what was to be imported from the module.
-    pub(super) fn wanting(mut self, names: &[String]) -> Self {
+    /// Adds the imported names to the message.
+    pub(super) fn with_imported_names(mut self, names: &[String]) -> Self {
         if names.iter().any(|name| name != "default") {
             self.message += &format!(" (wanted: {})", names.join(", "));
         }
         self
     }
 
-    /// The place becomes the error's stack, where every report looks for one.
+    /// Throws the problem. Its `file:line` goes in the error's `stack`, which is where error reports read it.
     pub(super) fn throw(self, ctx: &Ctx<'_>) -> rquickjs::Error {
         let build = || {
             let error = Exception::from_message(ctx.clone(), &self.message)?;

@@ -1,4 +1,4 @@
-//! From a specifier to the name of a module: its real path, with the query that it was asked for by.
+//! Resolves a specifier to a module name: the file's real path, plus the specifier's query string.
 
 use std::path::Path;
 

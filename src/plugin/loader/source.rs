@@ -1,4 +1,4 @@
-//! Reads a file, and tells its format.
+//! Reads a module's file, and detects its format.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use super::{Problem, commonjs};
 use crate::config::read_text;
 use crate::script::strip_types;
 
-/// Text without types.
+/// A module's source, with TypeScript types stripped.
 pub(super) enum Source {
     Module(String),
     CommonJs(String),

@@ -1,4 +1,4 @@
-//! Runs commands, unconfined, under the launcher so that nothing of them is left behind.
+//! `node:child_process`. Commands are not sandboxed, but run under the launcher so that no process is left behind.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -22,7 +22,7 @@ use super::task::{self, Requests};
 use crate::config::Environment;
 use crate::sandbox::{Launch, Tree};
 
-/// Applies when `maxBuffer` is larger.
+/// The upper bound on `maxBuffer`.
 const MAX_OUTPUT: u64 = 256 << 20;
 const CHUNK: usize = 64 << 10;
 
@@ -61,7 +61,7 @@ pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> rquickj
     native.set("spawnSync", Func::from(spawn_sync))
 }
 
-/// Leaves out what came only from a `.env` file, which must not steer a program.
+/// Omits variables that came only from a `.env` file, which must not influence child processes.
 fn child_vars(vars: &BTreeMap<String, String>, env: &Environment) -> Vec<(OsString, OsString)> {
     let (visible, inherited) = (env.plugin_vars(), env.inherited().collect::<BTreeMap<_, _>>());
     vars.iter()
@@ -77,7 +77,7 @@ fn signal_name(signal: Option<i32>) -> Option<&'static str> {
     SIGNALS.iter().find(|(_, number)| Some(*number) == signal).map(|(name, _)| *name)
 }
 
-/// Blocks until the command has started, since Node gives its id at once.
+/// Blocks until the command has started, since Node returns the pid synchronously.
 fn launch(request: &Request, env: &Environment) -> io::Result<(Tree, i32)> {
     let mut tree = Launch {
         program: (&request.file).into(),
@@ -92,7 +92,7 @@ fn launch(request: &Request, env: &Environment) -> io::Result<(Tree, i32)> {
     tree.started().map(|pid| (tree, pid))
 }
 
-/// The command's id, with a task for each of its streams and one for its exit.
+/// Returns the pid, a task for the exit status, and a task for each stream.
 fn spawn<'js>(ctx: &Ctx<'js>, shared: &Shared, request: &Request) -> rquickjs::Result<Value<'js>> {
     let _paused = shared.watchdog.pause();
     let (mut tree, pid) = match launch(request, &shared.env) {

@@ -21,7 +21,7 @@ use super::task::{self, Requests};
 use crate::llm::Http;
 
 /// How long a server may send nothing, as in Node.
-const SILENCE: Duration = Duration::from_secs(300);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(300);
 
 #[derive(Deserialize)]
 struct Head {
@@ -58,13 +58,13 @@ fn build(http: &Http, head: Head, body: Option<Bytes>) -> anyhow::Result<Request
 /// The first answer is the head of the response, and the others are its body.
 async fn exchange(request: RequestBuilder, mut requests: Requests) {
     let Some(first) = requests.recv().await else { return };
-    let response = match patiently(request.send()).await {
+    let response = match with_idle_timeout(request.send()).await {
         Ok(response) => response,
         Err(error) => return first.answer(Err::<(), _>(error)),
     };
     first.answer(Ok(head_of(&response)));
     let chunks = stream::try_unfold(response, |mut response| async {
-        Ok(patiently(response.chunk()).await?.map(|chunk| (chunk, response)))
+        Ok(with_idle_timeout(response.chunk()).await?.map(|chunk| (chunk, response)))
     });
     task::serve_chunks(requests, chunks).await;
 }
@@ -77,9 +77,9 @@ fn head_of(response: &Response) -> Value {
     json!({ "status": status.as_u16(), "statusText": status.canonical_reason().unwrap_or_default(), "headers": headers })
 }
 
-/// A failure is told by its root cause, which has the system's code and not the URL.
-async fn patiently<T>(step: impl Future<Output = reqwest::Result<T>>) -> io::Result<T> {
-    let result = tokio::time::timeout(SILENCE, step)
+/// Applies the idle timeout. An error is reduced to its root cause, which has the OS error code and no URL.
+async fn with_idle_timeout<T>(step: impl Future<Output = reqwest::Result<T>>) -> io::Result<T> {
+    let result = tokio::time::timeout(IDLE_TIMEOUT, step)
         .await
         .map_err(|_| io::Error::from_raw_os_error(libc::ETIMEDOUT))?;
     result.map_err(|error| {

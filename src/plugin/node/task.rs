@@ -1,4 +1,4 @@
-//! Work on the async thread that JavaScript drives one request at a time, so a slow reader holds back the source.
+//! Async tasks that JavaScript drives one request at a time, which gives backpressure.
 //! `js/host/task.js` is the other end.
 
 use std::io;

@@ -1,4 +1,4 @@
-//! Scripts, and further realms in the one runtime.
+//! `node:vm`: evaluates scripts, and creates extra realms in the same runtime.
 
 use std::ffi::CString;
 use std::ptr::NonNull;
@@ -12,8 +12,8 @@ use rquickjs::{Ctx, Error, Exception, Function, Object, Result, Value, qjs};
 use super::Shared;
 use super::convert::Text;
 
-/// A native function gets the realm of its caller, so each realm calls `evaluate` through one of its own.
-const ENTRANCE: &str = "evaluate => ({ global: globalThis, evaluate: (...args) => evaluate(...args) })";
+/// A native function runs in its caller's realm, so each realm calls `evaluate` through its own wrapper.
+const REALM_WRAPPER: &str = "evaluate => ({ global: globalThis, evaluate: (...args) => evaluate(...args) })";
 
 pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> Result<()> {
     let shared = Rc::clone(shared);
@@ -76,5 +76,5 @@ fn new_realm<'js>(ctx: Ctx<'js>, evaluate: Function<'js>) -> Result<Object<'js>>
         qjs::JS_FreeContext(raw.as_ptr());
         realm
     };
-    realm.eval::<Function, _>(ENTRANCE)?.call((evaluate,))
+    realm.eval::<Function, _>(REALM_WRAPPER)?.call((evaluate,))
 }

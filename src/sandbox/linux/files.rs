@@ -48,7 +48,7 @@ pub(super) fn for_command(confinement: &Confinement) -> Result<RulesetCreated, R
     let shared_memory = (!confinement.read_only).then_some("/dev/shm");
     let devices = DEVICES.into_iter().chain(shared_memory);
     let writable = confinement.writable.iter().filter_map(|root| open_without_links(root.as_ref()));
-    // A path that cannot be opened gets no rule, and so stays closed.
+    // A path that cannot be opened gets no rule, so access to it stays denied.
     Ruleset::default()
         .handle_access(handled)?
         .create()?
@@ -77,7 +77,7 @@ pub(super) fn enforce(ruleset: RulesetCreated) -> io::Result<()> {
 
 /// Landlock can only allow, so a file is hidden by allowing the siblings at each step of its real path.
 ///
-/// A rule attaches to an inode. Links are therefore left out: one could lead back onto that path.
+/// Symlinks are skipped: a rule attaches to the target's inode, which could be a secret or one of its ancestors.
 fn everything_but(secrets: &[&Path]) -> Vec<PathBuf> {
     let closed: BTreeSet<_> =
         secrets.iter().flat_map(|secret| secret.ancestors()).filter_map(file_id).collect();

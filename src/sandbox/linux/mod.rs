@@ -1,4 +1,4 @@
-//! Linux: Landlock guards files, seccomp closes what it leaves open, and a subreaper finds every descendant.
+//! Linux: Landlock restricts files, seccomp blocks what Landlock cannot, and a subreaper finds every descendant.
 
 mod files;
 mod orphans;
@@ -13,7 +13,7 @@ use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new
 use super::wire::{Confinement, Spec};
 pub(super) use orphans::{adopt_orphans, kill_orphans};
 
-/// The back end and its strength, or why there is none.
+/// A description of the sandbox back end and its limitations, or why there is none.
 pub(crate) fn describe() -> Result<String, String> {
     let abi = files::abi()?;
     let limits = match abi {
@@ -47,7 +47,7 @@ pub(super) fn confined_command(spec: &Spec, confinement: &Confinement) -> io::Re
 /// Leaves this process only memory, threads, the clock and the descriptors that it has open.
 pub(crate) fn confine_self() -> io::Result<()> {
     drop_privileges()?;
-    // The filter is enough by itself; Landlock is a second wall.
+    // The seccomp filter is enough by itself; Landlock is defence in depth.
     if files::abi().is_ok() {
         files::enforce(files::nothing().map_err(io::Error::other)?)?;
     }

@@ -10,7 +10,7 @@ pub(in crate::sandbox) fn adopt_orphans() -> io::Result<()> {
     Ok(set_child_subreaper(Some(getpid()))?)
 }
 
-/// Kills one generation at a time. The id of an unreaped child cannot be reused, so no stranger is hit.
+/// Kills children until none is left. An unreaped child's pid cannot be reused, so no unrelated process is killed.
 pub(in crate::sandbox) fn kill_orphans() {
     while has_living_children() {
         let mut killed = children();

@@ -1,4 +1,4 @@
-//! Seccomp filters: a few refusals for commands, and a short list of what the script worker may call.
+//! Seccomp filters: a short denylist for commands, and an allowlist for the script worker.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -108,7 +108,7 @@ pub(super) fn for_command(
     landlock_truncates: bool,
 ) -> Result<Vec<BpfProgram>, BackendError> {
     let mut denied = Calls::new();
-    // These keep their arguments where a filter cannot look. Callers fall back when they seem absent.
+    // These pass arguments in memory, which seccomp cannot inspect. They fail with `ENOSYS`, so callers fall back.
     let mut absent = always(&[libc::SYS_io_uring_setup]);
     if read_only {
         denied.extend(always(METADATA).into_iter().chain(always(LEGACY_METADATA)));
@@ -133,7 +133,7 @@ pub(super) fn for_command(
         .collect()
 }
 
-/// Everything unlisted seems absent, which also makes the C library fall back from `clone3` to `clone`.
+/// Unlisted calls fail with `ENOSYS`, which also makes the C library fall back from `clone3` to `clone`.
 pub(super) fn for_worker() -> Result<BpfProgram, BackendError> {
     let thread = libc::CLONE_THREAD as u64;
     let mut allowed = always(WORKER);

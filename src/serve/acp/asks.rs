@@ -6,12 +6,12 @@ use super::wire::PermissionOptionKind::{AllowOnce, RejectOnce};
 use super::wire::{PermissionOption, ToolCallUpdateFields};
 use super::{Peer, updates, wire};
 use crate::builtin::questions::{Answer, Intent, Question};
-use crate::serve::{Ask, Conversation, Response, Wanted};
+use crate::serve::{Ask, AskKind, Conversation, Response};
 
 const ALLOW: &str = "allow-once";
 const REJECT: &str = "reject-once";
 
-pub(super) async fn put(conversation: &Conversation, peer: &Peer, ask: Arc<Ask>) {
+pub(super) async fn request_permission(conversation: &Conversation, peer: &Peer, ask: Arc<Ask>) {
     let choose = async |shown: ToolCallUpdateFields, options: Vec<PermissionOption>| {
         let call = wire::ToolCallUpdate::new(ask.call_id.clone(), shown);
         let request = wire::RequestPermissionRequest::new(conversation.id().to_owned(), call, options);
@@ -22,7 +22,7 @@ pub(super) async fn put(conversation: &Conversation, peer: &Peer, ask: Arc<Ask>)
     };
     let response = async {
         Some(match &ask.wanted {
-            Wanted::Approval { tool, arguments, reason } => {
+            AskKind::Approval { tool, arguments, reason } => {
                 let shown = ToolCallUpdateFields::new()
                     .title(updates::title(tool, arguments))
                     .raw_input(arguments.clone())
@@ -33,7 +33,7 @@ pub(super) async fn put(conversation: &Conversation, peer: &Peer, ask: Arc<Ask>)
                 ];
                 if &*choose(shown, options).await? == ALLOW { Response::Allow } else { Response::Reject }
             }
-            Wanted::Answers { questions } => {
+            AskKind::Answers { questions } => {
                 let mut answers = Vec::new();
                 for question in questions {
                     let index: usize = choose(shown(question), options(question)).await?.parse().ok()?;
@@ -57,7 +57,7 @@ fn shown(question: &Question) -> ToolCallUpdateFields {
     ToolCallUpdateFields::new().title(question.question.clone()).content(content)
 }
 
-/// A permission request has no room for words of the user's own, so the last option dismisses it.
+/// A permission request cannot take a free-text answer, so the last option dismisses the question.
 fn options(question: &Question) -> Vec<PermissionOption> {
     let choices = question.options.iter().enumerate().map(|(index, choice)| {
         let declines =

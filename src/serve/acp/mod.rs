@@ -23,7 +23,7 @@ use super::{Hub, Output, stdio};
 use crate::compose::Choices;
 use crate::session::Folder;
 use opening::Setup;
-use session::Order;
+use session::SessionCommand;
 
 type Peer = ConnectionTo<Client>;
 
@@ -75,18 +75,18 @@ pub(crate) async fn serve(hub: &Hub, choices: &Choices, output: &Output) -> Resu
 
 struct Router<'a> {
     hub: &'a Hub,
-    open: HashMap<wire::SessionId, mpsc::UnboundedSender<Order>>,
+    open: HashMap<wire::SessionId, mpsc::UnboundedSender<SessionCommand>>,
 }
 
 impl Router<'_> {
-    /// Answers a message or hands it to its session. Gives the session that it asks for, if that is not open.
+    /// Answers a message or forwards it to its session. Returns a `Setup` if a session must be opened first.
     fn route(&mut self, incoming: Incoming) -> Option<Setup> {
         use wire::ClientRequest as Request;
-        self.open.retain(|_, orders| !orders.is_closed());
+        self.open.retain(|_, inbox| !inbox.is_closed());
         let (request, responder) = match incoming {
             Incoming::Request(request, responder) => (*request, responder),
             Incoming::Cancel(id) => {
-                self.pass(&id, Order::Cancel);
+                self.pass(&id, SessionCommand::Cancel);
                 return None;
             }
         };
@@ -94,7 +94,7 @@ impl Router<'_> {
             Request::InitializeRequest(_) => respond(responder, Ok(capabilities())),
             Request::NewSessionRequest(new) => return self.admit(None, new, responder),
             Request::LoadSessionRequest(load) if self.open.contains_key(&load.session_id) => {
-                self.pass(&load.session_id, Order::Replay(responder));
+                self.pass(&load.session_id, SessionCommand::Replay(responder));
             }
             Request::LoadSessionRequest(load) => {
                 let wanted = wire::NewSessionRequest::new(load.cwd)
@@ -105,9 +105,11 @@ impl Router<'_> {
             }
             Request::ListSessionsRequest(list) => respond(responder, Ok(self.list(&list))),
             Request::PromptRequest(prompt) => {
-                self.pass(&prompt.session_id, Order::Prompt(prompt.prompt, responder))
+                self.pass(&prompt.session_id, SessionCommand::Prompt(prompt.prompt, responder))
             }
-            Request::CloseSessionRequest(close) => self.pass(&close.session_id, Order::Close(responder)),
+            Request::CloseSessionRequest(close) => {
+                self.pass(&close.session_id, SessionCommand::Close(responder))
+            }
             _ => refuse(responder, Error::method_not_found()),
         }
         None
@@ -127,14 +129,14 @@ impl Router<'_> {
                 return None;
             }
         };
-        let (sender, orders) = mpsc::unbounded_channel();
+        let (sender, inbox) = mpsc::unbounded_channel();
         self.open.insert(wire::SessionId::new(folder.id.clone()), sender);
-        Some(Setup { folder, wanted, responder, orders })
+        Some(Setup { folder, wanted, responder, inbox })
     }
 
-    fn pass(&self, id: &wire::SessionId, order: Order) {
+    fn pass(&self, id: &wire::SessionId, order: SessionCommand) {
         match self.open.get(id) {
-            Some(orders) => orders.send(order).unwrap_or_else(|unsent| unsent.0.refuse(id)),
+            Some(inbox) => inbox.send(order).unwrap_or_else(|unsent| unsent.0.refuse(id)),
             None => order.refuse(id),
         }
     }

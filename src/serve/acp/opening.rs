@@ -5,24 +5,24 @@ use std::path::Path;
 use futures_util::future::try_join_all;
 use tokio::sync::mpsc;
 
-use super::session::{Order, Session};
+use super::session::{Session, SessionCommand};
 use super::{Error, Peer, Responder, failed, invalid, refuse, respond, wire};
 use crate::builtin::mcp::{self, Endpoint};
 use crate::compose::Choices;
-use crate::serve::{Conversation, Hub, Opening};
+use crate::serve::{Conversation, Hub, OpenSession};
 use crate::session::Folder;
 
 pub(super) struct Setup {
     pub folder: Folder,
     pub wanted: wire::NewSessionRequest,
     pub responder: Responder,
-    pub orders: mpsc::UnboundedReceiver<Order>,
+    pub inbox: mpsc::UnboundedReceiver<SessionCommand>,
 }
 
 impl Setup {
     /// Opens the session, and serves it until it is closed.
     pub(super) async fn run(self, hub: &Hub, choices: &Choices, peer: &Peer) {
-        let Self { folder, wanted, responder, mut orders } = self;
+        let Self { folder, wanted, responder, mut inbox } = self;
         let (id, is_stored) = (wire::SessionId::new(folder.id.clone()), folder.log().exists());
         match open(hub, choices, folder, wanted).await {
             Ok(conversation) => {
@@ -32,11 +32,11 @@ impl Setup {
                 } else {
                     respond(responder, Ok(wire::NewSessionResponse::new(id.clone())));
                 }
-                session.serve(&mut orders).await;
+                session.serve(&mut inbox).await;
             }
             Err(error) => refuse(responder, error),
         }
-        while let Ok(order) = orders.try_recv() {
+        while let Ok(order) = inbox.try_recv() {
             order.refuse(&id);
         }
     }
@@ -63,7 +63,7 @@ async fn open(
                 folder.id, stored.cwd
             )));
         }
-        // Its history needs the tools that it began with.
+        // A resumed session keeps its own preset, because its history refers to that preset's tools.
         choices.preset = None;
     }
     let servers = mcp_servers.into_iter().map(|server| mcp_options(server, &cwd));
@@ -72,7 +72,7 @@ async fn open(
     if let Some(second) = servers.iter().find(|server| !names.insert(&server.name)) {
         return Err(invalid(format!("two MCP servers are called {:?}", second.name)));
     }
-    let opening = Opening { folder: Some(folder), workspace: Some(cwd), choices, answers: true };
+    let opening = OpenSession { folder: Some(folder), workspace: Some(cwd), choices, answers: true };
     let conversation = hub.open(opening, |_| {}).await.map_err(failed)?;
     let agent = &conversation.agent;
     let connecting = servers.into_iter().map(|server| mcp::connect(server, &agent.scope, agent.host()));

@@ -10,7 +10,7 @@ use crate::serve::Conversation;
 use crate::session::{Body, TurnEnd};
 
 pub(super) struct Ending {
-    /// What a command has to say.
+    /// The output of a slash command.
     pub note: Option<String>,
     pub stop: Result<StopReason, Error>,
 }
@@ -26,7 +26,7 @@ pub(super) async fn run(conversation: &Conversation, content: Vec<ContentBlock>)
         Body::TurnEnd(ended) => Some(ended.reason.clone()),
         _ => None,
     });
-    // A command's words follow those of the turn that it started.
+    // A slash command's output comes after the reply of the turn that it started.
     let note = note.map(|note| if end.is_some() { format!("\n\n{note}") } else { note });
     let stop = match end {
         None | Some(TurnEnd::Completed) => Ok(StopReason::EndTurn),
@@ -83,7 +83,7 @@ fn read(block: ContentBlock) -> Result<Block, Error> {
     }
 }
 
-/// A file's path, which the tools take as it is, with any `#L1:5`. Other addresses stay as they are.
+/// Turns a `file:` URI into a path for the tools, keeping any `#L1:5`. Other URIs are unchanged.
 fn place(uri: &str) -> String {
     let file = Url::parse(uri).ok().filter(|url| url.scheme() == "file").and_then(|url| {
         let lines = url.fragment().map(|lines| format!("#{lines}")).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! An open session: the client's orders go in, and updates and permission requests come out.
+//! An open session: it takes the client's commands, and sends updates and permission requests.
 
 use std::collections::HashMap;
 
@@ -8,19 +8,19 @@ use futures_util::{FutureExt, StreamExt};
 use tokio::sync::mpsc;
 
 use super::prompt::{self, Ending};
-use super::updates::{self, Narrator};
+use super::updates::{self, Translator};
 use super::{Peer, Responder, asks, invalid, refuse, respond, wire};
 use crate::builtin::commands;
 use crate::serve::{Conversation, Update};
 
-pub(super) enum Order {
+pub(super) enum SessionCommand {
     Prompt(Vec<wire::ContentBlock>, Responder),
     Replay(Responder),
     Close(Responder),
     Cancel,
 }
 
-impl Order {
+impl SessionCommand {
     pub(super) fn refuse(self, id: &wire::SessionId) {
         if let Self::Prompt(_, responder) | Self::Replay(responder) | Self::Close(responder) = self {
             refuse(responder, invalid(format!("the session `{id}` is not open")));
@@ -39,7 +39,7 @@ pub(super) struct Session<'a> {
     conversation: &'a Conversation,
     peer: &'a Peer,
     updates: mpsc::UnboundedReceiver<Update>,
-    narrator: Narrator<'a>,
+    translator: Translator<'a>,
     prompt: Option<Pending<'a>>,
     asking: FuturesUnordered<LocalBoxFuture<'a, ()>>,
     open_asks: HashMap<u64, AbortHandle>,
@@ -53,7 +53,7 @@ impl<'a> Session<'a> {
             conversation,
             peer,
             updates: following.updates,
-            narrator: Narrator::new(&conversation.agent),
+            translator: Translator::new(&conversation.agent),
             prompt: None,
             asking: FuturesUnordered::new(),
             open_asks: HashMap::new(),
@@ -64,21 +64,25 @@ impl<'a> Session<'a> {
 
     pub(super) fn replay(&self, responder: Responder) {
         let agent = &self.conversation.agent;
-        agent.session.events_from(0).iter().for_each(|event| self.send(Narrator::new(agent).recall(event)));
+        agent
+            .session
+            .events_from(0)
+            .iter()
+            .for_each(|event| self.send(Translator::new(agent).translate_stored(event)));
         respond(responder, Ok(wire::LoadSessionResponse::new()));
     }
 
-    pub(super) async fn serve(mut self, orders: &mut mpsc::UnboundedReceiver<Order>) {
+    pub(super) async fn serve(mut self, inbox: &mut mpsc::UnboundedReceiver<SessionCommand>) {
         self.send([updates::commands(commands::list(&self.conversation.agent).await)]);
         loop {
             let work = OptionFuture::from(self.prompt.as_mut().map(|prompt| &mut prompt.work));
             tokio::select! {
                 biased;
-                order = orders.recv() => match order {
-                    Some(Order::Prompt(content, responder)) => self.begin(content, responder),
-                    Some(Order::Replay(responder)) => self.replay(responder),
-                    Some(Order::Cancel) => self.cancel(),
-                    Some(Order::Close(responder)) => return self.close(responder).await,
+                order = inbox.recv() => match order {
+                    Some(SessionCommand::Prompt(content, responder)) => self.begin(content, responder),
+                    Some(SessionCommand::Replay(responder)) => self.replay(responder),
+                    Some(SessionCommand::Cancel) => self.cancel(),
+                    Some(SessionCommand::Close(responder)) => return self.close(responder).await,
                     None => return,
                 },
                 Some(update) = self.updates.recv() => self.relay(update),
@@ -99,13 +103,13 @@ impl<'a> Session<'a> {
         match update {
             Update::Asked(ask) => {
                 let (id, conversation) = (ask.id, self.conversation);
-                let (asking, handle) = abortable(asks::put(conversation, self.peer, ask));
+                let (asking, handle) = abortable(asks::request_permission(conversation, self.peer, ask));
                 self.asking.push(asking.map(drop).boxed_local());
                 self.open_asks.insert(id, handle);
             }
             Update::Settled(id) => self.open_asks.remove(&id).iter().for_each(AbortHandle::abort),
             update => {
-                let told = self.narrator.tell(update);
+                let told = self.translator.translate(update);
                 self.send(told);
             }
         }
@@ -134,7 +138,7 @@ impl<'a> Session<'a> {
         while let Ok(update) = self.updates.try_recv() {
             self.relay(update);
         }
-        self.send(note.and_then(updates::said));
+        self.send(note.and_then(updates::message_chunk));
         if let Some(Pending { responder, .. }) = self.prompt.take() {
             respond(responder, stop.map(wire::PromptResponse::new));
         }

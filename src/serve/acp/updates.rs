@@ -1,4 +1,4 @@
-//! What happens in a session, in the protocol's terms.
+//! Translates a conversation's updates into ACP session updates.
 
 use std::mem::take;
 use std::path::Path;
@@ -9,44 +9,44 @@ use super::wire::{self, ContentBlock, ContentChunk, SessionUpdate, ToolCallConte
 use crate::agent::Agent;
 use crate::builtin::commands::Usage;
 use crate::llm::{Block, Message};
-use crate::serve::{Card, Kind, Partial, Update};
-use crate::session::{Answered, Body, Called, Event};
+use crate::serve::{CallSummary, Kind, PartialReply, Update};
+use crate::session::{Body, Event, ToolCallEvent, ToolResultEvent};
 
 const TITLE_CHARS: usize = 200;
 
-pub(super) struct Narrator<'a> {
+pub(super) struct Translator<'a> {
     agent: &'a Agent,
-    /// What the client has of the reply under way.
-    streamed: Partial,
+    /// The part of the current reply that has already been sent to the client.
+    streamed: PartialReply,
 }
 
-impl<'a> Narrator<'a> {
+impl<'a> Translator<'a> {
     pub(super) fn new(agent: &'a Agent) -> Self {
-        Self { agent, streamed: Partial::default() }
+        Self { agent, streamed: PartialReply::default() }
     }
 
-    pub(super) fn tell(&mut self, update: Update) -> Vec<SessionUpdate> {
+    pub(super) fn translate(&mut self, update: Update) -> Vec<SessionUpdate> {
         Vec::from_iter(match update {
             Update::Event(event) => return self.event(&event),
             Update::Text(text) => {
                 self.streamed.text.push_str(&text);
-                said(text)
+                message_chunk(text)
             }
             Update::Reasoning(text) => {
                 self.streamed.reasoning.push_str(&text);
-                thought(text)
+                thought_chunk(text)
             }
-            // The protocol cannot take words back.
+            // ACP cannot retract text that was already sent.
             Update::Retry(failure) if !take(&mut self.streamed).text.is_empty() => {
-                said(format!("\n\n[The reply broke off, and starts again: {failure}]\n\n"))
+                message_chunk(format!("\n\n[The reply broke off, and starts again: {failure}]\n\n"))
             }
-            Update::Retry(failure) => thought(format!("\n\nRetrying: {failure}\n\n")),
+            Update::Retry(failure) => thought_chunk(format!("\n\nRetrying: {failure}\n\n")),
             Update::Status(_) | Update::Asked(_) | Update::Settled(_) => None,
         })
     }
 
-    /// An event of the past, which includes the user's side.
-    pub(super) fn recall(&mut self, event: &Event) -> Vec<SessionUpdate> {
+    /// Translates a stored event for replay. Unlike live updates, this includes the user's messages.
+    pub(super) fn translate_stored(&mut self, event: &Event) -> Vec<SessionUpdate> {
         match &event.body {
             Body::User(message) if message.source.is_user() && event.replaces.is_none() => content(message)
                 .map(|block| SessionUpdate::UserMessageChunk(ContentChunk::new(block)))
@@ -57,11 +57,11 @@ impl<'a> Narrator<'a> {
 
     fn event(&mut self, event: &Event) -> Vec<SessionUpdate> {
         match &event.body {
-            // A shorter form of the past, for the model alone.
+            // A summary or pruned form of earlier events, which only the model sees.
             _ if event.replaces.is_some() => Vec::new(),
             Body::Assistant(responded) => self.rest_of(&responded.message),
             Body::StepEnd(_) => {
-                self.streamed = Partial::default();
+                self.streamed = PartialReply::default();
                 Vec::new()
             }
             Body::Call(called) => vec![SessionUpdate::ToolCall(self.call(called))],
@@ -73,9 +73,9 @@ impl<'a> Narrator<'a> {
         }
     }
 
-    /// A reply that a plugin made, or one from the log, has not been streamed.
+    /// The part of a reply not yet sent. One that comes from a plugin or the log was never streamed.
     fn rest_of(&mut self, reply: &Message) -> Vec<SessionUpdate> {
-        let (streamed, mut whole) = (take(&mut self.streamed), Partial::default());
+        let (streamed, mut whole) = (take(&mut self.streamed), PartialReply::default());
         for block in &reply.content {
             match block {
                 Block::Text { text } => whole.text.push_str(text),
@@ -88,13 +88,13 @@ impl<'a> Narrator<'a> {
             None if sent.contains(whole) => String::new(),
             None => format!("\n\n{whole}"),
         };
-        let reasoning = thought(rest(&whole.reasoning, &streamed.reasoning));
-        reasoning.into_iter().chain(said(rest(&whole.text, &streamed.text))).collect()
+        let reasoning = thought_chunk(rest(&whole.reasoning, &streamed.reasoning));
+        reasoning.into_iter().chain(message_chunk(rest(&whole.text, &streamed.text))).collect()
     }
 
-    fn call(&self, Called { call_id, name, arguments, .. }: &Called) -> wire::ToolCall {
+    fn call(&self, ToolCallEvent { call_id, name, arguments, .. }: &ToolCallEvent) -> wire::ToolCall {
         let arguments = serde_json::from_str(arguments).unwrap_or_else(|_| Value::from(arguments.as_str()));
-        let Card { kind, path, .. } = Card::of(name, &arguments);
+        let CallSummary { kind, path, .. } = CallSummary::of(name, &arguments);
         let kind = match kind {
             Kind::Read => wire::ToolKind::Read,
             Kind::Edit => wire::ToolKind::Edit,
@@ -112,7 +112,7 @@ impl<'a> Narrator<'a> {
             .raw_input(arguments)
     }
 
-    fn result(&self, Answered { message, meta, .. }: &Answered) -> wire::ToolCallUpdate {
+    fn result(&self, ToolResultEvent { message, meta, .. }: &ToolResultEvent) -> wire::ToolCallUpdate {
         let change = meta.as_ref().and_then(|meta| meta["path"].as_str().zip(meta["diff"].as_str()));
         let diffs = change.map(|(path, diff)| hunks(&self.agent.directory().join(path), diff));
         let shown = diffs.filter(|diffs| !diffs.is_empty());
@@ -123,17 +123,17 @@ impl<'a> Narrator<'a> {
     }
 }
 
-pub(super) fn said(text: String) -> Option<SessionUpdate> {
+pub(super) fn message_chunk(text: String) -> Option<SessionUpdate> {
     (!text.is_empty()).then(|| SessionUpdate::AgentMessageChunk(ContentChunk::new(text.into())))
 }
 
-fn thought(text: String) -> Option<SessionUpdate> {
+fn thought_chunk(text: String) -> Option<SessionUpdate> {
     (!text.is_empty()).then(|| SessionUpdate::AgentThoughtChunk(ContentChunk::new(text.into())))
 }
 
 /// A command is never cut short, since a user may approve it by its title.
 pub(super) fn title(tool: &str, arguments: &Value) -> String {
-    let Card { kind, subject, .. } = Card::of(tool, arguments);
+    let CallSummary { kind, subject, .. } = CallSummary::of(tool, arguments);
     let room = if kind == Kind::Execute { usize::MAX } else { TITLE_CHARS };
     format!("{tool} {}", subject.chars().take(room).collect::<String>()).trim_end().to_owned()
 }

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::params::{Initialize, Move, Named, Prompt, read};
 use super::relay::Relay;
-use super::{METHOD_NOT_FOUND, Refusal};
+use super::{METHOD_NOT_FOUND, RpcError};
 use crate::agent::Agent;
 use crate::compose::Choices;
 use crate::llm::code;
-use crate::serve::{Conversation, Hub, Opening, Output};
+use crate::serve::{Conversation, Hub, OpenSession, Output};
 use crate::session::Folder;
 
 pub(super) enum Outcome {
@@ -33,7 +33,7 @@ impl<'a> Server<'a> {
         Self { hub, relay: Relay::new(output.clone()), setup: None, sessions: HashMap::new() }
     }
 
-    pub(super) async fn call(&mut self, method: &str, params: &Value) -> Result<Outcome, Refusal> {
+    pub(super) async fn call(&mut self, method: &str, params: &Value) -> Result<Outcome, RpcError> {
         Ok(Outcome::Now(match method {
             "initialize" => {
                 self.initialize(read(params)?).await?;
@@ -70,11 +70,11 @@ impl<'a> Server<'a> {
                 self.close().await;
                 return Ok(Outcome::Last);
             }
-            _ => return Err(Refusal(METHOD_NOT_FOUND, format!("there is no method {method:.80?}"))),
+            _ => return Err(RpcError(METHOD_NOT_FOUND, format!("there is no method {method:.80?}"))),
         }))
     }
 
-    async fn initialize(&mut self, mut setup: Initialize) -> Result<(), Refusal> {
+    async fn initialize(&mut self, mut setup: Initialize) -> Result<(), RpcError> {
         let harness = self.hub.harness(&setup.cwd).await?;
         let mut spec = harness.spec(&Choices::default()).await?;
         spec.route = setup.route(spec.route);
@@ -88,15 +88,15 @@ impl<'a> Server<'a> {
         Ok(())
     }
 
-    fn setup(&self) -> Result<&Initialize, Refusal> {
+    fn setup(&self) -> Result<&Initialize, RpcError> {
         Ok(self.setup.as_ref().ok_or("call `initialize` first")?)
     }
 
     /// The first use of an id opens its session.
-    async fn session(&mut self, id: &str) -> Result<&Conversation, Refusal> {
+    async fn session(&mut self, id: &str) -> Result<&Conversation, RpcError> {
         if !self.sessions.contains_key(id) {
             let folder = Folder::named(&self.hub.env.home, id)?;
-            // An id that is used again by chance must not set an agent to work somewhere else.
+            // Refuse an id from another workspace, so that accidental reuse does not run an agent there.
             if let Ok(stored) = folder.listing()
                 && self.setup()?.cwd != *stored.cwd
             {
@@ -108,10 +108,13 @@ impl<'a> Server<'a> {
         Ok(&self.sessions[id])
     }
 
-    async fn open(&mut self, folder: Folder) -> Result<(), Refusal> {
+    async fn open(&mut self, folder: Folder) -> Result<(), RpcError> {
         let (setup, id, relay) = (self.setup()?, folder.id.clone(), self.relay.clone());
-        let opening =
-            Opening { folder: Some(folder), workspace: Some(setup.cwd.clone()), ..Opening::default() };
+        let opening = OpenSession {
+            folder: Some(folder),
+            workspace: Some(setup.cwd.clone()),
+            ..OpenSession::default()
+        };
         let conversation = self.hub.open(opening, |scope| relay.install(scope)).await?;
         let agent = &conversation.agent;
         agent.bequeath(Arc::new(move |scope| relay.install(scope)));

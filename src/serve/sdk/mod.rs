@@ -20,22 +20,22 @@ const INVALID_PARAMS: i32 = -32602;
 /// dsh's code for every request that it understands and cannot carry out.
 const FAILED: i32 = -32603;
 
-struct Refusal(i32, String);
+struct RpcError(i32, String);
 
-impl<E: Display> From<E> for Refusal {
+impl<E: Display> From<E> for RpcError {
     fn from(cause: E) -> Self {
         Self(FAILED, cause.to_string())
     }
 }
 
-/// Serves until `shutdown` or the end of stdin. Requests take effect in their order, and only a wait answers late.
+/// Serves until `shutdown` or the end of stdin. Requests are handled in order; only `session/wait` responds later.
 pub(crate) async fn serve(hub: &Hub, output: &Output) {
     let (mut server, mut waits) = (Server::new(hub, output), FuturesUnordered::new());
     let mut messages = pin!(stdio::messages(output.clone()));
-    let respond = |id: Option<Value>, result: Result<Value, Refusal>| match (id, result) {
+    let respond = |id: Option<Value>, result: Result<Value, RpcError>| match (id, result) {
         (Some(id), Ok(result)) => output.send(&json!({ "jsonrpc": "2.0", "id": id, "result": result })),
-        (Some(id), Err(Refusal(code, message))) => output.refuse(&id, code, &message),
-        (None, Err(Refusal(_, message))) => hub.env.warnings.warn(message),
+        (Some(id), Err(RpcError(code, message))) => output.refuse(&id, code, &message),
+        (None, Err(RpcError(_, message))) => hub.env.warnings.warn(message),
         (None, Ok(_)) => {}
     };
     loop {
@@ -50,7 +50,7 @@ pub(crate) async fn serve(hub: &Hub, output: &Output) {
         let Some(message) = message else { return };
         let id = message.get("id").cloned();
         let Some(method) = message["method"].as_str() else {
-            // An answer to a response could start an exchange without end.
+            // Never reply to a response, which could start an endless exchange.
             if message.get("result").or(message.get("error")).is_none() {
                 let cause = "a request is one JSON object with a `method`";
                 output.refuse(&id.unwrap_or_default(), INVALID_REQUEST, cause);

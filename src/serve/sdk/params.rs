@@ -7,12 +7,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{INVALID_PARAMS, Refusal};
+use super::{INVALID_PARAMS, RpcError};
 use crate::llm::{Block, Image, Route};
 
-pub(super) fn read<T: DeserializeOwned>(params: &Value) -> Result<T, Refusal> {
+pub(super) fn read<T: DeserializeOwned>(params: &Value) -> Result<T, RpcError> {
     serde_path_to_error::deserialize(params)
-        .map_err(|error| Refusal(INVALID_PARAMS, format!("invalid params: {error}")))
+        .map_err(|error| RpcError(INVALID_PARAMS, format!("invalid params: {error}")))
 }
 
 #[derive(Deserialize)]
@@ -66,16 +66,16 @@ enum Content {
 }
 
 impl Prompt {
-    pub(super) fn content(&self) -> Result<Vec<Block>, Refusal> {
+    pub(super) fn content(&self) -> Result<Vec<Block>, RpcError> {
         let is_blank = |block: &Content| matches!(block, Content::Text { text } if text.trim().is_empty());
         if self.content_blocks.iter().all(is_blank) {
-            return Err(Refusal(INVALID_PARAMS, "the prompt is empty".into()));
+            return Err(RpcError(INVALID_PARAMS, "the prompt is empty".into()));
         }
         let blocks = self.content_blocks.iter().enumerate().map(|(index, block)| match block {
             Content::Text { text } => Ok(Block::text(text)),
             Content::Image { data } => Image::from_base64(data)
                 .map(Block::from)
-                .map_err(|failure| Refusal(INVALID_PARAMS, format!("contentBlocks[{index}]: {failure}"))),
+                .map_err(|failure| RpcError(INVALID_PARAMS, format!("contentBlocks[{index}]: {failure}"))),
         });
         blocks.collect()
     }

@@ -1,4 +1,4 @@
-//! The notifications. Unlike a conversation's updates, they cover its inbox and all its descendants.
+//! JSON-RPC notifications. Unlike a conversation's updates, they also cover its inbox and all descendant agents.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::agent::{Agent, Listener, Next, Notice, Order, Queue, Scope};
-use crate::builtin::subagent::{Began, Ended};
+use crate::builtin::subagent::{Ended, RunStarted};
 use crate::llm::{Failure, Message};
 use crate::serve::Output;
 use crate::session::{Event, now_ms};
@@ -16,7 +16,7 @@ use crate::session::{Event, now_ms};
 #[derive(Clone)]
 pub(super) struct Relay {
     output: Output,
-    /// The children whose parent will hear how they ended. The others, such as a workflow's, just go away.
+    /// The children that will end with an `Ended` hook. Others, such as a workflow's, are only disposed.
     subagents: Arc<Mutex<HashSet<String>>>,
 }
 
@@ -28,7 +28,7 @@ impl Relay {
     pub(super) fn install(&self, scope: &Scope) {
         let (relay, next_seq) = (self.clone(), Mutex::new(None));
         scope.observe(move |agent, notice| relay.notice(agent, notice, &mut next_seq.lock()));
-        scope.listen::<Began>(Order::First, self.clone());
+        scope.listen::<RunStarted>(Order::First, self.clone());
         scope.listen::<Ended>(Order::First, self.clone());
     }
 
@@ -45,7 +45,7 @@ impl Relay {
             if let Notice::Event(event) = notice { event.seq } else { agent.session.next_seq() }
         });
         let send = |event: Value| self.notify("session.event", json!({ "sessionId": id, "event": event }));
-        // Plugins append from another thread, so notices of events can cross. The log has the order.
+        // Plugins append from another thread, so notices can arrive out of order. Read the events from the log.
         for event in agent.session.events_from(*next_seq) {
             *next_seq += 1;
             send(shown(&event));
@@ -57,7 +57,7 @@ impl Relay {
             }
             Notice::Disposed => {
                 if let (Some(parent), false) = (parent, self.subagents.lock().remove(id)) {
-                    let run = Began { run_id: id.into(), id: id.into(), provider: "spawn".into() };
+                    let run = RunStarted { run_id: id.into(), id: id.into(), provider: "spawn".into() };
                     self.finished(parent, &Ended::new(agent, run, agent.answer().err()));
                 }
             }
@@ -90,7 +90,7 @@ fn shown(Event { seq, time, body, replaces }: &Event) -> Value {
     event
 }
 
-/// The client counts a run from this event. The log does not hold the inbox, so it has no `seq`.
+/// Acknowledges a queued message, which starts a run for the client. The inbox is not logged, so it has no `seq`.
 fn receipt(agent: &Agent, message: &Message, queue: Queue) -> Value {
     let start = agent.waiting(queue).iter().position(|waiting| waiting.id == message.id).unwrap_or_default();
     let data = json!({ "target": queue, "start": start, "inserted": [message] });
@@ -98,8 +98,13 @@ fn receipt(agent: &Agent, message: &Message, queue: Queue) -> Value {
 }
 
 #[async_trait]
-impl Listener<Began> for Relay {
-    async fn handle(&self, _: &Arc<Agent>, hook: &mut Began, next: Next<'_, Began>) -> Result<(), Failure> {
+impl Listener<RunStarted> for Relay {
+    async fn handle(
+        &self,
+        _: &Arc<Agent>,
+        hook: &mut RunStarted,
+        next: Next<'_, RunStarted>,
+    ) -> Result<(), Failure> {
         self.subagents.lock().insert(hook.id.clone());
         next.run(hook).await
     }

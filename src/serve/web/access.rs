@@ -1,4 +1,4 @@
-//! Who gets in. The token travels in a header: a cookie would go to every other port on this machine too.
+//! Authentication. The token is sent in a header, because a cookie would also go to every other local port.
 
 use axum::Json;
 use axum::extract::Request;
@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use super::State;
-use super::reply::{Refusal, Reply};
+use super::reply::{HttpError, Reply};
 
 const HEADERS: [(&str, &str); 5] = [
     (
@@ -34,7 +34,7 @@ fn secret() -> String {
     uuid::Uuid::new_v4().simple().to_string()
 }
 
-/// By digest, so that the time taken says nothing of the secret.
+/// Compares digests, so that timing reveals nothing about the secret.
 fn matches(secret: &str, given: &str) -> bool {
     Sha256::digest(secret) == Sha256::digest(given)
 }
@@ -53,7 +53,7 @@ impl Access {
     }
 }
 
-/// Any port will do, since a tunnel may change it. It is the name that another site could point here.
+/// Checks the host name, against DNS rebinding. Any port is accepted, since a tunnel may change it.
 fn is_loopback(host: &str) -> bool {
     let (name, port) = host.split_once(':').unwrap_or((host, "80"));
     port.parse::<u16>().is_ok() && (name == "127.0.0.1" || name.eq_ignore_ascii_case("localhost"))
@@ -66,7 +66,7 @@ pub(super) async fn need_own_origin(request: Request, next: Next) -> Response {
         && headers.get(header::ORIGIN).is_none_or(|origin| *origin == format!("http://{host}"));
     let mut response = match is_own {
         true => next.run(request).await,
-        false => Refusal(StatusCode::FORBIDDEN, "qdsh answers only its own page, at 127.0.0.1".into())
+        false => HttpError(StatusCode::FORBIDDEN, "qdsh answers only its own page, at 127.0.0.1".into())
             .into_response(),
     };
     for (name, value) in HEADERS {
@@ -75,8 +75,8 @@ pub(super) async fn need_own_origin(request: Request, next: Next) -> Response {
     response
 }
 
-fn stranger() -> Refusal {
-    Refusal(StatusCode::UNAUTHORIZED, "open the address that `qdsh web` printed".into())
+fn unauthorized() -> HttpError {
+    HttpError(StatusCode::UNAUTHORIZED, "open the address that `qdsh web` printed".into())
 }
 
 pub(super) async fn need_token(site: State, request: Request, next: Next) -> Response {
@@ -86,11 +86,11 @@ pub(super) async fn need_token(site: State, request: Request, next: Next) -> Res
         .and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
     match given.is_some_and(|given| matches(&site.access.token, given)) {
         true => next.run(request).await,
-        false => stranger().into_response(),
+        false => unauthorized().into_response(),
     }
 }
 
 pub(super) async fn redeem(site: State, Json(given): Json<String>) -> Reply<String> {
-    site.access.ticket.lock().take_if(|ticket| matches(ticket, &given)).ok_or_else(stranger)?;
+    site.access.ticket.lock().take_if(|ticket| matches(ticket, &given)).ok_or_else(unauthorized)?;
     Ok(Json(site.access.token.clone()))
 }

@@ -1,4 +1,4 @@
-//! A session as it happens. The first line has all of it, so a page that connects again has lost nothing.
+//! Streams a session to the page. The first line is a full snapshot, so reconnecting loses nothing.
 
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -9,23 +9,23 @@ use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::markdown::to_html;
-use super::reply::{Lines, Refusal, lines, off_thread};
+use super::reply::{HttpError, Lines, lines, off_thread};
 use super::{State, transcript};
 use crate::builtin::goal::Goals;
 use crate::builtin::jobs::Jobs;
 use crate::builtin::permission::PermissionPresets;
 use crate::builtin::{plan, subagent};
-use crate::serve::{Conversation, Following, Update, Wanted};
+use crate::serve::{AskKind, Conversation, Subscription, Update};
 use crate::session::{Folder, Stored};
 
-/// Jobs and subagents change without a word to the session, so they are looked at this often.
-const GLANCE_EVERY: Duration = Duration::from_millis(500);
+/// Jobs and subagents change without a session event, so they are polled at this interval.
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 const FRAME: Duration = Duration::from_millis(40);
 /// A longer reply is rendered less often: one millisecond more for this many bytes.
 const BYTES_PER_MS: usize = 1000;
 
-pub(super) async fn stream(site: State, Path(id): Path<String>) -> Result<Response, Refusal> {
-    let why = match site.desk.get(&id).await {
+pub(super) async fn stream(site: State, Path(id): Path<String>) -> Result<Response, HttpError> {
+    let why = match site.conversations.get(&id).await {
         Ok((conversation, watching)) => {
             let (following, conversation) = (conversation.follow(), Arc::downgrade(&conversation));
             return Ok(lines(move |lines| async move {
@@ -35,7 +35,7 @@ pub(super) async fn stream(site: State, Path(id): Path<String>) -> Result<Respon
         }
         Err(problems) => problems.to_string(),
     };
-    // Another process has it, or its preset is broken. It can still be read.
+    // The session is locked by another process, or its preset is broken. Show it read-only.
     let log = Folder::find(&site.hub.env.home, &id)?.log();
     let items =
         off_thread(move || Stored::read(&log).map(|stored| transcript::items(&stored.events))).await?;
@@ -44,17 +44,17 @@ pub(super) async fn stream(site: State, Path(id): Path<String>) -> Result<Respon
     }))
 }
 
-/// Each line has the new items, and those other members that have changed.
-async fn follow(conversation: &Weak<Conversation>, following: Following, lines: &Lines) {
-    let Following { events, mut updates, .. } = following;
-    let (mut line, mut told) = (json!({ "reset": true, "items": transcript::items(&events) }), json!({}));
+/// Sends lines that hold the new transcript items, plus any other field that changed.
+async fn follow(conversation: &Weak<Conversation>, following: Subscription, lines: &Lines) {
+    let Subscription { events, mut updates, .. } = following;
+    let (mut line, mut sent) = (json!({ "reset": true, "items": transcript::items(&events) }), json!({}));
     let mut retry = None;
     loop {
         let Some(conversation) = conversation.upgrade() else { return };
-        // Before the view is taken, so that a finished reply and its pieces are never both shown.
+        // Drain updates before reading the partial reply, so that a finished reply is not shown twice.
         let mut items = line["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
         while let Ok(update) = updates.try_recv() {
-            take_in(update, &mut items, &mut retry);
+            apply_update(update, &mut items, &mut retry);
         }
         line["items"] = items.into();
         let partial = conversation.partial();
@@ -65,9 +65,9 @@ async fn follow(conversation: &Weak<Conversation>, following: Following, lines: 
         for (name, value) in
             [("partial", partial), ("asks", asks(&conversation)), ("state", state(&conversation))]
         {
-            if told[name] != value {
+            if sent[name] != value {
                 line[name] = value.clone();
-                told[name] = value;
+                sent[name] = value;
             }
         }
         drop(conversation);
@@ -76,8 +76,8 @@ async fn follow(conversation: &Weak<Conversation>, following: Following, lines: 
         }
         sleep(pause).await;
         let mut items = Vec::new();
-        match timeout(GLANCE_EVERY, updates.recv()).await {
-            Ok(Some(update)) => take_in(update, &mut items, &mut retry),
+        match timeout(POLL_INTERVAL, updates.recv()).await {
+            Ok(Some(update)) => apply_update(update, &mut items, &mut retry),
             Ok(None) => return,
             Err(_) => {}
         }
@@ -85,8 +85,8 @@ async fn follow(conversation: &Weak<Conversation>, following: Following, lines: 
     }
 }
 
-/// `retry` is why the request under way is being made again, if it is.
-fn take_in(update: Update, items: &mut Vec<Value>, retry: &mut Option<String>) {
+/// Adds an update's transcript item, and sets `retry` to the reason if the current request is being retried.
+fn apply_update(update: Update, items: &mut Vec<Value>, retry: &mut Option<String>) {
     *retry = match update {
         Update::Retry(failure) => Some(failure.message),
         Update::Event(event) => {
@@ -100,7 +100,7 @@ fn take_in(update: Update, items: &mut Vec<Value>, retry: &mut Option<String>) {
 fn asks(conversation: &Conversation) -> Value {
     let shown = conversation.asks().into_iter().map(|ask| {
         let mut shown = json!(*ask);
-        if let Wanted::Answers { questions } = &ask.wanted {
+        if let AskKind::Answers { questions } = &ask.wanted {
             for (index, question) in questions.iter().enumerate() {
                 shown["questions"][index]["detail"] = json!(question.detail.as_deref().map(to_html));
             }
@@ -125,6 +125,6 @@ fn state(Conversation { agent, .. }: &Conversation) -> Value {
         "todos": agent.session.latest_data("todo/write").map_or(json!([]), |mut data| data["todos"].take()),
         "goal": Goals::current(agent),
         "jobs": Jobs::list(agent).iter().map(|job| job.snapshot()).collect::<Vec<_>>(),
-        "subagents": subagent::roster(agent),
+        "subagents": subagent::child_summaries(agent),
     })
 }

@@ -1,4 +1,4 @@
-//! What a user can choose from.
+//! The options of the page's pickers: presets, models, permissions, commands and folders.
 
 use std::path::PathBuf;
 
@@ -16,7 +16,7 @@ use crate::compose::Choices;
 use crate::config::Mask;
 use crate::llm::code::MISSING_CREDENTIAL;
 
-const MOST_FOLDERS: usize = 200;
+const MAX_FOLDERS: usize = 200;
 
 #[derive(Deserialize)]
 pub(super) struct Place {
@@ -26,7 +26,7 @@ pub(super) struct Place {
     model: Option<String>,
 }
 
-/// The choices of a session, and those that a new one would start with.
+/// The options available in a workspace, and the defaults for a new session.
 pub(super) async fn menu(site: State, Query(Place { workspace, preset, model }): Query<Place>) -> Reply {
     let harness = site.hub.harness(&workspace).await?;
     let mask = Mask::new(&harness.host.env);
@@ -76,7 +76,7 @@ pub(super) async fn folders(Query(Typed { path }): Query<Typed>) -> Json<Vec<Str
         let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
         let wanted =
             names.filter(|name| name.starts_with(start) && name.starts_with('.') == start.starts_with('.'));
-        let mut paths: Vec<_> = wanted.map(|name| format!("{parent}/{name}")).take(MOST_FOLDERS).collect();
+        let mut paths: Vec<_> = wanted.map(|name| format!("{parent}/{name}")).take(MAX_FOLDERS).collect();
         paths.sort();
         Some(paths)
     };

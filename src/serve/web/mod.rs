@@ -2,7 +2,7 @@
 
 mod access;
 mod assets;
-mod desk;
+mod conversations;
 mod inspect;
 mod live;
 mod markdown;
@@ -20,7 +20,7 @@ use access::Access;
 use axum::extract::DefaultBodyLimit;
 use axum::routing::{get, post, put};
 use axum::{Router, middleware};
-use desk::Desk;
+use conversations::OpenConversations;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -28,19 +28,19 @@ use super::Hub;
 
 const MAX_BODY_BYTES: usize = 16 << 20;
 
-/// What every route works with.
-struct Site {
+/// The state shared by all routes.
+struct ServerState {
     hub: Arc<Hub>,
-    desk: Desk,
+    conversations: OpenConversations,
     access: Access,
     /// Cancelled when the server stops.
     closing: CancellationToken,
 }
 
-type State = axum::extract::State<Arc<Site>>;
+type State = axum::extract::State<Arc<ServerState>>;
 
 pub(crate) struct Server {
-    site: Arc<Site>,
+    site: Arc<ServerState>,
     listener: TcpListener,
 }
 
@@ -49,7 +49,12 @@ impl Server {
     pub(crate) async fn bind(hub: Arc<Hub>, port: u16) -> io::Result<Self> {
         let listener = TcpListener::bind(("127.0.0.1", port)).await?;
         let access = Access::new(listener.local_addr()?.port());
-        let site = Site { desk: Desk::new(hub.clone()), hub, access, closing: CancellationToken::new() };
+        let site = ServerState {
+            conversations: OpenConversations::new(hub.clone()),
+            hub,
+            access,
+            closing: CancellationToken::new(),
+        };
         Ok(Self { site: Arc::new(site), listener })
     }
 
@@ -66,16 +71,16 @@ impl Server {
         let Self { site, listener } = self;
         let served = tokio::select! {
             served = axum::serve(listener, router(&site)) => served,
-            () = site.desk.tidy() => Ok(()),
+            () = site.conversations.close_unused() => Ok(()),
             () = stop.cancelled() => Ok(()),
         };
         site.closing.cancel();
-        site.desk.close_all().await;
+        site.conversations.close_all().await;
         served
     }
 }
 
-fn router(site: &Arc<Site>) -> Router {
+fn router(site: &Arc<ServerState>) -> Router {
     let api = Router::new()
         .route("/menu", get(menu::menu))
         .route("/folders", get(menu::folders))

@@ -1,4 +1,4 @@
-//! What routes answer with: JSON, a refusal in plain text, or JSON lines for as long as the page listens.
+//! HTTP responses: JSON, a plain-text error, or a stream of JSON lines.
 
 use std::convert::Infallible;
 use std::fmt::Display;
@@ -12,23 +12,23 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
-pub(super) struct Refusal(pub StatusCode, pub String);
+pub(super) struct HttpError(pub StatusCode, pub String);
 
-pub(super) type Reply<T = Value> = Result<Json<T>, Refusal>;
+pub(super) type Reply<T = Value> = Result<Json<T>, HttpError>;
 
-impl<E: Display> From<E> for Refusal {
+impl<E: Display> From<E> for HttpError {
     fn from(error: E) -> Self {
         Self(StatusCode::BAD_REQUEST, error.to_string())
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
         (self.0, self.1).into_response()
     }
 }
 
-/// Agents share the server's thread, so reading many files goes to another.
+/// Runs blocking work on another thread, because agents run on the server's thread.
 pub(super) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     tokio::task::spawn_blocking(work)
         .await

@@ -13,11 +13,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::reply::{Refusal, Reply, lines, off_thread};
+use super::reply::{HttpError, Reply, lines, off_thread};
 use super::{State, transcript};
 use crate::workflow::{Fold, Folder, Overview};
 
-const LOOK_EVERY: Duration = Duration::from_millis(200);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// A long journal is read less often, so that watching takes at most a fifth of a core.
 const REST_FACTOR: u32 = 4;
 
@@ -27,8 +27,8 @@ pub(super) async fn list(site: State) -> Json<Value> {
     Json(json!({ "runs": runs, "faults": faults.iter().map(ToString::to_string).collect::<Vec<_>>() }))
 }
 
-/// What one page has been told of a run.
-struct Told {
+/// The state of a run as last sent to one page, so that only changes are sent.
+struct SentRun {
     folder: Folder,
     /// The length of the journal, and whether it had a writer.
     stamp: Option<(u64, bool)>,
@@ -37,9 +37,9 @@ struct Told {
     hasher: RandomState,
 }
 
-impl Told {
-    /// The report with no agents, and those of them that differ, by index.
-    fn news(&mut self) -> io::Result<Option<Value>> {
+impl SentRun {
+    /// The report without its agents, plus the changed agents with their indexes. `None` if nothing changed.
+    fn changes(&mut self) -> io::Result<Option<Value>> {
         let is_live = self.folder.is_live();
         let stamp = Some((self.folder.journal().metadata()?.len(), is_live));
         if std::mem::replace(&mut self.stamp, stamp) == stamp {
@@ -49,9 +49,9 @@ impl Told {
         let mut report = fold.report(is_live);
         let (agents, mut changed) = (std::mem::take(&mut report.agents), Vec::new());
         self.agents.resize(agents.len(), 0);
-        for (index, (agent, told)) in agents.iter().zip(&mut self.agents).enumerate() {
+        for (index, (agent, sent)) in agents.iter().zip(&mut self.agents).enumerate() {
             let hash = self.hasher.hash_one(serde_json::to_vec(agent)?);
-            changed.extend((std::mem::replace(told, hash) != hash).then_some((index, agent)));
+            changed.extend((std::mem::replace(sent, hash) != hash).then_some((index, agent)));
         }
         Ok(Some(
             json!({ "report": serde_json::to_value(&report)?, "changed": serde_json::to_value(changed)? }),
@@ -59,17 +59,17 @@ impl Told {
     }
 }
 
-pub(super) async fn stream(site: State, Path(id): Path<String>) -> Result<Response, Refusal> {
+pub(super) async fn stream(site: State, Path(id): Path<String>) -> Result<Response, HttpError> {
     let folder = Folder::find(&site.hub.env.home, &id)?;
-    let mut told = Told { folder, stamp: None, agents: Vec::new(), hasher: RandomState::new() };
+    let mut sent = SentRun { folder, stamp: None, agents: Vec::new(), hasher: RandomState::new() };
     Ok(lines(move |lines| async move {
         loop {
             let began = Instant::now();
-            let news;
-            (news, told) = off_thread(move || (told.news(), told)).await;
-            let rest = LOOK_EVERY.max(began.elapsed() * REST_FACTOR);
-            match news {
-                Ok(Some(news)) => lines.send(news).await,
+            let changes;
+            (changes, sent) = off_thread(move || (sent.changes(), sent)).await;
+            let rest = POLL_INTERVAL.max(began.elapsed() * REST_FACTOR);
+            match changes {
+                Ok(Some(changes)) => lines.send(changes).await,
                 Ok(None) => {}
                 Err(error) => return lines.send(json!({ "closed": error.to_string() })).await,
             }
@@ -88,13 +88,18 @@ pub(super) async fn stop(site: State, Path(id): Path<String>) -> Reply<()> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(super) struct Limits {
+pub(super) struct ResumeLimits {
     max_agents: Option<NonZeroU64>,
     max_tokens: Option<NonZeroU64>,
 }
 
-/// In a process of its own, which takes on the folder and the configuration of the run. It ends with the server.
-pub(super) async fn resume(site: State, Path(id): Path<String>, Json(limits): Json<Limits>) -> Reply<()> {
+/// Resumes the run in a child process, which uses the run's own folder and configuration. The process is killed when
+/// the server stops.
+pub(super) async fn resume(
+    site: State,
+    Path(id): Path<String>,
+    Json(limits): Json<ResumeLimits>,
+) -> Reply<()> {
     let folder = Folder::find(&site.hub.env.home, &id)?;
     if folder.is_live() {
         return Err(format!("the run `{id}` is still going on").into());
@@ -112,7 +117,7 @@ pub(super) async fn resume(site: State, Path(id): Path<String>, Json(limits): Js
         .spawn()?;
     let ended = tokio::spawn(site.closing.clone().run_until_cancelled_owned(process.wait_with_output()));
     while !ended.is_finished() && length()? == before {
-        sleep(LOOK_EVERY / 4).await;
+        sleep(POLL_INTERVAL / 4).await;
     }
     if length()? != before {
         return Ok(Json(()));

@@ -8,14 +8,14 @@ use regex::bytes::Regex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::reply::{Refusal, Reply, off_thread};
+use super::reply::{HttpError, Reply, off_thread};
 use super::{State, transcript};
 use crate::builtin::jobs::Jobs;
 use crate::builtin::permission;
 use crate::compose::Choices;
 use crate::config::Home;
-use crate::serve::{Conversation, Opening, Response};
-use crate::session::{Folder, Lines};
+use crate::serve::{Conversation, OpenSession, Response};
+use crate::session::{Folder, JsonlFile};
 
 #[derive(Deserialize)]
 pub(super) struct Search {
@@ -24,7 +24,7 @@ pub(super) struct Search {
 }
 
 pub(super) async fn list(site: State, Query(Search { q }): Query<Search>) -> Reply {
-    // As the log spells it.
+    // JSON-escape the query, because it is matched against the raw lines of the log.
     let quoted = json!(q.trim()).to_string();
     let words = Regex::new(&format!("(?i){}", regex::escape(&quoted[1..quoted.len() - 1])))?;
     let home = site.hub.env.home.clone();
@@ -36,7 +36,7 @@ pub(super) async fn list(site: State, Query(Search { q }): Query<Search>) -> Rep
     })
     .await;
     let faults: Vec<_> = faults.iter().map(ToString::to_string).collect();
-    Ok(Json(json!({ "sessions": listings, "faults": faults, "busy": site.desk.busy().await })))
+    Ok(Json(json!({ "sessions": listings, "faults": faults, "busy": site.conversations.busy().await })))
 }
 
 /// Whether the user or the model has said `words`.
@@ -55,7 +55,7 @@ fn mentions(home: &Home, id: &str, words: &Regex) -> bool {
             .any(|block| words.is_match(block["text"].to_string().as_bytes()))
     };
     let log =
-        Folder::named(home, id).ok().and_then(|folder| Lines::read(&folder.log()).ok()).unwrap_or_default();
+        Folder::named(home, id).ok().and_then(|folder| JsonlFile::read(&folder.log()).ok()).unwrap_or_default();
     log.lines().map(str::as_bytes).any(|line| words.is_match(line) && is_said(line))
 }
 
@@ -69,17 +69,19 @@ pub(super) struct New {
     text: String,
 }
 
-/// Gives the id. A session starts with its first message, so until then any choice can change.
+/// Creates a session, sends its first message and returns its id. Until then the page can change any choice.
 pub(super) async fn create(site: State, Json(new): Json<New>) -> Reply<String> {
     let New { workspace, preset, model, permission, text } = new;
     let choices = Choices { preset, permission, model };
-    let conversation = site.desk.create(Opening { workspace, choices, ..Opening::default() }).await?;
+    let conversation =
+        site.conversations.create(OpenSession { workspace, choices, ..OpenSession::default() }).await?;
     send(&conversation, &text).await?;
     Ok(Json(conversation.id().to_owned()))
 }
 
-/// What fails here leaves no trace in the log, so the page keeps the text. A command's result is in the log.
-async fn send(conversation: &Conversation, text: &str) -> Result<(), Refusal> {
+/// Returns only the errors that are not logged, so that the page keeps the unsent text. A slash command's result
+/// reaches the page through the log.
+async fn send(conversation: &Conversation, text: &str) -> Result<(), HttpError> {
     if text.trim().is_empty() {
         return Err("there is no message".into());
     }
@@ -102,7 +104,7 @@ pub(super) enum Action {
 }
 
 pub(super) async fn act(site: State, Path(id): Path<String>, Json(action): Json<Action>) -> Reply<()> {
-    let (conversation, _) = site.desk.get(&id).await?;
+    let (conversation, _) = site.conversations.get(&id).await?;
     let agent = &conversation.agent;
     match action {
         Action::Send(text) => send(&conversation, &text).await?,

@@ -35,7 +35,7 @@ pub(super) async fn show(site: State) -> Reply {
     ))
 }
 
-/// Settings that do not load are taken back.
+/// Saves the edits, and undoes them if they cause a new configuration error.
 pub(super) async fn save(site: State, Json(edits): Json<Vec<Edit>>) -> Reply<()> {
     let (hub, env) = (&site.hub, &site.hub.env);
     let fault = async || match hub.harness(&env.cwd).await {
@@ -50,11 +50,11 @@ pub(super) async fn save(site: State, Json(edits): Json<Vec<Edit>>) -> Reply<()>
         undo()?;
         return Err(Mask::new(env).text(&fault).into());
     }
-    site.desk.outdate().await;
+    site.conversations.mark_outdated().await;
     Ok(Json(()))
 }
 
-/// Null removes it.
+/// Stores an API key, or removes it if the body is `null`.
 pub(super) async fn store_key(
     site: State,
     Path(name): Path<String>,

@@ -9,14 +9,14 @@ use serde_json::{Value, json};
 use super::markdown::to_html;
 use super::reply::{Reply, off_thread};
 use crate::llm::Block;
-use crate::serve::Card;
+use crate::serve::CallSummary;
 use crate::session::{Body, Event, Stored, TurnEnd};
 
 pub(super) fn items(events: &[Arc<Event>]) -> Vec<Value> {
     events.iter().filter_map(|event| item(event)).collect()
 }
 
-/// Those of the child whose log is in `folder`.
+/// The transcript items of the child agent whose log is in `folder`.
 pub(super) async fn of_child(folder: &Path, child: &str) -> Reply<Vec<Value>> {
     if !child.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
         return Err(format!("{child:?} is not the id of an agent").into());
@@ -43,7 +43,7 @@ pub(super) fn item(event: &Event) -> Option<Value> {
         }
         Body::Call(call) => {
             let arguments = serde_json::from_str(&call.arguments).unwrap_or_else(|_| json!(call.arguments));
-            let subject = Card::of(&call.name, &arguments).subject;
+            let subject = CallSummary::of(&call.name, &arguments).subject;
             json!({ "kind": "call", "id": call.call_id, "tool": call.name, "subject": subject, "arguments": arguments })
         }
         Body::Result(result) => json!({

@@ -10,9 +10,9 @@ use crate::agent::{Agent, Generate, Listener, Next, Order};
 use crate::llm::{Failure, Message, Reply, Request, estimate_tokens};
 use crate::session::{self, Log};
 use crate::workflow::plan::Plan;
-use crate::workflow::structured::Form;
+use crate::workflow::structured::AnswerCollector;
 
-/// Children that share these send the same but for their prompts.
+/// Children of the same kind send the same first request, apart from the prompt.
 #[derive(PartialEq, Eq, Hash)]
 struct Kind {
     preset: String,
@@ -20,7 +20,7 @@ struct Kind {
     schema: Option<String>,
 }
 
-/// The tokens that each kind of child sends beside its prompt.
+/// Caches the tokens that each kind of child sends in addition to its prompt.
 #[derive(Default)]
 pub(super) struct Estimator(HashMap<Kind, usize>);
 
@@ -42,37 +42,37 @@ impl Estimator {
 }
 
 async fn first_request(plan: &Plan) -> Result<usize, Failure> {
-    let (scale, form) = (Arc::new(Scale::default()), plan.schema.clone().map(Form::new));
+    let (probe, collector) = (Arc::new(SizeProbe::default()), plan.schema.clone().map(AnswerCollector::new));
     let session = plan.spec.new_session(session::new_id(), Log::nowhere());
     let agent = Agent::create(plan.spec.clone(), session, |scope| {
-        form.iter().for_each(|form| form.install(scope));
-        scope.listen::<Generate>(Order::First, scale.clone());
+        collector.iter().for_each(|collector| collector.install(scope));
+        scope.listen::<Generate>(Order::First, probe.clone());
     })
     .await?;
     let ended = agent.ask(Message::user(plan.call.prompt.clone())).await;
-    let weighed = *scale.0.lock();
-    weighed.map_or_else(|| ended.map(|_| 0), Ok)
+    let measured = *probe.0.lock();
+    measured.map_or_else(|| ended.map(|_| 0), Ok)
 }
 
-/// Weighs a request in place of sending it.
+/// Estimates the tokens of a request instead of sending it.
 #[derive(Default)]
-struct Scale(Mutex<Option<usize>>);
+struct SizeProbe(Mutex<Option<usize>>);
 
 #[async_trait]
-impl Listener<Generate> for Arc<Scale> {
+impl Listener<Generate> for Arc<SizeProbe> {
     async fn handle(
         &self,
         agent: &Arc<Agent>,
         hook: &mut Generate,
         _: Next<'_, Generate>,
     ) -> Result<Reply, Failure> {
-        self.0.lock().get_or_insert_with(|| weigh(&hook.request));
+        self.0.lock().get_or_insert_with(|| request_tokens(&hook.request));
         agent.cancel();
         std::future::pending().await
     }
 }
 
-fn weigh(request: &Request) -> usize {
+fn request_tokens(request: &Request) -> usize {
     let tools = request.tools.iter().map(|tool| serde_json::to_string(tool).expect("a schema is JSON"));
     let messages = request.messages.iter().map(|message| message.text());
     estimate_tokens(&request.system) + tools.chain(messages).map(|text| estimate_tokens(&text)).sum::<usize>()

@@ -1,4 +1,4 @@
-//! A dry run: the script runs for real, and each child's answer is made up. No model is asked.
+//! A dry run: the script really runs, but each child gets a placeholder answer. No model request is sent.
 
 mod estimate;
 mod pattern;
@@ -14,12 +14,12 @@ use serde_json::value::to_raw_value;
 use self::estimate::Estimator;
 use self::sample::Fill;
 use super::plan::{Plan, Planner};
-use super::{Limits, Stop};
+use super::{RunLimits, Stop};
 use crate::agent::Spec;
-use crate::script::{Output, Script, Start, Tick, Worker};
+use crate::script::{Output, Script, SeedAndClock, Start, Worker};
 use crate::session::now_ms;
 
-/// How often a loop goes round before its answers run out, if it does not end by itself.
+/// How many iterations an otherwise endless loop gets before its answers become empty.
 pub(crate) const ROUNDS: usize = 3;
 const TEXT_ANSWER: &str = "An example answer from a dry run.";
 
@@ -34,14 +34,14 @@ pub(crate) struct Tally {
     pub logs: Vec<String>,
     /// Whether a loop was given empty answers after [`ROUNDS`].
     pub ran_out: bool,
-    /// Why a made-up answer does not match its schema, by the line of the call.
+    /// Why a placeholder answer does not match its schema, by the line of the call.
     pub mismatches: IndexMap<Option<u32>, String>,
 }
 
 #[derive(Default)]
 pub(crate) struct Phase {
     pub agents: usize,
-    /// In the first request of each child.
+    /// The estimated tokens of each child's first request, summed.
     pub tokens: usize,
     pub models: IndexSet<String>,
     /// The first prompt from each line of the script.
@@ -63,9 +63,9 @@ impl Tally {
 }
 
 impl DryRun {
-    /// Full answers bring out every stage, but keep a loop going that waits for an empty one.
-    /// So a script that reaches the limit gets a second pass, in which the answers run out.
-    pub(crate) async fn of(script: Script, args: &Value, template: Spec, limits: Limits) -> Self {
+    /// Non-empty answers exercise every stage, but never end a loop that waits for an empty one. So a script that
+    /// reaches the agent limit gets a second pass, in which answers become empty after [`ROUNDS`] iterations.
+    pub(crate) async fn of(script: Script, args: &Value, template: Spec, limits: RunLimits) -> Self {
         let mut driver =
             Driver { planner: Planner::new(script, template), estimator: Estimator::default(), limits };
         let full = driver.pass(args, usize::MAX).await;
@@ -82,7 +82,7 @@ impl DryRun {
 struct Driver {
     planner: Planner,
     estimator: Estimator,
-    limits: Limits,
+    limits: RunLimits,
 }
 
 /// The calls from one line with one schema.
@@ -100,7 +100,7 @@ impl Driver {
     }
 
     async fn serve(&mut self, args: &Value, full_rounds: usize, tally: &mut Tally) -> Result<Value, Stop> {
-        let tick = || Tick { seed: fastrand::u64(..), now_ms: now_ms() };
+        let tick = || SeedAndClock { seed: fastrand::u64(..), now_ms: now_ms() };
         let mut worker = Worker::start(Start {
             name: self.planner.script.name.clone(),
             source: self.planner.script.source.clone(),
@@ -111,7 +111,7 @@ impl Driver {
         })?;
         let mut sites: HashMap<_, Site> = HashMap::new();
         let mut waiting = VecDeque::new();
-        // How many answers, one after another, led to the calls that the script makes now.
+        // The length of the chain of answers that led to the script's current calls.
         let mut depth = 0;
         loop {
             match worker.next().await {
@@ -124,7 +124,7 @@ impl Driver {
                     let fill = if site.rounds.len() > full_rounds { Fill::Empty } else { Fill::Full };
                     tally.ran_out |= fill == Fill::Empty;
                     let answer = site.answers.entry(fill).or_insert_with(|| {
-                        let (answer, mismatch) = make_up(&plan, fill);
+                        let (answer, mismatch) = placeholder_answer(&plan, fill);
                         tally.mismatches.extend(mismatch.map(|why| (line, why)));
                         answer
                     });
@@ -150,8 +150,8 @@ impl Driver {
     }
 }
 
-/// An answer, and why it does not match its schema if no value that was tried does.
-fn make_up(plan: &Plan, fill: Fill) -> (Value, Option<String>) {
+/// A placeholder answer, and the validation error if no candidate matches the schema.
+fn placeholder_answer(plan: &Plan, fill: Fill) -> (Value, Option<String>) {
     let (Some(json), Some(schema)) = (&plan.call.options.schema, &plan.schema) else {
         return (TEXT_ANSWER.into(), None);
     };

@@ -1,8 +1,8 @@
-//! A text that a regular expression matches.
+//! Generates a string that matches a regular expression.
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-const MOST_BYTES: usize = 1 << 16;
+const MAX_BYTES: usize = 1 << 16;
 
 /// Each repetition is taken `repeats` times, as far as its bounds allow.
 pub(super) fn example(pattern: &str, repeats: u32) -> Option<String> {
@@ -22,7 +22,7 @@ fn write(hir: &Hir, repeats: u32) -> Option<String> {
         HirKind::Repetition(it) => {
             let (once, times) =
                 (write(&it.sub, repeats)?, repeats.clamp(it.min, it.max.unwrap_or(u32::MAX)) as usize);
-            (once.len().saturating_mul(times) <= MOST_BYTES).then(|| once.repeat(times))
+            (once.len().saturating_mul(times) <= MAX_BYTES).then(|| once.repeat(times))
         }
         HirKind::Capture(group) => write(&group.sub, repeats),
         HirKind::Concat(parts) => parts.iter().map(|part| write(part, repeats)).collect(),

@@ -1,4 +1,4 @@
-//! Values made from a JSON Schema. They are guesses, which the caller checks against it.
+//! Generates sample values from a JSON Schema. They may not match it, so the caller validates them.
 
 use serde_json::{Map, Value, json};
 
@@ -6,10 +6,10 @@ use super::pattern;
 
 /// How many choices among `oneOf`, `anyOf` and `enum` are tried.
 const VARIANTS: usize = 8;
-/// These bound the work on a schema that asks for the endless or the huge.
-const MOST_DEPTH: usize = 48;
-const MOST_VALUES: usize = 20_000;
-const MOST_CHARS: u64 = 10_000;
+/// These limit the work on a recursive or very large schema.
+const MAX_DEPTH: usize = 48;
+const MAX_VALUES: usize = 20_000;
+const MAX_CHARS: u64 = 10_000;
 
 const FORMATS: [(&str, &str); 9] = [
     ("date-time", "2000-01-01T00:00:00Z"),
@@ -31,12 +31,12 @@ pub(super) enum Fill {
     Empty,
 }
 
-/// The likeliest first: with every property, then with only those that are required.
+/// Candidate values, likeliest first: those with every property, then those with only the required ones.
 pub(super) fn candidates(root: &Value, fill: Fill) -> impl Iterator<Item = Value> {
     (0..2 * VARIANTS).map(move |attempt| {
         let mut sampler =
-            Sampler { root, fill, variant: attempt % VARIANTS, open: Vec::new(), left: MOST_VALUES };
-        sampler.value(root, Place { name: "answer", index: 0, depth: 0, is_bare: attempt >= VARIANTS })
+            Sampler { root, fill, variant: attempt % VARIANTS, open: Vec::new(), left: MAX_VALUES };
+        sampler.value(root, Place { name: "answer", index: 0, depth: 0, is_minimal: attempt >= VARIANTS })
     })
 }
 
@@ -44,7 +44,7 @@ struct Sampler<'a> {
     root: &'a Value,
     fill: Fill,
     variant: usize,
-    /// The references that lead to the value being made.
+    /// The stack of `$ref`s being expanded, for detecting recursion.
     open: Vec<String>,
     left: usize,
 }
@@ -53,24 +53,24 @@ struct Sampler<'a> {
 struct Place<'a> {
     /// The nearest property, which a string is named after.
     name: &'a str,
-    /// The place in the nearest list, which keeps its items apart.
+    /// The index in the enclosing array, used to make its items differ.
     index: usize,
     depth: usize,
-    /// Only what the schema demands, so that a recursive one ends.
-    is_bare: bool,
+    /// Generate only what the schema requires, so that recursion ends.
+    is_minimal: bool,
 }
 
 impl Sampler<'_> {
     fn value(&mut self, schema: &Value, mut at: Place<'_>) -> Value {
         at.depth += 1;
-        if at.depth > MOST_DEPTH || self.left == 0 {
+        if at.depth > MAX_DEPTH || self.left == 0 {
             return Value::Null;
         }
         self.left -= 1;
         let mut rest = schema.as_object().cloned().unwrap_or_default();
         if let Some(Value::String(target)) = rest.remove("$ref") {
             merge(&mut rest, target.strip_prefix('#').and_then(|path| self.root.pointer(path)));
-            at.is_bare |= self.open.contains(&target);
+            at.is_minimal |= self.open.contains(&target);
             self.open.push(target);
             let value = self.value(&rest.into(), at);
             self.open.pop();
@@ -84,7 +84,7 @@ impl Sampler<'_> {
             return self.value(&rest.into(), at);
         }
         if let Some(Value::Array(mut branches)) = rest.remove("oneOf").or_else(|| rest.remove("anyOf")) {
-            branches.sort_by_key(|branch| (branch["type"] == "null") != at.is_bare);
+            branches.sort_by_key(|branch| (branch["type"] == "null") != at.is_minimal);
             merge(&mut rest, branches.iter().cycle().nth(self.variant));
             return self.value(&rest.into(), at);
         }
@@ -103,7 +103,7 @@ impl Sampler<'_> {
             };
             return chosen.cloned().unwrap_or_default();
         }
-        match kind(schema, at.is_bare) {
+        match kind(schema, at.is_minimal) {
             "object" => self.object(schema, at),
             "array" => self.array(schema, at),
             "integer" => self.number(schema, at, true),
@@ -118,7 +118,7 @@ impl Sampler<'_> {
         let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
         let declared = schema["properties"].as_object().into_iter().flatten();
         let optional =
-            declared.filter(|(_, schema)| !at.is_bare && **schema != false).map(|(name, _)| name.as_str());
+            declared.filter(|(_, schema)| !at.is_minimal && **schema != false).map(|(name, _)| name.as_str());
         let mut members = Map::new();
         for name in optional.chain(required) {
             if !members.contains_key(name) {
@@ -135,7 +135,7 @@ impl Sampler<'_> {
     fn array(&mut self, schema: &Value, at: Place<'_>) -> Value {
         let tuple =
             schema["prefixItems"].as_array().or(schema["items"].as_array()).map_or(&[][..], Vec::as_slice);
-        let wanted = tuple.len().max(usize::from(self.fill == Fill::Full && !at.is_bare));
+        let wanted = tuple.len().max(usize::from(self.fill == Fill::Full && !at.is_minimal));
         let length = wanted.max(count(&schema["minItems"]).unwrap_or(0));
         let length = length.min(count(&schema["maxItems"]).unwrap_or(usize::MAX)).min(self.left);
         let item = schema.get("items").unwrap_or(&schema["contains"]);
@@ -165,14 +165,14 @@ impl Sampler<'_> {
     }
 }
 
-fn kind(schema: &Value, is_bare: bool) -> &str {
+fn kind(schema: &Value, is_minimal: bool) -> &str {
     let has = |keys: &[&str]| keys.iter().any(|key| schema.get(key).is_some());
     match &schema["type"] {
         Value::String(kind) => kind,
         Value::Array(kinds) => kinds
             .iter()
             .filter_map(Value::as_str)
-            .min_by_key(|&kind| (kind == "null") != is_bare)
+            .min_by_key(|&kind| (kind == "null") != is_minimal)
             .unwrap_or("null"),
         _ if has(&["properties", "required"]) => "object",
         _ if has(&["items", "prefixItems"]) => "array",
@@ -182,7 +182,7 @@ fn kind(schema: &Value, is_bare: bool) -> &str {
 }
 
 fn string(schema: &Value, at: Place<'_>) -> String {
-    let least = schema["minLength"].as_u64().unwrap_or(0).min(MOST_CHARS) as usize;
+    let least = schema["minLength"].as_u64().unwrap_or(0).min(MAX_CHARS) as usize;
     let most = count(&schema["maxLength"]).unwrap_or(usize::MAX);
     let matching = schema["pattern"].as_str().and_then(|source| {
         let mut texts = [1 + at.index, least / 2, least, 0]
@@ -202,7 +202,7 @@ fn count(value: &Value) -> Option<usize> {
     value.as_u64()?.try_into().ok()
 }
 
-/// Adds the demands of `other` to `schema`.
+/// Adds the constraints of `other` to `schema`.
 fn merge(schema: &mut Map<String, Value>, other: Option<&Value>) {
     for (key, value) in other.and_then(Value::as_object).into_iter().flatten() {
         match (schema.get_mut(key), value) {

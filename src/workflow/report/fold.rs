@@ -18,7 +18,7 @@ pub(crate) struct Fold {
     header: Header,
     attempts: Vec<Attempt>,
     agents: IndexMap<CallId, Agent>,
-    /// Answers whose calls were asked afresh. Until those finish, a later attempt may still replay them.
+    /// Earlier results of calls that are running again. Until a rerun finishes, a later attempt may replay them.
     superseded: HashMap<CallId, Work>,
     calls: usize,
     spent: Usage,
@@ -41,7 +41,7 @@ impl Fold {
         }
     }
 
-    /// Of the journal as it stands.
+    /// Applies every entry that the journal has so far.
     pub(crate) fn read(folder: &Folder) -> io::Result<Self> {
         let Contents { header, entries } = folder.read()?;
         let mut fold = Self::new(folder.clone(), header);
@@ -55,7 +55,7 @@ impl Fold {
                 let status = RunStatus::of(None, false);
                 self.attempts.push(Attempt { status, error: None, started_at: at, updated_at: at });
                 self.result = Value::Null;
-                // The script says it all again.
+                // The script restarts from the top, and logs everything again.
                 self.logs.clear();
             }
             Entry::Asked { call, label, phase, replayed } => self.ask(call, label, phase, replayed),
@@ -163,7 +163,8 @@ impl Fold {
         }
     }
 
-    /// A script that returned has made all its calls. One that has not may yet get to what finished earlier.
+    /// The calls of the last attempt. Until the script returns, calls that finished in earlier attempts are included
+    /// too, since it may still reach them.
     fn agents(&self, status: RunStatus) -> Vec<Agent> {
         let belongs = |agent: &&Agent| {
             agent.asked.0 == self.attempts.len() || !status.has_returned() && agent.work.has_finished()

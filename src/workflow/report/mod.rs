@@ -1,4 +1,4 @@
-//! What a person or a program wants to know of a run. `docs/reports.md` promises these keys.
+//! The report of a run. Its JSON keys are a stable interface, documented in `docs/reports.md`.
 
 mod fold;
 mod overview;
@@ -50,7 +50,7 @@ pub(crate) enum RunStatus {
 }
 
 impl RunStatus {
-    /// A journal with no end and no writer is what a killed process leaves.
+    /// A journal with no end entry and no writer means that the process was killed.
     fn of(ending: Option<Ending>, is_live: bool) -> Self {
         if is_live { Self::Running } else { Self::Ended(ending.unwrap_or(Ending::Interrupted)) }
     }
@@ -123,7 +123,7 @@ pub(crate) struct Agent {
     asked: (usize, usize),
 }
 
-/// What became of a call, the last time that it was not replayed.
+/// The outcome of a call, from the last time that it actually ran.
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Work {

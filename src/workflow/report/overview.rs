@@ -1,4 +1,4 @@
-//! A run at a glance, from the first and last lines of its journal, since there may be thousands of runs.
+//! A short summary of a run. It reads only the first and last journal lines, since there may be thousands of runs.
 
 use std::fs::File;
 use std::io;
@@ -31,7 +31,7 @@ pub(crate) struct Overview {
 }
 
 impl Overview {
-    /// Every run, newest first, and why any others cannot be read.
+    /// Every run, newest first, and an error for each one that cannot be read.
     pub(crate) fn all(home: &Home) -> (Vec<Self>, Vec<io::Error>) {
         let folders = Folder::all(home);
         let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
@@ -87,7 +87,7 @@ fn last_line(path: &Path) -> io::Result<Vec<u8>> {
     }
 }
 
-/// Links are not followed, and what vanishes on the way counts for nothing.
+/// Symbolic links are not followed, and files deleted during the walk are skipped.
 fn size_on_disk(folder: &Path) -> u64 {
     let size = |entry: std::fs::DirEntry| {
         let metadata = entry.metadata().ok()?;

@@ -8,7 +8,7 @@ use super::Report;
 
 const STYLE: &str = include_str!("../../../js/ui/page/page.css");
 
-/// Each after those that it imports. They are joined into one scope, so their top-level names must differ,
+/// In dependency order. They are concatenated into one scope, so their top-level names must differ,
 /// and an import must take one line and rename nothing.
 const MODULES: [&str; 12] = [
     include_str!("../../../js/ui/page/words.js"),
@@ -25,7 +25,7 @@ const MODULES: [&str; 12] = [
     include_str!("../../../js/ui/page/report.js"),
 ];
 
-/// The text of an inline element, and the hash by which the policy allows it. A browser hashes it with LF line ends.
+/// The text of an inline element, and its Content-Security-Policy hash. Browsers hash it with LF line ends.
 fn inline<'a>(lines: impl Iterator<Item = &'a str>) -> (String, String) {
     let text = lines.collect::<Vec<_>>().join("\n");
     let hash = format!("'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(&text)));

@@ -1,4 +1,4 @@
-//! Runs git confined, since a child may have planted hooks, filters or a monitor for it to start.
+//! Runs git in the sandbox, since a child may have configured hooks, filters or an fsmonitor that git would run.
 
 use std::ffi::OsString;
 use std::io;
@@ -11,7 +11,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use crate::config::Environment;
 use crate::sandbox::{Launch, Mode, Policy};
 
-/// All that git inherits, so no key reaches a filter, and no `GIT_INDEX_FILE` leads to the user's index.
+/// The only variables that git inherits, so filters see no API key and `GIT_INDEX_FILE` cannot name the user's index.
 const INHERITED: [&str; 9] = [
     "PATH",
     "HOME",
@@ -39,12 +39,12 @@ pub(super) struct Git {
     env: Vec<(OsString, OsString)>,
     /// `--git-dir` and `--work-tree`, once they are known.
     location: Vec<OsString>,
-    /// Git runs in its workspace.
+    /// The sandbox policy. Its workspace is also git's working directory.
     policy: Policy,
 }
 
 impl Git {
-    /// Finds the repository around `cwd`, and can write nothing.
+    /// A read-only git that discovers the repository containing `cwd`.
     pub(super) fn searching_from(cwd: &Path, env: &Environment) -> Self {
         Self {
             env: env.inherited().filter(|(name, _)| INHERITED.iter().any(|kept| name == kept)).collect(),

@@ -18,30 +18,30 @@ pub(super) use repository::Repository;
 
 use super::call::CallId;
 use super::store::Folder;
-use crate::agent::{Ceiling, Context, Section, Spec, Variable};
+use crate::agent::{Context, MaxSandboxMode, Section, Spec, Variable};
 use crate::llm::Failure;
 use crate::sandbox::Mode;
 
 const FAILED: &str = "WORKTREE_FAILED";
 const SLUG_CHARS: usize = 40;
 
-/// It names no path, so that the requests of one run equal those of the next.
-const BRIEFING: &str = "The workspace is your own git worktree of the project. Use relative paths, which start \
+/// Mentions no path, so that requests are identical across runs and their replies can be reused.
+const WORKTREE_PROMPT: &str = "The workspace is your own git worktree of the project. Use relative paths, which start \
     there. You can read with git, but not stage, commit or stash: your changes are committed when you finish.";
 
 pub(super) struct Worktree {
     repository: Arc<Repository>,
     /// The commit that it starts from.
     pub base: String,
-    /// Holds the checkout and, out of the child's reach, its git folder.
+    /// Contains the checkout and, outside the child's workspace, its git folder.
     root: PathBuf,
     branch: String,
     message: String,
     is_writable: bool,
 }
 
-/// Who a worktree is for.
-pub(super) struct Tenant<'a> {
+/// The child that a worktree is created for.
+pub(super) struct WorktreeOwner<'a> {
     pub run: &'a Folder,
     pub call: CallId,
     pub label: &'a str,
@@ -49,11 +49,11 @@ pub(super) struct Tenant<'a> {
 }
 
 impl Worktree {
-    /// Moves `spec`, and so the child's descendants too, into a worktree that is yet to be checked out.
+    /// Points `spec`, and so the child's descendants too, at a new worktree that is not checked out yet.
     pub(super) fn assign(
         repository: Arc<Repository>,
         base: String,
-        Tenant { run, call, label, session }: Tenant<'_>,
+        WorktreeOwner { run, call, label, session }: WorktreeOwner<'_>,
         spec: &mut Spec,
     ) -> io::Result<Self> {
         fs::create_dir_all(run.worktrees())?;
@@ -68,9 +68,9 @@ impl Worktree {
         spec.cwd = worktree.workspace();
         spec.permissions.sandbox = spec.permissions.sandbox.min(Mode::WorkspaceWrite);
         spec.heritage.push(Arc::new(|scope| {
-            scope.add(Ceiling(Mode::WorkspaceWrite));
+            scope.add(MaxSandboxMode(Mode::WorkspaceWrite));
             scope.add(Variable { name: "cwd".to_owned(), value: ".".into() });
-            scope.add(Context(Section::new("harness:workspace", 0.0, BRIEFING)));
+            scope.add(Context(Section::new("harness:workspace", 0.0, WORKTREE_PROMPT)));
         }));
         Ok(worktree)
     }
@@ -87,7 +87,7 @@ impl Worktree {
         self.tree().components().chain(self.repository.prefix.components()).collect()
     }
 
-    /// Filters run under this, so it cannot write the repository's refs, config, hooks or index.
+    /// This git may run filters, so its sandbox cannot write the repository's refs, config, hooks or index.
     fn git(&self) -> Git {
         let git = self.repository.git.at(&self.git_dir(), &self.tree());
         git.writing(self.repository.stores().chain([self.git_dir()]))
@@ -147,7 +147,7 @@ impl Worktree {
 
     async fn discard(&self) {
         let root = self.root.clone();
-        // What cannot be removed now goes with the run's folder.
+        // Anything that cannot be removed now is deleted later with the run's folder.
         let _ = tokio::task::spawn_blocking(move || remove_all(&root)).await;
     }
 }
@@ -170,10 +170,15 @@ fn remove_all(folder: &Path) -> io::Result<()> {
     fs::remove_file(folder)
 }
 
-/// The words of the label, then enough of the call's id to set it apart.
+/// A slug of the label, followed by enough of the call's id to make it unique.
 fn branch_name(label: &str, CallId { key, occurrence }: CallId) -> String {
     let start: String = label.to_lowercase().chars().take(SLUG_CHARS).collect();
     let words = start.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let vote = (occurrence > 0).then(|| occurrence.to_string());
-    words.map(str::to_owned).chain([format!("{:06x}", key >> 104)]).chain(vote).collect::<Vec<_>>().join("-")
+    let suffix = (occurrence > 0).then(|| occurrence.to_string());
+    words
+        .map(str::to_owned)
+        .chain([format!("{:06x}", key >> 104)])
+        .chain(suffix)
+        .collect::<Vec<_>>()
+        .join("-")
 }

@@ -1,4 +1,4 @@
-//! The user's repository, which gains objects and new branches and is otherwise only read.
+//! The user's repository. qdsh only adds objects and new branches to it.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -36,7 +36,7 @@ impl Repository {
         Ok(Self { git: git.at(&own, &top), common, prefix })
     }
 
-    /// The commit for a child to start from: the one of its earlier attempt, if it had one.
+    /// The commit for a child to start from: the one recorded by an earlier attempt, or else `HEAD`.
     pub(in crate::workflow) async fn base(&self, recorded: Option<String>) -> Result<String, String> {
         match recorded {
             Some(base) => Ok(base),
@@ -50,13 +50,13 @@ impl Repository {
         })
     }
 
-    /// Where git and Git LFS keep contents. A link is left out, since a child may have aimed it anywhere.
+    /// The object stores of git and Git LFS. A symbolic link is skipped, since a child could point it anywhere.
     pub(super) fn stores(&self) -> impl Iterator<Item = PathBuf> {
         let stores = ["objects", "lfs"].map(|name| self.common.join(name));
         stores.into_iter().filter(|store| !store.is_symlink())
     }
 
-    /// Never moves a branch: a name that is taken gets a number.
+    /// Creates a branch and never moves an existing one: a name that is taken gets a numeric suffix.
     pub(super) async fn add_branch(&self, stem: &str, commit: &str) -> io::Result<String> {
         let git = self.git.at(&self.common, &self.common).writing([]);
         let (mut name, mut number) = (stem.to_owned(), 1);

@@ -20,7 +20,7 @@ pub(super) struct Test {
 pub(super) struct Setup {
     pub name: String,
     #[serde(default)]
-    pub workspace: IndexMap<Inside, String>,
+    pub workspace: IndexMap<WorkspacePath, String>,
     pub permission: Option<String>,
 }
 
@@ -32,18 +32,18 @@ pub(super) struct Step {
     pub with: Option<Value>,
     pub say: Option<String>,
 
-    // What the request holds that the step answers.
+    // Assertions on the model request that this step answers.
     pub offered: Vec<String>,
     pub hidden: Vec<String>,
     pub prompt: Option<Pattern>,
     pub told: Option<Pattern>,
 
-    // What comes of the step.
+    // Assertions on the outcome of the step.
     pub result: Option<Pattern>,
     pub denied: Expected,
     pub fails: Expected,
     pub steered: Expected,
-    pub files: IndexMap<Inside, Expected>,
+    pub files: IndexMap<WorkspacePath, Expected>,
 }
 
 /// What a text must contain, or must not.
@@ -56,7 +56,7 @@ pub(super) enum Pattern {
 }
 
 impl Pattern {
-    /// What `text` should do and does not, as in "it should ...".
+    /// The first expectation that `text` fails, worded to follow "it should".
     pub(super) fn unmet_by(&self, text: &str) -> Option<String> {
         match self {
             Self::Has(part) => (!text.contains(part)).then(|| format!("contain {part:?}")),
@@ -93,9 +93,9 @@ impl Expected {
 /// A path that stays in the scratch workspace.
 #[derive(Deserialize, PartialEq, Eq, Hash)]
 #[serde(try_from = "PathBuf")]
-pub(super) struct Inside(pub PathBuf);
+pub(super) struct WorkspacePath(pub PathBuf);
 
-impl TryFrom<PathBuf> for Inside {
+impl TryFrom<PathBuf> for WorkspacePath {
     type Error = &'static str;
 
     fn try_from(path: PathBuf) -> Result<Self, Self::Error> {

@@ -15,7 +15,7 @@ use crate::cli::{App, Error, Exit, terminal};
 use crate::compose::presets::Catalog;
 use crate::compose::{Choices, Composed, Harness};
 use crate::config::{Environment, Home, Problem, Problems};
-use format::{Inside, Test};
+use format::{Test, WorkspacePath};
 use play::Player;
 
 const STEP_LIMIT: Duration = Duration::from_secs(60);
@@ -36,12 +36,12 @@ pub(super) async fn run(app: &App, choice: &str, only: Option<&str>) -> Result<E
         let problem = Problem::new(format!("there is no test{named} in {}/*.yml", tests_folder.display()));
         return Err(problem.fix("`qdsh preset new` writes an example of one").into());
     }
-    // The scratch home has none of the settings that may have led to the folder.
+    // Prefer the path, because the scratch home lacks the settings that may be needed to resolve the id.
     let preset = if folder.is_absolute() { folder.display().to_string() } else { definition.listing.id };
     let (composed, mut failed) = (app.compose()?, 0);
     for test in &tests {
         let scratch = tempfile::tempdir()?;
-        let env = furnish(&app.env, &scratch.path().canonicalize()?, test)
+        let env = set_up_scratch(&app.env, &scratch.path().canonicalize()?, test)
             .map_err(|error| fault(test, format_args!("cannot set up the workspace: {error}")))?;
         let name = terminal::one_line(&test.setup.name);
         match app.unless_interrupted(run_test(env, &composed, &preset, test)).await? {
@@ -56,14 +56,14 @@ pub(super) async fn run(app: &App, choice: &str, only: Option<&str>) -> Result<E
     Ok(if failed == 0 { Exit::Done } else { Exit::Failed })
 }
 
-fn furnish(real: &Environment, scratch: &Path, test: &Test) -> io::Result<Arc<Environment>> {
+fn set_up_scratch(real: &Environment, scratch: &Path, test: &Test) -> io::Result<Arc<Environment>> {
     let (workspace, home) = (scratch.join("workspace"), Home::new(scratch.join(".dsh")));
     fs::create_dir(&workspace)?;
     fs::create_dir(home.root())?;
     if real.home.presets().exists() {
         std::os::unix::fs::symlink(real.home.presets(), home.presets())?;
     }
-    for (Inside(name), text) in &test.setup.workspace {
+    for (WorkspacePath(name), text) in &test.setup.workspace {
         let path = workspace.join(name);
         path.parent().map(fs::create_dir_all).transpose()?;
         fs::write(path, text)?;

@@ -11,13 +11,13 @@ use crate::llm::{
 };
 
 /// A request that waits for the test's next step.
-pub(super) struct Asked {
+pub(super) struct PendingRequest {
     pub request: Request,
     pub answer: oneshot::Sender<Block>,
 }
 
 /// Hands the requests of the agent under test to its script.
-pub(super) struct Scripted(pub mpsc::UnboundedSender<Asked>);
+pub(super) struct Scripted(pub mpsc::UnboundedSender<PendingRequest>);
 
 #[async_trait]
 impl Listener<Generate> for Scripted {
@@ -28,8 +28,8 @@ impl Listener<Generate> for Scripted {
         _: Next<'_, Generate>,
     ) -> Result<Reply, Failure> {
         let (answer, answered) = oneshot::channel();
-        // If the test is over, the answer's sender is dropped, which shows below.
-        let _ = self.0.send(Asked { request: hook.request.clone(), answer });
+        // If the test is over, the send fails and drops `answer`, so the await below fails.
+        let _ = self.0.send(PendingRequest { request: hook.request.clone(), answer });
         answered.await.map(reply).map_err(|_| Failure::new("ABORTED", "the test is over"))
     }
 }
@@ -38,11 +38,11 @@ fn reply(block: Block) -> Reply {
     Reply { content: vec![block], usage: Usage::default(), truncated: false }
 }
 
-/// Answers everyone else: children, and plugins that ask a model themselves.
-struct Terse(Arc<dyn Adapter>);
+/// Gives a fixed reply to all other requests: those of children, and of plugins that call a model.
+struct FixedReply(Arc<dyn Adapter>);
 
 #[async_trait]
-impl Adapter for Terse {
+impl Adapter for FixedReply {
     async fn generate(&self, _: &Request, _: Sink<'_>) -> Result<Reply, Failure> {
         Ok(reply(Block::text("Done.")))
     }
@@ -62,7 +62,7 @@ impl Adapter for Terse {
 
 pub(super) fn replace_providers(scope: &Scope) {
     for real in scope.own::<Arc<Provider>>() {
-        let adapter = Arc::new(Terse(real.adapter.clone()));
+        let adapter = Arc::new(FixedReply(real.adapter.clone()));
         scope.add(Arc::new(Provider::new(&real.name, adapter, RetryPolicy::default())));
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::json;
 use tokio::sync::mpsc;
 
-use super::format::{Expected, Inside, Pattern, Step};
-use super::model::{Asked, Scripted};
+use super::format::{Expected, Pattern, Step, WorkspacePath};
+use super::model::{PendingRequest, Scripted};
 use crate::agent::{Agent, Order};
 use crate::config::read_text;
 use crate::llm::{Block, Message, Request, Role, ToolCall};
@@ -22,9 +22,9 @@ type Checked<T = ()> = Result<T, String>;
 
 pub(super) struct Player<'a> {
     agent: &'a Arc<Agent>,
-    requests: mpsc::UnboundedReceiver<Asked>,
+    requests: mpsc::UnboundedReceiver<PendingRequest>,
     /// `None` between turns.
-    waiting: Option<Asked>,
+    waiting: Option<PendingRequest>,
     played: usize,
 }
 
@@ -50,7 +50,7 @@ impl<'a> Player<'a> {
         }
         if let Some(text) = &step.say {
             self.answer(step, Block::text(text)).await?;
-            check_steering(&step.steered, self.waiting.as_ref().map(|asked| news(&asked.request)))?;
+            check_steering(&step.steered, self.waiting.as_ref().map(|asked| new_user_text(&asked.request)))?;
         }
         step.files.iter().try_for_each(|(path, expected)| self.check_file(path, expected))
     }
@@ -64,7 +64,7 @@ impl<'a> Player<'a> {
     }
 
     async fn answer(&mut self, step: &Step, block: Block) -> Checked {
-        let Asked { request, answer } = self
+        let PendingRequest { request, answer } = self
             .waiting
             .take()
             .ok_or("the turn has ended, so the model is not asked; start one with `user`")?;
@@ -108,7 +108,7 @@ impl<'a> Player<'a> {
         patterns.into_iter().try_for_each(|pattern| check_text("the result", pattern, &text))
     }
 
-    fn check_file(&self, Inside(name): &Inside, expected: &Expected) -> Checked {
+    fn check_file(&self, WorkspacePath(name): &WorkspacePath, expected: &Expected) -> Checked {
         let (path, name) = (self.agent.cwd.join(name), name.display());
         match (expected.happens(), path.symlink_metadata().is_ok(), expected.pattern()) {
             (true, false, _) => Err(format!("{name} does not exist")),
@@ -132,7 +132,7 @@ fn check_request(step: &Step, request: &Request) -> Checked {
         }
     }
     check_text("the system prompt", step.prompt.as_ref(), &request.system)?;
-    check_text("what the model is told", step.told.as_ref(), &news(request))
+    check_text("what the model is told", step.told.as_ref(), &new_user_text(request))
 }
 
 fn check_steering(expected: &Expected, steering: Option<String>) -> Checked {
@@ -149,8 +149,8 @@ fn check_text(what: &str, pattern: Option<&Pattern>, text: &str) -> Checked {
     unmet.map_or(Ok(()), |unmet| Err(format!("{what} should {unmet}, but is:\n{}", quoted(text))))
 }
 
-/// What has been put before the model in the user's role since it last spoke.
-fn news(request: &Request) -> String {
+/// The text of the user-role messages since the model's last reply.
+fn new_user_text(request: &Request) -> String {
     let since = request.messages.rsplit(|message| message.role == Role::Assistant).next().unwrap_or_default();
     let told = since.iter().filter(|message| message.role == Role::User).map(|message| message.text());
     told.collect::<Vec<_>>().join("\n")

@@ -1,4 +1,4 @@
-//! Bytes cross in JSON as base64.
+//! Bytes, encoded as base64 in JSON.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;

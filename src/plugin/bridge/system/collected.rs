@@ -14,14 +14,14 @@ use crate::builtin::context::{SpillFile, SpillStore};
 use crate::plugin::bridge::Methods;
 use crate::plugin::bridge::methods::Request;
 
-/// Applies when a plugin asks for more.
+/// The upper bound on `max_bytes`.
 const MAX_KEPT_BYTES: usize = 64 << 20;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Collect {
     max_bytes: usize,
-    /// An output of more than `max_bytes` and at most this is saved whole.
+    /// Output larger than `max_bytes`, up to this size, is saved whole to a file.
     spill_bytes: usize,
 }
 
@@ -60,7 +60,7 @@ impl Collected {
         tail.saved = file.and_then(|file| file.extended(tail.bytes.make_contiguous())?.finish().ok());
     }
 
-    /// `file` holds all that has left the tail.
+    /// Appends `chunk` to the tail. Bytes pushed out of the tail go to `file`.
     fn push(&self, chunk: &[u8], mut file: Option<SpillFile>) -> Option<SpillFile> {
         let tail = &mut *self.tail.lock();
         tail.bytes.extend(chunk);

@@ -1,4 +1,4 @@
-//! The `fs/...` events: the native tools' for plugins to hear, and plugins' for the rule of reading before changing.
+//! The `fs/...` events. Plugins receive those of the native tools, and their own feed the read-before-write check.
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -21,12 +21,12 @@ struct GivenTarget {
     display_path: String,
 }
 
-/// The disk itself, even where a plugin stands in for it: that plugin may be the one who is asking.
+/// The native file system, even if a plugin replaces it, because that plugin may be the caller.
 fn disk(bridge: &Bridge, caller: &Caller) -> Result<Arc<Disk>, Failure> {
     bridge.scope(caller.scope)?.service().ok_or_else(|| misuse("no row provides the `fs` service"))
 }
 
-/// Resolves the target again, since the policy holds only for a path without links, and a plugin may have kept or made it.
+/// Resolves the target again: the policy needs a path without symlinks, and a plugin's may be stale or forged.
 async fn locate(
     bridge: &Bridge,
     caller: &Caller,
@@ -71,7 +71,7 @@ async fn list(
         let mut paths = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
         paths.sort_unstable();
         let show = |path: PathBuf| {
-            // A link to nothing is listed all the same.
+            // A dangling symlink is listed too.
             let (real, info) = (path.canonicalize(), path.metadata().ok().as_ref().map(describe));
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             json!({ "name": name, "targetKey": real.as_ref().unwrap_or(&path).to_string_lossy(), "info": info })

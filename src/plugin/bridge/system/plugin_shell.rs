@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::sandbox::show_policy;
 use crate::agent::{ScopeId, ToolError};
-use crate::builtin::shell::{Command, Ended, Limits, Shell, Streams};
+use crate::builtin::shell::{Command, Ended, Shell, ShellLimits, Streams};
 use crate::plugin::bridge::callback::Step;
 use crate::plugin::bridge::{Callback, Function, Methods};
 use crate::sandbox::Exit;
@@ -29,10 +29,10 @@ struct GivenEnd {
 
 #[async_trait]
 impl Shell for PluginShell {
-    async fn limits(&self) -> Result<Limits, ToolError> {
-        let usual = Limits::default();
+    async fn limits(&self) -> Result<ShellLimits, ToolError> {
+        let usual = ShellLimits::default();
         let [timeout, max_timeout]: [Option<u64>; 2] = self.timeouts.call(None, &()).await?;
-        Ok(Limits {
+        Ok(ShellLimits {
             timeout: timeout.map_or(usual.timeout, Duration::from_millis),
             max_timeout: max_timeout.map_or(usual.max_timeout, Duration::from_millis),
             ..usual

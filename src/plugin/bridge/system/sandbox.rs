@@ -12,11 +12,11 @@ use crate::llm::Failure;
 use crate::plugin::bridge::{Bridge, Methods, misuse};
 use crate::sandbox::{self, Mode, Permissions, Policy};
 
-/// Who asks for a file or a command. `js/dsh/system/caller.js` is the other end.
+/// The origin of a file or command request. `js/dsh/system/caller.js` is the other end.
 #[derive(Deserialize)]
 pub(super) struct Caller {
     pub scope: ScopeId,
-    /// On whose behalf the plugin is running.
+    /// The agent on whose behalf the plugin is running.
     agent: Option<ScopeId>,
     #[serde(default)]
     policy: GivenPolicy,
@@ -42,7 +42,7 @@ impl Caller {
         })
     }
 
-    /// The mode of work that belongs to no living agent: never wider than that of any who might be behind it.
+    /// The sandbox mode for work with no live agent: no more permissive than that of any agent that may have caused it.
     fn unowned_mode(&self, bridge: &Bridge, scope: &Scope) -> Result<Mode, Failure> {
         if self.policy.session_id.is_some() {
             return Ok(Mode::ReadOnly);
@@ -67,7 +67,7 @@ impl Caller {
         Ok(Policy { mode: capped(mode, &scope), workspace, temp: None, also_writable: Vec::new(), secrets })
     }
 
-    /// What the plugin names, or else its agent's. Neither gets past the ceiling of a preset.
+    /// The policy that the plugin asks for, or else its agent's. Both are capped by the preset's sandbox limit.
     pub(super) fn policy(&self, bridge: &Bridge) -> Result<Policy, Failure> {
         Ok(Policy { temp: self.agent(bridge)?.and_then(|agent| agent.temp()), ..self.read_policy(bridge)? })
     }

@@ -31,7 +31,7 @@ struct Contribute {
 
 pub(super) fn define(methods: &mut Methods) {
     methods.now("shell.limits", |bridge, scope| {
-        // The native one, even where a plugin stands in for it: that plugin may be the one who is asking.
+        // Use the native shell even if a plugin replaces it, because that plugin may be the caller.
         let bash = bridge.scope(scope)?.service::<LocalBash>();
         let LocalBash { limits, grace, .. } =
             &*bash.ok_or_else(|| misuse("no row provides the `shell` service"))?;

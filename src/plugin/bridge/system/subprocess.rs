@@ -27,7 +27,7 @@ use crate::sandbox::{Launch, Tree, scrub};
 
 const CHUNK_BYTES: usize = 64 << 10;
 
-/// A variable without a value is taken out.
+/// Changes to the environment. `None` removes the variable.
 type Overrides = BTreeMap<String, Option<String>>;
 type Stream = Box<dyn AsyncRead + Send + Unpin>;
 
@@ -43,7 +43,7 @@ struct Output(Mutex<Stream>);
 #[serde(rename_all = "camelCase")]
 struct Spawn {
     caller: Caller,
-    /// Whether it runs as a model's command would.
+    /// Whether it runs in the sandbox, like a model's command.
     confined: bool,
     program: String,
     args: Vec<String>,
@@ -55,7 +55,7 @@ struct Spawn {
     outputs: [Option<Collect>; 2],
 }
 
-/// A plugin may add to the environment, but not the key of a model provider, as spreading `process.env` would.
+/// Applies a plugin's overrides, but drops providers' API keys, which `{ ...process.env }` would pass on.
 fn overridden(
     base: Vec<(OsString, OsString)>,
     overrides: Overrides,
@@ -152,7 +152,7 @@ pub(super) fn define(methods: &mut Methods) {
     methods.now("subprocess.spawn", spawn);
     methods.later("subprocess.wait", wait);
     methods.now("subprocess.terminate", |bridge, process| {
-        // One that has been let go has ended.
+        // A process whose handle was released has already ended.
         Ok(bridge.held::<Process>(process).ok().map(|process| process.stop.cancel()))
     });
     methods.later("subprocess.write", async |Request { bridge, .. }, (input, Base64(bytes))| {

@@ -1,18 +1,18 @@
-//! A patch entry for a row of a preset. It waits until the preset mounts, since only then are its rows read.
+//! A patch entry for a row inside a preset. It is applied when the preset mounts, since only then are its rows read.
 
 use serde::Deserialize;
 
 use super::{Node, Problem, Row, current_id};
 
 #[derive(Clone, Debug)]
-pub(crate) struct Amendment {
+pub(crate) struct PresetPatch {
     pub preset: String,
     id: String,
-    /// Without `preset`.
+    /// The patch entry, without its `preset` key.
     pub entry: Node,
 }
 
-impl Amendment {
+impl PresetPatch {
     pub(super) fn read(entry: &Node) -> Result<Self, Problem> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
@@ -36,8 +36,8 @@ impl Amendment {
         Ok(row)
     }
 
-    /// A warning, unless it is for one of `ids`.
-    pub(crate) fn missed(&self, ids: &[String]) -> Option<Problem> {
+    /// A warning if the entry matches none of `ids`.
+    pub(crate) fn unmatched_warning(&self, ids: &[String]) -> Option<Problem> {
         let Self { preset, id, entry } = self;
         (!ids.iter().any(|id| self.is_for(id))).then(|| {
             Problem::new(format!("the preset `{preset}` mounts no row `{id}`, so this entry does nothing"))
