@@ -8,9 +8,9 @@
 //! | `cli` | The command line |
 //! | `serve` | What front ends drive, and the SDK, ACP and web servers |
 //! | `install` | Packages from folders, tarballs, git and npm |
-//! | `compose` | Rows become a running harness |
+//! | `harness` | Rows become a running harness |
 //! | `plugin` | The plugin thread, for `!!js` and JavaScript plugins |
-//! | `builtin` | The native rows |
+//! | `features` | The native rows |
 //! | `workflow` | A run and its children |
 //! | `agent` | The loop, scopes, hooks and the tool pipeline |
 //! | `session` | Events, the log and the history |
@@ -18,14 +18,16 @@
 //! | `script` | QuickJS, and the confined worker |
 //! | `sandbox` | Policy, confinement and process trees |
 //! | `config` | YAML with positions, rows and patches |
+//! | `base` | Failures, messages about files, the environment and the HTTP client |
 
 mod agent;
-mod builtin;
+mod base;
 mod cli;
-mod compose;
 mod config;
+mod features;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod harness;
 mod install;
 mod llm;
 mod plugin;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::Agent;
-use crate::llm::Failure;
+use crate::base::Failure;
 use crate::session::Body;
 
 const CHANGE: &str = "working-directory/change";

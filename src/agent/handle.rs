@@ -11,7 +11,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::inbox::Inbox;
 use super::{Created, Heritage, Host, MaxDepth, Notice, Preset, Queue, Scope, Spec, turn};
-use crate::llm::{Failure, Message, Route, code};
+use crate::base::{Failure, code};
+use crate::llm::{Message, Route};
 use crate::session::{Body, Event, Session, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use async_trait::async_trait;
 
 use super::{Agent, Registration, Scope};
-use crate::llm::Failure;
+use crate::base::Failure;
 
 /// The payload of a hook. A listener can modify it for the listeners that follow.
 pub(crate) trait Hook: Send + Sized + 'static {

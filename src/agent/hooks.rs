@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Agent, Approval, Assembly, Call, Hook, Notice, Tool, ToolResult};
-use crate::llm::{Failure, Message, Reply, Request, Route};
+use crate::base::Failure;
+use crate::llm::{Message, Reply, Request, Route};
 use crate::session::Step;
 
 /// Implements [`Hook`] for a payload whose default needs nothing but the payload.

@@ -8,8 +8,8 @@ use tokio::runtime::Handle;
 use tokio_util::task::TaskTracker;
 
 use super::{Agent, Scope, ScopeId};
-use crate::config::Environment;
-use crate::llm::{Failure, Provider};
+use crate::base::{Environment, Failure};
+use crate::llm::Provider;
 
 pub(crate) struct Host {
     pub env: Arc<Environment>,

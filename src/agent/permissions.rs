@@ -8,7 +8,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::{Agent, Approve, Call, Scope, ToolError};
-use crate::llm::Failure;
+use crate::base::Failure;
 use crate::sandbox::{ApprovalPolicy, Mode, Permissions, Policy};
 use crate::session::Body;
 

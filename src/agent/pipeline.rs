@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::{Agent, Call, Effect, Execute, Notice, PostExecute, PreExecute, ToolError, ToolResult, Verdict};
-use crate::config::parse_json;
-use crate::llm::{Failure, Message, ToolCall};
+use crate::base::{Failure, parse_json};
+use crate::llm::{Message, ToolCall};
 use crate::session::{Body, Step, ToolCallEvent, ToolFault, ToolResultEvent};
 
 /// A final check on a tool call. It runs after the `PreExecute` listeners, which cannot override it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use super::{Preset, Service};
-use crate::config::{Problem, Problems};
+use crate::base::{Problem, Problems};
 
 /// A preset as a menu shows it.
 #[derive(Clone, Debug, Default)]

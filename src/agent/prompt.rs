@@ -8,7 +8,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Agent, Assemble};
-use crate::llm::{Failure, Message, Source, ToolSchema};
+use crate::base::Failure;
+use crate::llm::{Message, Source, ToolSchema};
 use crate::session::Session;
 
 const CONTEXT_SOURCE: &str = "runtime-context";

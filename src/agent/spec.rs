@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Guard, PreExecute, Preset, Scope};
-use crate::llm::{Failure, Route};
+use crate::base::Failure;
+use crate::llm::Route;
 use crate::sandbox::{ApprovalPolicy, Permissions};
 use crate::session::{self, Header, Log, Session};
 

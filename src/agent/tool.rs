@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::{Agent, Registration, Scope};
-use crate::llm::{Block, Failure, Message, ToolSchema, text_of};
+use crate::base::Failure;
+use crate::llm::{Block, Message, ToolSchema, text_of};
 
 pub(crate) struct Call {
     pub agent: Arc<Agent>,

@@ -6,7 +6,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::prompt::Prompt;
 use super::{Agent, ChooseRoute, Generate, Notice, PreStep, Purpose, RequestFailed, TurnStopping, pipeline};
-use crate::llm::{Block, Failure, Message, Reply, Request, Role, Route, Source, ToolCall};
+use crate::base::Failure;
+use crate::llm::{Block, Message, Reply, Request, Role, Route, Source, ToolCall};
 use crate::session::{AssistantEvent, Body, RequestHeader, Step, Turn, TurnEnd, TurnEnded};
 
 pub(super) async fn run(agent: &Arc<Agent>, cancel: &CancellationToken) {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use super::{config, headless, workflow};
-use crate::compose::Choices;
+use crate::harness::Choices;
 
 /// Runs coding agents and workflow scripts. Compatible with DeepSeek Harness.
 #[derive(Parser)]

@@ -2,8 +2,8 @@
 
 use super::args::Dump;
 use super::{App, Error, Exit, terminal};
-use crate::compose::{Composed, bundle_layers};
 use crate::config::Mask;
+use crate::harness::{Composed, bundle_layers};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

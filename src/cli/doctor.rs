@@ -6,12 +6,13 @@ use std::fmt::{self, Display};
 use super::exit::{Error, Exit};
 use super::{App, terminal};
 use crate::agent::{Listing, Spec};
-use crate::builtin::permission::PermissionPresets;
-use crate::builtin::shell::KeyName;
-use crate::builtin::skills;
-use crate::compose::presets::Catalog;
-use crate::compose::{self, Choices, Harness};
-use crate::config::{Environment, Problem, Problems, Settings};
+use crate::base::{Environment, Problem, Problems};
+use crate::config::Settings;
+use crate::features::permission::PermissionPresets;
+use crate::features::shell::KeyName;
+use crate::features::skills;
+use crate::harness::presets::Catalog;
+use crate::harness::{self, Choices, Harness};
 use crate::sandbox::{self, Mode};
 
 pub(super) async fn run(app: &App) -> Result<Exit, Error> {
@@ -72,7 +73,7 @@ fn layers(app: &App) -> Section {
     let mut section = Section::new("Layers, lowest first");
     // Mounting reports whatever goes wrong here.
     let layers =
-        app.profile().and_then(|profile| compose::layers(&app.env.home, &profile, &app.launcher.patch));
+        app.profile().and_then(|profile| harness::layers(&app.env.home, &profile, &app.launcher.patch));
     for layer in layers.unwrap_or_default() {
         if let Some(file) = layer.file() {
             section.fact(format_args!("{}: {}", layer.role, file.name));

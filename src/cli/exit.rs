@@ -3,8 +3,7 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
-use crate::config::{Problem, Problems};
-use crate::llm::Failure;
+use crate::base::{Failure, Problem, Problems};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Exit {

@@ -9,9 +9,10 @@ use tokio::io::AsyncReadExt;
 use super::args::AgentFlags;
 use super::{App, Error, Exit, events, progress, terminal};
 use crate::agent::{Agent, Notice, Scope};
-use crate::builtin::commands;
-use crate::config;
-use crate::llm::{Delta, Failure};
+use crate::base;
+use crate::base::Failure;
+use crate::features::commands;
+use crate::llm::Delta;
 use crate::session::{Body, Folder};
 
 const MAX_TASK_BYTES: u64 = 16 << 20;
@@ -96,7 +97,7 @@ async fn read_task(words: Vec<String>) -> Result<String, Error> {
             )));
         }
         task =
-            config::decode(&bytes).map_err(|error| Error::usage(format!("cannot read the task: {error}")))?;
+            base::decode(&bytes).map_err(|error| Error::usage(format!("cannot read the task: {error}")))?;
     }
     if task.trim().is_empty() {
         return Err(Error::usage(

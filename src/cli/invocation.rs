@@ -7,7 +7,8 @@ use clap::{Args, CommandFactory, Parser};
 
 use super::args::{Cli, Command, Dump, Launcher};
 use super::{Error, chat};
-use crate::config::{Frontend, Profile, suggest};
+use crate::base::suggest;
+use crate::config::{Frontend, Profile};
 
 pub(super) enum Request {
     Dump(Dump),

@@ -23,16 +23,17 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use tokio_util::sync::CancellationToken;
-
-use crate::compose::{self, Composed, Generations, Harness};
-use crate::config::{Environment, Frontend, Problem, Profile, Warnings};
-use crate::serve::Hub;
-use crate::workflow::Launch;
 use args::{Command, Launcher};
 use exit::{Error, Exit};
 use invocation::Request;
 use terminal::Terminal;
+use tokio_util::sync::CancellationToken;
+
+use crate::base::{Environment, Problem, Warnings};
+use crate::config::{Frontend, Profile, credential_store};
+use crate::harness::{self, Composed, Generations, Harness};
+use crate::serve::Hub;
+use crate::workflow::Launch;
 
 /// The state shared by all commands.
 struct App {
@@ -57,7 +58,8 @@ pub(crate) fn main() -> ExitCode {
 
 async fn run(launcher: Launcher, request: Request, terminal: Terminal) -> Result<Exit, Error> {
     let shown = terminal.clone();
-    let env = Arc::new(Environment::of_process(Warnings::new(move |text| shown.say(text)))?);
+    let env =
+        Arc::new(Environment::of_process(credential_store, Warnings::new(move |text| shown.say(text)))?);
     process::start_tracing(&env)?;
     let app = App { launcher, env, terminal, interrupt: process::interrupt()? };
     if let (Some(name), Some(template)) = (&app.launcher.profile, &app.launcher.from_default_profile) {
@@ -116,7 +118,7 @@ impl App {
     }
 
     fn compose(&self) -> Result<Composed, Problem> {
-        compose::compose(&self.env, self.profile()?, &self.launcher.patch)
+        harness::compose(&self.env, self.profile()?, &self.launcher.patch)
     }
 
     fn generations(&self) -> Result<Generations, Problem> {

@@ -3,7 +3,8 @@
 use clap::Subcommand;
 
 use super::{App, Error, Exit, terminal};
-use crate::config::{Frontend, Problem};
+use crate::base::Problem;
+use crate::config::Frontend;
 use crate::install::{self, PackageRequest, TargetProfile};
 
 #[derive(Subcommand)]

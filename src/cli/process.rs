@@ -13,7 +13,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::{Error, Exit};
-use crate::config::Environment;
+use crate::base::Environment;
 
 /// The open-file limit to ask for. A run holds a socket and a log for each concurrent child.
 const WANTED_FILES: u64 = 10_240;

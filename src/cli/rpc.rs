@@ -2,7 +2,7 @@
 
 use super::args::AgentFlags;
 use super::{App, Error, Exit};
-use crate::compose::Choices;
+use crate::harness::Choices;
 use crate::serve::{self, Hub, Output};
 
 pub(super) async fn sdk(app: &App) -> Result<Exit, Error> {

@@ -1,9 +1,9 @@
 //! `qdsh skill`: the skills that an agent started here would have.
 
 use super::{App, Error, Exit, terminal};
-use crate::builtin::skills::{self, Skill};
-use crate::compose::Choices;
-use crate::config::Problems;
+use crate::base::Problems;
+use crate::features::skills::{self, Skill};
+use crate::harness::Choices;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

@@ -1,6 +1,5 @@
 //! `.credentials.yaml`. Messages about it never quote a line, since lines hold keys.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::MetadataExt;
@@ -10,24 +9,23 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::{Entry, Kind, Node, Position, Problem, SourceFile, Warnings};
+use super::{Entry, Kind, Node};
+use crate::base::{CredentialStore, Home, Keys, Position, Problem, SourceFile, Warnings};
 
-type Keys = BTreeMap<String, String>;
 /// Inode, size and ctime, which change when the file is written or replaced.
 type Stamp = (u64, u64, i64, i64);
 
-pub(super) struct Credentials {
+struct Credentials {
     path: PathBuf,
     last: Mutex<(Option<Stamp>, Arc<Keys>)>,
 }
 
-impl Credentials {
-    pub(super) fn new(path: PathBuf) -> Self {
-        Self { path, last: Mutex::default() }
-    }
+pub(crate) fn credential_store(home: &Home) -> Arc<dyn CredentialStore> {
+    Arc::new(Credentials { path: home.credentials(), last: Mutex::default() })
+}
 
-    /// What the file holds now. While it is broken, the keys last read stay in use.
-    pub(super) fn current(&self, warnings: &Warnings) -> Arc<Keys> {
+impl CredentialStore for Credentials {
+    fn current(&self, warnings: &Warnings) -> Arc<Keys> {
         let mut last = self.last.lock();
         let Ok(meta) = fs::metadata(&self.path) else {
             *last = Default::default();
@@ -49,7 +47,7 @@ impl Credentials {
     }
 
     /// Writes one key, or with `None` removes it. dsh shares the file, so no other line changes.
-    pub(super) fn store(&self, name: &str, key: Option<&str>) -> Result<(), Problem> {
+    fn store(&self, name: &str, key: Option<&str>) -> Result<(), Problem> {
         let _only_writer = self.last.lock();
         let shown = self.path.display().to_string();
         let file = SourceFile::read_if_present(&self.path)?;
@@ -68,7 +66,7 @@ impl Credentials {
             .map_err(|error| Problem::new(format!("cannot write {shown}: {error}")))
     }
 
-    pub(super) fn check(&self) -> Result<(), Problem> {
+    fn check(&self) -> Result<(), Problem> {
         if self.path.exists() { read(&self.path).map(drop) } else { Ok(()) }
     }
 }

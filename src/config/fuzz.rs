@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::settings_file::set;
-use super::{Kind, Node, SourceFile, decode, yaml_entry};
+use super::{Kind, Node, yaml_entry};
+use crate::base::{SourceFile, decode};
 
 fn file(bytes: &[u8]) -> Option<Arc<SourceFile>> {
     Some(SourceFile::embedded("input", &decode(bytes).ok()?))

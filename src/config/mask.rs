@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Entry, Environment, Kind, Node};
+use super::{Entry, Kind, Node};
+use crate::base::Environment;
 
 const HIDDEN: &str = "********";
 /// A shorter value would match ordinary text.

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
-use super::{Position, Problem};
+use crate::base::{Position, Problem};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node {

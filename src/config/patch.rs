@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{
-    AppliesTo, Node, PresetPatch, Problem, Row, SourceFile, Warnings, current_id, current_name, foreign,
-};
+use super::{AppliesTo, Node, PresetPatch, Row, current_id, current_name, foreign};
+use crate::base::{Problem, SourceFile, Warnings};
 
 /// The rows that result from applying a series of patches.
 #[derive(Clone, Debug, Default)]

@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use super::{Node, Problem, Row, current_id};
+use super::{Node, Row, current_id};
+use crate::base::Problem;
 
 #[derive(Clone, Debug)]
 pub(crate) struct PresetPatch {

@@ -6,7 +6,7 @@ use std::{fs, io};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Home, Position, Problem, SourceFile};
+use crate::base::{Home, Position, Problem, SourceFile};
 
 pub(crate) const PATCH_FILE: &str = "cordis.patch.yml";
 const MANIFEST: &str = "package.json";

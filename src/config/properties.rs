@@ -3,7 +3,8 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{AppliesTo, Composition, Entry, Kind, Node, Position, Row, SourceFile, Warnings, decode};
+use super::{AppliesTo, Composition, Entry, Kind, Node, Row};
+use crate::base::{Position, SourceFile, Warnings, decode};
 
 /// Pieces of text that YAML gives a meaning to.
 const PIECES: &[&str] = &[

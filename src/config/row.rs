@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Entry, Kind, Node, Position, Problem, current_name, emit};
+use super::{Entry, Kind, Node, current_name, emit};
+use crate::base::{Position, Problem};
 
 /// Which agents a row of the base composition applies to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,9 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
 
-use super::{
-    Entry, Environment, Home, Kind, Node, Position, Problem, Problems, SourceFile, Warnings, suggest,
-};
+use super::{Entry, Kind, Node};
+use crate::base::{Environment, Home, Position, Problem, Problems, SourceFile, Warnings, suggest};
 
 /// Each namespace, and the name of the row that owns it.
 const OWNERS: &[(&str, &str)] = &[

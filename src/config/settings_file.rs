@@ -8,7 +8,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::credentials::replace;
-use super::{Entry, Home, Node, Problem, Settings, SourceFile, decode, yaml_entry};
+use super::{Entry, Node, Settings, yaml_entry};
+use crate::base::{Home, Problem, SourceFile, decode};
 
 const BOM: &str = "\u{feff}";
 

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, Span, Tag};
 use serde_json::{Number, Value};
 
-use super::{Entry, Kind, Node, Position, Problem, SourceFile};
+use super::{Entry, Kind, Node};
+use crate::base::{Position, Problem, SourceFile};
 
 /// The tree takes many times the memory of its text.
 const MAX_BYTES: usize = 8 << 20;

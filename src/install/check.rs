@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::package::Package;
-use crate::config::{Problem, Warnings};
+use crate::base::{Problem, Warnings};
 
 const BUILD_SCRIPTS: [&str; 4] = ["build", "prepare", "prepack", "prepublishOnly"];
 const INSTALL_SCRIPTS: [&str; 3] = ["preinstall", "install", "postinstall"];

@@ -8,7 +8,7 @@ use super::package::{Body, MANIFEST, Manifest, Package, resolve};
 use super::registry::{Registry, shown};
 use super::source::{Placement, Source};
 use super::{archive, cannot, git};
-use crate::config::{Environment, Problem};
+use crate::base::{Environment, Problem};
 
 pub(super) struct Fetcher<'a> {
     pub env: &'a Environment,

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::files::{MAX_BYTES, too_large};
 use super::source::Repository;
-use crate::config::{Environment, Problem};
+use crate::base::{Environment, Problem};
 
 /// Overrides the repository's own `.gitattributes`.
 const ATTRIBUTES: &str = "* -filter -export-ignore -export-subst -ident -text\n";

@@ -21,12 +21,13 @@ mod why;
 use std::fmt::Display;
 use std::path::Path;
 
-use crate::config::{Environment, Problem};
 use fetch::Fetcher;
 pub(crate) use profile::TargetProfile;
 pub(crate) use source::PackageRequest;
 pub(crate) use tree::PackageTree;
 pub(crate) use why::why;
+
+use crate::base::{Environment, Problem};
 
 /// Fetches each package and what it depends on.
 pub(crate) async fn fetch(

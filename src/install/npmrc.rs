@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::{Captures, Regex};
 use url::{Position, Url};
 
-use crate::config::{Environment, Problem, SourceFile};
+use crate::base::{Environment, Problem, SourceFile};
 
 const DEFAULT_REGISTRY: &str = "https://registry.npmjs.org/";
 const VAR_PREFIX: &str = "npm_config_";

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::files::Files;
 use super::source::is_built_in;
-use crate::config::{Position, Problem, SourceFile, decode};
+use crate::base::{Position, Problem, SourceFile, decode};
 
 pub(super) const MANIFEST: &str = "package.json";
 pub(super) const MODULES: &str = "node_modules";

@@ -11,7 +11,8 @@ use super::package::{MANIFEST, MODULES, Manifest};
 use super::source::{check_name, is_built_in};
 use super::transaction::Transaction;
 use super::{PackageTree, cannot};
-use crate::config::{Frontend, Home, PATCH_FILE, Problem, Profile, SourceFile};
+use crate::base::{Home, Problem, SourceFile};
+use crate::config::{Frontend, PATCH_FILE, Profile};
 
 /// The profile to change. It need not exist yet.
 pub(crate) struct TargetProfile {

@@ -17,8 +17,7 @@ use url::{Position, Url};
 
 use super::files::{MAX_BYTES, too_large};
 use super::npmrc::Npmrc;
-use crate::config::{Environment, Problem};
-use crate::llm::Http;
+use crate::base::{Environment, Http, Problem};
 
 const MAX_REDIRECTS: usize = 10;
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);

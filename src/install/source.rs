@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use nodejs_semver::Range;
 use url::Url;
 
-use crate::config::Problem;
+use crate::base::Problem;
 
 const BUILT_IN_SCOPE: &str = "@deepseek-ai/";
 const GIT_HOSTS: [(&str, &str); 3] =

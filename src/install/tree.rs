@@ -13,7 +13,7 @@ use super::check;
 use super::fetch::Fetcher;
 use super::package::{Body, MANIFEST, MODULES, Package};
 use super::source::{Placement, Source, check_name};
-use crate::config::Problem;
+use crate::base::Problem;
 
 const MAX_PACKAGES: usize = 2000;
 const MAX_TOTAL_BYTES: u64 = 1 << 30;

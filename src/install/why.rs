@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::TargetProfile;
 use super::package::{Manifest, resolve};
 use super::source::{check_name, is_built_in};
-use crate::config::Problem;
+use crate::base::Problem;
 
 /// One line for each package that depends on `wanted`, with the shortest dependency chain from the profile.
 pub(crate) fn why(target: &TargetProfile, wanted: &str) -> Result<Vec<String>, Problem> {

@@ -9,10 +9,10 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, RETRY_AFTER};
 use tokio::time::timeout;
 use url::Url;
 
-use super::http::transport;
 use super::quirks::Dialect;
-use super::{Adapter, Failure, Http, Key, Model, ModelInfo, Reply, Request, Route, Sink};
-use super::{chat, code, events, messages, refusal};
+use super::wire::{anthropic, chat_completions};
+use super::{Adapter, Key, Model, ModelInfo, Reply, Request, Route, Sink, events, refusal};
+use crate::base::{Failure, Http, code, transport};
 
 /// Reading an error's body stops after this many bytes.
 const MAX_ERROR_BYTES: usize = 64 << 10;
@@ -77,12 +77,13 @@ impl Endpoint {
         options.quirks.check_tools(request.tools.iter().map(|tool| tool.name.as_str()))?;
         match options.quirks.dialect {
             dialect @ Dialect::ChatCompletions => {
-                let response = self.post(dialect, chat::encode(request, options), key).await?;
-                events::assemble(response, self.idle_timeout, chat::Assembly::default(), sink).await
+                let response = self.post(dialect, chat_completions::encode(request, options), key).await?;
+                events::assemble(response, self.idle_timeout, chat_completions::Assembly::default(), sink)
+                    .await
             }
             dialect @ Dialect::Messages => {
-                let response = self.post(dialect, messages::encode(request, options)?, key).await?;
-                events::assemble(response, self.idle_timeout, messages::Assembly::default(), sink).await
+                let response = self.post(dialect, anthropic::encode(request, options)?, key).await?;
+                events::assemble(response, self.idle_timeout, anthropic::Assembly::default(), sink).await
             }
         }
     }
@@ -118,7 +119,7 @@ impl Endpoint {
         let base = self.base_url.path().trim_end_matches('/');
         let mut url = self.base_url.clone();
         url.set_path(&match dialect {
-            Dialect::ChatCompletions => format!("{base}/{}", chat::PATH),
+            Dialect::ChatCompletions => format!("{base}/{}", chat_completions::PATH),
             Dialect::Messages => format!("{}/v1/messages", base.strip_suffix("/v1").unwrap_or(base)),
         });
         Ok(url)
@@ -130,7 +131,7 @@ impl Endpoint {
         let mut post = self.http.client(&url)?.post(url).body(body);
         post = post.header(CONTENT_TYPE, "application/json").header(ACCEPT, "text/event-stream");
         if dialect == Dialect::Messages {
-            post = post.header("anthropic-version", messages::VERSION);
+            post = post.header("anthropic-version", anthropic::VERSION);
         }
         post = match (key, dialect) {
             (None, _) => post,

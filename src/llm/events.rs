@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 use std::pin::pin;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -11,8 +12,8 @@ use reqwest::Response;
 use sse_stream::SseStream;
 use tokio::time::timeout;
 
-use super::http::transport;
-use super::{Block, Failure, Reply, Sink, code};
+use super::{Block, Reply, Sink};
+use crate::base::{Failure, code, transport};
 
 /// The most bytes of one event, and of the content of one reply.
 const MAX_BYTES: usize = 16 << 20;

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use parking_lot::Mutex;
 
 use super::events::Assembler;
-use super::{Block, Delta, chat, messages};
+use super::wire::{anthropic, chat_completions};
+use super::{Block, Delta};
 
 /// Checks that a reply has as much text as its deltas had, and that its tool calls have unique ids.
 fn assemble(mut assembler: impl Assembler, bytes: &[u8]) -> bool {
@@ -35,10 +36,10 @@ fn assemble(mut assembler: impl Assembler, bytes: &[u8]) -> bool {
 
 /// Checks that a stream of Chat Completions events gives a valid reply or a failure.
 pub fn chat_stream(bytes: &[u8]) -> bool {
-    assemble(chat::Assembly::default(), bytes)
+    assemble(chat_completions::Assembly::default(), bytes)
 }
 
 /// Checks that a stream of Messages events gives a valid reply or a failure.
 pub fn messages_stream(bytes: &[u8]) -> bool {
-    assemble(messages::Assembly::default(), bytes)
+    assemble(anthropic::Assembly::default(), bytes)
 }

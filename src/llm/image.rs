@@ -9,7 +9,8 @@ use imagesize::ImageType;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Block, Failure, Message, Request};
+use super::{Block, Message, Request};
+use crate::base::Failure;
 
 // A rejected image stays in the history and fails every later request, so these are the limits of the
 // strictest provider.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Failure, code};
+use crate::base::{Failure, code};
 
 const MISSING: &str = "no API key: ";
 

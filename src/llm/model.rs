@@ -1,7 +1,8 @@
 //! An endpoint's settings for one model.
 
 use super::body::RequestOptions;
-use super::{Budgets, Failure, ModelInfo, Quirks, Route, code};
+use super::{Budgets, ModelInfo, Quirks, Route};
+use crate::base::{Failure, code};
 
 #[derive(Clone)]
 pub(crate) struct Model {

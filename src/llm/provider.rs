@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::limiter::Limiter;
-use super::{Adapter, Delta, Failure, Reply, Request, RetryPolicy, Sink, code};
+use super::{Adapter, Delta, Reply, Request, RetryPolicy, Sink};
+use crate::base::{Failure, code};
 
 /// After this many 429s in a row, the request itself is assumed to be the cause, and stops lowering the shared limit.
 const MAX_COUNTED_429S: u32 = 3;

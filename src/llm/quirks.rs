@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Failure, code};
+use crate::base::{Failure, code};
 
 /// A wire format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

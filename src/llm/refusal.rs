@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
-use super::{Failure, code};
+use crate::base::{Failure, code};
 
 /// The most characters of a provider's text that a message quotes.
 const MAX_QUOTE: usize = 600;

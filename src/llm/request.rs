@@ -5,7 +5,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::{Block, Failure, Message, ToolSchema, Usage};
+use super::{Block, Message, ToolSchema, Usage};
+use crate::base::Failure;
 
 /// A rough token count, close enough for English and JSON. Each provider has its own tokeniser.
 pub(crate) fn estimate_tokens(text: &str) -> usize {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use super::{Failure, code};
+use crate::base::{Failure, code};
 
 const DEFAULT_RETRIES: u32 = 5;
 const TRANSIENT: &[&str] = &[

@@ -11,8 +11,8 @@ use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use crate::llm::Failure;
-use crate::llm::code::PLUGINS_STOPPED;
+use crate::base::Failure;
+use crate::base::code::PLUGINS_STOPPED;
 
 pub(super) const PLUGIN_ERROR: &str = "PLUGIN_ERROR";
 

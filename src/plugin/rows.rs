@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use super::Plugins;
 use super::port::{Export, PLUGIN_ERROR};
 use crate::agent::Scope;
+use crate::base::Failure;
 use crate::config::{Kind, Node, Row};
-use crate::llm::Failure;
 
 const EVALUATE: Export = Export("host/expression.js", "evaluateToJson");
 const MOUNT: Export = Export("dsh/rows.js", "mount");

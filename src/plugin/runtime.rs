@@ -13,8 +13,7 @@ use tokio::runtime::Handle;
 
 use super::port::{Export, Inbound, KeepAlive, PLUGIN_ERROR, Port};
 use super::{embedded, loader, node};
-use crate::config::Environment;
-use crate::llm::Failure;
+use crate::base::{Environment, Failure};
 use crate::script::{
     CappedAllocator, STACK_SIZE, Thrown, Watchdog, describe_exception, spawn_js_thread, to_utf8,
 };

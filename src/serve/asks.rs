@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::feed::Feed;
 use crate::agent::{Agent, Approval, Approve, Listener, Next};
-use crate::builtin::questions::{Answer, AskUser, DISMISSED, Question};
-use crate::llm::Failure;
+use crate::base::Failure;
+use crate::features::questions::{Answer, AskUser, DISMISSED, Question};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::feed::Feed;
 use super::{Ask, PartialReply, Response, Subscription};
 use crate::agent::OwnedAgent;
-use crate::builtin::commands;
-use crate::compose::{self, Harness};
-use crate::llm::{Block, Failure, Message, Role, Route, Source};
+use crate::base::Failure;
+use crate::features::commands;
+use crate::harness::{self, Harness};
+use crate::llm::{Block, Message, Role, Route, Source};
 use crate::session::Body;
 
 /// Dropping it stops its work and closes its log.
@@ -65,7 +66,7 @@ impl Conversation {
 
     /// `choice` is `MODEL` or `PROVIDER/MODEL`. It takes effect from the next request.
     pub(crate) fn set_model(&self, choice: &str) -> Route {
-        let route = compose::route(&self.agent.scope, self.agent.route(), Some(choice));
+        let route = harness::route(&self.agent.scope, self.agent.route(), Some(choice));
         self.agent.set_route(route.clone());
         route
     }

@@ -8,8 +8,9 @@ use tokio::sync::{mpsc, oneshot};
 use super::asks::Asker;
 use super::{Ask, AskKind, Response};
 use crate::agent::{Agent, Approve, Notice, Order, Scope, Status};
-use crate::builtin::questions::AskUser;
-use crate::llm::{Delta, Failure};
+use crate::base::Failure;
+use crate::features::questions::AskUser;
+use crate::llm::Delta;
 use crate::session::{Body, Event};
 
 #[derive(Clone, Debug)]

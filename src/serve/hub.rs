@@ -10,8 +10,9 @@ use parking_lot::Mutex;
 use super::Conversation;
 use super::feed::Feed;
 use crate::agent::Scope;
-use crate::compose::{Choices, Generations, Harness};
-use crate::config::{Environment, Problem, Problems, Profile};
+use crate::base::{Environment, Problem, Problems};
+use crate::config::Profile;
+use crate::harness::{Choices, Generations, Harness};
 use crate::session::Folder;
 
 pub(crate) struct Hub {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::config::decode;
+use crate::base::decode;
 
 /// The size limit of a file, which is read into memory whole.
 const MAX_BYTES: u64 = 2 << 30;

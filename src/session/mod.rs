@@ -15,9 +15,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
-
 pub(crate) use event::{
     AssistantEvent, Body, Event, RequestHeader, Span, Step, ToolCallEvent, ToolFault, ToolResultEvent, Turn,
     TurnEnd, TurnEnded, now_ms,
@@ -26,8 +23,10 @@ use history::History;
 pub(crate) use history::{HistoryEntry, KEPT_SEQS};
 pub(crate) use lines::JsonlFile;
 pub(crate) use log::Log;
+use parking_lot::Mutex;
 pub(crate) use pool::Pool;
 pub(crate) use read::Stored;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 pub(crate) use store::Folder;
 
@@ -39,7 +38,7 @@ use crate::sandbox::Permissions;
 pub(crate) struct Header {
     pub id: String,
     pub created_at: u64,
-    #[serde(with = "crate::config::json_path")]
+    #[serde(with = "crate::base::json_path")]
     pub cwd: PathBuf,
     pub agent_preset: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::read::{self, Events};
 use super::{Body, Header, JsonlFile, Log, Session, Stored, new_id, now_ms};
-use crate::config::{Home, Problem, decode};
+use crate::base::{Home, Problem, decode};
 
 const MAX_ID_BYTES: usize = 128;
 const TITLE_CHARS: usize = 80;

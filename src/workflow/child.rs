@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::structured::{AnswerCollector, Schema};
 use super::worktree::Worktree;
 use crate::agent::{Agent, Spec};
-use crate::llm::{Failure, Message};
+use crate::base::Failure;
+use crate::llm::Message;
 use crate::session::Session;
 
 pub(super) struct Work {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use globset::GlobBuilder;
 use ignore::WalkBuilder;
 
-use crate::config::{Problem, Warnings};
+use crate::base::{Problem, Warnings};
 
 /// The files that match any of `patterns`, sorted, without those that ignore files exclude.
 pub(crate) fn matching_files(

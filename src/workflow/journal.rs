@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::RunLimits;
 use super::call::CallId;
-use crate::config::json_path;
-use crate::llm::{Failure, Route, Usage};
+use crate::base::{Failure, json_path};
+use crate::llm::{Route, Usage};
 use crate::sandbox::Mode;
 use crate::script::Meta;
 use crate::session::JsonlFile;

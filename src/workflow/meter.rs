@@ -11,7 +11,8 @@ use super::replies::{Key, ReplyCache};
 use super::summary::Saved;
 use super::{Progress, Reporter};
 use crate::agent::{Agent, Effect, Execute, Generate, Heritage, Listener, Next, Order, ToolResult};
-use crate::llm::{Failure, Fingerprint, Reply, Usage};
+use crate::base::Failure;
+use crate::llm::{Fingerprint, Reply, Usage};
 
 pub(super) const OVER_BUDGET: &str = "OVER_BUDGET";
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Summary;
 use super::journal::Ending;
-use crate::llm::Failure;
+use crate::base::Failure;
 use crate::script::Fault;
 
 /// Why a run gave no result.

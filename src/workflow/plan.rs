@@ -10,7 +10,7 @@ use super::call::{AgentCall, CallId, CallKey};
 use super::structured::{Schema, Schemas};
 use super::worktree::Repository;
 use crate::agent::{Presets, Spec};
-use crate::llm::code::MISSING_CREDENTIAL;
+use crate::base::code::MISSING_CREDENTIAL;
 use crate::script::{Fault, Script};
 
 const NO_SUCH_PRESET: &str = "\n  or make it with `qdsh preset new`; agents in .claude/agents are not read";

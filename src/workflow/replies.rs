@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::store::Folder;
-use crate::config::Home;
+use crate::base::Home;
 use crate::llm::{Fingerprint, Reply};
 use crate::session::JsonlFile;
 

@@ -13,7 +13,7 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at};
 use tokio_util::sync::CancellationToken;
 
 use super::call::CallId;
-use super::child::Work;
+use super::child::{self, Work};
 use super::journal::{Ended, Entry, Finished, Header, Journal, Started};
 use super::meter::{Meter, OVER_BUDGET, RunAccounting};
 use super::outcome::{Outcome, Stop};
@@ -24,7 +24,7 @@ use super::replies::{self, ReplyCache};
 use super::start::{Runner, Source};
 use super::store::Folder;
 use super::worktree::{Worktree, WorktreeOwner};
-use super::{Progress, Reporter, RunLimits, Summary, child};
+use super::{Progress, Reporter, RunLimits, Summary};
 use crate::llm::Usage;
 use crate::script::{Output, SeedAndClock, Start, Worker};
 use crate::session::{self, JsonlFile, Log, Pool, now_ms};

@@ -6,7 +6,8 @@ use async_trait::async_trait;
 use tokio::sync::Semaphore;
 
 use crate::agent::{Agent, Generate, Listener, Next, Order, Purpose, Scope};
-use crate::llm::{Failure, Reply};
+use crate::base::Failure;
+use crate::llm::Reply;
 
 /// A slot is held for one request, so a child that waits for children of its own holds none.
 /// An agent uses the instance in its innermost scope.

@@ -10,7 +10,7 @@ use super::past::PastAttempts;
 use super::store::Folder;
 use super::{Run, RunLimits, Watcher};
 use crate::agent::Spec;
-use crate::config::{Problem, read_text};
+use crate::base::{Problem, read_text};
 use crate::script::Script;
 use crate::session::now_ms;
 

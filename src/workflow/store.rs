@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::journal::{Contents, Header};
 use super::worktree;
-use crate::config::{Home, Problem};
+use crate::base::{Home, Problem};
 use crate::session::JsonlFile;
 
 const MAX_ID_BYTES: usize = 64;
@@ -90,7 +90,7 @@ impl Folder {
     pub(crate) fn header(&self) -> io::Result<Header> {
         let (path, mut line) = (self.journal(), Vec::new());
         JsonlFile::reader(&path)?.read_until(b'\n', &mut line)?;
-        Header::parse(&path, &crate::config::decode(&line)?)
+        Header::parse(&path, &crate::base::decode(&line)?)
     }
 
     /// The journal as it stands, whether or not the run is live.

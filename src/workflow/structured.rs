@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use crate::agent::{
     Agent, Assemble, Assembly, Call, Effect, Listener, Next, Notice, Order, Output, Scope, Tool, ToolError,
 };
-use crate::config::parse_json;
-use crate::llm::{Failure, Message, Source, ToolSchema};
+use crate::base::{Failure, parse_json};
+use crate::llm::{Message, Source, ToolSchema};
 
 const TOOL: &str = "structured_output";
 const MAX_SCHEMA_BYTES: usize = 1 << 20;

@@ -9,8 +9,8 @@ use super::editor::{Input, Purpose};
 use super::markdown;
 use super::screen::width;
 use super::talk::Chat;
-use crate::builtin::questions::{Answer, Intent, Question};
 use crate::cli::terminal::{one_line, sanitize};
+use crate::features::questions::{Answer, Intent, Question};
 use crate::serve::{Ask, AskKind, Response, Update};
 
 impl Chat<'_> {

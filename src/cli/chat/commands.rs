@@ -8,12 +8,12 @@ use console::{measure_text_width, style};
 use super::completion::Menu;
 use super::screen::{fit, width};
 use super::talk::Chat;
-use crate::builtin::commands::{self, Usage};
+use crate::base::suggest;
 use crate::cli::Error;
 use crate::cli::terminal::one_line;
-use crate::compose::Choices;
-use crate::compose::presets::Catalog;
-use crate::config::suggest;
+use crate::features::commands::{self, Usage};
+use crate::harness::Choices;
+use crate::harness::presets::Catalog;
 
 const OWN: [(&str, &str, &str); 5] = [
     ("help", "", "Show this list"),

@@ -11,8 +11,8 @@ use rustyline::hint::{Hint, Hinter};
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{Context, Helper};
 
-use crate::builtin::commands::Usage;
 use crate::cli::terminal::one_line;
+use crate::features::commands::Usage;
 
 #[derive(Default)]
 pub(super) struct Menu {

@@ -15,8 +15,8 @@ use tokio::task::JoinHandle;
 
 use super::completion::{LineHelper, Menu, Phase, Shared};
 use super::screen::width;
+use crate::base::Environment;
 use crate::cli::Error;
-use crate::config::Environment;
 
 const HISTORY_LINES: usize = 1000;
 

@@ -12,10 +12,11 @@ mod view;
 
 use std::io::{self, IsTerminal};
 
+use talk::Chat;
+
 use super::args::AgentFlags;
 use super::{App, Error, Exit};
 use crate::session::Folder;
-use talk::Chat;
 
 #[derive(clap::Args, Default, PartialEq)]
 pub(super) struct Args {

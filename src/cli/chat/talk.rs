@@ -13,11 +13,11 @@ use super::keyboard::{Keyboard, TICK};
 use super::screen::Screen;
 use super::view::View;
 use crate::agent::Status;
+use crate::base::{Failure, Problems};
 use crate::cli::terminal::one_line;
 use crate::cli::{App, Error, progress};
-use crate::compose::Choices;
-use crate::config::Problems;
-use crate::llm::{Failure, Key};
+use crate::harness::Choices;
+use crate::llm::Key;
 use crate::serve::{Conversation, Hub, OpenSession, Subscription, Update};
 use crate::session::Folder;
 

@@ -3,10 +3,11 @@
 use std::slice;
 
 use crate::agent::{Assembly, Part};
+use crate::base::Failure;
 use crate::cli::{App, Error, Exit, terminal};
-use crate::compose::presets::Catalog;
-use crate::compose::{Choices, Harness, audit};
-use crate::llm::{Failure, estimate_tokens};
+use crate::harness::presets::Catalog;
+use crate::harness::{Choices, Harness, audit};
+use crate::llm::estimate_tokens;
 
 pub(super) async fn run(app: &App, preset: String) -> Result<Exit, Error> {
     app.with_harness(async |harness| {

@@ -6,7 +6,7 @@ mod test;
 
 use super::{App, Error, Exit, terminal};
 use crate::agent::Listing;
-use crate::compose::presets::Catalog;
+use crate::harness::presets::Catalog;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

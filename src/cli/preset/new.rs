@@ -5,10 +5,10 @@ use std::{fs, io};
 
 use serde_json::json;
 
+use crate::base::Problem;
 use crate::cli::{App, Error, Exit, terminal};
-use crate::compose::presets::files::COMPOSITION;
-use crate::compose::presets::{check_user_id, is_path};
-use crate::config::Problem;
+use crate::harness::presets::files::COMPOSITION;
+use crate::harness::presets::{check_user_id, is_path};
 
 const FILES: [(&str, &str); 3] = [
     (COMPOSITION, include_str!("template/agent.cordis.yml")),

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use indicatif::HumanCount;
 
 use super::input::quoted;
+use crate::base::SourceFile;
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit};
-use crate::config::SourceFile;
 use crate::workflow::{DryRun, ROUNDS, Stop, Tally, counted};
 
 const SHOWN_LOGS: usize = 20;

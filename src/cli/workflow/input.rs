@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use crate::base::{Position, Problem, SourceFile, parse_json};
 use crate::cli::App;
-use crate::config::{Position, Problem, SourceFile, parse_json};
 use crate::script::{Fault, Meta, Script};
 use crate::workflow::{Source, matching_files};
 

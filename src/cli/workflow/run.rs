@@ -7,11 +7,11 @@ use std::sync::Arc;
 use super::input::{quoted, script_args, source};
 use super::{dry, saved};
 use crate::agent::Spec;
+use crate::base::SourceFile;
 use crate::cli::args::AgentFlags;
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit, progress};
-use crate::compose::Choices;
-use crate::config::SourceFile;
+use crate::harness::Choices;
 use crate::workflow::{ChildSlots, DryRun, Folder, Outcome, Reopened, Run, RunLimits, Runner, Stop};
 
 #[derive(clap::Args)]

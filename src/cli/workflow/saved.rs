@@ -7,9 +7,9 @@ use indexmap::IndexSet;
 use serde_json::value::RawValue;
 
 use super::input::source;
+use crate::base::{Environment, Problem, SourceFile};
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit};
-use crate::config::{Environment, Problem, SourceFile};
 use crate::script::{Output, SeedAndClock, Start, Worker};
 use crate::workflow::RunLimits;
 

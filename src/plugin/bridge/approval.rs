@@ -9,7 +9,7 @@ use super::hooks::Waterfall;
 use super::methods::Request;
 use super::{Bridge, Methods, misuse};
 use crate::agent::{Approval, Approve, Call, ScopeId};
-use crate::llm::Failure;
+use crate::base::Failure;
 use crate::sandbox::{ApprovalPolicy, Permissions};
 
 impl Waterfall for Approve {

@@ -7,7 +7,8 @@ use std::{fs, io};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{Bridge, Methods};
-use crate::llm::{Failure, Image};
+use crate::base::Failure;
+use crate::llm::Image;
 
 fn path_of(bridge: &Bridge, id: &str) -> Result<PathBuf, Failure> {
     let hash = id.strip_prefix("sha256:").filter(|hash| hash.len() == 64 && hex::decode(hash).is_ok());

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Bridge;
 use crate::agent::{Agent, ScopeId};
-use crate::llm::Failure;
+use crate::base::Failure;
 use crate::plugin::port::{Export, Inbound, KeepAlive, from_json};
 
 const START: Export = Export("host/callbacks.js", "start");

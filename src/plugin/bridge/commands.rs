@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::methods::Request;
 use super::{Callback, Function, Methods};
 use crate::agent::{Agent, ScopeId};
-use crate::builtin::commands::{self, Command, RUN_EVENT, Usage};
-use crate::llm::Failure;
+use crate::base::Failure;
+use crate::features::commands::{self, Command, RUN_EVENT, Usage};
 
 struct PluginCommand {
     handler: Callback,

@@ -1,7 +1,7 @@
 //! The `compaction` service.
 
 use super::Methods;
-use crate::builtin::context::compact_now;
+use crate::features::context::compact_now;
 
 pub(super) fn define(methods: &mut Methods) {
     methods.later("compaction.compactNow", async |request, agent| {

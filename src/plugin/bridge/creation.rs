@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::methods::Request;
 use super::{Bridge, Held, Methods, misuse};
 use crate::agent::{Agent, Presets, ScopeId, Spec};
-use crate::builtin::defaults::default_spec;
-use crate::llm::Failure;
+use crate::base::Failure;
+use crate::features::defaults::default_spec;
 use crate::sandbox::workspace_at;
 use crate::session::{Body, Folder, Log, new_id};
 

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::{Bridge, Methods};
 use crate::agent::{Agent, ScopeId};
-use crate::builtin::goal::{Blocker, CHANGE_EVENT, Change, Goals};
-use crate::builtin::need;
-use crate::llm::Failure;
+use crate::base::Failure;
+use crate::features::goal::{Blocker, CHANGE_EVENT, Change, Goals};
+use crate::features::need;
 
 fn view(agent: &Agent) -> Option<Value> {
     let progress = Goals::current(agent)?;

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::{Bridge, Methods, misuse};
 use crate::agent::{Agent, Call, Registration, Scope, ScopeId};
-use crate::llm::Failure;
+use crate::base::Failure;
 use crate::plugin::port::{Export, Inbound};
 
 const RELEASE_SCOPE: Export = Export("dsh/scopes.js", "release");

@@ -13,10 +13,11 @@ use crate::agent::{
     Agent, Approve, Assemble, ChooseRoute, Created, Execute, Generate, Hook, Listener, Next, Notice, Order,
     PostExecute, PreExecute, PreStep, RequestFailed, ScopeId, TurnStopping,
 };
-use crate::builtin::fs::observed::{Intent, Observed};
-use crate::builtin::questions::AskUser;
-use crate::builtin::subagent::{Ended, RunStarted};
-use crate::llm::{Block, Delta, Failure, Reply, Route};
+use crate::base::Failure;
+use crate::features::fs::observed::{Intent, Observed};
+use crate::features::questions::AskUser;
+use crate::features::subagent::{Ended, RunStarted};
+use crate::llm::{Block, Delta, Reply, Route};
 use crate::session;
 
 /// How a hook's payload and outcome are converted to and from JavaScript.

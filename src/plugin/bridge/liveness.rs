@@ -6,7 +6,8 @@ use async_trait::async_trait;
 
 use super::Bridge;
 use crate::agent::{Agent, Call, Guard, Listener, Next, Order, PreStep};
-use crate::llm::{Failure, Message};
+use crate::base::Failure;
+use crate::llm::Message;
 use crate::plugin::port::Port;
 
 struct Alive(Port);

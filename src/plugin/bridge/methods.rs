@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
 use super::{Bridge, all_methods, misuse};
-use crate::llm::Failure;
+use crate::base::Failure;
 use crate::plugin::port::{Inbound, from_json, gather, to_json};
 use crate::plugin::runtime::Shared;
 use crate::script::to_utf8;

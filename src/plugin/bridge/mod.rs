@@ -45,7 +45,7 @@ use schemas::Schemas;
 
 use super::port::{PLUGIN_ERROR, Port};
 use crate::agent::Host;
-use crate::llm::Failure;
+use crate::base::Failure;
 
 pub(super) struct Bridge {
     pub port: Port,

@@ -2,7 +2,7 @@
 
 use super::{Methods, misuse};
 use crate::agent::ScopeId;
-use crate::builtin::plan;
+use crate::features::plan;
 
 pub(super) fn define(methods: &mut Methods) {
     methods.now("planMode.get", |bridge, agent| Ok(plan::is_active(&*bridge.agent(agent)?)));

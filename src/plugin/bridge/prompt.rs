@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::waterfalls::show_assembly;
 use super::{Bridge, Callback, Function, Methods};
 use crate::agent::{Agent, Compute, Context, NoRuntimeContext, ScopeId, Section, Text, Variable};
-use crate::llm::Failure;
+use crate::base::Failure;
 
 #[async_trait]
 impl Compute for Callback {

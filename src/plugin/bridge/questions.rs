@@ -9,8 +9,8 @@ use super::hooks::Waterfall;
 use super::methods::Request;
 use super::{Bridge, Methods};
 use crate::agent::{Call, ScopeId};
-use crate::builtin::questions::{self, Answer, AskUser, Intent, Question};
-use crate::llm::Failure;
+use crate::base::Failure;
+use crate::features::questions::{self, Answer, AskUser, Intent, Question};
 
 #[derive(Deserialize)]
 pub(super) struct Answers {

@@ -7,7 +7,8 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 
 use super::{Bridge, Methods, misuse};
-use crate::llm::{Failure, ToolSchema};
+use crate::base::Failure;
+use crate::llm::ToolSchema;
 use crate::plugin::port::{Export, Inbound};
 
 const FORGET: Export = Export("dsh/schemas.js", "forget");

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::{Bridge, Methods};
+use crate::base::Failure;
 use crate::config::Settings;
-use crate::llm::Failure;
 
 fn settings(bridge: &Bridge) -> Result<Arc<Settings>, Failure> {
     Ok(bridge.host()?.scope.nearest().unwrap_or_default())

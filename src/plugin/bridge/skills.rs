@@ -11,11 +11,10 @@ use serde_json::{Map, Value, json};
 use super::methods::Request;
 use super::{Bridge, Callback, Function, Held, Methods};
 use crate::agent::{Scope, ScopeId};
-use crate::builtin::skills::{
+use crate::base::{Failure, Problem};
+use crate::features::skills::{
     LoadedSkill, ProvidedSkill, Resources, Skill, SkillProvider, provider_ids, survey,
 };
-use crate::config::Problem;
-use crate::llm::Failure;
 
 /// A skill in dsh's shape.
 #[derive(Serialize, Deserialize)]

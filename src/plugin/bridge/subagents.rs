@@ -12,9 +12,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Bridge, Held, Methods, methods, misuse};
 use crate::agent::{Agent, Queue, Registration, ScopeId};
-use crate::builtin::need;
-use crate::builtin::subagent::{AgentOptions, ChildConfig, Ended, Request, SubagentProvider, Subagents};
-use crate::llm::{Failure, Message};
+use crate::base::Failure;
+use crate::features::need;
+use crate::features::subagent::{AgentOptions, ChildConfig, Ended, Request, SubagentProvider, Subagents};
+use crate::llm::Message;
 use crate::workflow::{AnswerCollector, Schema};
 
 #[derive(Deserialize)]

@@ -10,7 +10,7 @@ use super::results::show_result;
 use super::schemas::GivenSchema;
 use super::{Bridge, Methods, misuse};
 use crate::agent::{Call, Scope, ScopeId, Tool};
-use crate::llm::Failure;
+use crate::base::Failure;
 
 /// Finds a tool by the identity of its schema, even if the tool is hidden or shadowed.
 fn find(bridge: &Bridge, scope: &Scope, tool: GivenSchema) -> Result<Arc<dyn Tool>, Failure> {

@@ -11,8 +11,9 @@ use super::methods::Request;
 use super::results::{GivenResult, show_result};
 use super::{Bridge, Callback, Function, Held, Methods, misuse};
 use crate::agent::{Call, Effect, Guard, Output, Restriction, ScopeId, Tool, ToolError, ToolResult};
-use crate::builtin::code::{Presentation, type_of};
-use crate::llm::{Failure, ToolSchema};
+use crate::base::Failure;
+use crate::features::code::{Presentation, type_of};
+use crate::llm::ToolSchema;
 
 struct PluginTool {
     schema: Arc<ToolSchema>,

@@ -14,7 +14,8 @@ use crate::agent::{
     Assemble, Assembly, ChooseRoute, Execute, Generate, Part, PostExecute, PreExecute, PreStep, Purpose,
     RequestFailed, ToolError, ToolResult, Verdict,
 };
-use crate::llm::{Block, Failure, Message, Reply, Request, Route, text_of};
+use crate::base::Failure;
+use crate::llm::{Block, Message, Reply, Request, Route, text_of};
 
 type Messages = Vec<Arc<Message>>;
 

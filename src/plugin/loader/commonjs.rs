@@ -13,7 +13,7 @@ use oxc::span::SourceType;
 use serde_json::Value;
 
 use super::{Source, resolve};
-use crate::config::read_text;
+use crate::base::read_text;
 use crate::plugin::port::to_json;
 
 /// For a `.js` file. Module syntax makes it an ES module whatever `package.json` says, which is more than Node allows.

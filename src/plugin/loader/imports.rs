@@ -12,7 +12,7 @@ use oxc::syntax::module_record::{ExportImportName, ImportImportName};
 use serde::Serialize;
 
 use super::resolve::file_of;
-use crate::config::read_text;
+use crate::base::read_text;
 use crate::script::line_at;
 
 #[derive(PartialEq, Eq, Hash)]

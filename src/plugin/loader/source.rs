@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::de::IgnoredAny;
 
 use super::{Problem, commonjs};
-use crate::config::read_text;
+use crate::base::read_text;
 use crate::script::strip_types;
 
 /// A module's source, with TypeScript types stripped.

@@ -19,7 +19,7 @@ use super::Shared;
 use super::convert::{Bytes, Json, Os};
 use super::process::SIGNALS;
 use super::task::{self, Requests};
-use crate::config::Environment;
+use crate::base::Environment;
 use crate::sandbox::{Launch, Tree};
 
 /// The upper bound on `maxBuffer`.

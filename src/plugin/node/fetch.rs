@@ -18,7 +18,7 @@ use url::Url;
 use super::Shared;
 use super::convert::{Bytes, Json};
 use super::task::{self, Requests};
-use crate::llm::Http;
+use crate::base::Http;
 
 /// How long a server may send nothing, as in Node.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(300);

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::Shared;
 use super::convert::{Json, Os, constants};
-use crate::config::Environment;
+use crate::base::Environment;
 
 pub(super) const SIGNALS: &[(&str, i32)] = &constants! {
     SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV SIGUSR2 SIGPIPE

@@ -8,7 +8,7 @@ use rquickjs::Object;
 use rquickjs::function::Func;
 
 use super::convert::Text;
-use crate::config::zone;
+use crate::base::zone;
 
 pub(super) fn install(native: &Object<'_>) -> rquickjs::Result<()> {
     let zones = RefCell::new(HashMap::new());

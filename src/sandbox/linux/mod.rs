@@ -8,10 +8,10 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+pub(super) use orphans::{adopt_orphans, kill_orphans};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
 
 use super::wire::{Confinement, Spec};
-pub(super) use orphans::{adopt_orphans, kill_orphans};
 
 /// A description of the sandbox back end and its limitations, or why there is none.
 pub(crate) fn describe() -> Result<String, String> {

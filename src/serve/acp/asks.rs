@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::wire::PermissionOptionKind::{AllowOnce, RejectOnce};
-use super::wire::{PermissionOption, ToolCallUpdateFields};
-use super::{Peer, updates, wire};
-use crate::builtin::questions::{Answer, Intent, Question};
+use super::wire::{self, PermissionOption, ToolCallUpdateFields};
+use super::{Peer, updates};
+use crate::features::questions::{Answer, Intent, Question};
 use crate::serve::{Ask, AskKind, Conversation, Response};
 
 const ALLOW: &str = "allow-once";

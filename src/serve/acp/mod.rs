@@ -11,19 +11,18 @@ use std::fmt::Display;
 use std::io;
 
 use agent_client_protocol::schema::ProtocolVersion;
-use agent_client_protocol::v1::schema as wire;
-use agent_client_protocol::v1::{ConnectionTo, Responder};
+use agent_client_protocol::v1::{ConnectionTo, Responder, schema as wire};
 use agent_client_protocol::{Agent, Client, Error, Lines, on_receive_notification, on_receive_request};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{StreamExt, sink};
+use opening::Setup;
 use serde::Serialize;
+use session::SessionCommand;
 use tokio::sync::mpsc;
 
 use super::{Hub, Output, stdio};
-use crate::compose::Choices;
+use crate::harness::Choices;
 use crate::session::Folder;
-use opening::Setup;
-use session::SessionCommand;
 
 type Peer = ConnectionTo<Client>;
 

@@ -7,8 +7,8 @@ use tokio::sync::mpsc;
 
 use super::session::{Session, SessionCommand};
 use super::{Error, Peer, Responder, failed, invalid, refuse, respond, wire};
-use crate::builtin::mcp::{self, Endpoint};
-use crate::compose::Choices;
+use crate::features::mcp::{self, Endpoint};
+use crate::harness::Choices;
 use crate::serve::{Conversation, Hub, OpenSession};
 use crate::session::Folder;
 

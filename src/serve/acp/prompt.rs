@@ -4,7 +4,7 @@ use url::Url;
 
 use super::wire::{ContentBlock, EmbeddedResourceResource, StopReason};
 use super::{Error, failed, invalid};
-use crate::builtin::commands;
+use crate::features::commands;
 use crate::llm::{Block, Image};
 use crate::serve::Conversation;
 use crate::session::{Body, TurnEnd};

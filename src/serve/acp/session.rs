@@ -10,7 +10,7 @@ use tokio::sync::mpsc;
 use super::prompt::{self, Ending};
 use super::updates::{self, Translator};
 use super::{Peer, Responder, asks, invalid, refuse, respond, wire};
-use crate::builtin::commands;
+use crate::features::commands;
 use crate::serve::{Conversation, Update};
 
 pub(super) enum SessionCommand {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::wire::{self, ContentBlock, ContentChunk, SessionUpdate, ToolCallContent, ToolCallStatus};
 use crate::agent::Agent;
-use crate::builtin::commands::Usage;
+use crate::features::commands::Usage;
 use crate::llm::{Block, Message};
 use crate::serve::{CallSummary, Kind, PartialReply, Update};
 use crate::session::{Body, Event, ToolCallEvent, ToolResultEvent};

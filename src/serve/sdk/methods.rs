@@ -9,8 +9,8 @@ use super::params::{Initialize, Move, Named, Prompt, read};
 use super::relay::Relay;
 use super::{METHOD_NOT_FOUND, RpcError};
 use crate::agent::Agent;
-use crate::compose::Choices;
-use crate::llm::code;
+use crate::base::code;
+use crate::harness::Choices;
 use crate::serve::{Conversation, Hub, OpenSession, Output};
 use crate::session::Folder;
 

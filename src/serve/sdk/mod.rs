@@ -9,11 +9,11 @@ use std::pin::pin;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use methods::{Outcome, Server};
 use serde_json::{Value, json};
 
 use super::stdio::{self, INVALID_REQUEST};
 use super::{Hub, Output};
-use methods::{Outcome, Server};
 
 const METHOD_NOT_FOUND: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;

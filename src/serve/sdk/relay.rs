@@ -8,8 +8,9 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::agent::{Agent, Listener, Next, Notice, Order, Queue, Scope};
-use crate::builtin::subagent::{Ended, RunStarted};
-use crate::llm::{Failure, Message};
+use crate::base::Failure;
+use crate::features::subagent::{Ended, RunStarted};
+use crate::llm::Message;
 use crate::serve::Output;
 use crate::session::{Event, now_ms};
 

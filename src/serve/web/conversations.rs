@@ -8,8 +8,8 @@ use std::time::Duration;
 use tokio::sync::Mutex;
 
 use crate::agent::Status;
-use crate::builtin::jobs::Jobs;
-use crate::config::{Problem, Problems};
+use crate::base::{Problem, Problems};
+use crate::features::jobs::Jobs;
 use crate::serve::{Conversation, Hub, OpenSession};
 use crate::session::Folder;
 

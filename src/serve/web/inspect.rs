@@ -8,9 +8,9 @@ use super::State;
 use super::menu::Place;
 use super::reply::Reply;
 use crate::agent::Presets;
-use crate::builtin::skills;
-use crate::compose::{Choices, compose};
 use crate::config::{Mask, Profile};
+use crate::features::skills;
+use crate::harness::{Choices, compose};
 
 pub(super) async fn inspect(site: State, Query(Place { workspace, .. }): Query<Place>) -> Reply {
     let harness = site.hub.harness(&workspace).await?;

@@ -11,10 +11,10 @@ use tokio::time::{sleep, timeout};
 use super::markdown::to_html;
 use super::reply::{HttpError, Lines, lines, off_thread};
 use super::{State, transcript};
-use crate::builtin::goal::Goals;
-use crate::builtin::jobs::Jobs;
-use crate::builtin::permission::PermissionPresets;
-use crate::builtin::{plan, subagent};
+use crate::features::goal::Goals;
+use crate::features::jobs::Jobs;
+use crate::features::permission::PermissionPresets;
+use crate::features::{plan, subagent};
 use crate::serve::{AskKind, Conversation, Subscription, Update};
 use crate::session::{Folder, Stored};
 

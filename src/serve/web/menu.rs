@@ -10,11 +10,11 @@ use serde_json::json;
 use super::State;
 use super::reply::{Reply, off_thread};
 use crate::agent::Presets;
-use crate::builtin::commands;
-use crate::builtin::permission::PermissionPresets;
-use crate::compose::Choices;
+use crate::base::code::MISSING_CREDENTIAL;
 use crate::config::Mask;
-use crate::llm::code::MISSING_CREDENTIAL;
+use crate::features::commands;
+use crate::features::permission::PermissionPresets;
+use crate::harness::Choices;
 
 const MAX_FOLDERS: usize = 200;
 

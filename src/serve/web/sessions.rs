@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 
 use super::reply::{HttpError, Reply, off_thread};
 use super::{State, transcript};
-use crate::builtin::jobs::Jobs;
-use crate::builtin::permission;
-use crate::compose::Choices;
-use crate::config::Home;
+use crate::base::Home;
+use crate::features::jobs::Jobs;
+use crate::features::permission;
+use crate::harness::Choices;
 use crate::serve::{Conversation, OpenSession, Response};
 use crate::session::{Folder, JsonlFile};
 
@@ -54,8 +54,10 @@ fn mentions(home: &Home, id: &str, words: &Regex) -> bool {
             .flatten()
             .any(|block| words.is_match(block["text"].to_string().as_bytes()))
     };
-    let log =
-        Folder::named(home, id).ok().and_then(|folder| JsonlFile::read(&folder.log()).ok()).unwrap_or_default();
+    let log = Folder::named(home, id)
+        .ok()
+        .and_then(|folder| JsonlFile::read(&folder.log()).ok())
+        .unwrap_or_default();
     log.lines().map(str::as_bytes).any(|line| words.is_match(line) && is_said(line))
 }
 

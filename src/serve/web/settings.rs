@@ -8,9 +8,9 @@ use serde_json::{Map, Value, json};
 
 use super::State;
 use super::reply::Reply;
-use crate::builtin::providers::{self, Server};
-use crate::builtin::shell::KeyName;
 use crate::config::{Edit, Mask, Settings, SettingsFile};
+use crate::features::providers::{self, Server};
+use crate::features::shell::KeyName;
 
 /// What the page may see of a provider. Its headers may hold a secret.
 const SHOWN: [&str; 4] = ["api", "baseURL", "apiKeyEnv", "models"];

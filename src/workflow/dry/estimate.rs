@@ -7,7 +7,8 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 
 use crate::agent::{Agent, Generate, Listener, Next, Order};
-use crate::llm::{Failure, Message, Reply, Request, estimate_tokens};
+use crate::base::Failure;
+use crate::llm::{Message, Reply, Request, estimate_tokens};
 use crate::session::{self, Log};
 use crate::workflow::plan::Plan;
 use crate::workflow::structured::AnswerCollector;

@@ -25,9 +25,9 @@ pub(crate) struct Report<'a> {
     pub name: &'a str,
     pub status: RunStatus,
     pub error: Option<&'a str>,
-    #[serde(serialize_with = "crate::config::json_path::lossy")]
+    #[serde(serialize_with = "crate::base::json_path::lossy")]
     pub cwd: &'a Path,
-    #[serde(serialize_with = "crate::config::json_path::lossy")]
+    #[serde(serialize_with = "crate::base::json_path::lossy")]
     pub script: &'a Path,
     pub provider: &'a str,
     pub model: &'a str,

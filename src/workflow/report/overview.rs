@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::RunStatus;
-use crate::config::Home;
+use crate::base::Home;
 use crate::workflow::journal::Ending;
 use crate::workflow::store::Folder;
 
@@ -24,7 +24,7 @@ pub(crate) struct Overview {
     pub id: String,
     pub name: String,
     pub status: RunStatus,
-    #[serde(serialize_with = "crate::config::json_path::lossy")]
+    #[serde(serialize_with = "crate::base::json_path::lossy")]
     pub cwd: PathBuf,
     pub created_at: u64,
     pub bytes: u64,

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use crate::config::Environment;
+use crate::base::Environment;
 use crate::sandbox::{Launch, Mode, Policy};
 
 /// The only variables that git inherits, so filters see no API key and `GIT_INDEX_FILE` cannot name the user's index.

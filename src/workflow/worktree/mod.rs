@@ -19,7 +19,7 @@ pub(super) use repository::Repository;
 use super::call::CallId;
 use super::store::Folder;
 use crate::agent::{Context, MaxSandboxMode, Section, Spec, Variable};
-use crate::llm::Failure;
+use crate::base::Failure;
 use crate::sandbox::Mode;
 
 const FAILED: &str = "WORKTREE_FAILED";

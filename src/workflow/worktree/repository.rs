@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::git::Git;
-use crate::config::Environment;
+use crate::base::Environment;
 
 pub(in crate::workflow) struct Repository {
     /// Reads the user's checkout.

@@ -6,8 +6,9 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::compose::presets::files;
-use crate::config::{Node, Position, Problem};
+use crate::base::{Position, Problem};
+use crate::config::Node;
+use crate::harness::presets::files;
 
 pub(super) struct Test {
     pub setup: Setup,

@@ -10,13 +10,15 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
-use super::indented;
-use crate::cli::{App, Error, Exit, terminal};
-use crate::compose::presets::Catalog;
-use crate::compose::{Choices, Composed, Harness};
-use crate::config::{Environment, Home, Problem, Problems};
 use format::{Test, WorkspacePath};
 use play::Player;
+
+use super::indented;
+use crate::base::{Environment, Home, Problem, Problems};
+use crate::cli::{App, Error, Exit, terminal};
+use crate::config::credential_store;
+use crate::harness::presets::Catalog;
+use crate::harness::{Choices, Composed, Harness};
 
 const STEP_LIMIT: Duration = Duration::from_secs(60);
 
@@ -70,7 +72,7 @@ fn set_up_scratch(real: &Environment, scratch: &Path, test: &Test) -> io::Result
     }
     let vars = real.inherited().filter(|(name, _)| name != "DSH_PERMISSION_MODE");
     let vars = vars.chain([("DSH_HOME".into(), home.root().into())]).collect();
-    Ok(Arc::new(Environment::new(home, workspace, vars, real.warnings.clone())))
+    Ok(Arc::new(Environment::new(credential_store(&home), home, workspace, vars, real.warnings.clone())))
 }
 
 async fn run_test(

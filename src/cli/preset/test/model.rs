@@ -6,9 +6,8 @@ use async_trait::async_trait;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::agent::{Agent, Generate, Listener, Next, Scope};
-use crate::llm::{
-    Adapter, Block, Failure, ModelInfo, Provider, Reply, Request, RetryPolicy, Route, Sink, Usage,
-};
+use crate::base::Failure;
+use crate::llm::{Adapter, Block, ModelInfo, Provider, Reply, Request, RetryPolicy, Route, Sink, Usage};
 
 /// A request that waits for the test's next step.
 pub(super) struct PendingRequest {

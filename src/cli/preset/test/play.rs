@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 use super::format::{Expected, Pattern, Step, WorkspacePath};
 use super::model::{PendingRequest, Scripted};
 use crate::agent::{Agent, Order};
-use crate::config::read_text;
+use crate::base::read_text;
 use crate::llm::{Block, Message, Request, Role, ToolCall};
 use crate::sandbox::denial_marker;
 use crate::session::Body;

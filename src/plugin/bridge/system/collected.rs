@@ -10,7 +10,7 @@ use serde_json::json;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::bytes::Base64;
-use crate::builtin::context::{SpillFile, SpillStore};
+use crate::features::context::{SpillFile, SpillStore};
 use crate::plugin::bridge::Methods;
 use crate::plugin::bridge::methods::Request;
 

@@ -7,9 +7,9 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use crate::agent::ScopeId;
-use crate::builtin::fs::Expect;
-use crate::builtin::fs::observed::{self, Intent, Observed, Purpose};
-use crate::llm::Failure;
+use crate::base::Failure;
+use crate::features::fs::Expect;
+use crate::features::fs::observed::{self, Intent, Observed, Purpose};
 use crate::plugin::bridge::hooks::Waterfall;
 use crate::plugin::bridge::{Bridge, Methods};
 

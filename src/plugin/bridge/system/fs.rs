@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::bytes::Base64;
 use super::sandbox::Caller;
-use crate::builtin::fs::{Disk, Expect, Fs, MAX_WHOLE_BYTES, Target, TextEdit, describe};
-use crate::llm::Failure;
+use crate::base::Failure;
+use crate::features::fs::{Disk, Expect, Fs, MAX_WHOLE_BYTES, Target, TextEdit, describe};
 use crate::plugin::bridge::methods::Request;
 use crate::plugin::bridge::{Bridge, Methods, misuse};
 

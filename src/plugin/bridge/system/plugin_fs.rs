@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::bytes::Base64;
 use super::sandbox::show_policy;
 use crate::agent::{ScopeId, ToolError};
-use crate::builtin::fs::{Expect, Fs, Info, MAX_WHOLE_BYTES, Target};
+use crate::features::fs::{Expect, Fs, Info, MAX_WHOLE_BYTES, Target};
 use crate::plugin::bridge::{Callback, Function, Methods};
 use crate::sandbox::{self, Policy};
 

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::agent::{Agent, Scope, ScopeId, capped};
-use crate::builtin::permission;
-use crate::llm::Failure;
+use crate::base::Failure;
+use crate::features::permission;
 use crate::plugin::bridge::{Bridge, Methods, misuse};
 use crate::sandbox::{self, Mode, Permissions, Policy};
 

@@ -8,9 +8,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::agent::{Call, ScopeId};
-use crate::builtin::context::SpillStore;
-use crate::builtin::shell::{LocalBash, Variables};
-use crate::llm::Failure;
+use crate::base::Failure;
+use crate::features::context::SpillStore;
+use crate::features::shell::{LocalBash, Variables};
 use crate::plugin::bridge::methods::Request;
 use crate::plugin::bridge::{Callback, Function, Methods, misuse};
 

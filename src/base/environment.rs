@@ -1,0 +1,152 @@
+//! The environment of the process: variables, working directory, home folder and credentials.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::dotenv::Dotenv;
+use super::{Home, Problem, Warnings};
+
+/// Keys by the name of their variable.
+pub(crate) type Keys = BTreeMap<String, String>;
+
+/// The file of stored keys. It is YAML, so `config` implements this.
+pub(crate) trait CredentialStore: Send + Sync {
+    /// What the file holds now. While it is broken, the keys last read stay in use.
+    fn current(&self, warnings: &Warnings) -> Arc<Keys>;
+
+    /// Writes one key, or with `None` removes it.
+    fn store(&self, name: &str, key: Option<&str>) -> Result<(), Problem>;
+
+    fn check(&self) -> Result<(), Problem>;
+}
+
+pub(crate) struct Environment {
+    pub home: Home,
+    pub cwd: PathBuf,
+    pub warnings: Warnings,
+    inherited: BTreeMap<OsString, OsString>,
+    credentials: Arc<dyn CredentialStore>,
+    project_env: Dotenv,
+    home_env: Dotenv,
+}
+
+impl Environment {
+    pub(crate) fn of_process(
+        open_store: fn(&Home) -> Arc<dyn CredentialStore>,
+        warnings: Warnings,
+    ) -> Result<Self, Problem> {
+        let cwd = std::env::current_dir()
+            .map_err(|error| Problem::new(format!("cannot use the current folder: {error}")))?;
+        let inherited: BTreeMap<_, _> = std::env::vars_os().collect();
+        let root = match inherited.get(OsStr::new("DSH_HOME")).filter(|root| !root.is_empty()) {
+            Some(root) => expand_tilde(Path::new(root)),
+            None => std::env::home_dir()
+                .ok_or_else(|| Problem::new("there is no home folder").fix("set DSH_HOME"))?
+                .join(".dsh"),
+        };
+        let home = Home::new(cwd.join(root));
+        Ok(Self::new(open_store(&home), home, cwd, inherited, warnings))
+    }
+
+    pub(crate) fn new(
+        credentials: Arc<dyn CredentialStore>,
+        home: Home,
+        cwd: PathBuf,
+        inherited: BTreeMap<OsString, OsString>,
+        warnings: Warnings,
+    ) -> Self {
+        let home_env = Dotenv::trusted(home.dotenv(), &warnings);
+        let project_env = if home.root().canonicalize().is_ok_and(|root| root == cwd) {
+            Dotenv::empty(home.dotenv())
+        } else {
+            Dotenv::untrusted(cwd.join(".env"), &home_env.path, &warnings)
+        };
+        Self { home, cwd, warnings, inherited, credentials, project_env, home_env }
+    }
+
+    /// The same environment with another working directory, and that directory's `.env`.
+    pub(crate) fn with_cwd(&self, cwd: &Path) -> Self {
+        Self::new(
+            self.credentials.clone(),
+            self.home.clone(),
+            cwd.to_owned(),
+            self.inherited.clone(),
+            self.warnings.clone(),
+        )
+    }
+
+    /// A variable that may configure qdsh, so never one from the project's `.env`. A blank one counts as unset.
+    pub(crate) fn var(&self, name: &str) -> Option<&str> {
+        self.inherited_var(name).or_else(|| non_blank(self.home_env.vars.get(name)?))
+    }
+
+    fn inherited_var(&self, name: &str) -> Option<&str> {
+        non_blank(self.inherited.get(OsStr::new(name))?.to_str()?)
+    }
+
+    /// An API key from the process environment, else the credentials file, the project's `.env` or the home's `.env`.
+    pub(crate) fn credential(&self, name: &str) -> Option<String> {
+        self.find_credential(name).map(|(key, _)| key)
+    }
+
+    /// An API key and the file that it came from, which is `None` for the process environment.
+    pub(crate) fn find_credential(&self, name: &str) -> Option<(String, Option<PathBuf>)> {
+        if let Some(key) = self.inherited_var(name) {
+            return Some((key.to_owned(), None));
+        }
+        let stored = self.credentials.current(&self.warnings);
+        let files = [
+            (&*stored, &self.home.credentials()),
+            (&self.project_env.vars, &self.project_env.path),
+            (&self.home_env.vars, &self.home_env.path),
+        ];
+        files
+            .into_iter()
+            .find_map(|(keys, path)| Some((non_blank(keys.get(name)?)?.to_owned(), Some(path.clone()))))
+    }
+
+    /// Writes a key to the credentials file, or with `None` removes it.
+    pub(crate) fn store_credential(&self, name: &str, key: Option<&str>) -> Result<(), Problem> {
+        if self.inherited_var(name).is_some() {
+            let cause = format!("{name} is set in the environment, which comes before any stored key");
+            return Err(Problem::new(cause).fix(format!("unset {name}, and start again")));
+        }
+        self.credentials.store(name, key)
+    }
+
+    /// Every key in the credentials file.
+    pub(crate) fn stored_keys(&self) -> Vec<String> {
+        self.credentials.current(&self.warnings).values().cloned().collect()
+    }
+
+    pub(crate) fn check_credentials(&self) -> Result<(), Problem> {
+        self.credentials.check()
+    }
+
+    /// What `process.env` shows: inherited over the project's `.env` over the home's.
+    pub(crate) fn plugin_vars(&self) -> BTreeMap<String, String> {
+        let text = |text: &OsString| text.to_string_lossy().into_owned();
+        let mut vars = self.home_env.vars.clone();
+        vars.extend(self.project_env.vars.clone());
+        vars.extend(self.inherited.iter().map(|(name, value)| (text(name), text(value))));
+        vars
+    }
+
+    /// The variables that qdsh itself was started with, API keys included.
+    pub(crate) fn inherited(&self) -> impl Iterator<Item = (OsString, OsString)> {
+        self.inherited.clone().into_iter()
+    }
+}
+
+fn non_blank(value: &str) -> Option<&str> {
+    Some(value.trim()).filter(|value| !value.is_empty())
+}
+
+fn expand_tilde(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
+}

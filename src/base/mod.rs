@@ -1,0 +1,23 @@
+//! What every other module needs: failures, messages about users' files, the environment and the HTTP client.
+
+mod dotenv;
+mod environment;
+mod failure;
+mod home;
+mod http;
+mod json;
+pub(crate) mod json_path;
+mod problem;
+mod proxy;
+mod source;
+mod warnings;
+pub(crate) mod zone;
+
+pub(crate) use environment::{CredentialStore, Environment, Keys};
+pub(crate) use failure::{Failure, code};
+pub(crate) use home::Home;
+pub(crate) use http::{Http, transport};
+pub(crate) use json::parse_json;
+pub(crate) use problem::{Problem, Problems, suggest};
+pub(crate) use source::{Position, SourceFile, decode, read_text};
+pub(crate) use warnings::Warnings;

@@ -1,0 +1,152 @@
+//! The `write` and `edit` tools.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::observed::{self, Intent, Purpose};
+use super::{Expect, Fs, Target, splice};
+use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
+use crate::features::{need, permission};
+use crate::sandbox::{Mode, Policy};
+
+/// A larger file gets no diff in the log.
+const DIFFED_BYTES: usize = 1 << 20;
+const MAX_DIFF_BYTES: usize = 32 << 10;
+
+/// One change to one file: checked against the sandbox and against what the agent has read.
+pub(super) struct Change<'a> {
+    call: &'a Arc<Call>,
+    fs: Arc<dyn Fs>,
+    policy: Policy,
+    expect: Expect,
+    pub target: Target,
+    /// `None` when the file does not exist.
+    pub before: Option<Vec<u8>>,
+}
+
+impl<'a> Change<'a> {
+    pub(super) async fn begin(
+        scope: &Scope,
+        call: &'a Arc<Call>,
+        purpose: Purpose,
+        path: &str,
+        policy: Policy,
+    ) -> Result<Self, ToolError> {
+        let fs = need::<dyn Fs>(scope)?;
+        let target = fs.resolve(path, &call.agent.directory()).await?;
+        let (mut expect, mut before) = (Expect::Nothing, None);
+        let found = fs.stat_file(&target).await?;
+        observed::check(Intent { call: call.clone(), target: target.clone(), purpose }, found.as_ref())
+            .await?;
+        if let Some(info) = found {
+            before = Some(fs.read_whole(&target, &policy).await?);
+            expect = Expect::Version { version: info.version };
+        }
+        Ok(Self { call, fs, policy, expect, target, before })
+    }
+
+    pub(super) fn replaced(&self, old: &str, new: &str, all: bool) -> Result<Vec<u8>, ToolError> {
+        if old.is_empty() || old == new {
+            return Err(ToolError::invalid(
+                "the text to replace must not be empty or equal to its replacement",
+            ));
+        }
+        let before = self.before.as_deref().ok_or_else(|| self.target.not_found())?;
+        self.check_encoding(old, new)?;
+        self.target.replaced(before, old, new, all)
+    }
+
+    pub(super) fn check_encoding(&self, old: &str, new: &str) -> Result<(), ToolError> {
+        splice::encoding_conflict(self.before.as_deref().unwrap_or_default(), old, new).map_or(
+            Ok(()),
+            |cause| {
+                let advice = "change only plain ASCII in it, or use a command that knows its encoding";
+                Err(self.target.error("FS_NOT_TEXT", format!("it is not UTF-8, and {cause}; {advice}")))
+            },
+        )
+    }
+
+    pub(super) async fn commit(self, after: Vec<u8>) -> Result<Output, ToolError> {
+        let agent = &self.call.agent;
+        let diff = diff(self.before.as_deref().unwrap_or_default(), &after);
+        let written = self.fs.write(&self.target, after, Some(self.expect), &self.policy).await;
+        let version = written.map_err(|error| match error.code.as_str() {
+            "FS_SANDBOX_DENIED" => {
+                ToolError { message: permission::denial(agent, self.policy.mode, "operation"), ..error }
+            }
+            _ => error,
+        })?;
+        observed::note(self.call, &self.target, Some(version)).await;
+        let (path, verb) = (&self.target.shown, if self.before.is_some() { "Updated" } else { "Created" });
+        Ok(Output { meta: Some(json!({ "path": path, "diff": diff })), ..format!("{verb} {path}.").into() })
+    }
+}
+
+fn diff(before: &[u8], after: &[u8]) -> Option<String> {
+    if before.len().max(after.len()) > DIFFED_BYTES {
+        return None;
+    }
+    let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after));
+    let lines =
+        similar::TextDiff::configure().timeout(Duration::from_millis(50)).diff_lines(&*before, &*after);
+    Some(lines.unified_diff().missing_newline_hint(false).to_string())
+        .filter(|diff| diff.len() <= MAX_DIFF_BYTES)
+}
+
+pub(super) struct Write(pub Scope);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct WriteArgs {
+    file_path: String,
+    content: String,
+    /// Only to retry after a sandbox denial.
+    #[schemars(with = "Option<permission::WiderMode>")]
+    sandbox_permissions: Option<Mode>,
+    justification: Option<String>,
+}
+
+impl Native for Write {
+    type Args = WriteArgs;
+    const EFFECT: Effect = Effect::Changes;
+
+    async fn run(&self, args: WriteArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
+        let policy = call.policy(args.sandbox_permissions, args.justification.as_deref()).await?;
+        let change = Change::begin(&self.0, call, Purpose::Write, &args.file_path, policy).await?;
+        change.check_encoding("", &args.content)?;
+        let after = splice::rewrite(change.before.as_deref().unwrap_or_default(), &args.content);
+        change.commit(after).await
+    }
+}
+
+pub(super) struct Edit(pub Scope);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct EditArgs {
+    file_path: String,
+    /// Must occur once, unless replace_all is set.
+    old_string: String,
+    new_string: String,
+    replace_all: Option<bool>,
+    /// Only to retry after a sandbox denial.
+    #[schemars(with = "Option<permission::WiderMode>")]
+    sandbox_permissions: Option<Mode>,
+    justification: Option<String>,
+}
+
+impl Native for Edit {
+    type Args = EditArgs;
+    const EFFECT: Effect = Effect::Changes;
+
+    async fn run(&self, args: EditArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
+        let policy = call.policy(args.sandbox_permissions, args.justification.as_deref()).await?;
+        let change = Change::begin(&self.0, call, Purpose::Edit, &args.file_path, policy).await?;
+        let after = change.replaced(&args.old_string, &args.new_string, args.replace_all == Some(true))?;
+        change.commit(after).await
+    }
+}

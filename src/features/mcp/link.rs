@@ -1,0 +1,156 @@
+//! One connection to a server, and the process behind it if there is one.
+
+use std::collections::VecDeque;
+use std::error::Error;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use futures_util::StreamExt;
+use parking_lot::Mutex;
+use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
+use rmcp::service::{ClientInitializeError, NotificationContext, RunningService};
+use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
+use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
+use rmcp::{ClientHandler, RoleClient, ServiceError, ServiceExt};
+use tokio::process::ChildStderr;
+use tokio::sync::Notify;
+use tokio_util::io::ReaderStream;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::Endpoint;
+use super::server::Server;
+use crate::features::shell::keyless_env;
+use crate::sandbox::{Exit, Launch, Tree};
+
+/// How long a server has between SIGTERM and SIGKILL.
+const GRACE: Duration = Duration::from_secs(2);
+const STDERR_KEPT_BYTES: usize = 2000;
+
+pub(super) type Connection = RunningService<RoleClient, Client>;
+
+/// Whether the server has said that its tool list changed.
+#[derive(Default)]
+pub(super) struct Changes {
+    pub pending: AtomicBool,
+    pub announced: Notify,
+}
+
+/// The MCP client handler. It declares no capabilities: no roots, sampling or elicitation.
+pub(super) struct Client(Arc<Changes>);
+
+impl ClientHandler for Client {
+    fn get_info(&self) -> ClientConfig {
+        let qdsh = Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
+        ClientConfig::new(ClientCapabilities::default(), qdsh)
+            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
+    }
+
+    async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
+        self.0.pending.store(true, Ordering::Relaxed);
+        self.0.announced.notify_one();
+    }
+}
+
+/// Owns a stdio server's process, and kills it on drop. It outlives a failed handshake, so that the exit code
+/// and stderr can be reported.
+#[derive(Default)]
+pub(super) struct Link {
+    process: Option<Process>,
+}
+
+struct Process {
+    tree: Tree,
+    stderr: Arc<Mutex<VecDeque<u8>>>,
+    reader: AbortOnDropHandle<()>,
+}
+
+impl Link {
+    pub(super) async fn open(&mut self, server: &Server) -> anyhow::Result<Connection> {
+        let client = Client(server.changes.clone());
+        let initialized = match &server.options.endpoint {
+            Endpoint::Stdio { command, args, env: given, cwd } => {
+                let mut env = keyless_env(&server.env, &server.scope);
+                env.extend(given.iter().map(|(name, value)| (name.into(), value.into())));
+                let (program, args, cwd) =
+                    (command.into(), args.iter().map(Into::into).collect(), cwd.clone());
+                let mut tree =
+                    Launch { program, args, cwd, env, policy: None, pipe_stdin: true, grace: GRACE }
+                        .spawn()?;
+                let pipes = tree.stdout.take().zip(tree.stdin.take()).context("the process has no pipes")?;
+                let stderr = Arc::default();
+                let reading =
+                    keep_stderr_tail(tree.stderr.take(), Arc::clone(&stderr), server.options.name.clone());
+                let reader = AbortOnDropHandle::new(tokio::spawn(reading));
+                self.process = Some(Process { tree, stderr, reader });
+                client.serve(pipes).await
+            }
+            Endpoint::Http { url, headers } => {
+                let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
+                    .custom_headers(headers.clone());
+                client
+                    .serve(StreamableHttpClientTransport::with_client(server.http.client(url)?, config))
+                    .await
+            }
+        };
+        initialized.map_err(|error| match error {
+            ClientInitializeError::TransportError { error, .. } => anyhow!(root_cause(&error)),
+            ClientInitializeError::ConnectionClosed(_) => anyhow!("it closed the connection"),
+            other => anyhow!("{other}"),
+        })
+    }
+
+    /// Ends the process, and appends its exit code and the tail of its stderr to `cause`.
+    pub(super) async fn close(self, cause: String) -> String {
+        let Some(Process { mut tree, stderr, reader }) = self.process else { return cause };
+        tree.terminate();
+        let cause = match tree.wait().await {
+            Err(error) => error.to_string(),
+            Ok(Exit { code: Some(code @ 1..), .. }) => format!("{cause} (exit code {code})"),
+            Ok(_) => cause,
+        };
+        // A process that escaped the tree could hold the pipe open.
+        let _ = tokio::time::timeout(GRACE, reader).await;
+        match String::from_utf8_lossy(stderr.lock().make_contiguous()).trim() {
+            "" => cause,
+            said => format!("{cause}; its stderr ends:\n  {}", said.replace('\n', "\n  ")),
+        }
+    }
+}
+
+/// Keeps the tail of stderr. It reads continuously, since a full pipe would block the server.
+async fn keep_stderr_tail(stderr: Option<ChildStderr>, end: Arc<Mutex<VecDeque<u8>>>, server: String) {
+    let Some(mut chunks) = stderr.map(ReaderStream::new) else { return };
+    while let Some(Ok(chunk)) = chunks.next().await {
+        tracing::debug!(?server, stderr = ?String::from_utf8_lossy(&chunk));
+        let mut end = end.lock();
+        end.extend(chunk);
+        let excess = end.len().saturating_sub(STDERR_KEPT_BYTES);
+        end.drain(..excess);
+    }
+}
+
+pub(super) fn describe(error: &ServiceError) -> String {
+    match error {
+        ServiceError::McpError(error) => format!("{} (error {})", error.message, error.code.0),
+        ServiceError::TransportSend(error) => root_cause(error),
+        ServiceError::TransportClosed => "it closed the connection".to_owned(),
+        other => other.to_string(),
+    }
+}
+
+/// The innermost error. The outer ones name Rust types and repeat the URL, which may contain an API key.
+fn root_cause(failure: &DynamicTransportError) -> String {
+    let mut error: &dyn Error = &*failure.error;
+    if let Some(StreamableHttpError::<reqwest::Error>::Client(inner)) = failure.error.downcast_ref() {
+        if let Some(status) = inner.status() {
+            return format!("HTTP {status}");
+        }
+        error = inner;
+    }
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    error.to_string()
+}

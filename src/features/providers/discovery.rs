@@ -1,0 +1,68 @@
+//! Asks a server which models it has.
+
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use serde::Deserialize;
+
+use super::profile::Api;
+use crate::agent::Host;
+use crate::base::transport;
+use crate::llm::ANTHROPIC_VERSION;
+
+const TIMEOUT: Duration = Duration::from_secs(15);
+const MAX_LIST_BYTES: usize = 16 << 20;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct Server {
+    api: Api,
+    #[serde(rename = "baseURL")]
+    base_url: String,
+    api_key_env: Option<String>,
+    /// An API key that has not been saved yet. It takes precedence over `api_key_env`.
+    key: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct List {
+    data: Vec<Listed>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    id: String,
+}
+
+pub(crate) async fn discover(
+    host: &Host,
+    Server { api, base_url, api_key_env, key }: Server,
+) -> anyhow::Result<Vec<String>> {
+    let base = base_url.trim().trim_end_matches('/');
+    let url = super::base_url(&match api {
+        Api::OpenaiCompletions => format!("{base}/models"),
+        Api::AnthropicMessages => {
+            format!("{}/v1/models?limit=1000", base.strip_suffix("/v1").unwrap_or(base))
+        }
+    })?;
+    let get = super::http(host).client(&url)?.get(url).timeout(TIMEOUT);
+    let get = match (key.or_else(|| host.env.credential(&api_key_env?)), api) {
+        (None, _) => get,
+        (Some(key), Api::OpenaiCompletions) => get.bearer_auth(key.trim()),
+        (Some(key), Api::AnthropicMessages) => {
+            get.header("x-api-key", key.trim()).header("anthropic-version", ANTHROPIC_VERSION)
+        }
+    };
+    let mut response = get.send().await.map_err(|error| transport("cannot reach the server", &error))?;
+    if !response.status().is_success() {
+        bail!("the server answered {}; check the base URL and the key", response.status());
+    }
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        body.extend_from_slice(&chunk);
+        ensure!(body.len() <= MAX_LIST_BYTES, "the list is larger than {} MiB", MAX_LIST_BYTES >> 20);
+    }
+    let List { data } =
+        serde_json::from_slice(&body).context("the answer is no list of models; check the base URL")?;
+    Ok(data.into_iter().map(|model| model.id).collect())
+}

@@ -1,0 +1,135 @@
+//! Questions for the user: the hook at which a front end answers them, and the `ask_user_question` tool.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Feature, Mount};
+use crate::agent::{Agent, Call, Effect, Hook, Native, Output, ToolError};
+use crate::base::Failure;
+
+/// The error code when no front end can ask the user.
+pub(crate) const NO_FRONT_END: &str = "NO_PROVIDER";
+/// The error code when the user dismisses the questions without answering.
+pub(crate) const DISMISSED: &str = "ASK_CANCELLED";
+
+/// A front end that can ask its user answers here. If the turn is cancelled, the listener's future is dropped.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct AskUser {
+    /// The tool call that waits for the answers.
+    pub call_id: String,
+    pub questions: Vec<Question>,
+}
+
+impl Hook for AskUser {
+    type Outcome = Vec<Answer>;
+
+    async fn finish(&mut self, _: &Arc<Agent>) -> Result<Vec<Answer>, Failure> {
+        let message = "nobody can be asked in this session; go on with a safe assumption and state it, \
+                       or end your turn with the question";
+        Err(Failure::new(NO_FRONT_END, message))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all(serialize = "camelCase"))]
+pub(crate) struct Question {
+    pub id: String,
+    pub question: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub header: Option<String>,
+    #[serde(default)]
+    pub options: Vec<Choice>,
+    #[serde(default, alias = "multiSelect")]
+    pub multi_select: bool,
+    /// Markdown to show with the question.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub detail: Option<String>,
+    /// Never read from a model, which could otherwise pass a question off as a plan review.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub intent: Option<Intent>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Choice {
+    pub label: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+}
+
+/// What a question is for, so that a front end can show a dedicated UI for it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub(crate) enum Intent {
+    /// `approve` is the label that accepts the plan in `detail`.
+    PlanReview { approve: String },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Answer {
+    pub id: String,
+    /// The labels that the user chose.
+    #[serde(default)]
+    pub selected: Vec<String>,
+    /// What the user wrote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub custom: Option<String>,
+}
+
+pub(crate) async fn ask(call: &Call, questions: Vec<Question>) -> Result<Vec<Answer>, Failure> {
+    if call.agent.is_child() {
+        let message = "a subagent cannot ask the user; put what is open in your answer";
+        return Err(Failure::new("DELEGATED_CALLER", message));
+    }
+    if questions.is_empty() {
+        return Err(Failure::new("EMPTY_QUESTIONS", "there is no question"));
+    }
+    let mut ids = HashSet::new();
+    if questions.iter().any(|asked| asked.question.trim().is_empty() || !ids.insert(&asked.id)) {
+        return Err(Failure::new("INVALID_ARGS", "each question needs a text and an id of its own"));
+    }
+    call.agent.run_hook(&mut AskUser { call_id: call.id.clone(), questions }).await
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct AskTool {}
+
+impl Feature for AskTool {
+    const NAME: &'static str = "@deepseek-ai/dsh-tool-ask-user";
+    const UNUSED: &'static [&'static str] = &["mode", "timeout"];
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        let description = "Ask the user 1-3 questions that you cannot settle by looking, and wait for the answers. \
+                           Put the option that you recommend first.";
+        at.scope.add_tool("ask_user_question", description, self);
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Args {
+    questions: Vec<Question>,
+}
+
+impl Native for AskTool {
+    type Args = Args;
+    const EFFECT: Effect = Effect::Records;
+
+    fn is_offered(&self, agent: &Agent) -> bool {
+        !agent.is_child()
+    }
+
+    async fn run(&self, Args { questions }: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
+        let value = json!({ "answers": ask(call, questions).await? });
+        let text = value.to_string();
+        Ok(Output { value: Some(value), ..text.into() })
+    }
+}

@@ -1,0 +1,71 @@
+//! The `shell` service. Tools run commands only through it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use async_trait::async_trait;
+
+use super::Capture;
+use crate::agent::{Agent, Call, Service, ToolError};
+use crate::base::Failure;
+use crate::sandbox::{Exit, Policy};
+
+pub(crate) struct Command {
+    pub agent: Weak<Agent>,
+    pub script: String,
+    pub cwd: PathBuf,
+    /// Added to the usual environment.
+    pub env: BTreeMap<String, String>,
+    /// `None` means no timeout, and also exempts the command from the concurrency limit.
+    pub timeout: Option<Duration>,
+    pub policy: Policy,
+}
+
+/// Adds to the environment of the command that a call runs.
+#[async_trait]
+pub(crate) trait Variables: Send + Sync {
+    async fn of(&self, call: &Arc<Call>) -> Result<BTreeMap<String, String>, Failure>;
+}
+
+pub(crate) struct Streams {
+    pub stdout: Capture,
+    pub stderr: Capture,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Ended {
+    pub exit: Exit,
+    pub timed_out: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ShellLimits {
+    pub timeout: Duration,
+    pub max_timeout: Duration,
+    /// How much of each stream is kept.
+    pub output_bytes: usize,
+}
+
+impl Default for ShellLimits {
+    fn default() -> Self {
+        Self {
+            timeout: Duration::from_secs(120),
+            max_timeout: Duration::from_secs(600),
+            output_bytes: 64_000,
+        }
+    }
+}
+
+#[async_trait]
+pub(crate) trait Shell: Send + Sync {
+    async fn limits(&self) -> Result<ShellLimits, ToolError>;
+
+    /// Output reaches `streams` as it comes. Dropping the future ends the command and all that it started.
+    async fn run(&self, command: Command, streams: &Streams) -> Result<Ended, ToolError>;
+}
+
+impl Service for dyn Shell {
+    const NAME: &'static str = "shell";
+}

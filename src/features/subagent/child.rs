@@ -1,0 +1,172 @@
+//! The request for a subagent, and how its agent is created or reopened.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::agent::{Agent, OwnedAgent, Preset, Presets, Restriction, Scope, Spec};
+use crate::base::Failure;
+use crate::features::prompt::add_persona;
+use crate::llm::{Message, Route};
+use crate::sandbox::Mode;
+use crate::session::{self, Log, Session};
+
+pub(crate) struct Request {
+    pub profile: ChildConfig,
+    pub prompt: Arc<Message>,
+    /// Defaults to the parent's route.
+    pub route: Option<Route>,
+    /// The child's id, if the caller has chosen it.
+    pub id: Option<String>,
+}
+
+/// How a child differs from its parent. It is stored in the parent's log, so that the child can be recreated.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ChildConfig {
+    /// The name of a [`SubagentProvider`].
+    pub provider: String,
+    pub label: String,
+    pub persona: Option<String>,
+    pub tool_filter: Option<Restriction>,
+    pub agent_preset: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<PathBuf>,
+}
+
+/// A way to start a child.
+#[derive(Clone)]
+pub(crate) struct SubagentProvider {
+    pub name: String,
+    /// The child starts with its parent's finished turns.
+    pub forks: bool,
+}
+
+impl SubagentProvider {
+    pub(crate) fn find(scope: &Scope, name: &str) -> Result<Self, Failure> {
+        let known = scope.all::<Self>();
+        known.iter().rfind(|provider| provider.name == name).cloned().ok_or_else(|| {
+            let known = known.iter().map(|provider| provider.name.as_str()).collect::<Vec<_>>().join(", ");
+            Failure::new("NO_PROVIDER", format!("there is no subagent provider `{name}`; there are: {known}"))
+        })
+    }
+}
+
+/// Marks the scope of a subagent, as opposed to a workflow's child.
+#[derive(Clone)]
+pub(super) struct SubagentMarker;
+
+/// Whether `agent` is offered the subagent tools. Workflow children are not, since each has a single task and
+/// the tool descriptions would cost tokens in hundreds of them.
+pub(super) fn may_delegate(agent: &Agent) -> bool {
+    (!agent.is_child() || agent.scope.nearest::<SubagentMarker>().is_some()) && agent.may_have_children()
+}
+
+impl ChildConfig {
+    pub(super) async fn preset(&self, parent: &Agent) -> Result<Option<Arc<Preset>>, Failure> {
+        let Some(id) = &self.agent_preset else { return Ok(None) };
+        let unusable = |cause: String| Failure::new("INVALID_PRESET", format!("agentPreset: {cause}"));
+        let presets = parent.scope.service::<dyn Presets>();
+        let presets = presets.ok_or_else(|| unusable("there are no presets to choose from".to_owned()))?;
+        presets.mount(id).await.map(Some).map_err(|problems| unusable(problems.to_string()))
+    }
+
+    /// A misspelt name in `deny` would leave the child a tool that it was not meant to have.
+    pub(super) fn check_filter(&self, scope: &Scope) -> Result<(), Failure> {
+        let Some(Restriction { allow, deny }) = &self.tool_filter else { return Ok(()) };
+        let tools = scope.tools();
+        let mut named = allow.iter().flatten().chain(deny);
+        let Some(missing) = named.find(|name| !tools.contains_key(*name)) else { return Ok(()) };
+        let known = tools.into_keys().collect::<Vec<_>>().join(", ");
+        Err(Failure::new(
+            "UNKNOWN_TOOL",
+            format!("toolFilter names the unknown tool \"{missing}\"; the tools are: {known}"),
+        ))
+    }
+
+    async fn spec(&self, parent: &Agent) -> Result<Spec, Failure> {
+        let mut spec = parent.child_spec()?;
+        if let Some(preset) = self.preset(parent).await? {
+            spec = spec.under(preset);
+        }
+        if let Some(cwd) = &self.cwd {
+            spec.cwd = workspace(parent, cwd)?;
+        }
+        self.check_filter(&spec.preset.scope)?;
+        // Descendants inherit the filter, or a child could bypass it by delegating.
+        if let Some(filter) = self.tool_filter.clone().map(Arc::new) {
+            spec.heritage.push(Arc::new(move |scope| drop(scope.add(filter.clone()))));
+        }
+        Ok(spec)
+    }
+
+    pub(super) async fn create(
+        &self,
+        parent: &Agent,
+        route: Option<Route>,
+        id: Option<String>,
+    ) -> Result<OwnedAgent, Failure> {
+        let (provider, mut spec) =
+            (SubagentProvider::find(&parent.scope, &self.provider)?, self.spec(parent).await?);
+        if let Some(route) = route {
+            spec.route = route;
+            spec.check_route()?;
+        }
+        let id = id.map_or_else(|| Ok(session::new_id()), |id| checked_id(parent, &spec, id))?;
+        let session = spec.new_session(id.clone(), Log::new(log_path(&spec, &id), None));
+        if provider.forks {
+            session.seed(&parent.session.events_from(0));
+        }
+        let child = Agent::create(spec, session, |scope| self.prepare(scope)).await?;
+        child.enter(&if self.cwd.is_some() { child.cwd.clone() } else { parent.directory() })?;
+        Ok(child)
+    }
+
+    /// Recreates a child from its session log.
+    pub(super) async fn reopen(&self, parent: &Agent, id: &str) -> Result<OwnedAgent, Failure> {
+        let mut spec = self.spec(parent).await?;
+        let session = Session::open(&log_path(&spec, id))
+            .map_err(|error| Failure::new("STORAGE", format!("cannot go on with subagent {id}: {error}")))?;
+        spec.route = session.header.route.clone();
+        spec.permissions.sandbox = spec.permissions.sandbox.min(session.header.permissions.sandbox);
+        Agent::create(spec, session, |scope| self.prepare(scope)).await
+    }
+
+    fn prepare(&self, scope: &Scope) {
+        scope.add(SubagentMarker);
+        self.persona.iter().for_each(|persona| add_persona(scope, persona, "", false));
+    }
+}
+
+fn log_path(spec: &Spec, id: &str) -> PathBuf {
+    spec.logs.join(format!("{id}.jsonl"))
+}
+
+/// Resolves a child's workspace. The child can write there, so it must be inside a sandboxed parent's workspace.
+fn workspace(parent: &Agent, cwd: &Path) -> Result<PathBuf, Failure> {
+    let unusable = |cause: &str| Failure::new("INVALID_CWD", format!("cwd {}: {cause}", cwd.display()));
+    let folder = parent
+        .directory()
+        .join(cwd)
+        .join(".")
+        .canonicalize()
+        .map_err(|error| unusable(&error.to_string()))?;
+    if parent.mode() != Mode::DangerFullAccess && !folder.starts_with(&parent.cwd) {
+        return Err(unusable("it is outside the workspace of a sandboxed parent"));
+    }
+    Ok(folder)
+}
+
+/// Checks that a caller-chosen id is unused, and is safe as the file name of the child's log.
+fn checked_id(parent: &Agent, spec: &Spec, id: String) -> Result<String, Failure> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.:".contains(c);
+    if !(1..=128).contains(&id.len()) || !id.chars().all(is_plain) {
+        let message = format!("a child's id is 1 to 128 letters, digits and `-_.:`, and not {id:?}");
+        return Err(Failure::new("INVALID_CHILD_ID", message));
+    }
+    if log_path(spec, &id).exists() || parent.host().agents().iter().any(|agent| agent.id() == id) {
+        return Err(Failure::new("DUPLICATE_CHILD", format!("there is already an agent {id}")));
+    }
+    Ok(id)
+}

@@ -1,0 +1,100 @@
+//! The hooks that run on a parent when a child starts and finishes.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::child::ChildConfig;
+use crate::agent::{Agent, Hook};
+use crate::base::Failure;
+use crate::llm::Block;
+
+/// `subagent/start`: runs on the parent when a child starts a run.
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct RunStarted {
+    /// A continuable child gets a new id each time it goes from finished to running.
+    pub run_id: String,
+    pub id: String,
+    pub provider: String,
+}
+
+impl Hook for RunStarted {
+    type Outcome = ();
+
+    async fn finish(&mut self, _: &Arc<Agent>) -> Result<(), Failure> {
+        Ok(())
+    }
+}
+
+impl RunStarted {
+    pub(super) fn new(child: &Agent, profile: &ChildConfig) -> Self {
+        let run_id = uuid::Uuid::new_v4().to_string();
+        Self { run_id, id: child.id().to_owned(), provider: profile.provider.clone() }
+    }
+}
+
+pub(super) async fn announce(parent: &Arc<Agent>, news: &mut impl Hook<Outcome = ()>) {
+    if let Err(failure) = parent.run_hook(news).await {
+        parent
+            .host()
+            .env
+            .warnings
+            .warn(format_args!("a listener of a subagent's start or end failed: {failure}"));
+    }
+}
+
+/// `subagent/end`: runs on the parent when a child finishes a run.
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Ended {
+    #[serde(flatten)]
+    pub run: RunStarted,
+    /// The structured answer, if the child was given an output schema.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub structured: Option<serde_json::Value>,
+    pub stop_reason: &'static str,
+    pub last_assistant_message: Vec<Block>,
+    pub error: Option<Failure>,
+}
+
+impl Hook for Ended {
+    type Outcome = ();
+
+    async fn finish(&mut self, _: &Arc<Agent>) -> Result<(), Failure> {
+        Ok(())
+    }
+}
+
+impl Ended {
+    pub(crate) fn new(child: &Agent, run: RunStarted, error: Option<Failure>) -> Self {
+        let stop_reason = match error.as_ref().map(|failure| failure.code.as_str()) {
+            None => "completed",
+            Some("ABORTED") => "aborted",
+            Some("MAX_TOKENS") => "max-tokens",
+            Some("BLOCKED") => "refusal",
+            Some(_) => "error",
+        };
+        let words = Some(child.last_reply_text()).filter(|words| !words.trim().is_empty());
+        Self {
+            run,
+            structured: None,
+            stop_reason,
+            last_assistant_message: words.into_iter().map(Block::text).collect(),
+            error,
+        }
+    }
+
+    /// The child's answer, or its failure with its last message appended.
+    pub(crate) fn answer(self) -> Result<String, Failure> {
+        let words = crate::llm::text_of(&self.last_assistant_message);
+        match self.error {
+            None if words.is_empty() => Err(Failure::new("EMPTY_RESPONSE", "it ended without an answer")),
+            None => Ok(words),
+            Some(failure) if words.is_empty() => Err(failure),
+            Some(failure) => {
+                Err(Failure { message: format!("{failure}\nIts last words:\n{words}"), ..failure })
+            }
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The persistent `bash` tool. Each agent has its own shell, started at its first command.
+
+use std::io;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::sync::Mutex;
+
+use super::backend::{DEFAULT_BACKEND_TYPE, TerminalBash};
+use super::shell::{RunOutcome, Shell};
+use crate::agent::{Agent, Call, Effect, Native, Notice, Output, Scope, ToolError};
+use crate::features::{Feature, Mount};
+use crate::sandbox::{self, Exit, Mode};
+
+const DESCRIPTION: &str = "Run a command in a bash that keeps its directory, variables and functions from call to \
+    call. Commands get no input. Start a server or other long work with `&`.";
+
+const RESET: &str = "[shell reset: the next command starts in the workspace, with a fresh environment]";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct PersistentBash {
+    backend_type: Option<String>,
+    /// The limit on one command; 5 minutes by default.
+    timeout_ms: Option<NonZeroU64>,
+    /// How much of a command's output is kept; 16,000 by default.
+    max_output_chars: Option<NonZeroUsize>,
+    description: Option<String>,
+}
+
+impl Feature for PersistentBash {
+    const NAME: &'static str = "@deepseek-ai/dsh-tool-bash-persistent";
+    const INJECTS: &'static [&'static str] = &["terminals"];
+
+    async fn mount(mut self, at: &Mount<'_>) -> anyhow::Result<()> {
+        let description = self.description.take().unwrap_or_else(|| DESCRIPTION.to_owned());
+        at.scope.add_tool("bash", description, Bash { config: self, scope: at.scope.clone() });
+        // Kill the shell when the sandbox mode changes, so that its background processes do not keep the old access.
+        at.scope.observe(|agent, notice| {
+            if let Notice::Event(_) = notice
+                && let Some(slot) = agent.scope.nearest::<Arc<Mutex<Slot>>>()
+                && let Ok(mut slot) = slot.try_lock()
+            {
+                slot.retire_if_outdated(agent);
+            }
+        });
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Slot {
+    /// A shell that waits for a command, and the mode that confines it.
+    idle: Option<(Shell, Mode)>,
+    /// Why the shell is gone, if the model has yet to be told.
+    lost: Option<&'static str>,
+}
+
+impl Slot {
+    fn retire_if_outdated(&mut self, agent: &Agent) {
+        if self.idle.take_if(|(_, mode)| *mode != agent.mode()).is_some() {
+            self.lost = Some("the sandbox mode changed");
+        }
+    }
+}
+
+struct Bash {
+    config: PersistentBash,
+    scope: Scope,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Args {
+    command: String,
+    /// Models know it from the other `bash`. It is for front ends, which read it from the log.
+    #[schemars(skip)]
+    #[serde(rename = "description")]
+    _description: Option<String>,
+}
+
+impl Bash {
+    fn backend(&self) -> Result<Arc<TerminalBash>, ToolError> {
+        let name = self.config.backend_type.as_deref().unwrap_or(DEFAULT_BACKEND_TYPE);
+        let found =
+            self.scope.all::<Arc<TerminalBash>>().into_iter().rfind(|backend| backend.is_called(name));
+        found.ok_or_else(|| ToolError::new("NO_SERVICE", format!("no terminal row has backendType `{name}`")))
+    }
+}
+
+impl Native for Bash {
+    type Args = Args;
+    const EFFECT: Effect = Effect::Changes;
+
+    async fn run(&self, Args { command, .. }: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
+        if command.trim().is_empty() {
+            return Err(ToolError::invalid("the command is empty"));
+        }
+        let quoted = shlex::try_quote(&command).map_err(|_| ToolError::invalid("the command holds a NUL"))?;
+        let (agent, backend) = (&call.agent, self.backend()?);
+        let timeout_ms = self.config.timeout_ms.or(backend.timeout_ms).map_or(300_000, NonZeroU64::get);
+        let most_bytes = self.config.max_output_chars.map_or(16_000, NonZeroUsize::get);
+
+        let mut slot = agent.scope.state::<Mutex<Slot>>().lock_owned().await;
+        slot.retire_if_outdated(agent);
+        // Cancelling this call drops the shell, so record the reason now. It is cleared if the call is not cancelled.
+        let lost = slot.lost.replace("the last command was interrupted");
+        let mode = agent.mode();
+        let mut shell = match slot.idle.take() {
+            Some((shell, _)) => shell,
+            None => Shell::start(backend.launch(agent), most_bytes).await.map_err(failed)?,
+        };
+        let ran = tokio::time::timeout(Duration::from_millis(timeout_ms), shell.run(&quoted)).await;
+        slot.lost = None;
+        let (ran, output) = (ran.ok().transpose().map_err(failed)?, shell.take_output().map_err(failed)?);
+
+        let denied = mode != Mode::DangerFullAccess
+            && !matches!(ran, Some(RunOutcome::Status(0)))
+            && sandbox::looks_denied(&output);
+        let ending = match ran {
+            Some(RunOutcome::Status(status)) => {
+                slot.idle = Some((shell, mode));
+                (status != 0).then(|| format!("[exit code: {status}]"))
+            }
+            Some(RunOutcome::ShellEnded(Exit { signal: Some(signal), .. })) => {
+                Some(format!("[shell killed by signal: {signal}]\n{RESET}"))
+            }
+            Some(RunOutcome::ShellEnded(Exit { code, .. })) => {
+                Some(format!("[shell exited: code {}]\n{RESET}", code.unwrap_or_default()))
+            }
+            None => Some(format!("[timed out after {timeout_ms}ms]\n{RESET}")),
+        };
+        let parts = [
+            lost.map(|why| format!("[shell reset: {why}, so this ran in a fresh one]")),
+            Some(if output.is_empty() { "(no output)" } else { output.trim_end_matches('\n') }.to_owned()),
+            denied.then(|| sandbox::denial_marker(mode)),
+            ending,
+        ];
+        Ok(parts.into_iter().flatten().collect::<Vec<_>>().join("\n").into())
+    }
+}
+
+fn failed(error: io::Error) -> ToolError {
+    ToolError::new("SHELL_FAILED", format!("cannot run the command: {error}"))
+}

@@ -1,0 +1,209 @@
+//! Mounts rows into a scope, and reports every one that fails.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::advice::{PatchAddress, RowContext};
+use super::audit::StartedPlugin;
+use super::expression::compute;
+use super::include::{self, Included};
+use super::inert::{inert_reason, is_built_in};
+use super::presets::{self, Definition};
+use crate::agent::Scope;
+use crate::base::{Position, Problem, Problems};
+use crate::config::{Kind, Node, PresetPatch, Row, Settings, current_name, current_preset};
+use crate::features::{Config, Mount, ROWS, RowKind};
+use crate::plugin::{Fault, Plugins, Wait};
+
+/// `base` is the folder that `baseUrl` refers to. `preset` is the id of the preset being mounted, if any.
+pub(super) async fn mount_all(
+    rows: &[&Row],
+    at: &Mount<'_>,
+    base: &Path,
+    preset: Option<&str>,
+) -> Result<(), Problems> {
+    let mut preset_patches: Vec<PresetPatch> = at.host.scope.all();
+    preset_patches.retain(|preset_patch| Some(current_preset(&preset_patch.preset)) == preset);
+    let (base, (problems, needs, plugins, including, ids)) = (base.to_owned(), Default::default());
+    let mut mounter = Mounter { at, base, preset, preset_patches, ids, problems, needs, plugins, including };
+    for row in rows {
+        mounter.row(row, at.scope).await;
+    }
+    let Mounter { mut problems, needs, plugins, preset_patches, ids, .. } = mounter;
+    for warning in preset_patches.iter().filter_map(|preset_patch| preset_patch.unmatched_warning(&ids)) {
+        at.host.env.warnings.warn(warning);
+    }
+    for started in plugins {
+        problems.0.extend(Plugins::of(at.host).settle(started.1).await.map(|fault| started.0.fault(fault)));
+        at.scope.add(started);
+    }
+    for (subject, _, service) in needs.into_iter().filter(|(_, scope, service)| !scope.offers(service)) {
+        problems.0.push(subject.waiting(&Wait { services: vec![service], uses: Vec::new() }));
+    }
+    problems.into_result()
+}
+
+struct Mounter<'a> {
+    at: &'a Mount<'a>,
+    base: PathBuf,
+    preset: Option<&'a str>,
+    preset_patches: Vec<PresetPatch>,
+    /// The ids of all rows seen so far.
+    ids: Vec<String>,
+    problems: Problems,
+    /// The services that rows require. Checked last, since a later row may provide one.
+    needs: Vec<(RowContext, Scope, String)>,
+    plugins: Vec<StartedPlugin>,
+    /// The `cordis:include` rows around the one being mounted.
+    including: Vec<Position>,
+}
+
+impl Mounter<'_> {
+    fn subject(&self, row: &Row) -> RowContext {
+        let address = match self.preset {
+            Some(preset) => PatchAddress::Preset(preset.to_owned()),
+            None if self.including.is_empty() => PatchAddress::Id,
+            None => PatchAddress::None,
+        };
+        RowContext { row: row.clone(), address }
+    }
+
+    fn need(&mut self, row: &Row, scope: &Scope, services: &[impl ToString]) {
+        for service in services {
+            self.needs.push((self.subject(row), scope.clone(), service.to_string()));
+        }
+    }
+
+    async fn row(&mut self, row: &Row, scope: &Scope) {
+        if let Err(problem) = Box::pin(self.try_row(row, scope)).await {
+            self.problems.0.push(problem);
+        }
+    }
+
+    async fn try_row(&mut self, row: &Row, scope: &Scope) -> Result<(), Problem> {
+        self.ids.extend(row.id.clone());
+        let row =
+            &self.preset_patches.iter().try_fold(row.clone(), |row, preset_patch| preset_patch.apply(row))?;
+        let subject = format!("the row `{}`", row.label());
+        let warnings = &self.at.host.env.warnings;
+        let kind = ROWS.iter().find(|kind| kind.name == current_name(&row.name));
+        if let (None, Some(reason)) = (kind, inert_reason(&row.name)) {
+            if let Some(asked) =
+                row.config.as_ref().or(row.disabled.as_ref()).filter(|_| is_built_in(&row.name))
+            {
+                warnings.warn(Problem::new(format!("{subject} has no effect: {reason}")).at(&asked.at));
+            }
+            return Ok(());
+        }
+        if let Some(flag) = &row.disabled
+            && compute(self.at.host, scope, &self.base, flag, &subject)
+                .await?
+                .is_some_and(|value| is_truthy(&value))
+        {
+            return Ok(());
+        }
+        if row.group.is_none() && kind.is_none() && is_plugin(row) {
+            let mounted = Plugins::of(self.at.host).mount(row, scope, &self.base, self.preset).await;
+            let subject = self.subject(row);
+            let plugin = mounted.map_err(|failure| subject.fault(Fault::Failed(failure.message)))?;
+            self.plugins.push(StartedPlugin(subject, plugin));
+            return Ok(());
+        }
+        self.need(row, scope, &row.inject);
+        if let Some(rows) = &row.group {
+            let group = scope.isolate(row.isolate.clone());
+            for row in rows {
+                self.row(row, &group).await;
+            }
+            return Ok(());
+        }
+        match current_name(&row.name) {
+            include::NAME => self.include(row, scope).await,
+            presets::DECLARING_ROW => self.declare(row, scope),
+            _ => {
+                self.native(kind.ok_or_else(|| self.subject(row).unsupported())?, row, scope, &subject).await
+            }
+        }
+    }
+
+    async fn include(&mut self, row: &Row, scope: &Scope) -> Result<(), Problem> {
+        if self.including.iter().any(|outer| outer.is_same(&row.at)) {
+            return Err(Problem::new(format!("the row `{}` includes itself", row.label())).at(&row.at));
+        }
+        let Included { rows, base } = include::read(row, self.at.host, &self.base)?;
+        let outer = std::mem::replace(&mut self.base, base);
+        self.including.push(row.at.clone());
+        let group = scope.isolate(row.isolate.clone());
+        for row in &rows {
+            self.row(row, &group).await;
+        }
+        self.including.pop();
+        self.base = outer;
+        Ok(())
+    }
+
+    fn declare(&self, row: &Row, scope: &Scope) -> Result<(), Problem> {
+        if self.at.in_preset {
+            let problem = Problem::new("a preset cannot declare another").at(&row.at);
+            return Err(problem.fix("insert the row from a patch"));
+        }
+        let definition = Definition::declared(row, &self.base)?;
+        let id = &definition.listing.id;
+        if let Some(first) = scope.all::<Definition>().iter().find(|other| other.listing.id == *id) {
+            let cause = format!("the preset `{id}` is already declared at {}", first.listing.origin);
+            return Err(Problem::new(cause).at(&row.at).fix("give one of them another `id`, or disable it"));
+        }
+        scope.add(definition);
+        Ok(())
+    }
+
+    async fn native(
+        &mut self,
+        kind: &'static RowKind,
+        row: &Row,
+        scope: &Scope,
+        subject: &str,
+    ) -> Result<(), Problem> {
+        let empty = Node { kind: Kind::Map(Vec::new()), at: row.at.clone() };
+        let written = row.config.as_ref().unwrap_or(&empty);
+        let mut value =
+            compute(self.at.host, scope, &self.base, written, subject).await?.unwrap_or(json!({}));
+        let settings = scope.nearest::<Arc<Settings>>().unwrap_or_default();
+        let overlaid = settings.take(kind.name).map(|section| section.overlay(written, &mut value));
+        let written = overlaid.as_ref().unwrap_or(written);
+        for key in kind.unused {
+            if value.as_object_mut().and_then(|config| config.shift_remove(*key)).is_some() {
+                let place = written.entry(key).map_or(&written.at, |entry| &entry.at);
+                let cause = format!("{place}: {subject}: `{key}` has no effect in qdsh");
+                self.at.host.env.warnings.warn(cause);
+            }
+        }
+        let mounted = (kind.mount)(Config { written, value, subject }, &Mount { scope, ..*self.at }).await;
+        // When settings override a patch, the bad value may be in either file, so point at both.
+        let patched =
+            row.config.as_ref().filter(|config| overlaid.is_some() && config.at.file.path.is_some());
+        mounted.map_err(|problem| patched.iter().fold(problem, |problem, config| problem.at(&config.at)))?;
+        for service in kind.provides {
+            scope.offer(service);
+        }
+        self.need(row, scope, kind.injects);
+        Ok(())
+    }
+}
+
+/// JavaScript's truthiness, since `disabled: !!js process.env.CI` is a natural thing to write.
+pub(super) fn is_truthy(value: &Value) -> bool {
+    !(value.is_null() || *value == false || *value == "" || value.as_f64() == Some(0.0))
+}
+
+/// Whether the row is a JavaScript plugin. dsh's own packages need Node, so they are either native rows or unsupported.
+/// A third-party bundle may also be named `@deepseek-ai/...`; its row comes from a patch inside that same package.
+fn is_plugin(row: &Row) -> bool {
+    if !row.name.starts_with("@deepseek-ai/") {
+        return !row.name.starts_with("cordis:");
+    }
+    let package: PathBuf = ["node_modules"].into_iter().chain(row.name.split('/').take(2)).collect();
+    row.at.file.path.iter().flat_map(|patch| patch.ancestors()).any(|folder| folder.ends_with(&package))
+}
