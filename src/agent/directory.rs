@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::Agent;
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::session::Body;
 
 const CHANGE: &str = "working-directory/change";
@@ -23,7 +23,7 @@ impl Agent {
         let current = self.directory();
         // Appending `.` makes this fail for a path that is not a directory.
         let folder = current.join(path).join(".").canonicalize().map_err(|error| {
-            Failure::new("INVALID_CWD", format!("cannot enter {}: {error}", path.display()))
+            Failure::new(Code::InvalidCwd, format!("cannot enter {}: {error}", path.display()))
         })?;
         if folder != current {
             self.record(Body::other(CHANGE, json!({ "cwd": folder.to_string_lossy() })));

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::inbox::Inbox;
 use super::{Created, Heritage, Host, MaxDepth, Notice, Preset, Queue, Scope, Spec, turn};
-use crate::base::{Failure, code};
+use crate::base::{Code, Failure};
 use crate::llm::{Message, Route};
 use crate::session::{Body, Event, Session, Span};
 
@@ -289,13 +289,13 @@ impl Agent {
 
     /// Flushes the log. Call it before a request or a tool call, so that a crash cannot lose the record of it.
     pub(crate) fn checkpoint(&self) -> Result<(), Failure> {
-        self.session.flush().map_err(|error| Failure::new(code::STORAGE, error.to_string()))
+        self.session.flush().map_err(|error| Failure::new(Code::Storage, error.to_string()))
     }
 
     /// Warns if the log could not be saved, unless the turn has already failed with a storage error.
     pub(super) fn warn_if_unsaved(&self, saved: std::io::Result<()>) {
         if let Err(error) = saved
-            && !self.answer().is_err_and(|failure| failure.code == code::STORAGE)
+            && !self.answer().is_err_and(|failure| failure.code == Code::Storage)
         {
             self.host().env.warnings.warn(error);
         }

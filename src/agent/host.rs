@@ -8,7 +8,7 @@ use tokio::runtime::Handle;
 use tokio_util::task::TaskTracker;
 
 use super::{Agent, Scope, ScopeId};
-use crate::base::{Environment, Failure};
+use crate::base::{Code, Environment, Failure};
 use crate::llm::Provider;
 
 pub(crate) struct Host {
@@ -86,7 +86,7 @@ impl Scope {
             let known: Vec<_> = providers.iter().map(|provider| provider.name.as_str()).collect();
             let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
             Failure::new(
-                "NO_ADAPTER",
+                Code::NoAdapter,
                 format!("there is no model provider `{name}`; those configured: {known}"),
             )
         })

@@ -8,7 +8,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::{Agent, Approve, Call, Scope, ToolError};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::sandbox::{ApprovalPolicy, Mode, Permissions, Policy};
 use crate::session::Body;
 
@@ -112,7 +112,7 @@ impl Call {
             Approval::Cancelled => "the question was dismissed",
             Approval::Unavailable => "nobody can be asked in this session",
         };
-        Err(ToolError::new("APPROVAL_DENIED", format!("this needs approval ({reason}), and {why}")))
+        Err(ToolError::new(Code::ApprovalDenied, format!("this needs approval ({reason}), and {why}")))
     }
 
     /// The policy of this one call: the agent's, or a wider one that the user grants.
@@ -130,7 +130,7 @@ impl Call {
             .ok_or_else(|| ToolError::invalid("sandbox_permissions needs a justification"))?;
         if capped(wanted, &agent.scope) < wanted {
             return Err(ToolError::new(
-                "APPROVAL_DENIED",
+                Code::ApprovalDenied,
                 format!("this agent's preset does not allow {wanted} mode"),
             ));
         }

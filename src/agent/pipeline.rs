@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::{Agent, Call, Effect, Execute, Notice, PostExecute, PreExecute, ToolError, ToolResult, Verdict};
-use crate::base::{Failure, parse_json};
+use crate::base::{Code, Failure, parse_json};
 use crate::llm::{Message, ToolCall};
 use crate::session::{Body, Step, ToolCallEvent, ToolFault, ToolResultEvent};
 
@@ -115,7 +115,7 @@ impl Call {
         self.announce(match self.cancel.run_until_cancelled(reviewed).await {
             Some(Ok(result)) => result,
             Some(Err(failure)) => ToolError::from(failure).into(),
-            None => ToolError::new("ABORTED", "the call was cancelled").into(),
+            None => ToolError::new(Code::Aborted, "the call was cancelled").into(),
         })
     }
 
@@ -128,7 +128,7 @@ impl Call {
     async fn dispatch(self: &Arc<Self>) -> Result<ToolResult, ToolError> {
         let agent = &self.agent;
         agent.settle().await;
-        let denied = |reason| ToolError::new("DENIED", reason);
+        let denied = |reason| ToolError::new(Code::Denied, reason);
         match agent.run_hook(&mut PreExecute(self.clone())).await? {
             Verdict::Allow => {}
             Verdict::Deny { reason } => return Err(denied(reason)),
@@ -144,7 +144,7 @@ impl Call {
         let tool = agent.scope.tools().remove(&self.name).ok_or_else(|| {
             let offered = agent.tools().into_keys().collect::<Vec<_>>().join(", ");
             ToolError::new(
-                "UNKNOWN_TOOL",
+                Code::UnknownTool,
                 format!("unknown tool \"{}\"; the tools are: {offered}", self.name),
             )
         })?;

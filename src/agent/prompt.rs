@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Agent, Assemble};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::llm::{Message, Source, ToolSchema};
 use crate::session::Session;
 
@@ -188,7 +188,7 @@ impl Assembly {
                 let known = self.variables.keys().cloned().collect::<Vec<_>>().join(", ");
                 let section = &part.name;
                 Failure::new(
-                    "UNKNOWN_VARIABLE",
+                    Code::UnknownVariable,
                     format!("the prompt section `{section}` uses {{{{{name}}}}}; the variables are: {known}"),
                 )
             })?;

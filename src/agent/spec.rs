@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Guard, PreExecute, Preset, Scope};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::llm::Route;
 use crate::sandbox::{ApprovalPolicy, Permissions};
 use crate::session::{self, Header, Log, Session};
@@ -22,7 +22,7 @@ impl MaxDepth {
         let limit = scope.all().into_iter().map(|Self(limit)| limit).min().unwrap_or(3);
         if depth > limit {
             return Err(Failure::new(
-                "MAX_DEPTH",
+                Code::MaxDepth,
                 format!("subagent depth {depth} exceeds maxDepth {limit}"),
             ));
         }

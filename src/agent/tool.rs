@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::{Agent, Registration, Scope};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::llm::{Block, Message, ToolSchema, text_of};
 
 pub(crate) struct Call {
@@ -100,23 +100,23 @@ impl<T: Into<String>> From<T> for Output {
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub(crate) struct ToolError {
-    pub code: String,
+    pub code: Code,
     pub message: String,
 }
 
 impl ToolError {
-    pub(crate) fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.to_owned(), message: message.into() }
+    pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
-        Self::new("INVALID_ARGS", message)
+        Self::new(Code::InvalidArgs, message)
     }
 }
 
 impl From<ToolError> for Failure {
     fn from(error: ToolError) -> Self {
-        Self::new(&error.code, error.message)
+        Self::new(error.code, error.message)
     }
 }
 

@@ -8,7 +8,7 @@ use reqwest::{Client, ClientBuilder, redirect};
 use url::{Host, Url};
 
 use super::proxy::Proxies;
-use super::{Failure, code};
+use super::{Code, Failure};
 
 pub(crate) struct Http {
     proxies: Proxies,
@@ -67,7 +67,7 @@ pub(crate) fn transport(context: &str, mut error: &dyn Error) -> Failure {
     while let Some(source) = error.source() {
         error = source;
     }
-    Failure::new(code::TRANSPORT, format!("{context}: {error}"))
+    Failure::new(Code::Transport, format!("{context}: {error}"))
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! What every other module needs: failures, messages about users' files, the environment and the HTTP client.
 
+mod code;
 mod dotenv;
 mod environment;
 mod failure;
@@ -13,8 +14,9 @@ mod source;
 mod warnings;
 pub(crate) mod zone;
 
+pub(crate) use code::Code;
 pub(crate) use environment::{CredentialStore, Environment, Keys};
-pub(crate) use failure::{Failure, code};
+pub(crate) use failure::Failure;
 pub(crate) use home::Home;
 pub(crate) use http::{Http, transport};
 pub(crate) use json::parse_json;

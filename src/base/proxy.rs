@@ -3,7 +3,7 @@
 use reqwest::{NoProxy, Proxy};
 use url::Url;
 
-use super::{Failure, code};
+use super::{Code, Failure};
 
 /// A variable's name, for messages, and its value, which may hold a password.
 type Setting = Option<(&'static str, String)>;
@@ -36,7 +36,7 @@ impl Proxies {
         }
         let refusal = || {
             let message = format!("{name} must be an http:// or https:// address; SOCKS is not supported");
-            Failure::new(code::INVALID_REQUEST, message)
+            Failure::new(Code::InvalidRequest, message)
         };
         let address = if value.contains("://") { value.clone() } else { format!("http://{value}") };
         let url = Url::parse(&address).ok().filter(|url| matches!(url.scheme(), "http" | "https"));

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::skills;
 use crate::agent::{Agent, Registration, Scope};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::llm::Message;
 use crate::session::Body;
 
@@ -55,7 +55,7 @@ impl Scope {
 
 /// The error for a command that cannot run with this input or in this state.
 pub(crate) fn refusal(message: impl Into<String>) -> Failure {
-    Failure::new("COMMAND_REFUSED", message)
+    Failure::new(Code::CommandRefused, message)
 }
 
 pub(crate) fn registered(scope: &Scope) -> Vec<Usage> {

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::agent::{Host, Scope, Service, ToolError};
-use crate::base::Problem;
+use crate::base::{Code, Problem};
 use crate::config::Node;
 
 /// Where a row is being mounted.
@@ -69,5 +69,5 @@ impl RowKind {
 pub(crate) fn need<S: Service + ?Sized>(scope: &Scope) -> Result<Arc<S>, ToolError> {
     scope
         .service()
-        .ok_or_else(|| ToolError::new("NO_SERVICE", format!("no row provides the `{}` service", S::NAME)))
+        .ok_or_else(|| ToolError::new(Code::NoService, format!("no row provides the `{}` service", S::NAME)))
 }

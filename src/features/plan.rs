@@ -11,7 +11,7 @@ use super::commands::{Command, Usage};
 use super::questions::{self, Answer, Choice, Intent, Question};
 use super::{Feature, Mount};
 use crate::agent::{Agent, Call, Context, Effect, Native, Output, Queue, Section, Text, ToolError};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::llm::Message;
 use crate::session::Body;
 
@@ -115,7 +115,7 @@ impl Native for Exit {
 
     async fn run(&self, Args { plan }: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         if !is_active(&call.agent) {
-            return Err(ToolError::new("NOT_IN_PLAN_MODE", "exit_plan_mode is only available in plan mode"));
+            return Err(ToolError::new(Code::NotInPlanMode, "exit_plan_mode is only available in plan mode"));
         }
         if !plan.trim().strip_prefix('#').is_some_and(|title| title.starts_with(char::is_whitespace)) {
             return Err(ToolError::invalid("the plan must start with a # heading"));
@@ -146,17 +146,17 @@ fn review(plan: String) -> Question {
 }
 
 fn unreviewed(failure: Failure) -> ToolError {
-    let message = match failure.code.as_str() {
-        questions::NO_FRONT_END => {
+    let message = match failure.code {
+        Code::NoProvider => {
             "nobody can be asked in this session, so the plan is not approved and plan mode stays on. \
              Give the whole plan as your answer and stop; the user can accept it with /plan off"
         }
-        questions::DISMISSED => {
+        Code::AskCancelled => {
             "the user closed the review; stay in plan mode, stop, and wait for their message"
         }
         _ => return failure.into(),
     };
-    ToolError::new(&failure.code, message)
+    ToolError::new(failure.code, message)
 }
 
 /// Accepts only an approval with no comment. An approval with a comment is treated as a request for changes.
@@ -167,7 +167,7 @@ fn verdict(answers: &[Answer]) -> Result<(), ToolError> {
         "" => "the user wants to keep planning; revise the plan and submit it again".to_owned(),
         feedback => format!("the user wants to keep planning, and says: {feedback}"),
     };
-    Err(ToolError::new("PLAN_NOT_APPROVED", message))
+    Err(ToolError::new(Code::PlanNotApproved, message))
 }
 
 #[cfg(test)]

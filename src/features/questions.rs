@@ -9,12 +9,7 @@ use serde_json::json;
 
 use super::{Feature, Mount};
 use crate::agent::{Agent, Call, Effect, Hook, Native, Output, ToolError};
-use crate::base::Failure;
-
-/// The error code when no front end can ask the user.
-pub(crate) const NO_FRONT_END: &str = "NO_PROVIDER";
-/// The error code when the user dismisses the questions without answering.
-pub(crate) const DISMISSED: &str = "ASK_CANCELLED";
+use crate::base::{Code, Failure};
 
 /// A front end that can ask its user answers here. If the turn is cancelled, the listener's future is dropped.
 #[derive(Serialize)]
@@ -31,7 +26,7 @@ impl Hook for AskUser {
     async fn finish(&mut self, _: &Arc<Agent>) -> Result<Vec<Answer>, Failure> {
         let message = "nobody can be asked in this session; go on with a safe assumption and state it, \
                        or end your turn with the question";
-        Err(Failure::new(NO_FRONT_END, message))
+        Err(Failure::new(Code::NoProvider, message))
     }
 }
 
@@ -85,14 +80,14 @@ pub(crate) struct Answer {
 pub(crate) async fn ask(call: &Call, questions: Vec<Question>) -> Result<Vec<Answer>, Failure> {
     if call.agent.is_child() {
         let message = "a subagent cannot ask the user; put what is open in your answer";
-        return Err(Failure::new("DELEGATED_CALLER", message));
+        return Err(Failure::new(Code::DelegatedCaller, message));
     }
     if questions.is_empty() {
-        return Err(Failure::new("EMPTY_QUESTIONS", "there is no question"));
+        return Err(Failure::new(Code::EmptyQuestions, "there is no question"));
     }
     let mut ids = HashSet::new();
     if questions.iter().any(|asked| asked.question.trim().is_empty() || !ids.insert(&asked.id)) {
-        return Err(Failure::new("INVALID_ARGS", "each question needs a text and an id of its own"));
+        return Err(Failure::new(Code::InvalidArgs, "each question needs a text and an id of its own"));
     }
     call.agent.run_hook(&mut AskUser { call_id: call.id.clone(), questions }).await
 }

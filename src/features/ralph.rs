@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Feature, Mount, need};
 use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
+use crate::base::Code;
 use crate::script::Script;
 use crate::workflow::{Folder, Run, RunLimits, Runner, Source};
 
@@ -91,7 +92,7 @@ struct Args {
 }
 
 fn failed(cause: impl ToString) -> ToolError {
-    ToolError::new("WORKFLOW_FAILED", cause.to_string())
+    ToolError::new(Code::WorkflowFailed, cause.to_string())
 }
 
 impl Ralph {

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::jobs::{Jobs, NewJob};
 use super::{Feature, Mount, need};
 use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
+use crate::base::Code;
 use crate::script::{Meta, Script};
 use crate::workflow::{ChildSlots, Folder, Reopened, Run, RunLimits, Runner, Source};
 
@@ -111,12 +112,12 @@ struct Args {
 
 fn source(meta: Meta, text: String) -> Result<Source, ToolError> {
     let script = Script::from_tool(meta, text.clone())
-        .map_err(|fault| ToolError::new("SCRIPT_PARSE", fault.to_string()))?;
+        .map_err(|fault| ToolError::new(Code::ScriptParse, fault.to_string()))?;
     Ok(Source { script, text, path: None })
 }
 
 fn failed(cause: impl ToString) -> ToolError {
-    ToolError::new("WORKFLOW_FAILED", cause.to_string())
+    ToolError::new(Code::WorkflowFailed, cause.to_string())
 }
 
 /// Creates or resumes a run, and returns it with its name.

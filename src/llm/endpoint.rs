@@ -12,7 +12,7 @@ use url::Url;
 use super::quirks::Dialect;
 use super::wire::{anthropic, chat_completions};
 use super::{Adapter, Key, Model, ModelInfo, Reply, Request, Route, Sink, events, refusal};
-use crate::base::{Failure, Http, code, transport};
+use crate::base::{Code, Failure, Http, transport};
 
 /// Reading an error's body stops after this many bytes.
 const MAX_ERROR_BYTES: usize = 64 << 10;
@@ -40,7 +40,7 @@ impl Adapter for Endpoint {
         let key = self.key()?;
         self.exchange(request, key.as_deref(), sink).await.map_err(|mut failure| {
             failure.message = refusal::sanitize_message(&failure.message, key.as_deref());
-            if failure.code == code::AUTH {
+            if failure.code == Code::Auth {
                 let source = self.key.as_ref().map_or("apiKeyEnv, which is not set", |key| &key.variable);
                 failure.message += &format!(" (check {source})");
             }
@@ -106,13 +106,13 @@ impl Endpoint {
             }
             None => return Ok(&self.fallback),
         };
-        Err(Failure::new(code::UNKNOWN_MODEL, message))
+        Err(Failure::new(Code::UnknownModel, message))
     }
 
     fn url(&self, dialect: Dialect) -> Result<Url, Failure> {
         if !matches!(self.base_url.scheme(), "http" | "https") {
             return Err(Failure::new(
-                code::INVALID_REQUEST,
+                Code::InvalidRequest,
                 "the base URL must start with https:// or http://",
             ));
         }
@@ -173,7 +173,7 @@ impl Endpoint {
             refusal::failure(None, &body)
         } else {
             Failure::new(
-                code::INVALID_RESPONSE,
+                Code::InvalidResponse,
                 format!("the answer is not a stream; check the base URL: {body}"),
             )
         };

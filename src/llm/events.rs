@@ -13,7 +13,7 @@ use sse_stream::SseStream;
 use tokio::time::timeout;
 
 use super::{Block, Reply, Sink};
-use crate::base::{Failure, code, transport};
+use crate::base::{Code, Failure, transport};
 
 /// The most bytes of one event, and of the content of one reply.
 const MAX_BYTES: usize = 16 << 20;
@@ -66,11 +66,11 @@ pub(super) async fn next_chunk(response: &mut Response, idle: Duration) -> Resul
 }
 
 pub(super) fn timeout_failure(idle: Duration) -> Failure {
-    Failure::new(code::TIMEOUT, format!("the provider sent nothing for {idle:?}"))
+    Failure::new(Code::Timeout, format!("the provider sent nothing for {idle:?}"))
 }
 
 pub(super) fn malformed(cause: impl std::fmt::Display) -> Failure {
-    Failure::new(code::MALFORMED_RESPONSE, format!("the provider sent a malformed reply: {cause}"))
+    Failure::new(Code::MalformedResponse, format!("the provider sent a malformed reply: {cause}"))
 }
 
 pub(super) fn check_size(what: &str, bytes: usize) -> Result<(), Failure> {
@@ -78,12 +78,12 @@ pub(super) fn check_size(what: &str, bytes: usize) -> Result<(), Failure> {
         return Ok(());
     }
     let message = format!("the provider sent {what} of more than {} MiB", MAX_BYTES >> 20);
-    Err(Failure::new(code::INVALID_RESPONSE, message))
+    Err(Failure::new(Code::InvalidResponse, message))
 }
 
 pub(super) fn too_many_calls() -> Failure {
     let message = format!("the provider sent more than {MAX_CALLS} tool calls in one reply");
-    Failure::new(code::INVALID_RESPONSE, message)
+    Failure::new(Code::InvalidResponse, message)
 }
 
 /// Ensures that each tool call has a name, a unique id and non-empty arguments.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Block, Message, Request};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 
 // A rejected image stays in the history and fails every later request, so these are the limits of the
 // strictest provider.
@@ -57,10 +57,10 @@ impl Image {
             Ok(ImageType::Jpeg) => "image/jpeg",
             Ok(ImageType::Webp) => "image/webp",
             Ok(ImageType::Gif) => "image/gif",
-            _ => return Err(Failure::new("UNSUPPORTED_IMAGE_TYPE", "it is not a PNG, JPEG, WebP or GIF")),
+            _ => return Err(Failure::new(Code::UnsupportedImageType, "it is not a PNG, JPEG, WebP or GIF")),
         };
         let size = imagesize::blob_size(bytes).ok().filter(|size| size.width > 0 && size.height > 0);
-        let size = size.ok_or_else(|| Failure::new("INVALID_IMAGE", "the image is damaged"))?;
+        let size = size.ok_or_else(|| Failure::new(Code::InvalidImage, "the image is damaged"))?;
         if size.width.max(size.height) > MAX_SIDE {
             return Err(too_large(&format!("{MAX_SIDE} pixels on a side")));
         }
@@ -76,7 +76,9 @@ impl Image {
 
     pub(crate) fn from_base64(data: &str) -> Result<Self, Failure> {
         let bytes = BASE64_STANDARD.decode(data);
-        Self::new(&bytes.map_err(|_| Failure::new("INVALID_IMAGE_BASE64", "the image is not valid base64"))?)
+        Self::new(
+            &bytes.map_err(|_| Failure::new(Code::InvalidImageBase64, "the image is not valid base64"))?,
+        )
     }
 
     pub(super) fn data_url(&self) -> String {
@@ -85,7 +87,7 @@ impl Image {
 }
 
 fn too_large(limit: &str) -> Failure {
-    Failure::new("IMAGE_TOO_LARGE", format!("the image exceeds {limit}; make a smaller copy"))
+    Failure::new(Code::ImageTooLarge, format!("the image exceeds {limit}; make a smaller copy"))
 }
 
 impl fmt::Display for Image {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::base::{Failure, code};
+use crate::base::{Code, Failure};
 
 const MISSING: &str = "no API key: ";
 
@@ -18,7 +18,7 @@ impl Key {
     /// The name of the unset variable, if `failure` is a missing-key error.
     pub(crate) fn missing_in(failure: &Failure) -> Option<&str> {
         let rest =
-            failure.message.strip_prefix(MISSING).filter(|_| failure.code == code::MISSING_CREDENTIAL)?;
+            failure.message.strip_prefix(MISSING).filter(|_| failure.code == Code::MissingCredential)?;
         rest.split(' ').next()
     }
 
@@ -28,12 +28,12 @@ impl Key {
         let found = (self.lookup)().unwrap_or_default();
         match found.trim() {
             "" => Err(Failure::new(
-                code::MISSING_CREDENTIAL,
+                Code::MissingCredential,
                 format!("{MISSING}{variable} is not set. Set it with `export {variable}=...`"),
             )),
             key if key.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(key.to_owned()),
             _ => Err(Failure::new(
-                code::INVALID_CREDENTIAL,
+                Code::InvalidCredential,
                 format!(
                     "{variable} holds a space, a line break or a non-ASCII character. Set it to the key alone"
                 ),

@@ -2,7 +2,7 @@
 
 use super::body::RequestOptions;
 use super::{Budgets, ModelInfo, Quirks, Route};
-use crate::base::{Failure, code};
+use crate::base::{Code, Failure};
 
 #[derive(Clone)]
 pub(crate) struct Model {
@@ -37,7 +37,7 @@ impl Model {
         found.map(|&(_, sent)| sent).ok_or_else(|| {
             let names = offered.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(", ");
             let message = format!("the model has no reasoning effort {asked:?}; use one of {names}");
-            Failure::new(code::UNSUPPORTED_REASONING_EFFORT, message)
+            Failure::new(Code::UnsupportedReasoningEffort, message)
         })
     }
 }
@@ -60,6 +60,6 @@ mod tests {
         assert_eq!(model.effort("off"), Ok(None));
         assert_eq!(model.effort("Medium"), Ok(Some("high")));
         assert_eq!(model.effort("xhigh"), Ok(Some("max")));
-        assert_eq!(model.effort("huge").unwrap_err().code, code::UNSUPPORTED_REASONING_EFFORT);
+        assert_eq!(model.effort("huge").unwrap_err().code, Code::UnsupportedReasoningEffort);
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::limiter::Limiter;
 use super::{Adapter, Delta, Reply, Request, RetryPolicy, Sink};
-use crate::base::{Failure, code};
+use crate::base::{Code, Failure};
 
 /// After this many 429s in a row, the request itself is assumed to be the cause, and stops lowering the shared limit.
 const MAX_COUNTED_429S: u32 = 3;
@@ -35,7 +35,7 @@ impl Provider {
                 }
                 Err(failure) => failure,
             };
-            let is_refusal = failure.code == code::RATE_LIMIT;
+            let is_refusal = failure.code == Code::RateLimit;
             let earlier = std::mem::replace(&mut answered, self.limiter.answered());
             // While other requests are in flight or succeeding, a 429 does not count against the retry limit.
             let is_free = is_refusal && (permit.others() > 0 || answered > earlier);

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::base::{Failure, code};
+use crate::base::{Code, Failure};
 
 /// A wire format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -146,7 +146,7 @@ impl Quirks {
         } else {
             return Ok(());
         };
-        Err(Failure::new(code::INVALID_REQUEST, message))
+        Err(Failure::new(Code::InvalidRequest, message))
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
-use crate::base::{Failure, code};
+use crate::base::{Code, Failure};
 
 /// The most characters of a provider's text that a message quotes.
 const MAX_QUOTE: usize = 600;
@@ -32,18 +32,18 @@ pub(crate) fn failure(status: Option<u16>, body: &str) -> Failure {
     let words = format!("{} {} {text}", error["type"], error["code"]).to_lowercase().replace('_', " ");
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
     let code = match stated {
-        Some(401 | 403) => code::AUTH.into(),
-        Some(402) => code::QUOTA.into(),
-        _ if says(NO_FUNDS) => code::QUOTA.into(),
-        Some(429) => code::RATE_LIMIT.into(),
-        _ if says(OVERFLOW) => code::CONTEXT_WINDOW_EXCEEDED.into(),
-        _ if says(NO_MODEL) => code::UNKNOWN_MODEL.into(),
-        Some(400 | 413 | 422) => code::INVALID_REQUEST.into(),
-        Some(408) => code::TIMEOUT.into(),
-        None if says(&["rate limit"]) => code::RATE_LIMIT.into(),
-        None if says(&["invalid request"]) => code::INVALID_REQUEST.into(),
-        None | Some(500..) => code::SERVER.into(),
-        Some(other) => format!("HTTP_{other}"),
+        Some(401 | 403) => Code::Auth,
+        Some(402) => Code::Quota,
+        _ if says(NO_FUNDS) => Code::Quota,
+        Some(429) => Code::RateLimit,
+        _ if says(OVERFLOW) => Code::ContextWindowExceeded,
+        _ if says(NO_MODEL) => Code::UnknownModel,
+        Some(400 | 413 | 422) => Code::InvalidRequest,
+        Some(408) => Code::Timeout,
+        None if says(&["rate limit"]) => Code::RateLimit,
+        None if says(&["invalid request"]) => Code::InvalidRequest,
+        None | Some(500..) => Code::Server,
+        Some(other) => Code::Other(format!("HTTP_{other}")),
     };
     let lead = match stated {
         Some(status) => format!("the provider answered HTTP {status}"),
@@ -87,21 +87,21 @@ mod tests {
     #[test]
     fn the_status_and_the_wording_choose_the_code() {
         for (status, body, expected) in [
-            (Some(401), "", code::AUTH),
-            (Some(402), "", code::QUOTA),
-            (Some(429), r#"{"error":{"code":"insufficient_quota","message":"pay"}}"#, code::QUOTA),
-            (Some(429), "slow down", code::RATE_LIMIT),
+            (Some(401), "", Code::Auth),
+            (Some(402), "", Code::Quota),
+            (Some(429), r#"{"error":{"code":"insufficient_quota","message":"pay"}}"#, Code::Quota),
+            (Some(429), "slow down", Code::RateLimit),
             (
                 Some(400),
                 r#"{"error":{"message":"maximum context length is 9"}}"#,
-                code::CONTEXT_WINDOW_EXCEEDED,
+                Code::ContextWindowExceeded,
             ),
-            (Some(400), r#"{"error":{"message":"Model Not Exist"}}"#, code::UNKNOWN_MODEL),
-            (Some(422), "[]", code::INVALID_REQUEST),
-            (Some(503), "<html>", code::SERVER),
+            (Some(400), r#"{"error":{"message":"Model Not Exist"}}"#, Code::UnknownModel),
+            (Some(422), "[]", Code::InvalidRequest),
+            (Some(503), "<html>", Code::Server),
             (Some(404), "", "HTTP_404"),
-            (None, r#"{"error":{"code":429}}"#, code::RATE_LIMIT),
-            (None, r#"{"error":"oops"}"#, code::SERVER),
+            (None, r#"{"error":{"code":429}}"#, Code::RateLimit),
+            (None, r#"{"error":"oops"}"#, Code::Server),
         ] {
             assert_eq!(failure(status, body).code, expected, "{body}");
         }

@@ -6,17 +6,17 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use crate::base::{Failure, code};
+use crate::base::{Code, Failure};
 
 const DEFAULT_RETRIES: u32 = 5;
-const TRANSIENT: &[&str] = &[
-    code::EMPTY_RESPONSE,
-    code::MALFORMED_RESPONSE,
-    code::RATE_LIMIT,
-    code::SERVER,
-    code::STREAM_CLOSED,
-    code::TIMEOUT,
-    code::TRANSPORT,
+const TRANSIENT: &[Code] = &[
+    Code::EmptyResponse,
+    Code::MalformedResponse,
+    Code::RateLimit,
+    Code::Server,
+    Code::StreamClosed,
+    Code::Timeout,
+    Code::Transport,
 ];
 
 /// When a failed request is made again.
@@ -90,11 +90,14 @@ impl RetryPolicy {
 
     fn allows(&self, failure: &Failure, retries: u32) -> bool {
         let (limit, retryable) = match self.mode {
-            Mode::Normal => (DEFAULT_RETRIES, TRANSIENT.contains(&&*failure.code)),
+            Mode::Normal => (DEFAULT_RETRIES, TRANSIENT.contains(&failure.code)),
             Mode::Always => (u32::MAX, !failure.is_account_error() && !failure.is_overflow()),
         };
         retries < self.max_retries.unwrap_or(limit)
-            && self.retryable_codes.as_ref().map_or(retryable, |codes| codes.contains(&failure.code))
+            && self
+                .retryable_codes
+                .as_ref()
+                .map_or(retryable, |codes| codes.iter().any(|code| code == failure.code.as_str()))
     }
 }
 
@@ -109,7 +112,7 @@ mod tests {
 
     #[test]
     fn delays_double_with_jitter_until_the_retries_run_out() {
-        let failure = Failure::new(code::SERVER, "");
+        let failure = Failure::new(Code::Server, "");
         let delays: Vec<_> = (0..9).map_while(|retries| delay("{}", &failure, retries, 0.5)).collect();
         assert_eq!(delays, [500, 1000, 2000, 4000, 8000]);
         assert_eq!([0.0, 1.0].map(|random| delay("{}", &failure, 0, random)), [Some(450), Some(550)]);
@@ -117,17 +120,17 @@ mod tests {
 
     #[test]
     fn a_long_retry_after_is_waited_out() {
-        let failure = Failure { retry_after: Some(60_000), ..Failure::new(code::RATE_LIMIT, "") };
+        let failure = Failure { retry_after: Some(60_000), ..Failure::new(Code::RateLimit, "") };
         assert_eq!(delay("{}", &failure, 0, 0.0), Some(60_000));
     }
 
     #[test]
     fn the_mode_and_the_codes_choose_what_is_retried() {
-        let invalid = Failure::new(code::INVALID_REQUEST, "");
+        let invalid = Failure::new(Code::InvalidRequest, "");
         assert_eq!(delay("{}", &invalid, 0, 0.5), None);
-        assert_eq!(delay(r#"{"retryableCodes":["INVALID_REQUEST"]}"#, &invalid, 0, 0.5), Some(500));
+        assert_eq!(delay(r#"{"retryableCodes":[Code::InvalidRequest]}"#, &invalid, 0, 0.5), Some(500));
         assert_eq!(delay(r#"{"mode":"always"}"#, &invalid, 5000, 1.0), Some(10_000));
-        assert_eq!(delay(r#"{"mode":"always"}"#, &Failure::new(code::AUTH, ""), 0, 0.5), None);
+        assert_eq!(delay(r#"{"mode":"always"}"#, &Failure::new(Code::Auth, ""), 0, 0.5), None);
     }
 
     #[test]

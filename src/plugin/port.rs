@@ -11,10 +11,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use crate::base::Failure;
-use crate::base::code::PLUGINS_STOPPED;
-
-pub(super) const PLUGIN_ERROR: &str = "PLUGIN_ERROR";
+use crate::base::{Code, Failure};
 
 /// An exported function of a module in `js/`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -121,7 +118,7 @@ impl Port {
         async {
             receiver
                 .await
-                .unwrap_or_else(|_| Err(Failure::new(PLUGINS_STOPPED, "the plugin thread has ended")))
+                .unwrap_or_else(|_| Err(Failure::new(Code::PluginsStopped, "the plugin thread has ended")))
         }
     }
 
@@ -142,7 +139,7 @@ impl Port {
     /// Fails every pending call and all later ones.
     pub(super) fn stop(&self, reason: String) {
         self.0.stopped.cancel();
-        let failure = Failure::new(PLUGINS_STOPPED, reason);
+        let failure = Failure::new(Code::PluginsStopped, reason);
         let mut state = self.0.pending.lock();
         if let Ok(pending) = &mut *state {
             pending.drain().for_each(|(_, waiting)| drop(waiting.send(Err(failure.clone()))));
@@ -169,6 +166,6 @@ pub(super) fn from_json<T: DeserializeOwned>(json: &str, giver: &str) -> Result<
     serde_json::from_str(json).map_err(|error| {
         let message = error.to_string();
         let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-        Failure::new(PLUGIN_ERROR, format!("{giver} gave a value of the wrong shape: {cause}"))
+        Failure::new(Code::PluginError, format!("{giver} gave a value of the wrong shape: {cause}"))
     })
 }

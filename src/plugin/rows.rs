@@ -8,9 +8,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Plugins;
-use super::port::{Export, PLUGIN_ERROR};
+use super::port::Export;
 use crate::agent::Scope;
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::config::{Kind, Node, Row};
 
 const EVALUATE: Export = Export("host/expression.js", "evaluateToJson");
@@ -122,6 +122,7 @@ impl Plugins {
 }
 
 async fn with_mount_timeout<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    let late = |_| Failure::new(PLUGIN_ERROR, format!("it did not start within {} s", MOUNT_LIMIT.as_secs()));
+    let late =
+        |_| Failure::new(Code::PluginError, format!("it did not start within {} s", MOUNT_LIMIT.as_secs()));
     tokio::time::timeout(MOUNT_LIMIT, work).await.map_err(late)?
 }

@@ -11,9 +11,9 @@ use indexmap::IndexSet;
 use rquickjs::{Context, Ctx, Function, Object, Persistent, Promise, Runtime, Value};
 use tokio::runtime::Handle;
 
-use super::port::{Export, Inbound, KeepAlive, PLUGIN_ERROR, Port};
+use super::port::{Export, Inbound, KeepAlive, Port};
 use super::{embedded, loader, node};
-use crate::base::{Environment, Failure};
+use crate::base::{Code, Environment, Failure};
 use crate::script::{
     CappedAllocator, STACK_SIZE, Thrown, Watchdog, describe_exception, spawn_js_thread, to_utf8,
 };
@@ -131,7 +131,7 @@ fn install<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>, setup: &Setup) -> rquickjs:
     let reply = move |call: u32, json: rquickjs::String<'js>, failed: bool| {
         let json = to_utf8(json)?;
         let failure =
-            |json: &str| serde_json::from_str(json).unwrap_or_else(|_| Failure::new(PLUGIN_ERROR, json));
+            |json: &str| serde_json::from_str(json).unwrap_or_else(|_| Failure::new(Code::PluginError, json));
         port.reply(call, if failed { Err(failure(&json)) } else { Ok(json) });
         rquickjs::Result::Ok(())
     };
@@ -225,7 +225,7 @@ impl Shared {
         if run().is_err() {
             let thrown = describe_exception(ctx);
             self.report("threw", &thrown);
-            self.port.reply(reply, Err(Failure::new(PLUGIN_ERROR, thrown.message)));
+            self.port.reply(reply, Err(Failure::new(Code::PluginError, thrown.message)));
         }
         keep
     }

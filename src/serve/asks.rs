@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::feed::Feed;
 use crate::agent::{Agent, Approval, Approve, Listener, Next};
-use crate::base::Failure;
-use crate::features::questions::{Answer, AskUser, DISMISSED, Question};
+use crate::base::{Code, Failure};
+use crate::features::questions::{Answer, AskUser, Question};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -88,7 +88,7 @@ impl Listener<AskUser> for Asker {
     ) -> Result<Vec<Answer>, Failure> {
         match self.0.ask(&hook.call_id, AskKind::Answers { questions: hook.questions.clone() }).await {
             Response::Answers { answers } => Ok(answers),
-            _ => Err(Failure::new(DISMISSED, "the user closed the questions unanswered")),
+            _ => Err(Failure::new(Code::AskCancelled, "the user closed the questions unanswered")),
         }
     }
 }

@@ -8,7 +8,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::asks::Asker;
 use super::{Ask, AskKind, Response};
 use crate::agent::{Agent, Approve, Notice, Order, Scope, Status};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::features::questions::AskUser;
 use crate::llm::Delta;
 use crate::session::{Body, Event};
@@ -147,7 +147,7 @@ impl Feed {
     pub(super) fn answer(&self, id: u64, response: Response) -> Result<(), Failure> {
         let asks = &mut self.0.lock().asks;
         let open = asks.iter().position(|(ask, _)| ask.id == id && ask.wanted.takes(&response));
-        let open = open.ok_or_else(|| Failure::new("NOT_ASKED", "nothing is waiting for that answer"))?;
+        let open = open.ok_or_else(|| Failure::new(Code::NotAsked, "nothing is waiting for that answer"))?;
         // The turn may have just ended. A late answer is not an error.
         let _ = asks.remove(open).1.send(response);
         Ok(())

@@ -6,7 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::llm::{Message, Route, ToolSchema, Usage};
 
 pub(crate) fn now_ms() -> u64 {
@@ -146,10 +146,10 @@ impl TurnEnd {
         Err(match self {
             Self::Completed => return Ok(()),
             Self::Error { error } => error,
-            Self::Aborted | Self::Interrupted => Failure::new("ABORTED", "the turn was cancelled"),
-            Self::Blocked => Failure::new("BLOCKED", "a plugin refused the step"),
+            Self::Aborted | Self::Interrupted => Failure::new(Code::Aborted, "the turn was cancelled"),
+            Self::Blocked => Failure::new(Code::Blocked, "a plugin refused the step"),
             Self::MaxTokens => {
-                Failure::new("MAX_TOKENS", "the reply was cut off at the model's output limit")
+                Failure::new(Code::MaxTokens, "the reply was cut off at the model's output limit")
             }
         })
     }
@@ -196,5 +196,5 @@ pub(crate) struct ToolResultEvent {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ToolFault {
-    pub code: String,
+    pub code: Code,
 }

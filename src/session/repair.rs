@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Body, Event, ToolCallEvent, ToolFault, ToolResultEvent, TurnEnd, TurnEnded};
+use crate::base::Code;
 use crate::llm::{Block, Message, ToolCall};
 
 /// The events to append in order to end the last turn. Empty if it has ended.
@@ -35,18 +36,18 @@ pub(super) fn closing(events: &[Arc<Event>]) -> Vec<Body> {
     for (ToolCall { id, name, arguments }, begun) in open_calls {
         let (code, text) = if begun {
             (
-                "TOOL_OUTCOME_UNKNOWN",
+                Code::ToolOutcomeUnknown,
                 "Error: qdsh ended during this call, which may have taken effect. Check before you repeat it.",
             )
         } else {
             closing.push(Body::Call(ToolCallEvent { step, call_id: id.clone(), name, arguments }));
-            ("TOOL_NOT_STARTED", "Error: qdsh ended before this call began.")
+            (Code::ToolNotStarted, "Error: qdsh ended before this call began.")
         };
         let message = Message::tool_result(&id, vec![Block::text(text)], true);
         closing.push(Body::Result(ToolResultEvent {
             step,
             message,
-            error: Some(ToolFault { code: code.to_owned() }),
+            error: Some(ToolFault { code }),
             meta: None,
         }));
     }

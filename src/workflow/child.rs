@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::structured::{AnswerCollector, Schema};
 use super::worktree::Worktree;
 use crate::agent::{Agent, Spec};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::llm::Message;
 use crate::session::Session;
 
@@ -49,7 +49,7 @@ pub(super) async fn run(
     }
     let answer = agent.ask(prompt).await?;
     if answer.trim().is_empty() {
-        return Err(Failure::new("EMPTY_RESPONSE", "it ended with an empty answer"));
+        return Err(Failure::new(Code::EmptyResponse, "it ended with an empty answer"));
     }
     Ok(answer.into())
 }

@@ -11,10 +11,8 @@ use super::replies::{Key, ReplyCache};
 use super::summary::Saved;
 use super::{Progress, Reporter};
 use crate::agent::{Agent, Effect, Execute, Generate, Heritage, Listener, Next, Order, ToolResult};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::llm::{Fingerprint, Reply, Usage};
-
-pub(super) const OVER_BUDGET: &str = "OVER_BUDGET";
 
 /// What the children of a run share.
 pub(super) struct RunAccounting {
@@ -91,7 +89,7 @@ impl Listener<Generate> for Arc<Meter> {
             accounting.saved.lock().add(reply.usage);
             reply
         } else if accounting.has_reached(accounting.ceiling) {
-            return Err(Failure::new(OVER_BUDGET, "the run has spent twice its --max-tokens"));
+            return Err(Failure::new(Code::OverBudget, "the run has spent twice its --max-tokens"));
         } else {
             let reply = next.run(hook).await?;
             *accounting.spent.lock() += reply.usage;

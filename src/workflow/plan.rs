@@ -10,7 +10,7 @@ use super::call::{AgentCall, CallId, CallKey};
 use super::structured::{Schema, Schemas};
 use super::worktree::Repository;
 use crate::agent::{Presets, Spec};
-use crate::base::code::MISSING_CREDENTIAL;
+use crate::base::Code;
 use crate::script::{Fault, Script};
 
 const NO_SUCH_PRESET: &str = "\n  or make it with `qdsh preset new`; agents in .claude/agents are not read";
@@ -71,7 +71,7 @@ impl Planner {
         let repository = call.options.isolation.and(self.repository.clone());
         // Allow a missing key, since a replayed call needs none. A child that does need it fails and stops the run.
         match spec.check_route() {
-            Err(failure) if failure.code != MISSING_CREDENTIAL => Err(failure.message),
+            Err(failure) if failure.code != Code::MissingCredential => Err(failure.message),
             _ => Ok(Plan { call, spec, schema, repository }),
         }
     }

@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use super::call::CallId;
 use super::child::{self, Work};
 use super::journal::{Ended, Entry, Finished, Header, Journal, Started};
-use super::meter::{Meter, OVER_BUDGET, RunAccounting};
+use super::meter::{Meter, RunAccounting};
 use super::outcome::{Outcome, Stop};
 use super::past::PastAttempts;
 use super::plan::{Plan, Planner};
@@ -25,6 +25,7 @@ use super::start::{Runner, Source};
 use super::store::Folder;
 use super::worktree::{Worktree, WorktreeOwner};
 use super::{Progress, Reporter, RunLimits, Summary};
+use crate::base::Code;
 use crate::llm::Usage;
 use crate::script::{Output, SeedAndClock, Start, Worker};
 use crate::session::{self, JsonlFile, Log, Pool, now_ms};
@@ -270,7 +271,7 @@ impl Run {
         // If the failure stops the whole run, the script gets nothing: it could mistake a null for a real result.
         let stop = match &finished.error {
             Some(failure) if failure.is_fatal() => Stop::Fatal(failure.clone()),
-            Some(failure) if failure.code == OVER_BUDGET => self.over_budget(),
+            Some(failure) if failure.code == Code::OverBudget => self.over_budget(),
             error => {
                 if error.is_none() {
                     self.replies.append(&activity.replies)?;

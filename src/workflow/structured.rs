@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::agent::{
     Agent, Assemble, Assembly, Call, Effect, Listener, Next, Notice, Order, Output, Scope, Tool, ToolError,
 };
-use crate::base::{Failure, parse_json};
+use crate::base::{Code, Failure, parse_json};
 use crate::llm::{Message, Source, ToolSchema};
 
 const TOOL: &str = "structured_output";
@@ -161,7 +161,7 @@ impl AnswerCollector {
             let state = self.state.lock();
             return Err(ended.err().filter(|_| state.misses < ATTEMPTS).unwrap_or_else(|| {
                 Failure::new(
-                    "SCHEMA_VIOLATION",
+                    Code::SchemaViolation,
                     format!("no valid answer in {ATTEMPTS} attempts; the last: {}", state.last_miss),
                 )
             }));

@@ -12,6 +12,7 @@ use tokio::sync::Semaphore;
 
 use super::{Presentation, TOOL};
 use crate::agent::{Agent, Call, Effect, Native, Output, ToolError, ToolResult};
+use crate::base::Code;
 use crate::llm::Block;
 use crate::script::{self, SeedAndClock, Worker};
 use crate::session::{Body, now_ms};
@@ -59,7 +60,7 @@ impl Native for RunCode {
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         if !self.is_offered(&call.agent) || call.parent.is_some() {
             return Err(ToolError::new(
-                "UNKNOWN_TOOL",
+                Code::UnknownTool,
                 format!("{TOOL} cannot be used here; call the tool that you need"),
             ));
         }
@@ -75,7 +76,7 @@ impl Native for RunCode {
                 output.contexts.into_iter().for_each(|context| call.agent.inject(context));
                 let before = if printed.is_empty() { "" } else { "\nIt had printed:\n" };
                 return Err(ToolError::new(
-                    "CODE_RUN_FAILED",
+                    Code::CodeRunFailed,
                     format!("{cause}{before}{}", printed.trim_end()),
                 ));
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{cut, head_and_tail};
 use crate::agent::{Agent, Generate, Purpose};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::llm::{Message, Request, Route, Source, Usage, text_of};
 use crate::session::HistoryEntry;
 
@@ -78,7 +78,7 @@ pub(super) async fn summarise(
 }
 
 pub(super) fn failed(message: &str) -> Failure {
-    Failure::new("COMPACTION_FAILED", message)
+    Failure::new(Code::CompactionFailed, message)
 }
 
 /// The messages of `piece`. If they exceed `budget` they cannot be split further, so the middle of each is cut out.

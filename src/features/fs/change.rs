@@ -10,6 +10,7 @@ use serde_json::json;
 use super::observed::{self, Intent, Purpose};
 use super::{Expect, Fs, Target, splice};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
+use crate::base::Code;
 use crate::features::{need, permission};
 use crate::sandbox::{Mode, Policy};
 
@@ -65,7 +66,7 @@ impl<'a> Change<'a> {
             Ok(()),
             |cause| {
                 let advice = "change only plain ASCII in it, or use a command that knows its encoding";
-                Err(self.target.error("FS_NOT_TEXT", format!("it is not UTF-8, and {cause}; {advice}")))
+                Err(self.target.error(Code::FsNotText, format!("it is not UTF-8, and {cause}; {advice}")))
             },
         )
     }
@@ -74,8 +75,8 @@ impl<'a> Change<'a> {
         let agent = &self.call.agent;
         let diff = diff(self.before.as_deref().unwrap_or_default(), &after);
         let written = self.fs.write(&self.target, after, Some(self.expect), &self.policy).await;
-        let version = written.map_err(|error| match error.code.as_str() {
-            "FS_SANDBOX_DENIED" => {
+        let version = written.map_err(|error| match error.code {
+            Code::FsSandboxDenied => {
                 ToolError { message: permission::denial(agent, self.policy.mode, "operation"), ..error }
             }
             _ => error,

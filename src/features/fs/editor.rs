@@ -11,6 +11,7 @@ use super::change::Change;
 use super::observed::{self, Purpose};
 use super::{FileKind, Fs, Target, splice};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
+use crate::base::Code;
 use crate::features::{Feature, Mount, need};
 
 const DESCRIPTION: &str = "View, create and edit files. `view` shows a file with line numbers, or a folder two levels \
@@ -84,7 +85,7 @@ impl Native for Editor {
                 let target = fs.resolve(&args.path, &agent.directory()).await?;
                 if fs.stat(&target).await?.is_some() {
                     return Err(
-                        target.error("INVALID_ARGS", "it exists already, and `create` replaces nothing")
+                        target.error(Code::InvalidArgs, "it exists already, and `create` replaces nothing")
                     );
                 }
                 begin(Purpose::Write).await?.commit(text.into_bytes()).await
@@ -101,7 +102,9 @@ impl Native for Editor {
                 let before = change.before.as_deref().ok_or_else(|| change.target.not_found())?;
                 change.check_encoding("", &text)?;
                 let after = splice::insert(before, line, &text).ok_or_else(|| {
-                    change.target.error("INVALID_ARGS", format!("insert_line {line} is past its last line"))
+                    change
+                        .target
+                        .error(Code::InvalidArgs, format!("insert_line {line} is past its last line"))
                 })?;
                 change.commit(after).await
             }
@@ -115,7 +118,7 @@ impl Editor {
         let target = fs.resolve(path, &agent.directory()).await?;
         if fs.stat(&target).await?.is_some_and(|info| info.kind == FileKind::Directory) {
             if range.is_some() {
-                return Err(target.error("INVALID_ARGS", "it is a folder, which has no view_range"));
+                return Err(target.error(Code::InvalidArgs, "it is a folder, which has no view_range"));
             }
             let (folder, most_chars) = (target.clone(), self.most_chars);
             return target.blocking(move || Ok(clip(entries(&folder), most_chars, "a folder inside"))).await;
@@ -131,7 +134,7 @@ impl Editor {
             None => (1, usize::MAX),
             Some(range) => bounds(range, total).ok_or_else(|| {
                 target.error(
-                    "INVALID_ARGS",
+                    Code::InvalidArgs,
                     format!("view_range must be [first, last] within its {total} lines"),
                 )
             })?,

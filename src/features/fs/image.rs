@@ -37,7 +37,7 @@ impl Native for ReadImage {
             let mut bytes = Vec::new();
             reader.take(Image::MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| Image::new(&bytes))
         });
-        let image = image.await?.map_err(|failure| target.error(&failure.code, &failure.message))?;
+        let image = image.await?.map_err(|failure| target.error(failure.code, &failure.message))?;
         observed::note(call, &target, Some(info.version)).await;
         let text =
             format!("<path>{}</path>\n<type>image</type>\n<content>\n{image}\n</content>", target.shown);

@@ -17,6 +17,7 @@ use serde::Deserialize;
 
 use super::{Expect, FileKind, Fs, Info, Target};
 use crate::agent::{Service, ToolError};
+use crate::base::Code;
 use crate::features::{Feature, Mount};
 use crate::sandbox::{Policy, denial_marker};
 
@@ -94,7 +95,7 @@ impl Fs for Disk {
         policy: &Policy,
     ) -> Result<String, ToolError> {
         if !policy.may_write(&target.real) {
-            return Err(ToolError::new("FS_SANDBOX_DENIED", denial_marker(policy.mode)));
+            return Err(ToolError::new(Code::FsSandboxDenied, denial_marker(policy.mode)));
         }
         let (path, commit) = (target.real.clone(), self.commit.clone());
         target

@@ -12,6 +12,7 @@ use serde_json::json;
 use super::splice::BOM;
 use super::{Fs, observed};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
+use crate::base::Code;
 use crate::features::need;
 
 /// Above this size, a file is not read to its end just to count its lines.
@@ -62,7 +63,7 @@ impl Native for Read {
         let page = page.ok_or_else(|| target.not_text())?;
         if let (true, Some(total)) = (page.lines.is_empty() && first > 1, page.total) {
             return Err(
-                target.error("INVALID_ARGS", format!("offset {first} is past its last line, {total}"))
+                target.error(Code::InvalidArgs, format!("offset {first} is past its last line, {total}"))
             );
         }
         observed::note(call, &target, Some(info.version)).await;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::splice;
 use crate::agent::{Service, ToolError};
+use crate::base::Code;
 use crate::sandbox::Policy;
 
 /// The largest file that may be loaded into memory, which an edit requires.
@@ -78,8 +79,8 @@ impl dyn Fs {
         let info = self.stat(target).await?;
         match info.as_ref().map(|info| info.kind) {
             None | Some(FileKind::File) => Ok(info),
-            Some(FileKind::Directory) => Err(target.error("FS_NOT_REGULAR_FILE", "it is a folder")),
-            Some(FileKind::Other) => Err(target.error("FS_NOT_REGULAR_FILE", "it is not a regular file")),
+            Some(FileKind::Directory) => Err(target.error(Code::FsNotRegularFile, "it is a folder")),
+            Some(FileKind::Other) => Err(target.error(Code::FsNotRegularFile, "it is not a regular file")),
         }
     }
 
@@ -106,7 +107,7 @@ impl Target {
         // Tools run in the qdsh process, so `/proc/*/environ` would expose its API keys.
         let is_environment = self.real.starts_with("/proc") && self.real.ends_with("environ");
         if policy.is_secret(&self.real) || is_environment {
-            return Err(self.error("FS_SANDBOX_DENIED", "it holds keys, which tools may not read"));
+            return Err(self.error(Code::FsSandboxDenied, "it holds keys, which tools may not read"));
         }
         Ok(())
     }
@@ -118,7 +119,7 @@ impl Target {
             (Some(Expect::Version { version }), Some(info)) if *version == info.version => Ok(()),
             (Some(Expect::Version { .. }), _) => Err(self.stale()),
             (Some(Expect::Nothing), Some(_)) => {
-                Err(self.error("FS_NOT_OBSERVED", "file has not been read; read it, then retry"))
+                Err(self.error(Code::FsNotObserved, "file has not been read; read it, then retry"))
             }
         }
     }
@@ -132,16 +133,16 @@ impl Target {
         all: bool,
     ) -> Result<Vec<u8>, ToolError> {
         match Some(old).filter(|old| !old.is_empty()).map(|old| splice::replace(file, old, new)) {
-            None | Some((_, 0)) => Err(self.error("FS_EDIT_NOT_FOUND", "the text to replace was not found")),
+            None | Some((_, 0)) => Err(self.error(Code::FsEditNotFound, "the text to replace was not found")),
             Some((_, matches)) if matches > 1 && !all => Err(self.error(
-                "FS_AMBIGUOUS_EDIT",
+                Code::FsAmbiguousEdit,
                 format!("the text to replace occurs {matches} times; include more of the lines around it, or replace all"),
             )),
             Some((after, _)) => Ok(after),
         }
     }
 
-    pub(crate) fn error(&self, code: &str, cause: impl std::fmt::Display) -> ToolError {
+    pub(crate) fn error(&self, code: Code, cause: impl std::fmt::Display) -> ToolError {
         ToolError::new(code, format!("\"{}\": {cause}", self.shown))
     }
 
@@ -150,30 +151,30 @@ impl Target {
             true => "; only a command can reach a name that is not UTF-8, with * in place of \u{FFFD}",
             false => "",
         };
-        self.error("FS_NOT_FOUND", format_args!("not found{hint}"))
+        self.error(Code::FsNotFound, format_args!("not found{hint}"))
     }
 
     pub(super) fn not_text(&self) -> ToolError {
         self.error(
-            "FS_NOT_TEXT",
+            Code::FsNotText,
             "it is binary or UTF-16, not UTF-8 text; use a command to read or change it",
         )
     }
 
     pub(crate) fn too_large(&self) -> ToolError {
-        self.error("FS_TOO_LARGE", format!("it is larger than {} MiB", MAX_WHOLE_BYTES >> 20))
+        self.error(Code::FsTooLarge, format!("it is larger than {} MiB", MAX_WHOLE_BYTES >> 20))
     }
 
     pub(crate) fn stale(&self) -> ToolError {
-        self.error("FS_STALE_VERSION", "file changed since it was read; read it again, then retry")
+        self.error(Code::FsStaleVersion, "file changed since it was read; read it again, then retry")
     }
 
     pub(crate) fn io_error(&self, error: &io::Error) -> ToolError {
         let code = match error.kind() {
             io::ErrorKind::NotFound => return self.not_found(),
-            io::ErrorKind::NotADirectory => "FS_NOT_DIRECTORY",
-            io::ErrorKind::PermissionDenied => "FS_PERMISSION_DENIED",
-            _ => "FS_IO_ERROR",
+            io::ErrorKind::NotADirectory => Code::FsNotDirectory,
+            io::ErrorKind::PermissionDenied => Code::FsPermissionDenied,
+            _ => Code::FsIoError,
         };
         self.error(code, error)
     }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Expect, Fs, Target, splice};
 use crate::agent::ToolError;
+use crate::base::Code;
 use crate::sandbox::Policy;
 
 /// When a larger file is overwritten, its old content is not read for `Changed::before`.
@@ -30,7 +31,7 @@ pub(crate) struct Changed {
 fn decode<'a>(target: &Target, bytes: &'a [u8]) -> Result<&'a str, ToolError> {
     let text = str::from_utf8(bytes.strip_prefix(splice::BOM).unwrap_or(bytes)).ok();
     text.filter(|text| !text.contains('\0'))
-        .ok_or_else(|| target.error("FS_NOT_TEXT", "it is not UTF-8 text"))
+        .ok_or_else(|| target.error(Code::FsNotText, "it is not UTF-8 text"))
 }
 
 fn with_lf(text: &str) -> String {
@@ -81,7 +82,7 @@ impl dyn Fs {
             let after = with_lf(decode(target, &edited)?);
             match self.write(target, edited, Some(read), policy).await {
                 // The file changed concurrently, so retry. The retry fails if the caller expected a specific version.
-                Err(error) if error.code == "FS_STALE_VERSION" => {}
+                Err(error) if error.code == Code::FsStaleVersion => {}
                 written => {
                     return Ok(Changed {
                         operation: "update",

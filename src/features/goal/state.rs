@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::agent::{Agent, Queue, Service};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::features::{Feature, Mount};
 use crate::llm::Message;
 use crate::session::{Body, now_ms};
@@ -119,7 +119,7 @@ impl Goals {
     }
 
     pub(crate) fn require(agent: &Agent) -> Result<Progress, Failure> {
-        Self::current(agent).ok_or_else(|| Failure::new("GOAL_NOT_FOUND", "there is no goal"))
+        Self::current(agent).ok_or_else(|| Failure::new(Code::GoalNotFound, "there is no goal"))
     }
 
     pub(crate) fn create(
@@ -132,7 +132,7 @@ impl Goals {
             Self::current(agent).filter(|now| now.goal.phase != Phase::Complete)
         {
             let message = format!("there is already a goal, which is {}; edit or end it", goal.phase.name());
-            return Err(Failure::new("GOAL_ALREADY_EXISTS", message));
+            return Err(Failure::new(Code::GoalAlreadyExists, message));
         }
         let default = self.default_max_goal_rounds.map_or(256, NonZeroU32::get);
         let goal = Goal {
@@ -175,10 +175,13 @@ impl Progress {
     /// Applies `change`, and returns the operation's name for the log.
     fn apply(&mut self, change: Change) -> Result<&'static str, Failure> {
         let goal = &mut self.goal;
-        let refused = |message| Err(Failure::new("GOAL_INVALID_TRANSITION", message));
+        let refused = |message| Err(Failure::new(Code::GoalInvalidTransition, message));
         let (operation, phase, blocker) = match (change, goal.phase) {
             (Change::Edit { objective: None, max_rounds: None }, _) => {
-                return Err(Failure::new("GOAL_INVALID_EDIT", "an edit needs an objective or a round limit"));
+                return Err(Failure::new(
+                    Code::GoalInvalidEdit,
+                    "an edit needs an objective or a round limit",
+                ));
             }
             (Change::Edit { objective, max_rounds }, _) => {
                 goal.objective = checked_objective(objective.as_ref().unwrap_or(&goal.objective))?;
@@ -231,14 +234,14 @@ fn withdraw_round(agent: &Arc<Agent>) {
 
 fn checked_objective(text: &str) -> Result<String, Failure> {
     match text.trim() {
-        "" => Err(Failure::new("GOAL_INVALID_OBJECTIVE", "the objective is empty")),
+        "" => Err(Failure::new(Code::GoalInvalidObjective, "the objective is empty")),
         objective => Ok(objective.to_owned()),
     }
 }
 
 fn checked_limit(rounds: u32) -> Result<u32, Failure> {
     match rounds {
-        0 => Err(Failure::new("GOAL_INVALID_MAX_ROUNDS", "a goal needs at least one round")),
+        0 => Err(Failure::new(Code::GoalInvalidMaxRounds, "a goal needs at least one round")),
         _ => Ok(rounds),
     }
 }

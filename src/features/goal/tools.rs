@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::state::{Change, Goal, Goals, Progress, round_of};
 use crate::agent::{Agent, Call, Effect, Native, Output, ToolError};
+use crate::base::Code;
 use crate::features::{Feature, Mount, need};
 use crate::llm::{Message, Source};
 use crate::session::Body;
@@ -57,7 +58,7 @@ fn require_user(agent: &Agent) -> Result<(), ToolError> {
         return Ok(());
     }
     Err(ToolError::new(
-        "GOAL_TOOL_AUTHORITY_REQUIRED",
+        Code::GoalToolAuthorityRequired,
         "only a turn in which the user spoke may do this to a goal",
     ))
 }
@@ -164,7 +165,7 @@ impl UpdateArgs {
             _ => {
                 let rule = "objective and max_goal_rounds go only with edit; \
                             blocked, and only blocked, needs a blocked_reason";
-                return Err(ToolError::new("GOAL_TOOL_INVALID_UPDATE", rule));
+                return Err(ToolError::new(Code::GoalToolInvalidUpdate, rule));
             }
         })
     }
@@ -185,7 +186,7 @@ impl Native for Update {
         if (&args.goal_id, args.revision) != (&goal.id, goal.revision) {
             let message =
                 format!("the goal is now \"{}\", revision {}; read it again", goal.id, goal.revision);
-            return Err(ToolError::new("GOAL_STALE_REVISION", message));
+            return Err(ToolError::new(Code::GoalStaleRevision, message));
         }
         let Err(no_user) = require_user(agent) else {
             return Ok(report(Some(&Goals::change(agent, change)?)));
@@ -198,7 +199,7 @@ impl Native for Update {
                     "blocked requires at least {} consecutive goal rounds, and this is round {rounds_started}",
                     self.patience
                 );
-                return Err(ToolError::new("GOAL_TOOL_BLOCK_THRESHOLD", message));
+                return Err(ToolError::new(Code::GoalToolBlockThreshold, message));
             }
             Change::Complete | Change::Block(_) => {}
         }

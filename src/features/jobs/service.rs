@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::notice::Delivery;
 use super::{Job, JobOutcome, NewJob};
 use crate::agent::{Agent, Service, ToolError};
+use crate::base::Code;
 use crate::features::{Feature, Mount, need};
 
 #[derive(Deserialize, JsonSchema)]
@@ -81,12 +82,12 @@ impl Jobs {
     fn admit(&self, agent: &Agent) -> Result<Delivery, ToolError> {
         let can_read = agent.scope.tools().contains_key("job_output");
         let delivery = agent.scope.nearest().filter(|_| can_read).ok_or_else(|| {
-            ToolError::new("NO_JOBS", "this agent has no job tools, so run it in the foreground")
+            ToolError::new(Code::NoJobs, "this agent has no job tools, so run it in the foreground")
         })?;
         if Self::list(agent).iter().filter(|job| !job.has_ended()).count() >= self.max_running {
             let most = self.max_running;
             let advice = format!("the limit of {most} running jobs is reached; wait for one, or job_kill it");
-            return Err(ToolError::new("JOB_LIMIT", advice));
+            return Err(ToolError::new(Code::JobLimit, advice));
         }
         Ok(delivery)
     }
@@ -124,7 +125,7 @@ impl Jobs {
 
     pub(crate) fn find(agent: &Agent, id: &str) -> Result<Arc<Job>, ToolError> {
         Self::list(agent).into_iter().find(|job| job.id == id).ok_or_else(|| {
-            ToolError::new("JOB_NOT_FOUND", format!("there is no job {id:?}; job_list names yours"))
+            ToolError::new(Code::JobNotFound, format!("there is no job {id:?}; job_list names yours"))
         })
     }
 }

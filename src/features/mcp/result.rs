@@ -4,6 +4,7 @@ use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::json;
 
 use crate::agent::{Output, ToolError};
+use crate::base::Code;
 use crate::llm::{Block, Image, text_of};
 
 pub(super) fn output(answer: CallToolResult) -> Result<Output, ToolError> {
@@ -13,7 +14,7 @@ pub(super) fn output(answer: CallToolResult) -> Result<Output, ToolError> {
         content.push(Block::text(text));
     }
     if answer.is_error == Some(true) {
-        return Err(ToolError::new("MCP_TOOL_ERROR", text_of(&content)));
+        return Err(ToolError::new(Code::McpToolError, text_of(&content)));
     }
     let mut value = json!({ "content": answer.content });
     if let Some(structured) = answer.structured_content {

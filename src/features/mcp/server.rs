@@ -15,7 +15,7 @@ use super::Options;
 use super::link::{Changes, describe};
 use super::tool::McpTool;
 use crate::agent::{Host, Registration, Scope, Section, Tool, ToolError, Variable};
-use crate::base::{Environment, Http};
+use crate::base::{Code, Environment, Http};
 use crate::config::Mask;
 use crate::features::providers;
 
@@ -75,16 +75,19 @@ impl Server {
         F: Future<Output = Result<T, ServiceError>>,
     {
         let asking = async {
-            let absent = || ToolError::new("MCP_UNAVAILABLE", self.message_about("is not connected"));
+            let absent = || ToolError::new(Code::McpUnavailable, self.message_about("is not connected"));
             let answer = request(self.peer().await.ok_or_else(absent)?).await;
             answer.map_err(|error| {
-                ToolError::new("MCP_ERROR", self.message_about(format_args!("failed: {}", describe(&error))))
+                ToolError::new(
+                    Code::McpError,
+                    self.message_about(format_args!("failed: {}", describe(&error))),
+                )
             })
         };
         let limit = self.options.call_timeout;
         timeout(limit, asking).await.map_err(|_| {
             let message = self.message_about(format_args!("timed out after {} ms", limit.as_millis()));
-            ToolError::new("TOOL_TIMEOUT", message)
+            ToolError::new(Code::ToolTimeout, message)
         })?
     }
 

@@ -17,6 +17,7 @@ use super::context::spill;
 use super::fs::{FileKind, Fs, Target};
 use super::{Feature, Mount, need};
 use crate::agent::{Call, Scope, ToolError};
+use crate::base::Code;
 
 /// The maximum number of paths or matches returned to a program, as opposed to the model.
 const MAX_PROGRAM_RESULTS: usize = 20_000;
@@ -79,7 +80,7 @@ impl Searcher {
         let (fs, cwd) = (need::<dyn Fs>(&self.scope)?, call.agent.directory());
         let root = fs.resolve(path.filter(|path| !path.is_empty()).unwrap_or("."), &cwd).await?;
         if fs.stat(&root).await?.ok_or_else(|| root.not_found())?.kind == FileKind::Other {
-            return Err(root.error("FS_NOT_REGULAR_FILE", "it is not a regular file or a folder"));
+            return Err(root.error(Code::FsNotRegularFile, "it is not a regular file or a folder"));
         }
         let tree = Tree {
             root: root.clone(),
@@ -92,7 +93,7 @@ impl Searcher {
         let found = tokio::time::timeout(self.timeout, found).await.unwrap_or(Ok(None))?;
         found.ok_or_else(|| {
             ToolError::new(
-                "TOOL_TIMEOUT",
+                Code::ToolTimeout,
                 format!("the search took over {:?}; give a narrower path", self.timeout),
             )
         })

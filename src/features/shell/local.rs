@@ -12,7 +12,7 @@ use tokio::sync::Semaphore;
 
 use super::{Command, Ended, Shell, ShellLimits, Streams};
 use crate::agent::{Scope, Service, ToolError};
-use crate::base::Environment;
+use crate::base::{Code, Environment};
 use crate::features::{Feature, Mount};
 use crate::sandbox::{self, Launch, Mode, Policy};
 
@@ -125,7 +125,7 @@ impl Shell for LocalBash {
     async fn run(&self, command: Command, streams: &Streams) -> Result<Ended, ToolError> {
         let timeout = command.timeout;
         let _slot = if timeout.is_some() { self.slots.acquire().await.ok() } else { None };
-        let failed = |error| ToolError::new("SHELL_FAILED", format!("cannot run the command: {error}"));
+        let failed = |error| ToolError::new(Code::ShellFailed, format!("cannot run the command: {error}"));
         let mut tree = self.launch(command).spawn().map_err(failed)?;
         let (stdout, stderr) = (tree.stdout.take(), tree.stderr.take());
         let ended = async {

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::registry::{self, LoadedSkill, Resources, SkillIndex};
 use crate::agent::{Agent, Call, Effect, Listener, Native, Next, Order, Output, PreStep, ToolError};
-use crate::base::{Failure, suggest};
+use crate::base::{Code, Failure, suggest};
 use crate::features::project::ScanCache;
 use crate::features::{Feature, Mount};
 use crate::llm::{Message, Source};
@@ -172,7 +172,7 @@ impl Native for Skills {
             // Rescan, since the skill may have been created during this turn.
             catalogue = self.catalogue(agent, true).await;
         }
-        let refusal = |why: String| ToolError::new("SKILL_UNAVAILABLE", format!("skill \"{name}\" {why}"));
+        let refusal = |why: String| ToolError::new(Code::SkillUnavailable, format!("skill \"{name}\" {why}"));
         match catalogue.survey.load(&agent.cwd, &name).await {
             Ok(Some(loaded)) if loaded.skill.model_invocable => Ok(render(&loaded, &agent.cwd).into()),
             Ok(Some(_)) => Err(refusal("can only be loaded by the user".to_owned())),

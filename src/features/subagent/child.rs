@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::{Agent, OwnedAgent, Preset, Presets, Restriction, Scope, Spec};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::features::prompt::add_persona;
 use crate::llm::{Message, Route};
 use crate::sandbox::Mode;
@@ -48,7 +48,10 @@ impl SubagentProvider {
         let known = scope.all::<Self>();
         known.iter().rfind(|provider| provider.name == name).cloned().ok_or_else(|| {
             let known = known.iter().map(|provider| provider.name.as_str()).collect::<Vec<_>>().join(", ");
-            Failure::new("NO_PROVIDER", format!("there is no subagent provider `{name}`; there are: {known}"))
+            Failure::new(
+                Code::NoProvider,
+                format!("there is no subagent provider `{name}`; there are: {known}"),
+            )
         })
     }
 }
@@ -66,7 +69,7 @@ pub(super) fn may_delegate(agent: &Agent) -> bool {
 impl ChildConfig {
     pub(super) async fn preset(&self, parent: &Agent) -> Result<Option<Arc<Preset>>, Failure> {
         let Some(id) = &self.agent_preset else { return Ok(None) };
-        let unusable = |cause: String| Failure::new("INVALID_PRESET", format!("agentPreset: {cause}"));
+        let unusable = |cause: String| Failure::new(Code::InvalidPreset, format!("agentPreset: {cause}"));
         let presets = parent.scope.service::<dyn Presets>();
         let presets = presets.ok_or_else(|| unusable("there are no presets to choose from".to_owned()))?;
         presets.mount(id).await.map(Some).map_err(|problems| unusable(problems.to_string()))
@@ -80,7 +83,7 @@ impl ChildConfig {
         let Some(missing) = named.find(|name| !tools.contains_key(*name)) else { return Ok(()) };
         let known = tools.into_keys().collect::<Vec<_>>().join(", ");
         Err(Failure::new(
-            "UNKNOWN_TOOL",
+            Code::UnknownTool,
             format!("toolFilter names the unknown tool \"{missing}\"; the tools are: {known}"),
         ))
     }
@@ -126,8 +129,9 @@ impl ChildConfig {
     /// Recreates a child from its session log.
     pub(super) async fn reopen(&self, parent: &Agent, id: &str) -> Result<OwnedAgent, Failure> {
         let mut spec = self.spec(parent).await?;
-        let session = Session::open(&log_path(&spec, id))
-            .map_err(|error| Failure::new("STORAGE", format!("cannot go on with subagent {id}: {error}")))?;
+        let session = Session::open(&log_path(&spec, id)).map_err(|error| {
+            Failure::new(Code::Storage, format!("cannot go on with subagent {id}: {error}"))
+        })?;
         spec.route = session.header.route.clone();
         spec.permissions.sandbox = spec.permissions.sandbox.min(session.header.permissions.sandbox);
         Agent::create(spec, session, |scope| self.prepare(scope)).await
@@ -145,7 +149,7 @@ fn log_path(spec: &Spec, id: &str) -> PathBuf {
 
 /// Resolves a child's workspace. The child can write there, so it must be inside a sandboxed parent's workspace.
 fn workspace(parent: &Agent, cwd: &Path) -> Result<PathBuf, Failure> {
-    let unusable = |cause: &str| Failure::new("INVALID_CWD", format!("cwd {}: {cause}", cwd.display()));
+    let unusable = |cause: &str| Failure::new(Code::InvalidCwd, format!("cwd {}: {cause}", cwd.display()));
     let folder = parent
         .directory()
         .join(cwd)
@@ -163,10 +167,10 @@ fn checked_id(parent: &Agent, spec: &Spec, id: String) -> Result<String, Failure
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.:".contains(c);
     if !(1..=128).contains(&id.len()) || !id.chars().all(is_plain) {
         let message = format!("a child's id is 1 to 128 letters, digits and `-_.:`, and not {id:?}");
-        return Err(Failure::new("INVALID_CHILD_ID", message));
+        return Err(Failure::new(Code::InvalidChildId, message));
     }
     if log_path(spec, &id).exists() || parent.host().agents().iter().any(|agent| agent.id() == id) {
-        return Err(Failure::new("DUPLICATE_CHILD", format!("there is already an agent {id}")));
+        return Err(Failure::new(Code::DuplicateChild, format!("there is already an agent {id}")));
     }
     Ok(id)
 }

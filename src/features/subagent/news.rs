@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::child::ChildConfig;
 use crate::agent::{Agent, Hook};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::llm::Block;
 
 /// `subagent/start`: runs on the parent when a child starts a run.
@@ -68,11 +68,11 @@ impl Hook for Ended {
 
 impl Ended {
     pub(crate) fn new(child: &Agent, run: RunStarted, error: Option<Failure>) -> Self {
-        let stop_reason = match error.as_ref().map(|failure| failure.code.as_str()) {
+        let stop_reason = match error.as_ref().map(|failure| &failure.code) {
             None => "completed",
-            Some("ABORTED") => "aborted",
-            Some("MAX_TOKENS") => "max-tokens",
-            Some("BLOCKED") => "refusal",
+            Some(Code::Aborted) => "aborted",
+            Some(Code::MaxTokens) => "max-tokens",
+            Some(Code::Blocked) => "refusal",
             Some(_) => "error",
         };
         let words = Some(child.last_reply_text()).filter(|words| !words.trim().is_empty());
@@ -89,7 +89,7 @@ impl Ended {
     pub(crate) fn answer(self) -> Result<String, Failure> {
         let words = crate::llm::text_of(&self.last_assistant_message);
         match self.error {
-            None if words.is_empty() => Err(Failure::new("EMPTY_RESPONSE", "it ended without an answer")),
+            None if words.is_empty() => Err(Failure::new(Code::EmptyResponse, "it ended without an answer")),
             None => Ok(words),
             Some(failure) if words.is_empty() => Err(failure),
             Some(failure) => {

@@ -13,7 +13,7 @@ use super::child::{Request, SubagentMarker, SubagentProvider};
 use super::family::{self, ChildEntry};
 use super::news::{Ended, RunStarted, announce};
 use crate::agent::{Agent, Generate, Listener, MaxDepth, Next, Order, Purpose, Queue, Service, Status};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::features::{Feature, Mount};
 use crate::llm::{Message, Reply};
 use crate::sandbox::{ApprovalPolicy, Permissions};
@@ -78,7 +78,7 @@ impl Subagents {
             };
             let answer = tokio::select! {
                 biased;
-                _ = stopped.run_until_cancelled(sender.closed()) => Err(Failure::new("ABORTED", "it was cancelled")),
+                _ = stopped.run_until_cancelled(sender.closed()) => Err(Failure::new(Code::Aborted, "it was cancelled")),
                 answer = work => answer,
             };
             let mut ended = Ended::new(&child, run, answer.clone().err());
@@ -166,7 +166,7 @@ impl Subagents {
 }
 
 fn unknown(id: &str) -> Failure {
-    Failure::new("UNKNOWN_AGENT", format!("{id:?} is not a background subagent of yours; see list_agents"))
+    Failure::new(Code::UnknownAgent, format!("{id:?} is not a background subagent of yours; see list_agents"))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -12,6 +12,7 @@ use tokio::sync::Mutex;
 use super::backend::{DEFAULT_BACKEND_TYPE, TerminalBash};
 use super::shell::{RunOutcome, Shell};
 use crate::agent::{Agent, Call, Effect, Native, Notice, Output, Scope, ToolError};
+use crate::base::Code;
 use crate::features::{Feature, Mount};
 use crate::sandbox::{self, Exit, Mode};
 
@@ -87,7 +88,9 @@ impl Bash {
         let name = self.config.backend_type.as_deref().unwrap_or(DEFAULT_BACKEND_TYPE);
         let found =
             self.scope.all::<Arc<TerminalBash>>().into_iter().rfind(|backend| backend.is_called(name));
-        found.ok_or_else(|| ToolError::new("NO_SERVICE", format!("no terminal row has backendType `{name}`")))
+        found.ok_or_else(|| {
+            ToolError::new(Code::NoService, format!("no terminal row has backendType `{name}`"))
+        })
     }
 }
 
@@ -144,5 +147,5 @@ impl Native for Bash {
 }
 
 fn failed(error: io::Error) -> ToolError {
-    ToolError::new("SHELL_FAILED", format!("cannot run the command: {error}"))
+    ToolError::new(Code::ShellFailed, format!("cannot run the command: {error}"))
 }

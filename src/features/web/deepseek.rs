@@ -13,7 +13,7 @@ use url::Url;
 
 use super::{SearchProvider, SearchResults, Source, provider_error, read_up_to};
 use crate::agent::ToolError;
-use crate::base::{Http, transport};
+use crate::base::{Code, Http, transport};
 use crate::features::deepseek::PROVIDER;
 use crate::features::{Feature, Mount, providers};
 use crate::llm::{Key, refusal};
@@ -86,7 +86,7 @@ impl SearchProvider for Searcher {
     async fn search(&self, query: &str, _max_results: usize) -> Result<SearchResults, ToolError> {
         let key = self.key.resolve();
         let key =
-            key.map_err(|failure| ToolError::new("WEB_PROVIDER_CREDENTIAL_MISSING", failure.message))?;
+            key.map_err(|failure| ToolError::new(Code::WebProviderCredentialMissing, failure.message))?;
         let sources = self.ask(query, &key).await.and_then(|answer| sources(&answer)).map_err(|cause| {
             provider_error(format!("search failed: {}", refusal::sanitize_message(&cause, Some(&key))))
         })?;

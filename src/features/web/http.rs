@@ -16,7 +16,7 @@ use url::Url;
 
 use super::{FetchProvider, Page, PageBody, address, cut, provider_error, read_up_to};
 use crate::agent::ToolError;
-use crate::base::{Http, transport};
+use crate::base::{Code, Http, transport};
 use crate::features::{Feature, Mount, providers};
 
 #[derive(Deserialize, JsonSchema)]
@@ -101,7 +101,7 @@ impl FetchProvider for Fetcher {
         let url = Url::parse(url).map_err(|error| invalid(format!("the URL is not valid: {error}")))?;
         let millis = self.config.timeout_ms.get();
         let page = tokio::time::timeout(Duration::from_millis(millis), self.follow(url)).await;
-        page.map_err(|_| ToolError::new("WEB_FETCH_TIMEOUT", format!("fetch timed out after {millis} ms")))?
+        page.map_err(|_| ToolError::new(Code::WebFetchTimeout, format!("fetch timed out after {millis} ms")))?
     }
 }
 
@@ -119,7 +119,7 @@ impl Fetcher {
                 None => return self.read(url, response).await,
             }
         }
-        Err(ToolError::new("WEB_REDIRECT_BLOCKED", format!("there were more than {most} redirects")))
+        Err(ToolError::new(Code::WebRedirectBlocked, format!("there were more than {most} redirects")))
     }
 
     async fn get(&self, url: &Url) -> Result<Response, ToolError> {
@@ -144,7 +144,7 @@ impl Fetcher {
         } else if !matches!(url.scheme(), "http" | "https") {
             Err(invalid(format!("only http and https can be fetched, not {}", url.scheme())))
         } else if !url.username().is_empty() || url.password().is_some() {
-            Err(ToolError::new("WEB_BLOCKED_URL", "a URL may not hold a user name or password"))
+            Err(ToolError::new(Code::WebBlockedUrl, "a URL may not hold a user name or password"))
         } else {
             Ok(())
         }
@@ -158,7 +158,7 @@ impl Fetcher {
         let media_type = parts.next().unwrap_or_default();
         let body = body_kind(media_type).ok_or_else(|| {
             let message = format!("{url} (HTTP {status_code}) is {media_type}, not text");
-            ToolError::new("WEB_UNSUPPORTED_CONTENT_TYPE", message)
+            ToolError::new(Code::WebUnsupportedContentType, message)
         })?;
         let label = parts.find_map(|part| part.strip_prefix("charset="));
         let encoding = label.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
@@ -180,7 +180,7 @@ fn public_addresses(url: &Url) -> Result<Vec<SocketAddr>, ToolError> {
         "{} is a private address. The user can allow it with `allowPrivateHosts` in the `web-fetch-http` row",
         url.authority()
     );
-    Err(ToolError::new("WEB_BLOCKED_URL", message))
+    Err(ToolError::new(Code::WebBlockedUrl, message))
 }
 
 fn body_kind(media_type: &str) -> Option<fn(String) -> PageBody> {
@@ -193,7 +193,7 @@ fn body_kind(media_type: &str) -> Option<fn(String) -> PageBody> {
 }
 
 fn invalid(message: String) -> ToolError {
-    ToolError::new("WEB_INVALID_URL", message)
+    ToolError::new(Code::WebInvalidUrl, message)
 }
 
 fn failed(url: &Url, error: &dyn std::error::Error) -> ToolError {

@@ -13,9 +13,10 @@ pub(crate) use service::{FetchProvider, Page, PageBody, SearchProvider, SearchRe
 pub(super) use tools::WebTools;
 
 use crate::agent::ToolError;
+use crate::base::Code;
 
 fn provider_error(message: impl Into<String>) -> ToolError {
-    ToolError::new("WEB_PROVIDER_ERROR", message)
+    ToolError::new(Code::WebProviderError, message)
 }
 
 /// The start of a body, and whether there was more.

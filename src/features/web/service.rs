@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::{Scope, Service, ToolError};
+use crate::base::Code;
 use crate::features::{Feature, Mount};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -139,9 +140,9 @@ fn choose<P: ?Sized + 'static>(
             _ => format!("set `{key}` in the `web` row to one of: {ids}"),
         };
         let (code, cause) = match wanted {
-            Some(wanted) => ("WEB_PROVIDER_CONFIGURED_MISSING", format!("there is no provider `{wanted}`")),
-            None if providers.is_empty() => ("WEB_PROVIDER_UNAVAILABLE", "there is no provider".to_owned()),
-            None => ("WEB_PROVIDER_AMBIGUOUS", "there are several providers".to_owned()),
+            Some(wanted) => (Code::WebProviderConfiguredMissing, format!("there is no provider `{wanted}`")),
+            None if providers.is_empty() => (Code::WebProviderUnavailable, "there is no provider".to_owned()),
+            None => (Code::WebProviderAmbiguous, "there are several providers".to_owned()),
         };
         ToolError::new(code, format!("{cause}; {fix}"))
     })

@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::{PageBody, SearchResults, Source, Web, cut, markdown, provider_error};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
+use crate::base::Code;
 use crate::features::{Feature, Mount, need};
 
 #[derive(Deserialize, JsonSchema)]
@@ -59,7 +60,7 @@ impl Feature for WebTools {
 
 async fn within<T>(millis: u64, work: impl Future<Output = Result<T, ToolError>>) -> Result<T, ToolError> {
     let outcome = tokio::time::timeout(Duration::from_millis(millis), work).await;
-    outcome.map_err(|_| ToolError::new("TOOL_TIMEOUT", format!("the call timed out after {millis} ms")))?
+    outcome.map_err(|_| ToolError::new(Code::ToolTimeout, format!("the call timed out after {millis} ms")))?
 }
 
 struct Search {

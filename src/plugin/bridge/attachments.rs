@@ -7,13 +7,13 @@ use std::{fs, io};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{Bridge, Methods};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::llm::Image;
 
 fn path_of(bridge: &Bridge, id: &str) -> Result<PathBuf, Failure> {
     let hash = id.strip_prefix("sha256:").filter(|hash| hash.len() == 64 && hex::decode(hash).is_ok());
     let hash = hash.ok_or_else(|| {
-        Failure::new("INVALID_ATTACHMENT_REF", format!("{id:?} is not the id of an attachment"))
+        Failure::new(Code::InvalidAttachmentRef, format!("{id:?} is not the id of an attachment"))
     })?;
     Ok(bridge.host()?.env.home.attachments().join(hash))
 }
@@ -23,7 +23,7 @@ fn admit(data: &str, media_type: &str) -> Result<Image, Failure> {
     let image = Image::from_base64(data)?;
     if image.media_type != media_type {
         let message = format!("the image is {}, and not {media_type}", image.media_type);
-        return Err(Failure::new("IMAGE_TYPE_MISMATCH", message));
+        return Err(Failure::new(Code::ImageTypeMismatch, message));
     }
     Ok(image)
 }
@@ -45,7 +45,7 @@ pub(super) fn define(methods: &mut Methods) {
     methods.now("attachments.save", |bridge, (data, media_type): (String, String)| {
         let image = admit(&data, &media_type)?;
         write(&path_of(bridge, &image.attachment_id)?, &image).map_err(|error| {
-            Failure::new("ATTACHMENT_WRITE_FAILED", format!("cannot save the image: {error}"))
+            Failure::new(Code::AttachmentWriteFailed, format!("cannot save the image: {error}"))
         })?;
         Ok(Image { data: String::new(), ..image })
     });
@@ -53,7 +53,7 @@ pub(super) fn define(methods: &mut Methods) {
         let bytes = fs::read(path_of(bridge, &id)?);
         Image::new(
             &bytes.map_err(|error| {
-                Failure::new("ATTACHMENT_NOT_FOUND", format!("cannot read {id}: {error}"))
+                Failure::new(Code::AttachmentNotFound, format!("cannot read {id}: {error}"))
             })?,
         )
     });

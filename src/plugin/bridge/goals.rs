@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Bridge, Methods};
 use crate::agent::{Agent, ScopeId};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::features::goal::{Blocker, CHANGE_EVENT, Change, Goals};
 use crate::features::need;
 
@@ -50,7 +50,7 @@ fn apply(
         let goal = Goals::require(&agent)?.goal;
         if (&id, revision) != (&goal.id, goal.revision) {
             let message = format!("the goal is now {} at revision {}", goal.id, goal.revision);
-            return Err(Failure::new("GOAL_STALE_REVISION", message));
+            return Err(Failure::new(Code::GoalStaleRevision, message));
         }
     }
     let change = |change| Goals::change(&agent, change).map(drop);

@@ -69,7 +69,7 @@ impl Methods {
 fn throw(ctx: &Ctx<'_>, failure: &Failure) -> rquickjs::Error {
     let error = Exception::from_message(ctx.clone(), &failure.message);
     error
-        .and_then(|error| error.set("code", &failure.code).map(|()| error))
+        .and_then(|error| error.set("code", failure.code.as_str()).map(|()| error))
         .map_or_else(|error| error, Exception::throw)
 }
 

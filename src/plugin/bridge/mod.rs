@@ -43,9 +43,9 @@ use methods::Methods;
 pub(super) use methods::install;
 use schemas::Schemas;
 
-use super::port::{PLUGIN_ERROR, Port};
+use super::port::Port;
 use crate::agent::Host;
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 
 pub(super) struct Bridge {
     pub port: Port,
@@ -102,5 +102,5 @@ fn all_methods() -> Methods {
 
 /// The error for an invalid request from a plugin.
 fn misuse(message: impl Into<String>) -> Failure {
-    Failure::new(PLUGIN_ERROR, message)
+    Failure::new(Code::PluginError, message)
 }

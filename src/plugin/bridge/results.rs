@@ -22,7 +22,8 @@ pub(super) struct GivenResult {
 
 impl From<GivenResult> for ToolResult {
     fn from(GivenResult { content, value, meta, contexts, concludes_turn, code }: GivenResult) -> Self {
-        let error = code.map(|code| ToolError::new(&code, text_of(&content).trim_start_matches("Error: ")));
+        let error =
+            code.map(|code| ToolError::new(code.into(), text_of(&content).trim_start_matches("Error: ")));
         Self { output: Output { content, value, meta, contexts, concludes_turn }, error }
     }
 }

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use super::methods::Request;
 use super::{Bridge, Callback, Function, Held, Methods};
 use crate::agent::{Scope, ScopeId};
-use crate::base::{Failure, Problem};
+use crate::base::{Code, Failure, Problem};
 use crate::features::skills::{
     LoadedSkill, ProvidedSkill, Resources, Skill, SkillProvider, provider_ids, survey,
 };
@@ -166,7 +166,7 @@ async fn get(
     let (scope, cwd) = lookup.place(&bridge)?;
     let found = survey(&scope, &cwd).await;
     let loaded = found.load(&cwd, &name).await;
-    let loaded = loaded.map_err(|problem| Failure::new("SKILL_UNAVAILABLE", problem.to_string()))?;
+    let loaded = loaded.map_err(|problem| Failure::new(Code::SkillUnavailable, problem.to_string()))?;
     Ok(loaded.map(|LoadedSkill { skill, body }| show(skill, &*found.skills[&name].provider, Some(body))))
 }
 

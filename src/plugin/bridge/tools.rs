@@ -11,7 +11,7 @@ use super::methods::Request;
 use super::results::{GivenResult, show_result};
 use super::{Bridge, Callback, Function, Held, Methods, misuse};
 use crate::agent::{Call, Effect, Guard, Output, Restriction, ScopeId, Tool, ToolError, ToolResult};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::features::code::{Presentation, type_of};
 use crate::llm::ToolSchema;
 
@@ -45,7 +45,10 @@ impl Tool for PluginTool {
         let running = self.run.call::<GivenResult>(Some(&call.agent), &shown);
         let given = match self.timeout {
             Some(limit) => tokio::time::timeout(limit, running).await.map_err(|_| {
-                ToolError::new("TOOL_TIMEOUT", format!("the tool timed out after {} ms", limit.as_millis()))
+                ToolError::new(
+                    Code::ToolTimeout,
+                    format!("the tool timed out after {} ms", limit.as_millis()),
+                )
             })?,
             None => running.await,
         };
@@ -146,7 +149,7 @@ async fn execute(Request { bridge, cancel }: Request, given: Invoke) -> Result<V
     // The request's token is also cancelled on completion, so use the parent call's to detect a cancelled turn.
     let turn = parent.as_ref().map(|parent| parent.cancel.clone()).unwrap_or_default();
     let result = turn.run_until_cancelled(Arc::new(Call { parent, ..call }).execute()).await;
-    Ok(show_result(&result.unwrap_or_else(|| ToolError::new("ABORTED", "the call was cancelled").into())))
+    Ok(show_result(&result.unwrap_or_else(|| ToolError::new(Code::Aborted, "the call was cancelled").into())))
 }
 
 pub(super) fn define(methods: &mut Methods) {

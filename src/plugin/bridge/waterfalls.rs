@@ -14,7 +14,7 @@ use crate::agent::{
     Assemble, Assembly, ChooseRoute, Execute, Generate, Part, PostExecute, PreExecute, PreStep, Purpose,
     RequestFailed, ToolError, ToolResult, Verdict,
 };
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::llm::{Block, Message, Reply, Request, Route, text_of};
 
 type Messages = Vec<Arc<Message>>;
@@ -232,7 +232,7 @@ impl Waterfall for PostExecute {
         }
         if review.blocked {
             output.concludes_turn = false;
-            result.error = Some(ToolError::new("BLOCKED", text_of(&output.content)));
+            result.error = Some(ToolError::new(Code::Blocked, text_of(&output.content)));
         }
         Ok(result)
     }

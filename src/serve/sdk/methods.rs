@@ -9,7 +9,7 @@ use super::params::{Initialize, Move, Named, Prompt, read};
 use super::relay::Relay;
 use super::{METHOD_NOT_FOUND, RpcError};
 use crate::agent::Agent;
-use crate::base::code;
+use crate::base::Code;
 use crate::harness::Choices;
 use crate::serve::{Conversation, Hub, OpenSession, Output};
 use crate::session::Folder;
@@ -80,7 +80,7 @@ impl<'a> Server<'a> {
         spec.route = setup.route(spec.route);
         match spec.check_route() {
             // As in dsh, only a turn needs the key.
-            Err(failure) if failure.code != code::MISSING_CREDENTIAL => return Err(failure.into()),
+            Err(failure) if failure.code != Code::MissingCredential => return Err(failure.into()),
             _ => {}
         }
         setup.cwd = spec.cwd;

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::State;
 use super::reply::{Reply, off_thread};
 use crate::agent::Presets;
-use crate::base::code::MISSING_CREDENTIAL;
+use crate::base::Code;
 use crate::config::Mask;
 use crate::features::commands;
 use crate::features::permission::PermissionPresets;
@@ -45,7 +45,7 @@ pub(super) async fn menu(site: State, Query(Place { workspace, preset, model }):
     let (scope, route) = (&spec.preset.scope, &spec.route);
     let permissions = &PermissionPresets::of(scope).presets;
     let permission = permissions.iter().find(|(_, choice)| choice.permissions() == spec.permissions);
-    let lacks_key = spec.check_route().is_err_and(|failure| failure.code == MISSING_CREDENTIAL);
+    let lacks_key = spec.check_route().is_err_and(|failure| failure.code == Code::MissingCredential);
     Ok(Json(json!({
         "presets": presets,
         "fault": site.hub.fault(&spec.cwd).map(|problems| mask.text(&problems.to_string())),

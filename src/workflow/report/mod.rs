@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::call::CallId;
 use super::journal::Ending;
+use crate::base::Code;
 use crate::llm::Usage;
 
 const VERSION: u32 = 1;
@@ -129,7 +130,7 @@ pub(crate) struct Agent {
 pub(crate) struct Work {
     pub status: AgentStatus,
     pub error: Option<String>,
-    error_code: Option<String>,
+    error_code: Option<Code>,
     attempt: usize,
     pub tokens: Tokens,
     started_at: Option<u64>,

@@ -19,10 +19,9 @@ pub(super) use repository::Repository;
 use super::call::CallId;
 use super::store::Folder;
 use crate::agent::{Context, MaxSandboxMode, Section, Spec, Variable};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::sandbox::Mode;
 
-const FAILED: &str = "WORKTREE_FAILED";
 const SLUG_CHARS: usize = 40;
 
 /// Mentions no path, so that requests are identical across runs and their replies can be reused.
@@ -96,7 +95,7 @@ impl Worktree {
     pub(super) async fn check_out(&self) -> Result<(), Failure> {
         let Err(error) = self.populate().await else { return Ok(()) };
         self.discard().await;
-        Err(Failure::new(FAILED, format!("cannot make its worktree: {error}")))
+        Err(Failure::new(Code::WorktreeFailed, format!("cannot make its worktree: {error}")))
     }
 
     async fn populate(&self) -> io::Result<()> {
@@ -122,7 +121,10 @@ impl Worktree {
     pub(super) async fn keep_changes(&self) -> Result<Option<String>, Failure> {
         let branch = self.commit().await.map_err(|error| {
             let place = self.tree();
-            Failure::new(FAILED, format!("cannot commit its changes, left in {}: {error}", place.display()))
+            Failure::new(
+                Code::WorktreeFailed,
+                format!("cannot commit its changes, left in {}: {error}", place.display()),
+            )
         })?;
         if branch.is_none() {
             self.discard().await;

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::agent::{Agent, Generate, Listener, Next, Scope};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::llm::{Adapter, Block, ModelInfo, Provider, Reply, Request, RetryPolicy, Route, Sink, Usage};
 
 /// A request that waits for the test's next step.
@@ -29,7 +29,7 @@ impl Listener<Generate> for Scripted {
         let (answer, answered) = oneshot::channel();
         // If the test is over, the send fails and drops `answer`, so the await below fails.
         let _ = self.0.send(PendingRequest { request: hook.request.clone(), answer });
-        answered.await.map(reply).map_err(|_| Failure::new("ABORTED", "the test is over"))
+        answered.await.map(reply).map_err(|_| Failure::new(Code::Aborted, "the test is over"))
     }
 }
 

@@ -8,13 +8,13 @@ use tokio::sync::mpsc;
 use super::format::{Expected, Pattern, Step, WorkspacePath};
 use super::model::{PendingRequest, Scripted};
 use crate::agent::{Agent, Order};
-use crate::base::read_text;
+use crate::base::{Code, read_text};
 use crate::llm::{Block, Message, Request, Role, ToolCall};
 use crate::sandbox::denial_marker;
 use crate::session::Body;
 
 /// The codes of calls that a guard, a restriction, the approval policy or the sandbox stopped.
-const DENIALS: [&str; 4] = ["DENIED", "UNKNOWN_TOOL", "APPROVAL_DENIED", "FS_SANDBOX_DENIED"];
+const DENIALS: [Code; 4] = [Code::Denied, Code::UnknownTool, Code::ApprovalDenied, Code::FsSandboxDenied];
 const SHOWN_CHARS: usize = 2000;
 
 /// The error says what was wrong.
@@ -93,7 +93,7 @@ impl<'a> Player<'a> {
         });
         let answered = answered.ok_or("the call got no result")?;
         let (text, code) = (answered.message.text(), answered.error.map(|error| error.code));
-        let is_denied = code.as_deref().is_some_and(|code| DENIALS.contains(&code))
+        let is_denied = code.as_ref().is_some_and(|code| DENIALS.contains(code))
             || text.contains(&denial_marker(self.agent.mode()));
         let has_failed = code.is_some() && !is_denied;
         let with_result = |cause| format!("{cause}\n{}", quoted(&text));

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::REDACTED;
-use crate::base::{Failure, code};
+use crate::base::{Code, Failure};
 use crate::llm::events::{Assembler, check_size, malformed, normalize_calls};
 use crate::llm::{Block, Delta, Reply, Sink, ToolCall, Usage, refusal};
 
@@ -125,12 +125,12 @@ impl Assembler for Assembly {
     fn finish(self) -> Result<Reply, Failure> {
         let fail = |code, message: &str| Err(Failure::new(code, message));
         let truncated = match self.stop_reason.as_deref() {
-            None if !self.done => return fail(code::STREAM_CLOSED, "the stream ended before the reply did"),
+            None if !self.done => return fail(Code::StreamClosed, "the stream ended before the reply did"),
             Some("refusal") => {
-                return fail(code::CONTENT_FILTER, "the provider refused to go on with the reply");
+                return fail(Code::ContentFilter, "the provider refused to go on with the reply");
             }
             Some("model_context_window_exceeded") => {
-                return fail(code::CONTEXT_WINDOW_EXCEEDED, "the reply ran past the model's context window");
+                return fail(Code::ContextWindowExceeded, "the reply ran past the model's context window");
             }
             reason => reason == Some("max_tokens"),
         };
@@ -138,7 +138,7 @@ impl Assembler for Assembly {
             self.blocks.into_iter().flatten().filter(|block| !is_blank(block)).collect();
         normalize_calls(&mut content)?;
         if content.is_empty() && !truncated {
-            return fail(code::EMPTY_RESPONSE, "the model's reply was empty");
+            return fail(Code::EmptyResponse, "the model's reply was empty");
         }
         Ok(Reply { content, usage: self.usage, truncated })
     }

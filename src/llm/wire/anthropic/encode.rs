@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::REDACTED;
-use crate::base::{Failure, code};
+use crate::base::{Code, Failure};
 use crate::llm::body::{RequestOptions, add_array, json};
 use crate::llm::{Block, Budgets, Message, Quirks, Request, Retention, Role, Thinking, ToolSchema};
 
@@ -59,7 +59,7 @@ fn budget(effort: &str, budgets: Budgets, max_tokens: u64) -> Result<u64, Failur
     if max_tokens <= MIN_BUDGET {
         let message =
             format!("thinking needs maxTokens above {MIN_BUDGET}; raise it or set the effort to off");
-        return Err(Failure::new(code::INVALID_REQUEST, message));
+        return Err(Failure::new(Code::InvalidRequest, message));
     }
     let wanted = match effort {
         "minimal" => budgets.minimal.unwrap_or(1024),

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{Assembly, encode};
+use crate::base::Code;
 use crate::llm::body::RequestOptions;
 use crate::llm::events::Assembler;
 use crate::llm::*;
@@ -69,12 +70,12 @@ fn blocks_that_repeat_an_index_or_an_id_are_all_kept() {
 fn each_way_to_fail_has_its_code() {
     let error = |kind, message| json!({ "type": "error", "error": { "type": kind, "message": message } });
     for (event, expected) in [
-        (json!({ "type": "ping" }), code::STREAM_CLOSED),
-        (error("overloaded_error", "Overloaded"), code::SERVER),
-        (error("rate_limit_error", ""), code::RATE_LIMIT),
-        (error("invalid_request_error", "prompt is too long"), code::CONTEXT_WINDOW_EXCEEDED),
-        (stop("refusal"), code::CONTENT_FILTER),
-        (stop("end_turn"), code::EMPTY_RESPONSE),
+        (json!({ "type": "ping" }), Code::StreamClosed),
+        (error("overloaded_error", "Overloaded"), Code::Server),
+        (error("rate_limit_error", ""), Code::RateLimit),
+        (error("invalid_request_error", "prompt is too long"), Code::ContextWindowExceeded),
+        (stop("refusal"), Code::ContentFilter),
+        (stop("end_turn"), Code::EmptyResponse),
     ] {
         assert_eq!(assemble(&[event]).unwrap_err().code, expected);
     }

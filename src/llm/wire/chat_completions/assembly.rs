@@ -2,7 +2,7 @@
 
 use super::calls::{Calls, Piece};
 use super::chunk::{Chunk, WireDelta};
-use crate::base::{Failure, code};
+use crate::base::{Code, Failure};
 use crate::llm::events::{Assembler, check_size, malformed, normalize_calls};
 use crate::llm::{Block, Delta, Reply, Sink, Usage, refusal};
 
@@ -48,12 +48,12 @@ impl Assembler for Assembly {
     fn finish(self) -> Result<Reply, Failure> {
         let fail = |code, message: &str| Err(Failure::new(code, message));
         let truncated = match self.finish_reason.as_deref() {
-            None if !self.done => return fail(code::STREAM_CLOSED, "the stream ended before the reply did"),
+            None if !self.done => return fail(Code::StreamClosed, "the stream ended before the reply did"),
             Some("content_filter") => {
-                return fail(code::CONTENT_FILTER, "the provider's content filter ended the reply");
+                return fail(Code::ContentFilter, "the provider's content filter ended the reply");
             }
             Some(reason @ ("insufficient_system_resource" | "error")) => {
-                return fail(code::SERVER, &format!("the provider abandoned the reply: {reason}"));
+                return fail(Code::Server, &format!("the provider abandoned the reply: {reason}"));
             }
             reason => reason == Some("length"),
         };
@@ -67,7 +67,7 @@ impl Assembler for Assembly {
         content.extend(self.calls.finish().map(Block::ToolCall));
         normalize_calls(&mut content)?;
         if content.is_empty() && !truncated {
-            return fail(code::EMPTY_RESPONSE, "the model's reply was empty");
+            return fail(Code::EmptyResponse, "the model's reply was empty");
         }
         Ok(Reply { content, usage: self.usage, truncated })
     }

@@ -5,6 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::{Assembly, encode};
+use crate::base::Code;
 use crate::llm::body::RequestOptions;
 use crate::llm::events::Assembler;
 use crate::llm::*;
@@ -154,12 +155,12 @@ fn usage_may_follow_the_finish() {
 fn a_broken_stream_is_a_failure_that_is_retried() {
     let text = || delta(json!({ "content": "a" }));
     for (events, expected) in [
-        (vec![text()], code::STREAM_CLOSED),
-        (vec![text(), json!("{oops")], code::MALFORMED_RESPONSE),
-        (vec![piece(&json!([0, "a", null, "{}"])), finish("stop")], code::MALFORMED_RESPONSE),
-        (vec![text(), json!({ "error": { "message": "busy" } })], code::SERVER),
-        (vec![text(), finish("insufficient_system_resource")], code::SERVER),
-        (vec![finish("stop"), json!("[DONE]")], code::EMPTY_RESPONSE),
+        (vec![text()], Code::StreamClosed),
+        (vec![text(), json!("{oops")], Code::MalformedResponse),
+        (vec![piece(&json!([0, "a", null, "{}"])), finish("stop")], Code::MalformedResponse),
+        (vec![text(), json!({ "error": { "message": "busy" } })], Code::Server),
+        (vec![text(), finish("insufficient_system_resource")], Code::Server),
+        (vec![finish("stop"), json!("[DONE]")], Code::EmptyResponse),
     ] {
         let failure = assemble(events).unwrap_err();
         assert_eq!(failure.code, expected);

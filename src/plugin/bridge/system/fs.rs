@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::bytes::Base64;
 use super::sandbox::Caller;
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::features::fs::{Disk, Expect, Fs, MAX_WHOLE_BYTES, Target, TextEdit, describe};
 use crate::plugin::bridge::methods::Request;
 use crate::plugin::bridge::{Bridge, Methods, misuse};
@@ -94,13 +94,14 @@ pub(super) fn define(methods: &mut Methods) {
             let (fs, target) = locate(&bridge, &caller, target).await?;
             Ok::<_, Failure>(fs.stat(&target).await?)
         };
-        stat.await.or_else(|failure| if failure.code == "FS_NOT_DIRECTORY" { Ok(None) } else { Err(failure) })
+        stat.await
+            .or_else(|failure| if failure.code == Code::FsNotDirectory { Ok(None) } else { Err(failure) })
     });
     methods.later("fs.lstat", async |_, (_, given): (Caller, GivenTarget)| {
         let target = Target { real: given.target_key, shown: given.display_path };
         match target.real.symlink_metadata().map_err(|error| target.io_error(&error)) {
             Ok(metadata) => Ok(Some((describe(&metadata), metadata.is_symlink()))),
-            Err(error) if matches!(&*error.code, "FS_NOT_FOUND" | "FS_NOT_DIRECTORY") => Ok(None),
+            Err(error) if matches!(error.code, Code::FsNotFound | Code::FsNotDirectory) => Ok(None),
             Err(error) => Err(error.into()),
         }
     });

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::bytes::Base64;
 use super::sandbox::show_policy;
 use crate::agent::{ScopeId, ToolError};
+use crate::base::Code;
 use crate::features::fs::{Expect, Fs, Info, MAX_WHOLE_BYTES, Target};
 use crate::plugin::bridge::{Callback, Function, Methods};
 use crate::sandbox::{self, Policy};
@@ -51,7 +52,7 @@ impl Fs for PluginFs {
         policy: &Policy,
     ) -> Result<String, ToolError> {
         let content =
-            String::from_utf8(bytes).map_err(|_| target.error("FS_NOT_TEXT", "it is not UTF-8 text"))?;
+            String::from_utf8(bytes).map_err(|_| target.error(Code::FsNotText, "it is not UTF-8 text"))?;
         let denial =
             (!policy.may_write(&sandbox::resolve(&target.real))).then(|| sandbox::denial_marker(policy.mode));
         let policy = show_policy(policy, None);

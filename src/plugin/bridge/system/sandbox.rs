@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::agent::{Agent, Scope, ScopeId, capped};
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::features::permission;
 use crate::plugin::bridge::{Bridge, Methods, misuse};
 use crate::sandbox::{self, Mode, Permissions, Policy};
@@ -84,7 +84,7 @@ pub(super) fn show_policy(policy: &Policy, agent: Option<&Agent>) -> Value {
 fn confine(bridge: &Arc<Bridge>, caller: Caller) -> Result<Value, Failure> {
     let policy = caller.policy(bridge)?;
     let prefix = (policy.mode != Mode::DangerFullAccess).then(|| sandbox::wrapper_argv(&policy)).transpose();
-    let prefix = prefix.map_err(|error| Failure::new("SANDBOX_UNAVAILABLE", error.to_string()))?;
+    let prefix = prefix.map_err(|error| Failure::new(Code::SandboxUnavailable, error.to_string()))?;
     let (status, signature) = sandbox::WRAPPER_FAILURE;
     Ok(json!({
         "argv": prefix.into_iter().flatten().collect::<Vec<_>>(),

@@ -18,7 +18,7 @@ use super::bytes::Base64;
 use super::collected::{Collect, Collected};
 use super::sandbox::Caller;
 use crate::agent::Scope;
-use crate::base::{Environment, Failure};
+use crate::base::{Code, Environment, Failure};
 use crate::features::shell::{KeyName, command_env, keyless_env};
 use crate::plugin::bridge::methods::Request;
 use crate::plugin::bridge::{Bridge, Held, Methods, misuse};
@@ -78,7 +78,7 @@ fn failed(error: &io::Error) -> Failure {
         ErrorKind::BrokenPipe => "EPIPE",
         _ => "EIO",
     };
-    Failure::new(code, error.to_string())
+    Failure::new(Code::Other(code.to_owned()), error.to_string())
 }
 
 fn spawn(bridge: &Arc<Bridge>, given: Spawn) -> Result<Value, Failure> {
