@@ -12,6 +12,7 @@
 //! | `plugin` | The plugin thread, for `!!js` and JavaScript plugins |
 //! | `features` | The native rows |
 //! | `workflow` | A run and its children |
+//! | `services` | What features, plugins, workflows and front ends share: files, commands, jobs, questions |
 //! | `agent` | The loop, scopes, hooks and the tool pipeline |
 //! | `session` | Events, the log and the history |
 //! | `llm` | Messages, wire formats and retries |
@@ -34,6 +35,7 @@ mod plugin;
 mod sandbox;
 mod script;
 mod serve;
+mod services;
 mod session;
 mod workflow;
 

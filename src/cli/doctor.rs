@@ -8,12 +8,12 @@ use super::{App, terminal};
 use crate::agent::{Listing, Spec};
 use crate::base::{Environment, Problem, Problems};
 use crate::config::Settings;
-use crate::features::permission::PermissionPresets;
-use crate::features::shell::KeyName;
-use crate::features::skills;
 use crate::harness::presets::Catalog;
 use crate::harness::{self, Choices, Harness};
 use crate::sandbox::{self, Mode};
+use crate::services::permission::PermissionPresets;
+use crate::services::shell::KeyName;
+use crate::services::skills;
 
 pub(super) async fn run(app: &App) -> Result<Exit, Error> {
     let sections = app.unless_interrupted(examine(app)).await?;

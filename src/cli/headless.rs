@@ -9,10 +9,9 @@ use tokio::io::AsyncReadExt;
 use super::args::AgentFlags;
 use super::{App, Error, Exit, events, progress, terminal};
 use crate::agent::{Agent, Notice, Scope};
-use crate::base;
-use crate::base::Failure;
-use crate::features::commands;
+use crate::base::{self, Failure};
 use crate::llm::Delta;
+use crate::services::commands;
 use crate::session::{Body, Folder};
 
 const MAX_TASK_BYTES: u64 = 16 << 20;

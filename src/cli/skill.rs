@@ -2,8 +2,8 @@
 
 use super::{App, Error, Exit, terminal};
 use crate::base::Problems;
-use crate::features::skills::{self, Skill};
 use crate::harness::Choices;
+use crate::services::skills::{self, Skill};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {

@@ -11,9 +11,9 @@ use serde::Deserialize;
 use super::providers::{self, Modality};
 use super::{Feature, Mount};
 use crate::llm::{Budgets, Endpoint, Model, ModelInfo, Provider, Quirks, RetryPolicy};
+use crate::services;
+use crate::services::defaults::{DEFAULT_MODEL, DEFAULT_PROVIDER};
 
-pub(super) const PROVIDER: &str = "deepseek-official";
-pub(super) const DEFAULT_MODEL: &str = "deepseek-flash";
 const BASE_URL: &str = "https://api.deepseek.com";
 /// The default models, each with whether it accepts images.
 const MODELS: [(&str, bool); 3] =
@@ -121,9 +121,9 @@ impl Feature for DeepSeek {
             models: self.models(&fallback)?,
             fallback,
             only_listed: false,
-            http: providers::http(at.host),
+            http: services::http(at.host),
         };
-        at.scope.add(Arc::new(Provider::new(PROVIDER, Arc::new(endpoint), self.retry_policy)));
+        at.scope.add(Arc::new(Provider::new(DEFAULT_PROVIDER, Arc::new(endpoint), self.retry_policy)));
         Ok(())
     }
 }

@@ -7,8 +7,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::agent::{Host, Scope, Service, ToolError};
-use crate::base::{Code, Problem};
+use crate::agent::{Host, Scope, Service};
+use crate::base::Problem;
 use crate::config::Node;
 
 /// Where a row is being mounted.
@@ -63,11 +63,4 @@ impl RowKind {
             },
         }
     }
-}
-
-/// Finds a service at the time of a call, since a plugin may have replaced it since mounting.
-pub(crate) fn need<S: Service + ?Sized>(scope: &Scope) -> Result<Arc<S>, ToolError> {
-    scope
-        .service()
-        .ok_or_else(|| ToolError::new(Code::NoService, format!("no row provides the `{}` service", S::NAME)))
 }

@@ -2,18 +2,16 @@
 
 mod clock;
 pub(crate) mod code;
-pub(crate) mod commands;
 pub(crate) mod context;
 mod deepseek;
-pub(crate) mod defaults;
 mod feature;
-pub(crate) mod fs;
-pub(crate) mod goal;
+mod fs;
+mod goal;
 mod instructions;
-pub(crate) mod jobs;
+mod jobs;
 pub(crate) mod mcp;
-pub(crate) mod model;
-pub(crate) mod permission;
+mod model;
+mod permission;
 mod persona;
 pub(crate) mod plan;
 mod present;
@@ -21,23 +19,25 @@ pub(crate) mod presets;
 mod project;
 mod prompt;
 pub(crate) mod providers;
-pub(crate) mod questions;
+mod questions;
 mod ralph;
 mod repeats;
 mod search;
-pub(crate) mod shell;
-pub(crate) mod skills;
-pub(crate) mod subagent;
+mod shell;
+mod skills;
+mod subagent;
 mod terminal;
 mod todo;
-pub(crate) mod web;
+mod web;
 mod workflow;
 
 use feature::Feature;
-pub(crate) use feature::{Config, Mount, RowKind, need};
+pub(crate) use feature::{Config, Mount, RowKind};
+
+use crate::services;
 
 pub(crate) const ROWS: &[RowKind] = &[
-    RowKind::of::<model::DefaultModel>(),
+    RowKind::of::<services::defaults::DefaultModel>(),
     RowKind::of::<model::AgentLoop>(),
     RowKind::of::<deepseek::DeepSeek>(),
     RowKind::of::<providers::Providers>(),
@@ -46,9 +46,9 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<presets::AgentPresets>(),
     RowKind::of::<permission::SandboxPolicy>(),
     RowKind::of::<permission::UserApproval>(),
-    RowKind::of::<permission::PermissionPresets>(),
+    RowKind::of::<services::permission::PermissionPresets>(),
     RowKind::of::<fs::LocalFs>(),
-    RowKind::of::<fs::ObservationPolicy>(),
+    RowKind::of::<services::fs::observed::ObservationPolicy>(),
     RowKind::of::<fs::FileTools>(),
     RowKind::of::<search::SearchTools>(),
     RowKind::of::<shell::LocalShell>(),
@@ -64,7 +64,7 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<context::CompactionConfig>(),
     RowKind::of::<context::CompactCommand>(),
     RowKind::of::<context::Pruner>(),
-    RowKind::of::<web::Web>(),
+    RowKind::of::<services::web::Web>(),
     RowKind::of::<web::DeepSeekSearch>(),
     RowKind::of::<web::HttpFetch>(),
     RowKind::of::<web::WebTools>(),
@@ -74,7 +74,7 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<skills::SkillFilesystem>(),
     RowKind::of::<skills::SkillTool>(),
     RowKind::of::<todo::TodoTool>(),
-    RowKind::of::<goal::Goals>(),
+    RowKind::of::<services::goals::Goals>(),
     RowKind::of::<goal::RoundDriver>(),
     RowKind::of::<goal::GoalTools>(),
     RowKind::of::<goal::GoalCommand>(),

@@ -1,6 +1,6 @@
 //! The default route of new agents, and the settings of the loop.
 
-use std::num::{NonZeroU64, NonZeroUsize};
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -8,40 +8,7 @@ use serde::Deserialize;
 
 use super::{Feature, Mount};
 use crate::agent::{ParallelCalls, Service};
-use crate::llm::Route;
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
-pub(crate) struct DefaultModel {
-    provider: String,
-    model: String,
-    reasoning_effort: Option<String>,
-    max_tokens: Option<NonZeroU64>,
-}
-
-impl Default for DefaultModel {
-    fn default() -> Self {
-        let (provider, model) =
-            (super::deepseek::PROVIDER.to_owned(), super::deepseek::DEFAULT_MODEL.to_owned());
-        Self { provider, model, reasoning_effort: None, max_tokens: None }
-    }
-}
-
-impl DefaultModel {
-    pub(crate) fn route(&self) -> Route {
-        Route {
-            provider: self.provider.clone(),
-            model: self.model.clone(),
-            reasoning_effort: self.reasoning_effort.clone(),
-            max_tokens: self.max_tokens.map(NonZeroU64::get),
-            ..Route::default()
-        }
-    }
-}
-
-impl Service for DefaultModel {
-    const NAME: &'static str = "agentDefaultModel";
-}
+use crate::services::defaults::DefaultModel;
 
 impl Feature for DefaultModel {
     const NAME: &'static str = "@deepseek-ai/dsh-agent-default-model";

@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::prompt::add_persona;
 use super::{Feature, Mount};
 use crate::agent::NoRuntimeContext;
+use crate::services::subagents::add_persona;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]

@@ -7,12 +7,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::commands::{Command, Usage};
-use super::questions::{self, Answer, Choice, Intent, Question};
 use super::{Feature, Mount};
 use crate::agent::{Agent, Call, Context, Effect, Native, Output, Queue, Section, Text, ToolError};
 use crate::base::{Code, Failure};
 use crate::llm::Message;
+use crate::services::commands::{Command, Usage};
+use crate::services::questions::{self, Answer, Choice, Intent, Question};
 use crate::session::Body;
 
 const EVENT: &str = "plan/mode";

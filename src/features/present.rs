@@ -7,9 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::fs::Fs;
-use super::{Feature, Mount, need};
+use super::{Feature, Mount};
 use crate::agent::{Agent, Call, Effect, Native, Notice, Output, ToolError};
+use crate::services::fs::Fs;
+use crate::services::need;
 use crate::session::{Body, Turn};
 
 #[derive(Deserialize, JsonSchema)]

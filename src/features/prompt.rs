@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Feature, Mount};
-use crate::agent::{Agent, Context, NoRuntimeContext, Scope, Section, Text, Variable};
+use crate::agent::{Agent, Context, NoRuntimeContext, Section, Text, Variable};
+use crate::services::subagents::add_persona;
 
 const IDENTITY: &str = "You are a coding agent run by qdsh. Look at the code before you change it, keep changes \
     as small as the task allows, and check them by running something. Report only what you saw, and say what you \
@@ -65,10 +66,4 @@ fn workspace_description(agent: &Agent) -> String {
         folder => format!("in {}", folder.display()).replace("{{", "{ {"),
     };
     ["The workspace is {{cwd}}. Relative paths start ", &start, "."].concat()
-}
-
-/// Adds a persona. It overrides one from an outer scope, since their sections have the same names.
-pub(super) fn add_persona(scope: &Scope, prefix: &str, suffix: &str, complete: bool) {
-    scope.add(Section { complete, ..Section::new("deployment:persona", 0.0, prefix) });
-    scope.add(Section::new("deployment:persona-suffix", 10_200.0, suffix));
 }

@@ -8,10 +8,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Feature, Mount, need};
+use super::{Feature, Mount};
 use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
 use crate::base::Code;
 use crate::script::Script;
+use crate::services::need;
 use crate::workflow::{Folder, Run, RunLimits, Runner, Source};
 
 const DESCRIPTION: &str = "Work towards one objective in rounds, each by a fresh agent that gets only the workspace \

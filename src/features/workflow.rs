@@ -9,11 +9,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::jobs::{Jobs, NewJob};
-use super::{Feature, Mount, need};
+use super::{Feature, Mount};
 use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
 use crate::base::Code;
 use crate::script::{Meta, Script};
+use crate::services::jobs::{Jobs, NewJob};
+use crate::services::need;
 use crate::workflow::{ChildSlots, Folder, Reopened, Run, RunLimits, Runner, Source};
 
 #[derive(Deserialize, JsonSchema)]

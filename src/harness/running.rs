@@ -11,10 +11,10 @@ use crate::agent::{Agent, Host, OwnedAgent, Presets, Registration, Scope, Spec};
 use crate::base::{Environment, Failure, Problem, Problems};
 use crate::config::{AppliesTo, PresetPatch, Settings};
 use crate::features::Mount;
-use crate::features::defaults::default_spec;
 use crate::llm::Route;
 use crate::plugin::Plugins;
 use crate::sandbox::resolve;
+use crate::services::defaults::default_spec;
 use crate::session::{Folder, Header, Log, Session};
 use crate::workflow::Launch;
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::feed::Feed;
 use crate::agent::{Agent, Approval, Approve, Listener, Next};
 use crate::base::{Code, Failure};
-use crate::features::questions::{Answer, AskUser, Question};
+use crate::services::questions::{Answer, AskUser, Question};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -6,9 +6,9 @@ use super::feed::Feed;
 use super::{Ask, PartialReply, Response, Subscription};
 use crate::agent::OwnedAgent;
 use crate::base::Failure;
-use crate::features::commands;
 use crate::harness::{self, Harness};
 use crate::llm::{Block, Message, Role, Route, Source};
+use crate::services::commands;
 use crate::session::Body;
 
 /// Dropping it stops its work and closes its log.

@@ -9,8 +9,8 @@ use super::asks::Asker;
 use super::{Ask, AskKind, Response};
 use crate::agent::{Agent, Approve, Notice, Order, Scope, Status};
 use crate::base::{Code, Failure};
-use crate::features::questions::AskUser;
 use crate::llm::Delta;
+use crate::services::questions::AskUser;
 use crate::session::{Body, Event};
 
 #[derive(Clone, Debug)]

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::structured::{AnswerCollector, Schema};
 use super::worktree::Worktree;
 use crate::agent::{Agent, Spec};
 use crate::base::{Code, Failure};
 use crate::llm::Message;
+use crate::services::structured::{AnswerCollector, Schema};
 use crate::session::Session;
 
 pub(super) struct Work {

@@ -20,7 +20,6 @@ mod run;
 mod slots;
 mod start;
 mod store;
-mod structured;
 mod summary;
 mod worktree;
 
@@ -38,7 +37,6 @@ use serde::{Deserialize, Serialize};
 pub(crate) use slots::ChildSlots;
 pub(crate) use start::{Reopened, Runner, Source};
 pub(crate) use store::Folder;
-pub(crate) use structured::{AnswerCollector, Schema};
 pub(crate) use summary::{Summary, counted};
 
 use crate::agent::Service;

@@ -7,11 +7,11 @@ use serde_json::value::RawValue;
 
 use super::aliases;
 use super::call::{AgentCall, CallId, CallKey};
-use super::structured::{Schema, Schemas};
 use super::worktree::Repository;
 use crate::agent::{Presets, Spec};
 use crate::base::Code;
 use crate::script::{Fault, Script};
+use crate::services::structured::{Schema, Schemas};
 
 const NO_SUCH_PRESET: &str = "\n  or make it with `qdsh preset new`; agents in .claude/agents are not read";
 

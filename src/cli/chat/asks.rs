@@ -10,8 +10,8 @@ use super::markdown;
 use super::screen::width;
 use super::talk::Chat;
 use crate::cli::terminal::{one_line, sanitize};
-use crate::features::questions::{Answer, Intent, Question};
 use crate::serve::{Ask, AskKind, Response, Update};
+use crate::services::questions::{Answer, Intent, Question};
 
 impl Chat<'_> {
     pub(super) async fn answer(&mut self, ask: &Ask) -> io::Result<()> {

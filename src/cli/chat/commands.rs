@@ -11,9 +11,9 @@ use super::talk::Chat;
 use crate::base::suggest;
 use crate::cli::Error;
 use crate::cli::terminal::one_line;
-use crate::features::commands::{self, Usage};
 use crate::harness::Choices;
 use crate::harness::presets::Catalog;
+use crate::services::commands::{self, Usage};
 
 const OWN: [(&str, &str, &str); 5] = [
     ("help", "", "Show this list"),

@@ -12,7 +12,7 @@ use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{Context, Helper};
 
 use crate::cli::terminal::one_line;
-use crate::features::commands::Usage;
+use crate::services::commands::Usage;
 
 #[derive(Default)]
 pub(super) struct Menu {

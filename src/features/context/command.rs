@@ -10,8 +10,8 @@ use super::compaction::Compaction;
 use super::{CompactionConfig, meter};
 use crate::agent::{Agent, Status};
 use crate::base::Failure;
-use crate::features::commands::{Command, Usage, refusal};
 use crate::features::{Feature, Mount};
+use crate::services::commands::{Command, Usage, refusal};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

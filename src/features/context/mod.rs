@@ -7,7 +7,7 @@ mod cut;
 pub(crate) mod meter;
 mod policy;
 mod prune;
-pub(crate) mod spill;
+mod spill;
 mod store;
 mod summary;
 mod triggers;
@@ -18,7 +18,6 @@ pub(super) use policy::CompactionConfig;
 pub(super) use prune::Pruner;
 pub(super) use spill::SpillPolicy;
 pub(super) use store::LocalSpill;
-pub(crate) use store::{SpillFile, SpillStore};
 
 use crate::llm::Block;
 

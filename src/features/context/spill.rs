@@ -1,19 +1,16 @@
 //! A tool result too large for the context is saved to a file, and the model gets its head, its tail and the path.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{SpillStore, head_and_tail, with_text};
-use crate::agent::{Agent, Call, Listener, Next, Order, PostExecute, ToolResult};
+use super::{head_and_tail, with_text};
+use crate::agent::{Agent, Listener, Next, Order, PostExecute, ToolResult};
 use crate::base::Failure;
 use crate::features::{Feature, Mount};
-
-/// Enough for a notice with a path in it, and a command's exit status.
-const NOTICE_BYTES: usize = 1024;
+use crate::services::spill::{InlineLimit, limit, save};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -34,31 +31,6 @@ impl Feature for SpillPolicy {
         }
         Ok(())
     }
-}
-
-#[derive(Clone)]
-struct InlineLimit(usize);
-
-/// The inline size limit for `call`. Calls from programs have none, nor does `read`, which reads spilled results back.
-fn limit(call: &Call) -> Option<usize> {
-    let InlineLimit(bytes) = call.agent.scope.nearest()?;
-    (call.parent.is_none() && call.name != "read").then_some(bytes)
-}
-
-/// How many bytes a tool that does its own spilling may return without being spilled again.
-pub(crate) fn room(call: &Call) -> usize {
-    limit(call).map_or(usize::MAX, |bytes| bytes.saturating_sub(NOTICE_BYTES).max(bytes / 2))
-}
-
-pub(crate) fn pointer(path: &Path) -> String {
-    format!("Full result stored at: {} (use read or grep on it)", path.display())
-}
-
-/// Saves `text`, and says where it is. `None` if there is no store or it fails.
-pub(crate) async fn save(agent: &Agent, text: String) -> Option<String> {
-    let saved = agent.scope.service::<SpillStore>()?.save(text).await;
-    let warn = |error| agent.host().env.warnings.warn(format!("cannot save a large result: {error}"));
-    saved.map(|path| pointer(&path)).map_err(warn).ok()
 }
 
 struct Spiller;

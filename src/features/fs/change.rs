@@ -7,12 +7,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::observed::{self, Intent, Purpose};
-use super::{Expect, Fs, Target, splice};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::base::Code;
-use crate::features::{need, permission};
 use crate::sandbox::{Mode, Policy};
+use crate::services::fs::observed::{self, Intent, Purpose};
+use crate::services::fs::{Expect, Fs, Target, splice};
+use crate::services::{need, permission};
 
 /// A larger file gets no diff in the log.
 const DIFFED_BYTES: usize = 1 << 20;

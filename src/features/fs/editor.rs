@@ -8,11 +8,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::change::Change;
-use super::observed::{self, Purpose};
-use super::{FileKind, Fs, Target, splice};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::base::Code;
-use crate::features::{Feature, Mount, need};
+use crate::features::{Feature, Mount};
+use crate::services::fs::observed::{self, Purpose};
+use crate::services::fs::{FileKind, Fs, Target, splice};
+use crate::services::need;
 
 const DESCRIPTION: &str = "View, create and edit files. `view` shows a file with line numbers, or a folder two levels \
     deep. `create` writes file_text to a new file. `str_replace` puts new_str for old_str, which must occur exactly \

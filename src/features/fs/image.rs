@@ -6,10 +6,10 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Fs, observed};
 use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
-use crate::features::need;
 use crate::llm::{Block, Image, Route};
+use crate::services::fs::{Fs, observed};
+use crate::services::need;
 
 pub(super) struct ReadImage(pub Scope);
 

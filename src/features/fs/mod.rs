@@ -1,25 +1,17 @@
-//! Files: the service, its local provider, and the tools over it.
+//! The file tools, and the rows that mount the `fs` service.
 
 mod change;
 mod editor;
 mod image;
-mod local;
-pub(crate) mod observed;
 mod read;
-mod service;
-mod splice;
-mod text;
+mod rows;
 
 use std::num::NonZeroUsize;
 
 pub(super) use editor::EditorTool;
-pub(super) use local::LocalFs;
-pub(crate) use local::{Disk, describe};
-pub(super) use observed::ObservationPolicy;
+pub(super) use rows::LocalFs;
 use schemars::JsonSchema;
 use serde::Deserialize;
-pub(crate) use service::{Expect, FileKind, Fs, Info, MAX_WHOLE_BYTES, Target};
-pub(crate) use text::TextEdit;
 
 use super::{Feature, Mount};
 

@@ -9,11 +9,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::splice::BOM;
-use super::{Fs, observed};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::base::Code;
-use crate::features::need;
+use crate::services::fs::splice::BOM;
+use crate::services::fs::{Fs, observed};
+use crate::services::need;
 
 /// Above this size, a file is not read to its end just to count its lines.
 const COUNTED_BYTES: u64 = 16 << 20;

@@ -6,11 +6,11 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::state::{Change, Goals, Phase, Progress};
 use crate::agent::Agent;
 use crate::base::Failure;
-use crate::features::commands::{Command, Usage, refusal};
 use crate::features::{Feature, Mount};
+use crate::services::commands::{Command, Usage, refusal};
+use crate::services::goals::{Change, Goals, Phase, Progress};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -2,10 +2,9 @@
 
 mod command;
 mod rounds;
-mod state;
+mod row;
 mod tools;
 
 pub(super) use command::GoalCommand;
 pub(super) use rounds::RoundDriver;
-pub(crate) use state::{Blocker, CHANGE_EVENT, Change, Goals};
 pub(super) use tools::GoalTools;

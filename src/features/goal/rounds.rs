@@ -7,11 +7,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::state::{CHANGE_EVENT, Change, Goals, Progress, ROUND_SOURCE, round_of};
 use crate::agent::{Agent, Notice, Queue};
 use crate::base::Failure;
 use crate::features::{Feature, Mount};
 use crate::llm::{Message, Source};
+use crate::services::goals::{CHANGE_EVENT, Change, Goals, Progress, ROUND_SOURCE, round_of};
 use crate::session::{Body, TurnEnd};
 
 #[derive(Deserialize, JsonSchema)]

@@ -7,11 +7,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::state::{Change, Goal, Goals, Progress, round_of};
 use crate::agent::{Agent, Call, Effect, Native, Output, ToolError};
 use crate::base::Code;
-use crate::features::{Feature, Mount, need};
+use crate::features::{Feature, Mount};
 use crate::llm::{Message, Source};
+use crate::services::goals::{Change, Goal, Goals, Progress, round_of};
+use crate::services::need;
 use crate::session::Body;
 
 #[derive(Deserialize, JsonSchema)]

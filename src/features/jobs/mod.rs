@@ -1,12 +1,7 @@
-//! Background jobs: the service, completion notices, and the job tools.
+//! The job tools, and the row that mounts the `jobs` service.
 
-mod job;
-mod notice;
-mod service;
+mod local;
 mod tools;
 
-pub(crate) use job::{Job, JobOutcome, NewJob};
-pub(crate) use notice::withdraw as withdraw_notice;
-pub(crate) use service::Jobs;
-pub(super) use service::LocalJobs;
+pub(super) use local::LocalJobs;
 pub(super) use tools::JobTools;

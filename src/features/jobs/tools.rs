@@ -8,10 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Jobs;
-use super::notice::{self, Delivery};
 use crate::agent::{Agent, Call, Effect, Native, Output, ToolError};
 use crate::features::{Feature, Mount};
+use crate::services::jobs::{Delivery, Jobs, withdraw_notice};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -122,7 +121,7 @@ impl Native for Read {
         }
         let (snapshot, text) = job.read();
         if snapshot.finished_at.is_some() {
-            notice::withdraw(&call.agent, &job);
+            withdraw_notice(&call.agent, &job);
         }
         let body = if text.is_empty() { "(no new output)" } else { text.trim_end_matches('\n') };
         let shown = format!("{body}\n{}", snapshot.status_line());
@@ -156,7 +155,7 @@ impl Native for Kill {
         let (outcome, text) = if job.kill(reason) {
             ("cancellation-requested", format!("job {job_id} is being stopped"))
         } else {
-            notice::withdraw(&call.agent, &job);
+            withdraw_notice(&call.agent, &job);
             ("already-finished", format!("job {job_id} has ended already {}", job.snapshot().status_line()))
         };
         Ok(Output { value: Some(json!({ "outcome": outcome, "job": job.snapshot() })), ..text.into() })

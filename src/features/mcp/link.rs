@@ -21,8 +21,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::Endpoint;
 use super::server::Server;
-use crate::features::shell::keyless_env;
 use crate::sandbox::{Exit, Launch, Tree};
+use crate::services::shell::keyless_env;
 
 /// How long a server has between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(2);

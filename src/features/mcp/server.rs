@@ -17,7 +17,7 @@ use super::tool::McpTool;
 use crate::agent::{Host, Registration, Scope, Section, Tool, ToolError, Variable};
 use crate::base::{Code, Environment, Http};
 use crate::config::Mask;
-use crate::features::providers;
+use crate::services;
 
 /// The position of a server's instructions in the system prompt.
 pub(super) const PROMPT_ORDER: f64 = 180.0;
@@ -51,7 +51,7 @@ impl Server {
             options,
             scope: scope.clone(),
             env: host.env.clone(),
-            http: providers::http(host),
+            http: services::http(host),
             changes: Arc::default(),
             state: watch::Sender::new(State::Connecting),
             published: Mutex::default(),

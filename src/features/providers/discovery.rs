@@ -9,6 +9,7 @@ use super::profile::Api;
 use crate::agent::Host;
 use crate::base::transport;
 use crate::llm::ANTHROPIC_VERSION;
+use crate::services;
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_LIST_BYTES: usize = 16 << 20;
@@ -45,7 +46,7 @@ pub(crate) async fn discover(
             format!("{}/v1/models?limit=1000", base.strip_suffix("/v1").unwrap_or(base))
         }
     })?;
-    let get = super::http(host).client(&url)?.get(url).timeout(TIMEOUT);
+    let get = services::http(host).client(&url)?.get(url).timeout(TIMEOUT);
     let get = match (key.or_else(|| host.env.credential(&api_key_env?)), api) {
         (None, _) => get,
         (Some(key), Api::OpenaiCompletions) => get.bearer_auth(key.trim()),

@@ -8,7 +8,7 @@ mod profile;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
@@ -19,11 +19,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-use super::shell::KeyName;
 use super::{Feature, Mount};
 use crate::agent::Host;
-use crate::base::Http;
 use crate::llm::Key;
+use crate::services::shell::KeyName;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -46,12 +45,6 @@ impl Feature for Providers {
         }
         Ok(())
     }
-}
-
-/// The host's HTTP clients, which follow its proxy variables.
-pub(crate) fn http(host: &Host) -> Arc<Http> {
-    let shared = host.scope.state::<OnceLock<Arc<Http>>>();
-    shared.get_or_init(|| Arc::new(Http::new(|name| host.env.var(name)))).clone()
 }
 
 /// The key in `variable`, looked up for each request and hidden from commands.

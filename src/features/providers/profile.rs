@@ -15,6 +15,7 @@ use super::compat::Compat;
 use super::model::{Modality, ModelEntry};
 use crate::agent::Host;
 use crate::llm::{Budgets, Dialect, Endpoint, Model, ModelInfo, Provider, Quirks, Retention, RetryPolicy};
+use crate::services;
 
 const CONTEXT_WINDOW: u64 = 262_144;
 const MAX_TOKENS: u64 = 32_000;
@@ -83,7 +84,7 @@ impl ProviderConfig {
             only_listed: !self.models.is_empty(),
             models: models(self.models, self.model_overrides, &fallback)?,
             fallback,
-            http: super::http(host),
+            http: services::http(host),
         };
         Ok(Provider::new(name, Arc::new(endpoint), self.retry_policy))
     }

@@ -13,11 +13,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
-use super::context::spill;
-use super::fs::{FileKind, Fs, Target};
-use super::{Feature, Mount, need};
+use super::{Feature, Mount};
 use crate::agent::{Call, Scope, ToolError};
 use crate::base::Code;
+use crate::services::fs::{FileKind, Fs, Target};
+use crate::services::{need, spill};
 
 /// The maximum number of paths or matches returned to a program, as opposed to the model.
 const MAX_PROGRAM_RESULTS: usize = 20_000;

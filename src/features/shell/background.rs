@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use super::{Capture, Command, Ended, Shell, Streams};
 use crate::agent::{Agent, ToolError};
-use crate::features::jobs::{Job, JobOutcome, Jobs, NewJob};
 use crate::sandbox::{self, Mode};
+use crate::services::jobs::{Job, JobOutcome, Jobs, NewJob};
+use crate::services::shell::{Capture, Command, Ended, Shell, Streams};
 
 pub(super) struct Running {
     script: String,

@@ -10,11 +10,12 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::background::Running;
-use super::{Capture, Command, Ended, Shell, Variables};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
-use crate::features::jobs::Jobs;
-use crate::features::{Feature, Mount, need, permission};
+use crate::features::{Feature, Mount};
 use crate::sandbox::{self, Mode};
+use crate::services::jobs::Jobs;
+use crate::services::shell::{Capture, Command, Ended, Shell, Variables};
+use crate::services::{need, permission};
 
 const DESCRIPTION: &str = "Run a command in a fresh bash with no input. Nothing carries over to the next call, and \
     whatever it starts ends with it. For files, prefer read, edit, glob and grep.";

@@ -10,12 +10,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::registry::{self, LoadedSkill, Resources, SkillIndex};
 use crate::agent::{Agent, Call, Effect, Listener, Native, Next, Order, Output, PreStep, ToolError};
 use crate::base::{Code, Failure, suggest};
 use crate::features::project::ScanCache;
 use crate::features::{Feature, Mount};
 use crate::llm::{Message, Source};
+use crate::services::skills::{self, LoadedSkill, Resources, SkillIndex};
 
 const TOOL: &str = "skill";
 const KIND: &str = "skill-catalog";
@@ -60,12 +60,12 @@ struct Catalogue {
 
 impl Skills {
     async fn catalogue(&self, agent: &Agent, refresh: bool) -> Arc<Catalogue> {
-        let key = (agent.cwd.clone(), registry::provider_ids(&agent.scope));
+        let key = (agent.cwd.clone(), skills::provider_ids(&agent.scope));
         if refresh {
             self.catalogues.forget(&key);
         }
         let scan = async {
-            let survey = registry::survey(&agent.scope, &agent.cwd).await;
+            let survey = skills::survey(&agent.scope, &agent.cwd).await;
             survey.problems.iter().for_each(|problem| agent.host().env.warnings.warn(problem));
             Catalogue { message: self.catalogue_message(&survey), survey }
         };

@@ -10,11 +10,11 @@ use serde::Deserialize;
 use walkdir::WalkDir;
 
 use super::parse::{is_skill_file, parse};
-use super::registry::{LoadedSkill, Skill, SkillProvider};
 use super::shipped;
 use crate::base::{Environment, Problem};
 use crate::features::project::{self, off_thread};
 use crate::features::{Feature, Mount};
+use crate::services::skills::{LoadedSkill, Skill, SkillProvider};
 
 const MAX_SKILL_BYTES: u64 = 1 << 20;
 /// How many entries to search for a misplaced `SKILL.md` in a folder that has none at its top level.

@@ -3,11 +3,7 @@
 mod catalogue;
 mod filesystem;
 mod parse;
-mod registry;
 mod shipped;
 
 pub(super) use catalogue::SkillTool;
 pub(super) use filesystem::SkillFilesystem;
-pub(crate) use registry::{
-    LoadedSkill, ProvidedSkill, Resources, Skill, SkillProvider, provider_ids, survey,
-};

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::registry::{LoadedSkill, Resources, Skill};
 use crate::base::{Position, Problem, SourceFile};
 use crate::config::{Kind, Node};
+use crate::services::skills::{LoadedSkill, Resources, Skill};
 
 const OLD_KEYS: [(&str, &str); 3] = [
     ("disableModelInvocation", "write `disable-model-invocation`"),

@@ -3,8 +3,8 @@
 use include_dir::{Dir, include_dir};
 
 use super::parse::parse;
-use super::registry::FALLBACK_RANK;
 use crate::agent::Scope;
+use crate::services::skills::FALLBACK_RANK;
 
 static SKILLS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/skills");
 

@@ -6,12 +6,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::child::may_delegate;
-use super::report::Parent;
-use super::service::{ListedChild, Subagents};
 use crate::agent::{Agent, Call, Effect, Native, Output, Queue, Scope, Service, ToolError};
-use crate::features::{Feature, Mount, need};
+use crate::features::{Feature, Mount};
 use crate::llm::{Message, Source};
+use crate::services::need;
+use crate::services::subagents::{ListedChild, Parent, Subagents, may_delegate};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

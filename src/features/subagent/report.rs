@@ -1,17 +1,10 @@
-//! The `report` tool, with which a background child sends its parent a message before it finishes.
-
-use std::sync::Arc;
+//! The row that gives background children the `report` tool.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::agent::{Agent, Call, Effect, Native, Output, Queue, Scope, ToolError};
 use crate::features::{Feature, Mount};
-use crate::llm::{Message, Source};
-
-pub(super) const SOURCE: &str = "subagent-report";
-const DESCRIPTION: &str = "Tell the agent that started you something that it needs before you finish. \
-    Your last message reaches it in any case.";
+use crate::services::subagents::Delivery;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -20,62 +13,11 @@ pub(crate) struct ReportTool {
     report_delivery: Delivery,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-enum Delivery {
-    /// A report wakes the parent.
-    #[default]
-    #[serde(alias = "wakeup")]
-    NextStep,
-    /// A report waits until something else does.
-    Quiet,
-}
-
 impl Feature for ReportTool {
     const NAME: &'static str = "@deepseek-ai/dsh-tool-subagent-report";
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
         at.scope.add(self.report_delivery);
         Ok(())
-    }
-}
-
-/// Adds the tool to the child's own scope, where tool filters do not apply.
-pub(super) fn install(parent: &Arc<Agent>, child: &Scope) {
-    child.add(Parent(parent.clone()));
-    if parent.scope.nearest::<Delivery>().is_some() {
-        child.add_tool("report", DESCRIPTION, Parent(parent.clone()));
-    }
-}
-
-/// The parent of a continuable child.
-#[derive(Clone)]
-pub(super) struct Parent(pub Arc<Agent>);
-
-impl Parent {
-    pub(super) fn tell(&self, child: &Agent, text: &str) -> Output {
-        let source = Source::new(SOURCE).with("form", "relay").with("senderSessionId", child.id());
-        let message =
-            Message::context(source, format!("Background subagent {} reported:\n{text}", child.id()));
-        self.0.send(message, Queue::NextStep, self.0.scope.nearest() != Some(Delivery::Quiet));
-        "report delivered".into()
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Args {
-    output: String,
-}
-
-impl Native for Parent {
-    type Args = Args;
-    const EFFECT: Effect = Effect::Records;
-
-    async fn run(&self, Args { output }: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
-        if output.trim().is_empty() {
-            return Err(ToolError::invalid("`output` is empty"));
-        }
-        Ok(self.tell(&call.agent, &output))
     }
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::child::may_delegate;
 use crate::agent::{Agent, Call, Effect, Native, Output, ToolError};
 use crate::features::{Feature, Mount};
+use crate::services::subagents::may_delegate;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]

@@ -1,6 +1,5 @@
 //! The config row of a subagent tool, and validation of the tools and presets that it names.
 
-use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use anyhow::ensure;
@@ -8,14 +7,12 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::child::{ChildConfig, SubagentProvider};
 use super::routes::AllowedModels;
-use super::service::Subagents;
 use super::tool::Delegation;
 use crate::agent::{Agent, Created, Listener, MaxDepth, Next, Order, Restriction, Service, Tool};
 use crate::base::Failure;
 use crate::features::{Feature, Mount};
-use crate::llm::Route;
+use crate::services::subagents::{AgentOptions, ChildConfig, SubagentProvider, Subagents};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -59,28 +56,6 @@ enum Depth {
 #[serde(rename_all = "kebab-case")]
 enum ProviderManaged {
     ProviderManaged,
-}
-
-/// Changes to the parent's route.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(crate) struct AgentOptions {
-    pub provider: Option<String>,
-    pub model: Option<String>,
-    pub reasoning_effort: Option<String>,
-    pub max_tokens: Option<NonZeroU64>,
-}
-
-impl AgentOptions {
-    pub(crate) fn over(&self, mut route: Route) -> Route {
-        self.provider.iter().for_each(|provider| route.set_provider(provider));
-        Route {
-            model: self.model.clone().unwrap_or(route.model),
-            reasoning_effort: self.reasoning_effort.clone().or(route.reasoning_effort),
-            max_tokens: self.max_tokens.map(NonZeroU64::get).or(route.max_tokens),
-            ..route
-        }
-    }
 }
 
 impl SubagentTool {

@@ -6,15 +6,14 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::child::{Request, may_delegate};
 use super::routes::{AllowedModels, Choice};
-use super::row::{AgentOptions, BackgroundMode, SubagentTool};
-use super::service::{Run, Subagents};
+use super::row::{BackgroundMode, SubagentTool};
 use crate::agent::{Agent, Call, Effect, Output, Scope, Tool, ToolError};
 use crate::base::Failure;
-use crate::features::jobs::{Jobs, NewJob};
-use crate::features::need;
 use crate::llm::{Message, Route, ToolSchema};
+use crate::services::jobs::{Jobs, NewJob};
+use crate::services::need;
+use crate::services::subagents::{AgentOptions, Request, Run, Subagents, may_delegate};
 
 const SPAWN: &str = "Hand a task to a new agent, to keep its reading out of your context. It sees only `prompt`, \
     so give it all that it needs; you get its last message. Start independent ones in the same message.";

@@ -8,9 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::agent::{Agent, Service};
-use crate::features::shell::command_env;
 use crate::features::{Feature, Mount};
 use crate::sandbox::Launch;
+use crate::services::shell::command_env;
 
 pub(super) const DEFAULT_BACKEND_TYPE: &str = "shell";
 

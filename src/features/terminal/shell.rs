@@ -9,8 +9,8 @@ use tokio::net::unix::pipe;
 use tokio::process::ChildStderr;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::features::shell::Capture;
 use crate::sandbox::{Exit, Launch, Tree};
+use crate::services::shell::Capture;
 
 /// Moves the stderr pipe to descriptor 97, for exit statuses, and redirects stderr to stdout.
 const SET_UP: &str = "exec 97>&2 2>&1; shopt -s expand_aliases\n";

@@ -11,12 +11,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{SearchProvider, SearchResults, Source, provider_error, read_up_to};
+use super::{provider_error, read_up_to};
 use crate::agent::ToolError;
 use crate::base::{Code, Http, transport};
-use crate::features::deepseek::PROVIDER;
 use crate::features::{Feature, Mount, providers};
 use crate::llm::{Key, refusal};
+use crate::services;
+use crate::services::defaults::DEFAULT_PROVIDER;
+use crate::services::web::{SearchProvider, SearchResults, Source};
 
 const BASE_URL: &str = "https://api.deepseek.com/anthropic/v1";
 const MAX_ANSWER_BYTES: usize = 16 << 20;
@@ -64,7 +66,7 @@ impl Feature for DeepSeekSearch {
             Some(key) => Key { variable: "apiKey".to_owned(), lookup: Arc::new(move || Some(key.clone())) },
             None => providers::key(at.host, &self.api_key_env)?,
         };
-        let searcher = Searcher { config: self, url, key, http: providers::http(at.host) };
+        let searcher = Searcher { config: self, url, key, http: services::http(at.host) };
         at.scope.add::<Arc<dyn SearchProvider>>(Arc::new(searcher));
         Ok(())
     }
@@ -80,7 +82,7 @@ struct Searcher {
 #[async_trait]
 impl SearchProvider for Searcher {
     fn id(&self) -> &str {
-        PROVIDER
+        DEFAULT_PROVIDER
     }
 
     async fn search(&self, query: &str, _max_results: usize) -> Result<SearchResults, ToolError> {

@@ -14,10 +14,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-use super::{FetchProvider, Page, PageBody, address, cut, provider_error, read_up_to};
+use super::{address, cut, provider_error, read_up_to};
 use crate::agent::ToolError;
 use crate::base::{Code, Http, transport};
-use crate::features::{Feature, Mount, providers};
+use crate::features::{Feature, Mount};
+use crate::services;
+use crate::services::web::{FetchProvider, Page, PageBody};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
@@ -59,7 +61,7 @@ impl Feature for HttpFetch {
                 .with_context(|| format!("`allowPrivateHosts` takes `host` or `host:port`, not `{entry}`"))
         });
         let exempt = exempt.collect::<anyhow::Result<_>>()?;
-        let fetcher = Fetcher { config: self, exempt, http: providers::http(at.host) };
+        let fetcher = Fetcher { config: self, exempt, http: services::http(at.host) };
         at.scope.add::<Arc<dyn FetchProvider>>(Arc::new(fetcher));
         Ok(())
     }

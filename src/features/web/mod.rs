@@ -4,12 +4,11 @@ mod address;
 mod deepseek;
 mod http;
 mod markdown;
-mod service;
+mod row;
 mod tools;
 
 pub(super) use deepseek::DeepSeekSearch;
 pub(super) use http::HttpFetch;
-pub(crate) use service::{FetchProvider, Page, PageBody, SearchProvider, SearchResults, Source, Web};
 pub(super) use tools::WebTools;
 
 use crate::agent::ToolError;

@@ -10,10 +10,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{PageBody, SearchResults, Source, Web, cut, markdown, provider_error};
+use super::{cut, markdown, provider_error};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::base::Code;
-use crate::features::{Feature, Mount, need};
+use crate::features::{Feature, Mount};
+use crate::services::need;
+use crate::services::web::{PageBody, SearchResults, Source, Web};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]

@@ -10,7 +10,7 @@ use super::methods::Request;
 use super::{Callback, Function, Methods};
 use crate::agent::{Agent, ScopeId};
 use crate::base::Failure;
-use crate::features::commands::{self, Command, RUN_EVENT, Usage};
+use crate::services::commands::{self, Command, RUN_EVENT, Usage};
 
 struct PluginCommand {
     handler: Callback,

@@ -10,8 +10,8 @@ use super::methods::Request;
 use super::{Bridge, Held, Methods, misuse};
 use crate::agent::{Agent, Presets, ScopeId, Spec};
 use crate::base::Failure;
-use crate::features::defaults::default_spec;
 use crate::sandbox::workspace_at;
+use crate::services::defaults::default_spec;
 use crate::session::{Body, Folder, Log, new_id};
 
 #[derive(Deserialize)]

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::{Bridge, Methods};
 use crate::agent::{Agent, ScopeId};
 use crate::base::{Code, Failure};
-use crate::features::goal::{Blocker, CHANGE_EVENT, Change, Goals};
-use crate::features::need;
+use crate::services::goals::{Blocker, CHANGE_EVENT, Change, Goals};
+use crate::services::need;
 
 fn view(agent: &Agent) -> Option<Value> {
     let progress = Goals::current(agent)?;

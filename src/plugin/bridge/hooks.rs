@@ -14,10 +14,10 @@ use crate::agent::{
     PostExecute, PreExecute, PreStep, RequestFailed, ScopeId, TurnStopping,
 };
 use crate::base::Failure;
-use crate::features::fs::observed::{Intent, Observed};
-use crate::features::questions::AskUser;
-use crate::features::subagent::{Ended, RunStarted};
 use crate::llm::{Block, Delta, Reply, Route};
+use crate::services::fs::observed::{Intent, Observed};
+use crate::services::questions::AskUser;
+use crate::services::subagents::{Ended, RunStarted};
 use crate::session;
 
 /// How a hook's payload and outcome are converted to and from JavaScript.

@@ -12,7 +12,7 @@ use super::methods::Request;
 use super::{Bridge, Function, Held, Methods};
 use crate::agent::ScopeId;
 use crate::base::Failure;
-use crate::features::jobs::{Job, JobOutcome, Jobs, NewJob, withdraw_notice};
+use crate::services::jobs::{Job, JobOutcome, Jobs, NewJob, withdraw_notice};
 
 const UNREAD_BYTES: usize = 1 << 20;
 /// How long a job that was told to stop is waited for.

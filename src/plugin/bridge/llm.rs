@@ -13,8 +13,8 @@ use super::schemas::GivenSchema;
 use super::{Bridge, Callback, Function, Held, Methods};
 use crate::agent::{Generate, Purpose, ScopeId};
 use crate::base::Failure;
-use crate::features::model::DefaultModel;
 use crate::llm::{Adapter, Delta, Message, ModelInfo, Provider, Reply, Request, RetryPolicy, Route, Sink};
+use crate::services::defaults::DefaultModel;
 
 /// Defaults for a model that its adapter does not describe.
 const ASSUMED_WINDOW: u64 = 128_000;

@@ -10,7 +10,7 @@ use super::methods::Request;
 use super::{Bridge, Methods};
 use crate::agent::{Call, ScopeId};
 use crate::base::Failure;
-use crate::features::questions::{self, Answer, AskUser, Intent, Question};
+use crate::services::questions::{self, Answer, AskUser, Intent, Question};
 
 #[derive(Deserialize)]
 pub(super) struct Answers {

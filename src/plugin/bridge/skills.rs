@@ -12,7 +12,7 @@ use super::methods::Request;
 use super::{Bridge, Callback, Function, Held, Methods};
 use crate::agent::{Scope, ScopeId};
 use crate::base::{Code, Failure, Problem};
-use crate::features::skills::{
+use crate::services::skills::{
     LoadedSkill, ProvidedSkill, Resources, Skill, SkillProvider, provider_ids, survey,
 };
 

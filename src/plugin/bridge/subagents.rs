@@ -13,10 +13,10 @@ use tokio_util::sync::CancellationToken;
 use super::{Bridge, Held, Methods, methods, misuse};
 use crate::agent::{Agent, Queue, Registration, ScopeId};
 use crate::base::Failure;
-use crate::features::need;
-use crate::features::subagent::{AgentOptions, ChildConfig, Ended, Request, SubagentProvider, Subagents};
 use crate::llm::Message;
-use crate::workflow::{AnswerCollector, Schema};
+use crate::services::need;
+use crate::services::structured::{AnswerCollector, Schema};
+use crate::services::subagents::{AgentOptions, ChildConfig, Ended, Request, SubagentProvider, Subagents};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

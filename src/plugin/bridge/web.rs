@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::{Bridge, Callback, Function, Methods};
 use crate::agent::{ScopeId, ToolError};
-use crate::features::need;
-use crate::features::web::{FetchProvider, Page, SearchProvider, SearchResults, Web};
+use crate::services::need;
+use crate::services::web::{FetchProvider, Page, SearchProvider, SearchResults, Web};
 
 struct PluginWebProvider {
     id: String,

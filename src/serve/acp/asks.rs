@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::wire::PermissionOptionKind::{AllowOnce, RejectOnce};
 use super::wire::{self, PermissionOption, ToolCallUpdateFields};
 use super::{Peer, updates};
-use crate::features::questions::{Answer, Intent, Question};
 use crate::serve::{Ask, AskKind, Conversation, Response};
+use crate::services::questions::{Answer, Intent, Question};
 
 const ALLOW: &str = "allow-once";
 const REJECT: &str = "reject-once";

@@ -4,9 +4,9 @@ use url::Url;
 
 use super::wire::{ContentBlock, EmbeddedResourceResource, StopReason};
 use super::{Error, failed, invalid};
-use crate::features::commands;
 use crate::llm::{Block, Image};
 use crate::serve::Conversation;
+use crate::services::commands;
 use crate::session::{Body, TurnEnd};
 
 pub(super) struct Ending {

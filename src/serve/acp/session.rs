@@ -10,8 +10,8 @@ use tokio::sync::mpsc;
 use super::prompt::{self, Ending};
 use super::updates::{self, Translator};
 use super::{Peer, Responder, asks, invalid, refuse, respond, wire};
-use crate::features::commands;
 use crate::serve::{Conversation, Update};
+use crate::services::commands;
 
 pub(super) enum SessionCommand {
     Prompt(Vec<wire::ContentBlock>, Responder),

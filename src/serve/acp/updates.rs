@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::wire::{self, ContentBlock, ContentChunk, SessionUpdate, ToolCallContent, ToolCallStatus};
 use crate::agent::Agent;
-use crate::features::commands::Usage;
 use crate::llm::{Block, Message};
 use crate::serve::{CallSummary, Kind, PartialReply, Update};
+use crate::services::commands::Usage;
 use crate::session::{Body, Event, ToolCallEvent, ToolResultEvent};
 
 const TITLE_CHARS: usize = 200;

@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 
 use crate::agent::{Agent, Listener, Next, Notice, Order, Queue, Scope};
 use crate::base::Failure;
-use crate::features::subagent::{Ended, RunStarted};
 use crate::llm::Message;
 use crate::serve::Output;
+use crate::services::subagents::{Ended, RunStarted};
 use crate::session::{Event, now_ms};
 
 #[derive(Clone)]

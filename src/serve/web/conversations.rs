@@ -9,8 +9,8 @@ use tokio::sync::Mutex;
 
 use crate::agent::Status;
 use crate::base::{Problem, Problems};
-use crate::features::jobs::Jobs;
 use crate::serve::{Conversation, Hub, OpenSession};
+use crate::services::jobs::Jobs;
 use crate::session::Folder;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(2);

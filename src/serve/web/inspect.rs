@@ -9,8 +9,8 @@ use super::menu::Place;
 use super::reply::Reply;
 use crate::agent::Presets;
 use crate::config::{Mask, Profile};
-use crate::features::skills;
 use crate::harness::{Choices, compose};
+use crate::services::skills;
 
 pub(super) async fn inspect(site: State, Query(Place { workspace, .. }): Query<Place>) -> Reply {
     let harness = site.hub.harness(&workspace).await?;

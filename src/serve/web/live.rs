@@ -11,11 +11,12 @@ use tokio::time::{sleep, timeout};
 use super::markdown::to_html;
 use super::reply::{HttpError, Lines, lines, off_thread};
 use super::{State, transcript};
-use crate::features::goal::Goals;
-use crate::features::jobs::Jobs;
-use crate::features::permission::PermissionPresets;
-use crate::features::{plan, subagent};
+use crate::features::plan;
 use crate::serve::{AskKind, Conversation, Subscription, Update};
+use crate::services::goals::Goals;
+use crate::services::jobs::Jobs;
+use crate::services::permission::PermissionPresets;
+use crate::services::subagents;
 use crate::session::{Folder, Stored};
 
 /// Jobs and subagents change without a session event, so they are polled at this interval.
@@ -125,6 +126,6 @@ fn state(Conversation { agent, .. }: &Conversation) -> Value {
         "todos": agent.session.latest_data("todo/write").map_or(json!([]), |mut data| data["todos"].take()),
         "goal": Goals::current(agent),
         "jobs": Jobs::list(agent).iter().map(|job| job.snapshot()).collect::<Vec<_>>(),
-        "subagents": subagent::child_summaries(agent),
+        "subagents": subagents::child_summaries(agent),
     })
 }

@@ -12,9 +12,9 @@ use super::reply::{Reply, off_thread};
 use crate::agent::Presets;
 use crate::base::Code;
 use crate::config::Mask;
-use crate::features::commands;
-use crate::features::permission::PermissionPresets;
 use crate::harness::Choices;
+use crate::services::commands;
+use crate::services::permission::PermissionPresets;
 
 const MAX_FOLDERS: usize = 200;
 

@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 use super::reply::{HttpError, Reply, off_thread};
 use super::{State, transcript};
 use crate::base::Home;
-use crate::features::jobs::Jobs;
-use crate::features::permission;
 use crate::harness::Choices;
 use crate::serve::{Conversation, OpenSession, Response};
+use crate::services::jobs::Jobs;
+use crate::services::permission;
 use crate::session::{Folder, JsonlFile};
 
 #[derive(Deserialize)]

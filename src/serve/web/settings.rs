@@ -10,7 +10,7 @@ use super::State;
 use super::reply::Reply;
 use crate::config::{Edit, Mask, Settings, SettingsFile};
 use crate::features::providers::{self, Server};
-use crate::features::shell::KeyName;
+use crate::services::shell::KeyName;
 
 /// What the page may see of a provider. Its headers may hold a secret.
 const SHOWN: [&str; 4] = ["api", "baseURL", "apiKeyEnv", "models"];

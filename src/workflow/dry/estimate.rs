@@ -9,9 +9,9 @@ use parking_lot::Mutex;
 use crate::agent::{Agent, Generate, Listener, Next, Order};
 use crate::base::Failure;
 use crate::llm::{Message, Reply, Request, estimate_tokens};
+use crate::services::structured::AnswerCollector;
 use crate::session::{self, Log};
 use crate::workflow::plan::Plan;
-use crate::workflow::structured::AnswerCollector;
 
 /// Children of the same kind send the same first request, apart from the prompt.
 #[derive(PartialEq, Eq, Hash)]

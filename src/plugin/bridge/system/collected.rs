@@ -10,9 +10,9 @@ use serde_json::json;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::bytes::Base64;
-use crate::features::context::{SpillFile, SpillStore};
 use crate::plugin::bridge::Methods;
 use crate::plugin::bridge::methods::Request;
+use crate::services::spill::{SpillFile, SpillStore};
 
 /// The upper bound on `max_bytes`.
 const MAX_KEPT_BYTES: usize = 64 << 20;

@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 
 use crate::agent::ScopeId;
 use crate::base::Failure;
-use crate::features::fs::Expect;
-use crate::features::fs::observed::{self, Intent, Observed, Purpose};
 use crate::plugin::bridge::hooks::Waterfall;
 use crate::plugin::bridge::{Bridge, Methods};
+use crate::services::fs::Expect;
+use crate::services::fs::observed::{self, Intent, Observed, Purpose};
 
 impl Waterfall for Intent {
     type Change = IgnoredAny;

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use super::bytes::Base64;
 use super::sandbox::Caller;
 use crate::base::{Code, Failure};
-use crate::features::fs::{Disk, Expect, Fs, MAX_WHOLE_BYTES, Target, TextEdit, describe};
 use crate::plugin::bridge::methods::Request;
 use crate::plugin::bridge::{Bridge, Methods, misuse};
+use crate::services::fs::{Disk, Expect, Fs, MAX_WHOLE_BYTES, Target, TextEdit, describe};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -13,9 +13,9 @@ use super::bytes::Base64;
 use super::sandbox::show_policy;
 use crate::agent::{ScopeId, ToolError};
 use crate::base::Code;
-use crate::features::fs::{Expect, Fs, Info, MAX_WHOLE_BYTES, Target};
 use crate::plugin::bridge::{Callback, Function, Methods};
 use crate::sandbox::{self, Policy};
+use crate::services::fs::{Expect, Fs, Info, MAX_WHOLE_BYTES, Target};
 
 struct PluginFs(Callback);
 

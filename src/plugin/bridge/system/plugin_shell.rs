@@ -9,10 +9,10 @@ use serde_json::json;
 
 use super::sandbox::show_policy;
 use crate::agent::{ScopeId, ToolError};
-use crate::features::shell::{Command, Ended, Shell, ShellLimits, Streams};
 use crate::plugin::bridge::callback::Step;
 use crate::plugin::bridge::{Callback, Function, Methods};
 use crate::sandbox::Exit;
+use crate::services::shell::{Command, Ended, Shell, ShellLimits, Streams};
 
 struct PluginShell {
     timeouts: Callback,

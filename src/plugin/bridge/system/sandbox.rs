@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use crate::agent::{Agent, Scope, ScopeId, capped};
 use crate::base::{Code, Failure};
-use crate::features::permission;
 use crate::plugin::bridge::{Bridge, Methods, misuse};
 use crate::sandbox::{self, Mode, Permissions, Policy};
+use crate::services::permission;
 
 /// The origin of a file or command request. `js/dsh/system/caller.js` is the other end.
 #[derive(Deserialize)]

@@ -9,10 +9,10 @@ use serde_json::json;
 
 use crate::agent::{Call, ScopeId};
 use crate::base::Failure;
-use crate::features::context::SpillStore;
-use crate::features::shell::{LocalBash, Variables};
 use crate::plugin::bridge::methods::Request;
 use crate::plugin::bridge::{Callback, Function, Methods, misuse};
+use crate::services::shell::{LocalBash, Variables};
+use crate::services::spill::SpillStore;
 
 struct PluginVariables(Callback);
 

@@ -19,10 +19,10 @@ use super::collected::{Collect, Collected};
 use super::sandbox::Caller;
 use crate::agent::Scope;
 use crate::base::{Code, Environment, Failure};
-use crate::features::shell::{KeyName, command_env, keyless_env};
 use crate::plugin::bridge::methods::Request;
 use crate::plugin::bridge::{Bridge, Held, Methods, misuse};
 use crate::sandbox::{Launch, Tree, scrub};
+use crate::services::shell::{KeyName, command_env, keyless_env};
 
 const CHUNK_BYTES: usize = 64 << 10;
 

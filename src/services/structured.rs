@@ -34,10 +34,10 @@ pub(crate) struct Schema {
 
 /// Siblings nearly always share a schema, so each is compiled once.
 #[derive(Default)]
-pub(super) struct Schemas(HashMap<Box<str>, Arc<Schema>>);
+pub(crate) struct Schemas(HashMap<Box<str>, Arc<Schema>>);
 
 impl Schemas {
-    pub(super) fn get(&mut self, json: &RawValue) -> Result<Arc<Schema>, String> {
+    pub(crate) fn get(&mut self, json: &RawValue) -> Result<Arc<Schema>, String> {
         if let Some(schema) = self.0.get(json.get()) {
             return Ok(schema.clone());
         }
@@ -79,7 +79,7 @@ impl Schema {
         self.validate(answer).map(|()| answer)
     }
 
-    pub(super) fn validate(&self, answer: &Value) -> Result<(), String> {
+    pub(crate) fn validate(&self, answer: &Value) -> Result<(), String> {
         let violations = self.validator.iter_errors(answer).take(SHOWN_VIOLATIONS);
         let violations: Vec<_> = violations
             .map(|error| format!("{}: {}", or_root(&error.instance_path().to_string()), error.masked()))

@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::agent::{Scope, Service, ToolError};
 use crate::base::Code;
-use crate::features::{Feature, Mount};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -70,26 +69,12 @@ pub(crate) trait FetchProvider: Send + Sync {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Web {
     /// A provider's id. It may be left out when there is only one.
-    search_provider: Option<String>,
-    fetch_provider: Option<String>,
+    pub search_provider: Option<String>,
+    pub fetch_provider: Option<String>,
 }
 
 impl Service for Web {
     const NAME: &'static str = "web";
-}
-
-impl Feature for Web {
-    const NAME: &'static str = "@deepseek-ai/dsh-web";
-    const PROVIDES: &'static [&'static str] = &["web"];
-
-    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        let var = |name| at.host.env.var(name).map(str::to_owned);
-        at.scope.provide(Arc::new(Self {
-            search_provider: self.search_provider.or_else(|| var("DSH_WEB_SEARCH_PROVIDER")),
-            fetch_provider: self.fetch_provider.or_else(|| var("DSH_WEB_FETCH_PROVIDER")),
-        }));
-        Ok(())
-    }
 }
 
 impl Web {
@@ -114,7 +99,7 @@ impl Web {
 }
 
 impl SearchResults {
-    pub(super) fn keep(&mut self, most: usize) {
+    pub(crate) fn keep(&mut self, most: usize) {
         self.truncated |= self.sources.len() > most;
         self.sources.truncate(most);
     }

@@ -9,7 +9,7 @@ use crate::llm::{Message, Source};
 
 /// How completion notices are delivered. The job tools add it to the scope, and no job can start without it.
 #[derive(Clone, Copy)]
-pub(super) struct Delivery {
+pub(crate) struct Delivery {
     /// How many turns completion notices may start between two user messages.
     pub max_wakes: Option<u32>,
 }
@@ -18,7 +18,7 @@ pub(super) struct Delivery {
 struct Wakes(AtomicU32);
 
 impl Delivery {
-    pub(super) fn install(self, scope: &Scope) {
+    pub(crate) fn install(self, scope: &Scope) {
         scope.add(self);
         if self.max_wakes.is_some_and(|most| most > 0) {
             scope.observe(|agent, notice| {
@@ -29,7 +29,7 @@ impl Delivery {
         }
     }
 
-    pub(super) fn announce(self, agent: &Arc<Agent>, job: &Job) {
+    pub(crate) fn announce(self, agent: &Arc<Agent>, job: &Job) {
         let snapshot = job.snapshot();
         let (id, kind, label, status) = (&job.id, &snapshot.kind, &snapshot.label, snapshot.status_line());
         let source = Source::new("plugin")

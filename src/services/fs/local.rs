@@ -12,37 +12,13 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use rustix::fs::{AtFlags, Mode, OFlags, mkdirat, openat, renameat, unlinkat};
 use rustix::io::Errno;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 use super::{Expect, FileKind, Fs, Info, Target};
-use crate::agent::{Service, ToolError};
+use crate::agent::{Host, Service, ToolError};
 use crate::base::Code;
-use crate::features::{Feature, Mount};
 use crate::sandbox::{Policy, denial_marker};
 
 const MAX_LINKS: usize = 40;
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct LocalFs {
-    /// Where a plugin's relative paths start. By default the workspace, where a tool's always do.
-    cwd: Option<PathBuf>,
-}
-
-impl Feature for LocalFs {
-    const NAME: &'static str = "@deepseek-ai/dsh-fs-sandbox";
-    const UNUSED: &'static [&'static str] = &["diffBasisMaxBytes"];
-    const PROVIDES: &'static [&'static str] = &["fs"];
-
-    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        let base = self.cwd.map(|cwd| at.host.env.cwd.join(cwd));
-        let disk = Arc::new(Disk { base, commit: at.host.scope.state() });
-        at.scope.provide::<dyn Fs>(disk.clone());
-        at.scope.provide(disk);
-        Ok(())
-    }
-}
 
 /// Held from the version check to the rename, so that of two concurrent writes one gets a stale-version error.
 #[derive(Default)]
@@ -58,6 +34,10 @@ impl Service for Disk {
 }
 
 impl Disk {
+    pub(crate) fn new(base: Option<PathBuf>, host: &Host) -> Self {
+        Self { base, commit: host.scope.state() }
+    }
+
     pub(crate) fn open_file(target: &Target, policy: &Policy) -> Result<File, ToolError> {
         target.check_readable(policy)?;
         // A command may have replaced the file with a symlink or a FIFO since the path was resolved.

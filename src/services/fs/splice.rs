@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-pub(super) const BOM: &[u8] = b"\xEF\xBB\xBF";
+pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// `text` with the line ends that most lines of `file` have.
 fn with_line_ends_of(file: &[u8], text: &str) -> String {
@@ -15,14 +15,14 @@ fn with_line_ends_of(file: &[u8], text: &str) -> String {
 }
 
 /// `content` as the new text of `file`, keeping its byte order mark and line ends.
-pub(super) fn rewrite(file: &[u8], content: &str) -> Vec<u8> {
+pub(crate) fn rewrite(file: &[u8], content: &str) -> Vec<u8> {
     let content = with_line_ends_of(file, content);
     let mark = if file.starts_with(BOM) && !content.as_bytes().starts_with(BOM) { BOM } else { &[] };
     [mark, content.as_bytes()].concat()
 }
 
 /// Replaces every `old`, treating LF and CRLF as equal. Returns the result and the number of matches.
-pub(super) fn replace(file: &[u8], old: &str, new: &str) -> (Vec<u8>, usize) {
+pub(crate) fn replace(file: &[u8], old: &str, new: &str) -> (Vec<u8>, usize) {
     // `plain` is the file with CRLF turned into LF, and `dropped` holds the offset in it of each removed CR.
     let (mut plain, mut dropped, mut copied) = (Vec::with_capacity(file.len()), Vec::new(), 0);
     for at in memmem::find_iter(file, b"\r\n") {
@@ -46,7 +46,7 @@ pub(super) fn replace(file: &[u8], old: &str, new: &str) -> (Vec<u8>, usize) {
 }
 
 /// Why replacing `old` with `new` would corrupt `file`, if it is not UTF-8 (Latin-1 or GBK, for example).
-pub(super) fn encoding_conflict(file: &[u8], old: &str, new: &str) -> Option<&'static str> {
+pub(crate) fn encoding_conflict(file: &[u8], old: &str, new: &str) -> Option<&'static str> {
     // In GBK, Big5 and Shift JIS these are also the second bytes of other characters.
     let may_be_half = |at: usize| at > 0 && !file[at - 1].is_ascii() && matches!(file[at], b'@'..=b'~');
     if str::from_utf8(file).is_ok() {
@@ -63,7 +63,7 @@ pub(super) fn encoding_conflict(file: &[u8], old: &str, new: &str) -> Option<&'s
 }
 
 /// Adds `text` as whole lines after line `after`, if the file has that many.
-pub(super) fn insert(file: &[u8], after: usize, text: &str) -> Option<Vec<u8>> {
+pub(crate) fn insert(file: &[u8], after: usize, text: &str) -> Option<Vec<u8>> {
     let body = file.strip_prefix(BOM).unwrap_or(file);
     let mut lines = body.split_inclusive(|byte| *byte == b'\n');
     let above = (0..after).map(|_| lines.next().map(<[u8]>::len)).sum::<Option<usize>>()?;

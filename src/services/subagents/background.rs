@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use super::child::ChildConfig;
-use super::news::{Ended, RunStarted, announce};
+use super::events::{Ended, RunStarted, announce};
 use super::report;
 use crate::agent::{Agent, Notice, OwnedAgent, Queue, Status};
 use crate::llm::{Message, Source};
@@ -33,7 +33,7 @@ struct Started {
 }
 
 #[derive(Clone)]
-pub(super) struct ChildEntry {
+pub(crate) struct ChildEntry {
     pub profile: ChildConfig,
     /// `None` for a released child or one from an earlier process, until it is sent a message.
     pub agent: Option<Arc<OwnedAgent>>,
@@ -52,18 +52,18 @@ pub(crate) fn child_summaries(parent: &Agent) -> Vec<serde_json::Value> {
 }
 
 /// Oldest first.
-pub(super) fn children(parent: &Agent) -> IndexMap<String, ChildEntry> {
+pub(crate) fn children(parent: &Agent) -> IndexMap<String, ChildEntry> {
     parent.scope.state::<ChildTable>().0.lock().clone()
 }
 
 /// Cancels a child and unloads it. Its log remains, so a later message can reopen it.
-pub(super) fn release(parent: &Agent, id: &str) -> Option<Arc<Agent>> {
+pub(crate) fn release(parent: &Agent, id: &str) -> Option<Arc<Agent>> {
     let owned = parent.scope.state::<ChildTable>().0.lock().get_mut(id)?.agent.take()?;
     Some(Arc::clone(&**owned))
 }
 
 /// Registers `child`, so that `parent` gets a message each time it finishes. `first` receives the first result.
-pub(super) fn register(
+pub(crate) fn register(
     parent: &Arc<Agent>,
     child: OwnedAgent,
     profile: ChildConfig,
@@ -134,7 +134,7 @@ fn completion_message(id: &str, profile: &ChildConfig, news: &str) -> Arc<Messag
 }
 
 /// Makes sure that the parent still learns how each child ended after a cancelled turn or a killed process.
-pub(super) fn track_children(agent: &Arc<Agent>, notice: &Notice<'_>) {
+pub(crate) fn track_children(agent: &Arc<Agent>, notice: &Notice<'_>) {
     match notice {
         Notice::Started if agent.session.latest_data(STARTED).is_some() => restore_children(agent),
         Notice::Discarded(message) if [SETTLED, report::SOURCE].contains(&message.source.kind.as_str()) => {

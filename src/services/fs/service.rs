@@ -113,7 +113,7 @@ impl Target {
     }
 
     /// Fails unless the file that was `found` meets the precondition `expect`.
-    pub(super) fn check(&self, expect: Option<&Expect>, found: Option<&Info>) -> Result<(), ToolError> {
+    pub(crate) fn check(&self, expect: Option<&Expect>, found: Option<&Info>) -> Result<(), ToolError> {
         match (expect, found) {
             (None, _) | (Some(Expect::Nothing), None) => Ok(()),
             (Some(Expect::Version { version }), Some(info)) if *version == info.version => Ok(()),
@@ -125,7 +125,7 @@ impl Target {
     }
 
     /// Replaces `old` with `new` in `file`, this target's content. Fails on no match, or on several without `all`.
-    pub(super) fn replaced(
+    pub(crate) fn replaced(
         &self,
         file: &[u8],
         old: &str,
@@ -154,7 +154,7 @@ impl Target {
         self.error(Code::FsNotFound, format_args!("not found{hint}"))
     }
 
-    pub(super) fn not_text(&self) -> ToolError {
+    pub(crate) fn not_text(&self) -> ToolError {
         self.error(
             Code::FsNotText,
             "it is binary or UTF-16, not UTF-8 text; use a command to read or change it",

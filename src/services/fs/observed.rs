@@ -11,20 +11,10 @@ use serde::Deserialize;
 use super::{Expect, Fs, Info, Target};
 use crate::agent::{Agent, Call, Hook, ToolError};
 use crate::base::Failure;
-use crate::features::{Feature, Mount};
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ObservationPolicy {}
-
-impl Feature for ObservationPolicy {
-    const NAME: &'static str = "@deepseek-ai/dsh-fs-observation-policy";
-
-    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        at.scope.add(self);
-        Ok(())
-    }
-}
 
 #[derive(Default)]
 struct Seen(Mutex<HashMap<PathBuf, String>>);
@@ -82,14 +72,14 @@ impl Hook for Intent {
     }
 }
 
-pub(super) async fn note(call: &Arc<Call>, target: &Target, version: Option<String>) {
+pub(crate) async fn note(call: &Arc<Call>, target: &Target, version: Option<String>) {
     let mut observed = Observed { call: call.clone(), target: target.clone(), version };
     // Ignore a failure: the operation has already succeeded, and at worst the agent must read the file again.
     let _ = call.agent.run_hook(&mut observed).await;
 }
 
 /// Stats the regular file that `call` is about to read. A missing file is recorded as such, and is an error.
-pub(super) async fn find(fs: &Arc<dyn Fs>, call: &Arc<Call>, target: &Target) -> Result<Info, ToolError> {
+pub(crate) async fn find(fs: &Arc<dyn Fs>, call: &Arc<Call>, target: &Target) -> Result<Info, ToolError> {
     let info = fs.stat_file(target).await?;
     if info.is_none() {
         note(call, target, None).await;
@@ -99,7 +89,7 @@ pub(super) async fn find(fs: &Arc<dyn Fs>, call: &Arc<Call>, target: &Target) ->
 
 /// Refuses to change a file that differs from what the agent last saw. Creating a file needs no earlier read,
 /// since there is nothing to overwrite.
-pub(super) async fn check(mut intent: Intent, found: Option<&Info>) -> Result<(), ToolError> {
+pub(crate) async fn check(mut intent: Intent, found: Option<&Info>) -> Result<(), ToolError> {
     let expect = intent.call.agent.clone().run_hook(&mut intent).await?;
     found.map_or(Ok(()), |found| intent.target.check(expect.as_ref(), Some(found)))
 }

@@ -1,13 +1,14 @@
 //! The request for a subagent, and how its agent is created or reopened.
 
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{Agent, OwnedAgent, Preset, Presets, Restriction, Scope, Spec};
+use crate::agent::{Agent, OwnedAgent, Preset, Presets, Restriction, Scope, Section, Spec};
 use crate::base::{Code, Failure};
-use crate::features::prompt::add_persona;
 use crate::llm::{Message, Route};
 use crate::sandbox::Mode;
 use crate::session::{self, Log, Session};
@@ -58,16 +59,16 @@ impl SubagentProvider {
 
 /// Marks the scope of a subagent, as opposed to a workflow's child.
 #[derive(Clone)]
-pub(super) struct SubagentMarker;
+pub(crate) struct SubagentMarker;
 
 /// Whether `agent` is offered the subagent tools. Workflow children are not, since each has a single task and
 /// the tool descriptions would cost tokens in hundreds of them.
-pub(super) fn may_delegate(agent: &Agent) -> bool {
+pub(crate) fn may_delegate(agent: &Agent) -> bool {
     (!agent.is_child() || agent.scope.nearest::<SubagentMarker>().is_some()) && agent.may_have_children()
 }
 
 impl ChildConfig {
-    pub(super) async fn preset(&self, parent: &Agent) -> Result<Option<Arc<Preset>>, Failure> {
+    pub(crate) async fn preset(&self, parent: &Agent) -> Result<Option<Arc<Preset>>, Failure> {
         let Some(id) = &self.agent_preset else { return Ok(None) };
         let unusable = |cause: String| Failure::new(Code::InvalidPreset, format!("agentPreset: {cause}"));
         let presets = parent.scope.service::<dyn Presets>();
@@ -76,7 +77,7 @@ impl ChildConfig {
     }
 
     /// A misspelt name in `deny` would leave the child a tool that it was not meant to have.
-    pub(super) fn check_filter(&self, scope: &Scope) -> Result<(), Failure> {
+    pub(crate) fn check_filter(&self, scope: &Scope) -> Result<(), Failure> {
         let Some(Restriction { allow, deny }) = &self.tool_filter else { return Ok(()) };
         let tools = scope.tools();
         let mut named = allow.iter().flatten().chain(deny);
@@ -104,7 +105,7 @@ impl ChildConfig {
         Ok(spec)
     }
 
-    pub(super) async fn create(
+    pub(crate) async fn create(
         &self,
         parent: &Agent,
         route: Option<Route>,
@@ -127,7 +128,7 @@ impl ChildConfig {
     }
 
     /// Recreates a child from its session log.
-    pub(super) async fn reopen(&self, parent: &Agent, id: &str) -> Result<OwnedAgent, Failure> {
+    pub(crate) async fn reopen(&self, parent: &Agent, id: &str) -> Result<OwnedAgent, Failure> {
         let mut spec = self.spec(parent).await?;
         let session = Session::open(&log_path(&spec, id)).map_err(|error| {
             Failure::new(Code::Storage, format!("cannot go on with subagent {id}: {error}"))
@@ -173,4 +174,32 @@ fn checked_id(parent: &Agent, spec: &Spec, id: String) -> Result<String, Failure
         return Err(Failure::new(Code::DuplicateChild, format!("there is already an agent {id}")));
     }
     Ok(id)
+}
+
+/// Changes to the parent's route.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct AgentOptions {
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    pub reasoning_effort: Option<String>,
+    pub max_tokens: Option<NonZeroU64>,
+}
+
+impl AgentOptions {
+    pub(crate) fn over(&self, mut route: Route) -> Route {
+        self.provider.iter().for_each(|provider| route.set_provider(provider));
+        Route {
+            model: self.model.clone().unwrap_or(route.model),
+            reasoning_effort: self.reasoning_effort.clone().or(route.reasoning_effort),
+            max_tokens: self.max_tokens.map(NonZeroU64::get).or(route.max_tokens),
+            ..route
+        }
+    }
+}
+
+/// Adds a persona. It overrides one from an outer scope, since their sections have the same names.
+pub(crate) fn add_persona(scope: &Scope, prefix: &str, suffix: &str, complete: bool) {
+    scope.add(Section { complete, ..Section::new("deployment:persona", 0.0, prefix) });
+    scope.add(Section::new("deployment:persona-suffix", 10_200.0, suffix));
 }

@@ -1,44 +1,18 @@
 //! The `jobs` service. A job belongs to one agent, and ends with it.
 
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
 use super::notice::Delivery;
 use super::{Job, JobOutcome, NewJob};
 use crate::agent::{Agent, Service, ToolError};
 use crate::base::Code;
-use crate::features::{Feature, Mount, need};
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(crate) struct LocalJobs {
-    /// Jobs that one agent may have running; 10 by default.
-    max_concurrent_jobs_per_owner: Option<NonZeroUsize>,
-    /// How much of a stream is kept between reads; by default, as much as of a foreground command's.
-    retain_bytes: Option<NonZeroUsize>,
-}
-
-impl Feature for LocalJobs {
-    const NAME: &'static str = "@deepseek-ai/dsh-jobs-local";
-    const UNUSED: &'static [&'static str] = &["settledRetainBytes", "pumpPollMs"];
-    const PROVIDES: &'static [&'static str] = &["jobs"];
-
-    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        at.scope.provide(Arc::new(Jobs {
-            max_running: self.max_concurrent_jobs_per_owner.map_or(10, NonZeroUsize::get),
-            retain_bytes: self.retain_bytes.map(NonZeroUsize::get),
-        }));
-        Ok(())
-    }
-}
+use crate::services::need;
 
 pub(crate) struct Jobs {
-    max_running: usize,
+    pub max_running: usize,
     pub retain_bytes: Option<usize>,
 }
 

@@ -1,23 +1,19 @@
-//! The `subagents` service and its rows.
+//! The `subagents` service.
 
-use std::num::NonZeroU16;
 use std::sync::Arc;
 
-use async_trait::async_trait;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use tokio::sync::{Semaphore, oneshot};
+use serde::Serialize;
+use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use super::child::{Request, SubagentMarker, SubagentProvider};
-use super::family::{self, ChildEntry};
-use super::news::{Ended, RunStarted, announce};
-use crate::agent::{Agent, Generate, Listener, MaxDepth, Next, Order, Purpose, Queue, Service, Status};
+use super::background::{self, ChildEntry};
+use super::child::Request;
+use super::events::{Ended, RunStarted, announce};
+use crate::agent::{Agent, Queue, Service, Status};
 use crate::base::{Code, Failure};
-use crate::features::{Feature, Mount};
-use crate::llm::{Message, Reply};
+use crate::llm::Message;
 use crate::sandbox::{ApprovalPolicy, Permissions};
-use crate::workflow::AnswerCollector;
+use crate::services::structured::AnswerCollector;
 
 /// Starts children and sends them messages. The [`Ended`] hook runs each time one finishes.
 pub(crate) struct Subagents;
@@ -99,14 +95,15 @@ impl Subagents {
         Request { profile, prompt, route, id }: Request,
     ) -> Result<(String, oneshot::Receiver<Ended>), Failure> {
         let (first, ended) = oneshot::channel();
-        let child = family::register(parent, profile.create(parent, route, id).await?, profile, Some(first));
+        let child =
+            background::register(parent, profile.create(parent, route, id).await?, profile, Some(first));
         child.followup(prompt);
         Ok((child.id().to_owned(), ended))
     }
 
     /// Stops a continuable child of `parent`, and unloads it until it is next sent a message.
     pub(crate) async fn release(&self, parent: &Agent, id: &str) {
-        if let Some(child) = family::release(parent, id) {
+        if let Some(child) = background::release(parent, id) {
             child.idle().await;
         }
     }
@@ -120,10 +117,10 @@ impl Subagents {
         queue: Queue,
     ) -> Result<(), Failure> {
         let ChildEntry { profile, agent } =
-            family::children(parent).swap_remove(id).ok_or_else(|| unknown(id))?;
+            background::children(parent).swap_remove(id).ok_or_else(|| unknown(id))?;
         let child = match agent {
             Some(child) => Arc::clone(&**child),
-            None => family::register(parent, profile.reopen(parent, id).await?, profile, None),
+            None => background::register(parent, profile.reopen(parent, id).await?, profile, None),
         };
         // The user may have narrowed the parent's sandbox since the child began.
         let sandbox = child.mode().min(parent.mode());
@@ -143,7 +140,7 @@ impl Subagents {
     /// The continuable descendants of `parent`, each before its own children.
     pub(crate) fn list(&self, parent: &Agent) -> Vec<ListedChild> {
         let mut all = Vec::new();
-        for (id, ChildEntry { profile, agent }) in family::children(parent) {
+        for (id, ChildEntry { profile, agent }) in background::children(parent) {
             let agent = agent.map(|child| Arc::clone(&**child));
             let status = match agent.as_ref().map(|agent| agent.status()) {
                 Some(Status::Running) => "running",
@@ -167,77 +164,4 @@ impl Subagents {
 
 fn unknown(id: &str) -> Failure {
     Failure::new(Code::UnknownAgent, format!("{id:?} is not a background subagent of yours; see list_agents"))
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(crate) struct Runtime {
-    /// Levels of children, however they are started; 3 by default.
-    max_depth: Option<u32>,
-    /// Subagents that may ask a model at once. The rest wait.
-    max_active_subagents: Option<NonZeroU16>,
-}
-
-impl Feature for Runtime {
-    const NAME: &'static str = "@deepseek-ai/dsh-subagent";
-    const PROVIDES: &'static [&'static str] = &[Subagents::NAME];
-
-    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        if at.scope.service::<Subagents>().is_none() {
-            at.scope.observe(family::track_children);
-        }
-        at.scope.provide(Arc::new(Subagents));
-        if let Some(limit) = self.max_depth {
-            at.scope.add(MaxDepth(limit));
-        }
-        if let Some(limit) = self.max_active_subagents {
-            at.scope.listen(Order::First, RequestLimiter(Semaphore::new(limit.get().into())));
-        }
-        Ok(())
-    }
-}
-
-/// Limits concurrent model requests by subagents. A permit covers one request, so a subagent that is waiting
-/// for its own children holds none.
-struct RequestLimiter(Semaphore);
-
-#[async_trait]
-impl Listener<Generate> for RequestLimiter {
-    async fn handle(
-        &self,
-        agent: &Arc<Agent>,
-        hook: &mut Generate,
-        next: Next<'_, Generate>,
-    ) -> Result<Reply, Failure> {
-        let _place = match agent.scope.nearest().filter(|_| hook.purpose == Purpose::Step) {
-            Some(SubagentMarker) => self.0.acquire().await.ok(),
-            None => None,
-        };
-        next.run(hook).await
-    }
-}
-
-/// Starts children that see only their task.
-pub(crate) type SpawnProvider = InProcess<false>;
-/// Starts children that see their parent's finished turns.
-pub(crate) type ForkProvider = InProcess<true>;
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(crate) struct InProcess<const FORKS: bool> {
-    provider_name: Option<String>,
-}
-
-impl<const FORKS: bool> Feature for InProcess<FORKS> {
-    const NAME: &'static str = if FORKS {
-        "@deepseek-ai/dsh-subagent-fork-in-process"
-    } else {
-        "@deepseek-ai/dsh-subagent-spawn-in-process"
-    };
-
-    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        let name = self.provider_name.unwrap_or_else(|| if FORKS { "fork" } else { "spawn" }.to_owned());
-        at.scope.add(SubagentProvider { name, forks: FORKS });
-        Ok(())
-    }
 }

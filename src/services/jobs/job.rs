@@ -84,7 +84,7 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
-    pub(super) fn status_line(&self) -> String {
+    pub(crate) fn status_line(&self) -> String {
         let detail = self.detail.as_ref().map(|detail| format!(", {detail}")).unwrap_or_default();
         format!("[status: {}{detail}]", self.status)
     }
@@ -94,14 +94,14 @@ pub(crate) struct Job {
     pub id: String,
     state: Mutex<(Snapshot, String)>,
     stream: Option<Box<dyn Fn() -> String + Send + Sync>>,
-    pub(super) stop: CancellationToken,
+    pub(crate) stop: CancellationToken,
     ended: CancellationToken,
     /// The id of the queued message that announces the job's end.
-    pub(super) notice: Mutex<Option<String>>,
+    pub(crate) notice: Mutex<Option<String>>,
 }
 
 impl Job {
-    pub(super) fn new(number: usize, NewJob { kind, label, stream, .. }: NewJob) -> Self {
+    pub(crate) fn new(number: usize, NewJob { kind, label, stream, .. }: NewJob) -> Self {
         let id = format!("{kind}-{number}");
         let label = label.split_whitespace().collect::<Vec<_>>().join(" ");
         let snapshot = Snapshot {
@@ -148,7 +148,7 @@ impl Job {
         self.ended.cancelled().await;
     }
 
-    pub(super) fn end(&self, ending: JobOutcome) {
+    pub(crate) fn end(&self, ending: JobOutcome) {
         let (snapshot, result) = &mut *self.state.lock();
         if snapshot.status == Status::Stopping {
             snapshot.status = Status::Killed;

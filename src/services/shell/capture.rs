@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::agent::Call;
-use crate::features::context::{SpillFile, SpillStore, spill};
+use crate::services::spill::{self, SpillFile, SpillStore};
 
 /// The spill file is discarded once more than this has been dropped from the middle of the stream.
 const MAX_SPILL_BYTES: u64 = 64 << 20;

@@ -28,13 +28,13 @@ impl Hook for RunStarted {
 }
 
 impl RunStarted {
-    pub(super) fn new(child: &Agent, profile: &ChildConfig) -> Self {
+    pub(crate) fn new(child: &Agent, profile: &ChildConfig) -> Self {
         let run_id = uuid::Uuid::new_v4().to_string();
         Self { run_id, id: child.id().to_owned(), provider: profile.provider.clone() }
     }
 }
 
-pub(super) async fn announce(parent: &Arc<Agent>, news: &mut impl Hook<Outcome = ()>) {
+pub(crate) async fn announce(parent: &Arc<Agent>, news: &mut impl Hook<Outcome = ()>) {
     if let Err(failure) = parent.run_hook(news).await {
         parent
             .host()

@@ -1,13 +1,52 @@
 //! The initial `Spec` of a top-level agent, built from the mounted rows.
 
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::model::DefaultModel;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
 use super::permission;
-use crate::agent::{Preset, Spec};
+use crate::agent::{Preset, Service, Spec};
 use crate::base::Problem;
+use crate::llm::Route;
 use crate::sandbox::Mode;
+
+pub(crate) const DEFAULT_PROVIDER: &str = "deepseek-official";
+pub(crate) const DEFAULT_MODEL: &str = "deepseek-flash";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+pub(crate) struct DefaultModel {
+    provider: String,
+    model: String,
+    reasoning_effort: Option<String>,
+    max_tokens: Option<NonZeroU64>,
+}
+
+impl Default for DefaultModel {
+    fn default() -> Self {
+        let (provider, model) = (DEFAULT_PROVIDER.to_owned(), DEFAULT_MODEL.to_owned());
+        Self { provider, model, reasoning_effort: None, max_tokens: None }
+    }
+}
+
+impl DefaultModel {
+    pub(crate) fn route(&self) -> Route {
+        Route {
+            provider: self.provider.clone(),
+            model: self.model.clone(),
+            reasoning_effort: self.reasoning_effort.clone(),
+            max_tokens: self.max_tokens.map(NonZeroU64::get),
+            ..Route::default()
+        }
+    }
+}
+
+impl Service for DefaultModel {
+    const NAME: &'static str = "agentDefaultModel";
+}
 
 /// `permission` names a permission preset, in place of the default.
 pub(crate) fn default_spec(preset: Arc<Preset>, permission: Option<&str>) -> Result<Spec, Problem> {

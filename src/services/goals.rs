@@ -10,12 +10,11 @@ use serde_json::json;
 
 use crate::agent::{Agent, Queue, Service};
 use crate::base::{Code, Failure};
-use crate::features::{Feature, Mount};
 use crate::llm::Message;
 use crate::session::{Body, now_ms};
 
 pub(crate) const CHANGE_EVENT: &str = "goal/change";
-pub(super) const ROUND_SOURCE: &str = "goal";
+pub(crate) const ROUND_SOURCE: &str = "goal";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -26,16 +25,6 @@ pub(crate) struct Goals {
 
 impl Service for Goals {
     const NAME: &'static str = "goals";
-}
-
-impl Feature for Goals {
-    const NAME: &'static str = "@deepseek-ai/dsh-goal";
-    const PROVIDES: &'static [&'static str] = &[<Self as Service>::NAME];
-
-    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        at.scope.provide(Arc::new(self));
-        Ok(())
-    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -209,7 +198,7 @@ impl Progress {
 }
 
 /// The round number, if `message` starts a goal round.
-pub(super) fn round_of(message: &Message) -> Option<u32> {
+pub(crate) fn round_of(message: &Message) -> Option<u32> {
     let round = message.source.details.get("round").filter(|_| message.source.kind == ROUND_SOURCE)?;
     round.as_u64()?.try_into().ok()
 }

@@ -12,7 +12,7 @@ use crate::agent::{Registration, Scope};
 use crate::base::Problem;
 
 /// The lowest priority: any other skill of the same name overrides it, from any scope.
-pub(super) const FALLBACK_RANK: u32 = u32::MAX;
+pub(crate) const FALLBACK_RANK: u32 = u32::MAX;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Skill {

@@ -1,0 +1,11 @@
+//! Files: the `fs` service and its local provider.
+
+mod local;
+pub(crate) mod observed;
+mod service;
+pub(crate) mod splice;
+mod text;
+
+pub(crate) use local::{Disk, describe};
+pub(crate) use service::{Expect, FileKind, Fs, Info, MAX_WHOLE_BYTES, Target};
+pub(crate) use text::TextEdit;

@@ -1,0 +1,9 @@
+//! Commands: the `shell` service and its local provider.
+
+mod capture;
+mod local;
+mod service;
+
+pub(crate) use capture::Capture;
+pub(crate) use local::{KeyName, LocalBash, command_env, keyless_env};
+pub(crate) use service::{Command, Ended, Shell, ShellLimits, Streams, Variables};

@@ -1,0 +1,112 @@
+//! Stores spilled tool results. Each file is named by a hash of its content, so the same result gives the same
+//! model request in every run.
+
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Once};
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
+
+use crate::agent::{Agent, Call, Service};
+
+/// Cleanup deletes only files with this prefix, since the folder may also hold the user's files.
+const PREFIX: &str = "qdsh-spill-";
+
+pub(crate) struct SpillStore {
+    root: PathBuf,
+    lifetime: Option<Duration>,
+    swept: Once,
+}
+
+impl Service for SpillStore {
+    const NAME: &'static str = "spillStore";
+}
+
+impl SpillStore {
+    pub(crate) fn new(root: PathBuf, lifetime: Option<Duration>) -> Self {
+        Self { root, lifetime, swept: Once::new() }
+    }
+
+    pub(crate) fn create(&self) -> io::Result<SpillFile> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.root)?;
+        self.swept.call_once(|| self.sweep());
+        Ok(SpillFile { file: NamedTempFile::with_prefix_in(PREFIX, &self.root)?, hash: Sha256::new() })
+    }
+
+    pub(crate) async fn save(self: Arc<Self>, text: String) -> io::Result<PathBuf> {
+        let write = move || {
+            let mut file = self.create()?;
+            file.append(text.as_bytes())?;
+            file.finish()
+        };
+        tokio::task::spawn_blocking(write).await?
+    }
+
+    /// Deletes expired files. One that cannot be deleted is left for the next process.
+    fn sweep(&self) {
+        let Some(lifetime) = self.lifetime else { return };
+        for entry in fs::read_dir(&self.root).into_iter().flatten().flatten() {
+            let age = entry.metadata().and_then(|file| file.modified()).ok().and_then(|at| at.elapsed().ok());
+            if age > Some(lifetime) && entry.file_name().to_string_lossy().starts_with(PREFIX) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+}
+
+/// A file being written. Dropping it unfinished deletes it.
+pub(crate) struct SpillFile {
+    file: NamedTempFile,
+    hash: Sha256,
+}
+
+impl SpillFile {
+    pub(crate) fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.hash.update(bytes);
+        self.file.write_all(bytes)
+    }
+
+    /// Appends `bytes`, or discards the whole file if that fails, since a file with a gap would mislead.
+    pub(crate) fn extended(mut self, bytes: &[u8]) -> Option<Self> {
+        self.append(bytes).ok().map(|()| self)
+    }
+
+    pub(crate) fn finish(self) -> io::Result<PathBuf> {
+        let name: String = self.hash.finalize().iter().take(12).map(|byte| format!("{byte:02x}")).collect();
+        let path = self.file.path().with_file_name(format!("{PREFIX}{name}.txt"));
+        self.file.persist(&path)?;
+        Ok(path)
+    }
+}
+
+/// Enough for a notice with a path in it, and a command's exit status.
+const NOTICE_BYTES: usize = 1024;
+
+#[derive(Clone)]
+pub(crate) struct InlineLimit(pub usize);
+
+/// The inline size limit for `call`. Calls from programs have none, nor does `read`, which reads spilled results back.
+pub(crate) fn limit(call: &Call) -> Option<usize> {
+    let InlineLimit(bytes) = call.agent.scope.nearest()?;
+    (call.parent.is_none() && call.name != "read").then_some(bytes)
+}
+
+/// How many bytes a tool that does its own spilling may return without being spilled again.
+pub(crate) fn room(call: &Call) -> usize {
+    limit(call).map_or(usize::MAX, |bytes| bytes.saturating_sub(NOTICE_BYTES).max(bytes / 2))
+}
+
+pub(crate) fn pointer(path: &Path) -> String {
+    format!("Full result stored at: {} (use read or grep on it)", path.display())
+}
+
+/// Saves `text`, and says where it is. `None` if there is no store or it fails.
+pub(crate) async fn save(agent: &Agent, text: String) -> Option<String> {
+    let saved = agent.scope.service::<SpillStore>()?.save(text).await;
+    let warn = |error| agent.host().env.warnings.warn(format!("cannot save a large result: {error}"));
+    saved.map(|path| pointer(&path)).map_err(warn).ok()
+}
