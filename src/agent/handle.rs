@@ -10,7 +10,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::inbox::Inbox;
-use super::{Created, Heritage, Host, MaxDepth, Notice, Preset, Queue, Scope, Spec, turn};
+use super::{Created, Host, Installer, MaxDepth, Notice, Preset, Queue, Scope, Spec, turn};
 use crate::base::{Code, Failure};
 use crate::llm::{Message, Route};
 use crate::session::{Body, Event, Session, Span};
@@ -78,7 +78,7 @@ impl Agent {
         prepare: impl FnOnce(&Scope),
     ) -> Result<OwnedAgent, Failure> {
         let scope = spec.preset.scope.child();
-        spec.heritage.iter().for_each(|pass_on| pass_on(&scope));
+        spec.inheritance.install(&scope);
         prepare(&scope);
         let agent = OwnedAgent(Arc::new(Self {
             session,
@@ -137,8 +137,8 @@ impl Agent {
     }
 
     /// It reaches the descendants that start from now on.
-    pub(crate) fn bequeath(&self, heritage: Heritage) {
-        self.spec.lock().heritage.push(heritage);
+    pub(crate) fn install_in_descendants(&self, installer: Installer) {
+        self.spec.lock().inheritance.installers.push(installer);
     }
 
     /// Queues a turn.

@@ -76,7 +76,7 @@ impl Scope {
 impl Scope {
     /// Registers the listeners that `other` itself has for hook `H` in this scope too.
     pub(super) fn adopt_listeners<H: Hook>(&self, other: &Self) {
-        other.own::<Arc<Link<H>>>().into_iter().for_each(|link| drop(self.add(link)));
+        self.add_all(other.own::<Arc<Link<H>>>());
     }
 }
 

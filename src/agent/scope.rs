@@ -132,6 +132,10 @@ impl Scope {
         self.home().insert(value)
     }
 
+    pub(super) fn add_all<T: Send + Sync + 'static>(&self, values: impl IntoIterator<Item = T>) {
+        values.into_iter().for_each(|value| drop(self.add(value)));
+    }
+
     pub(crate) fn provide<S: Service + ?Sized>(&self, service: Arc<S>) -> Registration {
         self.home_of(Some(S::NAME)).insert(service)
     }

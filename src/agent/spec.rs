@@ -3,32 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Guard, PreExecute, Preset, Scope};
-use crate::base::{Code, Failure};
+use super::{Inheritance, MaxDepth, Preset};
+use crate::base::Failure;
 use crate::llm::Route;
 use crate::sandbox::{ApprovalPolicy, Permissions};
 use crate::session::{self, Header, Log, Session};
-
-/// Prepares the scope of an agent, and of each of its descendants.
-pub(crate) type Heritage = Arc<dyn Fn(&Scope) + Send + Sync>;
-
-/// How many levels of children there may be, however they are started.
-#[derive(Clone, Copy)]
-pub(crate) struct MaxDepth(pub u32);
-
-impl MaxDepth {
-    /// The lowest limit in reach counts, so that no way of starting a child gets round another's.
-    pub(super) fn check(scope: &Scope, depth: u32) -> Result<(), Failure> {
-        let limit = scope.all().into_iter().map(|Self(limit)| limit).min().unwrap_or(3);
-        if depth > limit {
-            return Err(Failure::new(
-                Code::MaxDepth,
-                format!("subagent depth {depth} exceeds maxDepth {limit}"),
-            ));
-        }
-        Ok(())
-    }
-}
 
 #[derive(Clone)]
 pub(crate) struct Spec {
@@ -40,7 +19,7 @@ pub(crate) struct Spec {
     pub parent: Option<String>,
     /// The folder for the logs of this agent's children.
     pub logs: PathBuf,
-    pub heritage: Vec<Heritage>,
+    pub inheritance: Inheritance,
 }
 
 impl Spec {
@@ -56,16 +35,11 @@ impl Spec {
         Ok(self)
     }
 
-    /// Gives a child another preset. The guards and the depth limit of the one that it leaves still hold,
-    /// since a model may have chosen.
+    /// Gives a child another preset. What the old one forbids stays forbidden, since a model may have chosen.
     pub(crate) fn under(mut self, preset: Arc<Preset>) -> Self {
         let left = std::mem::replace(&mut self.preset, preset);
         if !Arc::ptr_eq(&left, &self.preset) {
-            self.heritage.push(Arc::new(move |scope| {
-                left.scope.own::<Arc<dyn Guard>>().into_iter().for_each(|guard| drop(scope.add(guard)));
-                left.scope.own::<MaxDepth>().into_iter().for_each(|limit| drop(scope.add(limit)));
-                scope.adopt_listeners::<PreExecute>(&left.scope);
-            }));
+            self.inheritance.presets.push(left);
         }
         self
     }

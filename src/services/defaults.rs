@@ -66,6 +66,6 @@ pub(crate) fn default_spec(preset: Arc<Preset>, permission: Option<&str>) -> Res
         depth: 0,
         parent: None,
         logs: env.home.sessions(),
-        heritage: Vec::new(),
+        inheritance: Default::default(),
     })
 }

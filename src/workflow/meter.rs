@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use super::replies::{Key, ReplyCache};
 use super::summary::Saved;
 use super::{Progress, Reporter};
-use crate::agent::{Agent, Effect, Execute, Generate, Heritage, Listener, Next, Order, ToolResult};
+use crate::agent::{Agent, Effect, Execute, Generate, Installer, Listener, Next, Order, ToolResult};
 use crate::base::{Code, Failure};
 use crate::llm::{Fingerprint, Reply, Usage};
 
@@ -61,7 +61,7 @@ impl Meter {
         })
     }
 
-    pub(super) fn heritage(self: &Arc<Self>) -> Heritage {
+    pub(super) fn installer(self: &Arc<Self>) -> Installer {
         let meter = self.clone();
         Arc::new(move |scope| {
             scope.listen::<Generate>(Order::Last, meter.clone());

@@ -246,7 +246,7 @@ impl Run {
             base: worktree.as_ref().map(|worktree| worktree.base.clone()),
         }));
         let meter = Meter::new(&self.accounting, &phase, call.occurrence);
-        spec.heritage.push(meter.heritage());
+        spec.inheritance.installers.push(meter.installer());
         let session =
             spec.new_session(id.clone(), Log::new(self.folder.transcript(&id), Some(self.pool.clone())));
         let child = Child { ticket, call, label, phase, session: id, meter };

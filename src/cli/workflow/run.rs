@@ -82,7 +82,7 @@ fn configured(spec: &Spec) -> RunLimits {
 /// This is the only run in the process, so its concurrency limit replaces the process-wide one.
 fn runner(app: &App, mut template: Spec, limits: RunLimits) -> Runner {
     let slots = ChildSlots::new(limits.width);
-    template.heritage.push(Arc::new(move |scope| drop(scope.add(slots.clone()))));
+    template.inheritance.installers.push(Arc::new(move |scope| drop(scope.add(slots.clone()))));
     Runner { template, limits, watcher: Some(progress::watcher(&app.terminal)) }
 }
 

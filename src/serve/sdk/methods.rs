@@ -117,7 +117,7 @@ impl<'a> Server<'a> {
         };
         let conversation = self.hub.open(opening, |scope| relay.install(scope)).await?;
         let agent = &conversation.agent;
-        agent.bequeath(Arc::new(move |scope| relay.install(scope)));
+        agent.install_in_descendants(Arc::new(move |scope| relay.install(scope)));
         agent.set_route(setup.route(agent.route()));
         self.sessions.insert(id, conversation);
         Ok(())

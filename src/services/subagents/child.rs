@@ -99,9 +99,7 @@ impl ChildConfig {
         }
         self.check_filter(&spec.preset.scope)?;
         // Descendants inherit the filter, or a child could bypass it by delegating.
-        if let Some(filter) = self.tool_filter.clone().map(Arc::new) {
-            spec.heritage.push(Arc::new(move |scope| drop(scope.add(filter.clone()))));
-        }
+        spec.inheritance.restrictions.extend(self.tool_filter.clone().map(Arc::new));
         Ok(spec)
     }
 

@@ -18,7 +18,7 @@ pub(super) use repository::Repository;
 
 use super::call::CallId;
 use super::store::Folder;
-use crate::agent::{Context, MaxSandboxMode, Section, Spec, Variable};
+use crate::agent::{Context, Section, Spec, Variable};
 use crate::base::{Code, Failure};
 use crate::sandbox::Mode;
 
@@ -66,8 +66,8 @@ impl Worktree {
         };
         spec.cwd = worktree.workspace();
         spec.permissions.sandbox = spec.permissions.sandbox.min(Mode::WorkspaceWrite);
-        spec.heritage.push(Arc::new(|scope| {
-            scope.add(MaxSandboxMode(Mode::WorkspaceWrite));
+        spec.inheritance.max_sandbox_mode = Some(Mode::WorkspaceWrite);
+        spec.inheritance.installers.push(Arc::new(|scope| {
             scope.add(Variable { name: "cwd".to_owned(), value: ".".into() });
             scope.add(Context(Section::new("harness:workspace", 0.0, WORKTREE_PROMPT)));
         }));
