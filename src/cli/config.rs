@@ -1,6 +1,6 @@
 //! Looking at the configuration without running it: the dumps, and `qdsh config`.
 
-use super::args::Dump;
+use super::flags::Dump;
 use super::{App, Error, Exit, terminal};
 use crate::config::Mask;
 use crate::harness::{Composed, bundle_layers};

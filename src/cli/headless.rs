@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::json;
 use tokio::io::AsyncReadExt;
 
-use super::args::AgentFlags;
+use super::flags::AgentFlags;
 use super::{App, Error, Exit, events, progress, terminal};
 use crate::agent::{Agent, Notice, Scope};
 use crate::base::{self, Failure};

@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser};
 
-use super::args::{Cli, Command, Dump, Launcher};
+use super::args::{Cli, Command};
+use super::flags::{Dump, Launcher};
 use super::{Error, chat};
 use crate::base::suggest;
 use crate::config::{Frontend, Profile};

@@ -1,6 +1,6 @@
 //! `qdsh sdk` and `qdsh acp`: JSON-RPC on stdin and stdout, for another program.
 
-use super::args::AgentFlags;
+use super::flags::AgentFlags;
 use super::{App, Error, Exit};
 use crate::harness::Choices;
 use crate::serve::{self, Hub, Output};

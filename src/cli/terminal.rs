@@ -58,3 +58,7 @@ pub(super) fn sanitize(text: &str) -> Cow<'_, str> {
 pub(super) fn one_line(text: &str) -> String {
     sanitize(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
+
+pub(super) fn indented(text: &str) -> String {
+    text.trim_start_matches('\n').lines().map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")
+}

@@ -11,6 +11,7 @@ mod inert;
 mod inputs;
 mod layers;
 mod mount;
+mod mounted_presets;
 pub(crate) mod presets;
 mod running;
 mod schema;

@@ -14,7 +14,7 @@ use std::io::{self, IsTerminal};
 
 use talk::Chat;
 
-use super::args::AgentFlags;
+use super::flags::AgentFlags;
 use super::{App, Error, Exit};
 use crate::session::Folder;
 

@@ -4,7 +4,8 @@ mod check;
 mod new;
 mod test;
 
-use super::{App, Error, Exit, terminal};
+use super::terminal::{self, indented};
+use super::{App, Error, Exit};
 use crate::agent::Listing;
 use crate::harness::presets::Catalog;
 
@@ -57,8 +58,4 @@ fn list(catalog: &Catalog) -> Result<Exit, Error> {
         terminal::print(&format!("{id}{default}\n{}", indented(&lines.join("\n"))))?;
     }
     Ok(Exit::Done)
-}
-
-fn indented(text: &str) -> String {
-    text.trim_start_matches('\n').lines().map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")
 }

@@ -8,7 +8,7 @@ use super::input::{quoted, script_args, source};
 use super::{dry, saved};
 use crate::agent::Spec;
 use crate::base::SourceFile;
-use crate::cli::args::AgentFlags;
+use crate::cli::flags::AgentFlags;
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit, progress};
 use crate::harness::Choices;

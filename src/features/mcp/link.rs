@@ -1,25 +1,22 @@
 //! One connection to a server, and the process behind it if there is one.
 
 use std::collections::VecDeque;
-use std::error::Error;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use futures_util::StreamExt;
 use parking_lot::Mutex;
-use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
-use rmcp::service::{ClientInitializeError, NotificationContext, RunningService};
-use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
-use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
-use rmcp::{ClientHandler, RoleClient, ServiceError, ServiceExt};
+use rmcp::ServiceExt;
+use rmcp::service::ClientInitializeError;
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use tokio::process::ChildStderr;
-use tokio::sync::Notify;
 use tokio_util::io::ReaderStream;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Endpoint;
+use super::client::{Client, Connection, root_cause};
 use super::server::Server;
 use crate::sandbox::{Exit, Launch, Tree};
 use crate::services::shell::keyless_env;
@@ -27,31 +24,6 @@ use crate::services::shell::keyless_env;
 /// How long a server has between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(2);
 const STDERR_KEPT_BYTES: usize = 2000;
-
-pub(super) type Connection = RunningService<RoleClient, Client>;
-
-/// Whether the server has said that its tool list changed.
-#[derive(Default)]
-pub(super) struct Changes {
-    pub pending: AtomicBool,
-    pub announced: Notify,
-}
-
-/// The MCP client handler. It declares no capabilities: no roots, sampling or elicitation.
-pub(super) struct Client(Arc<Changes>);
-
-impl ClientHandler for Client {
-    fn get_info(&self) -> ClientConfig {
-        let qdsh = Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
-        ClientConfig::new(ClientCapabilities::default(), qdsh)
-            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
-    }
-
-    async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
-        self.0.pending.store(true, Ordering::Relaxed);
-        self.0.announced.notify_one();
-    }
-}
 
 /// Owns a stdio server's process, and kills it on drop. It outlives a failed handshake, so that the exit code
 /// and stderr can be reported.
@@ -129,28 +101,4 @@ async fn keep_stderr_tail(stderr: Option<ChildStderr>, end: Arc<Mutex<VecDeque<u
         let excess = end.len().saturating_sub(STDERR_KEPT_BYTES);
         end.drain(..excess);
     }
-}
-
-pub(super) fn describe(error: &ServiceError) -> String {
-    match error {
-        ServiceError::McpError(error) => format!("{} (error {})", error.message, error.code.0),
-        ServiceError::TransportSend(error) => root_cause(error),
-        ServiceError::TransportClosed => "it closed the connection".to_owned(),
-        other => other.to_string(),
-    }
-}
-
-/// The innermost error. The outer ones name Rust types and repeat the URL, which may contain an API key.
-fn root_cause(failure: &DynamicTransportError) -> String {
-    let mut error: &dyn Error = &*failure.error;
-    if let Some(StreamableHttpError::<reqwest::Error>::Client(inner)) = failure.error.downcast_ref() {
-        if let Some(status) = inner.status() {
-            return format!("HTTP {status}");
-        }
-        error = inner;
-    }
-    while let Some(source) = error.source() {
-        error = source;
-    }
-    error.to_string()
 }

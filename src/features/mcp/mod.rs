@@ -2,6 +2,7 @@
 //!
 //! A row names one server. A front end can also [`connect`] one to a single agent's scope.
 
+mod client;
 mod link;
 mod names;
 mod options;

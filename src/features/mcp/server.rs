@@ -12,8 +12,7 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 
 use super::Options;
-use super::link::{Changes, describe};
-use super::tool::McpTool;
+use super::client::{Changes, describe};
 use crate::agent::{Host, Registration, Scope, Section, Tool, ToolError, Variable};
 use crate::base::{Code, Environment, Http};
 use crate::config::Mask;
@@ -22,6 +21,9 @@ use crate::services;
 /// The position of a server's instructions in the system prompt.
 pub(super) const PROMPT_ORDER: f64 = 180.0;
 
+/// Makes a tool of ours from one that a server lists.
+type WrapTool = fn(&Arc<Server>, rmcp::model::Tool) -> Arc<dyn Tool>;
+
 pub(super) struct Server {
     pub options: Options,
     pub scope: Scope,
@@ -29,6 +31,7 @@ pub(super) struct Server {
     pub http: Arc<Http>,
     pub changes: Arc<Changes>,
     pub state: watch::Sender<State>,
+    wrap_tool: WrapTool,
     published: Mutex<Vec<Registration>>,
     refreshing: tokio::sync::Mutex<()>,
 }
@@ -46,7 +49,7 @@ pub(super) enum State {
 pub(super) struct HasResources(pub Arc<Server>);
 
 impl Server {
-    pub(super) fn new(options: Options, scope: &Scope, host: &Host) -> Arc<Self> {
+    pub(super) fn new(options: Options, scope: &Scope, host: &Host, wrap_tool: WrapTool) -> Arc<Self> {
         Arc::new(Self {
             options,
             scope: scope.clone(),
@@ -54,6 +57,7 @@ impl Server {
             http: services::http(host),
             changes: Arc::default(),
             state: watch::Sender::new(State::Connecting),
+            wrap_tool,
             published: Mutex::default(),
             refreshing: tokio::sync::Mutex::default(),
         })
@@ -136,10 +140,10 @@ impl Server {
         let mut published = self.published.lock();
         let own = self.scope.home().own::<Arc<dyn Tool>>();
         let mut taken: HashSet<_> = own.iter().map(|tool| tool.schema().name.clone()).collect();
-        for tool in listed.into_iter().map(|tool| McpTool::new(self, tool)) {
+        for tool in listed.into_iter().map(|tool| (self.wrap_tool)(self, tool)) {
             let name = &tool.schema().name;
             if taken.insert(name.clone()) {
-                published.push(self.scope.add::<Arc<dyn Tool>>(Arc::new(tool)));
+                published.push(self.scope.add(tool));
             } else {
                 self.warn(format_args!("lists a second `{name}`, which is left out"));
             }

@@ -8,8 +8,10 @@ use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Options;
-use super::link::{Connection, Link};
+use super::client::Connection;
+use super::link::Link;
 use super::server::{Server, State};
+use super::tool::McpTool;
 use crate::agent::{Host, Scope};
 
 /// Rate-limits refreshes, in case a server announces changes continuously.
@@ -26,7 +28,7 @@ pub(crate) async fn connect(options: Options, scope: &Scope, host: &Host) -> any
         scope.home().own::<Arc<Server>>().iter().all(|other| other.options.name != *name),
         "there is already an MCP server called `{name}`; give one of them another `serverName`"
     );
-    let server = Server::new(options, scope, host);
+    let server = Server::new(options, scope, host, McpTool::wrap);
     let first = attempt(&server).await;
     if let Err(cause) = &first {
         let problem = format!("cannot connect: {cause}");

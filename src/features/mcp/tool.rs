@@ -21,19 +21,19 @@ pub(super) struct McpTool {
 }
 
 impl McpTool {
-    pub(super) fn new(server: &Arc<Server>, listed: rmcp::model::Tool) -> Self {
+    pub(super) fn wrap(server: &Arc<Server>, listed: rmcp::model::Tool) -> Arc<dyn Tool> {
         let mut parameters = Arc::unwrap_or_clone(listed.input_schema);
         // Strict providers reject the whole request if any tool schema lacks these keys.
         parameters.entry("type").or_insert(json!("object"));
         parameters.entry("properties").or_insert(json!({}));
         let name = public_name(&server.options.name, &listed.name);
         let only_reads = listed.annotations.is_some_and(|hints| hints.read_only_hint == Some(true));
-        Self {
+        Arc::new(Self {
             server: server.clone(),
             name: listed.name.into_owned(),
             schema: ToolSchema::new(name, listed.description.unwrap_or_default(), parameters.into()),
             effect: if only_reads { Effect::Reads } else { Effect::Changes },
-        }
+        })
     }
 }
 

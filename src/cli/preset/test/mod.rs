@@ -13,9 +13,9 @@ use std::{fs, io};
 use format::{Test, WorkspacePath};
 use play::Player;
 
-use super::indented;
 use crate::base::{Environment, Home, Problem, Problems};
-use crate::cli::{App, Error, Exit, terminal};
+use crate::cli::terminal::{self, indented};
+use crate::cli::{App, Error, Exit};
 use crate::config::credential_store;
 use crate::harness::presets::Catalog;
 use crate::harness::{Choices, Composed, Harness};
