@@ -1,9 +1,9 @@
 //! An adaptive limit on concurrent requests to one provider. It starts unlimited, and is lowered by HTTP 429s.
 
-use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use dashmap::DashMap;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::Instant;
@@ -70,8 +70,8 @@ pub(super) struct Permit<'a>(&'a Limiter);
 impl Limiter {
     /// The process-wide limiter of `provider`. Rate limits apply per account, so all runs and sessions share it.
     pub(super) fn of(provider: &str) -> Arc<Self> {
-        static LIMITERS: LazyLock<Mutex<HashMap<String, Arc<Limiter>>>> = LazyLock::new(Mutex::default);
-        LIMITERS.lock().entry(provider.to_owned()).or_default().clone()
+        static LIMITERS: LazyLock<DashMap<String, Arc<Limiter>>> = LazyLock::new(DashMap::new);
+        LIMITERS.entry(provider.to_owned()).or_default().clone()
     }
 
     pub(super) async fn enter(&self) -> Permit<'_> {

@@ -1,11 +1,10 @@
 //! Opens conversations, each on the configuration that its workspace has at that moment.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use dashmap::DashMap;
 use futures_util::future::join_all;
-use parking_lot::Mutex;
 
 use super::Conversation;
 use super::feed::Feed;
@@ -20,7 +19,7 @@ pub(crate) struct Hub {
     pub profile: Profile,
     pub patches: Vec<PathBuf>,
     /// One harness per workspace, because config rows use it as the current folder and read its `.env`.
-    workspaces: Mutex<HashMap<PathBuf, Arc<Generations>>>,
+    workspaces: DashMap<PathBuf, Arc<Generations>>,
 }
 
 /// Which session to open, and how.
@@ -37,7 +36,7 @@ pub(crate) struct OpenSession {
 
 impl Hub {
     pub(crate) fn new(env: Arc<Environment>, profile: Profile, patches: Vec<PathBuf>) -> Self {
-        Self { env, profile, patches, workspaces: Mutex::default() }
+        Self { env, profile, patches, workspaces: DashMap::new() }
     }
 
     /// The harness that a new session in `workspace` would get.
@@ -49,18 +48,14 @@ impl Hub {
         if !workspace.is_dir() {
             return Err(unusable(&"it is not a folder").into());
         }
-        let generations = self
-            .workspaces
-            .lock()
-            .entry(workspace)
-            .or_insert_with_key(|workspace| self.generations(workspace))
-            .clone();
+        let generations =
+            self.workspaces.entry(workspace.clone()).or_insert_with(|| self.generations(&workspace)).clone();
         generations.current().await
     }
 
     /// Why the latest configuration edit failed to load, if it did. `workspace` must be the canonical path.
     pub(crate) fn fault(&self, workspace: &Path) -> Option<Problems> {
-        self.workspaces.lock().get(workspace)?.fault()
+        self.workspaces.get(workspace)?.fault()
     }
 
     fn generations(&self, workspace: &Path) -> Arc<Generations> {
@@ -98,7 +93,7 @@ impl Hub {
 
     /// Drop the conversations first. This waits for their logs, and for plugins to clean up.
     pub(crate) async fn shut_down(&self) {
-        let all: Vec<_> = self.workspaces.lock().values().cloned().collect();
+        let all: Vec<_> = self.workspaces.iter().map(|entry| entry.value().clone()).collect();
         join_all(all.iter().map(|generations| generations.shut_down())).await;
     }
 }

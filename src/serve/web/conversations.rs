@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use dashmap::DashMap;
 use tokio::sync::Mutex;
 
 use crate::agent::Status;
@@ -17,7 +18,9 @@ const SWEEP_INTERVAL: Duration = Duration::from_secs(2);
 
 pub(super) struct OpenConversations {
     hub: Arc<Hub>,
-    open: Mutex<HashMap<String, Entry>>,
+    open: DashMap<String, Entry>,
+    /// Held while a stored session opens, so that two pages do not both take its log.
+    opening: Mutex<()>,
 }
 
 struct Entry {
@@ -42,50 +45,45 @@ impl Entry {
 
 impl OpenConversations {
     pub(super) fn new(hub: Arc<Hub>) -> Self {
-        Self { hub, open: Mutex::default() }
-    }
-
-    async fn open(
-        &self,
-        open: &mut HashMap<String, Entry>,
-        opening: OpenSession,
-    ) -> Result<String, Problems> {
-        let conversation = Arc::new(self.hub.open(OpenSession { answers: true, ..opening }, |_| {}).await?);
-        let id = conversation.id().to_owned();
-        open.insert(
-            id.clone(),
-            Entry { conversation, watchers: Arc::default(), was_unused: false, is_outdated: false },
-        );
-        Ok(id)
+        Self { hub, open: DashMap::new(), opening: Mutex::default() }
     }
 
     pub(super) async fn create(&self, opening: OpenSession) -> Result<Arc<Conversation>, Problems> {
-        let open = &mut *self.open.lock().await;
-        let id = self.open(open, opening).await?;
-        Ok(open[&id].conversation.clone())
+        let conversation = Arc::new(self.hub.open(OpenSession { answers: true, ..opening }, |_| {}).await?);
+        let watchers = Arc::default();
+        let entry =
+            Entry { conversation: conversation.clone(), watchers, was_unused: false, is_outdated: false };
+        self.open.insert(conversation.id().to_owned(), entry);
+        Ok(conversation)
+    }
+
+    fn find(&self, id: &str) -> Option<(Arc<Conversation>, Arc<()>)> {
+        self.open.get(id).map(|entry| (entry.conversation.clone(), entry.watchers.clone()))
     }
 
     /// Returns the conversation, opening it if needed, and a watcher token. Holding either keeps it open.
     pub(super) async fn get(&self, id: &str) -> Result<(Arc<Conversation>, Arc<()>), Problems> {
-        let open = &mut *self.open.lock().await;
-        if !open.contains_key(id) {
-            let folder = Some(Folder::find(&self.hub.env.home, id)?);
-            self.open(open, OpenSession { folder, ..OpenSession::default() }).await?;
+        if let Some(found) = self.find(id) {
+            return Ok(found);
         }
-        let found = open.get(id).ok_or_else(|| Problem::new(format!("the log of `{id}` has another id")))?;
-        Ok((found.conversation.clone(), found.watchers.clone()))
+        let _opening = self.opening.lock().await;
+        if let Some(found) = self.find(id) {
+            return Ok(found);
+        }
+        let folder = Some(Folder::find(&self.hub.env.home, id)?);
+        let _held = self.create(OpenSession { folder, ..OpenSession::default() }).await?;
+        Ok(self.find(id).ok_or_else(|| Problem::new(format!("the log of `{id}` has another id")))?)
     }
 
     /// The ids of the running conversations, each with whether it is waiting for the user.
-    pub(super) async fn busy(&self) -> HashMap<String, bool> {
-        let open = self.open.lock().await;
-        let running = open.iter().filter(|(_, open)| open.conversation.agent.status() == Status::Running);
-        running.map(|(id, open)| (id.clone(), !open.conversation.asks().is_empty())).collect()
+    pub(super) fn busy(&self) -> HashMap<String, bool> {
+        let running = self.open.iter().filter(|open| open.conversation.agent.status() == Status::Running);
+        running.map(|open| (open.key().clone(), !open.conversation.asks().is_empty())).collect()
     }
 
     /// Closes each conversation as soon as it is idle. Its page then reopens it with the new settings.
-    pub(super) async fn mark_outdated(&self) {
-        self.open.lock().await.retain(|_, open| {
+    pub(super) fn mark_outdated(&self) {
+        self.open.retain(|_, open| {
             open.is_outdated = true;
             !open.is_idle()
         });
@@ -95,7 +93,7 @@ impl OpenConversations {
     pub(super) async fn close_unused(&self) {
         loop {
             tokio::time::sleep(SWEEP_INTERVAL).await;
-            self.open.lock().await.retain(|_, open| {
+            self.open.retain(|_, open| {
                 let is_unused = open.is_idle() && Arc::strong_count(&open.watchers) == 1;
                 // It must be unused in two sweeps in a row, so that a page reload does not close it.
                 let is_abandoned = std::mem::replace(&mut open.was_unused, is_unused) && is_unused;
@@ -104,7 +102,8 @@ impl OpenConversations {
         }
     }
 
-    pub(super) async fn close_all(&self) {
-        self.open.lock().await.drain().for_each(|(_, open)| open.conversation.cancel());
+    pub(super) fn close_all(&self) {
+        self.open.iter().for_each(|open| open.conversation.cancel());
+        self.open.clear();
     }
 }

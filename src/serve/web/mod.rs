@@ -75,7 +75,7 @@ impl Server {
             () = stop.cancelled() => Ok(()),
         };
         site.closing.cancel();
-        site.conversations.close_all().await;
+        site.conversations.close_all();
         served
     }
 }

@@ -36,7 +36,7 @@ pub(super) async fn list(site: State, Query(Search { q }): Query<Search>) -> Rep
     })
     .await;
     let faults: Vec<_> = faults.iter().map(ToString::to_string).collect();
-    Ok(Json(json!({ "sessions": listings, "faults": faults, "busy": site.conversations.busy().await })))
+    Ok(Json(json!({ "sessions": listings, "faults": faults, "busy": site.conversations.busy() })))
 }
 
 /// Whether the user or the model has said `words`.

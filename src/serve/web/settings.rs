@@ -50,7 +50,7 @@ pub(super) async fn save(site: State, Json(edits): Json<Vec<Edit>>) -> Reply<()>
         undo()?;
         return Err(Mask::new(env).text(&fault).into());
     }
-    site.conversations.mark_outdated().await;
+    site.conversations.mark_outdated();
     Ok(Json(()))
 }
 
