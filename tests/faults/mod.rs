@@ -1,5 +1,7 @@
 //! What goes wrong around qdsh: the provider, the disk, pipes, signals and other processes.
 
+mod oversized_input;
+
 use std::collections::HashMap;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;

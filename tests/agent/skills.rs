@@ -78,7 +78,7 @@ fn each_skill_that_cannot_load_is_reported() {
 
 #[test]
 fn the_script_in_write_workflow_runs() {
-    let text = include_str!("../skills/write-workflow/SKILL.md");
+    let text = include_str!("../../skills/write-workflow/SKILL.md");
     let (script, _) = text.split_once("```js\n").unwrap().1.split_once("```").unwrap();
     let world = World::new();
     world.model.steps([call("structured_output", json!({ "todos": ["one"] }))]);

@@ -66,7 +66,7 @@ fn links_to_keys_and_pipes_are_not_read() {
 
 #[test]
 fn the_example_reads_the_same_however_it_is_saved() {
-    let example = include_str!("../examples/config/AGENTS.md");
+    let example = include_str!("../../examples/config/AGENTS.md");
     let sent = |content: &str| {
         let world = World::new();
         world.file("AGENTS.md", content);

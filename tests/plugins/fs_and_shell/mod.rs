@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/system");
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/fs_and_shell");
 
 /// A world with the tool `probe`, whose body is `body`. `setup` runs when the plugin starts.
 fn with_probe(world: World, setup: &str, body: &str) -> World {

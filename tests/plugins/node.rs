@@ -30,17 +30,17 @@ fn matches_node(probe: &str, recorded: &str) {
 
 #[test]
 fn built_in_modules_do_what_node_was_recorded_doing() {
-    matches_node(include_str!("fixtures/node/probe.mjs"), include_str!("fixtures/node/recorded.txt"));
+    matches_node(include_str!("../fixtures/node/probe.mjs"), include_str!("../fixtures/node/recorded.txt"));
 }
 
 #[test]
 fn streams_do_what_node_was_recorded_doing() {
-    matches_node(include_str!("fixtures/node/streams.mjs"), include_str!("fixtures/node/streams.txt"));
+    matches_node(include_str!("../fixtures/node/streams.mjs"), include_str!("../fixtures/node/streams.txt"));
 }
 
 #[test]
 fn commands_scripts_and_web_classes_do_what_node_was_recorded_doing() {
-    matches_node(include_str!("fixtures/node/runtime.mjs"), include_str!("fixtures/node/runtime.txt"));
+    matches_node(include_str!("../fixtures/node/runtime.mjs"), include_str!("../fixtures/node/runtime.txt"));
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn requiring_a_module_that_is_being_evaluated_is_an_error() {
 fn fetch_streams_a_body_and_keeps_keys_from_other_origins() {
     let echo = Site::start(|request| ("201 Created\r\nx-a: 1\r\nx-a: 2".to_owned(), request.to_owned()));
     let moved = Site::redirecting(echo.url());
-    let world = importing(&[("a.mjs", include_str!("fixtures/node/fetch.mjs"))]);
+    let world = importing(&[("a.mjs", include_str!("../fixtures/node/fetch.mjs"))]);
     let run = world.env("ECHO", &echo.url()).env("MOVED", &moved.url()).turn([done()]);
     run.ok()
         .stderr
@@ -147,8 +147,10 @@ fn a_module_knows_its_place_and_imports_json_and_packages() {
 
 #[test]
 fn typescript_runs_with_its_lines_unchanged() {
-    let run =
-        import(&[("a.ts", include_str!("fixtures/node/lines.ts")), ("b.ts", "export const one: number = 1")]);
+    let run = import(&[
+        ("a.ts", include_str!("../fixtures/node/lines.ts")),
+        ("b.ts", "export const one: number = 1"),
+    ]);
     run.fails().stderr.has("every line is right").has("a.ts:62: the end");
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::plugins::{probe, use_tool, with_plugin};
+use super::hooks::{probe, use_tool, with_plugin};
 use crate::support::*;
 
 #[test]

@@ -242,7 +242,7 @@ fn secrets_are_masked() {
 #[test]
 fn the_example_patch_runs() {
     let world = World::new().env("MY_MODEL", "mine").env("CI", "1");
-    let world = world.patch(include_str!("../examples/config/cordis.patch.yml"));
+    let world = world.patch(include_str!("../../examples/config/cordis.patch.yml"));
     assert_eq!(model_used(&world, &["headless", "Go."]), "mine");
     let request = &world.model.requests()[0];
     request.system_text().has("Keep answers short.");

@@ -49,6 +49,6 @@ fn a_broken_skill_comes_with_its_fix() {
 #[test]
 fn a_users_own_permission_preset_is_listed() {
     let world = World::new();
-    world.file("../dsh/settings.yaml", include_str!("../examples/config/settings.yaml"));
+    world.file("../dsh/settings.yaml", include_str!("../../examples/config/settings.yaml"));
     world.run(&["doctor"]).ok().stdout.has("unattended: sandbox workspace-write, approval never - Writes");
 }

@@ -19,7 +19,7 @@ fn writes(world: &World, flags: &[&str]) -> bool {
 
 #[test]
 fn the_example_runs() {
-    let world = with_settings(include_str!("../examples/config/settings.yaml"));
+    let world = with_settings(include_str!("../../examples/config/settings.yaml"));
     assert_eq!(world.turn([done()]).ok().stderr, "");
     let body = &world.model.requests()[0].body;
     assert_eq!([&body["model"], &body["reasoning_effort"]], ["deepseek-v4-pro", "max"]);

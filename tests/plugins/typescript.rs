@@ -4,9 +4,9 @@ use serde_json::json;
 
 use crate::support::*;
 
-/// A world with these rows, each a file of `fixtures/contracts` and its config.
+/// A world with these rows, each a file of `fixtures/typescript` and its config.
 fn with_plugins(rows: &[(&str, &str)]) -> World {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/contracts");
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/typescript");
     let row = |(file, config): &(&str, &str)| {
         format!("{{ id: {file}, name: '{folder}/{file}', config: {config} }}")
     };

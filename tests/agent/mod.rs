@@ -1,0 +1,8 @@
+//! One agent at work: its loop, what goes into its context, and its subagents.
+
+mod compaction;
+mod instructions;
+mod planning;
+mod skills;
+mod subagents;
+mod turns;

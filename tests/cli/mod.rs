@@ -1,0 +1,5 @@
+//! The terminal chat, and the commands that describe qdsh itself.
+
+mod chat;
+mod doctor;
+mod help;

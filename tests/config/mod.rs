@@ -1,0 +1,7 @@
+//! Configuration: profiles, patches, settings, `!!js` expressions and API keys.
+
+mod credentials;
+mod expressions;
+mod layers;
+mod patches;
+mod settings;

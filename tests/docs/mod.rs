@@ -1,0 +1,4 @@
+//! What the documentation says is true: its examples run, its links resolve, and its module order holds.
+
+mod examples;
+mod layout;

@@ -1,0 +1,11 @@
+//! JavaScript plugins: installing and loading them, their hooks, and the services that they use.
+
+mod agent_services;
+mod compatibility;
+mod fs_and_shell;
+mod hooks;
+mod install;
+mod models_and_agents;
+mod node;
+mod typescript;
+mod unsupported;

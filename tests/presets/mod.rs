@@ -1,0 +1,4 @@
+//! Presets: the user's own, and those that come with qdsh.
+
+mod custom;
+mod shipped;

@@ -1,0 +1,5 @@
+//! Model providers: requests, streams, retries and settings.
+
+mod configuration;
+mod deepseek;
+mod real_model;

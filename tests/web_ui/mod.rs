@@ -1,0 +1,4 @@
+//! `qdsh web`: its HTTP routes, and its page in a browser.
+
+mod browser;
+mod routes;

@@ -1,0 +1,8 @@
+//! Workflow scripts and their runs.
+
+mod dry_run;
+mod reports;
+mod runs;
+mod saved;
+mod scripts;
+mod worktrees;
