@@ -1,0 +1,50 @@
+//! A provider that fails some of the requests of a large run.
+
+use super::*;
+
+fn fault(rng: &mut fastrand::Rng) -> Reply {
+    let raw = |event: &str| Reply::raw([event.to_owned()]);
+    match rng.u8(..20) {
+        0 => text("wrong").silent(),
+        1..5 => status(429, "slow down"),
+        5..9 => status(500, "broken"),
+        9..12 => text("wrong").cut(),
+        12..14 => write("wrong", "").cut(),
+        14..16 => raw(r#"data: {"choices":[{"delta":{"content":"wro"#),
+        16..18 => raw(r#"data: {"choices":7}"#),
+        _ => raw("<html>Bad gateway</html>"),
+    }
+}
+
+/// Each child makes two requests. A quarter of all attempts fail, up to three times in a row.
+fn children_outlast_a_mix_of_faults(count: usize) {
+    let world = World::new().patch(
+        "- id: llm-deepseek
+  config: { streamIdleTimeoutMs: 150, retryPolicy: { maxRetries: 12, backoff: { initialDelayMs: 1 } } }",
+    );
+    let attempts = Mutex::new(HashMap::new());
+    world.model.only_count();
+    world.model.answers(move |request| {
+        let key = request.prompt().parse::<u64>().unwrap() * 2 + request.step() as u64;
+        let attempt = *attempts.lock().entry(key).and_modify(|count| *count += 1).or_insert(0);
+        let mut rng = fastrand::Rng::with_seed(key * 4 + attempt);
+        match request.step() {
+            _ if attempt < 3 && rng.u8(..4) == 0 => fault(&mut rng),
+            0 => read("absent"),
+            _ => answer(request),
+        }
+    });
+    assert_eq!(world.workflow(&each(count), &["--concurrency", "64"]).ok().json(), answers(count));
+    assert!(world.model.count() > count * 9 / 4 && !world.exists("wrong"));
+}
+
+#[test]
+fn a_hundred_children_outlast_a_mix_of_faults() {
+    children_outlast_a_mix_of_faults(100);
+}
+
+#[test]
+#[ignore = "takes several seconds"]
+fn a_thousand_children_outlast_a_mix_of_faults() {
+    children_outlast_a_mix_of_faults(1000);
+}

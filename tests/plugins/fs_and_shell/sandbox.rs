@@ -1,0 +1,74 @@
+//! The sandbox around a plugin's work, and the helper modules that plugins import for it.
+
+use super::*;
+
+#[test]
+fn work_stays_in_the_sandbox_unless_the_plugin_names_a_policy() {
+    let (seen, world) = probe_in(
+        World::new(),
+        "await run('ln -s .. up')
+         const { workspaceRoot } = sandboxPolicy.resolve({ session: exec.agent.session })
+         const confined = spawn(sandbox.confine(['sh', '-c', 'touch wrapped; touch ../d']).argv)
+         await confined.done
+         const keys = await fs.resolve(`${shellEnv.collect(exec).DSH_HOME}/.credentials.yaml`)
+         return [await code(fs.writeText(await fs.resolve('../a'), 'x')),
+           await code(fs.writeText({ targetKey: `${workspaceRoot}/up/b` }, 'x')), (await run('touch ../c')).sandbox.denied,
+           await code(fs.writeText(keys, 'x', undefined, undefined, { mode: 'danger-full-access' })),
+           await code(fs.writeText(await fs.resolve('../e'), 'x', undefined, undefined, { mode: 'workspace-write', workspaceRoot: '..' }))]",
+    );
+    assert_eq!(seen, json!(["FS_SANDBOX_DENIED", "FS_SANDBOX_DENIED", true, "FS_SANDBOX_DENIED", "ok"]));
+    let made = ["../a", "../b", "../c", "../d", "../e", "wrapped"].map(|name| world.exists(name));
+    assert_eq!(made, [false, false, false, false, true, true]);
+}
+
+#[test]
+fn the_mode_of_the_session_applies_without_being_asked_for() {
+    let body = "return [fs.sandboxMode, await code(fs.writeText(await fs.resolve('a'), 'x')), (await run('touch b')).exitCode]";
+    let world = with_probe(World::new(), "", body);
+    world.model.steps([use_probe(), done()]);
+    world.run(&["headless", "--permission", "read-only", "Go."]).ok();
+    assert_eq!(
+        serde_json::from_str::<Value>(&world.results()[0]).unwrap(),
+        json!(["read-only", "FS_SANDBOX_DENIED", 1])
+    );
+}
+
+#[test]
+fn a_plugin_can_switch_the_mode() {
+    let body = "policies.setSandboxMode(exec.agent.session, 'read-only'); return sandboxPolicy.overrideOf(exec.agent.session)";
+    let [mode, denied] = with_probe(World::new(), "", body).calls([use_probe(), write("a", "x")]);
+    mode.has("read-only");
+    denied.has("denied under read-only");
+}
+
+#[test]
+fn the_small_services_and_the_helpers_answer() {
+    let seen = probe(
+        "const directory = ctx.get('workingDirectory'), { agent } = exec
+         const saved = await ctx.get('spillStore').saveText({ content: '猫' })
+         const { signal } = timeouts.deadline(undefined, 1, 'LATE')
+         await new Promise(resolve => signal.addEventListener('abort', resolve))
+         const ask = answer => sandboxes.approveEscalation({ requestedMode: 'workspace-write', effectiveMode: 'read-only' },
+           { agent, approver: { request: async () => answer } })
+         return [await directory.ensure(agent) === directory.get(agent.session), await code(directory.set(agent, '..')),
+           saved.bytes, await fs.readText(await fs.resolve(saved.locator)), timeouts.timeoutOf(signal).code,
+           await ask('allowed-once'), await code(ask('rejected')), parseExitStatus('a\\n[exit code: 2]'),
+           sandboxes.writableRoots(sandboxPolicy.resolve()).length, new TerminalError('m', 'NO_SESSION').code]",
+    );
+    let status = json!({ "body": "a", "exitCode": 2 });
+    assert_eq!(
+        seen,
+        json!([
+            true,
+            "ERR_NOT_SUPPORTED",
+            3,
+            "猫",
+            "LATE",
+            "workspace-write",
+            "Error",
+            status,
+            2,
+            "NO_SESSION"
+        ])
+    );
+}

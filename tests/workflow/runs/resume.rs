@@ -1,0 +1,230 @@
+//! The journal of a run, and the answers that `resume` and `--reuse` take from it.
+
+use super::*;
+
+/// The prompts of the children whose answers the journal holds.
+fn finished_prompts(journal: &str) -> HashSet<String> {
+    let entries: Vec<Value> = journal
+        .split_inclusive('\n')
+        .filter(|line| line.ends_with('\n'))
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let of_type = |kind: &'static str| entries.iter().filter(move |entry| entry["type"] == kind);
+    let is_finished =
+        |started: &&Value| of_type("finished").any(|finished| finished["call"] == started["call"]);
+    of_type("started")
+        .filter(is_finished)
+        .map(|started| started["prompt"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn a_run_killed_anywhere_resumes_to_the_same_result_and_asks_no_finished_child_again() {
+    const SCRIPT: &str = "
+        const first = await pipeline([...'abcdefgh'], item => agent('one ' + item), before => agent('two ' + before))
+        let last = 'start'
+        for (const item of first.slice(0, 3)) last = await agent(`three ${item} ${last}`)
+        return [first, last]";
+    let whole = World::new();
+    whole.model.answers(shout);
+    let expected = whole.workflow(SCRIPT, &[]).ok().json();
+
+    for seed in 0..6 {
+        let (world, mut rng) = (World::new(), fastrand::Rng::with_seed(seed));
+        world.file("flow.js", SCRIPT);
+        let (mut finished, mut command) =
+            (HashSet::new(), vec!["workflow", "run", "flow.js", "--run-id", "r", "--concurrency", "3"]);
+        for is_last in [false, false, true] {
+            let before = world.model.requests().len();
+            let fatal = before + rng.usize(..(19 - finished.len()).min(10));
+            world.model.answers(move |request| match request.index {
+                index if index >= fatal && !is_last => shout(request).silent(),
+                index => shout(request).delay_ms(fastrand::Rng::with_seed(seed ^ index as u64).u64(..8)),
+            });
+            let running = world.spawn(&command);
+            if is_last {
+                assert_eq!(running.wait().ok().json(), expected, "seed {seed}");
+            } else {
+                wait_until("the run is that far", || world.model.requests().len() > fatal);
+                running.signal(Signal::KILL);
+                let _ = running.wait();
+            }
+            // A request that the killed process had sent may arrive late, but it is for no finished child either.
+            let again: Vec<_> = world.model.requests()[before..]
+                .iter()
+                .filter(|request| finished.contains(request.prompt()))
+                .map(|request| request.index)
+                .collect();
+            assert_eq!(again, [0; 0], "seed {seed}");
+            let mut journal = world.text(JOURNAL);
+            journal.truncate(journal.len() - rng.usize(..40));
+            world.file(JOURNAL, &journal);
+            (finished, command) = (finished_prompts(&journal), vec!["workflow", "resume", "r"]);
+        }
+    }
+}
+
+#[test]
+fn answers_come_back_in_their_order_with_their_chance_and_time() {
+    let world = World::new();
+    let count = AtomicUsize::new(0);
+    world.model.answers(move |request| {
+        text(format!("vote {}", count.fetch_add(1, SeqCst)))
+            .delay_ms(20u64.saturating_sub(request.index as u64 * 4))
+    });
+    let script = "const order = []
+        await pipeline([1, 2, 3, 4], () => agent('vote'), async (vote, n) => { order.push(n, vote); order.push(await agent(`${Math.random()} ${Date.now()}`)) })
+        return order";
+    let first = world.workflow(script, &ID).ok().json();
+    let (run, asked) = resume(&world, &[]);
+    assert_eq!((run.ok().json(), asked.len()), (first, 0));
+    run.stderr.has("8 replayed");
+}
+
+#[test]
+fn an_edit_costs_only_the_calls_that_it_changes() {
+    let world = World::new();
+    world.model.answers(shout);
+    world
+        .workflow(
+            "return [await agent('a', { label: 'x' }), await agent('b'), await agent('c')].nope.nope",
+            &ID,
+        )
+        .exits(1);
+    world
+        .file("../flow.js", "return [await agent('a', { label: 'y' }), await agent('B!'), await agent('c')]");
+    let (run, asked) = resume(&world, &[]);
+    assert_eq!((run.ok().json(), asked), (json!(["A", "B!", "C"]), vec!["B!".to_owned()]));
+
+    std::fs::remove_file(world.path("../flow.js")).unwrap();
+    let (run, asked) = resume(&world, &[]);
+    assert_eq!((run.ok().json(), asked.len()), (json!(["A", "B!", "C"]), 0));
+    run.stderr.has("flow.js is gone");
+}
+
+#[test]
+fn what_follows_from_a_new_change_runs_again_and_nothing_else() {
+    let world = World::new();
+    let answer = |is_broken: bool| {
+        move |request: &Request| match (request.prompt(), request.step()) {
+            ("fix b", _) if is_broken => status(400, "no"),
+            (prompt, 0) if prompt.starts_with("fix") => write(prompt, "fixed"),
+            _ => done(),
+        }
+    };
+    world.model.answers(answer(true));
+    world
+        .workflow(
+            "return pipeline(['a', 'b'], item => agent('fix ' + item), (_, item) => agent('check ' + item))",
+            &ID,
+        )
+        .exits(3);
+    world.model.answers(answer(false));
+    assert_eq!(resume(&world, &[]).1, ["fix b", "fix b", "check b"]);
+    assert_eq!(resume(&world, &[]).1, [""; 0]);
+}
+
+#[test]
+fn a_resumed_run_keeps_its_workspace_guards_and_sandbox() {
+    let world = World::new();
+    world.file("guard.mjs", "export default ctx => { ctx.get('tools').guard(exec => exec.name === 'read' ? 'guarded in ' + process.cwd() : undefined) }");
+    world.file("guard.yml", "- insert: [{ name: ./guard.mjs }]");
+    world.model.steps([status(400, "no")]);
+    world
+        .workflow(
+            "return agent('go')",
+            &["--run-id", "r", "--patch", "guard.yml", "--permission", "read-only"],
+        )
+        .exits(3);
+    world.model.steps([read("flow.js"), write("a", "x"), done()]);
+    resume(&world, &[]).0.ok();
+    world.results()[0].has("guarded in").has("workspace");
+    assert!(!world.exists("a"));
+}
+
+#[test]
+fn a_run_has_one_owner_and_a_bad_journal_is_left_alone() {
+    let world = World::new();
+    world.file("flow.js", each(1));
+    world.model.steps([done().silent()]);
+    let running = world.spawn(&["workflow", "run", "flow.js", "--run-id", "r"]);
+    wait_until("the child asks", || world.model.requests().len() == 1);
+    resume(&world, &[]).0.fails().stderr.has("still going on");
+    running.signal(Signal::INT);
+    running.wait().exits(130).stderr.has("qdsh workflow resume r");
+    world.workflow("", &ID).exits(2).stderr.has("already a run");
+    world.workflow("", &["--run-id", "../r"]).exits(2).stderr.has("cannot be the id");
+
+    let whole = world.text(JOURNAL);
+    for (from, to, cause) in
+        [("\"asked\"", "\"as", "journal.jsonl:3"), ("\"version\":1", "\"version\":2", "newer qdsh")]
+    {
+        let bad = whole.replace(from, to) + "{\"torn";
+        world.file(JOURNAL, &bad);
+        resume(&world, &[]).0.fails().stderr.has(cause);
+        assert_eq!(world.text(JOURNAL), bad);
+    }
+}
+
+#[test]
+fn reuse_pays_for_what_changed_and_for_what_failed() {
+    let world = World::new();
+    let votes = AtomicUsize::new(0);
+    world.model.answers(move |request| match (request.prompt(), request.step()) {
+        ("vote", _) => text(format!("vote {}", votes.fetch_add(1, SeqCst))),
+        ("mute", _) => text(" "),
+        (file, 0) => read(file),
+        _ => echo(),
+    });
+    let script = "return pipeline(['a', 'b', 'vote', 'vote', 'mute'], prompt => agent(prompt))";
+    for name in ["a", "b"] {
+        world.file(name, "old");
+    }
+    let first = world.workflow(script, &[]).exits(3).json();
+    world.file("b", "new");
+    let run = world.workflow(script, &["--reuse", "--max-tokens", "100000"]);
+    run.exits(3).stderr.has("reuse saved 5 requests");
+    let second = run.json();
+    assert_eq!((&second[0], &second[2], &second[3]), (&first[0], &first[2], &first[3]));
+    second[1].as_str().unwrap().has("new");
+    assert_eq!(world.model.requests().len(), 7 + 2);
+}
+
+#[test]
+fn the_model_can_resume_a_run_of_its_own() {
+    let world = World::new();
+    let is_mended = AtomicBool::new(false);
+    world.model.answers(move |request| match (request.prompt(), request.step()) {
+        ("item 1", _) if !is_mended.swap(true, SeqCst) => status(400, "no"),
+        (prompt, _) if prompt.starts_with("item") => shout(request),
+        (_, 0) => call(
+            "workflow",
+            json!({ "meta": { "name": "test", "description": "A test" }, "script": each(3) }),
+        ),
+        (_, 1) => call(
+            "workflow",
+            json!({ "resume": request.last_result().split("resume: \"").nth(1).unwrap().split('"').next() }),
+        ),
+        _ => echo(),
+    });
+    world.headless().ok().stdout.has("2 replayed").has("ITEM 1");
+    assert_eq!(world.model.requests().len(), 3 + 4);
+}
+
+#[test]
+fn the_journal_has_the_text_that_ran_and_says_who_changed_nothing() {
+    let world = World::new();
+    world.model.answers(|request| match (request.prompt(), request.step()) {
+        ("write", 0) => write("a", "x"),
+        _ => text("I wrote it."),
+    });
+    let script = "await agent('write')\nawait agent('boast')\n";
+    world.workflow(script, &ID).ok();
+    let entries: Vec<Value> =
+        world.text(JOURNAL).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(entries[1]["source"], script);
+    assert_eq!(
+        entries.iter().filter_map(|entry| entry["changed"].as_bool()).collect::<Vec<_>>(),
+        [true, false]
+    );
+}
