@@ -107,6 +107,14 @@ fn a_stream_that_goes_silent_is_retried() {
 }
 
 #[test]
+fn characters_that_are_split_between_chunks_arrive_whole() {
+    // The fake model splits every reply that is not ASCII inside one of its characters.
+    let (world, words) = (World::new(), "é技能😀".repeat(20));
+    assert_eq!(world.turn([write("a", &words), text(&words)]).ok().stdout, format!("{words}\n"));
+    assert_eq!(world.text("a"), words);
+}
+
+#[test]
 fn keep_alive_comments_are_skipped() {
     let answer = chunk(json!({ "content": "here" }), Some("stop"));
     let reply = Reply::raw([": keep-alive".to_owned(), answer, "data: [DONE]".to_owned()]);

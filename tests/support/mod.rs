@@ -1,5 +1,6 @@
 //! The test kit: a [`World`] to run qdsh in, and a fake model that answers each [`Request`] with a [`Reply`].
 
+mod chunks;
 mod model;
 mod page;
 mod peer;

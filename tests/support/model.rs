@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use super::reply::{Delivery, Reply, done, status};
-use super::{Request, wire};
+use super::{Request, chunks, wire};
 
 pub struct Model {
     address: SocketAddr,
@@ -150,13 +150,14 @@ fn respond(mut stream: &TcpStream, request: &Request, reply: &Reply) -> io::Resu
         }
     };
     let retry = reply.retry_after.map(|seconds| format!("retry-after: {seconds}\r\n")).unwrap_or_default();
-    let framing = match reply.delivery {
-        Delivery::Whole => format!("content-length: {}", body.len()),
-        _ => "connection: close".to_owned(),
-    };
-    let response = format!("HTTP/1.1 {code} Fake\r\ncontent-type: {kind}\r\n{framing}\r\n{retry}\r\n{body}");
-    stream.write_all(response.as_bytes())?;
-    if matches!(reply.delivery, Delivery::Silent) {
+    let close = if matches!(reply.delivery, Delivery::Whole) { "" } else { "connection: close\r\n" };
+    let head = format!(
+        "HTTP/1.1 {code} Fake\r\ncontent-type: {kind}\r\ntransfer-encoding: chunked\r\n{close}{retry}\r\n"
+    );
+    let stays_open = matches!(reply.delivery, Delivery::Silent);
+    let end = if stays_open { &[] } else { chunks::END };
+    stream.write_all(&[head.as_bytes(), &chunks::encode(body.as_bytes()), end].concat())?;
+    if stays_open {
         io::copy(&mut stream, &mut io::sink())?;
     }
     Ok(())
