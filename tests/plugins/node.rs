@@ -19,13 +19,20 @@ fn import(files: &[(&str, &str)]) -> Run {
     importing(files).turn([done()])
 }
 
+/// The run succeeded, and its modules printed exactly these lines, in this order.
+#[track_caller]
+fn assert_prints(run: &Run, expected: &str) {
+    let (printed, expected): (Vec<_>, Vec<_>) =
+        (run.ok().stderr.lines().collect(), expected.lines().collect());
+    for (printed, expected) in printed.iter().zip(&expected) {
+        assert_eq!(printed, expected);
+    }
+    assert_eq!(printed.len(), expected.len(), "{}", run.stderr);
+}
+
 #[track_caller]
 fn matches_node(probe: &str, recorded: &str) {
-    let run = import(&[("probe.mjs", probe)]);
-    let printed = &run.ok().stderr;
-    let differing: Vec<_> = recorded.lines().filter(|line| !printed.contains(line)).collect();
-    assert!(differing.is_empty(), "Node printed:\n{}\n\nqdsh printed:\n{printed}", differing.join("\n"));
-    printed.lacks("a plugin");
+    assert_prints(&import(&[("probe.mjs", probe)]), recorded);
 }
 
 #[test]
@@ -79,14 +86,14 @@ fn commonjs_is_found_by_its_syntax_and_gives_its_names() {
         ),
         ("node_modules/pack/data.json", r#"{"a": "能"}"#),
     ]);
-    run.ok().stderr.has("early early 能 /index.js true 1 能");
+    assert_prints(&run, "early early 能 /index.js true 1 能");
 }
 
 #[test]
 fn requiring_a_module_that_is_being_evaluated_is_an_error() {
     let files =
         [("a.mjs", "import './b.cjs'"), ("b.cjs", "\nrequire('./c.mjs')"), ("c.mjs", "import './a.mjs'")];
-    import(&files).fails().stderr.has("b.cjs:2").has("imports the module that requires it");
+    import(&files).fails().stderr.has_location("b.cjs:2").has("imports the module that requires it");
 }
 
 #[test]
@@ -95,14 +102,14 @@ fn fetch_streams_a_body_and_keeps_keys_from_other_origins() {
     let moved = Site::redirecting(echo.url());
     let world = importing(&[("a.mjs", include_str!("../fixtures/node/fetch.mjs"))]);
     let run = world.env("ECHO", &echo.url()).env("MOVED", &moved.url()).turn([done()]);
-    run.ok()
-        .stderr
-        .has("direct: 201 Created true 1, 2 true 技")
-        .has("redirected: true true false 技")
-        .has("manual: 307")
-        .has("refused: TypeError TypeError TypeError")
-        .has("aborted: AbortError why")
-        .lacks("a plugin");
+    let expected = [
+        "direct: 201 Created true 1, 2 true 技",
+        "redirected: true true false 技",
+        "manual: 307",
+        "refused: TypeError TypeError TypeError",
+        "aborted: AbortError why",
+    ];
+    assert_prints(&run, &expected.join("\n"));
 }
 
 #[test]
@@ -118,7 +125,7 @@ fn an_unsupported_export_fails_only_when_used() {
         .fails()
         .stderr
         .has("loaded")
-        .has("a.mjs:3")
+        .has_location("a.mjs:3")
         .has("node:http.createServer is not supported");
 }
 
@@ -128,7 +135,7 @@ fn a_query_makes_another_instance_of_a_module() {
                 const other = await import(new URL('b.mjs?from=a/b', import.meta.url).href)\n\
                 console.log(a === again.default, a === other.default, other.default.url.split('b.mjs')[1])";
     let other = "import './c.mjs'\nexport default { url: import.meta.url }";
-    import(&[("a.mjs", main), ("b.mjs", other), ("c.mjs", "")]).ok().stderr.has("true false ?from=a/b");
+    assert_prints(&import(&[("a.mjs", main), ("b.mjs", other), ("c.mjs", "")]), "true false ?from=a/b");
 }
 
 #[test]
@@ -136,13 +143,16 @@ fn a_module_knows_its_place_and_imports_json_and_packages() {
     let main = "\u{feff}#!/usr/bin/env node\r\nimport data from './d.json' with { type: 'json' }\r\nimport name from 'pack'\r\n\
                 const { filename, dirname, resolve } = import.meta\r\n\
                 console.log(data.a, name, filename.slice(dirname.length), resolve('fs'), resolve('./new'), resolve('pack'))";
-    let run = import(&[
+    let world = importing(&[
         ("技 #?/a.js", main),
         ("技 #?/d.json", "\u{feff}{\"a\": \"能\"}"),
         ("node_modules/pack/package.json", r#"{"exports": {"import": "./m.js"}}"#),
         ("node_modules/pack/m.js", "export default 'packed'"),
     ]);
-    run.ok().stderr.has("能 packed /a.js node:fs file:///").has("/%E6%8A%80%20%23%3F/new").has("/pack/m.js");
+    let root = url::Url::from_directory_path(world.path("")).unwrap();
+    let expected =
+        format!("能 packed /a.js node:fs {root}%E6%8A%80%20%23%3F/new {root}node_modules/pack/m.js");
+    assert_prints(&world.turn([done()]), &expected);
 }
 
 #[test]
@@ -183,7 +193,7 @@ fn a_failed_import_gives_the_file_the_line_and_the_cause() {
             ("bad.json", "{\n,}"),
             ("pty.node", ""),
         ]);
-        run.fails().stderr.has(place).has(cause);
+        run.fails().stderr.has_location(place).has(cause);
     }
 }
 
@@ -194,9 +204,9 @@ fn a_stray_error_is_reported_and_stops_nothing() {
     import(&[("a.mjs", source)])
         .ok()
         .stderr
-        .has("a.mjs:1")
+        .has_location("a.mjs:1")
         .has("stray")
-        .has("a.mjs:2")
+        .has_location("a.mjs:2")
         .has("left")
         .lacks("attended");
 }
@@ -204,11 +214,11 @@ fn a_stray_error_is_reported_and_stops_nothing() {
 #[test]
 fn endless_recursion_and_lone_surrogates_are_harmless() {
     let source = "const down = () => down() + 1\ntry { down() } catch (error) { console.log(error.name, 'a\\ud800b') }";
-    import(&[("a.mjs", source)]).ok().stderr.has("RangeError a\u{fffd}b");
+    assert_prints(&import(&[("a.mjs", source)]), "RangeError a\u{fffd}b");
 }
 
 #[test]
 fn a_spin_inside_promises_is_stopped() {
     let source = "\nfor (;;) { new Promise(() => { while (true) {} }).catch(() => {}) }";
-    import(&[("a.mjs", source)]).fails().stderr.has("a.mjs:2").has("without yielding");
+    import(&[("a.mjs", source)]).fails().stderr.has_location("a.mjs:2").has("without yielding");
 }

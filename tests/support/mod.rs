@@ -31,6 +31,16 @@ pub trait Text: AsRef<str> {
         self
     }
 
+    /// Like `has` for a `file:line`, but `a.js:2` does not match `a.js:21`.
+    #[track_caller]
+    fn has_location(&self, location: &str) -> &Self {
+        let text = self.as_ref();
+        let is_found =
+            text.split(location).skip(1).any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
+        assert!(is_found, "expected the location {location:?} in:\n{text:.4000}");
+        self
+    }
+
     #[track_caller]
     fn lacks(&self, part: &str) -> &Self {
         assert!(!self.as_ref().contains(part), "did not expect {part:?} in:\n{:.4000}", self.as_ref());
