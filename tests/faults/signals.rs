@@ -45,16 +45,19 @@ fn a_terminal_may_close_while_bars_are_drawn_on_it() {
     leaves_no_process_and_resumes(&world);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
-fn a_killed_launcher_takes_its_command_along() {
+fn killing_the_launcher_ends_its_command() {
     let world = World::new();
-    // The pause lets the launcher report that the command has started.
-    world
-        .model
-        .steps([bash("sleep 0.2; echo $PPID > launcher.pid; sleep 100 & echo $! > sleep.pid; wait"), echo()]);
+    world.model.steps([bash("echo $PPID > launcher.pid; sleep 100 & echo $! > sleep.pid; wait"), echo()]);
     let running = world.spawn(&["headless", "Go."]);
     world.pid("sleep.pid");
-    kill_process(Pid::from_raw(world.pid("launcher.pid")).unwrap(), Signal::KILL).unwrap();
+    let launcher = world.pid("launcher.pid");
+    // The launcher starts its second thread after it has sent qdsh the command's process id.
+    wait_until("the launcher has reported the start", || {
+        fs::read_dir(format!("/proc/{launcher}/task")).unwrap().count() > 1
+    });
+    kill_process(Pid::from_raw(launcher).unwrap(), Signal::KILL).unwrap();
     running.wait().ok().stdout.reports_error().has("SIGKILL");
     world.wait_gone("sleep.pid");
 }

@@ -1,6 +1,7 @@
 //! The test kit: a [`World`] to run qdsh in, and a fake model that answers each [`Request`] with a [`Reply`].
 
 mod chunks;
+mod counter;
 mod model;
 mod page;
 mod peer;
@@ -13,6 +14,7 @@ mod terminal;
 mod wire;
 mod world;
 
+pub use counter::Counter;
 pub use page::Page;
 pub use peer::Peer;
 pub use process::{Run, wait_until};

@@ -5,10 +5,18 @@ use super::*;
 #[test]
 fn an_empty_account_stops_the_run_and_one_child_probes_it() {
     let world = World::new();
-    world.model.answers(|request| if request.index < 5 { shout(request) } else { status(402, "no balance") });
+    let refused = Counter::default();
+    world.model.answers(move |request| {
+        if request.index < 5 {
+            return shout(request);
+        }
+        // Once all four slots hold a request that will be refused, the five answers have been received.
+        refused.barrier(4);
+        status(402, "no balance")
+    });
     let run = world.workflow(&each(60), &["--run-id", "r", "--concurrency", "4"]);
     run.exits(1).stderr.has("no balance").has("qdsh workflow resume r");
-    assert!(run.stdout.is_empty() && world.model.requests().len() <= 9);
+    assert_eq!((run.stdout.len(), world.model.count()), (0, 5 + 4));
     let (run, asked) = resume(&world, &[]);
     assert_eq!((run.exits(1).stdout.len(), asked.len()), (0, 1));
     world.model.answers(shout);
@@ -40,24 +48,53 @@ fn a_child_that_never_ends_is_cut_off_at_twice_the_budget() {
     assert_eq!(world.model.requests().len(), 6);
 }
 
-#[test]
-fn a_provider_that_serves_few_at_once_loses_no_child() {
-    let world = World::new().patch(
+fn with_one_retry() -> World {
+    World::new().patch(
         "- id: llm-deepseek\n  config: { retryPolicy: { maxRetries: 1, backoff: { initialDelayMs: 1 } } }",
-    );
-    let serving = Arc::new(AtomicUsize::new(0));
+    )
+}
+
+#[test]
+fn a_429_uses_up_no_retry_while_other_requests_are_answered() {
+    let world = with_one_retry();
+    let (arrived, refusals_left) = (Counter::default(), Mutex::new(HashMap::new()));
     world.model.answers(move |request| {
-        let is_admitted =
-            serving.fetch_update(SeqCst, SeqCst, |count| (count < 3).then_some(count + 1)).is_ok();
-        if !is_admitted {
-            return status(429, "slow down");
+        // Of the first 30 children, three are answered and the others are refused twice.
+        arrived.barrier(30);
+        let mut refusals_left = refusals_left.lock();
+        let refusals = if (3..30).contains(&request.index) { 2 } else { 0 };
+        match refusals_left.entry(request.prompt().to_owned()).or_insert(refusals) {
+            0 => shout(request),
+            left => {
+                *left -= 1;
+                status(429, "slow down")
+            }
         }
-        std::thread::sleep(std::time::Duration::from_millis(10));
-        serving.fetch_sub(1, SeqCst);
-        shout(request)
     });
-    assert_eq!(world.workflow(&each(60), &["--concurrency", "30"]).ok().json()[59], "ITEM 59");
-    assert!(world.model.requests().len() < 150, "{}", world.model.requests().len());
+    let answers: Value = (0..60).map(|n| format!("ITEM {n}")).collect();
+    assert_eq!(world.workflow(&each(60), &["--concurrency", "30"]).ok().json(), answers);
+    assert_eq!(world.model.count(), 60 + 27 * 2);
+}
+
+#[test]
+fn after_a_429_the_retry_waits_for_the_request_in_flight() {
+    let world = with_one_retry();
+    let (arrived, answered) = (Counter::default(), Counter::default());
+    world.model.answers(move |request| {
+        arrived.barrier(2);
+        match request.index {
+            0 => {
+                // Gives a premature retry time to arrive. A correct run passes however long this takes.
+                std::thread::sleep(std::time::Duration::from_millis(100));
+                answered.increment();
+                done()
+            }
+            1 => status(429, "slow down"),
+            _ if answered.get() == 0 => status(400, "the retry came too early"),
+            _ => done(),
+        }
+    });
+    assert_eq!(world.workflow(&each(2), &[]).ok().json(), json!(["done", "done"]));
 }
 
 #[test]

@@ -34,28 +34,31 @@ fn a_run_killed_anywhere_resumes_to_the_same_result_and_asks_no_finished_child_a
         world.file("flow.js", SCRIPT);
         let (mut finished, mut command) =
             (HashSet::new(), vec!["workflow", "run", "flow.js", "--run-id", "r", "--concurrency", "3"]);
-        for is_last in [false, false, true] {
-            let before = world.model.requests().len();
-            let fatal = before + rng.usize(..(19 - finished.len()).min(10));
-            world.model.answers(move |request| match request.index {
-                index if index >= fatal && !is_last => shout(request).silent(),
-                index => shout(request).delay_ms(fastrand::Rng::with_seed(seed ^ index as u64).u64(..8)),
+        for (round, is_last) in [false, false, true].into_iter().enumerate() {
+            // A request from a killed process may arrive late, so each process has its own key.
+            let key = format!("sk-round-{round}");
+            let authorization = format!("Bearer {key}");
+            let is_current = move |request: &Request| request.headers["authorization"] == authorization;
+            let answered = rng.usize(..(19 - finished.len()).min(10));
+            let arrived = Counter::default();
+            world.model.answers({
+                let (is_current, arrived) = (is_current.clone(), arrived.clone());
+                move |request| {
+                    let is_answered = is_current(request) && (arrived.increment() < answered || is_last);
+                    if is_answered { shout(request) } else { shout(request).silent() }
+                }
             });
-            let running = world.spawn(&command);
+            let running = world.spawn_after(&format!("export DEEPSEEK_API_KEY={key}"), &command);
             if is_last {
                 assert_eq!(running.wait().ok().json(), expected, "seed {seed}");
             } else {
-                wait_until("the run is that far", || world.model.requests().len() > fatal);
+                arrived.wait_for(answered + 1);
                 running.signal(Signal::KILL);
                 let _ = running.wait();
             }
-            // A request that the killed process had sent may arrive late, but it is for no finished child either.
-            let again: Vec<_> = world.model.requests()[before..]
-                .iter()
-                .filter(|request| finished.contains(request.prompt()))
-                .map(|request| request.index)
-                .collect();
-            assert_eq!(again, [0; 0], "seed {seed}");
+            for request in world.model.requests().into_iter().filter(is_current) {
+                assert!(!finished.contains(request.prompt()), "seed {seed}: {} ran again", request.prompt());
+            }
             let mut journal = world.text(JOURNAL);
             journal.truncate(journal.len() - rng.usize(..40));
             world.file(JOURNAL, &journal);
@@ -65,17 +68,24 @@ fn a_run_killed_anywhere_resumes_to_the_same_result_and_asks_no_finished_child_a
 }
 
 #[test]
-fn answers_come_back_in_their_order_with_their_chance_and_time() {
+fn a_replay_keeps_the_order_of_answers_the_random_numbers_and_the_clock() {
     let world = World::new();
-    let count = AtomicUsize::new(0);
+    let arrived = Counter::default();
     world.model.answers(move |request| {
-        text(format!("vote {}", count.fetch_add(1, SeqCst)))
-            .delay_ms(20u64.saturating_sub(request.index as u64 * 4))
+        arrived.increment();
+        // The four votes are answered last first: each waits for the request that follows the one after it.
+        if request.index < 4 {
+            arrived.wait_for(7 - request.index);
+        }
+        text(format!("vote {}", request.index))
     });
     let script = "const order = []
         await pipeline([1, 2, 3, 4], () => agent('vote'), async (vote, n) => { order.push(n, vote); order.push(await agent(`${Math.random()} ${Date.now()}`)) })
         return order";
     let first = world.workflow(script, &ID).ok().json();
+    let is_vote = |value: &&str| ("vote 0"..="vote 3").contains(value);
+    let votes: Vec<_> = first.as_array().unwrap().iter().filter_map(Value::as_str).filter(is_vote).collect();
+    assert_eq!(votes, ["vote 3", "vote 2", "vote 1", "vote 0"]);
     let (run, asked) = resume(&world, &[]);
     assert_eq!((run.ok().json(), asked.len()), (first, 0));
     run.stderr.has("8 replayed");
