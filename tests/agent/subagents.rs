@@ -1,5 +1,9 @@
 //! Subagents and Ralph.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
+
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -26,6 +30,17 @@ fn play(world: &World, calls: Vec<Reply>, child: impl Fn(&Request) -> Reply + Se
         TASK => calls.get(request.step()).cloned().unwrap_or_else(|| all_heard(request)),
         _ => child(request),
     });
+}
+
+/// Answers children only once `size` of them are waiting, so running fewer at a time hangs the test.
+fn in_groups_of(size: usize, reply: Reply) -> impl Fn(&Request) -> Reply + Send + Sync + 'static {
+    let arrived = Counter::default();
+    move |_| {
+        arrived.wait_for((arrived.increment() / size + 1) * size);
+        // The pause gives a child beyond the limit time to arrive, and so to count towards the peak.
+        std::thread::sleep(Duration::from_millis(30));
+        reply.clone()
+    }
 }
 
 fn all_heard(request: &Request) -> Reply {
@@ -179,9 +194,9 @@ fn children_past_the_limit_wait_their_turn() {
     ] {
         let world = World::new().patch(&format!("- id: {limit}\n"));
         let six = (0..6).map(|_| delegate("subagent", "child")).reduce(Reply::and).unwrap();
-        play(&world, vec![six], |_| text("pong").delay_ms(30));
+        play(&world, vec![six], in_groups_of(2, text("pong")));
         assert_eq!(world.headless().ok().stdout.matches("pong").count(), 6);
-        assert!(world.model.peak() <= 2);
+        assert_eq!(world.model.peak(), 2);
     }
 }
 
@@ -279,15 +294,15 @@ fn two_workflows_and_a_subagent_share_one_limit() {
     let workflow =
         call("workflow", json!({ "meta": { "name": "four", "description": "Four" }, "script": script }))
             .with("run_in_background", true);
-    let children = std::sync::Arc::new(parking_lot::Mutex::new((0, 0)));
-    let counts = children.clone();
-    play(&world, vec![workflow.clone().and(workflow).and(delegate("subagent", "child"))], move |_| {
-        counts.lock().0 += 1;
-        std::thread::sleep(std::time::Duration::from_millis(30));
-        let (now, peak) = &mut *counts.lock();
-        (*now, *peak) = (*now - 1, *now.max(peak));
-        done()
+    let (answer, in_flight, peak) =
+        (in_groups_of(3, done()), AtomicUsize::new(0), Arc::new(AtomicUsize::new(0)));
+    let highest = Arc::clone(&peak);
+    play(&world, vec![workflow.clone().and(workflow).and(delegate("subagent", "child"))], move |request| {
+        highest.fetch_max(in_flight.fetch_add(1, SeqCst) + 1, SeqCst);
+        let reply = answer(request);
+        in_flight.fetch_sub(1, SeqCst);
+        reply
     });
     world.headless().ok();
-    assert!(asked(&world, "child").len() == 9 && children.lock().1 <= 3);
+    assert_eq!((asked(&world, "child").len(), peak.load(SeqCst)), (9, 3));
 }
