@@ -1,4 +1,4 @@
-//! Spilling, pruning and compaction.
+//! Keeping the context small: saving long results to files (spilling), pruning and compaction.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -8,7 +8,7 @@ use crate::support::*;
 
 const TOO_LONG: &str = "This model's maximum context length is 9 tokens";
 
-fn stored(result: &str) -> &str {
+fn spill_path(result: &str) -> &str {
     result.split_once("stored at: ").expect("a path").1.split_once(" (use").unwrap().0
 }
 
@@ -25,11 +25,11 @@ fn events(world: &World, kind: &str) -> Vec<Value> {
     events.map(|event| event["data"].clone()).collect()
 }
 
-fn last(world: &World) -> Request {
+fn last_request(world: &World) -> Request {
     world.model.requests().pop().unwrap()
 }
 
-fn go_on(world: &World, task: &str) -> Run {
+fn continue_session(world: &World, task: &str) -> Run {
     world.run(&["headless", "--session-id", world.session_log()[0]["id"].as_str().unwrap(), task])
 }
 
@@ -39,14 +39,14 @@ fn with_window(window: u32, output: u32) -> World {
     ))
 }
 
-fn brief(world: &World) {
+fn add_instructions_and_skill(world: &World) {
     world.file("AGENTS.md", "HOUSE-RULE");
     world
         .file(".agents/skills/deploy/SKILL.md", "---\nname: deploy\ndescription: SKILL-BLURB\n---\nShip it.");
 }
 
 /// The model takes `steps`, refuses messages of over `limit` bytes, and gives `summary` when asked for one.
-fn work(world: &World, steps: Vec<Reply>, limit: usize, summary: Reply) {
+fn script_model(world: &World, steps: Vec<Reply>, limit: usize, summary: Reply) {
     let taken = AtomicUsize::new(0);
     world.model.answers(move |request| match () {
         () if size(request) > limit => status(400, TOO_LONG),
@@ -67,7 +67,7 @@ fn a_commands_whole_output_can_be_read_back() {
     let [result, again] = world.calls([bash("seq 400000; exit 3"), bash("seq 400000; exit 3")]);
     assert!(result.len() <= 50_000 && result == again, "{} bytes", result.len());
     result.has("1\n2\n").has("400000").has("[exit code: 3]");
-    let path = stored(&result);
+    let path = spill_path(&result);
     let [same, page] = world.calls([bash(&format!("seq 400000 | cmp - {path} && echo same")), read(path)]);
     assert_eq!(same, "same");
     page.has("1000: 1000").lacks("stored at");
@@ -79,42 +79,42 @@ fn any_result_spills_and_searches_save_what_they_do_not_list() {
     world.file("wide.txt", format!("{}\n", "界".repeat(100)).repeat(20));
     let [wide] = world.calls([call("grep", json!({ "pattern": "界" }))]);
     assert!(wide.len() <= 1000, "{} bytes", wide.len());
-    assert_eq!(world.text(stored(&wide)).matches('界').count(), 2000);
+    assert_eq!(world.text(spill_path(&wide)).matches('界').count(), 2000);
 
     let world = World::new();
     (0..300).for_each(|n| drop(world.file(&format!("f{n}.txt"), "needle")));
     let results = world
         .calls([call("grep", json!({ "pattern": "needle" })), call("glob", json!({ "pattern": "*.txt" }))]);
     for result in results {
-        assert_eq!(world.text(stored(&result)).matches(".txt").count(), 300);
+        assert_eq!(world.text(spill_path(&result)).matches(".txt").count(), 300);
     }
 }
 
 #[test]
 fn a_long_turn_is_compacted_keeps_its_context_and_reopens_the_same() {
     let world = with_window(20_000, 1000);
-    brief(&world);
-    work(&world, reads(&world, 35), usize::MAX, text("THE-GIST"));
+    add_instructions_and_skill(&world);
+    script_model(&world, reads(&world, 35), usize::MAX, text("THE-GIST"));
     assert_eq!(world.headless().ok().stdout, "done\n");
     assert!(events(&world, "compaction/summary").len() >= 2);
-    let (first, before) = (world.model.requests().remove(0), last(&world));
+    let (first, before) = (world.model.requests().remove(0), last_request(&world));
     assert!(before.user_text().starts_with(&first.user_text()));
     assert_eq!(before.user_text().has("HOUSE-RULE").has("SKILL-BLURB").matches("THE-GIST").count(), 1);
 
-    go_on(&world, "More.").ok();
+    continue_session(&world, "More.").ok();
     let sent = |request: &Request| request.body["messages"].as_array().unwrap().clone();
     let reopened = world.model.requests().remove(before.index + 1);
     assert!(sent(&reopened).starts_with(&sent(&before)));
-    assert_eq!(last(&world).user_text().matches("HOUSE-RULE").count(), 1);
+    assert_eq!(last_request(&world).user_text().matches("HOUSE-RULE").count(), 1);
 }
 
 #[test]
-fn room_is_kept_for_output() {
+fn compaction_reserves_tokens_for_the_output() {
     for (output, summaries) in [(1000, 0), (40_000, 1)] {
         let world = with_window(100_000, output);
         let mut steps = reads(&world, 12);
         steps.push(read("page.txt").usage(65_000, 0, 10));
-        work(&world, steps, usize::MAX, text("THE-GIST"));
+        script_model(&world, steps, usize::MAX, text("THE-GIST"));
         world.headless().ok();
         assert_eq!(events(&world, "compaction/summary").len(), summaries);
     }
@@ -132,20 +132,20 @@ fn pruning_comes_first_and_spares_what_the_model_has_not_read() {
 #[test]
 fn an_overflow_is_summarised_in_pieces_and_retried_with_its_context() {
     let world = World::new();
-    brief(&world);
+    add_instructions_and_skill(&world);
     let mut steps = reads(&world, 6);
     steps.push(reads(&world, 12).into_iter().reduce(Reply::and).unwrap());
-    work(&world, steps, 40_000, text("THE-GIST"));
+    script_model(&world, steps, 40_000, text("THE-GIST"));
     assert_eq!(world.headless().ok().stdout, "done\n");
     let requests = world.model.requests();
     assert!(requests.iter().any(|request| asks_for_summary(request) && size(request) > 40_000));
-    last(&world).user_text().has("HOUSE-RULE").has("SKILL-BLURB").has("Do the task.").has("THE-GIST");
+    last_request(&world).user_text().has("HOUSE-RULE").has("SKILL-BLURB").has("Do the task.").has("THE-GIST");
 }
 
 #[test]
-fn an_overflow_that_compaction_cannot_cure_is_reported() {
+fn an_overflow_that_compaction_cannot_fix_is_reported() {
     let world = World::new();
-    work(&world, Vec::new(), 0, done());
+    script_model(&world, Vec::new(), 0, done());
     world.headless().exits(1).stderr.has(TOO_LONG);
     assert_eq!(world.model.requests().len(), 1);
 }
@@ -154,7 +154,7 @@ fn an_overflow_that_compaction_cannot_cure_is_reported() {
 fn a_failed_summary_loses_nothing() {
     for summary in [status(400, "no summaries today"), text("half").finish("length"), bash("touch late")] {
         let world = with_window(20_000, 1000);
-        work(&world, reads(&world, 17), usize::MAX, summary);
+        script_model(&world, reads(&world, 17), usize::MAX, summary);
         world.headless().ok().stderr.has("cannot compact");
         assert_eq!(world.results().len(), 17);
         assert!(events(&world, "compaction/end")[0]["error"].is_string() && !world.exists("late"));
@@ -164,9 +164,9 @@ fn a_failed_summary_loses_nothing() {
 #[test]
 fn a_child_is_compacted() {
     let world = with_window(20_000, 1000);
-    work(&world, reads(&world, 20), usize::MAX, text("THE-GIST"));
+    script_model(&world, reads(&world, 20), usize::MAX, text("THE-GIST"));
     assert_eq!(world.workflow("return agent('CHILD-TASK')", &[]).ok().json(), "done");
-    last(&world).user_text().has("CHILD-TASK").has("THE-GIST");
+    last_request(&world).user_text().has("CHILD-TASK").has("THE-GIST");
 }
 
 #[test]
@@ -175,21 +175,21 @@ fn the_command_compacts_on_the_chosen_model_and_the_session_reopens_to_the_summa
         "- id: compaction-basic
   config: { auto: false, summarizationProvider: deepseek-official, summarizationModel: cheap, maxTokens: 99 }",
     );
-    brief(&world);
-    work(&world, reads(&world, 2), usize::MAX, text("THE-GIST"));
+    add_instructions_and_skill(&world);
+    script_model(&world, reads(&world, 2), usize::MAX, text("THE-GIST"));
     world.headless().ok();
-    go_on(&world, "/compact the ports").ok().stdout.has("Compacted 6 messages");
-    let asked = last(&world);
+    continue_session(&world, "/compact the ports").ok().stdout.has("Compacted 6 messages");
+    let asked = last_request(&world);
     assert_eq!((&asked.body["model"], &asked.body["max_tokens"]), (&json!("cheap"), &json!(99)));
     asked.user_text().has("the ports");
-    go_on(&world, "/compact").ok().stdout.has("Nothing to compact");
-    go_on(&world, "More.").ok();
-    assert_eq!(last(&world).step(), 0);
-    assert_eq!(last(&world).user_text().has("THE-GIST").matches("HOUSE-RULE").count(), 1);
+    continue_session(&world, "/compact").ok().stdout.has("Nothing to compact");
+    continue_session(&world, "More.").ok();
+    assert_eq!(last_request(&world).step(), 0);
+    assert_eq!(last_request(&world).user_text().has("THE-GIST").matches("HOUSE-RULE").count(), 1);
 }
 
 #[test]
-fn a_senseless_config_stops_the_start() {
+fn an_invalid_config_fails_at_startup() {
     for (id, config, cause) in [
         ("compaction-basic", "retainRatio: 0.1, retainTokens: 5", "not both"),
         ("compaction-basic", "thresholdRatio: 0.1", "less than thresholdRatio"),

@@ -23,7 +23,7 @@ fn files_load_from_broad_to_narrow_before_the_task_without_duplicates() {
 }
 
 #[test]
-fn nested_changed_and_removed_files_arrive_once_after_a_touch() {
+fn nested_changed_and_removed_files_are_sent_once_after_a_file_tool_runs() {
     let world = World::new();
     world.file("a/AGENTS.md", "RULE-nested");
     world.file("a/b/file", "text");
@@ -87,7 +87,7 @@ fn the_example_reads_the_same_however_it_is_saved() {
 }
 
 #[test]
-fn children_share_one_scan() {
+fn instruction_files_are_scanned_once_for_all_children() {
     let world = World::new();
     world.file("AGENTS.md", "RULE-first");
     let change = "echo RULE-later > AGENTS.md; mkdir -p .dsh/skills; printf -- '---\\ndescription: RULE-skill\\n---\\n' > .dsh/skills/late.md";

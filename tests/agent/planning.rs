@@ -9,7 +9,7 @@ fn events(world: &World, kind: &str) -> Vec<Value> {
     log.filter(|event| event["type"] == kind).map(|event| event["data"].clone()).collect()
 }
 
-fn go_on(world: &World, line: &str) -> Run {
+fn continue_session(world: &World, line: &str) -> Run {
     world.run(&["headless", "--session-id", world.session_log()[0]["id"].as_str().unwrap(), line])
 }
 
@@ -43,13 +43,13 @@ fn a_goal_stops_at_its_round_limit() {
     last_request(&world).user_text().has("Ship it").has("Round: 2/2");
     assert_eq!(world.model.requests().len(), 7);
     assert_eq!(events(&world, "goal/change")[1]["goal"]["blockedReason"]["code"], "round-limit");
-    go_on(&world, "/goal resume").exits(1).stderr.has("exhausted 2 goal rounds");
-    go_on(&world, "/goal clear").ok();
-    go_on(&world, "/goal").ok().stdout.has("no goal");
+    continue_session(&world, "/goal resume").exits(1).stderr.has("exhausted 2 goal rounds");
+    continue_session(&world, "/goal clear").ok();
+    continue_session(&world, "/goal").ok().stdout.has("no goal");
 }
 
 #[test]
-fn a_round_cannot_pause_and_cannot_give_up_before_the_third() {
+fn the_model_cannot_pause_a_goal_or_mark_it_blocked_before_the_third_round() {
     let world = World::new();
     world.model.answers(|request| match request.step() {
         0 => update(request, "pause", ""),
@@ -61,7 +61,7 @@ fn a_round_cannot_pause_and_cannot_give_up_before_the_third() {
     results[0].has("the user spoke");
     results[2].has("blocked requires at least 3 consecutive goal rounds");
     results[3].has("model-reported");
-    go_on(&world, "/goal").ok().stdout.has("blocked, 3 of 256").has("no database");
+    continue_session(&world, "/goal").ok().stdout.has("blocked, 3 of 256").has("no database");
 }
 
 #[test]
@@ -70,12 +70,16 @@ fn a_continued_goal_waits_until_it_is_resumed() {
     world.model.answers(|_| status(400, "no"));
     world.run(&["headless", "/goal Fix the tests"]).fails();
     world.model.answers(|_| done());
-    go_on(&world, "hello").ok();
-    go_on(&world, "/goal EDIT Fix every test").ok().stdout.has("active, 1 of 256").has("/goal resume");
+    continue_session(&world, "hello").ok();
+    continue_session(&world, "/goal EDIT Fix every test")
+        .ok()
+        .stdout
+        .has("active, 1 of 256")
+        .has("/goal resume");
     assert_eq!(world.model.requests().len(), 2);
 
     world.model.answers(|request| if request.step() == 1 { update(request, "complete", "") } else { done() });
-    go_on(&world, "/goal resume").ok();
+    continue_session(&world, "/goal resume").ok();
     last_request(&world).user_text().has("Fix every test").has("Round: 2/256").has("The goal is complete");
     assert_eq!(world.model.requests().len(), 4);
 }
@@ -97,10 +101,10 @@ fn plan_mode_lasts_until_the_user_lifts_it() {
     let submit = |plan| call("exit_plan_mode", json!({ "plan": plan }));
     world.model.steps([submit("#"), submit("# Export"), done(), done(), submit("# Export"), done()]);
     world.run(&["headless", "/plan Add an export"]).ok();
-    go_on(&world, "Yes, go ahead").ok();
+    continue_session(&world, "Yes, go ahead").ok();
     last_request(&world).system_text().has("You are in plan mode");
-    go_on(&world, "/plan OFF").ok();
-    go_on(&world, "Go").ok();
+    continue_session(&world, "/plan OFF").ok();
+    continue_session(&world, "Go").ok();
     last_request(&world).system_text().lacks("plan mode");
     last_request(&world).user_text().has("Add an export").has("Plan mode is off");
     let results = world.results();
@@ -111,7 +115,7 @@ fn plan_mode_lasts_until_the_user_lifts_it() {
 }
 
 #[test]
-fn unanswered_questions_are_no_failures_to_the_verified_preset() {
+fn the_verified_preset_does_not_count_unanswered_questions_as_failures() {
     let world = World::new();
     let ask = |questions| call("ask_user_question", json!({ "questions": questions }));
     let one =
@@ -126,7 +130,7 @@ fn unanswered_questions_are_no_failures_to_the_verified_preset() {
 }
 
 #[test]
-fn a_child_is_not_offered_what_needs_a_user() {
+fn a_child_is_not_offered_tools_that_need_a_user() {
     let world = World::new();
     world.workflow("return agent('child')", &[]).ok();
     last_request(&world)

@@ -87,7 +87,7 @@ fn the_script_in_write_workflow_runs() {
 }
 
 #[test]
-fn each_root_yields_to_those_before_it() {
+fn skill_folders_override_each_other_in_order_of_precedence() {
     let world = World::new()
         .patch("- id: skill-filesystem\n  config: { customSkillDirs: [custom], bundledSkillDir: bundled }\n");
     let roots =

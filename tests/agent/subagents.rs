@@ -24,10 +24,10 @@ fn with_row(keys: &str) -> World {
     World::new().patch(&format!("- id: tool-subagent\n  config: {{ provider: spawn, {keys} }}\n"))
 }
 
-/// The parent makes `calls`, then says all that it has been told. Its children answer as `child` does.
-fn play(world: &World, calls: Vec<Reply>, child: impl Fn(&Request) -> Reply + Send + Sync + 'static) {
+/// The parent makes `calls`, then echoes its tool results and user messages. Its children answer as `child` does.
+fn script_model(world: &World, calls: Vec<Reply>, child: impl Fn(&Request) -> Reply + Send + Sync + 'static) {
     world.model.answers(move |request| match request.prompt() {
-        TASK => calls.get(request.step()).cloned().unwrap_or_else(|| all_heard(request)),
+        TASK => calls.get(request.step()).cloned().unwrap_or_else(|| echo_all_input(request)),
         _ => child(request),
     });
 }
@@ -43,11 +43,11 @@ fn in_groups_of(size: usize, reply: Reply) -> impl Fn(&Request) -> Reply + Send 
     }
 }
 
-fn all_heard(request: &Request) -> Reply {
+fn echo_all_input(request: &Request) -> Reply {
     text(format!("{}\n{}", request.results().join("\n"), request.user_text()))
 }
 
-fn asked(world: &World, prompt: &str) -> Vec<Request> {
+fn requests_for(world: &World, prompt: &str) -> Vec<Request> {
     world.model.requests().into_iter().filter(|request| request.prompt() == prompt).collect()
 }
 
@@ -80,7 +80,7 @@ fn a_fork_sees_the_finished_turns_and_a_spawn_sees_none() {
 fn every_failure_reaches_the_parent_with_its_cause() {
     let world = World::new();
     let calls = vec![delegate("subagent", "cut"), delegate("subagent", "near"), background("far")];
-    play(&world, calls, |request| match request.prompt() {
+    script_model(&world, calls, |request| match request.prompt() {
         "cut" => text("half an answer").finish("length"),
         prompt => status(400, &format!("{prompt} is broken")).delay_ms(100),
     });
@@ -100,7 +100,7 @@ fn a_background_child_reports_is_awaited_and_takes_more_work() {
             (TASK, 0) => background("child"),
             (TASK, 1) if said.contains("first answer") => call("list_agents", json!({}))
                 .and(call("send_message", json!({ "agent_id": child_id(request), "message": "Once more." }))),
-            (TASK, _) => all_heard(request),
+            (TASK, _) => echo_all_input(request),
             (_, 0) => call("report", json!({ "output": "halfway" })),
             _ if said.contains("Once more.") => text("second answer"),
             _ => text("first answer").delay_ms(100),
@@ -111,17 +111,17 @@ fn a_background_child_reports_is_awaited_and_takes_more_work() {
     {
         run.ok().stdout.has(words);
     }
-    assert!(!asked(&world, TASK)[0].tool_names().contains(&"report"));
+    assert!(!requests_for(&world, TASK)[0].tool_names().contains(&"report"));
 }
 
 #[test]
-fn an_interrupted_child_says_so_and_a_stranger_is_refused() {
+fn an_interrupted_child_says_so_and_an_unknown_id_is_refused() {
     let world = World::new();
     let interrupt = |id: &str| call("interrupt_agent", json!({ "agent_id": id }));
     world.model.answers(move |request| match (request.prompt(), request.step()) {
         (TASK, 0) => background("child"),
         (TASK, 1) => interrupt(&child_id(request)).and(interrupt("nobody")),
-        (TASK, _) => all_heard(request),
+        (TASK, _) => echo_all_input(request),
         _ => text("thinking").silent(),
     });
     let run = world.headless();
@@ -133,9 +133,9 @@ fn an_interrupted_child_says_so_and_a_stranger_is_refused() {
 fn a_child_ends_with_its_parent_and_the_next_process_can_continue_it() {
     for signal in [Signal::INT, Signal::KILL] {
         let world = with_row("persona: You count sheep., backgroundMode: continuable");
-        play(&world, vec![delegate("subagent", "child")], |_| bash("echo $$ > pid; exec sleep 60"));
+        script_model(&world, vec![delegate("subagent", "child")], |_| bash("echo $$ > pid; exec sleep 60"));
         let running = world.spawn(&["headless", TASK]);
-        wait_until("the child's command", || world.exists("pid") && asked(&world, TASK).len() == 2);
+        wait_until("the child's command", || world.exists("pid") && requests_for(&world, TASK).len() == 2);
         world.pid("pid");
         running.signal(signal);
         drop(running.wait());
@@ -145,7 +145,7 @@ fn a_child_ends_with_its_parent_and_the_next_process_can_continue_it() {
             (TASK, 1) => {
                 call("send_message", json!({ "subagent_id": child_id(request), "message": "go on" }))
             }
-            (TASK, _) => all_heard(request),
+            (TASK, _) => echo_all_input(request),
             _ => text(format!("sheep={}", request.system_text().contains("You count sheep."))),
         });
         let run = resume(&world, "Next");
@@ -158,7 +158,7 @@ fn a_child_ends_with_its_parent_and_the_next_process_can_continue_it() {
 fn a_one_shot_child_in_the_background_is_a_job() {
     let world = with_row("backgroundMode: one-shot");
     let output = call("job_output", json!({ "job_id": "subagent-1", "wait": true }));
-    play(&world, vec![background("child"), output], |_| text("forty-two"));
+    script_model(&world, vec![background("child"), output], |_| text("forty-two"));
     world.headless().ok().stdout.has("forty-two");
 }
 
@@ -168,12 +168,12 @@ fn one_depth_limit_covers_every_way_to_start_a_child() {
     {
         let meta = json!({ "name": "inner", "description": "Inner" });
         let workflow = call("workflow", json!({ "meta": meta, "script": "return agent('deep')" }));
-        play(&world, vec![delegate("subagent_fork", "child")], move |request| match request.step() {
+        script_model(&world, vec![delegate("subagent_fork", "child")], move |request| match request.step() {
             0 => delegate("subagent", "deep").and(delegate("subagent_fork", "deep")).and(workflow.clone()),
-            _ => all_heard(request),
+            _ => echo_all_input(request),
         });
         assert_eq!(world.headless().ok().stdout.matches("subagent depth 2 exceeds maxDepth 1").count(), 3);
-        assert!(!asked(&world, "child")[0].tool_names().iter().any(|name| name.contains("agent")));
+        assert!(!requests_for(&world, "child")[0].tool_names().iter().any(|name| name.contains("agent")));
     }
 }
 
@@ -182,7 +182,7 @@ fn a_workflow_child_is_not_offered_delegation() {
     let world = World::new();
     world.model.steps([done()]);
     world.workflow("return agent('child')", &[]).ok();
-    let request = &asked(&world, "child")[0];
+    let request = &requests_for(&world, "child")[0];
     assert!(!request.tool_names().iter().any(|name| name.contains("agent") || *name == "send_message"));
 }
 
@@ -194,26 +194,28 @@ fn children_past_the_limit_wait_their_turn() {
     ] {
         let world = World::new().patch(&format!("- id: {limit}\n"));
         let six = (0..6).map(|_| delegate("subagent", "child")).reduce(Reply::and).unwrap();
-        play(&world, vec![six], in_groups_of(2, text("pong")));
+        script_model(&world, vec![six], in_groups_of(2, text("pong")));
         assert_eq!(world.headless().ok().stdout.matches("pong").count(), 6);
         assert_eq!(world.model.peak(), 2);
     }
 }
 
 #[test]
-fn a_filter_binds_the_child_and_its_descendants() {
+fn a_tool_filter_applies_to_the_child_and_its_descendants() {
     let world = with_row("toolFilter: { deny: [write] }");
-    play(&world, vec![delegate("subagent", "child")], |request| match (request.prompt(), request.step()) {
-        ("child", 0) => delegate("subagent_fork", "grandchild"),
-        (_, 0) => write("made.txt", "x"),
-        _ => echo(),
+    script_model(&world, vec![delegate("subagent", "child")], |request| {
+        match (request.prompt(), request.step()) {
+            ("child", 0) => delegate("subagent_fork", "grandchild"),
+            (_, 0) => write("made.txt", "x"),
+            _ => echo(),
+        }
     });
     world.headless().ok().stdout.has("unknown tool \"write\"");
-    assert!(!world.exists("made.txt") && !asked(&world, "child")[0].tool_names().contains(&"write"));
+    assert!(!world.exists("made.txt") && !requests_for(&world, "child")[0].tool_names().contains(&"write"));
 }
 
 #[test]
-fn what_a_row_names_is_checked_before_any_request() {
+fn tool_and_preset_names_in_the_config_are_checked_before_any_request() {
     for (keys, cause) in [("toolFilter: { deny: [wirte] }", "\"wirte\""), ("agentPreset: absent", "absent")] {
         let world = with_row(keys);
         world.headless().fails().stderr.has(cause);
@@ -227,14 +229,14 @@ fn a_child_may_have_another_preset() {
     let world = with_row("agentPreset: readonly");
     let calls =
         vec![delegate("subagent", "child"), delegate("subagent", "x").with("agent_preset", "standard")];
-    play(&world, calls, |request| text(request.system_text()));
+    script_model(&world, calls, |request| text(request.system_text()));
     let run = world.headless();
     run.ok().stdout.has("You review code");
     run.stdout.has("\"standard\" is not among");
 }
 
 #[test]
-fn a_child_gets_only_an_allowed_route() {
+fn a_child_gets_only_an_allowed_model() {
     let world = World::new();
     let settings =
         |models| format!("subagent-model-selection: {{ enabled: true, allowedModels: [{models}] }}");
@@ -249,14 +251,14 @@ fn a_child_gets_only_an_allowed_route() {
     let list = call("list_subagent_models", json!({}));
     let calls =
         vec![on("subagent", "cheap"), on("subagent", "dear"), on("subagent_fork", "cheap"), half, list];
-    play(&world, calls, |request| text(format!("I am {}", request.body["model"])));
+    script_model(&world, calls, |request| text(format!("I am {}", request.body["model"])));
     let run = world.headless();
     for words in
         ["I am \"cheap\"", "/dear\" is not allowed", "not allowed for this tool", "together", "model: cheap"]
     {
         run.ok().stdout.has(words);
     }
-    assert_eq!(asked(&world, "child").len(), 1);
+    assert_eq!(requests_for(&world, "child").len(), 1);
 }
 
 #[test]
@@ -269,7 +271,7 @@ fn ralph_hands_a_report_from_round_to_round() {
         ralph("Boast"),
         ralph("Tidy").with("maxRounds", 4),
     ];
-    play(&world, calls, |request| {
+    script_model(&world, calls, |request| {
         let report = match request.prompt() {
             prompt if prompt.contains("Boast") => json!({ "status": "complete", "summary": "Trust me" }),
             prompt if prompt.contains("sweep") => {
@@ -297,12 +299,16 @@ fn two_workflows_and_a_subagent_share_one_limit() {
     let (answer, in_flight, peak) =
         (in_groups_of(3, done()), AtomicUsize::new(0), Arc::new(AtomicUsize::new(0)));
     let highest = Arc::clone(&peak);
-    play(&world, vec![workflow.clone().and(workflow).and(delegate("subagent", "child"))], move |request| {
-        highest.fetch_max(in_flight.fetch_add(1, SeqCst) + 1, SeqCst);
-        let reply = answer(request);
-        in_flight.fetch_sub(1, SeqCst);
-        reply
-    });
+    script_model(
+        &world,
+        vec![workflow.clone().and(workflow).and(delegate("subagent", "child"))],
+        move |request| {
+            highest.fetch_max(in_flight.fetch_add(1, SeqCst) + 1, SeqCst);
+            let reply = answer(request);
+            in_flight.fetch_sub(1, SeqCst);
+            reply
+        },
+    );
     world.headless().ok();
-    assert_eq!((asked(&world, "child").len(), peak.load(SeqCst)), (9, 3));
+    assert_eq!((requests_for(&world, "child").len(), peak.load(SeqCst)), (9, 3));
 }

@@ -14,7 +14,7 @@ fn chat(world: &World) -> Terminal {
     Terminal::open(world, 100, &[])
 }
 
-fn sent(world: &World) -> String {
+fn last_user_text(world: &World) -> String {
     world.model.requests().last().unwrap().user_text()
 }
 
@@ -105,7 +105,7 @@ fn ctrl_c_stops_the_turn_and_the_session_goes_on_later() {
     second.prompts("> Talk");
     second.enter(" more");
     second.shows("done");
-    sent(&world).has("Wait").has("Talk more");
+    last_user_text(&world).has("Wait").has("Talk more");
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn pasted_and_continued_lines_are_one_message() {
     chat.say("\x1b[200~make \\\r  全部\x1b[201~目的\x7f标");
     chat.say("one\\\rtwo");
     chat.shows("Second.");
-    sent(&world).has("make \\\n  全部目标").has("one\ntwo");
+    last_user_text(&world).has("make \\\n  全部目标").has("one\ntwo");
 }
 
 #[test]
@@ -200,7 +200,7 @@ fn questions_and_plans_are_answered() {
 }
 
 #[test]
-fn a_turn_that_starts_by_itself_shows_and_keeps_the_draft() {
+fn a_turn_that_starts_by_itself_is_shown_and_keeps_the_typed_input() {
     let world = World::new();
     let job = bash("until [ -e go ]; do sleep 0.01; done").with("run_in_background", true);
     world.model.steps([job, text("Started."), text("It has ended.")]);
@@ -214,7 +214,7 @@ fn a_turn_that_starts_by_itself_shows_and_keeps_the_draft() {
 }
 
 #[test]
-fn a_workflow_shows_its_bars() {
+fn a_workflow_shows_progress_bars() {
     let world = World::new();
     let flow = json!({ "meta": { "name": "w", "description": "d" }, "script": "phase('Look'); return agent('Child')" });
     let replies = [call("workflow", flow), text("Hm").silent()];
@@ -246,7 +246,7 @@ fn commands_change_the_model_the_preset_and_the_session() {
     assert_eq!(requests.len(), 2);
     assert!(requests.iter().all(|request| request.body["model"] == "other"));
     assert!(!requests[1].tool_names().contains(&"grep"));
-    sent(&world).has("Second").lacks("First");
+    last_user_text(&world).has("Second").lacks("First");
 }
 
 #[test]

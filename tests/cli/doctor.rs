@@ -3,7 +3,7 @@
 use crate::support::*;
 
 #[test]
-fn a_sound_set_up_is_described_without_its_key_or_a_request() {
+fn a_working_setup_is_described_without_its_key_or_a_request() {
     let world = World::new().patch("[]");
     world.file("../dsh/settings.yaml", "permission:\n  defaultPreset: read-only\n");
     let run = world.run(&["doctor"]);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{ROOT, escalation, words};
+use super::{ROOT, escalation, text_content};
 use crate::support::*;
 
 struct Editor {
@@ -35,7 +35,7 @@ impl Editor {
     }
 
     fn prompt(&mut self, text: &str) -> Value {
-        let id = self.begin(words(text));
+        let id = self.begin(text_content(text));
         self.stop_reason(id)
     }
 
@@ -71,7 +71,7 @@ fn chunks<'a>(peer: &'a Peer, kind: &str) -> Vec<&'a str> {
 
 pub fn start_turn(world: &World) -> Peer {
     let mut editor = Editor::open(world, json!([]));
-    editor.begin(words("Go."));
+    editor.begin(text_content("Go."));
     editor.peer
 }
 
@@ -122,14 +122,15 @@ fn a_turn_streams_and_a_loaded_session_shows_it_again() {
     );
     assert_eq!(json!(updates(&peer, "tool_call_update")), results);
     peer.call("session/close", json!({ "sessionId": session }));
-    peer.refused("session/prompt", json!({ "sessionId": session, "prompt": words("x") })).has("not open");
+    peer.refused("session/prompt", json!({ "sessionId": session, "prompt": text_content("x") }))
+        .has("not open");
     peer.call("session/load", load(""));
     assert_eq!(Editor { peer, session }.prompt("SECOND"), "end_turn");
     world.model.requests()[5].user_text().has("FIRST").has("SECOND");
 }
 
 #[test]
-fn only_a_clear_yes_allows() {
+fn only_an_explicit_approval_allows_a_command() {
     let world = World::new();
     world.model.steps([
         escalation("a"),
@@ -140,7 +141,7 @@ fn only_a_clear_yes_allows() {
         done(),
     ]);
     let mut editor = Editor::open(&world, json!([]));
-    let turn = editor.begin(words("Go."));
+    let turn = editor.begin(text_content("Go."));
     editor.choose("Allow once").to_string().has("touch ../home/a").has("It is outside");
     editor.choose("Reject");
     editor.choose("no such option");
@@ -159,11 +160,11 @@ fn cancelling_ends_the_command_and_a_busy_session_takes_no_prompt() {
     let world = World::new();
     world.model.steps([bash("echo $$ > pid; sleep 600")]);
     let mut editor = Editor::open(&world, json!([]));
-    let turn = editor.begin(words("Go."));
+    let turn = editor.begin(text_content("Go."));
     world.pid("pid");
     editor
         .peer
-        .refused("session/prompt", json!({ "sessionId": editor.session, "prompt": words("x") }))
+        .refused("session/prompt", json!({ "sessionId": editor.session, "prompt": text_content("x") }))
         .has("busy");
     editor.cancel();
     assert_eq!(editor.stop_reason(turn), "cancelled");
@@ -179,7 +180,7 @@ fn commands_are_listed_and_a_plan_is_reviewed() {
     assert_eq!(editor.prompt("/plan"), "end_turn");
     updates(&editor.peer, "available_commands_update")[0].to_string().has(r#""name":"plan""#);
     assert_eq!((world.model.count(), chunks(&editor.peer, "agent_message_chunk").len()), (0, 1));
-    let turn = editor.begin(words("Go."));
+    let turn = editor.begin(text_content("Go."));
     editor.choose("Approve").to_string().has("Do it.");
     assert_eq!(editor.stop_reason(turn), "end_turn");
     world.results()[0].lacks("Error");
@@ -211,7 +212,8 @@ fn failures_name_their_cause() {
     world.model.attempts([status(400, "not today"), text("cut").finish("length")]);
     let mut editor = Editor::open(&world, json!([]));
     let (peer, session) = (&mut editor.peer, &editor.session);
-    peer.refused("session/prompt", json!({ "sessionId": session, "prompt": words("x") })).has("not today");
+    peer.refused("session/prompt", json!({ "sessionId": session, "prompt": text_content("x") }))
+        .has("not today");
     peer.refused("session/prompt", json!({ "sessionId": session, "prompt": [] })).has("empty");
     peer.refused("session/new", json!({ "cwd": "here", "mcpServers": [] })).has("absolute");
     peer.refused("session/load", json!({ "sessionId": "x", "cwd": world.path(""), "mcpServers": [] }))

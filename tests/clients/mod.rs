@@ -14,7 +14,7 @@ const QDSH: &str = env!("CARGO_BIN_EXE_qdsh");
 const PIXEL: &str =
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
-fn words(text: &str) -> Value {
+fn text_content(text: &str) -> Value {
     json!([{ "type": "text", "text": text }])
 }
 

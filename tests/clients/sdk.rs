@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{PIXEL, words};
+use super::{PIXEL, text_content};
 use crate::support::*;
 
 fn setup(world: &World, more: Value) -> Value {
@@ -22,19 +22,19 @@ fn prompt(content: Value) -> Value {
     json!({ "sessionId": "one", "contentBlocks": content })
 }
 
-fn one() -> Value {
+fn session_params() -> Value {
     json!({ "sessionId": "one" })
 }
 
 pub fn start_turn(world: &World) -> Peer {
     let mut peer = start(world, json!({}));
-    peer.begin("session/prompt", prompt(words("Go.")));
+    peer.begin("session/prompt", prompt(text_content("Go.")));
     peer
 }
 
 fn run(peer: &mut Peer, content: Value) -> Value {
     let queued = peer.call("session/prompt", prompt(content));
-    peer.call("session/wait", one());
+    peer.call("session/wait", session_params());
     queued
 }
 
@@ -47,7 +47,7 @@ pub fn delegation() -> Reply {
 }
 
 #[test]
-fn a_run_is_a_receipt_the_log_and_idle() {
+fn a_prompt_is_acknowledged_and_its_events_stream_until_the_session_is_idle() {
     let world = World::new();
     let mut peer = start(&world, json!({ "maxTokens": 321, "reasoningEffort": "max" }));
     let image = json!({ "type": "image", "mimeType": "image/png", "data": PIXEL });
@@ -85,7 +85,7 @@ fn children_are_announced_and_their_events_follow() {
             _ => done(),
         });
         let mut peer = start(&world, json!({}));
-        run(&mut peer, words("Go."));
+        run(&mut peer, text_content("Go."));
         world.results()[0].has("from the child");
         let [started] = notified(&peer, "subagent.started")[..] else { panic!("{:#?}", peer.seen) };
         let [finished] = notified(&peer, "subagent.finished")[..] else { panic!("{:#?}", peer.seen) };
@@ -93,7 +93,7 @@ fn children_are_announced_and_their_events_follow() {
         assert_eq!([&started["parentSessionId"], &finished["status"]], ["one", "ok"]);
         assert_eq!(
             [&finished["childSessionId"], &finished["lastAssistantMessage"]],
-            [child, &words("from the child")]
+            [child, &text_content("from the child")]
         );
         let first = peer
             .seen
@@ -109,19 +109,19 @@ fn a_session_has_one_owner_and_resumes_in_its_workspace() {
     let world = World::new();
     world.file("elsewhere/x", "");
     let (mut first, mut second) = (start(&world, json!({})), start(&world, json!({ "cwd": "elsewhere" })));
-    second.refused("session/resume", one()).has("there is no session");
-    run(&mut first, words("FIRST"));
-    first.refused("session/resume", one()).has("open already");
-    second.refused("session/resume", one()).has("in use");
+    second.refused("session/resume", session_params()).has("there is no session");
+    run(&mut first, text_content("FIRST"));
+    first.refused("session/resume", session_params()).has("open already");
+    second.refused("session/resume", session_params()).has("in use");
     first.leave();
-    second.refused("session/prompt", prompt(words("x"))).has("belongs to the workspace");
-    second.call("session/resume", one());
-    run(&mut second, words("SECOND"));
+    second.refused("session/prompt", prompt(text_content("x"))).has("belongs to the workspace");
+    second.call("session/resume", session_params());
+    run(&mut second, text_content("SECOND"));
     world.model.requests()[1].user_text().has("FIRST").has("SECOND");
 }
 
 #[test]
-fn the_directory_moves_and_the_sandbox_does_not() {
+fn changing_the_working_directory_does_not_move_the_sandbox() {
     let world = World::new();
     world.file("sub/a.txt", "inner\n");
     let mut peer = start(&world, json!({}));
@@ -131,24 +131,24 @@ fn the_directory_moves_and_the_sandbox_does_not() {
     }
     assert_eq!(peer.call("session/working-directory/set", to("sub")), json!({ "cwd": world.path("sub") }));
     world.model.steps([read("a.txt").and(bash("pwd")), done(), write("out.txt", "x"), done()]);
-    run(&mut peer, words("Go."));
+    run(&mut peer, text_content("Go."));
     world.results()[0].has("inner");
     world.results()[1].has("workspace/sub");
     world.model.requests()[0].body.to_string().has("workspace/sub");
 
     peer.call("session/working-directory/set", to("../../home"));
-    run(&mut peer, words("Go."));
+    run(&mut peer, text_content("Go."));
     world.results()[2].reports_error().has("sandbox");
     std::fs::remove_dir(world.path("../home")).unwrap();
     let workspace = world.path("").canonicalize().unwrap();
-    assert_eq!(peer.call("session/working-directory/get", one()), json!({ "cwd": workspace }));
+    assert_eq!(peer.call("session/working-directory/get", session_params()), json!({ "cwd": workspace }));
 }
 
 #[test]
 fn what_cannot_be_honoured_is_refused() {
     let world = World::new();
     let mut peer = Peer::start(&world, &["sdk"]);
-    peer.refused("session/prompt", prompt(words("x"))).has("`initialize` first");
+    peer.refused("session/prompt", prompt(text_content("x"))).has("`initialize` first");
     for (more, cause) in [
         (json!({ "provider": "nobody" }), "no model provider"),
         (json!({ "maxTokens": 0 }), "maxTokens"),
@@ -161,8 +161,8 @@ fn what_cannot_be_honoured_is_refused() {
     peer.call("initialize", setup(&world, json!({})));
     peer.refused("session/prompt", prompt(json!([]))).has("empty");
     peer.refused("session/prompt", prompt(json!([{ "type": "image", "data": "AAAA" }]))).has("not a PNG");
-    peer.refused("session/prompt", json!({ "sessionId": "../x", "contentBlocks": words("x") }))
+    peer.refused("session/prompt", json!({ "sessionId": "../x", "contentBlocks": text_content("x") }))
         .has("cannot be the id");
-    peer.refused("session/wait", one()).has("not open");
+    peer.refused("session/wait", session_params()).has("not open");
     assert_eq!(world.model.count(), 0);
 }

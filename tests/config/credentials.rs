@@ -37,7 +37,7 @@ fn the_environment_wins_then_the_store_then_the_project_then_the_home() {
 }
 
 #[test]
-fn the_way_a_file_was_saved_makes_no_difference() {
+fn the_encoding_and_layout_of_a_key_file_make_no_difference() {
     let world = keyless();
     for text in ["\u{feff}DEEPSEEK_API_KEY=k1\r\n", "\r\n# key\r\n\r\nexport DEEPSEEK_API_KEY = \"k1\"  "] {
         world.file(".env", text);
@@ -81,7 +81,7 @@ fn a_store_that_others_can_read_gets_a_warning() {
 }
 
 #[test]
-fn a_project_cannot_steer_qdsh_or_reach_commands() {
+fn a_projects_env_file_cannot_configure_qdsh_or_set_variables_for_commands() {
     let world = World::new().env("DEEPSEEK_BASE_URL", "");
     let url = world.model.url();
     world.file("../dsh/.env", format!("DEEPSEEK_BASE_URL={url}\n"));

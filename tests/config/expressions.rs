@@ -50,7 +50,7 @@ fn undefined_leaves_the_key_out() {
 }
 
 #[test]
-fn disabled_follows_truthiness_and_spares_the_config() {
+fn disabled_follows_truthiness_and_skips_evaluating_the_config() {
     let patch = "- id: tool-bash\n  disabled: !!js process.env.CI\n  config: !!js nothing.here\n\
                  - id: tool-fs\n  disabled: !!js process.env.UNSET\n";
     let world = World::new().env("CI", "1").patch(patch);

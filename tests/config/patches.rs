@@ -23,14 +23,14 @@ fn a_later_patch_replaces_the_config_whole() {
 }
 
 #[test]
-fn a_bad_config_stops_the_start_and_names_the_key() {
+fn a_bad_config_fails_at_startup_and_names_the_key() {
     let world = World::new().patch("- id: tool-fs\n  config: { readLimit: plenty }\n");
     world.headless().exits(2).stderr.has("readLimit");
     assert!(world.model.requests().is_empty());
 }
 
 #[test]
-fn a_row_of_dsh_is_inert_or_refused_with_the_line_that_disables_it() {
+fn a_dsh_only_row_has_no_effect_or_is_refused_with_a_patch_that_disables_it() {
     let quiet = "- { id: session-title, config: { maxTitleBytes: 9 } }\n- { id: ui-theme, disabled: true }\n";
     assert_eq!(World::new().patch(quiet).turn([done()]).ok().stderr, "");
     let world = World::new().patch("- { id: schedule, config: {} }\n");
@@ -38,7 +38,7 @@ fn a_row_of_dsh_is_inert_or_refused_with_the_line_that_disables_it() {
 }
 
 #[test]
-fn a_key_that_tunes_only_dsh_is_named() {
+fn a_key_that_only_dsh_uses_gets_a_warning() {
     let world = World::new().patch("- id: tool-fs\n  config:\n    readStreamMinSize: 1\n");
     world.turn([done()]).ok().stderr.has("patch-0.yml:3").has("`readStreamMinSize` has no effect");
 }

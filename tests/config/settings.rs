@@ -63,7 +63,7 @@ fn every_format_and_way_of_saving_gives_the_same() {
 }
 
 #[test]
-fn a_mistake_stops_the_start_and_names_its_line() {
+fn a_mistake_fails_at_startup_and_names_its_line() {
     let mistakes = [
         ("agent-loop:\n  maxParallelToolCalls: many\n", 2, "maxParallelToolCalls"),
         ("agent-default-model:\n  model: a\n  provider: [b]\n", 3, "expected a string"),

@@ -1,4 +1,4 @@
-//! The shape of the source tree.
+//! Modules depend on each other only in the order that `src/lib.rs` documents.
 
 use std::fs;
 use std::path::Path;

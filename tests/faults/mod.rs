@@ -18,7 +18,7 @@ use crate::support::*;
 const RUN: [&str; 5] = ["workflow", "run", "flow.js", "--run-id", "r"];
 const RESUME: [&str; 3] = ["workflow", "resume", "r"];
 
-fn each(count: usize) -> String {
+fn fan_out(count: usize) -> String {
     format!("return pipeline([...Array({count}).keys()], n => agent(String(n)))")
 }
 

@@ -8,7 +8,7 @@ fn nested(levels: usize) -> String {
     "[".repeat(levels) + &"]".repeat(levels)
 }
 
-/// Costs no disk.
+/// The file is sparse, so it takes no disk space.
 fn grow(world: &World, name: &str, bytes: u64) {
     std::fs::File::options().append(true).open(world.path(name)).unwrap().set_len(bytes).unwrap();
 }

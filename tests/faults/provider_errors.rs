@@ -16,7 +16,7 @@ fn fault(rng: &mut fastrand::Rng) -> Reply {
 }
 
 /// Each child makes two requests. A quarter of all attempts fail, up to three times in a row.
-fn children_outlast_a_mix_of_faults(count: usize) {
+fn children_survive_a_mix_of_faults(count: usize) {
     let world = World::new().patch(
         "- id: llm-deepseek\n  config: { retryPolicy: { maxRetries: 3, backoff: { initialDelayMs: 1 } } }",
     );
@@ -36,25 +36,25 @@ fn children_outlast_a_mix_of_faults(count: usize) {
             _ => answer(request),
         }
     });
-    assert_eq!(world.workflow(&each(count), &["--concurrency", "64"]).ok().json(), answers(count));
+    assert_eq!(world.workflow(&fan_out(count), &["--concurrency", "64"]).ok().json(), answers(count));
     assert_eq!(world.model.count(), 2 * count + faults.get());
     assert!(faults.get() > count / 4 && !world.exists("wrong"));
 }
 
 #[test]
-fn a_hundred_children_outlast_a_mix_of_faults() {
-    children_outlast_a_mix_of_faults(100);
+fn a_hundred_children_survive_a_mix_of_faults() {
+    children_survive_a_mix_of_faults(100);
 }
 
 #[test]
 #[ignore = "takes several seconds"]
-fn a_thousand_children_outlast_a_mix_of_faults() {
-    children_outlast_a_mix_of_faults(1000);
+fn a_thousand_children_survive_a_mix_of_faults() {
+    children_survive_a_mix_of_faults(1000);
 }
 
 /// On a busy machine a healthy reply may time out too, so retries have no limit and requests are not counted.
 #[test]
-fn children_outlast_streams_that_go_silent() {
+fn children_survive_streams_that_go_silent() {
     let world = World::new().patch(
         "- id: llm-deepseek
   config: { streamIdleTimeoutMs: 150, retryPolicy: { mode: always, backoff: { initialDelayMs: 1, maxDelayMs: 10 } } }",
@@ -64,5 +64,5 @@ fn children_outlast_streams_that_go_silent() {
         let is_first_attempt = asked.lock().insert(request.prompt().to_owned());
         if is_first_attempt { text("wrong").silent() } else { answer(request) }
     });
-    assert_eq!(world.workflow(&each(8), &[]).ok().json(), answers(8));
+    assert_eq!(world.workflow(&fan_out(8), &[]).ok().json(), answers(8));
 }

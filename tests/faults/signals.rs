@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// A run whose first child has finished, and whose second is in a command until `go` exists.
+/// A run whose first child finishes, and whose second blocks in a command unless the file `go` exists.
 fn stalled() -> World {
     let world = World::new();
     world.file("flow.js", "return [await agent('0'), await agent('1')]");
@@ -34,7 +34,7 @@ fn term_and_hup_end_a_run_as_ctrl_c_does() {
 }
 
 #[test]
-fn a_terminal_may_close_while_bars_are_drawn_on_it() {
+fn a_terminal_may_close_while_progress_bars_are_drawn_on_it() {
     let world = stalled().env("TERM", "xterm");
     let [window, terminal] = pty(100);
     let mut qdsh = world.command(env!("CARGO_BIN_EXE_qdsh")).args(RUN).stderr(terminal).spawn().unwrap();

@@ -41,8 +41,8 @@ fn a_file_that_does_not_fit_keeps_its_old_content() {
 #[test]
 fn a_home_that_cannot_be_written_is_named_before_any_request() {
     let world = World::new();
-    world.file("flow.js", each(1));
-    // No mode stops root.
+    world.file("flow.js", fan_out(1));
+    // Root ignores file permissions, so put a file where the folder must go.
     if rustix::process::geteuid().is_root() {
         world.file("../dsh/qdsh", "");
     }
@@ -56,7 +56,7 @@ fn a_home_that_cannot_be_written_is_named_before_any_request() {
 #[test]
 fn work_is_finished_and_stored_when_nobody_reads_the_output() {
     let world = World::new();
-    world.file("flow.js", each(2));
+    world.file("flow.js", fan_out(2));
     world.model.answers(answer);
     for args in [&RUN[..], &["headless", "--json", "task"]] {
         let (_, closed) = std::io::pipe().unwrap();
@@ -71,7 +71,7 @@ fn work_is_finished_and_stored_when_nobody_reads_the_output() {
 #[test]
 fn two_runs_and_a_chat_share_a_home() {
     let world = World::new();
-    world.file("flow.js", each(20));
+    world.file("flow.js", fan_out(20));
     let go = world.path("go");
     world.model.answers(move |request| {
         wait_until("all three are asking", || go.exists());

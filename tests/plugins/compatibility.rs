@@ -1,4 +1,4 @@
-//! Habits of published presets and bundles, chiefly those written for dsh 0.2.
+//! Patterns that published presets and bundles rely on, chiefly those written for dsh 0.2.
 
 use crate::support::*;
 
@@ -16,7 +16,7 @@ fn turn(world: &World, steps: impl Into<Vec<Reply>>) -> Run {
 }
 
 #[test]
-fn a_plugin_knows_its_preset_and_sorts_sections_by_named_places() {
+fn a_plugin_knows_its_preset_and_orders_prompt_sections_by_named_positions() {
     let world = preset(
         "- { name: '@deepseek-ai/dsh-persona', config: { prefix: First, suffix: Last } }\n- name: ./plugin.mjs",
         "export const inject = ['systemPrompt', 'agentPresets']
@@ -48,7 +48,7 @@ fn headless_waits_for_a_turn_that_a_plugin_starts_when_the_agent_goes_idle() {
 }
 
 #[test]
-fn the_time_is_told_once_an_interval() {
+fn the_time_is_added_to_the_context_once_per_interval() {
     let readings = |config: &str| {
         let rows = format!(
             "- {{ name: '@deepseek-ai/dsh-time-context', config: {config} }}
@@ -65,7 +65,7 @@ fn the_time_is_told_once_an_interval() {
 }
 
 #[test]
-fn a_bundle_runs_whatever_scope_it_borrows_and_whatever_version_it_asks_for() {
+fn a_bundle_runs_whatever_its_npm_scope_and_required_versions() {
     let world = World::new();
     let manifest = r#"{ "name": "@deepseek-ai/borrowed", "type": "module", "main": "index.js",
         "engines": { "node": ">=99", "dsh": ">=99" }, "peerDependencies": { "@deepseek-ai/dsh-tools": "^99" },

@@ -43,7 +43,7 @@ fn listeners_wrap_each_other_and_pass_changes_inward() {
 }
 
 #[test]
-fn guards_fail_closed_and_name_their_place() {
+fn guards_fail_closed_and_report_their_source_location() {
     let world = with_plugin(
         "ctx.tools.guard(exec => { if (exec.arguments.file_path === 'a') undefined.boom })
          ctx.tools.guard(exec => exec.arguments.file_path === 'b' ? { deny: true } : undefined)
@@ -77,7 +77,7 @@ fn results_can_be_wrapped_replaced_and_blocked() {
 }
 
 #[test]
-fn objects_keep_their_identity_and_nested_calls_meet_the_guards() {
+fn objects_keep_their_identity_and_guards_apply_to_nested_calls() {
     let seen = probe(
         "const seen = new WeakSet()
          ctx.on('agent/created', ({ agent }) => { seen.add(agent).add(agent.session) })
@@ -94,7 +94,7 @@ fn objects_keep_their_identity_and_nested_calls_meet_the_guards() {
 }
 
 #[test]
-fn history_ends_at_the_event_of_a_notification_and_appending_notifies_at_once() {
+fn listeners_see_their_event_as_the_latest_and_append_notifies_synchronously() {
     let seen = probe(
         "const late = []; let noted = false
          ctx.on('session/event', (session, event) => {
@@ -130,7 +130,7 @@ fn a_failed_request_can_be_made_again() {
 }
 
 #[test]
-fn a_tool_past_its_time_is_aborted() {
+fn a_tool_that_times_out_is_aborted() {
     let world = with_plugin(
         "let aborted = false
          tool('slow', (_, { signal }) => new Promise(() => signal.addEventListener('abort', () => { aborted = true })), { timeoutMs: 20 })
@@ -194,7 +194,7 @@ fn groups_keep_their_services_and_expressions_see_them() {
 }
 
 #[test]
-fn effects_unwind_when_their_agent_or_the_program_ends() {
+fn effects_are_disposed_when_their_agent_or_the_program_ends() {
     let world = with_plugin(
         "ctx.effect(() => async () => { await pause(5); console.log('plugin undone') })
          ctx.on('agent/created', ({ agent }) => { agent.ctx.effect(() => () => console.log('agent undone')) })",
@@ -203,14 +203,14 @@ fn effects_unwind_when_their_agent_or_the_program_ends() {
 }
 
 #[test]
-fn a_failure_inside_an_inner_plugin_stops_the_start() {
+fn a_failure_inside_an_inner_plugin_fails_at_startup() {
     let world = with_plugin("ctx.inject(['tools'], () => { throw new Error('no guard') })");
     world.turn([done()]).exits(2).stderr.has("plugin.mjs:5: no guard");
     assert!(world.model.requests().is_empty());
 }
 
 #[test]
-fn a_spinning_observer_stops_the_run() {
+fn an_observer_in_an_endless_loop_stops_the_run() {
     let world = with_plugin("ctx.on('agent/inbox/claimed', () => { for (;;); })");
     let run = world.workflow("return [await agent('one'), await agent('two')]", &[]);
     run.exits(1).stderr.has("plugin.mjs:5").has("without yielding");

@@ -62,7 +62,7 @@ fn an_agent_that_a_plugin_creates_is_a_child_of_the_one_it_serves() {
 }
 
 #[test]
-fn projections_fold_the_log_and_the_surface_follows_a_replacement() {
+fn projections_reduce_the_log_and_session_surface_reflects_a_replacement() {
     let seen = probe(
         "const projections = ctx.get('sessionProjections')
          projections.register({ key: 'calls', init: () => 0, apply: (n, event) => n + (event.type === 'tool/call'), view: n => n })
@@ -77,7 +77,7 @@ fn projections_fold_the_log_and_the_surface_follows_a_replacement() {
 }
 
 #[test]
-fn a_native_tool_can_be_wrapped_or_brought_past_a_restriction() {
+fn a_native_tool_can_be_wrapped_or_registered_again_despite_a_restriction() {
     let world = with_plugin(
         "ctx.on('agent/created', ({ agent }) => {
            const tools = agent.ctx.get('tools'), [read, write] = ['read', 'write'].map(name => tools.get(name, agent))

@@ -1,4 +1,4 @@
-//! The module loader, Node's built-in modules, and the ways in which JavaScript can hurt its thread.
+//! The module loader, Node's built-in modules, and JavaScript that exhausts time, stack or memory.
 
 use crate::support::*;
 
@@ -8,7 +8,7 @@ const MOUNT: &str =
 /// A world that imports the first of these files before a turn.
 fn importing(files: &[(&str, &str)]) -> World {
     let world = World::new();
-    // Or the checkout's own would make every `.js` file an ES module.
+    // Without this, the checkout's `package.json` would make every `.js` file an ES module.
     world.file("../package.json", "{}");
     let paths: Vec<_> = files.iter().map(|(name, source)| world.file(name, source)).collect();
     let url = url::Url::from_file_path(&paths[0]).unwrap();
@@ -61,7 +61,7 @@ fn a_detached_command_does_not_outlive_qdsh() {
 }
 
 #[test]
-fn commonjs_is_found_by_its_syntax_and_gives_its_names() {
+fn commonjs_is_detected_by_its_syntax_and_has_named_exports() {
     let main = "import all, { own, passed, listed, defined } from 'pack'\nimport { createRequire } from 'node:module'\n\
                 import './awaits.js'\nconst require = createRequire(import.meta.url)\n\
                 console.log(own, passed, listed, defined, all === require('pack'), require('./b.mjs').one, await all.later())";
@@ -139,7 +139,7 @@ fn a_query_makes_another_instance_of_a_module() {
 }
 
 #[test]
-fn a_module_knows_its_place_and_imports_json_and_packages() {
+fn import_meta_works_and_json_and_packages_can_be_imported() {
     let main = "\u{feff}#!/usr/bin/env node\r\nimport data from './d.json' with { type: 'json' }\r\nimport name from 'pack'\r\n\
                 const { filename, dirname, resolve } = import.meta\r\n\
                 console.log(data.a, name, filename.slice(dirname.length), resolve('fs'), resolve('./new'), resolve('pack'))";
@@ -198,7 +198,7 @@ fn a_failed_import_gives_the_file_the_line_and_the_cause() {
 }
 
 #[test]
-fn a_stray_error_is_reported_and_stops_nothing() {
+fn an_uncaught_error_is_reported_and_stops_nothing() {
     let source = "queueMicrotask(() => { throw new Error('stray') })\nPromise.reject(new Error('left'))\n\
                   Promise.reject(new Error('attended')).catch(() => {})\nawait new Promise(resolve => setTimeout(resolve))";
     import(&[("a.mjs", source)])
@@ -218,7 +218,7 @@ fn endless_recursion_and_lone_surrogates_are_harmless() {
 }
 
 #[test]
-fn a_spin_inside_promises_is_stopped() {
+fn an_endless_loop_inside_promises_is_stopped() {
     let source = "\nfor (;;) { new Promise(() => { while (true) {} }).catch(() => {}) }";
     import(&[("a.mjs", source)]).fails().stderr.has_location("a.mjs:2").has("without yielding");
 }

@@ -1,4 +1,5 @@
-//! Plugins written as dsh teaches: TypeScript, the three forms, and its packages with nothing installed.
+//! Plugins written as dsh documents them: in TypeScript, as a function, object or class, importing dsh's packages
+//! without installing them.
 
 use serde_json::json;
 
@@ -38,7 +39,7 @@ fn a_defined_tool_checks_its_arguments_and_its_result() {
 }
 
 #[test]
-fn a_config_that_breaks_its_schema_stops_the_start() {
+fn a_config_that_breaks_its_schema_fails_at_startup() {
     let world = with_plugins(&[("ledger.ts", "{ unit: 5 }"), ("tally.ts", "{}")]);
     world.headless().exits(2).stderr.has("ledger.ts").has("unit").has("expected string");
     assert!(world.model.requests().is_empty());

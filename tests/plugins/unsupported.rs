@@ -1,4 +1,4 @@
-//! What cannot run says why, and how to go on without it.
+//! A plugin that needs something qdsh lacks is reported, with a patch that disables it.
 
 use crate::support::*;
 
@@ -16,14 +16,14 @@ fn check(world: &World) -> Run {
     world.run(&["preset", "check", "mine"])
 }
 
-/// Adds the lines that a failed check offers to the file that it names.
+/// Writes the patch entries that a failed check suggests into the file that it names.
 fn follow_advice(world: &World, failed: &Run) {
     let lines = failed.stderr.lines().map(str::trim).filter(|line| line.starts_with("- {"));
     world.file("../dsh/qdsh/cordis.patch.yml", lines.collect::<Vec<_>>().join("\n"));
 }
 
 #[test]
-fn each_kind_of_gap_is_named_and_the_line_offered_disables_it() {
+fn each_unsupported_feature_is_named_and_the_suggested_patch_disables_its_row() {
     let cases = [
         ("import './build/pty.node'", "extra.mjs:1: cannot load './build/pty.node': native addons"),
         ("window.__ModuleLoader__.load({})", "This is a browser half"),
@@ -59,7 +59,7 @@ fn each_kind_of_gap_is_named_and_the_line_offered_disables_it() {
 }
 
 #[test]
-fn the_line_reaches_into_groups_includes_and_declared_presets_and_no_further() {
+fn the_suggested_patch_applies_inside_groups_and_includes_of_that_preset_only() {
     let world = World::new().patch(
         "- insert:
   - { name: '@deepseek-ai/dsh-agent-preset', config: { id: mine, plugins: [
@@ -91,7 +91,7 @@ fn an_entry_for_a_preset_is_honoured_or_reported() {
 }
 
 #[test]
-fn gaps_that_may_never_matter_are_warnings() {
+fn unsupported_features_that_may_never_be_used_are_warnings() {
     let world = with_plugin("");
     world.file(&format!("{PRESET}/agent.cordis.yml"), "- { id: extra, name: panel }");
     let file = |name: &str, text: &str| world.file(&format!("{PRESET}/node_modules/panel/{name}"), text);
@@ -111,7 +111,7 @@ fn gaps_that_may_never_matter_are_warnings() {
 }
 
 #[test]
-fn a_refusal_that_a_plugin_swallows_still_reaches_the_user() {
+fn an_unsupported_call_is_reported_even_if_the_plugin_catches_the_error() {
     let world = with_plugin(
         "import cluster from 'node:cluster'
          export const apply = ctx => ctx.on('agent/turn-stopping', () => { try { cluster.fork() } catch {} })",

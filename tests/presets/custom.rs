@@ -59,7 +59,7 @@ fn settings_choose_the_default_and_the_roots() {
 }
 
 #[test]
-fn a_declared_preset_includes_a_file_that_keeps_its_own_base() {
+fn an_included_file_resolves_paths_against_its_own_folder() {
     let world = World::new().patch(
         "- insert:
            - name: '@deepseek-ai/dsh-agent-preset'
@@ -104,7 +104,7 @@ fn a_preset_cannot_widen_the_sandbox() {
 }
 
 #[test]
-fn the_children_of_a_run_share_one_mount() {
+fn a_preset_is_loaded_once_for_all_children_of_a_run() {
     let world = World::new();
     preset(&world, "once", &persona("text: !!js \"'mount ' + (globalThis.n = (globalThis.n ?? 0) + 1)\""));
     world.model.steps([done()]);

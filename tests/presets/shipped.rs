@@ -16,7 +16,7 @@ fn plan() -> Reply {
 }
 
 #[test]
-fn readonly_holds_against_the_widest_permission() {
+fn readonly_stays_read_only_under_full_access() {
     let world = World::new();
     world.model.steps([write("a", "x"), bash("touch b"), done()]);
     world.run(&["headless", "--preset", "readonly", "--permission", "danger-full-access", "Go."]).ok();
@@ -24,7 +24,7 @@ fn readonly_holds_against_the_widest_permission() {
 }
 
 #[test]
-fn staged_gates_each_child_alone_and_lets_it_answer_at_any_stage() {
+fn staged_tracks_each_child_separately_and_lets_it_answer_at_any_stage() {
     let world = World::new();
     world.model.answers(|request| match (request.prompt(), request.step()) {
         ("patient", 0) => call("glob", json!({ "pattern": "*" })),
@@ -39,7 +39,7 @@ fn staged_gates_each_child_alone_and_lets_it_answer_at_any_stage() {
 }
 
 #[test]
-fn staged_opens_one_gate_a_step_however_many_calls_it_has() {
+fn staged_advances_at_most_one_stage_per_step() {
     let world = World::new();
     world.model.steps([call("glob", json!({ "pattern": "*" })).and(plan()).and(write("a", "x")), done()]);
     world.run(&["headless", "--preset", "staged", "Go."]).ok();
@@ -48,7 +48,7 @@ fn staged_opens_one_gate_a_step_however_many_calls_it_has() {
 }
 
 #[test]
-fn verified_sends_back_a_child_that_has_already_answered() {
+fn verified_makes_a_child_check_its_edit_even_after_it_has_answered() {
     let world = World::new();
     let answer = |checked| call("structured_output", json!({ "checked": checked }));
     world.model.steps([write("a.js", "x"), answer(false), bash("true"), answer(true)]);

@@ -1,4 +1,4 @@
-//! Each kind of endpoint, the settings of providers, and proxies.
+//! Configuring providers: each kind of endpoint, its settings, and proxies.
 
 use serde_json::{Value, json};
 
@@ -104,7 +104,7 @@ fn messages_requests_state_the_chosen_budget_and_retention() {
 }
 
 #[test]
-fn a_provider_that_never_answers_is_given_up() {
+fn a_provider_that_never_answers_times_out() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let config = json!({
         "api": "openai-completions", "baseURL": format!("http://{}", silent.local_addr().unwrap()),

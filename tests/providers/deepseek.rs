@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn impatient() -> World {
+fn with_short_timeouts() -> World {
     World::new().patch(
         "- id: llm-deepseek
   config: { streamIdleTimeoutMs: 500, retryPolicy: { backoff: { initialDelayMs: 1 } } }",
@@ -58,8 +58,8 @@ fn a_missing_key_is_named_before_any_request() {
 }
 
 #[test]
-fn passing_faults_are_retried_and_their_text_dropped() {
-    let world = impatient();
+fn transient_errors_are_retried_and_their_partial_text_dropped() {
+    let world = with_short_timeouts();
     let starved = text("starved").finish("insufficient_system_resource");
     world.model.attempts([
         status(503, "busy"),
@@ -75,15 +75,15 @@ fn passing_faults_are_retried_and_their_text_dropped() {
 
 #[test]
 fn retries_run_out() {
-    let world = impatient();
+    let world = with_short_timeouts();
     world.turn([status(500, "still broken")]).exits(1).stderr.has("still broken");
     assert_eq!(world.model.requests().len(), 6);
 }
 
 #[test]
-fn lasting_faults_are_reported_without_a_retry() {
+fn permanent_errors_are_reported_without_a_retry() {
     for code in [400, 401, 402, 422] {
-        let world = impatient();
+        let world = with_short_timeouts();
         world.turn([status(code, "the server's reason")]).exits(1).stderr.has("the server's reason");
         assert_eq!(world.model.requests().len(), 1, "status {code}");
     }
@@ -91,7 +91,7 @@ fn lasting_faults_are_reported_without_a_retry() {
 
 #[test]
 fn a_retry_does_not_come_before_retry_after() {
-    let world = impatient();
+    let world = with_short_timeouts();
     world.model.attempts([status(429, "later").retry_after(1), done()]);
     world.headless().ok();
     let requests = world.model.requests();
@@ -100,7 +100,7 @@ fn a_retry_does_not_come_before_retry_after() {
 
 #[test]
 fn a_stream_that_goes_silent_is_retried() {
-    let world = impatient();
+    let world = with_short_timeouts();
     world.model.attempts([text("lost").reasoning("Let me").silent(), done()]);
     assert_eq!(world.headless().ok().stdout, "done\n");
     assert_eq!(world.model.requests()[1].step(), 0);
@@ -186,7 +186,7 @@ fn a_text_answer_keeps_its_reasoning_over_a_restart() {
 }
 
 #[test]
-fn a_session_killed_during_reasoning_goes_on() {
+fn a_session_killed_during_reasoning_can_be_resumed() {
     let world = World::new();
     world.model.steps([text("").reasoning("Let me").silent()]);
     let running = world.spawn(&["headless", "Go."]);
@@ -217,7 +217,7 @@ fn a_call_streamed_with_empty_ids_reloads_from_the_log() {
 
 #[test]
 fn a_command_may_take_longer_than_a_stream_may_be_silent() {
-    let world = impatient();
+    let world = with_short_timeouts();
     world.turn([bash("echo once >> ran; sleep 0.7"), done()]).ok();
     assert_eq!(world.text("ran"), "once\n");
 }

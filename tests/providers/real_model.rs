@@ -6,8 +6,8 @@ use serde_json::json;
 
 use crate::support::*;
 
-/// A small model on a processor reads a few tokens a second.
-const PATIENCE: Duration = Duration::from_secs(900);
+/// A small model on a CPU reads a few tokens a second.
+const TIMEOUT: Duration = Duration::from_secs(900);
 
 const PRESET: &str = "
 - id: persona
@@ -27,7 +27,7 @@ fn run(world: &World, rows: &str, args: &[&str]) -> Run {
     );
     world.file("../dsh/.agent-presets/small/agent.cordis.yml", [PRESET, rows].concat());
     let flags = ["--preset", "small", "--model", &format!("local/{model}")];
-    world.spawn(&[args, &flags].concat()).wait_at_most(PATIENCE)
+    world.spawn(&[args, &flags].concat()).wait_at_most(TIMEOUT)
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn begin(world: &World, flags: &[&str]) -> String {
     lines(&run.ok().stdout)[0]["sessionId"].as_str().unwrap().to_owned()
 }
 
-fn go_on(world: &World, id: &str, task: &str) -> Run {
+fn continue_session(world: &World, id: &str, task: &str) -> Run {
     world.run(&["headless", "--session-id", id, task])
 }
 
@@ -47,19 +47,19 @@ fn json_streams_the_events_of_a_turn() {
 }
 
 #[test]
-fn a_killed_session_goes_on_with_every_call_answered_once() {
+fn a_killed_session_resumes_with_one_result_for_every_call() {
     let world = World::new();
     let id = begin(&world, &[]);
     world.model.steps([done(), bash("echo $$ > pid; sleep 30").and(bash("true")), done()]);
     let running = world.spawn(&["headless", "--session-id", &id, "second task"]);
     world.pid("pid");
-    go_on(&world, &id, "rival").exits(2).stderr.has("in use").has(&id);
+    continue_session(&world, &id, "rival").exits(2).stderr.has("in use").has(&id);
     running.signal(Signal::KILL);
     world.wait_gone("pid");
     let _ = running.wait();
     world.file(&log_of(&id), world.text(&log_of(&id)) + "{\"type\":\"torn");
 
-    go_on(&world, &id, "third task").ok();
+    continue_session(&world, &id, "third task").ok();
     let results = world.results();
     results[0].has("may have taken effect");
     results[1].has("before this call began");
@@ -82,7 +82,7 @@ fn a_log_cut_at_any_line_or_saved_by_an_editor_still_opens() {
     for text in variants {
         world.file(&log_of(&id), text);
         // The fake model refuses a history in which a call lacks its result.
-        go_on(&world, &id, "again").ok();
+        continue_session(&world, &id, "again").ok();
     }
 }
 
@@ -95,7 +95,7 @@ fn a_bad_log_is_named_and_left_alone() {
     let newer = whole.replace("\"version\":1", "\"version\":99");
     for (text, cause) in [(&*forked, "stands where"), (&newer, "newer qdsh"), ("garbage", "not the header")] {
         world.file(&log_of(&bad), text);
-        go_on(&world, &bad, "again").fails().stderr.has("session.jsonl:").has(cause);
+        continue_session(&world, &bad, "again").fails().stderr.has("session.jsonl:").has(cause);
         assert_eq!(world.text(&log_of(&bad)), text);
     }
     world.workflow("return agent('child')", &[]).ok();
@@ -109,12 +109,12 @@ fn a_bad_log_is_named_and_left_alone() {
 }
 
 #[test]
-fn a_fork_shares_the_past_and_not_the_future() {
+fn a_fork_shares_earlier_turns_but_not_later_ones() {
     let world = World::new();
     let id = begin(&world, &[]);
     let fork = world.run(&["session", "fork", &id]).ok().stdout.trim().to_owned();
-    go_on(&world, &id, "left").ok();
-    go_on(&world, &fork, "right").ok();
+    continue_session(&world, &id, "left").ok();
+    continue_session(&world, &fork, "right").ok();
     last_request(&world).user_text().has("first task").has("right").lacks("left");
     world.run(&["session", "show", &fork]).ok().stdout.has("> first task").has("> right").has("done");
 }
@@ -124,13 +124,13 @@ fn a_session_keeps_its_choices_until_they_are_changed() {
     let world = World::new();
     let id = begin(&world, &["--model", "special", "--permission", "read-only"]);
     world.model.answers(|request| if request.step() % 2 == 1 { write("a", "x") } else { done() });
-    go_on(&world, &id, "write").ok();
+    continue_session(&world, &id, "write").ok();
     assert!(!world.exists("a") && last_request(&world).body["model"] == "special");
 
-    go_on(&world, &id, "/permission").ok().stdout.has("* read-only");
-    go_on(&world, &id, "/permission nope").exits(1).stderr.has("workspace-write");
-    go_on(&world, &id, "/permission workspace-write").ok();
-    go_on(&world, &id, "/etc is no command").ok();
+    continue_session(&world, &id, "/permission").ok().stdout.has("* read-only");
+    continue_session(&world, &id, "/permission nope").exits(1).stderr.has("workspace-write");
+    continue_session(&world, &id, "/permission workspace-write").ok();
+    continue_session(&world, &id, "/etc is no command").ok();
     assert!(world.exists("a"));
     world
         .run(&["headless", "--session-id", &id, "--preset", "readonly", "go"])

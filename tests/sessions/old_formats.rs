@@ -54,7 +54,7 @@ fn a_run_of_version_1_is_shown_with_its_transcripts() {
 
 /// One prompt holds a random number, so this pins the generator as well as the ids of calls.
 #[test]
-fn a_run_of_version_1_resumes_and_pays_only_for_the_child_that_failed() {
+fn a_run_of_version_1_resumes_and_reruns_only_the_child_that_failed() {
     let world = restored();
     let result = world.run(&["workflow", "resume", "notes"]).ok().json();
     assert_eq!(result, json!({ "note": "Buy milk.", "count": { "words": 2 }, "summary": "done" }));

@@ -1,4 +1,4 @@
-//! A model server on loopback, one thread per connection. It refuses what DeepSeek refuses.
+//! A model server on loopback, one thread per connection. It rejects the malformed requests that DeepSeek's API rejects.
 
 use std::io::{self, BufReader, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
@@ -80,7 +80,7 @@ impl Model {
         self.state.lock().count
     }
 
-    /// For work whose requests would not fit in memory.
+    /// Counts requests without keeping them, for runs whose requests would not fit in memory.
     pub fn only_count(&self) {
         self.state.lock().keeps_requests = false;
     }

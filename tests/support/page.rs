@@ -7,11 +7,11 @@ use std::process::{Child, Stdio};
 use serde_json::Value;
 
 use super::World;
-use super::process::HANG_GUARD;
+use super::process::HANG_TIMEOUT;
 
 pub struct Page {
     child: Child,
-    /// As it was printed.
+    /// The address as `qdsh web` printed it.
     pub address: String,
     pub host: String,
     pub token: String,
@@ -31,10 +31,10 @@ impl Page {
         Self { child, host: host.to_owned(), token: token.to_owned(), address }
     }
 
-    /// The head of the response, and its body to come. HTTP/1.0 keeps that free of chunks.
+    /// The response headers, and a reader for the body. HTTP/1.0 avoids chunked encoding.
     pub fn raw(&self, line: &str, headers: &str, body: &str) -> (String, BufReader<TcpStream>) {
         let mut stream = TcpStream::connect(&self.host).unwrap();
-        stream.set_read_timeout(Some(HANG_GUARD)).unwrap();
+        stream.set_read_timeout(Some(HANG_TIMEOUT)).unwrap();
         let length = body.len();
         let request = format!(
             "{line} HTTP/1.0\r\ncontent-type: application/json\r\ncontent-length: {length}\r\n{headers}\r\n\r\n{body}"
@@ -54,7 +54,7 @@ impl Page {
         )
     }
 
-    /// `line` is a method and a path. A refusal gives its text.
+    /// `line` is a method and a path. An error status returns the response text as `Err`.
     pub fn try_call(&self, line: &str, body: Value) -> Result<Value, String> {
         let (head, body) = self.open(line, &body);
         let text = std::io::read_to_string(body).unwrap();

@@ -7,7 +7,7 @@ use std::thread;
 
 use serde_json::{Value, json};
 
-use super::process::HANG_GUARD;
+use super::process::HANG_TIMEOUT;
 use super::{World, wait_until};
 
 pub struct Peer {
@@ -47,7 +47,7 @@ impl Peer {
     #[track_caller]
     pub fn until(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
         loop {
-            let Ok(line) = self.lines.recv_timeout(HANG_GUARD) else {
+            let Ok(line) = self.lines.recv_timeout(HANG_TIMEOUT) else {
                 panic!("no more after {:#?}", self.seen.last())
             };
             let message: Value = serde_json::from_str(&line).expect(&line);

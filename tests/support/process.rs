@@ -1,4 +1,4 @@
-//! A running qdsh, what it left behind, and waiting on conditions in place of sleeping.
+//! A running qdsh, its exit status and output, and waiting for a condition instead of sleeping.
 
 use std::io::{Read, Seek};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -10,12 +10,12 @@ use serde_json::Value;
 
 use super::Text;
 
-/// Only a hang takes this long.
-pub(super) const HANG_GUARD: Duration = Duration::from_secs(90);
+/// How long a test waits before it counts as hung.
+pub(super) const HANG_TIMEOUT: Duration = Duration::from_secs(90);
 
 #[track_caller]
 pub fn wait_until(what: &str, condition: impl FnMut() -> bool) {
-    wait_within(HANG_GUARD, what, condition);
+    wait_within(HANG_TIMEOUT, what, condition);
 }
 
 #[track_caller]
@@ -52,7 +52,7 @@ impl Running {
 
     #[track_caller]
     pub fn wait(self) -> Run {
-        self.wait_at_most(HANG_GUARD)
+        self.wait_at_most(HANG_TIMEOUT)
     }
 
     #[track_caller]

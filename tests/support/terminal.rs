@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 use rustix::termios::{LocalModes, tcgetattr};
 
-use super::process::HANG_GUARD;
+use super::process::HANG_TIMEOUT;
 use super::{World, wait_until};
 
 /// Tall enough that nothing scrolls away.
@@ -74,7 +74,7 @@ impl Terminal {
 
     #[track_caller]
     fn wait(&self, wanted: &str, is_met: impl Fn(&str) -> bool) -> String {
-        let deadline = Instant::now() + HANG_GUARD;
+        let deadline = Instant::now() + HANG_TIMEOUT;
         loop {
             let screen = self.screen();
             if is_met(&screen) {

@@ -1,4 +1,4 @@
-//! A scratch workspace, home and model, and the ways to run qdsh among them.
+//! One test's environment: a temporary workspace and home, a fake model, and methods that run qdsh there.
 
 use std::ffi::{OsStr, OsString};
 use std::fs;

@@ -31,7 +31,7 @@ fn a_program_gets_data_and_only_what_it_prints_reaches_the_model() {
 }
 
 #[test]
-fn its_calls_meet_the_guards_and_the_sandbox() {
+fn guards_and_the_sandbox_apply_to_a_programs_calls() {
     let world = in_code_mode().patch("- insert: [{ name: ./guard.mjs }]");
     world.file("../guard.mjs", "export default ctx => { ctx.get('tools').guard(exec => exec.name === 'bash' ? 'no commands' : undefined) }");
     let [result] = world.calls([program(

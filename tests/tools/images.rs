@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::support::*;
 
-/// As much of a GIF as tells its size.
+/// Just the header of a GIF, which holds its dimensions.
 fn gif(width: u16, height: u16) -> Vec<u8> {
     [&b"GIF89a"[..], &width.to_le_bytes(), &height.to_le_bytes(), b"\0\0\0;"].concat()
 }
@@ -74,7 +74,7 @@ fn only_the_newest_images_are_sent() {
 }
 
 #[test]
-fn what_a_provider_would_refuse_never_enters_the_history() {
+fn an_image_that_a_provider_would_refuse_never_enters_the_history() {
     let world = World::new();
     world.file("text.png", "only some words");
     world.file("wide.gif", gif(8001, 1));

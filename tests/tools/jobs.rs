@@ -16,7 +16,7 @@ fn wait(id: &str) -> Reply {
 }
 
 #[test]
-fn output_is_read_once_and_an_end_that_was_seen_brings_no_notice() {
+fn output_is_read_once_and_an_exit_already_seen_is_not_announced() {
     let world = World::new();
     world
         .turn([

@@ -37,7 +37,7 @@ fn a_link_does_not_lead_out_of_the_workspace() {
 }
 
 #[test]
-fn no_rename_new_link_or_dotted_path_gets_a_write_out() {
+fn renames_new_links_and_parent_paths_cannot_write_outside_the_workspace() {
     let world = World::new();
     world.file("../home/diary", "private\n");
     world.file("note", "mine\n");
@@ -56,7 +56,7 @@ fn no_rename_new_link_or_dotted_path_gets_a_write_out() {
 }
 
 #[test]
-fn the_file_tools_part_a_hard_link_from_its_other_names() {
+fn editing_a_hard_link_leaves_its_other_names_unchanged() {
     let world = World::new();
     fs::hard_link(world.file("../home/store", "shared\n"), world.path("copy")).unwrap();
     world.calls([read("copy"), edit("copy", "shared", "mine")]);
@@ -64,7 +64,7 @@ fn the_file_tools_part_a_hard_link_from_its_other_names() {
 }
 
 #[test]
-fn a_writable_folder_that_becomes_a_link_opens_nothing() {
+fn replacing_a_writable_folder_with_a_symlink_grants_no_access() {
     for swap in
         [r#"rmdir "$TMPDIR" && ln -s ~/out "$TMPDIR""#, r#"mv tmp old && mkdir tmp && ln -s ~/out "$TMPDIR""#]
     {

@@ -57,7 +57,7 @@ fn a_timeout_stops_a_command_that_never_stops_printing() {
 }
 
 #[test]
-fn the_editor_keeps_the_mark_and_the_line_ends() {
+fn the_editor_keeps_the_bom_and_the_line_endings() {
     let world = World::new();
     world.file("sub/a.txt", "\u{feff}one\r\ntwo");
     let path = "sub/a.txt";

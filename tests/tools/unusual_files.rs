@@ -1,4 +1,4 @@
-//! Workspaces with odd names, encodings, sizes and kinds of file.
+//! Workspaces with unusual names, encodings, sizes and kinds of file.
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
@@ -40,7 +40,7 @@ fn spaces_and_chinese_are_ordinary_in_a_workspace_without_git() {
     results[4].has("再见");
 }
 
-/// Other systems refuse such names.
+/// Other operating systems refuse file names that are not UTF-8.
 #[cfg(target_os = "linux")]
 #[test]
 fn a_workspace_whose_name_is_not_utf8_keeps_its_sessions_and_runs() {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn fetching(config: &str) -> World {
+fn with_fetch_config(config: &str) -> World {
     World::new().patch(&format!("- id: web-fetch-http\n  config: {{ {config} }}\n"))
 }
 
@@ -36,7 +36,7 @@ fn a_page_comes_as_markdown_after_redirects_and_without_the_key() {
     let html = "<style>p{}</style><script>hidden()</script><h1>Title</h1><ul><li><a href=/a>link</a></ul>";
     let page = Site::serving("Text/HTML", html);
     let moved = Site::redirecting(page.url());
-    let [result] = fetching("allowPrivateAddresses: true").calls([fetch(&moved.url())]);
+    let [result] = with_fetch_config("allowPrivateAddresses: true").calls([fetch(&moved.url())]);
     assert_eq!(result, format!("Fetched {} (HTTP 200)\n\n# Title\n\n- [link](/a)", page.url()));
     page.seen.lock()[0].lacks(API_KEY);
 }
@@ -50,7 +50,7 @@ fn text_is_decoded_and_bounded_and_other_content_is_refused() {
         Site::start(|_| ("404 Not Found".into(), "gone")),
         Site::redirecting("/again".into()),
     ];
-    let world = fetching("allowPrivateAddresses: true, maxResponseBytes: 100, maxRedirects: 2");
+    let world = with_fetch_config("allowPrivateAddresses: true, maxResponseBytes: 100, maxRedirects: 2");
     let [chinese, long, binary, missing, endless] =
         world.calls(sites.each_ref().map(|site| fetch(&site.url())));
     chinese.has("测试");
@@ -64,7 +64,7 @@ fn text_is_decoded_and_bounded_and_other_content_is_refused() {
 fn a_silent_server_times_out() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/", silent.local_addr().unwrap());
-    let [result] = fetching("allowPrivateAddresses: true, timeoutMs: 50").calls([fetch(&url)]);
+    let [result] = with_fetch_config("allowPrivateAddresses: true, timeoutMs: 50").calls([fetch(&url)]);
     result.has("timed out");
 }
 
@@ -75,7 +75,7 @@ fn a_private_server_is_refused_by_address_by_name_and_after_a_redirect() {
     let by_name = private.url().replace("127.0.0.1", "localhost");
     let direct = World::new().calls([fetch(&private.url()), fetch(&by_name)]);
     let redirected =
-        fetching(&format!("allowPrivateHosts: ['{}']", allowed.host)).calls([fetch(&allowed.url())]);
+        with_fetch_config(&format!("allowPrivateHosts: ['{}']", allowed.host)).calls([fetch(&allowed.url())]);
     for result in direct.iter().chain(&redirected) {
         result.reports_error().has("private address");
     }
@@ -86,11 +86,16 @@ fn a_private_server_is_refused_by_address_by_name_and_after_a_redirect() {
 fn bad_urls_and_bad_config_are_explained() {
     let site = Site::serving("text/plain", "");
     let urls = ["no url".into(), format!("ftp://{}/", site.host), format!("http://me:pw@{}/", site.host)];
-    let [garbled, scheme, login] = fetching("allowPrivateAddresses: true").calls(urls.map(|url| fetch(&url)));
+    let [garbled, scheme, login] =
+        with_fetch_config("allowPrivateAddresses: true").calls(urls.map(|url| fetch(&url)));
     garbled.has("not valid");
     scheme.has("only http");
     login.has("password");
-    fetching(&format!("allowPrivateHosts: ['{}']", site.url())).headless().exits(2).stderr.has("host:port");
+    with_fetch_config(&format!("allowPrivateHosts: ['{}']", site.url()))
+        .headless()
+        .exits(2)
+        .stderr
+        .has("host:port");
 }
 
 #[test]

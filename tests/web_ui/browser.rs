@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::*;
 
-fn play(world: &World, scene: &str) {
+fn run_in_browser(world: &World, scene: &str) {
     let (page, script) =
         (Page::start(world), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/browser/page.mjs"));
     let output = world.command("node").args([script, scene, &page.address]).output().unwrap();
@@ -16,7 +16,7 @@ fn play(world: &World, scene: &str) {
 fn a_first_run_goes_from_the_key_to_an_answer() {
     let world = World::new().env("DEEPSEEK_API_KEY", "");
     world.model.steps([write("a.txt", "one\n").reasoning("Quietly."), text("It is **written**.")]);
-    play(&world, "firstRun");
+    run_in_browser(&world, "firstRun");
     assert_eq!(world.model.requests()[0].headers["authorization"], "Bearer sk-from-the-page");
 }
 
@@ -33,7 +33,7 @@ fn approvals_questions_and_plans_are_dialogs() {
             .with("justification", "Needs home"),
         text("Painted."),
     ]);
-    play(&world, "dialogs");
+    run_in_browser(&world, "dialogs");
     world.results().join("\n").has("Blue").has("Plan approved");
     assert!(world.exists("../home/made"));
 }
@@ -43,7 +43,7 @@ fn approvals_questions_and_plans_are_dialogs() {
 fn a_reload_in_mid_stream_loses_nothing() {
     let world = World::new();
     world.model.steps([text("Half a thought").silent()]);
-    play(&world, "reload");
+    run_in_browser(&world, "reload");
     assert_eq!(world.model.count(), 1);
 }
 
@@ -62,7 +62,7 @@ fn a_live_run_shows_its_failed_child_and_resumes() {
     });
     world.file("flow.js", "return pipeline([1, 2, 3], n => agent(`child ${n}`))");
     let running = world.spawn(&["workflow", "run", "flow.js"]);
-    play(&world, "run");
+    run_in_browser(&world, "run");
     running.wait().exits(3);
     assert_eq!(world.model.count(), 4);
 }
@@ -80,5 +80,5 @@ fn hostile_text_stays_text() {
             world.model.url()
         )),
     ]);
-    play(&world, "hostile");
+    run_in_browser(&world, "hostile");
 }

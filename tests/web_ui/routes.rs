@@ -9,13 +9,13 @@ fn begin(page: &Page, text: &str) -> String {
     format!("/api/sessions/{}", page.call("POST /api/sessions", json!({ "text": text })).as_str().unwrap())
 }
 
-/// All that a page gets of a session until it is idle.
+/// Everything that a session streams to the page until it is idle.
 fn finish(page: &Page, session: &str) -> String {
     json!(page.until(session, |line| line["state"]["status"] == "idle")).to_string()
 }
 
 #[test]
-fn only_its_own_page_gets_in() {
+fn requests_from_anything_but_its_own_page_are_refused() {
     let page = Page::start(&World::new());
     let (host, token) = (format!("host: {}", page.host), format!("authorization: Bearer {}", page.token));
     let head = |line: &str, headers: &[&str]| page.raw(line, &headers.join("\r\n"), "\"guess\"").0;
@@ -95,7 +95,7 @@ fn a_session_that_another_process_has_can_be_read() {
 }
 
 #[test]
-fn saving_keeps_the_rest_of_the_file_and_takes_back_what_does_not_load() {
+fn saving_a_setting_keeps_the_rest_of_the_file_and_rolls_back_an_invalid_value() {
     let world = World::new();
     let original =
         "\u{feff}# Mine\r\nagent-default-model:\r\n  model: old # cheap\r\nlocale: { language: zh }\r\n";

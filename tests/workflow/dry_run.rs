@@ -16,7 +16,7 @@ fn dry(world: &World, script: &str, flags: &[&str]) -> Run {
 }
 
 #[track_caller]
-fn says(run: &Run, parts: &[&str]) {
+fn assert_stderr_has(run: &Run, parts: &[&str]) {
     parts.iter().for_each(|part| assert!(run.stderr.contains(part), "no {part:?} in {}", run.stderr));
 }
 
@@ -28,7 +28,10 @@ fn it_counts_every_stage_and_leaves_no_trace() {
     );
     for world in [keyless(), World::new()] {
         let run = dry(&world, &script, &[]);
-        says(run.ok(), &["Audit: 2 agents", "> Audit a", "Check: 2 agents", "In all: 4 agents", "Left out"]);
+        assert_stderr_has(
+            run.ok(),
+            &["Audit: 2 agents", "> Audit a", "Check: 2 agents", "In all: 4 agents", "Left out"],
+        );
         assert!(world.model.requests().is_empty());
         assert_eq!(std::fs::read_dir(world.path("../dsh")).unwrap().count(), 0);
     }
@@ -84,26 +87,26 @@ fn answers_match_their_schemas() {
 fn a_schema_that_nothing_matches_is_named() {
     let run =
         dry(&keyless(), "return agent('x', { schema: { type: 'integer', minimum: 2, maximum: 1 } })", &[]);
-    says(run.ok(), &["flow.js:1: no value was found"]);
+    assert_stderr_has(run.ok(), &["flow.js:1: no value was found"]);
 }
 
 #[test]
-fn a_loop_runs_out_or_meets_the_limit() {
+fn a_loop_ends_by_itself_or_hits_the_agent_limit() {
     let script = format!(
         "{FINDINGS} let n = 0; while ((await agent('Find', {{ schema }})).found.length) n++; return n"
     );
     let run = dry(&keyless(), &script, &["--max-agents", "20"]);
     assert_eq!(run.ok().json(), json!(3));
-    says(&run, &["4 agents", "after 3 rounds"]);
+    assert_stderr_has(&run, &["4 agents", "after 3 rounds"]);
 
     let run = dry(&keyless(), "while (await agent('Done?') !== 'yes');", &["--max-agents", "20"]);
-    says(run.exits(1), &["more than 20 agents", "made-up ones may never end it"]);
+    assert_stderr_has(run.exits(1), &["more than 20 agents", "made-up ones may never end it"]);
 }
 
 #[test]
 fn flags_for_a_real_run_are_refused() {
     for flag in ["--reuse", "--run-id=a", "--concurrency=2", "--max-tokens=9"] {
-        says(dry(&keyless(), "return 1", &[flag]).exits(2), &["cannot be used with"]);
+        assert_stderr_has(dry(&keyless(), "return 1", &[flag]).exits(2), &["cannot be used with"]);
     }
 }
 
@@ -111,13 +114,13 @@ fn flags_for_a_real_run_are_refused() {
 fn options_that_would_fail_every_child_are_refused_without_a_key() {
     for (option, value) in [("effort", "huge"), ("model", "claude-opus-4"), ("agentType", "auditor")] {
         let run = dry(&keyless(), &format!("return agent('x', {{ {option}: '{value}' }})"), &[]);
-        says(run.exits(1), &["flow.js:1", value]);
+        assert_stderr_has(run.exits(1), &["flow.js:1", value]);
         assert_eq!(run.stderr.contains("qdsh preset new"), option == "agentType");
     }
 }
 
 #[test]
-fn tiers_become_models_of_the_provider() {
+fn claude_model_names_map_to_the_providers_models() {
     let world = World::new();
     world.model.answers(|_| done());
     let script =
@@ -129,7 +132,7 @@ fn tiers_become_models_of_the_provider() {
 }
 
 #[test]
-fn explore_and_plan_change_nothing() {
+fn the_explore_and_plan_agent_types_are_read_only() {
     for (agent_type, writes) in [("Explore", false), ("Plan", false), ("general-purpose", true)] {
         let world = World::new();
         world.model.steps([call("bash", json!({ "command": "touch made", "description": "Touch" })), done()]);

@@ -17,7 +17,7 @@ fn the_nearest_script_runs_and_is_named() {
 }
 
 #[test]
-fn a_broken_script_does_not_give_way_to_a_farther_one() {
+fn a_broken_script_does_not_fall_back_to_one_that_it_shadows() {
     let world = World::new();
     world.file("../dsh/workflows/greet.js", "return 1");
     world.file(".dsh/workflows/greet.js", "return (");

@@ -11,7 +11,7 @@ const ASK_SIZE: &str = "return agent('Measure.', { schema: {
   type: 'object', properties: { size: { type: 'integer', minimum: 10 } }, required: ['size'] } })";
 
 /// Children answer with their prompt in capitals, and fail on the prompt "fail".
-fn shouting() -> World {
+fn with_uppercasing_model() -> World {
     let world = World::new();
     world.model.answers(|request| match request.prompt() {
         "fail" => status(400, "out of cheese"),
@@ -39,11 +39,14 @@ fn a_script_sees_its_six_globals_and_no_host() {
 }
 
 #[test]
-fn stages_get_the_previous_value_and_a_throw_costs_only_its_item() {
+fn stages_get_the_previous_value_and_a_throw_fails_only_its_item() {
     let script = "return [
       await pipeline(['x', 0, 'y'], item => agent(item.trim()), (said, item, index) => said + item + index),
       await parallel([() => JSON.parse('{'), () => agent('z')])]";
-    assert_eq!(shouting().workflow(script, &[]).ok().json(), json!([["Xx0", null, "Yy2"], [null, "Z"]]));
+    assert_eq!(
+        with_uppercasing_model().workflow(script, &[]).ok().json(),
+        json!([["Xx0", null, "Yy2"], [null, "Z"]])
+    );
 }
 
 #[test]
@@ -77,7 +80,7 @@ fn misuse_is_fatal_even_inside_parallel() {
 }
 
 #[test]
-fn a_violation_goes_back_to_the_child() {
+fn a_schema_violation_is_sent_back_to_the_child() {
     let world = World::new();
     world.model.steps([size(3), size(12)]);
     assert_eq!(world.workflow(ASK_SIZE, &[]).ok().json(), json!({ "size": 12 }));
@@ -105,7 +108,7 @@ fn a_child_has_five_attempts_at_its_schema() {
 }
 
 #[test]
-fn children_run_as_wide_as_the_concurrency() {
+fn as_many_children_run_at_once_as_the_concurrency_allows() {
     for (flags, width) in [(&[][..], 16), (&["--concurrency", "3"], 3)] {
         let world = World::new();
         let arrived = AtomicUsize::new(0);
@@ -140,8 +143,8 @@ fn siblings_share_a_cacheable_prefix() {
 
 #[test]
 fn a_failed_child_is_null_and_is_reported() {
-    let run =
-        shouting().workflow("return [await agent('fail', { label: 'unlucky' }), await agent('ok')]", &[]);
+    let run = with_uppercasing_model()
+        .workflow("return [await agent('fail', { label: 'unlucky' }), await agent('ok')]", &[]);
     assert_eq!(run.exits(3).json(), json!([null, "OK"]));
     run.stderr.has("unlucky").has("out of cheese");
 }
@@ -178,7 +181,10 @@ fn errors_give_the_line_in_the_file_header_included() {
 
 #[test]
 fn half_a_surrogate_pair_becomes_a_replacement_character() {
-    assert_eq!(shouting().workflow("return agent('a🦀'.slice(0, 2))", &[]).ok().json(), "A\u{FFFD}");
+    assert_eq!(
+        with_uppercasing_model().workflow("return agent('a🦀'.slice(0, 2))", &[]).ok().json(),
+        "A\u{FFFD}"
+    );
 }
 
 #[test]

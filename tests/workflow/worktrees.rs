@@ -73,7 +73,7 @@ fn sixteen_children_start_from_head_and_leave_a_dirty_checkout_alone() {
 }
 
 #[test]
-fn a_child_reads_with_git_and_full_access_does_not_let_it_out() {
+fn a_child_can_read_with_git_and_cannot_write_outside_even_with_full_access() {
     let world = repository().env("DSH_PERMISSION_MODE", "danger-full-access");
     let command =
         format!("echo new > a.txt; git status -s; git diff; touch '{}'", world.path("out").display());
@@ -113,7 +113,7 @@ fn the_workspace_may_be_a_subfolder_of_a_linked_worktree() {
 }
 
 #[test]
-fn no_git_no_commit_and_another_isolation_are_misuse() {
+fn a_missing_repository_or_commit_and_an_unknown_isolation_are_fatal() {
     let world = World::new().env("GIT_CEILING_DIRECTORIES", env!("CARGO_TARGET_TMPDIR"));
     isolated(&world, &["true"], &[]).exits(1).stderr.has("a git checkout");
     git(&world, "init");
@@ -153,7 +153,7 @@ fn a_killed_child_restarts_from_its_base() {
 }
 
 #[test]
-fn reuse_pays_for_nothing_and_still_makes_the_branch() {
+fn reuse_makes_no_request_and_still_creates_the_branch() {
     let world = repository();
     world.file("AGENTS.md", "Be brief.");
     git(&world, "add .");

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::*;
 
 #[test]
-fn a_goal_changes_only_from_its_newest_revision() {
+fn updating_a_goal_requires_its_latest_revision() {
     let seen = probe(
         "goals",
         "const heard = []
@@ -79,7 +79,7 @@ fn the_job_tools_read_and_stop_the_jobs_of_a_plugin() {
 }
 
 #[test]
-fn a_saved_image_can_stand_in_a_result() {
+fn a_tool_result_can_include_a_saved_image() {
     let world = with_plugin(
         World::new(),
         "attachments",

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::*;
 
 #[test]
-fn a_subagent_starts_by_the_old_call_and_the_new() {
+fn a_subagent_starts_through_start_and_start_activation() {
     let seen = probe(
         "subagents",
         "const heard = []

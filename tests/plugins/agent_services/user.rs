@@ -1,4 +1,4 @@
-//! What belongs to the user: approvals, answers, keys and settings.
+//! Services that involve the user: approvals, answers, keys and settings.
 
 use std::os::unix::fs::PermissionsExt;
 
@@ -7,7 +7,7 @@ use serde_json::json;
 use super::*;
 
 #[test]
-fn approval_needs_someone_to_give_it() {
+fn approval_is_refused_when_there_is_no_approver() {
     let seen = probe(
         "approval",
         "probe(async agent => {
@@ -71,7 +71,7 @@ fn storing_a_key_changes_its_line_alone() {
 }
 
 #[test]
-fn a_key_file_that_one_line_cannot_change_is_left_alone() {
+fn a_key_file_with_several_keys_on_one_line_is_not_edited() {
     let world = with_plugin(World::new(), "credentials", "probe(() => ctx.credentials.set('A', 'new'))");
     world.file("../dsh/.credentials.yaml", "{ A: x, B: y }\n");
     let [result] = world.calls([use_probe()]);

@@ -42,7 +42,7 @@ fn file_errors_have_their_codes() {
 }
 
 #[test]
-fn edits_at_the_same_time_all_land() {
+fn concurrent_edits_are_all_applied() {
     let text = probe(
         "const file = await fs.resolve('a')
          await fs.writeText(file, 'abcdef')

@@ -1,4 +1,4 @@
-//! The services through which plugins reach files and processes, and plugins that stand in for them.
+//! The services through which plugins reach files and processes, and plugins that replace them.
 
 mod files;
 mod processes;

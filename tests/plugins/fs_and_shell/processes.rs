@@ -3,7 +3,7 @@
 use super::*;
 
 #[test]
-fn commands_run_in_both_spellings() {
+fn commands_run_through_run_execute_and_start() {
     let seen = probe(
         "const old = await run('cat; echo $A >&2; exit 3', { stdin: 'in', env: { A: 'a' } })
          const cut = await (await shell.execute(shell.resolve({ command: 'seq 1000', stdoutMaxBytes: 9 }))).result()

@@ -77,7 +77,7 @@ fn a_plugins_fs_serves_the_rows_of_its_group_only() {
 }
 
 #[test]
-fn a_local_fs_in_a_group_has_its_own_base() {
+fn a_local_fs_in_a_group_has_its_own_working_directory() {
     let world = World::new();
     world.file("../where.mjs", "export const inject = ['fs', 'tools']
         export const apply = ctx => ctx.tools.register({ name: 'probe', execute: async () => (await ctx.fs.resolve('a')).displayPath })");

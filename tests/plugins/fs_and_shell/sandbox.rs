@@ -22,7 +22,7 @@ fn work_stays_in_the_sandbox_unless_the_plugin_names_a_policy() {
 }
 
 #[test]
-fn the_mode_of_the_session_applies_without_being_asked_for() {
+fn the_sessions_sandbox_mode_applies_by_default() {
     let body = "return [fs.sandboxMode, await code(fs.writeText(await fs.resolve('a'), 'x')), (await run('touch b')).exitCode]";
     let world = with_probe(World::new(), "", body);
     world.model.steps([use_probe(), done()]);
@@ -42,7 +42,7 @@ fn a_plugin_can_switch_the_mode() {
 }
 
 #[test]
-fn the_small_services_and_the_helpers_answer() {
+fn working_directory_spill_store_and_helper_modules_work() {
     let seen = probe(
         "const directory = ctx.get('workingDirectory'), { agent } = exec
          const saved = await ctx.get('spillStore').saveText({ content: '猫' })

@@ -3,33 +3,33 @@
 use super::*;
 
 #[test]
-fn an_empty_account_stops_the_run_and_one_child_probes_it() {
+fn a_402_stops_the_run_and_resume_tries_one_child_first() {
     let world = World::new();
     let refused = Counter::default();
     world.model.answers(move |request| {
         if request.index < 5 {
-            return shout(request);
+            return uppercase(request);
         }
         // Once all four slots hold a request that will be refused, the five answers have been received.
         refused.barrier(4);
         status(402, "no balance")
     });
-    let run = world.workflow(&each(60), &["--run-id", "r", "--concurrency", "4"]);
+    let run = world.workflow(&fan_out(60), &["--run-id", "r", "--concurrency", "4"]);
     run.exits(1).stderr.has("no balance").has("qdsh workflow resume r");
     assert_eq!((run.stdout.len(), world.model.count()), (0, 5 + 4));
     let (run, asked) = resume(&world, &[]);
     assert_eq!((run.exits(1).stdout.len(), asked.len()), (0, 1));
-    world.model.answers(shout);
+    world.model.answers(uppercase);
     let (run, asked) = resume(&world, &[]);
     assert_eq!((run.ok().json()[59].clone(), asked.len()), (json!("ITEM 59"), 55));
 }
 
 #[test]
-fn limits_keep_the_work_and_hold_until_they_are_raised() {
+fn a_run_that_hits_a_limit_keeps_its_answers_and_resumes_once_the_limit_is_raised() {
     let world = World::new();
     world.model.steps([done().usage(900, 0, 100)]);
     world
-        .workflow(&each(10), &["--run-id", "r", "--max-agents", "3"])
+        .workflow(&fan_out(10), &["--run-id", "r", "--max-agents", "3"])
         .exits(1)
         .stderr
         .has("resume r --max-agents 10");
@@ -44,7 +44,7 @@ fn limits_keep_the_work_and_hold_until_they_are_raised() {
 fn a_child_that_never_ends_is_cut_off_at_twice_the_budget() {
     let world = World::new();
     world.model.answers(|_| read("absent").usage(900, 0, 100));
-    world.workflow(&each(1), &["--max-tokens", "3000"]).exits(1).stderr.has("--max-tokens");
+    world.workflow(&fan_out(1), &["--max-tokens", "3000"]).exits(1).stderr.has("--max-tokens");
     assert_eq!(world.model.requests().len(), 6);
 }
 
@@ -64,7 +64,7 @@ fn a_429_uses_up_no_retry_while_other_requests_are_answered() {
         let mut refusals_left = refusals_left.lock();
         let refusals = if (3..30).contains(&request.index) { 2 } else { 0 };
         match refusals_left.entry(request.prompt().to_owned()).or_insert(refusals) {
-            0 => shout(request),
+            0 => uppercase(request),
             left => {
                 *left -= 1;
                 status(429, "slow down")
@@ -72,7 +72,7 @@ fn a_429_uses_up_no_retry_while_other_requests_are_answered() {
         }
     });
     let answers: Value = (0..60).map(|n| format!("ITEM {n}")).collect();
-    assert_eq!(world.workflow(&each(60), &["--concurrency", "30"]).ok().json(), answers);
+    assert_eq!(world.workflow(&fan_out(60), &["--concurrency", "30"]).ok().json(), answers);
     assert_eq!(world.model.count(), 60 + 27 * 2);
 }
 
@@ -94,7 +94,7 @@ fn after_a_429_the_retry_waits_for_the_request_in_flight() {
             _ => done(),
         }
     });
-    assert_eq!(world.workflow(&each(2), &[]).ok().json(), json!(["done", "done"]));
+    assert_eq!(world.workflow(&fan_out(2), &[]).ok().json(), json!(["done", "done"]));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Runs that last: resume, reuse and limits.
+//! Long runs: resume, reuse and limits.
 
 mod limits;
 mod resume;
@@ -15,11 +15,11 @@ use crate::support::*;
 const JOURNAL: &str = "../dsh/qdsh/runs/r/journal.jsonl";
 const ID: [&str; 2] = ["--run-id", "r"];
 
-fn each(count: usize) -> String {
+fn fan_out(count: usize) -> String {
     format!("return parallel(Array.from({{ length: {count} }}, (_, n) => () => agent('item ' + n)))")
 }
 
-fn shout(request: &Request) -> Reply {
+fn uppercase(request: &Request) -> Reply {
     text(request.prompt().to_uppercase())
 }
 

@@ -26,7 +26,7 @@ fn a_run_killed_anywhere_resumes_to_the_same_result_and_asks_no_finished_child_a
         for (const item of first.slice(0, 3)) last = await agent(`three ${item} ${last}`)
         return [first, last]";
     let whole = World::new();
-    whole.model.answers(shout);
+    whole.model.answers(uppercase);
     let expected = whole.workflow(SCRIPT, &[]).ok().json();
 
     for seed in 0..6 {
@@ -45,7 +45,7 @@ fn a_run_killed_anywhere_resumes_to_the_same_result_and_asks_no_finished_child_a
                 let (is_current, arrived) = (is_current.clone(), arrived.clone());
                 move |request| {
                     let is_answered = is_current(request) && (arrived.increment() < answered || is_last);
-                    if is_answered { shout(request) } else { shout(request).silent() }
+                    if is_answered { uppercase(request) } else { uppercase(request).silent() }
                 }
             });
             let running = world.spawn_after(&format!("export DEEPSEEK_API_KEY={key}"), &command);
@@ -92,9 +92,9 @@ fn a_replay_keeps_the_order_of_answers_the_random_numbers_and_the_clock() {
 }
 
 #[test]
-fn an_edit_costs_only_the_calls_that_it_changes() {
+fn editing_the_script_reruns_only_the_calls_that_changed() {
     let world = World::new();
-    world.model.answers(shout);
+    world.model.answers(uppercase);
     world
         .workflow(
             "return [await agent('a', { label: 'x' }), await agent('b'), await agent('c')].nope.nope",
@@ -113,7 +113,7 @@ fn an_edit_costs_only_the_calls_that_it_changes() {
 }
 
 #[test]
-fn what_follows_from_a_new_change_runs_again_and_nothing_else() {
+fn when_a_child_that_edits_files_runs_again_so_do_only_the_children_after_it() {
     let world = World::new();
     let answer = |is_broken: bool| {
         move |request: &Request| match (request.prompt(), request.step()) {
@@ -153,9 +153,9 @@ fn a_resumed_run_keeps_its_workspace_guards_and_sandbox() {
 }
 
 #[test]
-fn a_run_has_one_owner_and_a_bad_journal_is_left_alone() {
+fn a_live_run_cannot_be_resumed_and_a_corrupt_journal_is_left_alone() {
     let world = World::new();
-    world.file("flow.js", each(1));
+    world.file("flow.js", fan_out(1));
     world.model.steps([done().silent()]);
     let running = world.spawn(&["workflow", "run", "flow.js", "--run-id", "r"]);
     wait_until("the child asks", || world.model.requests().len() == 1);
@@ -177,7 +177,7 @@ fn a_run_has_one_owner_and_a_bad_journal_is_left_alone() {
 }
 
 #[test]
-fn reuse_pays_for_what_changed_and_for_what_failed() {
+fn reuse_requests_only_what_changed_or_failed() {
     let world = World::new();
     let votes = AtomicUsize::new(0);
     world.model.answers(move |request| match (request.prompt(), request.step()) {
@@ -203,13 +203,13 @@ fn reuse_pays_for_what_changed_and_for_what_failed() {
 #[test]
 fn the_model_can_resume_a_run_of_its_own() {
     let world = World::new();
-    let is_mended = AtomicBool::new(false);
+    let has_failed_once = AtomicBool::new(false);
     world.model.answers(move |request| match (request.prompt(), request.step()) {
-        ("item 1", _) if !is_mended.swap(true, SeqCst) => status(400, "no"),
-        (prompt, _) if prompt.starts_with("item") => shout(request),
+        ("item 1", _) if !has_failed_once.swap(true, SeqCst) => status(400, "no"),
+        (prompt, _) if prompt.starts_with("item") => uppercase(request),
         (_, 0) => call(
             "workflow",
-            json!({ "meta": { "name": "test", "description": "A test" }, "script": each(3) }),
+            json!({ "meta": { "name": "test", "description": "A test" }, "script": fan_out(3) }),
         ),
         (_, 1) => call(
             "workflow",
@@ -222,7 +222,7 @@ fn the_model_can_resume_a_run_of_its_own() {
 }
 
 #[test]
-fn the_journal_has_the_text_that_ran_and_says_who_changed_nothing() {
+fn the_journal_records_the_script_and_whether_each_child_changed_files() {
     let world = World::new();
     world.model.answers(|request| match (request.prompt(), request.step()) {
         ("write", 0) => write("a", "x"),
