@@ -4,17 +4,16 @@ use std::fs;
 use std::path::Path;
 
 use regex::Regex;
+use walkdir::WalkDir;
 
 #[test]
 fn links_between_the_docs_lead_somewhere() {
     let (root, link) =
         (Path::new(env!("CARGO_MANIFEST_DIR")), Regex::new(r"\]\(([\w./-]+)(?:#[^)]*)?\)").unwrap());
-    let entries =
-        [root.to_owned(), root.join("docs")].into_iter().flat_map(|folder| fs::read_dir(folder).unwrap());
+    let entries = WalkDir::new(root).max_depth(1).into_iter().chain(WalkDir::new(root.join("docs")));
     let mut broken = Vec::new();
     for page in entries
-        .flatten()
-        .map(|entry| entry.path())
+        .map(|entry| entry.unwrap().into_path())
         .filter(|path| path.extension().is_some_and(|it| it == "md"))
     {
         let text = fs::read_to_string(&page).unwrap();
