@@ -1,4 +1,4 @@
-# The rows that serve every agent, whatever its preset.
+# The config rows shared by every agent, whatever its preset.
 
 - id: agent-default-model
   name: '@deepseek-ai/dsh-agent-default-model'

@@ -1,4 +1,4 @@
-# Copy this file to $DSH_HOME (by default ~/.dsh). Keys do not belong here: see docs/settings.md.
+# Copy this file to $DSH_HOME (by default ~/.dsh). API keys do not belong here: see docs/settings.md.
 
 agent-default-model:
   provider: deepseek-official

@@ -24,7 +24,7 @@ class Rules extends LlmAdapter {
   }
 }
 
-/** Like a model, it remembers nothing: each move follows from the conversation. @param {GenerateOptions} request @returns {ContentBlock} */
+/** Stateless, like a model: each reply is computed from the conversation. @param {GenerateOptions} request @returns {ContentBlock} */
 function nextMove({ messages, tools = [] }) {
   const task = messages.findLastIndex(message => message.source.kind === 'user')
   const file = /^File: (.+)$/m.exec(textOf(messages[task]?.content ?? []))?.[1]

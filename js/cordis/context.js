@@ -11,9 +11,9 @@ import { Service, lend } from './service.js'
 /** @typedef {{ prepend?: boolean, global?: boolean }} ListenOptions */
 
 /**
- * What the program around the kernel adds to it.
+ * What the embedding program supplies to this plugin framework.
  * @typedef {object} Platform
- * @property {(ctx: Context, name: string) => boolean} has Whether it has a service of its own by this name.
+ * @property {(ctx: Context, name: string) => boolean} has Whether there is a built-in service with this name.
  * @property {(ctx: Context, name: string) => unknown} service That service, for use by `ctx`.
  * @property {(ctx: Context, name: string, value: unknown) => () => void} provided
  * @property {(ctx: Context, name: string | symbol, listener: Listener, options: ListenOptions) => (() => void) | undefined} listen
@@ -38,7 +38,7 @@ function view(ctx, name, provision) {
 }
 
 /**
- * `ctx[name]`: a service that the plugin, or one that it is part of, injects or provides.
+ * `ctx[name]`: a service that the plugin or one of its ancestors injects or provides.
  * @param {Context} ctx
  * @param {string} name
  */
@@ -68,7 +68,7 @@ export class Context {
 
   /** @type {string | undefined} */
   baseUrl
-  /** @type {Fiber | undefined} Set while a service acts for this context: the fiber whose services it may read. */
+  /** @type {Fiber | undefined} During a call to another plugin's service, that plugin's fiber. Injected services are read from it. */
   lender
   realm = new Realm()
   events = new Events()
@@ -103,7 +103,7 @@ export class Context {
   }
 
   /**
-   * Starts a plugin, once its services are there. Awaiting the result waits until it has loaded.
+   * Starts a plugin, once the services that it injects are available. Awaiting the result waits until it has loaded.
    * @param {unknown} plugin
    * @param {unknown} [config]
    */
@@ -128,7 +128,7 @@ export class Context {
   }
 
   /**
-   * A service that may be absent.
+   * Looks up a service without injecting it. Returns `undefined` if there is none.
    * @param {string} name
    * @returns {any}
    */

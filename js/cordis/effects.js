@@ -1,4 +1,4 @@
-// An effect does something and says how to undo it.
+// An effect is a function that sets something up and returns a function to undo it.
 
 /** @typedef {() => unknown} Undo */
 
@@ -6,7 +6,7 @@
  * Gathers the undo functions of whatever an effect returned: one, a promise of one, or a generator of several.
  * @param {any} result
  * @param {Undo[]} undos
- * @returns {Promise<void> | undefined} Set if some are still to come.
+ * @returns {Promise<void> | undefined} A promise if some of them arrive asynchronously.
  */
 export function collect(result, undos) {
   if (typeof result === 'function') undos.push(result)
@@ -24,7 +24,7 @@ async function drain(source, undos) {
 }
 
 /**
- * Undoes newest first. It stays synchronous for as long as the functions do, and one that fails stops no other.
+ * Runs the undo functions, newest first. It is synchronous until one returns a promise, and a failure does not stop the rest.
  * @param {Undo[]} undos
  * @param {(error: unknown) => void} report
  * @returns {Promise<void> | undefined}

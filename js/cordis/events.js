@@ -1,6 +1,6 @@
 // Listeners by event name, and the five ways of calling them.
 
-/** A first argument with this method chooses which contexts hear the event. */
+/** A first argument with this method chooses which contexts receive the event. */
 export const FILTER = Symbol.for('cordis.filter')
 
 /** @typedef {(...args: any[]) => any} Listener */
@@ -25,7 +25,7 @@ export class Events {
   }
 
   /**
-   * Takes the receiver and the name off the front of `args`, and gives the listeners.
+   * Takes the receiver and the name off the front of `args`, and returns the listeners.
    * @param {any[]} args
    */
   #listeners(args) {

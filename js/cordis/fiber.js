@@ -1,4 +1,5 @@
-// A fiber is one use of a plugin. It runs while its services are there, and owns the effects of that run.
+// A fiber is one instance of a plugin. It runs while the services that it injects are available, and owns the effects
+// of that run.
 import { collect, unwind } from './effects.js'
 
 /** @import { Context } from './context.js' */
@@ -10,14 +11,14 @@ import { collect, unwind } from './effects.js'
 export const FiberState = Object.freeze({ PENDING: 0, LOADING: 1, ACTIVE: 2, FAILED: 3, DISPOSED: 4, UNLOADING: 5 })
 const { PENDING, LOADING, ACTIVE, FAILED, DISPOSED, UNLOADING } = FiberState
 
-/** Stands for a service of the platform, which no fiber provides. */
+/** A placeholder for a built-in service, which no fiber provides. */
 export const BUILT_IN = /** @type {Provision} */ ({})
 
 /** @type {Set<Fiber>} The fibers that inject something. */
 const consumers = new Set()
 
 /**
- * Tells the consumers of a service that it has come or gone.
+ * Tells the consumers of a service that it was added or removed.
  * @param {string} name
  */
 export function announce(name) {
@@ -47,7 +48,7 @@ export class Fiber {
    * Without a plugin, a fiber only owns effects.
    * @param {Context} parent
    * @param {Definition} [plugin]
-   * @param {(ctx: Context) => unknown} [configure] Gives the config, once the services are there.
+   * @param {(ctx: Context) => unknown} [configure] Returns the config. Called once the injected services are available.
    */
   constructor(parent, plugin, configure) {
     this.parent = parent
@@ -87,7 +88,7 @@ export class Fiber {
 
   /**
    * @param {() => unknown} run
-   * @returns {() => unknown} Undoes it ahead of the fiber's end.
+   * @returns {() => unknown} Undoes the effect without waiting for the fiber to unload.
    */
   effect(run) {
     if (this.state !== ACTIVE && this.state !== LOADING) {
@@ -110,7 +111,7 @@ export class Fiber {
     if (this.state === FAILED) throw this.error
   }
 
-  /** Loads, unloads or reloads, as its services now stand. */
+  /** Loads, unloads or reloads the plugin to match the services that are now available. */
   refresh() {
     this.inertia ??= this.#converge()
   }
@@ -151,7 +152,7 @@ export class Fiber {
       await collect(this.plugin?.run(this.ctx, await this.#configure?.(this.ctx)), undos)
     } catch (error) {
       await this.#unload()
-      // It is tried again only with other providers.
+      // A failed plugin is retried only when one of its providers changes.
       ;[this.#providers, this.state, this.error] = [providers, FAILED, error]
       return this.#report(error)
     }

@@ -1,4 +1,4 @@
-// Where services live. Realms nest, and the nearest provider wins.
+// A realm is a registry of services. Realms nest, and a lookup finds the innermost provider.
 
 /** @typedef {{ name: string, value: any, fiber: import('./fiber.js').Fiber }} Provision */
 
@@ -8,7 +8,7 @@ export class Realm {
 
   /**
    * @param {Realm} [parent]
-   * @param {string[]} [isolated] The only names that it keeps, and hides those of its parents for. Unset keeps all.
+   * @param {string[]} [isolated] Only these services are stored here, and they hide the parents'. If unset, all are stored here.
    */
   constructor(parent, isolated) {
     this.parent = parent

@@ -19,7 +19,7 @@ export class Service {
 }
 
 /**
- * The service as one consumer sees it: what a method registers through `this.ctx` ends with that consumer.
+ * The service as one consumer sees it: what a method registers through `this.ctx` is removed when that consumer unloads.
  * The method still runs on the real object, so private fields work.
  * @param {Service} service
  * @param {Context} consumer

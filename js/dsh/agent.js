@@ -1,4 +1,4 @@
-// An agent as plugins see it. There is one object for each, for as long as it lives.
+// An agent as plugins see it. Each agent keeps the same object for as long as it lives.
 import { call, request } from '../host/methods.js'
 import { Inbox } from './inbox.js'
 import { readMessage } from './messages.js'
@@ -29,14 +29,14 @@ export class Agent {
   }
 
   /**
-   * Its number in Rust.
+   * The agent's handle in Rust, or `undefined` if the value is not an agent.
    * @param {unknown} agent
    */
   static handleOf(agent) {
     return typeof agent === 'object' && agent !== null && #handle in agent ? agent.#handle : undefined
   }
 
-  /** What is registered through it applies to this agent alone, and ends with it. */
+  /** Anything registered through this context applies only to this agent, and is removed when the agent ends. */
   get ctx() {
     return (this.#ctx ??= contextOf(this.#handle, { agent: this }))
   }
@@ -55,17 +55,17 @@ export class Agent {
     call('agent.send', { agent: this.#handle, message: readMessage(message), target, wake })
   }
 
-  /** @param {Message} message Gets a turn of its own. */
+  /** @param {Message} message Queued as a new turn. */
   followup(message) {
     this.send(message, 'next-turn', true)
   }
 
-  /** @param {Message} message Joins the next step, and makes sure that there is one. */
+  /** @param {Message} message Added to the next step. An idle agent is woken. */
   steer(message) {
     this.send(message, 'next-step', true)
   }
 
-  /** @param {Message} message Joins the next step, whenever that comes. */
+  /** @param {Message} message Added to the next step. An idle agent is not woken. */
   inject(message) {
     this.send(message, 'next-step', false)
   }
@@ -75,7 +75,7 @@ export class Agent {
     call('agent.cancel', [this.#handle, keepInbox])
   }
 
-  /** Raises events on the agent's behalf. Of the loop's own hooks, only the choice of a route can be run. */
+  /** Dispatches events for this agent. Only `agent/request`, which chooses the provider and model, is supported. */
   get dispatch() {
     /** @type {(name: string, payload: any, next: () => any) => Promise<unknown>} */
     const waterfall = async (name, { turn = 0, step = 0, signal }, next) => {

@@ -1,4 +1,4 @@
-// Folds the chunks of a model's stream into the blocks of its reply.
+// Assembles the chunks of a model's stream into the content blocks of its reply.
 
 /** @import { Block } from './messages.js' */
 

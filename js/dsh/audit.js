@@ -1,4 +1,5 @@
-// Finds what a row's plugin wants and qdsh lacks. Loaded only for a check, or to explain a failure.
+// Finds the APIs and services that a config row's plugin needs and qdsh does not have. Loaded only for a check, or to
+// explain a failure.
 import native from 'qdsh:native'
 import { FiberState } from '../cordis/fiber.js'
 import { placeOf } from '../host/errors.js'
@@ -9,7 +10,7 @@ const { existsSync, readFileSync } = native.load('node:fs')
 const { dirname, join } = native.load('node:path')
 
 /**
- * Where a plugin reaches for the services that it waits for. Its code has not run, so this goes by the text.
+ * Finds where a plugin uses the services that it is waiting for. The plugin has not started, so this searches its source.
  * @param {string} entry
  * @param {string[]} services
  */
@@ -30,7 +31,7 @@ export function waitOf(entry, services) {
 }
 
 /**
- * The row in whose entry an error passed, or else one that imports the module that it came from.
+ * The index of the row that caused an error: one whose entry file is in the stack trace, or else one that imports a file in it.
  * @param {Error} error
  */
 function blame({ stack = '' }) {
@@ -40,7 +41,7 @@ function blame({ stack = '' }) {
 }
 
 /**
- * The manifest that declares a browser half, if the row is that package.
+ * The `package.json` of the row's package, if it declares browser-side code (`dsh.client`).
  * @param {string} name
  * @param {string} file
  */

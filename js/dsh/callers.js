@@ -1,4 +1,4 @@
-// Which agent, or which scope, a call of a service is about.
+// Works out which agent or scope a service call applies to.
 import { call } from '../host/methods.js'
 import { current } from '../host/port.js'
 import { Agent } from './agent.js'
@@ -7,14 +7,14 @@ import { hostOf, scopeOf } from './registration.js'
 /** @import { Context } from '../cordis/context.js' */
 
 /**
- * An error that a caller can tell from others.
+ * An error with a `code` that callers can match on.
  * @param {string} code
  * @param {string} message
  */
 export const refusal = (code, message) => Object.assign(new Error(message), { code })
 
 /**
- * An agent's number in Rust.
+ * An agent's handle in Rust. Throws unless the agent is live.
  * @param {any} agent An agent, its session or its id: dsh's releases differ.
  * @param {string} method
  * @returns {number}
@@ -27,14 +27,15 @@ export function handleOf(agent, method) {
 }
 
 /**
- * The scope to look in. A plugin of the host sees that of the agent that it is serving, since the standard rows belong to a preset.
+ * The scope to look things up in. A plugin outside any preset uses the current agent's scope, because the standard
+ * rows belong to a preset and are not visible from the host scope.
  * @param {Context} ctx
  * @param {unknown} [agent]
  */
 export const viewOf = (ctx, agent) => Agent.handleOf(agent) ?? (scopeOf(ctx) === hostOf(ctx) ? current.agent : undefined) ?? scopeOf(ctx)
 
 /**
- * Like `handleOf`, for a call that may leave its agent out: it is then the one being served.
+ * Like `handleOf`, but defaults to the current agent.
  * @param {unknown} agent
  * @param {string} method
  */

@@ -1,12 +1,12 @@
-// The tools that plugins have registered, as they wrote them.
+// The original definitions of the tools that plugins have registered.
 import { call } from '../host/methods.js'
 import { showSchema } from './schemas.js'
 
-/** @type {Map<number, any>} By the number of the tool's schema. */
+/** @type {Map<number, any>} Keyed by the id of the tool's schema. */
 export const definitions = new Map()
 
 /**
- * The number of the schema of a tool that a scope can see.
+ * The schema id of the named tool, if it is visible in the scope.
  * @param {number} scope
  * @param {string} name
  * @returns {number | undefined}
@@ -14,7 +14,7 @@ export const definitions = new Map()
 export const findTool = (scope, name) => call('tools.view', scope).find((/** @type {number} */ number) => showSchema(number).name === name)
 
 /**
- * What the model is shown of a tool's value.
+ * Renders a tool's return value as the content that the model sees.
  * @param {any} definition
  * @param {unknown} args
  * @param {unknown} value

@@ -1,4 +1,4 @@
-// The events that come from Rust. Listening to one adds a link to a hook, or an observer.
+// The events that come from Rust. Listening to one registers a hook or an observer there.
 import native from 'qdsh:native'
 import { callback } from '../host/callbacks.js'
 import { errorOf, report } from '../host/errors.js'
@@ -18,13 +18,13 @@ import { WATERFALLS, withSignal } from './waterfalls.js'
 /** @param {Agent} agent */
 const sourceOf = agent => (agent.session.events.some(event => event.type === 'turn/start') ? 'resume' : 'startup')
 
-/** @type {Record<string, (shown: any, agent: Agent) => object>} Awaited in turn; the payload of each. */
+/** @type {Record<string, (shown: any, agent: Agent) => object>} Builds the payload of each event whose listeners are awaited in order. */
 const SERIAL = {
   'agent/created': (_, agent) => ({ agent, source: sourceOf(agent) }),
   'agent/turn-stopping': ({ turn }, agent) => ({ agent, turn }),
 }
 
-/** The parent waits for the synchronous part of these alone. */
+/** The parent agent waits only for the synchronous part of a listener to these events. */
 const SUBAGENT_NEWS = ['subagent/start', 'subagent/end']
 
 /** @type {(shown: object, agent: Agent) => unknown[]} */
@@ -40,7 +40,7 @@ function goalChange({ seq }, agent) {
   return [{ agent, change: { operation, ref: { id, revision }, ...(view && { goal: view }) } }]
 }
 
-/** @type {Record<string, [topic: string, args: (shown: any, agent: Agent) => unknown[] | undefined]>} With no arguments, nobody is told. */
+/** @type {Record<string, [topic: string, args: (shown: any, agent: Agent) => unknown[] | undefined]>} The listener is skipped if `args` returns `undefined`. */
 const NOTICES = {
   'agent/session-start': ['started', (_, agent) => [{ agent, source: sourceOf(agent) }]],
   'agent/status': ['status', payload],
@@ -59,7 +59,7 @@ const NOTICES = {
 /**
  * @param {string} name
  * @param {string} origin
- * @param {() => Listener | undefined} listener Gives nothing once it has been removed.
+ * @param {() => Listener | undefined} listener Returns `undefined` once the listener has been removed.
  * @returns {Callback}
  */
 function around(name, origin, listener) {
@@ -81,7 +81,7 @@ function around(name, origin, listener) {
  */
 export function listen(ctx, name, given, { prepend, global }) {
   if (typeof name !== 'string') return undefined
-  // Rust may have a call on its way when the listener is removed.
+  // A call from Rust may already be queued when the listener is removed.
   /** @type {Listener | undefined} */
   let listener = given
   const [scope, origin] = [global ? hostOf(ctx) : scopeOf(ctx), originOf(ctx, `the ${name} listener`)]

@@ -46,7 +46,7 @@ export class Execution {
   }
 
   /**
-   * What the tool asked for besides its value.
+   * What the tool requested through `deferContext` and `concludeTurn`.
    * @param {Execution} exec
    */
   static requests(exec) {
@@ -61,7 +61,7 @@ export class Execution {
     this.#signal = signal
   }
 
-  /** @param {Message} message Follows the result into the history. */
+  /** @param {Message} message Added to the history after the tool's result. */
   deferContext(message) {
     this.#contexts.push(message)
   }
@@ -73,7 +73,7 @@ export class Execution {
 
 /**
  * @param {number} handle
- * @param {Task} [task] If Rust gives it up, the call's signal aborts.
+ * @param {Task} [task] If Rust cancels this task, the call's signal aborts.
  * @returns {Execution}
  */
 export function executionOf(handle, task) {
@@ -91,7 +91,7 @@ export function release(handle) {
   executions.delete(handle)
 }
 
-/** @param {any} result As Rust has it. */
+/** @param {any} result In Rust's format. */
 export function showResult({ content, value, meta, contexts, concludesTurn, error }) {
   return {
     content,

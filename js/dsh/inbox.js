@@ -1,4 +1,4 @@
-// The input that waits for an agent. Editing it starts no turn.
+// An agent's queued messages. Editing the queue does not start a turn.
 import { call } from '../host/methods.js'
 import { readMessage } from './messages.js'
 

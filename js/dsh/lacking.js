@@ -2,9 +2,9 @@
 import { refuse } from '../host/unsupported.js'
 
 /**
- * Gives each a stand-in that throws.
+ * Adds a stub that throws for each member.
  * @param {Function} Service
- * @param {string} name As plugins know the service.
+ * @param {string} name The service's name, as plugins inject it.
  * @param {string} members Separated by spaces.
  */
 export function lacks(Service, name, members) {

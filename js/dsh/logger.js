@@ -1,4 +1,4 @@
-// `ctx.logger`. Warnings and errors reach the user; the rest shows with QDSH_LOG.
+// `ctx.logger`. Warnings and errors are always shown; the other levels need QDSH_LOG.
 import native from 'qdsh:native'
 import { call } from '../host/methods.js'
 

@@ -1,12 +1,12 @@
-// Messages between Rust's shape and the one that plugins see.
+// Converts messages between Rust's format and the format that plugins see.
 import { call } from '../host/methods.js'
 
 /** @typedef {{ type: string, [key: string]: any }} Block */
 /** @typedef {{ id?: string, role: string, content: Block[], source: { kind: string }, toolCallId?: string, isError?: boolean }} Message */
 
 /**
- * A tool's result gets both of dsh's spellings: the block of its older releases and the fields of its newer.
- * @param {Message} message Fresh from Rust; it is changed in place.
+ * A tool result gets both of dsh's formats: the `tool-result` block of older releases, and the top-level fields of newer ones.
+ * @param {Message} message Just received from Rust. It is modified in place.
  */
 export function showMessage(message) {
   if (message.role !== 'tool') return message
@@ -28,7 +28,7 @@ export function readContent(content) {
 }
 
 /**
- * @param {any} message Plugins build these by hand, and leave out what dsh does not check.
+ * @param {any} message Plugins write these as object literals, and omit fields that dsh does not check.
  * @returns {Message}
  */
 export function readMessage(message) {

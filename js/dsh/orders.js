@@ -1,4 +1,4 @@
-// Where the built-in parts of a prompt sort, by the names that dsh 0.2 gives the places.
+// The sort order of the built-in prompt sections and contexts, under the names that dsh 0.2 uses.
 
 /** @type {Record<string, number | undefined>} */
 export const SECTION_ORDERS = {

@@ -1,4 +1,5 @@
-// Plugs qdsh's services and events into the kernel. Each service is compiled when a plugin first reads it.
+// Plugs qdsh's services and events into the plugin framework in `js/cordis`. Each service is compiled when a plugin
+// first reads it.
 import native from 'qdsh:native'
 import { report } from '../host/errors.js'
 import { call, hold } from '../host/methods.js'
@@ -7,9 +8,9 @@ import { hostOf, originOf, scopeOf } from './registration.js'
 /** @import { Fiber } from '../cordis/fiber.js' */
 
 /**
- * The module of each service; its default export is a class that is made for each context that uses it.
- * One with `row` exists only where a native row provides it. If that row is a preset's, plugins of the host
- * have the service too, and each call finds the row of its agent.
+ * The module of each service. Its default export is a class, instantiated once for each context that uses it.
+ * A service with `row` exists only where a native config row provides it. With `row: 'preset'`, plugins outside any
+ * preset have the service too, and each call uses the row in its agent's preset.
  * @type {Record<string, { module: string, row?: true | 'preset' }>}
  */
 const SERVICES = {
@@ -47,7 +48,7 @@ const SERVICES = {
 }
 
 /**
- * Has the native rows use a plugin's service in place of ours, where they can.
+ * Makes the native tools use a plugin's service instead of the built-in one. Only `fs` and `shell` can be replaced.
  * @param {import('../cordis/context.js').Context} ctx
  * @param {string} name
  * @returns {(() => void) | undefined}
@@ -57,7 +58,7 @@ function standIn(ctx, name) {
   native.warn(`${originOf(ctx, `the ${name} service`)} serves other plugins only; built-in rows keep qdsh's own`)
 }
 
-/** @type {Set<Fiber>} Rows whose failures Rust has yet to ask for. */
+/** @type {Set<Fiber>} Rows that are still starting. Rust collects their failures through `settle`. */
 export const mounting = new Set()
 
 /** @type {(fiber: Fiber | undefined) => boolean} */

@@ -1,15 +1,15 @@
-// Ties what a plugin registers in Rust to its context.
+// Ties a plugin's registrations in Rust to its context, so that they are removed when the plugin unloads.
 import { hold } from '../host/methods.js'
 
 /** @import { Context } from '../cordis/context.js' */
 
-/** The member of a context that holds the id of its scope in Rust. */
+/** The context key for the id of its scope in Rust. */
 export const SCOPE = Symbol('scope')
-/** The member that holds the id of the host's scope. */
+/** The context key for the id of the host scope, which is the root of all the others. */
 export const HOST = Symbol('host')
-/** The member that names the plugin's file. */
+/** The context key for the path of the plugin's file. */
 export const FILE = Symbol('file')
-/** The member that holds the id of the preset whose row the plugin is. */
+/** The context key for the id of the preset that the plugin belongs to. */
 export const PRESET = Symbol('preset')
 
 /** @type {(ctx: Context) => number} */
@@ -19,7 +19,7 @@ export const scopeOf = ctx => Reflect.get(ctx, SCOPE) ?? hostOf(ctx)
 export const hostOf = ctx => Reflect.get(ctx, HOST)
 
 /**
- * Names a function of a plugin in messages.
+ * Describes a plugin's function for error messages, as in "the guard of /path/to/plugin.js".
  * @param {Context} ctx
  * @param {string} what
  */
@@ -29,6 +29,6 @@ export const originOf = (ctx, what) => `${what} of ${Reflect.get(ctx, FILE) ?? '
  * @param {Context} ctx
  * @param {string} method
  * @param {object} [params]
- * @returns {() => unknown} Undoes it, as does the end of the plugin.
+ * @returns {() => unknown} Removes the registration. Unloading the plugin removes it too.
  */
 export const register = (ctx, method, params) => ctx.effect(() => hold(method, { scope: scopeOf(ctx), ...params }))

@@ -1,4 +1,4 @@
-// Starts the plugin that a row names, and tells Rust how that went.
+// Starts the plugin that a config row names, and reports the outcome to Rust.
 import native from 'qdsh:native'
 import { Fiber, FiberState } from '../cordis/fiber.js'
 import { define } from '../cordis/plugin.js'
@@ -11,7 +11,7 @@ import { contextOf } from './scopes.js'
 /** @import { Context } from '../cordis/context.js' */
 /** @typedef {{ name: string, importers: string[], baseUrl: string, scope: number, preset: string | null, inject: string[], config: unknown }} Row */
 
-/** @type {{ name: string, file: string, fiber: Fiber }[]} Rust knows a row by its index. */
+/** @type {{ name: string, file: string, fiber: Fiber }[]} Rust refers to a row by its index here. */
 export const started = []
 
 /** @param {Row} row */
@@ -28,7 +28,7 @@ function locate({ name, importers }) {
 }
 
 /**
- * Puts the value of each `!!js` expression in its place.
+ * Replaces each `!!js` expression in the config with its value.
  * @param {any} config
  * @param {object} scope
  * @returns {Promise<unknown>}
@@ -79,12 +79,12 @@ async function rest(roots) {
 
 /** @param {number} row */
 export async function settle(row) {
-  // Native rows that came later announce nothing.
+  // Native rows do not announce their services, so check again for any that were mounted after a plugin.
   for (const fiber of [...mounting].flatMap(family)) fiber.refresh()
   await rest(mounting)
   const { file, fiber } = started[row]
   mounting.delete(fiber)
-  // A guard may well be registered by an inner plugin, so that one's failure counts too.
+  // A nested plugin may be the one that registers a guard, so its failure fails the row too.
   const failed = family(fiber).find(({ state }) => state === FiberState.FAILED)
   if (failed) return { failed: [placeOf(failed.error), messageOf(failed.error)].filter(Boolean).join(': ') }
   return fiber.state === FiberState.PENDING ? { waiting: native.load('qdsh:dsh/audit.js').waitOf(file, fiber.missing) } : null

@@ -1,4 +1,4 @@
-// Tool schemas, which cross once and go by number after that.
+// A cache of tool schemas. Rust sends each schema once, and both sides then refer to it by a numeric id.
 import { call } from '../host/methods.js'
 import { deepFreeze } from './messages.js'
 
@@ -6,7 +6,7 @@ import { deepFreeze } from './messages.js'
 
 /** @type {Map<number, Schema>} */
 const schemas = new Map()
-/** @type {WeakMap<object, number>} By `parameters`. */
+/** @type {WeakMap<object, number>} Schema ids, keyed by the `parameters` object. */
 const numbers = new WeakMap()
 
 /**

@@ -1,4 +1,4 @@
-// A context for each of Rust's scopes that JavaScript has met: the host's, a preset's, a group's or an agent's.
+// A context for each Rust scope (the host, a preset, a group or an agent), created on first use.
 import native from 'qdsh:native'
 import { Context } from '../cordis/context.js'
 import { Fiber } from '../cordis/fiber.js'
@@ -41,7 +41,7 @@ const onRelease = new Map()
 
 /**
  * @param {number} id
- * @param {object} [members] For the context, if this makes it.
+ * @param {object} [members] Added to the context if this call creates it.
  * @returns {Context}
  */
 export function contextOf(id, members) {

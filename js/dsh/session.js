@@ -14,7 +14,7 @@ function showData(type, json) {
   if (type === 'tool/result') showMessage(data.message)
   if (type === 'request/header') {
     const numbers = data.header.tools
-    // Few plugins look at them, and there may be dozens for each of a thousand children.
+    // Converted lazily: few plugins read the schemas, and each of a thousand child agents may have dozens.
     Object.defineProperty(data.header, 'tools', { get: () => numbers.map(showSchema) })
   }
   return data
@@ -55,7 +55,7 @@ export class Session {
   #known = []
   /** @type {readonly SessionEvent[]} */
   #snapshot = Object.freeze([])
-  /** @type {number | undefined} During a notification, where the history ends. */
+  /** @type {number | undefined} During a notification, how many events the listener may see. */
   #horizon
 
   /**
@@ -127,7 +127,7 @@ export class Session {
     return this.eventAt(call('session.append', { agent: this.#agent, kind: type, data: readData(type, data) ?? {}, replaces }))
   }
 
-  /** The route, system prompt and tools of the newest request. */
+  /** The model settings, system prompt and tools of the latest request. */
   requestHeader() {
     return this.events.findLast(event => event.type === 'request/header')?.data.header
   }

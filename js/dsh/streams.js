@@ -1,4 +1,4 @@
-// A model call between Rust's shapes and dsh's options and chunks.
+// Converts a model call between Rust's requests and replies and dsh's options and stream chunks.
 import { errorOf } from '../host/errors.js'
 import { BlockAssembler } from './assembler.js'
 import { readMessage, showMessage } from './messages.js'
@@ -8,7 +8,7 @@ import { readSchema, showSchema } from './schemas.js'
 /** @typedef {{ type: string, [key: string]: any }} Chunk */
 /** @typedef {{ content: Block[], usage: object, truncated: boolean }} Reply */
 
-/** @type {WeakSet<object>} The options of requests that the loop made, not a plugin or a summary. */
+/** @type {WeakSet<object>} The options of requests that the agent loop made, as opposed to a plugin or compaction. */
 export const loopRequests = new WeakSet()
 
 /**
@@ -20,8 +20,8 @@ export function showOptions({ route, system, tools, messages }, signal) {
 }
 
 /**
- * A request that an agent makes. It is frozen, as a change would reach neither the model nor the log.
- * @param {any} request Without messages if they are those of the session.
+ * The options of an agent's request. They are frozen, since a change would reach neither the model nor the log.
+ * @param {any} request `messages` is omitted when it equals the session's history.
  * @param {import('./agent.js').Agent} agent
  * @param {AbortSignal} signal
  */
@@ -45,7 +45,8 @@ export function readOptions({ provider, model, reasoningEffort, maxTokens, tempe
 }
 
 /**
- * Each block comes as one delta. A request may be made again after part of its reply, and a chunk cannot be taken back.
+ * Yields each block as one delta once the reply is complete, because a request may be retried partway through its
+ * reply and a yielded chunk cannot be taken back.
  * @param {() => Promise<Reply>} ask Called when the first chunk is wanted.
  * @returns {AsyncGenerator<Chunk>}
  */

@@ -6,11 +6,11 @@ import { showSchema } from './schemas.js'
 
 /** @import { Execution } from './execution.js' */
 
-/** @type {WeakMap<object, number>} The number of each native definition that was handed out. */
+/** @type {WeakMap<object, number>} The schema id of each native tool definition given to a plugin. */
 export const natives = new WeakMap()
-/** @type {WeakMap<object, any>} The result that each value came in. */
+/** @type {WeakMap<object, any>} The full tool result behind each returned value. */
 const results = new WeakMap()
-/** @type {Map<number, Map<string, () => unknown>>} By scope and name, what undoes each plugin's tool. */
+/** @type {Map<number, Map<string, () => unknown>>} The function that unregisters each plugin tool, by scope and name. */
 const disposers = new Map()
 
 /** @param {number} number */
@@ -67,7 +67,7 @@ export function noteDisposer(scope, name, dispose) {
 }
 
 /**
- * dsh's registry keeps one layer of tools for each scope. It is private there, and routers use it all the same.
+ * dsh's registry keeps one layer of tools for each scope. That API is private in dsh, but published router plugins use it.
  * @param {(key: unknown) => number} scopeFor
  */
 export function layerTable(scopeFor) {

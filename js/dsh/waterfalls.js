@@ -1,4 +1,5 @@
-// For each hook that a listener can wrap: its arguments, and what crosses back.
+// A waterfall is a middleware-style hook: each listener wraps the rest by calling `next()`. For each one, this converts
+// the arguments from Rust and the result back.
 import native from 'qdsh:native'
 import { Agent } from './agent.js'
 import { definitions, findTool, render } from './definitions.js'
@@ -11,15 +12,15 @@ import { readSchema, showSchema } from './schemas.js'
 /**
  * @typedef {object} Waterfall
  * @property {(shown: any, agent: Agent, task: Task) => any[]} args The listener's arguments, without `next`.
- * @property {(args: any[], shown: any) => unknown} [fallback] The default, unless Rust must work it out.
- * @property {(args: any[]) => unknown} [change] What the listener has changed by the time of `next()`.
- * @property {(outcome: any) => unknown} [show] What `next()` gives.
+ * @property {(args: any[], shown: any) => unknown} [fallback] What the last listener's `next()` resolves to. If unset, Rust is asked.
+ * @property {(args: any[]) => unknown} [change] The arguments that the listener may have modified, sent to Rust by `next()`.
+ * @property {(outcome: any) => unknown} [show] Converts Rust's answer to the value of `next()`.
  * @property {(ask: () => Promise<any>) => unknown} [next] What `next()` returns, if not a promise.
- * @property {(result: any, args: any[]) => unknown} [read] What the listener returned.
+ * @property {(result: any, args: any[]) => unknown} [read] Converts the listener's return value for Rust.
  */
 
 /**
- * Adds `signal`, which costs nothing unless it is read.
+ * Adds a `signal` property, which is created only when it is read.
  * @param {object} payload
  * @param {Task} task
  */
@@ -30,14 +31,14 @@ export const showAssembly = assembly => ({ ...assembly, tools: assembly.tools.ma
 
 /**
  * @param {any} assembly
- * @param {any} [original] Has the members that a listener of a newer dsh leaves out.
+ * @param {any} [original] Supplies the fields that a listener written for a newer dsh omits.
  */
 function readAssembly(assembly, original) {
   const { sections, contexts, tools, variables } = { ...original, ...assembly }
   return { sections, contexts, tools: tools.map(readSchema), variables }
 }
 
-/** @type {() => typeof import('./streams.js')} Few plugins need it, so it is compiled late. */
+/** @type {() => typeof import('./streams.js')} Few plugins need it, so it is loaded on first use. */
 const streams = () => native.load('qdsh:dsh/streams.js')
 
 /** @type {Record<string, Waterfall>} */

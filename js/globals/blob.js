@@ -1,4 +1,4 @@
-// Bytes with a media type, and forms made of them.
+// `Blob`, `File` and `FormData`.
 import native from 'qdsh:native'
 import { ReadableStream } from './streams/readable.js'
 

@@ -15,7 +15,7 @@ const ABOUT_BODY = ['content-type', 'content-encoding', 'content-language', 'con
 /** Node says only "fetch failed", which is all that most plugins would print. @param {Error} cause */
 const failed = cause => new TypeError(`fetch failed: ${cause.message}`, { cause })
 
-/** Sends one request. The signal ends it, until `close` is called. @param {Hop} hop @param {Request['signal']} signal */
+/** Sends one request. The signal can abort it until `close` is called. @param {Hop} hop @param {Request['signal']} signal */
 async function exchange({ url, method, headers, body }, signal) {
   signal.throwIfAborted()
   if (!/^https?:$/.test(url.protocol)) throw failed(new Error(`qdsh fetches only http and https, not ${url.protocol}`))

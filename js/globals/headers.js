@@ -6,7 +6,7 @@ function toName(name) {
   return `${name}`.toLowerCase()
 }
 
-/** The message leaves the value out, since it may be a key. @param {string} name @param {unknown} value */
+/** The message leaves the value out, since it may be an API key. @param {string} name @param {unknown} value */
 function toValue(name, value) {
   const text = `${value}`.replace(/^[\t\n\r ]+|[\t\n\r ]+$/g, '')
   if (/[\r\n\u0100-\uffff]/.test(text) || text.includes('\0')) {

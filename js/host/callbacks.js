@@ -12,7 +12,7 @@ const callbacks = new Map()
 const tasks = new Map()
 let lastCallback = 0
 
-/** One run of a callback. Rust takes its steps one at a time: questions, and then the result. */
+/** One invocation of a callback. Rust pulls its steps one at a time: any requests made with `ask`, and then the result. */
 export class Task {
   /** @type {(() => unknown)[]} */
   #steps = []
@@ -25,7 +25,7 @@ export class Task {
   /** @type {(() => void)[] | undefined} Unset once the task has been abandoned. */
   #onAbandon = []
 
-  /** @param {number} agent On whose behalf it runs; 0 for nobody. */
+  /** @param {number} agent The handle of the agent that it runs for, or 0 for none. */
   constructor(agent) {
     this.agent = agent
   }
@@ -57,7 +57,7 @@ export class Task {
     })
   }
 
-  /** @param {() => unknown} step Gives the step, or throws the task's failure. */
+  /** @param {() => unknown} step Returns the step, or throws the task's failure. */
   post(step) {
     const taker = this.#taker
     this.#taker = undefined
@@ -90,8 +90,8 @@ export class Task {
 }
 
 /**
- * Makes a function fit to be a parameter of a method.
- * @param {string} origin What it is and whose, for messages.
+ * Registers a function, and returns a reference to it that can be passed to a Rust method.
+ * @param {string} origin Describes the function and its plugin, for error messages.
  * @param {Callback} run
  */
 export function callback(origin, run) {
@@ -144,5 +144,5 @@ export function abandon(id) {
   tasks.delete(id)
 }
 
-/** Its answer shows that every message before it has been handled. */
+/** Does nothing. When it returns, Rust knows that every earlier message has been handled. */
 export function barrier() {}

@@ -1,8 +1,8 @@
-// Turns whatever was thrown into words, with the place in the user's own code.
+// Turns any thrown value into a message, with its location in the user's code.
 import native from 'qdsh:native'
 
 /**
- * Where an import asked for a name that its module lacks, if that is the error. QuickJS does not say.
+ * For a missing-export error, finds the import that caused it. QuickJS does not report the location.
  * @param {any} error
  */
 function missingExport(error) {
@@ -21,7 +21,7 @@ export function placeOf(error) {
   return missingExport(error)?.place ?? (frame ? `${frame[1]}:${frame[2]}` : undefined)
 }
 
-/** Where the user's code is now. The text of a stack would leave out a function that has made no call yet. */
+/** The `path:line` that the user's code is running now. The default stack text omits a function that has made no call yet. */
 export function runningPlace() {
   Reflect.set(Error, 'prepareStackTrace', (/** @type {unknown} */ _, /** @type {any[]} */ sites) =>
     sites.map(site => `at ${site.getFileName()}:${site.getLineNumber()}`).join('\n'),
@@ -53,7 +53,7 @@ export function messageOf(error) {
 }
 
 /**
- * An error in the shape of Rust's `Failure`. One with a code was meant for its reader, and needs no place.
+ * An error in the shape of Rust's `Failure`. An error with its own code was thrown on purpose, so it gets no source location.
  * @param {any} error
  */
 export function failureOf(error) {
@@ -72,7 +72,7 @@ export function failureOf(error) {
 export const errorOf = failure => Object.assign(new Error(failure.message), failure, { failure })
 
 /**
- * Tells the user of a failure that stops nothing.
+ * Warns the user of a non-fatal error.
  * @param {unknown} error
  * @param {string} [what]
  */

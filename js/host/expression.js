@@ -4,7 +4,7 @@ import native from 'qdsh:native'
 /** @param {string[]} segments */
 export const dshHomePath = (...segments) => native.load('node:path').join(native.home, ...segments)
 
-// Only a sloppy function may use `with`.
+// Modules are in strict mode, which forbids `with`. A function made by `new Function` is not.
 const run = new Function('ctx', 'dshHomePath', 'source', 'with (ctx) return eval(source)')
 
 /**

@@ -4,7 +4,7 @@ import { errorOf } from './errors.js'
 import { closeChannel, current, openChannel, toJson } from './port.js'
 
 /**
- * Calls a method that answers at once. Notifications that it causes reach their listeners before it returns.
+ * Calls a synchronous method. Notifications that it causes reach their listeners before it returns.
  * @param {string} method
  * @param {unknown} [params]
  * @returns {any}
@@ -19,7 +19,7 @@ export function call(method, params) {
 }
 
 /**
- * Calls a method that gives a handle, and returns the function that lets go of it.
+ * Calls a method that returns a handle, and returns a function that drops the handle.
  * @param {string} method
  * @param {unknown} params
  * @returns {() => void}
@@ -30,7 +30,7 @@ export function hold(method, params) {
 }
 
 /**
- * Calls a method that takes time.
+ * Calls an asynchronous method.
  * @param {string} method
  * @param {unknown} params
  * @param {AbortSignal} [signal]

@@ -3,7 +3,8 @@ import native from 'qdsh:native'
 import { failureOf, report } from './errors.js'
 
 /**
- * The agent on whose behalf this turn of the event loop runs. A channel carries it over to its events.
+ * The current agent: the one that this turn of the event loop runs for. A channel saves it when opened, and restores
+ * it for each event.
  * @type {{ agent: number | undefined }}
  */
 export const current = { agent: undefined }
@@ -13,7 +14,7 @@ const channels = new Map()
 let lastChannel = 0
 
 /**
- * Rust refuses half a surrogate pair, which JSON.stringify writes as an escape.
+ * JSON for Rust. Lone surrogates are replaced, because Rust rejects the escapes that JSON.stringify writes for them.
  * @param {unknown} value
  */
 export function toJson(value) {

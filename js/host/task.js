@@ -29,7 +29,7 @@ export class Task {
     return chunk === null ? null : /** @type {any} */ (Uint8Array).fromBase64(chunk)
   }
 
-  /** Drops the work. A request that still waits fails with `reason`. @param {unknown} [reason] */
+  /** Cancels the work. A pending request fails with `reason`. @param {unknown} [reason] */
   close(reason = new Error('the stream is closed')) {
     this.#handle.close()
     closeChannel(this.#channel)

@@ -1,10 +1,10 @@
-// Stand-ins for what qdsh lacks. They let a plugin load, and say what is missing if it is ever used.
+// Stubs for APIs that qdsh does not support. They let a plugin load, and throw an error that names the API when used.
 import { placeOf, report } from './errors.js'
 
-/** @type {WeakMap<object, string>} What each stands in for. */
+/** @type {WeakMap<object, string>} The name of the API behind each stub. */
 export const standIns = new WeakMap()
 
-/** @type {Map<string, { member: string, error: Error }>} One for each place and member. */
+/** @type {Map<string, { member: string, error: Error }>} One entry for each source location and member. */
 export const refusals = new Map()
 
 /**
@@ -20,12 +20,12 @@ export function refuse(member) {
 }
 
 /**
- * A value that throws when it is called, constructed or looked into.
+ * A value that throws when it is called or constructed, or when a property is read.
  * @param {string} name
  * @returns {any}
  */
 export function unsupported(name) {
-  // Being extended, bound, awaited or printed is not yet being used.
+  // Extending, binding, awaiting or printing a stub does not count as using it.
   const harmless = (/** @type {Function} */ target, /** @type {string | symbol} */ key) =>
     typeof key === 'symbol' || key in target || key === 'then' || key === 'toJSON' || key === '__esModule'
   const standIn = new Proxy(function () {}, {
@@ -38,7 +38,7 @@ export function unsupported(name) {
 }
 
 /**
- * Fills in the members of a module that it does not have.
+ * Adds a stub for each of `names` that the module does not have.
  * @template {object} T
  * @param {T} module
  * @param {string} moduleName

@@ -1,7 +1,7 @@
 // Everything goes to stderr, since stdout carries the agent's answer.
 import native from 'qdsh:native'
 
-/** Plain words need no formatter, which is costly to compile. @param {unknown[]} values @returns {string} */
+/** Plain strings skip the formatter, which is costly to compile. @param {unknown[]} values @returns {string} */
 const format = values =>
   values.every(value => typeof value === 'string' && !value.includes('%'))
     ? values.join(' ')

@@ -91,7 +91,7 @@ function randomFillSync(buffer, offset = 0, size) {
   return buffer
 }
 
-/** @param {any[]} args An optional minimum, a maximum that is left out, and an optional callback. */
+/** @param {any[]} args An optional minimum, an exclusive maximum, and an optional callback. */
 function randomInt(...args) {
   const callback = typeof args.at(-1) === 'function' ? args.pop() : undefined
   const [min, max] = args.length > 1 ? args : [0, args[0]]
@@ -100,7 +100,7 @@ function randomInt(...args) {
   if (range <= 0 || range >= RANDOM_INT_RANGE) throw coded('ERR_OUT_OF_RANGE', `The range from ${min} to ${max} is out of range`, RangeError)
   for (;;) {
     const drawn = native.randomBytes(6).reduce((number, byte) => number * 256 + byte, 0)
-    // The last, partial round of the range would favour small numbers.
+    // Reject values past the last whole multiple of the range, to avoid modulo bias.
     if (drawn < RANDOM_INT_RANGE - (RANDOM_INT_RANGE % range)) return deliver(min + (drawn % range), callback)
   }
 }

@@ -15,7 +15,7 @@ hrtime.bigint = () => BigInt(Math.round(native.uptime() * 1e9))
 const output = {
   isTTY: false,
   writable: true,
-  // It never fills up, fails or closes, so there is no event to hear.
+  // It never fills up, fails or closes, so it emits no events.
   on() { return this },
   once() { return this },
   off() { return this },

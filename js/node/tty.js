@@ -1,2 +1,2 @@
-// Plugins never own the terminal.
+// Plugins have no access to the terminal.
 export default { isatty: () => false }

@@ -31,7 +31,7 @@ function createContext(sandbox = {}, { codeGeneration, microtaskMode } = {}) {
   return sandbox
 }
 
-/** Runs with the object's properties as globals, and then gives the object any new ones. @param {any} sandbox @param {Parameters<typeof native.evaluate>} args */
+/** Runs with the object's properties as globals, and then copies any new globals to the object. @param {any} sandbox @param {Parameters<typeof native.evaluate>} args */
 function runInside(sandbox, ...args) {
   const realm = realms.get(sandbox)
   if (!realm) throw wrongType('contextifiedObject', 'a vm context', sandbox)

@@ -1,4 +1,4 @@
-// `@deepseek-ai/dsh-credentials`: the names of keys.
+// `@deepseek-ai/dsh-credentials`: the names of API keys.
 
 /** @param {unknown} value */
 export const isCredentialRefName = value => typeof value === 'string' && /^[A-Za-z_]\w*$/.test(value)

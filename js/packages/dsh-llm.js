@@ -1,4 +1,4 @@
-// `@deepseek-ai/dsh-llm`: what a model adapter extends, and the makers of messages.
+// `@deepseek-ai/dsh-llm`: the base class of model adapters, and message constructors.
 
 import { loopRequests } from '../dsh/streams.js'
 import process from '../node/process.js'
@@ -17,7 +17,7 @@ export const CONTEXT_SUMMARY_MAX_CHARS = 120
 const brand = id => id
 export { brand as CallId, brand as MessageId, brand as ProviderRequestId, brand as ReasoningEffortId, brand as ToolCallId }
 
-/** A subclass writes `stream`. The rest has defaults. */
+/** A subclass must implement `stream`. The other methods have defaults. */
 export class LlmAdapter {
   /** @param {string} provider */
   providerInfo(provider) {
@@ -75,7 +75,7 @@ export function assertUsableApiKey(raw, owner, variable) {
 export function deepFreeze(value) {
   const reached = new Set([value])
   for (const item of reached) {
-    // Signals and other live objects must go on changing.
+    // Signals and other live objects must stay mutable.
     if (!Array.isArray(item) && Object.getPrototypeOf(item ?? 0) !== Object.prototype) continue
     for (const inner of Object.values(/** @type {any} */ (Object.freeze(item)))) reached.add(inner)
   }

@@ -37,7 +37,7 @@ export function validateEscalationArgs(mode, justification) {
 }
 
 /**
- * Asks the user for a wider mode for one call, and gives that mode. Anything but a clear yes throws.
+ * Asks the user for a wider mode for one call, and returns that mode. Throws unless the user approves.
  * @param {{ requestedMode: string, effectiveMode: string, justification: string, subject: string }} request
  * @param {{ approver?: { request(question: object): Promise<string> }, agent?: object, callId: string, toolName: string, signal?: AbortSignal }} approval
  */
@@ -49,7 +49,7 @@ export async function approveEscalation({ requestedMode: mode, effectiveMode, ju
   throw new Error(`this ${subject} needs approval for ${mode} mode, and ${why}`)
 }
 
-/** @param {string} path Is given back as it is if it does not exist. */
+/** @param {string} path Returned unchanged if it does not exist. */
 export const canonicalPath = path => (fs.existsSync(path) ? fs.realpathSync(path) : path)
 
 /** @param {{ mode: string, workspaceRoot: string, sessionId?: string }} policy */
@@ -63,7 +63,7 @@ export const matchesSignature = (exitCode, stderr, signatures) =>
   Boolean(exitCode) && signatures.some(signature => stderr.toLowerCase().includes(signature.toLowerCase()))
 
 /**
- * The line that shows that the wrapper failed, not the command in it.
+ * Finds a line of stderr which shows that the sandbox wrapper failed, and not the command inside it.
  * @param {number | null} exitCode
  * @param {string} stderr
  * @param {readonly { allowedExitCodes?: readonly number[], fatalSignatures: readonly string[] }[]} rules

@@ -9,7 +9,7 @@ export function settingsNamespace(value) {
 }
 
 /**
- * Lays a namespace over a plugin's config, and hands the plugin the result.
+ * Merges the user's settings in a namespace over a plugin's config, and passes the result to the plugin.
  * @param {import('../cordis/context.js').Context} ctx
  * @param {string} ns
  * @param {unknown} schema

@@ -8,7 +8,7 @@ export class ShellExecutor extends providerOf('shell') {}
 export default ShellExecutor
 
 /**
- * Splits the last marker off the result of a command.
+ * Splits a command's result into its output and the trailing exit status marker.
  * @param {string} text
  */
 export function parseExitStatus(text) {

@@ -13,5 +13,5 @@ export class SubprocessExecutableNotFoundError extends Error {
   name = 'SubprocessExecutableNotFoundError'
 }
 
-/** `process.env` without keys and without the harness's own variables. */
+/** `process.env` without API keys and without the harness's own variables. */
 export const scrubbedParentEnv = () => call('subprocess.scrub', { ...process.env })

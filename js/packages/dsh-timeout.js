@@ -2,7 +2,7 @@
 
 export const MAX_TIMER_DELAY_MS = 2 ** 31 - 1
 
-/** Why a signal aborted, when it was for lack of time. */
+/** The abort reason of a signal that timed out. */
 export class TimeoutReason extends Error {
   name = 'TimeoutReason'
 

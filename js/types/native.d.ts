@@ -7,7 +7,7 @@ declare module 'qdsh:native' {
   type StatFields = Record<string, number>
   type Ending = { pid: number; status: number | null; signal: string | null; failure: [string, number] | null }
 
-  /** See `js/host/task.js`. `ask` gives false if the work has ended. */
+  /** See `js/host/task.js`. `ask` returns false if the work has ended. */
   export type TaskHandle = { ask(channel: number, bytes: Uint8Array): boolean; close(): void }
   export type Evaluate = (source: string, filename: string, timeout: number | undefined) => any
 
@@ -22,14 +22,17 @@ declare module 'qdsh:native' {
     warn(text: string): void
     /** The `path:line` and the specifier of an import of `name` from a module. */
     findImport(name: string, module: string): [string, string] | undefined
-    /** The files that a module leads to, itself first, and the `path:line`, module and name of what they import from qdsh. */
+    /**
+     * The module's file and all that it imports transitively, and the `path:line`, module and name of what they import
+     * from qdsh.
+     */
     importedFrom(entry: string): { files: string[]; names: [string, string, string][] }
     builtinNames(): string[]
     /** `$DSH_HOME`. */
     home: string
     reply(call: number, json: string, failed: boolean): void
     call(method: string, json: string): any
-    /** Gives a handle; dropping it cancels the work. */
+    /** Returns a handle; dropping it cancels the work. */
     start(method: string, json: string, channel: number): number
     setTimer(channel: number, ms: number): void
     clearTimer(channel: number): void
@@ -60,7 +63,7 @@ declare module 'qdsh:native' {
     encodeUtf8(text: string): Uint8Array
     decodeUtf8(bytes: Uint8Array): string
     encodingName(label: string): string | undefined
-    /** The function gives `undefined` for malformed bytes when `fatal`. */
+    /** The function returns `undefined` for malformed bytes when `fatal`. */
     decoder(name: string, fatal: boolean, keepBom: boolean): (bytes: Uint8Array, last: boolean) => string | undefined
 
     digest(algorithm: string, data: Uint8Array): Uint8Array | undefined

@@ -1,4 +1,4 @@
-// The globals of a workflow script. Beside these it has only the language: no imports, timers or console.
+// The globals of a workflow script. Apart from these it has only JavaScript's built-ins: no imports, timers or console.
 // A script is the body of an async function, and what it returns is the result of the run.
 
 interface AgentOptions {

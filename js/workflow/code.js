@@ -34,7 +34,7 @@ export default function code(host) {
     return answer.value
   }
 
-  // Which tools there are is settled at each call, by the parent.
+  // The parent process checks at each call whether the tool exists.
   const tools = new Proxy({}, {
     get: (_, name) => (typeof name === 'string' && name !== 'then' ? (/** @type {unknown} */ args) => callTool(name, args) : undefined),
   })

@@ -1,5 +1,5 @@
-// What every script in a worker runs on, whatever its prelude: a bare global object, a clock and
-// random numbers that replay, and calls to the parent in JSON.
+// The runtime shared by every script in a worker process: a global object with only the language's built-ins, a clock
+// and random numbers that repeat when a run is resumed, and JSON calls to the parent process.
 
 /**
  * @typedef {object} Native
@@ -7,14 +7,14 @@
  * @property {(text: string) => void} log
  * @property {(title: string) => void} phase
  * @property {(message: string) => never} refuse Ends the run at the script's current line.
- * @property {(error: unknown, advice: string) => never} abort Ends the run where `error` was made.
+ * @property {(error: unknown, advice: string) => never} abort Ends the run, reporting the line where `error` was created.
  * @property {(error: unknown) => string} describe The error's message and line.
  * @property {() => number} now
  * @property {() => number} random
  *
  * @typedef {Omit<Native, 'call'> & { call: (request: object, name: string) => Promise<unknown> }} Host
  *
- * @typedef {object} Environment What a prelude gives.
+ * @typedef {object} Environment What a prelude returns.
  * @property {Record<string, unknown>} globals
  * @property {(error: unknown) => string} advise Text to add to an error that ends the script.
  */
@@ -23,7 +23,7 @@ const MAX_DEPTH = 100
 const LANGUAGE = /^(?!DOM)[A-Z]|^(eval|globalThis|undefined|is(Finite|NaN)|parse(Float|Int)|(un)?escape|(en|de)codeURI(Component)?)$/
 
 /**
- * JSON text for a value. Whatever `JSON.stringify` would spoil without a word is refused.
+ * JSON text for a value. Values that `JSON.stringify` would silently drop or alter are refused.
  * @param {unknown} root
  * @param {string} name What to call the value in an error.
  * @param {Native['refuse']} refuse
@@ -54,7 +54,7 @@ function encode(root, name, refuse) {
     if (parents.push(value) > MAX_DEPTH) refuse(`${name} nests over ${MAX_DEPTH} levels; flatten it`)
     return value
   }) ?? 'null'
-  // Only a lone surrogate is written as such an escape. Matching `\\` too keeps the scan in step.
+  // Only a lone surrogate is written as such an escape. Matching `\\` too skips escaped backslashes.
   if (!text.includes('\\ud')) return text
   return text.replace(/\\(?:\\|ud[89a-f]..)/g, escape => (escape === '\\\\' ? escape : '\ufffd'))
 }

@@ -3,7 +3,7 @@
 const USE_AN_AGENT = 'A script has no files, commands or network; ask an agent(), which has tools, or list files with --files'
 const NO_TIMERS = 'A script has no timers; await agent(), parallel() or pipeline()'
 
-/** What to use in place of the globals that people reach for. */
+/** What to use instead of common globals that a script does not have. */
 const INSTEAD = new Map(Object.entries({
   'console print': 'Use log(text)',
   'require fs Deno Bun __dirname __filename': USE_AN_AGENT,
@@ -20,7 +20,7 @@ const INSTEAD = new Map(Object.entries({
 }).flatMap(([names, advice]) => names.split(' ').map(name => /** @type {[string, string]} */ ([`${name} is not defined`, advice]))))
 
 /**
- * Advice for an error that is the script's fault and not one item's; otherwise nothing.
+ * Advice for an error that is a bug in the script, and not the failure of one item. Empty for any other error.
  * @param {unknown} error
  */
 function advise(error) {

@@ -1,4 +1,4 @@
-# Two tools and next to no prompt: the model as it is, under the same sandbox as any other preset.
+# Two tools and a one-line prompt, under the same sandbox as any other preset.
 
 - id: persona
   name: '@deepseek-ai/dsh-persona'

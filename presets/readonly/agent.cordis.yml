@@ -1,4 +1,4 @@
-# A reviewer. It lists its own rows, so that a tool which `standard` gains does not reach it unseen.
+# A reviewer. It does not include `standard`, so a tool added there is not silently added here.
 
 - id: persona
   name: '@deepseek-ai/dsh-persona'

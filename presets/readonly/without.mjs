@@ -1,4 +1,4 @@
-// Takes tools away from every agent of a preset, for a row that brings more of them than you want.
+// Removes tools from every agent of a preset. Use it when a row registers more tools than you want.
 
 /** @import { Context } from '@deepseek-ai/cordis' */
 import Schema from '@deepseek-ai/schemastery'

@@ -1,4 +1,4 @@
-# The standard agent behind four gates. To move a tool or change a signal, edit stages.mjs.
+# The standard agent, with its tools unlocked in four stages. To move a tool or change what ends a stage, edit stages.mjs.
 
 - id: standard
   name: cordis:include

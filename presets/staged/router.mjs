@@ -39,7 +39,7 @@ export function apply(ctx) {
     return { ...assembly, tools: assembly.tools.filter(tool => isOpen(agent, tool.name)) }
   })
 
-  // The gate itself. A model can call a tool that it was never offered.
+  // This enforces the stages. Hiding a tool is not enough, since a model can call one that it was never offered.
   ctx.tools.guard(({ agent, name }) => {
     if (isOpen(agent, name)) return undefined
     if (!ctx.tools.get(name, agent)) return `there is no tool ${name}; tools_catalog lists them`

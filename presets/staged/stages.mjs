@@ -39,7 +39,7 @@ export const STAGES = [
   },
 ]
 
-/** The router's own tools, the ways in which an agent reports back, and code mode, whose inner calls are gated. */
+/** The router's own tools, the tools that report results, and code mode, whose nested calls are checked. */
 const ALWAYS = ['tools_catalog', 'tools_help', 'structured_output', 'report', 'update_goal', 'run_code']
 
 /** The index of the stage that unlocks a tool. @param {string} tool */
@@ -53,7 +53,7 @@ export function stageFor(tool) {
 const progress = new WeakMap()
 
 /**
- * The index of a session's stage. It follows from the events alone, so a continued session has it too,
+ * The index of a session's stage. It is computed from the events alone, so it survives a resume,
  * and the map above only saves reading them again.
  * @param {Session} session
  */
@@ -72,7 +72,7 @@ export function stageOf(session) {
     } else if (type === 'todo/write') {
       state.done ||= signals.includes('task-completed') && data.todos.some(todo => todo.status === 'completed')
     } else if (state.done && (type === 'step/end' || type === 'turn/start')) {
-      // Only between steps: one reply with many calls cannot run through the gates.
+      // Advance only between steps, so that one reply with many calls cannot pass several stages.
       state.stage += 1
       state.done = false
     }

@@ -1,4 +1,4 @@
-# The default preset. Its rows are part of every profile, so a patch reaches them by id.
+# The default preset. Its rows are part of every profile, so a patch can change them by id.
 
 - id: agent-instructions
   name: '@deepseek-ai/dsh-agent-instructions'

@@ -1,5 +1,5 @@
 // Sends an agent back to work when it is about to stop on an unchecked edit, or on a run of failures.
-// All that it knows comes from the turn's events, so it keeps no state for any agent.
+// It reads everything from the turn's events, so it keeps no per-agent state.
 
 /** @import { Context } from '@deepseek-ai/cordis' */
 /** @import { ContentBlock } from '@deepseek-ai/dsh-llm' */
@@ -26,7 +26,7 @@ export const Config = Schema.object({
 // A command that fails is not a tool error: its result ends with one of these markers.
 const FAILED_COMMAND = /^\[(exit code: -?[1-9]|killed by signal|timed out after)/m
 
-// These fail when the user says no or is not there, which no other approach would mend.
+// These fail when the user declines or is absent, which a different approach would not fix.
 const ASKS_THE_USER = ['ask_user_question', 'exit_plan_mode']
 
 /** @param {Context} ctx @param {Options} config */
@@ -40,7 +40,7 @@ export function apply(ctx, config) {
       const text = objection(agent.session.snapshotEvents(), config)
       if (text) agent.steer(createUserMessage({ content: [{ type: 'text', text }], source: { kind: name } }))
     } catch (error) {
-      // This is advice, and a fault in it must not cost the user their answer.
+      // The check is only advisory, so an error in it must not fail the turn.
       ctx.logger.warn(error)
     }
   })

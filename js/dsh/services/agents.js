@@ -12,7 +12,7 @@ export default class Agents {
   }
 
   /**
-   * The new agent ends when it is disposed, or with the plugin.
+   * The new agent ends when it is disposed, or when the plugin unloads.
    * @param {any} options
    */
   async create({ sessionId, meta = {}, seed = [], agentOptions, signal, setup } = {}) {

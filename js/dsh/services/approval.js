@@ -14,7 +14,7 @@ export default class Approval {
     return { policy: call('approval.configured', viewOf(this.ctx)) }
   }
 
-  /** @param {unknown} session Gives its policy, if that is not the configured one. */
+  /** @param {unknown} session Its policy is returned only if it differs from the configured one. */
   overrideOf(session) {
     const policy = call('approval.policy', handleOf(session, 'approval.overrideOf'))
     return policy === this.config.policy ? undefined : policy

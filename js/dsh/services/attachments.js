@@ -24,13 +24,13 @@ export default class Attachments {
     return { ...ref, ...(input.name && { name: input.name }) }
   }
 
-  /** @param {Input[]} inputs None is saved unless all can be. */
+  /** @param {Input[]} inputs Nothing is saved unless all of them are valid. */
   async saveImages(inputs) {
     await Promise.all(inputs.map(input => this.validateImage(input)))
     return Promise.all(inputs.map(input => this.saveImage(input)))
   }
 
-  /** @param {{ attachmentId: string, data?: string }} ref One from a message of the session holds its bytes. */
+  /** @param {{ attachmentId: string, data?: string }} ref A reference taken from a session message already has `data`. */
   async readImage(ref) {
     return { ref, data: Bytes.fromBase64(ref.data ?? call('attachments.load', ref.attachmentId).data) }
   }

@@ -1,4 +1,4 @@
-// The `credentials` service: the keys that model providers use, by name.
+// The `credentials` service: the API keys that model providers use, by name.
 import { call } from '../../host/methods.js'
 import { credentialRef } from '../../packages/dsh-credentials.js'
 import { lacks } from '../lacking.js'

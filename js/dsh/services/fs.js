@@ -36,7 +36,7 @@ export default class Fs {
     }
   }
 
-  /** @type {(path: string, cwd?: string) => string} `..` is left for the system, since it may follow a link. */
+  /** @type {(path: string, cwd?: string) => string} The OS resolves `..`, since it may come after a symlink. */
   #absolute(path, cwd) {
     if (typeof path !== 'string' || !path.trim()) throw new FsError('the path is empty', 'FS_NOT_FOUND')
     if (paths.isAbsolute(path)) return path

@@ -8,7 +8,7 @@ import { handleOf } from '../callers.js'
 /**
  * @param {string} operation
  * @param {unknown} agent
- * @param {Ref | null} ref The change is refused if the goal has moved on from this.
+ * @param {Ref | null} ref The change is refused unless this is the goal's current revision.
  * @param {object} [more]
  */
 function apply(operation, agent, ref, more) {

@@ -11,11 +11,11 @@ import { originOf } from '../registration.js'
 /** @typedef {{ status: string, detail?: string, output?: string, result?: string }} Outcome */
 /** @typedef {{ cancel(reason?: string): void, done: Promise<Outcome>, readOutput?(): string }} Hooks */
 
-/** Rust cannot wait for `readOutput` while a tool reads, so output is fetched ahead. */
+/** Rust cannot call `readOutput` at the moment a tool reads a job, so the output is polled in advance. */
 const POLL_MS = 100
 
 /**
- * Passes a job's output and its end to Rust.
+ * Forwards a job's output and its outcome to Rust.
  * @param {Hooks} hooks
  * @param {(text: string) => void} append
  * @param {(outcome: Outcome) => void} end
@@ -61,7 +61,7 @@ export default class Jobs {
     try {
       hooks = spec.run({ id, append, updateProgress: (/** @type {string} */ line) => append(`${line}\n`) })
     } catch (error) {
-      // The caller hears of it, so the agent need not.
+      // The caller gets the error. Killing the job first keeps the agent from being notified as well.
       call('jobs.kill', [[owner, id], 'it did not start'])
       end({ status: 'failed' })
       throw error

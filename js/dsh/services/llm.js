@@ -20,7 +20,7 @@ const showModel = (provider, { id, contextWindow, maxTokens, takesImages }) => (
 })
 
 /**
- * Puts a plugin's adapter behind one provider name.
+ * Registers a plugin's adapter under one provider name.
  * @param {Context} ctx
  * @param {string} provider
  * @param {any} adapter

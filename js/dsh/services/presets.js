@@ -34,7 +34,7 @@ export default class AgentPresets {
   }
 
   /**
-   * The id of the preset that an agent runs under, or that a plugin is a row of.
+   * The id of the preset that an agent runs under, or that a plugin belongs to.
    * @param {AgentContext} ctx
    */
   composedPreset(ctx) {
@@ -42,7 +42,7 @@ export default class AgentPresets {
   }
 
   /**
-   * An agent has its preset from birth, so this can only confirm it.
+   * An agent's preset is fixed when the agent is created, so this only checks that `id` matches it.
    * @param {AgentContext} ctx
    * @param {string} [id]
    */

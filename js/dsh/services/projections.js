@@ -1,4 +1,4 @@
-// The `sessionProjections` service: state that is folded from a session's events.
+// The `sessionProjections` service: state that a reducer computes from a session's events.
 import { lacks } from '../lacking.js'
 
 /** @import { Context } from '../../cordis/context.js' */
@@ -10,7 +10,7 @@ import { lacks } from '../lacking.js'
  * @property {(header: object) => unknown} init
  * @property {(state: any, event: SessionEvent) => unknown} apply
  * @property {{ view: (state: any) => unknown }} [wire]
- * @property {(state: any) => unknown} [view] Where older releases have it.
+ * @property {(state: any) => unknown} [view] Older dsh releases use this instead of `wire.view`.
  */
 
 /** @type {Map<string, { definition: Definition, users: number, cells: WeakMap<Session, { state: unknown, next: number }> }>} */
@@ -22,7 +22,7 @@ export default class SessionProjections {
     this.ctx = ctx
   }
 
-  /** @param {Definition} definition Several presets may bring the same one. */
+  /** @param {Definition} definition Several presets may register the same key. */
   register(definition) {
     const { key } = definition
     return this.ctx.effect(() => {

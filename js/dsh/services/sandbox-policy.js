@@ -20,7 +20,7 @@ export default class SandboxPolicy {
   }
 
   /**
-   * @param {{ session?: Session, mode?: string }} request Without a session, that of the agent for whom the code runs.
+   * @param {{ session?: Session, mode?: string }} request `session` defaults to the current agent's.
    * @returns {{ mode: string, workspaceRoot: string, sessionId?: string }}
    */
   resolve({ session, mode } = {}) {

@@ -10,7 +10,7 @@ export default class Sandbox {
   }
 
   /**
-   * A command line that runs `argv` confined.
+   * A command line that runs `argv` inside the sandbox.
    * @param {readonly string[]} argv
    * @param {import('../system/caller.js').Policy} [policy]
    */

@@ -1,4 +1,4 @@
-// The `sessions` service: those of the agents that are alive.
+// The `sessions` service: the sessions of live agents.
 import { lacks } from '../lacking.js'
 import { Session } from '../session.js'
 import Agents from './agents.js'

@@ -1,4 +1,4 @@
-// The `settings` service. The file is the user's and is read at the start, so values neither change nor can be changed.
+// The `settings` service. The user's settings file is read once at startup, so values are constant and read-only.
 import { messageOf } from '../../host/errors.js'
 import { call } from '../../host/methods.js'
 import { settingsNamespace } from '../../packages/dsh-settings.js'
@@ -15,7 +15,7 @@ const registered = new Set()
 /** @param {unknown} value */
 const isMap = value => typeof value === 'object' && value !== null && !Array.isArray(value)
 
-/** @type {(under: any, over: any) => any} Maps merge key by key, anything else whole. */
+/** @type {(under: any, over: any) => any} Maps merge key by key; any other value is replaced. */
 function merge(under, over) {
   if (!isMap(under) || !isMap(over)) return over === undefined ? structuredClone(under) : over
   return Object.fromEntries(Object.keys({ ...under, ...over }).map(key => [key, merge(under[key], over[key])]))
@@ -75,7 +75,7 @@ export default class Settings {
     return this.describe().findLast(descriptor => descriptor.ns === ns)?.value
   }
 
-  /** @param {{ redactSecrets?: boolean }} [options] A native namespace has no schema here to mark its secrets, so this leaves it out. */
+  /** @param {{ redactSecrets?: boolean }} [options] Redacting omits native namespaces, since no schema marks their secrets. */
   describe({ redactSecrets = false } = {}) {
     if (!redactSecrets) return [...native(), ...registered]
     return [...registered].map(({ value, base, user, ...rest }) => {

@@ -16,7 +16,7 @@ function finalOutput(output) {
   return { text, truncated: lossy, ...(spillPath && { spillPath }) }
 }
 
-/** One command, from its start on. */
+/** A command that has been started. */
 class Execution {
   /** @type {'running' | 'completed' | 'killed'} */
   status = 'running'
@@ -27,7 +27,7 @@ class Execution {
   #terminate
   #result
   #offsets = { stdout: 0, stderr: 0 }
-  /** Why it could not run, until that has been read. */
+  /** Why the command could not run. Cleared once `readOutput` has returned it. */
   #failure = ''
 
   /**
@@ -63,7 +63,7 @@ class Execution {
     return this.#result
   }
 
-  /** What it has written since the last call. */
+  /** The output since the last call. */
   readOutput() {
     const [out, err] = [this.observed.stdout.readFrom(this.#offsets.stdout), this.observed.stderr.readFrom(this.#offsets.stderr)]
     const errors = err.text + this.#failure

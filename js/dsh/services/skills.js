@@ -9,7 +9,7 @@ import { originOf, scopeOf } from '../registration.js'
 
 /** After the project's skills, and before the user's. */
 const RUNTIME_RANK = 250
-/** Rust's ranks are whole and unsigned, and the highest is that of the shipped skills. */
+/** A rank is a `u32` in Rust, and the highest value is reserved for the shipped skills. */
 const LAST_RANK = 2 ** 32 - 2
 
 /** @param {any} skill */
@@ -33,12 +33,12 @@ function readDefinition(skill) {
 }
 
 /**
- * The two functions that Rust calls. Candidates stay here, since a locator can be any value.
+ * The `list` and `get` callbacks for Rust. Candidates are kept in JavaScript, since their `locator` need not be JSON.
  * @param {string} origin
  * @param {any} provider
  */
 function serve(origin, provider) {
-  /** @type {Map<string, any[]>} By working directory. */
+  /** @type {Map<string, any[]>} Keyed by working directory. */
   const listed = new Map()
   const list = callback(origin, async (cwd, { signal }) => {
     const found = await provider.list({ cwd, signal })

@@ -9,7 +9,7 @@ export default class SpillStore {
     this.ctx = ctx
   }
 
-  /** @param {{ content: string }} text The file is named after it. */
+  /** @param {{ content: string }} text The file's name is derived from the content. */
   async saveText({ content }) {
     const locator = await request('spillStore.save', [scopeOf(this.ctx), content])
     return { locator, bytes: native.encodeUtf8(content).length, retrievalHint: 'Use read or grep on this path.' }

@@ -38,7 +38,7 @@ const resultOf = ({ lastAssistantMessage, structured, error, stopReason }) => ({
 
 /**
  * @param {Spec} spec
- * @param {boolean} continuable The child stays, and its parent is told each time that it is done.
+ * @param {boolean} continuable Keeps the child alive, and notifies the parent each time it finishes.
  */
 async function launch({ provider, label = '', childId, request: asked, signal }, continuable) {
   const { prompt, agentOptions, outputSchema, maxDepth, persona, toolFilter, agentPreset, cwd } = asked
@@ -53,7 +53,8 @@ async function launch({ provider, label = '', childId, request: asked, signal },
   const result = request('subagents.ended', handle).then(resultOf)
   const over = result.catch(() => {}).then(() => {
     isOver = true
-    // The parent is unfinished until then, so that whoever awaited the result can still give it work.
+    // The parent counts as busy until the handle is dropped. Drop it later, so that code awaiting the result can still
+    // send the parent work.
     setTimeout(() => call('drop', handle))
   })
   const dispose = async () => {
@@ -100,7 +101,7 @@ export default class Subagents {
   getProvider(name) {
     const forks = this.#providers().get(name)
     if (forks === undefined) return undefined
-    // Plugins take `prepareContinuable` as the sign that a provider's children can go on.
+    // Plugins take `prepareContinuable` to mean that a provider's children accept follow-up messages.
     return complete({ name, capabilities: CAPABILITIES, inheritsParentContext: forks }, 'a subagent provider', ['start', 'prepareContinuable'])
   }
 
@@ -118,13 +119,13 @@ export default class Subagents {
     return { id: childId, localAgent: liveAgent(childId), result, dispose }
   }
 
-  /** @param {Spec} spec Its signal stops only the start. */
+  /** @param {Spec} spec Its signal cancels only the startup, not a running child. */
   async startContinuable(spec) {
     const { childId, messageId } = await launch(spec, true)
     return { childId, messageId }
   }
 
-  /** @param {Spec & { delivery: 'parent' | 'caller' }} spec Its signal stops only the start. */
+  /** @param {Spec & { delivery: 'parent' | 'caller' }} spec Its signal cancels only the startup, not a running child. */
   async startActivation(spec) {
     if (spec.delivery !== 'parent' && spec.delivery !== 'caller') throw new TypeError("subagents.startActivation() needs `delivery`: 'parent' or 'caller'")
     return launch(spec, spec.delivery === 'parent')

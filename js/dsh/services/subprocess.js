@@ -1,4 +1,4 @@
-// The `subprocess` service. Like `node:child_process` it is outside the sandbox, but it passes on no keys.
+// The `subprocess` service. Like `node:child_process` it is outside the sandbox, but it removes API keys from the environment.
 import { call } from '../../host/methods.js'
 import { SubprocessExecutableNotFoundError } from '../../packages/dsh-subprocess.js'
 import { lacks } from '../lacking.js'

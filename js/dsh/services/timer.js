@@ -1,4 +1,4 @@
-// The `timer` service: timers that end with the plugin.
+// The `timer` service: timers that are cancelled when the plugin unloads.
 
 /** @import { Context } from '../../cordis/context.js' */
 /** @typedef {(...args: any[]) => void} Action */
@@ -27,7 +27,7 @@ export default class Timer {
   }
 
   /**
-   * With only a delay, gives a promise.
+   * With only a delay, returns a promise.
    * @param {Action | number} action
    */
   timeout(action, delay = 0) {
@@ -35,7 +35,7 @@ export default class Timer {
   }
 
   /**
-   * With only a delay, gives an endless asynchronous iterator.
+   * With only a delay, returns an endless asynchronous iterator.
    * @param {Action | number} action
    */
   interval(action, delay = 0) {

@@ -106,15 +106,15 @@ export default class Tools {
     return call('tools.modeFor', this.#scope(agent))
   }
 
-  /** @param {(exec: Execution) => unknown} guard Gives the reason to deny a call, or nothing. */
+  /** @param {(exec: Execution) => unknown} guard Returns a reason to deny the call, or nothing to allow it. */
   guard(guard) {
     const objection = callback(originOf(this.ctx, 'the guard'), (shown, task) => guard(executionOf(shown, task)))
     return register(this.ctx, 'tools.guard', { guard: objection })
   }
 
   /**
-   * Without an agent, the view is the host's. A plugin of the host gets that of the agent that it is
-   * serving, since the standard tools belong to a preset.
+   * The scope whose tools are visible: the given agent's, or else the host scope. A plugin outside any preset
+   * defaults to the current agent's scope, because the standard tools belong to a preset.
    * @param {unknown} agent
    */
   #scope(agent) {

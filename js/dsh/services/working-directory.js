@@ -1,4 +1,4 @@
-// The `workingDirectory` service. The sandbox is drawn around a session's directory, so that never moves.
+// The `workingDirectory` service. A session's directory cannot change, because the sandbox rules are built from it.
 import { call } from '../../host/methods.js'
 import fs from '../../node/fs.js'
 import paths from '../../node/path.js'

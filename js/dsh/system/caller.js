@@ -1,4 +1,4 @@
-// Who asks for a file or a command. `src/plugin/bridge/system/sandbox.rs` is the other end.
+// Identifies the caller of a file or command operation. `src/plugin/bridge/system/sandbox.rs` is the other end.
 import { current } from '../../host/port.js'
 import { scopeOf } from '../registration.js'
 
@@ -6,6 +6,6 @@ import { scopeOf } from '../registration.js'
 
 /**
  * @param {import('../../cordis/context.js').Context} ctx
- * @param {Policy} [policy] What it leaves out comes from the agent.
+ * @param {Policy} [policy] Missing fields default to the agent's.
  */
 export const callerOf = (ctx, policy) => ({ scope: scopeOf(ctx), agent: current.agent, policy: policy ?? {} })

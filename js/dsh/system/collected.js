@@ -9,7 +9,7 @@ import { toBytes } from '../../node/internal/codecs.js'
 const continues = byte => (byte & 0xc0) === 0x80
 
 /**
- * The length without a last character that has yet to arrive whole.
+ * The length in bytes, not counting an incomplete UTF-8 character at the end.
  * @param {Uint8Array} bytes
  */
 function wholeLength(bytes) {

@@ -1,4 +1,5 @@
-// The `fs/...` events. Plugins hear the native tools', and their own reach the rule of reading before changing.
+// The `fs/...` events. Plugins receive the events of the native tools, and the events that plugins dispatch feed the
+// read-before-write check.
 import { report } from '../../host/errors.js'
 import { call } from '../../host/methods.js'
 import { FsError } from '../../packages/dsh-fs.js'
@@ -9,7 +10,7 @@ import { executionOf } from '../execution.js'
 /** @import { Callback } from '../../host/callbacks.js' */
 
 /** @typedef {{ targetKey: string, displayPath: string }} Target */
-/** @typedef {{ kind: string, version?: string } | null} Expect As Rust has it. */
+/** @typedef {{ kind: string, version?: string } | null} Expect In Rust's format. */
 
 /** @type {(path: string) => Target} */
 const targetAt = path => ({ targetKey: path, displayPath: path })
@@ -22,9 +23,9 @@ function showIntent(event, expect, target) {
 }
 
 /**
- * A plugin's listener as a link in the chain of the native tools.
+ * Wraps a plugin's listener as a hook for the native file tools.
  * @param {string} name
- * @param {() => Listener | undefined} listener Gives nothing once it has been removed.
+ * @param {() => Listener | undefined} listener Returns `undefined` once the listener has been removed.
  * @returns {Callback}
  */
 export function link(name, listener) {
@@ -56,7 +57,7 @@ export function answer(event, target, ...rest) {
   }
   const [actor, next] = rest
   const agent = Agent.handleOf(actor?.agent)
-  // Work for no agent has seen nothing.
+  // Without an agent there is no record of earlier reads, so only creating a file is allowed.
   const expected = () => (agent ? call('fs.expectation', [agent, `${target.targetKey}`]) : { kind: 'createIfAbsent' })
   return Promise.resolve(next()).then(intent => intent ?? showIntent(event, expected(), target))
 }

@@ -18,7 +18,7 @@ export function readable(handle) {
   }
   const read = () => void request('subprocess.read', handle).then(take, error => stream.destroy(error))
   const stream = new Readable({ read, destroy: dropping(handle) })
-  // Reads ahead, so that a short output which nobody wants does not keep its pipe open.
+  // Reads ahead, so that a short output that is never read does not keep its pipe open.
   stream.read(0)
   return stream
 }

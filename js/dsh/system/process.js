@@ -16,7 +16,7 @@ import { Collected } from './collected.js'
  * @property {{ stdin?: 'ignore' | 'pipe' | { data: string }, stdout: Output, stderr: Output }} stdio
  * @property {number} [graceMs]
  * @property {AbortSignal} [signal]
- * @property {Record<string, string | undefined>} [env] Added to the environment; `undefined` takes a variable out.
+ * @property {Record<string, string | undefined>} [env] Added to the environment; `undefined` removes a variable.
  */
 
 /** @type {Record<string, number>} */
@@ -50,7 +50,7 @@ async function feed(input, text) {
 /**
  * @param {Context} ctx
  * @param {Spec} spec
- * @param {Policy} [policy] Without one, the process is not confined.
+ * @param {Policy} [policy] Without one, the process is not sandboxed.
  */
 export function start(ctx, { argv, cwd = '', stdio, graceMs = 3000, signal, env }, policy) {
   if (!Array.isArray(argv) || !argv[0]) throw new TypeError('argv must be a list that starts with a program')

@@ -1,4 +1,4 @@
-// Does the file work of native tools with a plugin's `fs`. `src/plugin/bridge/system/plugin_fs.rs` is the other end.
+// Runs the file operations of native tools with a plugin's `fs`. `src/plugin/bridge/system/plugin_fs.rs` is the other end.
 import native from 'qdsh:native'
 import { callback } from '../../host/callbacks.js'
 import { hold } from '../../host/methods.js'
@@ -13,7 +13,7 @@ import { originOf, scopeOf } from '../registration.js'
  * @param {() => any} service
  */
 export default function serve(ctx, service) {
-  /** @type {Map<string, object>} A target is the plugin's own object. Rust knows it by its path. */
+  /** @type {Map<string, object>} The plugin's target objects, keyed by the path that Rust uses for each. */
   const targets = new Map()
   /** @type {Record<string, (fs: any, params: any, signal: AbortSignal) => Promise<unknown>>} */
   const methods = {
@@ -32,7 +32,7 @@ export default function serve(ctx, service) {
       return codec('base64').decode(fs.readBytes ? await fs.readBytes(target, signal, maxBytes) : native.encodeUtf8(await fs.readText(target, signal)))
     },
     async write(fs, { path, content, expect, policy, denial }, signal) {
-      // One that declares a mode confines itself, and its paths may be those of another machine.
+      // An `fs` that declares `sandboxMode` enforces the sandbox itself, and its paths may be on another machine.
       if (denial && fs.sandboxMode === undefined) throw new FsError(denial, 'FS_SANDBOX_DENIED')
       return `${(await fs.writeText(targets.get(path), content, expect ?? undefined, signal, policy)).version}`
     },

@@ -14,14 +14,14 @@ import { SIGNALS } from './process.js'
 
 const POLL_MS = 50
 
-/** @type {WeakMap<Fiber, { shell: () => any, running: Map<Task, Policy> }>} By the fiber of the providing row. */
+/** @type {WeakMap<Fiber, { shell: () => any, running: Map<Task, Policy> }>} Keyed by the fiber of the row that provides the shell. */
 const providers = new WeakMap()
 
 /** @type {(fiber: Fiber) => Fiber} */
 const rowOf = fiber => (fiber.parent.fiber?.plugin ? rowOf(fiber.parent.fiber) : fiber)
 
 /**
- * The policy for a process that `ctx` starts, if it provides a shell that leaves the sandbox to us.
+ * The sandbox policy for a process that `ctx` starts, if `ctx` provides a shell that does no sandboxing of its own.
  * @param {Context} ctx
  * @returns {Policy | undefined}
  */
@@ -44,7 +44,7 @@ function textOf({ text = '', truncated, spillPath } = {}) {
 
 /** @type {(shell: any, request: any, task: Task) => Promise<object>} */
 async function foreground(shell, request, task) {
-  // Our own clock as well, since a shell that is given a signal may forget its timeout.
+  // Enforce the timeout here too, since a shell that is given a signal may ignore `timeoutMs`.
   const { signal, [Symbol.dispose]: disarm } = deadline(task.signal, Math.min(request.timeoutMs, MAX_TIMER_DELAY_MS), 'BASH_TIMEOUT')
   try {
     const spec = shell.resolve({ ...request, signal })
@@ -57,7 +57,7 @@ async function foreground(shell, request, task) {
 }
 
 /**
- * Gives a function that reads what a running command has written since the last time.
+ * Returns a function that reads what a running command has written since the last time.
  * @param {any} process
  */
 function follow(process) {
@@ -93,7 +93,7 @@ async function background(shell, request, task) {
  */
 export default function serve(ctx, shell) {
   const [origin, row, running] = [originOf(ctx, 'the shell service'), rowOf(ctx.fiber), new Map()]
-  // What it makes of no timeout, and of the longest.
+  // Finds the shell's default and maximum timeouts, by resolving a request with no timeout and one with the longest.
   const timeouts = callback(origin, () => [undefined, MAX_TIMER_DELAY_MS].map(timeoutMs => Math.ceil(shell().resolve({ command: ':', timeoutMs }).timeoutMs)))
   const run = callback(origin, async (given, task) => {
     const request = { ...given, dshEnv: { ...builtInVariables(given.sandboxPolicy.sessionId), ...given.dshEnv } }

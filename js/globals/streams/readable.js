@@ -4,14 +4,14 @@ import { coded, unsupported } from '../../node/internal/errors.js'
 /** @param {string} why */
 export const invalidState = why => coded('ERR_INVALID_STATE', `Invalid state: ${why}`)
 
-/** A promise that may fail with nobody waiting for it. @returns {PromiseWithResolvers<void>} */
+/** A promise whose rejection is never reported as unhandled. @returns {PromiseWithResolvers<void>} */
 export function quietPromise() {
   const resolvers = /** @type {PromiseWithResolvers<void>} */ (Promise.withResolvers())
   resolvers.promise.catch(() => {})
   return resolvers
 }
 
-/** The chunks between a source and its reader. */
+/** The chunks that the source has produced and the reader has not yet read. */
 class Queue {
   /** @type {{ value: unknown, size: number }[]} */
   chunks = []

@@ -1,4 +1,4 @@
-// What the ways to start a command share: their arguments, and the error when it does not start.
+// Shared by the `node:child_process` functions: argument parsing, and the error for a command that does not start.
 import process from '../process.js'
 import { coded, string, unsupported } from './errors.js'
 import { toPath } from './fs-core.js'
@@ -19,7 +19,7 @@ function streams({ stdio = 'pipe' }) {
   return modes
 }
 
-/** The request for Rust, and what becomes of each standard stream. @param {string} command @param {string[]} listed @param {any} options */
+/** The request for Rust, and the mode of each standard stream. @param {string} command @param {string[]} listed @param {any} options */
 export function prepare(command, listed, options) {
   let [file, args] = [string(command, 'file'), listed]
   for (const name of ['uid', 'gid', 'argv0']) if (options[name] !== undefined) throw unsupported(`The ${name} option`)

@@ -33,7 +33,7 @@ export const toMode = mode => (typeof mode === 'string' ? Number.parseInt(mode, 
 export const decoded = (bytes, encoding) =>
   encoding && encoding !== 'buffer' ? codec(encoding).decode(bytes) : native.load('node:buffer').Buffer.from(bytes.buffer)
 
-/** Words a failed system call as Node does. @param {any} error @param {string} syscall @param {string[]} paths */
+/** Formats the error of a failed system call as Node does. @param {any} error @param {string} syscall @param {string[]} paths */
 export function systemError(error, syscall, ...paths) {
   if (!error?.errno) return error
   const [path, dest] = paths

@@ -84,7 +84,7 @@ export function readdir(path, given) {
     const parent = folder ? posix.join(root, folder) : root
     for (const name of call('scandir', [parent])) {
       const relative = folder ? `${folder}/${name}` : name
-      // An entry may go away between the listing and this look at it.
+      // An entry may be deleted after the folder was listed.
       const stats = (options.withFileTypes || options.recursive) && lstat(`${parent}/${name}`, IF_PRESENT)
       if (stats === undefined && (options.withFileTypes || options.recursive)) continue
       entries.push(options.withFileTypes ? new Dirent(name, stats.mode, parent) : encoded(relative, options))

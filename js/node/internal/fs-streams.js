@@ -60,7 +60,7 @@ export const ReadStream = defineClass('ReadStream', Readable, (stream, path, giv
 }, withFile({
   /** @param {number} size */
   _read(size) {
-    // A turn for each chunk, so that a long file holds up no other plugin.
+    // One event loop turn for each chunk, so that a long file does not block other plugins.
     setImmediate(() => guarded(error => this.destroy(error), () => {
       if (this.destroyed) return
       const position = (this.start ?? 0) + this.bytesRead

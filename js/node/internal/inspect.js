@@ -29,7 +29,7 @@ function primitive(value, { options }) {
   return left > 0 ? `${quote(value.slice(0, -left))}... ${plural(left, 'more character')}` : quote(value)
 }
 
-/** The words that stand for an object apart from its members, if it has any. @param {any} value @param {State} state */
+/** The text printed before an object's members, such as a function's name, if any. @param {any} value @param {State} state */
 function label(value, state) {
   if (typeof value === 'function') {
     if (!Function.prototype.toString.call(value).startsWith('class')) {

@@ -43,7 +43,7 @@ function run(module) {
 /** @param {Record<string, unknown>} namespace */
 const viewOf = namespace => Object.fromEntries(Object.keys(namespace).map(name => [name, { get: () => namespace[name], enumerable: true }]))
 
-/** The exports of a file. In a cycle they are as yet unfinished. @param {string} filename @param {Module} [parent] */
+/** The exports of a file. In an import cycle they may be incomplete. @param {string} filename @param {Module} [parent] */
 export function load(filename, parent) {
   if (cache[filename]) return cache[filename].exports
   const path = filename.slice(0, filename.lastIndexOf('/')) || '/'

@@ -1,4 +1,4 @@
-// Commands that run while the plugins go on.
+// The asynchronous functions of `node:child_process`.
 import native from 'qdsh:native'
 import { Task } from '../../host/task.js'
 import { clearTimeout, setImmediate, setTimeout } from '../../globals/timers.js'
@@ -89,7 +89,7 @@ export class ChildProcess extends /** @type {any} */ (EventEmitter) {
     this.signalCode = signal
     this.stdin?.destroy()
     const closed = this.#outputs.map(stream => stream.closed || new Promise(resolve => stream.once('close', resolve)))
-    // What nobody reads is dropped, or the streams would never close.
+    // Unread output is discarded, or the streams would never close.
     setImmediate(() => {
       for (const stream of this.#outputs) {
         if (this.pid === undefined) stream.push(null)
@@ -117,7 +117,7 @@ export class ChildProcess extends /** @type {any} */ (EventEmitter) {
   unref() {}
 }
 
-/** Gives the stream if the plugin is to read it. @param {any} stream @param {string} mode */
+/** Returns the stream if the plugin is to read it. @param {any} stream @param {string} mode */
 function route(stream, mode) {
   if (mode === 'pipe') return stream
   if (mode === 'inherit') stream.setEncoding('utf8').on('data', native.print)

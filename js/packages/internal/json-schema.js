@@ -29,7 +29,7 @@ const TYPES = new Map([
   ['object', { fits: isRecord, noun: 'an object', keywords: ['properties', 'required', 'additionalProperties'] }],
 ])
 
-/** What a schema says that the validator would not enforce. @param {unknown} schema @param {string} at @returns {Generator<string>} */
+/** Finds the parts of a schema that the validator would not enforce. @param {unknown} schema @param {string} at @returns {Generator<string>} */
 function* faults(schema, at) {
   if (!isRecord(schema)) return yield `${at} must be an object`
   const type = TYPES.get(schema.type)
@@ -68,7 +68,7 @@ export function assertObjectJsonSchema(schema) {
 }
 
 /**
- * Every way in which `value` breaks `schema`. None means that it fits.
+ * Every violation of `schema` by `value`. Empty if it is valid.
  * @param {JsonSchema} schema @param {any} value @param {string} [path] Empty for a tool's arguments.
  * @returns {string[]}
  */

@@ -38,7 +38,7 @@ const defaultOf = schema => schema?.meta.default ?? (schema?.type === 'intersect
 /** @type {Reader} */
 export function read(value, schema, options, partial) {
   const checked = check(value, schema, options, partial)
-  // A volatile field is read with `get()`. Here it lasts as long as the rest of the config.
+  // A volatile field is read with `get()`. In qdsh its value never changes.
   return schema.meta.volatile ? { get: () => checked } : checked
 }
 
@@ -95,7 +95,7 @@ function isInstance({ class: wanted }, value) {
   return false
 }
 
-/** A kind that takes a value as it is, or not at all. @param {(schema: Schema, value: any) => boolean} accepts @returns {Reader} */
+/** A kind that accepts or rejects a value without converting it. @param {(schema: Schema, value: any) => boolean} accepts @returns {Reader} */
 const only = accepts => (value, schema, options) => (accepts(schema, value) ? value : refuse(schema, value, options))
 
 /** @type {Record<string, { read: Reader, show?: (schema: Schema, nested: boolean) => string }>} */
@@ -139,7 +139,7 @@ export const kinds = {
   array: {
     read(value, { inner, meta }, options) {
       if (!Array.isArray(value)) refuse('array', value, options)
-      // As in Schemastery, items that have a default lift the minimum length.
+      // As in Schemastery, the minimum length does not apply if the items have a default.
       within('array length', value.length, inner.meta.default == null ? meta : { max: meta.max }, options)
       return value.map((_, index) => member(value, index, inner, options))
     },

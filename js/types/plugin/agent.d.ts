@@ -10,7 +10,7 @@ declare module '@deepseek-ai/dsh-agent' {
     readonly session: Session
     readonly options: { provider: string; model: string }
     readonly status: 'idle' | 'running'
-    /** What is registered here applies to this agent alone, and ends with it. */
+    /** Anything registered here applies only to this agent, and is removed when the agent ends. */
     readonly ctx: Context
     readonly inbox: Record<'append' | 'prepend', (target: 'next-step' | 'next-turn', message: NewMessage) => void>
     /** Adds a message to the next step, and keeps the turn going. */
@@ -51,11 +51,11 @@ declare module '@deepseek-ai/dsh-agent' {
   export interface SystemPrompt {
     /** A part of the system prompt, or with `complete` the whole of it. */
     section(section: Section & { complete?: boolean }): Dispose
-    /** A fact that changes. It goes into the history, which spares the provider's prefix cache. */
+    /** Text that changes during a session. It goes into the history, which keeps the provider's prefix cache valid. */
     context(context: Section): Dispose
-    /** What `{{name}}` stands for. */
+    /** Defines the value of `{{name}}` in the prompt. */
     variable(name: string, value: (context: { agent: Agent }) => string): Dispose
-    /** Where a built-in part sorts, by a name such as `DEPLOYMENT_PERSONA_PREFIX`. */
+    /** The sort order of a built-in section, by a name such as `DEPLOYMENT_PERSONA_PREFIX`. */
     getSectionOrder(name: string): number | undefined
     getContextOrder(name: string): number | undefined
     suppressRuntimeContext(): Dispose

@@ -67,10 +67,10 @@ declare module '@deepseek-ai/cordis' {
     get<K extends keyof Context>(name: K): Context[K] | undefined
     get(name: string): any
     provide(name: string, service: unknown): Dispose
-    /** Runs `start` while all the services exist, and again whenever they return. */
+    /** Runs `start` while all the services exist, and again whenever they become available again. */
     inject(services: string[], start: (ctx: Context) => unknown): Fiber
     plugin<Config>(plugin: Plugin<Config>, config?: Config): Fiber
-    /** Runs `start` now, and what it returns when the plugin unloads. */
+    /** Runs `start` now. If it returns a function, that runs when the plugin unloads. */
     effect(start: () => void | (() => unknown), label?: string): Dispose
   }
 

@@ -29,7 +29,7 @@ declare module '@deepseek-ai/dsh-subagent' {
     persona?: string
   }
 
-  /** The signal stops only the start. */
+  /** The signal cancels only the startup, not a running child. */
   export type StartSpec = { provider: string; label: string; childId?: string; request: StartRequest; signal?: Signal }
   export type StopReason = 'completed' | 'aborted' | 'error' | 'max-tokens' | 'refusal'
   export type RunInfo = { runId: string; id: string; provider: string }
@@ -39,14 +39,17 @@ declare module '@deepseek-ai/dsh-subagent' {
   export interface Run {
     /** A child that fails still resolves this. */
     result: Promise<{ output: ContentBlock[]; structured?: unknown; diagnostic?: string; stopReason: StopReason }>
-    /** Stops the child, and waits for its end. */
+    /** Stops the child, and waits until it has stopped. */
     dispose(): Promise<void>
   }
 
   export interface Subagents {
-    /** With `caller` the child gives one answer. With `parent` it stays, and its parent is told each time that it is done. */
+    /**
+     * With `caller` the child gives one answer. With `parent` it stays alive, and the parent is notified each time it
+     * finishes.
+     */
     startActivation(spec: StartSpec & { delivery: 'caller' | 'parent' }): Promise<Run & { childId: string; messageId: string }>
-    /** One answer. The signal stops the child at any time. */
+    /** Runs a child for one answer. The signal stops the child at any time. */
     start(provider: string, request: StartRequest & { label?: string; signal?: Signal }): Promise<Run & { id: string; localAgent?: Agent }>
     startContinuable(spec: StartSpec): Promise<{ childId: string; messageId: string }>
     /** Queues a turn for a child. */

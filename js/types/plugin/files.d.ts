@@ -5,7 +5,7 @@ declare module '@deepseek-ai/dsh-fs' {
   import type { SandboxExecutionPolicy, SandboxMode } from '@deepseek-ai/dsh-sandbox'
   import type { ToolExecution } from '@deepseek-ai/dsh-tools'
 
-  /** What `resolve` makes of a path. */
+  /** A path as `resolve` returns it. */
   export interface FsTarget {
     targetKey: string
     displayPath: string
@@ -33,7 +33,7 @@ declare module '@deepseek-ai/dsh-fs' {
     constructor(ctx: Context)
     get sandboxMode(): SandboxMode | undefined
     resolve(path: string, options?: { cwd?: string; signal?: Signal }): Promise<FsTarget>
-    /** The path that a command knows the target by. */
+    /** The path to pass to a command for this target. */
     processPath(target: FsTarget): string
     processPathFromHostPath(path: string): string | undefined
     fileUrl(target: FsTarget): string
@@ -88,7 +88,7 @@ declare module '@deepseek-ai/dsh-sandbox' {
   export function sandboxDenialMarker(mode: SandboxMode): string
   export function escalationHintMarker(subject: string): string
   export function validateEscalationArgs(mode: string | undefined, justification: string | undefined): void
-  /** Asks the user for a wider mode for one call. Anything but a clear yes throws. */
+  /** Asks the user for a wider mode for one call. Throws unless the user approves. */
   export function approveEscalation(
     request: { requestedMode: string; effectiveMode: SandboxMode; justification: string; subject: string },
     approval: { approver: unknown; agent: unknown; callId: string; toolName: string; signal?: Signal },

@@ -11,7 +11,7 @@ declare module '@deepseek-ai/dsh-subprocess' {
     /** Between SIGTERM and SIGKILL. */
     graceMs: number
     signal?: Signal
-    /** Added to the environment; `undefined` takes a variable out. */
+    /** Added to the environment; `undefined` removes a variable. */
     env?: Record<string, string | undefined>
   }
 
@@ -83,7 +83,7 @@ declare module '@deepseek-ai/dsh-shell' {
     status: 'running' | 'completed' | 'killed'
     readonly done: Promise<void>
     readonly observed: { stdout: SubprocessOutputReader; stderr: SubprocessOutputReader }
-    /** What it has written since the last call. */
+    /** The output since the last call. */
     readOutput(): { delta: string; lossy: boolean }
     kill(): boolean
     result(): Promise<ShellRunResult>

@@ -20,12 +20,12 @@ declare module '@deepseek-ai/dsh-skill' {
     source?: string
     provider?: string
     path?: string
-    /** Where the relative paths in its instructions start. */
+    /** The base for relative paths in its instructions. */
     resourceBase?: { kind: 'directory'; path: string } | { kind: 'url'; url: string } | { kind: 'opaque'; description: string }
   }
 
   export type SkillDefinition = Skill & { content: string }
-  /** The lowest rank wins a name. `locator` comes back to `get` untouched. */
+  /** Among skills with the same name, the lowest rank wins. `locator` is passed to `get` unchanged. */
   export type SkillCandidate = Skill & { rank: number; locator?: unknown }
   export type Lookup = { cwd?: string; signal?: Signal }
 
@@ -37,7 +37,7 @@ declare module '@deepseek-ai/dsh-skill' {
 
   export interface Skills {
     register(skill: SkillDefinition): Dispose
-    /** `invalidate` has the provider asked again before the next step. */
+    /** After `invalidate`, the provider's `list` is called again before the next step. */
     registerProvider(create: (control: { signal: Signal; invalidate(): void }) => SkillProvider): Dispose
     list(lookup?: Lookup & { scope?: Agent }): Promise<Skill[]>
     snapshot(lookup?: Lookup & { scope?: Agent }): Promise<{ skills: Skill[]; complete: boolean }>
@@ -64,7 +64,7 @@ declare module '@deepseek-ai/dsh-commands' {
     register(command: CommandDefinition): Dispose
     list(agent: Agent): CommandDescriptor[]
     find(agent: Agent, name: string): CommandDefinition | undefined
-    /** Gives `undefined` if the line names no command. */
+    /** Returns `undefined` if the line names no command. */
     execute(agent: Agent, line: string, attachments?: [], signal?: Signal): Promise<{ commandId: string; result: CommandResult } | undefined>
   }
 }

@@ -39,7 +39,7 @@ declare module '@deepseek-ai/dsh-session' {
 
   export interface Session {
     readonly id: string
-    /** `delegationDepth` is 0 for an agent that is nobody's child. */
+    /** `delegationDepth` is 0 for a top-level agent. */
     readonly header: { cwd: string; createdAt: number; agentPreset: string; delegationDepth: number; parentSession?: string }
     readonly events: readonly SessionEvent[]
     /** The events whose `seq` is at least `from` and less than `to`. */

@@ -1,4 +1,4 @@
-// Types only: the goal, the mode, the size and the images of a session.
+// Types only: a session's goal, plan mode, token count, compaction and images.
 declare module '@deepseek-ai/cordis' {
   import type { Agent as Subject } from '@deepseek-ai/dsh-agent'
 
@@ -11,7 +11,7 @@ declare module '@deepseek-ai/cordis' {
       estimateMessage(message: import('@deepseek-ai/dsh-llm').NewMessage): number
     }
     compaction: {
-      /** The agent must be idle. Gives `null` if there is nothing to compact. */
+      /** The agent must be idle. Returns `null` if there is nothing to compact. */
       compactNow(agent: Subject, signal?: import('@deepseek-ai/dsh-llm').Signal): Promise<{ shadowedSeqs: number[]; shadowedTokenCount: number } | null>
     }
   }
@@ -24,7 +24,7 @@ declare module '@deepseek-ai/cordis' {
 declare module '@deepseek-ai/dsh-goal' {
   import type { Agent } from '@deepseek-ai/dsh-agent'
 
-  /** A change is refused if the goal has moved on from this revision. */
+  /** A change is refused unless this is the goal's current revision. */
   export type GoalRef = { id: string; revision: number }
   export type GoalChanged = { operation: string; ref: GoalRef; goal?: Goal }
 

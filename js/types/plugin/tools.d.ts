@@ -38,7 +38,7 @@ declare module '@deepseek-ai/dsh-tools' {
     schemas(agent?: Agent): ToolSchema[]
     /** Hides inherited tools. Restrictions intersect. */
     restrict(filter: { allow?: string[]; deny?: string[] }): Dispose
-    /** A reason denies the call, and no listener can overrule it. */
+    /** Returning a reason denies the call, and no listener can overrule that. */
     guard(objection: (exec: ToolExecution) => string | undefined): Dispose
     execute(call: { agent: Agent; name: string; arguments: unknown; callId?: string; signal?: Signal }): Promise<ToolResult>
   }
@@ -83,7 +83,7 @@ declare module '@deepseek-ai/dsh-tools' {
 
   export function parameterSchemaSpecToJsonSchema(spec: ParameterSchemaSpec): Record<string, unknown>
   export function valueSchemaSpecToJsonSchema(spec: ValueSchemaSpec): Record<string, unknown>
-  /** What is wrong with `args`. Empty if they fit. */
+  /** The validation errors for `args`. Empty if they are valid. */
   export function validateArgs(spec: ParameterSchemaSpec, args: unknown): string[]
 
   export class ToolArgsError extends HarnessError {

@@ -1,4 +1,4 @@
-// What belongs to the user: approvals, answers, keys and settings.
+// The services that involve the user: approvals, questions, API keys and settings.
 declare module '@deepseek-ai/cordis' {
   import type { ApprovalListener, ApprovalService } from '@deepseek-ai/dsh-user-approval'
   import type { QuestionListener, UserQuestions } from '@deepseek-ai/dsh-user-questions'
@@ -22,7 +22,7 @@ declare module '@deepseek-ai/dsh-user-approval' {
   import type { Signal } from '@deepseek-ai/dsh-llm'
 
   export type Policy = 'ask' | 'never'
-  /** Anything but `allowed-once` is a no. */
+  /** Anything but `allowed-once` denies the request. */
   export type Outcome = 'allowed-once' | 'rejected' | 'cancelled' | 'unavailable'
   export type ApprovalRequest = { agent: Agent; toolName: string; callId?: string; reason?: string; signal?: Signal }
   export type ApprovalListener = (request: ApprovalRequest, next: Next<Outcome>) => Awaitable<Outcome>
@@ -81,7 +81,7 @@ declare module '@deepseek-ai/dsh-settings' {
   import type { Context } from '@deepseek-ai/cordis'
 
   export interface Settings {
-    /** The value is what the user wrote, over `base`, over the schema's defaults. */
+    /** The user's settings override `base`, which overrides the schema's defaults. */
     register<T>(namespace: string, schema: (value: any) => T, options?: { base?: Partial<T>; validate?(value: T): void }): { get(): T }
     get(namespace: string): unknown
     describe(options?: { redactSecrets?: boolean }): { ns: string; value: unknown; base?: unknown; user?: unknown }[]

@@ -3,10 +3,10 @@
 const RECONNECT_MS = 400
 const OFFLINE_RETRY_MS = 1500
 
-/** Fires `locked` when the token is refused, and `online` and `offline` as streams come and go. */
+/** Fires `locked` when the token is refused, and `online` and `offline` as streams connect and fail. */
 export const link = new EventTarget()
 
-/** Takes the token out of the address, so that it stays out of the history and of screenshots. */
+/** Removes the token from the URL, so that it stays out of the history and of screenshots. */
 export async function signIn() {
   const given = new URLSearchParams(location.hash.slice(1))
   if (!given.has('token') && !given.has('ticket')) return
@@ -37,7 +37,7 @@ export const send = async (method, path, body = null) => (await request(path, { 
 export const pause = ms => new Promise(resolve => setTimeout(resolve, ms))
 
 /**
- * Gives each line of a stream to `hear`, and connects again whenever it ends. It rejects if the server refuses.
+ * Passes each line of a stream to `onMessage`, and reconnects whenever it ends. It rejects if the server refuses.
  * @param {string} path @param {AbortSignal} signal @param {(news: any) => void} hear
  */
 export async function follow(path, signal, hear) {
@@ -74,7 +74,7 @@ async function* linesOf(response) {
 /** Runs `look` now, and again after each pause while the page is in view. @param {number} ms @param {AbortSignal} signal @param {() => Promise<unknown>} look */
 export async function poll(ms, signal, look) {
   for (let isFirst = true; !signal.aborted; isFirst = false) {
-    // The next look tries again, and streams tell the user when the server is away.
+    // Errors are ignored: the next poll retries, and the streams already report when the server is down.
     if (isFirst || !document.hidden) await look().catch(() => {})
     await pause(ms)
   }

@@ -9,7 +9,7 @@ import { text } from './text.js'
 /** @param {Ask & { kind: 'approval' }} ask @param {Respond} respond */
 function approval({ tool, reason, arguments: given }, respond) {
   const actions = h('div', 'actions', button(text().reject, () => respond({ kind: 'reject' })), button(text().allow, () => respond({ kind: 'allow' }), 'button primary'))
-  // Whole and unfolded, since the user answers for every word of it.
+  // Show the arguments in full, with nothing collapsed, since the user is approving all of them.
   const shown = typeof given === 'object' && given ? Object.entries(given) : []
   const facts = shown.flatMap(([name, value]) => [h('dt', {}, name), h('dd', {}, h('code', 'text', typeof value === 'string' ? value : JSON.stringify(value)))])
   return dialog(text().approval, h('p', {}, h('b', {}, tool), ' · ', reason), facts.length > 0 ? h('dl', 'value', ...facts) : valueView(given), actions)
@@ -21,7 +21,7 @@ function planReview({ id, detail }, approve, respond) {
   /** @param {string[]} selected @param {string} [custom] */
   const answer = (selected, custom) => respond({ kind: 'answers', answers: [{ id, selected, custom }] })
   const yes = button(text().approve, () => answer([approve]), 'button primary')
-  // Words ask for a change, so they must not be lost to an approval.
+  // Approving would discard the feedback, so the button is disabled while there is any.
   feedback.oninput = () => (yes.disabled = feedback.value.trim() !== '')
   const actions = form(text().keepPlanning, () => answer([], feedback.value), submit => [feedback, Object.assign(submit, { className: 'button' }), yes], 'inline')
   return dialog(text().planReview, showMarkdown(h('div', 'markdown plan'), detail ?? ''), actions)
@@ -50,8 +50,8 @@ function open(ask, respond) {
 }
 
 /**
- * Shows the oldest ask that waits. Its dialog goes when it is settled, here or on another page.
- * It is not modal, so that the user can read back, or look at another session, before deciding.
+ * Shows the oldest pending approval or question. Its dialog closes once it is answered, here or in another tab.
+ * It is not modal, so that the user can scroll back, or look at another session, before deciding.
  * @param {(action: unknown) => Promise<unknown>} act
  * @param {HTMLElement} place
  */

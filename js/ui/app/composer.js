@@ -41,7 +41,7 @@ function completions(input) {
     element,
     /** @param {Usage[]} usages */
     offer: usages => ((commands = usages), match()),
-    /** Whether the key was for the list. @param {KeyboardEvent} event */
+    /** Returns whether the completion list handled the key. @param {KeyboardEvent} event */
     takes({ key, shiftKey }) {
       if (matches.length === 0 || shiftKey) return false
       if (key === 'ArrowDown' || key === 'ArrowUp') chosen = (chosen + (key === 'ArrowUp' ? matches.length - 1 : 1)) % matches.length
@@ -55,7 +55,7 @@ function completions(input) {
 }
 
 /**
- * @param {string} id What is typed is kept under it, through a reload too.
+ * @param {string} id The key under which the draft is stored, so that it survives a reload.
  * @param {(message: string) => Promise<unknown>} send
  * @param {() => unknown} stop
  */

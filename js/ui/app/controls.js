@@ -1,4 +1,4 @@
-// The small parts that screens are made of.
+// Shared widgets: buttons, forms, dialogs and toasts.
 import { h } from '../page/dom.js'
 
 const TOAST_MS = { error: 12_000, done: 2500 }
@@ -24,7 +24,7 @@ export function toast(message, kind) {
 /** @param {any} error */
 export const complain = error => void (error.name === 'AbortError' || toast(error.message, 'error'))
 
-/** It is disabled while `act` runs, and a failure is shown. @param {string} label @param {() => unknown} act */
+/** A button that is disabled while `act` runs, and shows any error. @param {string} label @param {() => unknown} act */
 export function button(label, act, className = 'button') {
   const element = h('button', { type: 'button', className }, label)
   element.onclick = () => void whileBusy(element, act)
@@ -38,7 +38,7 @@ async function whileBusy(element, act) {
   element.disabled = false
 }
 
-/** Enter in a field submits it. @param {string} label @param {() => unknown} act @param {(submit: HTMLElement) => Node[]} layOut */
+/** A form that Enter in any field submits. @param {string} label @param {() => unknown} act @param {(submit: HTMLElement) => Node[]} layOut */
 export function form(label, act, layOut, className = '') {
   const submit = h('button', 'button primary', label)
   /** @param {Event} event */
@@ -64,7 +64,7 @@ export function combo(value, suggestions) {
   return { input, list, suggest }
 }
 
-/** It is removed when it closes. @param {string} title @param {...Node} body */
+/** A dialog that removes itself when it closes. @param {string} title @param {...Node} body */
 export function dialog(title, ...body) {
   // The title takes the focus, so that a key meant for the message box cannot press a button.
   const element = h('dialog', { ariaLabel: title }, h('h2', { tabIndex: -1, autofocus: true }, title), ...body)

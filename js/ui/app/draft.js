@@ -1,4 +1,4 @@
-// A session that has not begun. Every choice can still change.
+// The screen for a new session, where the workspace, preset, model and permissions can still be changed.
 import { h } from '../page/dom.js'
 import { get, send } from './api.js'
 import { composer } from './composer.js'
@@ -25,7 +25,7 @@ export async function draftScreen(main, signal) {
     return control
   }
 
-  /** @param {keyof Chosen} [changed] Its control stays, and so keeps the focus. */
+  /** @param {keyof Chosen} [changed] The field that the user changed. Its control keeps the focus. */
   async function load(changed) {
     /** @type {Menu} */
     const menu = await get('menu', chosen, signal).catch(error => {

@@ -13,7 +13,7 @@ export function keyForm(name, onSaved) {
   return form(text().save, () => storeKey(name, input.value).then(onSaved), submit => [input, submit], 'inline')
 }
 
-/** What stands between the user and a first answer, if anything does. @param {Menu} menu @param {() => unknown} onSaved */
+/** A card that asks for the API key, if the chosen model needs one that is not set. @param {Menu} menu @param {() => unknown} onSaved */
 export function keyCard({ choices }, onSaved) {
   if (!choices?.missingKey) return []
   return [h('section', 'card', h('h2', {}, text().keyNeeded), h('p', 'muted', h('code', {}, choices.missingKey), ' · ', text().keyHow), keyForm(choices.missingKey, onSaved))]

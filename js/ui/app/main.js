@@ -1,4 +1,4 @@
-// Starts the app, and shows the screen that the address names.
+// Starts the app, and shows the screen that the URL names.
 import { h } from '../page/dom.js'
 import { speak } from '../page/words.js'
 import { link, signIn } from './api.js'

@@ -1,4 +1,4 @@
-// What a session has going: its goal, tasks, jobs and subagents.
+// The side panel of a session: its goal, tasks, jobs and subagents.
 import { h } from '../page/dom.js'
 import { send } from './api.js'
 import { button } from './controls.js'

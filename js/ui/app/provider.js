@@ -34,7 +34,7 @@ export function editProvider(providers, oldName, save) {
       api: api.value || undefined,
       baseURL: address.value.trim() || undefined,
       apiKeyEnv: variable,
-      // A model that stays keeps whatever the file says of it.
+      // A model that is still listed keeps its other fields from the settings file.
       models: ids.length > 0 ? ids.map(id => old.models?.find(model => model.id === id) ?? { id }) : undefined,
     }
     const changed = Object.entries(wanted).filter(([member, value]) => JSON.stringify(value) !== JSON.stringify(Reflect.get(old, member)))

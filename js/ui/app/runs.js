@@ -1,4 +1,4 @@
-// Every run in this home, whoever started it.
+// The list of all workflow runs in `$DSH_HOME`, including those started elsewhere.
 import { badge, h } from '../page/dom.js'
 import { get, poll } from './api.js'
 import { faultCard } from './controls.js'
@@ -20,7 +20,7 @@ export async function runsScreen(main, signal) {
     const { runs, faults } = await get('runs', {}, signal)
     const body = runs.length > 0 ? runs.map(runLink) : [h('p', 'muted', text().noRuns), h('pre', 'output', "qdsh workflow run audit.js --files 'src/**/*.rs'")]
     const fresh = [h('section', 'card list', ...body), ...faults.map((/** @type {string} */ fault) => faultCard('', fault))]
-    // Only when it differs, so that the focus stays.
+    // Redraw only on a change, so that the focus is not lost.
     const key = fresh.map(element => element.outerHTML).join()
     if (key !== drawn) list.replaceChildren(...fresh)
     drawn = key

@@ -1,4 +1,4 @@
-// A session: its conversation as it streams, and the box to go on with it.
+// A session: its conversation as it streams, and the message box.
 import { h } from '../page/dom.js'
 import { formatRough } from '../page/format.js'
 import { follow, get, send } from './api.js'
@@ -10,7 +10,7 @@ import { panelView } from './panel.js'
 import { text } from './text.js'
 import { partialView, transcriptView } from './transcript.js'
 
-/** Within this distance of the end, the view keeps to the end. */
+/** Within this distance of the bottom, the view scrolls to follow new output. */
 const NEAR_END_PX = 80
 
 /** @type {Route} */

@@ -1,4 +1,4 @@
-// Keys, defaults and providers.
+// The settings screen: API keys, defaults and providers.
 import { card, h } from '../page/dom.js'
 import { get, send } from './api.js'
 import { button, combo, faultCard, field, form, select, toast } from './controls.js'
@@ -31,7 +31,7 @@ function defaultsCard({ presets, choices, fault }, save) {
       [name.length > 0 && provider !== oldProvider, ['agent-default-model', 'provider'], provider],
       [model.input.value !== choices?.model, ['agent-default-model', 'model'], name.join('/') || provider],
       [preset.value !== choices?.preset, ['agent-presets', 'default'], preset.value],
-      // It would win over the new default.
+      // Clear `selectedDefault`, which would override the new default.
       [preset.value !== choices?.preset, ['agent-presets', 'selectedDefault'], null],
       [permission.value !== choices?.permission, ['permission', 'defaultPreset'], permission.value],
     ]

@@ -1,4 +1,4 @@
-// The list of sessions, and the way to every other screen.
+// The list of sessions, and links to the other screens.
 import { h } from '../page/dom.js'
 import { words } from '../page/words.js'
 import { get, poll } from './api.js'
@@ -6,10 +6,10 @@ import { baseName } from './controls.js'
 import { text } from './text.js'
 
 const REFRESH_MS = 2500
-/** A search finds the rest. */
+/** Sessions past this limit are found by searching. */
 const MOST_SHOWN = 200
 
-/** @type {SessionList['sessions']} As last listed with no search. */
+/** @type {SessionList['sessions']} The latest unfiltered list. */
 export let known = []
 
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
@@ -61,7 +61,7 @@ export function sidebar(signal, redraw) {
     if (q !== search.value.trim()) return
     if (!q) known = found.sessions
     const fresh = entries(found, q !== '')
-    // Only when it differs, so that the focus stays.
+    // Redraw only on a change, so that the focus is not lost.
     const key = fresh.map(entry => entry.outerHTML).join()
     if (key !== drawn) list.replaceChildren(...fresh)
     drawn = key

@@ -1,4 +1,4 @@
-// The app's own words. Those of a run's views are in page/words.js.
+// The app's UI strings. Those of the run views are in page/words.js.
 import { words } from '../page/words.js'
 
 const ENGLISH = {
@@ -54,5 +54,5 @@ const CHINESE = {
   presets: '预设', skills: '技能', rows: '配置行', disabled: '已禁用',
 }
 
-/** Views call it as they are made, so make them anew when the language changes. */
+/** Views call this when they are built, so rebuild them when the language changes. */
 export const text = () => (words.locale === 'en' ? ENGLISH : CHINESE)

@@ -1,4 +1,4 @@
-// What was said and done in a session.
+// A session's transcript: its messages, tool calls and results.
 import { h } from '../page/dom.js'
 import { valueView } from '../page/value.js'
 import { words } from '../page/words.js'
@@ -67,12 +67,12 @@ export function transcriptView() {
   }
   return {
     element,
-    /** A log only grows, so of a `whole` one only the rest is added. @param {Item[]} items */
+    /** With `whole`, `items` is the entire log, and those already shown are skipped. @param {Item[]} items */
     add: (items, whole = false) => items.slice(whole ? count : 0).forEach(add),
   }
 }
 
-/** The reply under way. */
+/** The reply that is still streaming. */
 export function partialView() {
   const [label, thought, reply, status] = [h('span'), h('div', 'text'), h('div', 'markdown'), h('p', 'muted pulse')]
   const reasoning = fold('aside', [label], thought)
@@ -92,7 +92,7 @@ export function partialView() {
   }
 }
 
-/** @param {string} title @param {string} path The route that gives a child's items. */
+/** @param {string} title @param {string} path The route that returns a child's items. */
 export async function showTranscript(title, path) {
   const view = transcriptView()
   view.add(await get(path))

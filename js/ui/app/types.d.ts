@@ -1,4 +1,4 @@
-// What the routes in src/serve/web give.
+// The responses of the routes in src/serve/web.
 
 type Item =
   | { kind: 'user'; text: string }
@@ -52,7 +52,7 @@ interface SessionNews {
   partial?: PartialReply
   asks?: Ask[]
   state?: SessionState
-  /** Why it can only be read. */
+  /** Why the session is read-only. */
   closed?: string
 }
 
@@ -72,7 +72,7 @@ interface Menu {
 interface SessionList {
   sessions: { id: string; title: string; cwd: string; updatedAt: number }[]
   faults: string[]
-  /** For each that is at work, whether it waits for the user. */
+  /** For each running session, whether it is waiting for the user. */
   busy: Record<string, boolean>
 }
 

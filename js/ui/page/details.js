@@ -24,7 +24,7 @@ function factsOf({ phase, attempt, startedAt, durationMs, tokens, base, branch }
   return h('dl', {}, ...facts.flatMap(([name, fact]) => (name && fact ? [h('dt', {}, name), h('dd', {}, fact)] : [])))
 }
 
-/** All about the selected agent. @param {RunActions} actions @param {(agent: RunAgent) => Node} [transcript] */
+/** The details of the selected agent. @param {RunActions} actions @param {(agent: RunAgent) => Node} [transcript] */
 export function detailsView(actions, transcript) {
   return redrawn(h('aside', { className: 'card details', ariaLabel: words.details }), state => state.selected, agent => {
     if (!agent) return [h('p', 'muted hint', words.hint)]

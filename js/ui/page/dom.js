@@ -36,7 +36,7 @@ export function copyButton(text) {
 }
 
 /**
- * A view that is drawn again only when its data differs, so that focus, selected text and open folds last.
+ * A view that is drawn again only when its data differs, so that focus, selected text and expanded sections are kept.
  * It is hidden while it has nothing to show.
  * @template Data
  * @param {HTMLElement} element

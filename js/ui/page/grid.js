@@ -67,7 +67,7 @@ function phaseView(actions) {
 const painted = new WeakMap()
 
 /**
- * Touches only what differs, since there may be thousands.
+ * Updates a cell only if it changed, since there may be thousands.
  * @param {HTMLElement} cell @param {RunAgent} agent @param {boolean} isMatch @param {boolean} isSelected
  */
 function paintCell(cell, agent, isMatch, isSelected) {

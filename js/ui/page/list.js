@@ -20,7 +20,7 @@ function listColumns() {
   ]
 }
 
-/** The agents that pass the filter. Only the rows in sight exist. @param {RunActions} actions @returns {View} */
+/** The agents that pass the filter. Only the visible rows are in the DOM. @param {RunActions} actions @returns {View} */
 export function listView(actions) {
   const columns = listColumns()
   const rows = h('div', 'rows')

@@ -10,7 +10,7 @@ import { words } from './words.js'
 /**
  * A whole run. Give `update` each newer report: the filter, the selection, scrolling and focus stay.
  * @param {RunReport} report
- * @param {(agent: RunAgent) => Node} [transcript] Stands for an agent's transcript, in place of its path.
+ * @param {(agent: RunAgent) => Node} [transcript] Renders a control for an agent's transcript, shown instead of its path.
  * @returns {View<RunReport> & { onKey(event: KeyboardEvent): void }}
  */
 export function runView(report, transcript) {

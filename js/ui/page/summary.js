@@ -28,7 +28,7 @@ export function summaryView() {
   )
 }
 
-/** What keeps a run from being complete, and how to go on. @param {RunActions} actions */
+/** The errors that kept a run from completing, and the command to resume it. @param {RunActions} actions */
 export function troubleView(actions) {
   /** @param {[string, number]} cause */
   const causeButton = ([text, count]) =>

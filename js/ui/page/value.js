@@ -6,7 +6,7 @@ const ENTRIES_AT_ONCE = 50
 const OPEN_DEPTH = 3
 
 /**
- * Any JSON value, as a tree that folds. Text keeps its lines, and nothing is built before it is opened.
+ * Any JSON value, as a collapsible tree. Text keeps its line breaks, and nothing is built before it is opened.
  * @param {unknown} value
  */
 export function valueView(value) {

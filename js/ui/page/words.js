@@ -49,7 +49,7 @@ const CHINESE = {
   atOnce: count => `最多 ${count} 个并行`,
 }
 
-/** The page's own text. Views read it as they are made, so make them anew after `speak`. */
+/** The page's UI strings. Views read them when they are built, so rebuild the views after `setLanguage`. */
 export let words = ENGLISH
 
 /** @param {string} language A tag such as `navigator.language`. */

@@ -1,4 +1,4 @@
-// Streams with both sides.
+// Streams that are both readable and writable.
 import { defineClass, notImplemented, startLife } from './base.js'
 import { Readable, initReadable } from './readable.js'
 import { initWritable, writableMembers } from './writable.js'

@@ -3,7 +3,7 @@ import { aborted, wrongType } from '../errors.js'
 import { fault, later } from './base.js'
 
 /**
- * Calls back once the stream has ended, failed or closed early. Gives a function that stops listening.
+ * Calls back once the stream has ended, failed or closed early. Returns a function that stops listening.
  * @param {any} stream @param {any} options @param {any} [callback]
  * @returns {() => void}
  */

@@ -1,4 +1,4 @@
-// Between streams and iterables, web streams among them.
+// Conversions between Node streams, iterables and web streams.
 import { coded, wrongType } from '../errors.js'
 import { Readable } from './readable.js'
 import { Writable } from './writable.js'

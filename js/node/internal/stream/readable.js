@@ -14,7 +14,7 @@ export function initReadable(stream, options) {
 /** @param {any} stream */
 const isStopped = stream => stream.destroyed || Boolean(stream.errored)
 
-/** Asks `_read` for more, unless it is still answering. @param {any} stream */
+/** Asks `_read` for more, unless the previous call is still pending. @param {any} stream */
 function request(stream) {
   const state = stream._readableState
   if (state.reading || state.ended || isStopped(stream) || !stream._life.ready) return
@@ -23,7 +23,7 @@ function request(stream) {
   state.inRead = false
 }
 
-/** Everything that a change of state causes happens here, and never inside the call that changed it. @param {any} stream */
+/** All the effects of a state change run here, never synchronously inside the call that made the change. @param {any} stream */
 function schedule(stream) {
   const state = stream._readableState
   if (state.scheduled) return

@@ -15,7 +15,7 @@ export function initWritable(stream, options) {
     decodeStrings: options.decodeStrings !== false,
     defaultEncoding: options.defaultEncoding ?? 'utf8',
     corked: 0, unreported: 0, writing: false, needDrain: false, finalCalled: false, finished: false, onFinish: [],
-    /** Tells everyone who still waits that the stream has failed. */
+    /** Passes the stream's error to every pending callback. */
     abandon() {
       for (const { callback } of this.buffer.splice(0)) callback?.(stream.errored ?? destroyed('write'))
       for (const callback of this.onFinish.splice(0)) callback(stream.errored ?? destroyed('end'))
@@ -23,7 +23,7 @@ export function initWritable(stream, options) {
   }
 }
 
-/** Starts the queued writes, and after the last of them the ending. @param {any} stream */
+/** Starts the queued writes, and finishes an ended stream after the last one. @param {any} stream */
 function advance(stream) {
   const state = stream._writableState
   if (!stream._life.ready) return void stream._life.waiting.push(() => advance(stream))
