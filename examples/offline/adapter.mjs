@@ -17,7 +17,7 @@ export function apply(ctx) {
 class Rules extends LlmAdapter {
   /** @param {GenerateOptions} request @returns {AsyncIterable<StreamChunk>} */
   async *stream(request) {
-    const block = nextMove(request)
+    const block = nextBlock(request)
     yield { type: 'block-start', index: 0, blockType: block.type }
     yield { type: 'block-end', index: 0, block }
     yield { type: 'finish', reason: { kind: block.type === 'tool-call' ? 'tool-calls' : 'stop' } }
@@ -25,7 +25,7 @@ class Rules extends LlmAdapter {
 }
 
 /** Stateless, like a model: each reply is computed from the conversation. @param {GenerateOptions} request @returns {ContentBlock} */
-function nextMove({ messages, tools = [] }) {
+function nextBlock({ messages, tools = [] }) {
   const task = messages.findLastIndex(message => message.source.kind === 'user')
   const file = /^File: (.+)$/m.exec(textOf(messages[task]?.content ?? []))?.[1]
   if (!file) throw new LlmError('the offline rules can only audit a file, named in a line "File: PATH"', 'INVALID_REQUEST')

@@ -3,10 +3,10 @@ import { Events, FILTER } from './events.js'
 import { BUILT_IN, Fiber, FiberState, announce } from './fiber.js'
 import { define } from './plugin.js'
 import { Realm } from './realm.js'
-import { Service, lend } from './service.js'
+import { Service, bindToConsumer } from './service.js'
 
 /** @import { Listener } from './events.js' */
-/** @import { Provision } from './realm.js' */
+/** @import { ServiceEntry } from './realm.js' */
 
 /** @typedef {{ prepend?: boolean, global?: boolean }} ListenOptions */
 
@@ -26,14 +26,14 @@ const views = new WeakMap()
 /**
  * @param {Context} ctx
  * @param {string} name
- * @param {Provision} provision
+ * @param {ServiceEntry} entry
  */
-function view(ctx, name, provision) {
-  const isBuiltIn = provision === BUILT_IN
-  if (!isBuiltIn && !(provision.value instanceof Service && provision.fiber !== ctx.fiber)) return provision.value
+function view(ctx, name, entry) {
+  const isBuiltIn = entry === BUILT_IN
+  if (!isBuiltIn && !(entry.value instanceof Service && entry.fiber !== ctx.fiber)) return entry.value
   const known = views.get(ctx) ?? new Map()
-  const key = isBuiltIn ? name : provision.value
-  if (!known.has(key)) views.set(ctx, known.set(key, isBuiltIn ? ctx.platform.service(ctx, name) : lend(provision.value, ctx)))
+  const key = isBuiltIn ? name : entry.value
+  if (!known.has(key)) views.set(ctx, known.set(key, isBuiltIn ? ctx.platform.service(ctx, name) : bindToConsumer(entry.value, ctx)))
   return known.get(key)
 }
 
@@ -44,8 +44,8 @@ function view(ctx, name, provision) {
  */
 function injected(ctx, name) {
   for (let fiber = ctx.lender ?? ctx.fiber; fiber; fiber = fiber.parent.fiber) {
-    const provision = fiber.services.get(name)
-    if (provision) return view(ctx, name, provision)
+    const entry = fiber.services.get(name)
+    if (entry) return view(ctx, name, entry)
   }
   if (!ctx.fiber.plugin && !ctx.lender) return ctx.get(name)
   throw new Error(`cannot get property "${name}" without inject; add it to \`inject\`, or use ctx.get('${name}')`)
@@ -133,10 +133,10 @@ export class Context {
    * @returns {any}
    */
   get(name, onlyIfReady = true) {
-    const provision = this.realm.find(name)
-    if (!provision) return this.platform.has(this, name) ? view(this, name, BUILT_IN) : undefined
-    const isReady = provision.fiber.state === FiberState.ACTIVE || provision.fiber === this.fiber
-    return isReady || !onlyIfReady ? view(this, name, provision) : undefined
+    const entry = this.realm.find(name)
+    if (!entry) return this.platform.has(this, name) ? view(this, name, BUILT_IN) : undefined
+    const isReady = entry.fiber.state === FiberState.ACTIVE || entry.fiber === this.fiber
+    return isReady || !onlyIfReady ? view(this, name, entry) : undefined
   }
 
   /**
@@ -144,9 +144,9 @@ export class Context {
    * @param {unknown} value
    */
   set(name, value) {
-    const provision = this.realm.find(name)
-    if (provision?.fiber !== this.fiber) throw new Error(`only the plugin that provides "${name}" may set it`)
-    provision.value = value
+    const entry = this.realm.find(name)
+    if (entry?.fiber !== this.fiber) throw new Error(`only the plugin that provides "${name}" may set it`)
+    entry.value = value
   }
 
   /**
@@ -157,12 +157,12 @@ export class Context {
     const { fiber } = this
     const { services } = this.realm.homeOf(name)
     return this.effect(() => {
-      const rival = services.get(name)
-      if (rival) throw new Error(`the service "${name}" is already provided by ${rival.fiber.name}; give each a group with \`isolate\``)
+      const existing = services.get(name)
+      if (existing) throw new Error(`the service "${name}" is already provided by ${existing.fiber.name}; give each a group with \`isolate\``)
       const withdraw = this.platform.provided(this, name, value)
-      const provision = { name, value, fiber }
-      services.set(name, provision)
-      fiber.services.set(name, provision)
+      const entry = { name, value, fiber }
+      services.set(name, entry)
+      fiber.services.set(name, entry)
       announce(name)
       return async () => {
         services.delete(name)

@@ -30,8 +30,8 @@ export class Events {
    */
   #listeners(args) {
     const receiver = typeof args[0] === 'object' || typeof args[0] === 'function' ? args.shift() : undefined
-    const hears = (/** @type {Entry} */ { ctx, global }) => global || (receiver?.[FILTER]?.(ctx) ?? true)
-    return (this.#entries.get(args.shift()) ?? []).filter(hears).map(({ listener }) => listener.bind(receiver))
+    const receives = (/** @type {Entry} */ { ctx, global }) => global || (receiver?.[FILTER]?.(ctx) ?? true)
+    return (this.#entries.get(args.shift()) ?? []).filter(receives).map(({ listener }) => listener.bind(receiver))
   }
 
   /** @param {any[]} args */

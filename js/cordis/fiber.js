@@ -5,14 +5,14 @@ import { collect, unwind } from './effects.js'
 /** @import { Context } from './context.js' */
 /** @import { Undo } from './effects.js' */
 /** @import { Definition } from './plugin.js' */
-/** @import { Provision } from './realm.js' */
+/** @import { ServiceEntry } from './realm.js' */
 
 /** @type {Readonly<Record<'PENDING' | 'LOADING' | 'ACTIVE' | 'FAILED' | 'DISPOSED' | 'UNLOADING', number>>} */
 export const FiberState = Object.freeze({ PENDING: 0, LOADING: 1, ACTIVE: 2, FAILED: 3, DISPOSED: 4, UNLOADING: 5 })
 const { PENDING, LOADING, ACTIVE, FAILED, DISPOSED, UNLOADING } = FiberState
 
 /** A placeholder for a built-in service, which no fiber provides. */
-export const BUILT_IN = /** @type {Provision} */ ({})
+export const BUILT_IN = /** @type {ServiceEntry} */ ({})
 
 /** @type {Set<Fiber>} The fibers that inject something. */
 const consumers = new Set()
@@ -33,13 +33,13 @@ export class Fiber {
   error
   /** @type {Promise<void> | undefined} Set while it is loading or unloading. */
   inertia
-  /** @type {Map<string, Provision>} The services that this run was given, and those that it provides. */
+  /** @type {Map<string, ServiceEntry>} The services that this run was given, and those that it provides. */
   services = new Map()
   /** @type {Set<Fiber>} */
   children = new Set()
   /** @type {Set<Undo>} */
   #effects = new Set()
-  /** @type {(Provision | undefined)[] | undefined} The providers of the current run. */
+  /** @type {(ServiceEntry | undefined)[] | undefined} The providers of the current run. */
   #providers
   #ended = false
   #configure
@@ -121,8 +121,8 @@ export class Fiber {
 
   /** @param {string} name */
   #provider(name) {
-    const provision = this.ctx.realm.find(name)
-    if (provision) return provision.fiber.state === ACTIVE ? provision : undefined
+    const entry = this.ctx.realm.find(name)
+    if (entry) return entry.fiber.state === ACTIVE ? entry : undefined
     return this.ctx.platform.has(this.ctx, name) ? BUILT_IN : undefined
   }
 
@@ -140,11 +140,11 @@ export class Fiber {
     this.inertia = undefined
   }
 
-  /** @param {(Provision | undefined)[]} providers */
+  /** @param {(ServiceEntry | undefined)[]} providers */
   async #load(providers) {
     this.#providers = providers
     this.state = LOADING
-    this.inject.forEach((name, at) => this.services.set(name, /** @type {Provision} */ (providers[at])))
+    this.inject.forEach((name, at) => this.services.set(name, /** @type {ServiceEntry} */ (providers[at])))
     /** @type {Undo[]} */
     const undos = []
     this.#effects.add(() => unwind(undos, this.#report))

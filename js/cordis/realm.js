@@ -1,9 +1,9 @@
 // A realm is a registry of services. Realms nest, and a lookup finds the innermost provider.
 
-/** @typedef {{ name: string, value: any, fiber: import('./fiber.js').Fiber }} Provision */
+/** @typedef {{ name: string, value: any, fiber: import('./fiber.js').Fiber }} ServiceEntry */
 
 export class Realm {
-  /** @type {Map<string, Provision>} */
+  /** @type {Map<string, ServiceEntry>} */
   services = new Map()
 
   /**
@@ -25,7 +25,7 @@ export class Realm {
 
   /**
    * @param {string} name
-   * @returns {Provision | undefined}
+   * @returns {ServiceEntry | undefined}
    */
   find(name) {
     return this.services.get(name) ?? (this.isolated?.includes(name) ? undefined : this.parent?.find(name))

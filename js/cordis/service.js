@@ -24,7 +24,7 @@ export class Service {
  * @param {Service} service
  * @param {Context} consumer
  */
-export function lend(service, consumer) {
+export function bindToConsumer(service, consumer) {
   const ctx = consumer.extend({ lender: service.ctx.fiber })
   return new Proxy(service, {
     get(_, key) {

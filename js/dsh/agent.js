@@ -1,7 +1,7 @@
 // An agent as plugins see it. Each agent keeps the same object for as long as it lives.
 import { call, request } from '../host/methods.js'
 import { Inbox } from './inbox.js'
-import { readMessage } from './messages.js'
+import { messageToRust } from './messages.js'
 import { contextOf, whenReleased } from './scopes.js'
 import { Session } from './session.js'
 
@@ -52,7 +52,7 @@ export class Agent {
 
   /** @type {(message: Message, target: import('./inbox.js').Target, wake?: boolean) => void} */
   send(message, target, wake = false) {
-    call('agent.send', { agent: this.#handle, message: readMessage(message), target, wake })
+    call('agent.send', { agent: this.#handle, message: messageToRust(message), target, wake })
   }
 
   /** @param {Message} message Queued as a new turn. */

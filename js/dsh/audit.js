@@ -3,8 +3,8 @@
 import native from 'qdsh:native'
 import { FiberState } from '../cordis/fiber.js'
 import { placeOf } from '../host/errors.js'
-import { refusals, standIns } from '../host/unsupported.js'
-import { family, started } from './rows.js'
+import { unsupportedUses, stubs } from '../host/unsupported.js'
+import { withDescendants, started } from './rows.js'
 
 const { existsSync, readFileSync } = native.load('node:fs')
 const { dirname, join } = native.load('node:path')
@@ -14,7 +14,7 @@ const { dirname, join } = native.load('node:path')
  * @param {string} entry
  * @param {string[]} services
  */
-export function waitOf(entry, services) {
+export function describeWait(entry, services) {
   const { files } = native.importedFrom(entry)
   /** @type {Map<string, string>} */
   const places = new Map()
@@ -34,7 +34,7 @@ export function waitOf(entry, services) {
  * The index of the row that caused an error: one whose entry file is in the stack trace, or else one that imports a file in it.
  * @param {Error} error
  */
-function blame({ stack = '' }) {
+function rowOfError({ stack = '' }) {
   const modules = started.map(({ file }) => native.importedFrom(file).files)
   const [entered, imported] = [1, Infinity].map(depth => modules.findIndex(files => files.slice(0, depth).some(file => stack.includes(file))))
   return entered < 0 ? imported : entered
@@ -45,7 +45,7 @@ function blame({ stack = '' }) {
  * @param {string} name
  * @param {string} file
  */
-function browserHalves(name, file) {
+function browserManifests(name, file) {
   let folder = dirname(file)
   while (folder !== dirname(folder) && !existsSync(join(folder, 'package.json'))) folder = dirname(folder)
   const manifest = join(folder, 'package.json')
@@ -56,16 +56,16 @@ function browserHalves(name, file) {
 /** @param {number} row */
 export function audit(row) {
   const { name, file, fiber } = started[row]
-  const used = [...refusals].filter(([, { error }]) => blame(error) === row).map(([, { member, error }]) => ({ member, place: placeOf(error) ?? file }))
+  const used = [...unsupportedUses].filter(([, { error }]) => rowOfError(error) === row).map(([, { member, error }]) => ({ member, place: placeOf(error) ?? file }))
   const imported = native.importedFrom(file).names.flatMap(([place, module, name]) => {
-    const member = standIns.get(native.load(module)[name])
+    const member = stubs.get(native.load(module)[name])
     return member && !used.some(use => use.member.startsWith(member)) ? [{ member, place }] : []
   })
-  const awaited = new Set(family(fiber).flatMap(inner => (inner.state === FiberState.PENDING ? inner.missing : [])))
+  const awaited = new Set(withDescendants(fiber).flatMap(inner => (inner.state === FiberState.PENDING ? inner.missing : [])))
   return [
     ...used.map(gap => ({ used: gap })),
     ...imported.map(gap => ({ imported: gap })),
-    ...(awaited.size > 0 ? [{ waiting: waitOf(file, [...awaited]) }] : []),
-    ...browserHalves(name, file).map(gap => ({ browser: gap })),
+    ...(awaited.size > 0 ? [{ waiting: describeWait(file, [...awaited]) }] : []),
+    ...browserManifests(name, file).map(gap => ({ browser: gap })),
   ]
 }

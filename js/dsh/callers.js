@@ -11,7 +11,7 @@ import { hostOf, scopeOf } from './registration.js'
  * @param {string} code
  * @param {string} message
  */
-export const refusal = (code, message) => Object.assign(new Error(message), { code })
+export const codedError = (code, message) => Object.assign(new Error(message), { code })
 
 /**
  * An agent's handle in Rust. Throws unless the agent is live.
@@ -32,7 +32,7 @@ export function handleOf(agent, method) {
  * @param {Context} ctx
  * @param {unknown} [agent]
  */
-export const viewOf = (ctx, agent) => Agent.handleOf(agent) ?? (scopeOf(ctx) === hostOf(ctx) ? current.agent : undefined) ?? scopeOf(ctx)
+export const lookupScope = (ctx, agent) => Agent.handleOf(agent) ?? (scopeOf(ctx) === hostOf(ctx) ? current.agent : undefined) ?? scopeOf(ctx)
 
 /**
  * Like `handleOf`, but defaults to the current agent.

@@ -1,6 +1,6 @@
 // The original definitions of the tools that plugins have registered.
 import { call } from '../host/methods.js'
-import { showSchema } from './schemas.js'
+import { schemaFromRust } from './schemas.js'
 
 /** @type {Map<number, any>} Keyed by the id of the tool's schema. */
 export const definitions = new Map()
@@ -11,7 +11,7 @@ export const definitions = new Map()
  * @param {string} name
  * @returns {number | undefined}
  */
-export const findTool = (scope, name) => call('tools.view', scope).find((/** @type {number} */ number) => showSchema(number).name === name)
+export const findTool = (scope, name) => call('tools.view', scope).find((/** @type {number} */ number) => schemaFromRust(number).name === name)
 
 /**
  * Renders a tool's return value as the content that the model sees.

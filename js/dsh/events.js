@@ -4,7 +4,7 @@ import { callback } from '../host/callbacks.js'
 import { errorOf, report } from '../host/errors.js'
 import { hold } from '../host/methods.js'
 import { agentOf } from './agent.js'
-import { executionOf, showResult } from './execution.js'
+import { executionOf, resultFromRust } from './execution.js'
 import { hostOf, originOf, scopeOf } from './registration.js'
 import { FILE_EVENTS } from './scopes.js'
 import { Session } from './session.js'
@@ -18,19 +18,19 @@ import { WATERFALLS, withSignal } from './waterfalls.js'
 /** @param {Agent} agent */
 const sourceOf = agent => (agent.session.events.some(event => event.type === 'turn/start') ? 'resume' : 'startup')
 
-/** @type {Record<string, (shown: any, agent: Agent) => object>} Builds the payload of each event whose listeners are awaited in order. */
+/** @type {Record<string, (raw: any, agent: Agent) => object>} Builds the payload of each event whose listeners are awaited in order. */
 const SERIAL = {
   'agent/created': (_, agent) => ({ agent, source: sourceOf(agent) }),
   'agent/turn-stopping': ({ turn }, agent) => ({ agent, turn }),
 }
 
 /** The parent agent waits only for the synchronous part of a listener to these events. */
-const SUBAGENT_NEWS = ['subagent/start', 'subagent/end']
+const SUBAGENT_EVENTS = ['subagent/start', 'subagent/end']
 
-/** @type {(shown: object, agent: Agent) => unknown[]} */
-const payload = (shown, agent) => [{ agent, ...shown }]
+/** @type {(raw: object, agent: Agent) => unknown[]} */
+const payload = (raw, agent) => [{ agent, ...raw }]
 
-/** @type {(shown: { seq: number }, agent: Agent) => unknown[] | undefined} */
+/** @type {(raw: { seq: number }, agent: Agent) => unknown[] | undefined} */
 function goalChange({ seq }, agent) {
   const event = agent.session.eventAt(seq)
   if (event?.type !== 'goal/change') return undefined
@@ -40,7 +40,7 @@ function goalChange({ seq }, agent) {
   return [{ agent, change: { operation, ref: { id, revision }, ...(view && { goal: view }) } }]
 }
 
-/** @type {Record<string, [topic: string, args: (shown: any, agent: Agent) => unknown[] | undefined]>} The listener is skipped if `args` returns `undefined`. */
+/** @type {Record<string, [topic: string, args: (raw: any, agent: Agent) => unknown[] | undefined]>} The listener is skipped if `args` returns `undefined`. */
 const NOTICES = {
   'agent/session-start': ['started', (_, agent) => [{ agent, source: sourceOf(agent) }]],
   'agent/status': ['status', payload],
@@ -53,7 +53,7 @@ const NOTICES = {
   'session/created': ['started', (_, { session }) => [session]],
   'session/event': ['event', ({ seq }, { session }) => [session, session.eventAt(seq)]],
   'session/disposed': ['disposed', (_, { session }) => [session]],
-  'tools/result': ['tool-result', ({ call, result }) => [executionOf(call), showResult(result)]],
+  'tools/result': ['tool-result', ({ call, result }) => [executionOf(call), resultFromRust(result)]],
 }
 
 /**
@@ -62,14 +62,14 @@ const NOTICES = {
  * @param {() => Listener | undefined} listener Returns `undefined` once the listener has been removed.
  * @returns {Callback}
  */
-function around(name, origin, listener) {
-  const { args: argsOf, fallback, change, next: wrap = ask => ask(), show = outcome => outcome, read = result => result } = WATERFALLS[name]
-  return async ([shown, isLast], task) => {
-    const args = argsOf(shown, agentOf(task.agent), task)
-    const next = () => wrap(async () => (isLast && fallback ? fallback(args, shown) : show(await task.ask(change?.(args)))))
+function waterfallHook(name, origin, listener) {
+  const { args: argsOf, fallback, change, next: wrap = ask => ask(), fromRust = outcome => outcome, toRust = result => result } = WATERFALLS[name]
+  return async ([raw, isLast], task) => {
+    const args = argsOf(raw, agentOf(task.agent), task)
+    const next = () => wrap(async () => (isLast && fallback ? fallback(args, raw) : fromRust(await task.ask(change?.(args)))))
     const result = await (listener() ?? next)(...args, next)
     if (result === undefined && name !== 'agent/request-error') throw new TypeError(`${origin} returned nothing; return next() to pass on`)
-    return read(result, args)
+    return toRust(result, args)
   }
 }
 
@@ -86,23 +86,23 @@ export function listen(ctx, name, given, { prepend, global }) {
   let listener = given
   const [scope, origin] = [global ? hostOf(ctx) : scopeOf(ctx), originOf(ctx, `the ${name} listener`)]
   /** @param {Callback} run */
-  const link = run => hold('hooks.listen', { scope, event: name, prepend, listener: callback(origin, run) })
+  const hook = run => hold('hooks.listen', { scope, event: name, prepend, listener: callback(origin, run) })
   /** @type {(() => void) | undefined} */
   let remove
   if (Object.hasOwn(WATERFALLS, name)) {
-    remove = link(around(name, origin, () => listener))
+    remove = hook(waterfallHook(name, origin, () => listener))
   } else if (Object.hasOwn(SERIAL, name)) {
-    remove = link(async (shown, task) => void (await listener?.(withSignal(SERIAL[name](shown, agentOf(task.agent)), task))))
-  } else if (SUBAGENT_NEWS.includes(name)) {
-    remove = link(shown => void (async () => listener?.({ ...shown, local: true }))().catch(error => report(error, `${origin} failed`)))
+    remove = hook(async (raw, task) => void (await listener?.(withSignal(SERIAL[name](raw, agentOf(task.agent)), task))))
+  } else if (SUBAGENT_EVENTS.includes(name)) {
+    remove = hook(raw => void (async () => listener?.({ ...raw, local: true }))().catch(error => report(error, `${origin} failed`)))
   } else if (FILE_EVENTS.includes(name)) {
-    remove = link(native.load('qdsh:dsh/system/file-events.js').link(name, () => listener))
+    remove = hook(native.load('qdsh:dsh/system/file-events.js').hook(name, () => listener))
   } else if (Object.hasOwn(NOTICES, name)) {
     const [topic, argsOf] = NOTICES[name]
-    const observe = callback(origin, ([shown, horizon], task) => {
+    const observe = callback(origin, ([raw, eventCount], task) => {
       const agent = agentOf(task.agent)
-      return Session.asOf(agent.session, horizon, () => {
-        const args = argsOf(shown, agent)
+      return Session.asOf(agent.session, eventCount, () => {
+        const args = argsOf(raw, agent)
         return args && listener?.(...args)
       })
     })

@@ -1,7 +1,7 @@
 // A tool call and its result as plugins see them. There is one `exec` object for each call.
 import { call } from '../host/methods.js'
 import { agentOf } from './agent.js'
-import { deepFreeze, readContent, readMessage, textOf } from './messages.js'
+import { deepFreeze, contentToRust, messageToRust, textOf } from './messages.js'
 
 /** @import { Task } from '../host/callbacks.js' */
 /** @import { Message } from './messages.js' */
@@ -92,7 +92,7 @@ export function release(handle) {
 }
 
 /** @param {any} result In Rust's format. */
-export function showResult({ content, value, meta, contexts, concludesTurn, error }) {
+export function resultFromRust({ content, value, meta, contexts, concludesTurn, error }) {
   return {
     content,
     isError: error !== null,
@@ -104,7 +104,7 @@ export function showResult({ content, value, meta, contexts, concludesTurn, erro
 }
 
 /** @param {any} result */
-export function readResult({ content, value, meta, additionalContexts = [], concludesTurn = false, isError, error }) {
+export function resultToRust({ content, value, meta, additionalContexts = [], concludesTurn = false, isError, error }) {
   const code = isError ? (error?.info?.code ?? 'TOOL_ERROR') : null
-  return { content: readContent(content), value, meta, contexts: additionalContexts.map(readMessage), concludesTurn, code }
+  return { content: contentToRust(content), value, meta, contexts: additionalContexts.map(messageToRust), concludesTurn, code }
 }

@@ -1,6 +1,6 @@
 // An agent's queued messages. Editing the queue does not start a turn.
 import { call } from '../host/methods.js'
-import { readMessage } from './messages.js'
+import { messageToRust } from './messages.js'
 
 /** @import { Message } from './messages.js' */
 /** @typedef {'next-turn' | 'next-step'} Target */
@@ -33,7 +33,7 @@ export class Inbox {
    * @param {Message} message
    */
   #insert(target, index, message) {
-    call('inbox.insert', { agent: this.#agent, target, index, message: readMessage(message) })
+    call('inbox.insert', { agent: this.#agent, target, index, message: messageToRust(message) })
   }
 
   /** @type {(target: Target, message: Message) => void} */

@@ -7,6 +7,6 @@ import { refuse } from '../host/unsupported.js'
  * @param {string} name The service's name, as plugins inject it.
  * @param {string} members Separated by spaces.
  */
-export function lacks(Service, name, members) {
+export function stubMembers(Service, name, members) {
   for (const member of members.split(' ')) Service.prototype[member] = () => refuse(`${name}.${member}`)
 }

@@ -8,7 +8,7 @@ import { call } from '../host/methods.js'
  * A tool result gets both of dsh's formats: the `tool-result` block of older releases, and the top-level fields of newer ones.
  * @param {Message} message Just received from Rust. It is modified in place.
  */
-export function showMessage(message) {
+export function messageFromRust(message) {
   if (message.role !== 'tool') return message
   const { toolCallId, content, isError = false } = message
   return Object.assign(message, { role: 'user', isError, content: [{ type: 'tool-result', toolCallId, content, isError }] })
@@ -22,7 +22,7 @@ const isReference = block => block?.type === 'image' && typeof block.attachment?
  * @param {any} content
  * @returns {Block[]}
  */
-export function readContent(content) {
+export function contentToRust(content) {
   if (!Array.isArray(content) || !content.some(isReference)) return content
   return content.map(block => (isReference(block) ? { type: 'image', attachment: call('attachments.load', block.attachment.attachmentId) } : block))
 }
@@ -31,13 +31,13 @@ export function readContent(content) {
  * @param {any} message Plugins write these as object literals, and omit fields that dsh does not check.
  * @returns {Message}
  */
-export function readMessage(message) {
+export function messageToRust(message) {
   if (typeof message !== 'object' || message === null) throw new TypeError('a message is an object with role, content and source')
   const { id, role = 'user', source = { kind: 'plugin' } } = message
-  const content = typeof message.content === 'string' ? [{ type: 'text', text: message.content }] : readContent(message.content)
+  const content = typeof message.content === 'string' ? [{ type: 'text', text: message.content }] : contentToRust(message.content)
   const result = content?.[0]?.type === 'tool-result' ? content[0] : role === 'tool' && message
   if (!result) return { id, role, content, source }
-  return { id, role: 'tool', content: readContent(result.content), source, toolCallId: result.toolCallId, isError: Boolean(result.isError) }
+  return { id, role: 'tool', content: contentToRust(result.content), source, toolCallId: result.toolCallId, isError: Boolean(result.isError) }
 }
 
 /** @param {Block[]} content */

@@ -53,7 +53,7 @@ const SERVICES = {
  * @param {string} name
  * @returns {(() => void) | undefined}
  */
-function standIn(ctx, name) {
+function replaceBuiltIn(ctx, name) {
   if (name === 'fs' || name === 'shell') return native.load(`qdsh:dsh/system/provided-${name}.js`).default(ctx, () => ctx.realm.find(name)?.value)
   native.warn(`${originOf(ctx, `the ${name} service`)} serves other plugins only; built-in rows keep qdsh's own`)
 }
@@ -74,7 +74,7 @@ export const platform = {
   service: (ctx, name) => new (native.load(`qdsh:dsh/services/${SERVICES[name].module}.js`).default)(ctx),
   provided(ctx, name) {
     const withdraw = hold('scope.offer', { scope: scopeOf(ctx), name })
-    const stopServing = Object.hasOwn(SERVICES, name) ? standIn(ctx, name) : undefined
+    const stopServing = Object.hasOwn(SERVICES, name) ? replaceBuiltIn(ctx, name) : undefined
     return () => (stopServing?.(), withdraw())
   },
   listen: (ctx, name, listener, options) => native.load('qdsh:dsh/events.js').listen(ctx, name, listener, options),

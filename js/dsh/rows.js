@@ -65,27 +65,27 @@ export async function mount(row) {
   const parent = contextOf(row.scope).extend({ baseUrl: row.baseUrl, [FILE]: file, [PRESET]: row.preset ?? undefined })
   const fiber = new Fiber(parent, plugin, ctx => compute(row.config ?? {}, scopeFor(ctx)))
   mounting.add(fiber)
-  await rest([fiber])
+  await whenSettled([fiber])
   return started.push({ name: row.name, file, fiber }) - 1
 }
 
 /** @type {(fiber: Fiber) => Fiber[]} */
-export const family = fiber => [fiber, ...[...fiber.children].flatMap(family)]
+export const withDescendants = fiber => [fiber, ...[...fiber.children].flatMap(withDescendants)]
 
 /** @param {Iterable<Fiber>} roots */
-async function rest(roots) {
-  for (let busy; (busy = [...roots].flatMap(family).find(fiber => fiber.inertia)); ) await busy.inertia
+async function whenSettled(roots) {
+  for (let busy; (busy = [...roots].flatMap(withDescendants).find(fiber => fiber.inertia)); ) await busy.inertia
 }
 
 /** @param {number} row */
 export async function settle(row) {
   // Native rows do not announce their services, so check again for any that were mounted after a plugin.
-  for (const fiber of [...mounting].flatMap(family)) fiber.refresh()
-  await rest(mounting)
+  for (const fiber of [...mounting].flatMap(withDescendants)) fiber.refresh()
+  await whenSettled(mounting)
   const { file, fiber } = started[row]
   mounting.delete(fiber)
   // A nested plugin may be the one that registers a guard, so its failure fails the row too.
-  const failed = family(fiber).find(({ state }) => state === FiberState.FAILED)
+  const failed = withDescendants(fiber).find(({ state }) => state === FiberState.FAILED)
   if (failed) return { failed: [placeOf(failed.error), messageOf(failed.error)].filter(Boolean).join(': ') }
-  return fiber.state === FiberState.PENDING ? { waiting: native.load('qdsh:dsh/audit.js').waitOf(file, fiber.missing) } : null
+  return fiber.state === FiberState.PENDING ? { waiting: native.load('qdsh:dsh/audit.js').describeWait(file, fiber.missing) } : null
 }

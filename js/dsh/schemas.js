@@ -14,7 +14,7 @@ const numbers = new WeakMap()
  * @param {number} number
  * @returns {Schema}
  */
-export function showSchema(number) {
+export function schemaFromRust(number) {
   let schema = schemas.get(number)
   if (!schema) {
     schema = /** @type {Schema} */ (deepFreeze(call('schema.get', number)))
@@ -25,7 +25,7 @@ export function showSchema(number) {
 }
 
 /** @param {Schema} schema */
-export function readSchema({ name, description, parameters }) {
+export function schemaToRust({ name, description, parameters }) {
   const number = numbers.get(parameters)
   const known = schemas.get(number ?? 0)
   return known?.name === name && known?.description === description ? number : { name, description, parameters }

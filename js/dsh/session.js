@@ -1,7 +1,7 @@
 // A session as plugins see it.
 import { call } from '../host/methods.js'
-import { readMessage, showMessage } from './messages.js'
-import { showSchema } from './schemas.js'
+import { messageToRust, messageFromRust } from './messages.js'
+import { schemaFromRust } from './schemas.js'
 
 /** @typedef {{ type: string, seq: number, time: number, data: any, surfaceOp?: any }} SessionEvent */
 
@@ -9,22 +9,22 @@ import { showSchema } from './schemas.js'
  * @param {string} type
  * @param {string} json
  */
-function showData(type, json) {
+function dataFromRust(type, json) {
   const data = JSON.parse(json)
-  if (type === 'tool/result') showMessage(data.message)
+  if (type === 'tool/result') messageFromRust(data.message)
   if (type === 'request/header') {
     const numbers = data.header.tools
     // Converted lazily: few plugins read the schemas, and each of a thousand child agents may have dozens.
-    Object.defineProperty(data.header, 'tools', { get: () => numbers.map(showSchema) })
+    Object.defineProperty(data.header, 'tools', { get: () => numbers.map(schemaFromRust) })
   }
   return data
 }
 
 /**
- * @param {[type: string, time: number, hasMessage: boolean, replaces: { start: number, end: number } | null, json: string]} shown
+ * @param {[type: string, time: number, hasMessage: boolean, replaces: { start: number, end: number } | null, json: string]} raw
  * @param {number} seq
  */
-function showEvent([type, time, hasMessage, replaces, json], seq) {
+function eventFromRust([type, time, hasMessage, replaces, json], seq) {
   /** @type {unknown} */
   let data
   /** @type {SessionEvent} */
@@ -33,7 +33,7 @@ function showEvent([type, time, hasMessage, replaces, json], seq) {
     seq,
     time,
     get data() {
-      return (data ??= showData(type, json))
+      return (data ??= dataFromRust(type, json))
     },
   }
   if (hasMessage) event.surfaceOp = replaces ? { op: 'replace', ...replaces, startSeq: replaces.start, endSeq: replaces.end } : 'append'
@@ -44,9 +44,9 @@ function showEvent([type, time, hasMessage, replaces, json], seq) {
  * @param {string} type
  * @param {any} data
  */
-export function readData(type, data) {
-  if (type === 'user/message') return readMessage(data)
-  return type === 'assistant/message' || type === 'tool/result' ? { ...data, message: readMessage(data.message) } : data
+export function dataToRust(type, data) {
+  if (type === 'user/message') return messageToRust(data)
+  return type === 'assistant/message' || type === 'tool/result' ? { ...data, message: messageToRust(data.message) } : data
 }
 
 export class Session {
@@ -56,7 +56,7 @@ export class Session {
   /** @type {readonly SessionEvent[]} */
   #snapshot = Object.freeze([])
   /** @type {number | undefined} During a notification, how many events the listener may see. */
-  #horizon
+  #visibleCount
 
   /**
    * @param {number} agent
@@ -71,16 +71,16 @@ export class Session {
   /**
    * Runs a listener with the history as it was when its notification was sent.
    * @param {Session} session
-   * @param {number} horizon
+   * @param {number} eventCount
    * @param {() => unknown} listen
    */
-  static asOf(session, horizon, listen) {
-    const outer = session.#horizon
-    session.#horizon = horizon
+  static asOf(session, eventCount, listen) {
+    const outer = session.#visibleCount
+    session.#visibleCount = eventCount
     try {
       return listen()
     } finally {
-      session.#horizon = outer
+      session.#visibleCount = outer
     }
   }
 
@@ -91,10 +91,10 @@ export class Session {
 
   /** The `seq` of the next event. */
   get seq() {
-    if (this.#horizon === undefined || this.#horizon > this.#known.length) {
-      for (const event of call('session.events', [this.#agent, this.#known.length])) this.#known.push(showEvent(event, this.#known.length))
+    if (this.#visibleCount === undefined || this.#visibleCount > this.#known.length) {
+      for (const event of call('session.events', [this.#agent, this.#known.length])) this.#known.push(eventFromRust(event, this.#known.length))
     }
-    return this.#horizon ?? this.#known.length
+    return this.#visibleCount ?? this.#known.length
   }
 
   get events() {
@@ -123,8 +123,8 @@ export class Session {
    */
   append(type, data, { surfaceOp } = {}) {
     const replaces = surfaceOp?.op === 'replace' ? { start: surfaceOp.start ?? surfaceOp.startSeq, end: surfaceOp.end ?? surfaceOp.endSeq } : null
-    this.#horizon = undefined
-    return this.eventAt(call('session.append', { agent: this.#agent, kind: type, data: readData(type, data) ?? {}, replaces }))
+    this.#visibleCount = undefined
+    return this.eventAt(call('session.append', { agent: this.#agent, kind: type, data: dataToRust(type, data) ?? {}, replaces }))
   }
 
   /** The model settings, system prompt and tools of the latest request. */
@@ -150,6 +150,6 @@ export class Session {
 
   /** What the model sees. */
   deriveMessages() {
-    return call('session.messages', this.#agent).map(showMessage)
+    return call('session.messages', this.#agent).map(messageFromRust)
   }
 }

@@ -1,8 +1,8 @@
 // Converts a model call between Rust's requests and replies and dsh's options and stream chunks.
 import { errorOf } from '../host/errors.js'
 import { BlockAssembler } from './assembler.js'
-import { readMessage, showMessage } from './messages.js'
-import { readSchema, showSchema } from './schemas.js'
+import { messageToRust, messageFromRust } from './messages.js'
+import { schemaToRust, schemaFromRust } from './schemas.js'
 
 /** @import { Block } from './messages.js' */
 /** @typedef {{ type: string, [key: string]: any }} Chunk */
@@ -15,8 +15,8 @@ export const loopRequests = new WeakSet()
  * @param {any} request
  * @param {AbortSignal} signal
  */
-export function showOptions({ route, system, tools, messages }, signal) {
-  return { ...route, ...(system && { system }), tools: tools.map(showSchema), messages: messages?.map(showMessage), signal }
+export function optionsFromRust({ route, system, tools, messages }, signal) {
+  return { ...route, ...(system && { system }), tools: tools.map(schemaFromRust), messages: messages?.map(messageFromRust), signal }
 }
 
 /**
@@ -25,8 +25,8 @@ export function showOptions({ route, system, tools, messages }, signal) {
  * @param {import('./agent.js').Agent} agent
  * @param {AbortSignal} signal
  */
-export function showAgentOptions(request, { session }, signal) {
-  const options = { ...showOptions(request, signal), sessionId: session.id }
+export function agentOptionsFromRust(request, { session }, signal) {
+  const options = { ...optionsFromRust(request, signal), sessionId: session.id }
   if (!request.messages) {
     let { messages } = options
     loopRequests.add(Object.defineProperty(options, 'messages', { get: () => (messages ??= session.deriveMessages()) }))
@@ -35,13 +35,13 @@ export function showAgentOptions(request, { session }, signal) {
 }
 
 /** @param {any} options */
-export function readOptions({ provider, model, reasoningEffort, maxTokens, temperature, stop, system = '', tools = [], messages }) {
+export function optionsToRust({ provider, model, reasoningEffort, maxTokens, temperature, stop, system = '', tools = [], messages }) {
   const route = { provider, model, reasoningEffort, maxTokens, temperature, stop }
   // Newer plugins give the system prompt as a message.
   const isSystem = (/** @type {any} */ message) => message.role === 'system'
-  const prompts = messages.filter(isSystem).flatMap((/** @type {any} */ message) => readMessage(message).content.map(block => block.text))
-  const rest = messages.filter((/** @type {any} */ message) => !isSystem(message)).map(readMessage)
-  return { route, system: [system, ...prompts].filter(Boolean).join('\n\n'), tools: tools.map(readSchema), messages: rest }
+  const prompts = messages.filter(isSystem).flatMap((/** @type {any} */ message) => messageToRust(message).content.map(block => block.text))
+  const rest = messages.filter((/** @type {any} */ message) => !isSystem(message)).map(messageToRust)
+  return { route, system: [system, ...prompts].filter(Boolean).join('\n\n'), tools: tools.map(schemaToRust), messages: rest }
 }
 
 /**

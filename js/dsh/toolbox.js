@@ -1,8 +1,8 @@
 // The tools of a scope as definitions, whether a plugin or qdsh supplies them.
 import { call, request } from '../host/methods.js'
 import { definitions, render } from './definitions.js'
-import { handleOfToken, showResult } from './execution.js'
-import { showSchema } from './schemas.js'
+import { handleOfToken, resultFromRust } from './execution.js'
+import { schemaFromRust } from './schemas.js'
 
 /** @import { Execution } from './execution.js' */
 
@@ -16,11 +16,11 @@ const disposers = new Map()
 /** @param {number} number */
 function nativeDefinition(number) {
   const definition = {
-    ...showSchema(number),
+    ...schemaFromRust(number),
     /** @type {(args: unknown, exec: Execution) => Promise<unknown>} */
     async execute(args, exec) {
       /** @type {any} */
-      const result = showResult(await request('tools.run', [number, handleOfToken(exec.token), args], exec.signal))
+      const result = resultFromRust(await request('tools.run', [number, handleOfToken(exec.token), args], exec.signal))
       if (result.isError) throw Object.assign(new Error(result.error.message), { code: result.error.info.code })
       for (const message of result.additionalContexts ?? []) exec.deferContext(message)
       if (result.concludesTurn) exec.concludeTurn()
@@ -41,7 +41,7 @@ function nativeDefinition(number) {
 export const definitionOf = number => definitions.get(number) ?? nativeDefinition(number)
 
 /** @param {number[]} numbers */
-const byName = numbers => new Map(numbers.map(number => [showSchema(number).name, definitionOf(number)]))
+const byName = numbers => new Map(numbers.map(number => [schemaFromRust(number).name, definitionOf(number)]))
 
 /** @type {(scope: number) => { tools: number[], restrictable: string[] }[]} Innermost first. */
 const layersOf = scope => call('tools.layers', scope)
@@ -51,7 +51,7 @@ export function viewOf(scope) {
   const layers = layersOf(scope)
   return {
     visible: byName(call('tools.view', scope)),
-    knownNames: new Set(layers.flatMap(layer => layer.tools.map(number => showSchema(number).name))),
+    knownNames: new Set(layers.flatMap(layer => layer.tools.map(number => schemaFromRust(number).name))),
     restrictableNames: new Set(layers.slice(1).flatMap(layer => layer.restrictable)),
   }
 }
@@ -60,7 +60,7 @@ export function viewOf(scope) {
  * Lets a layer remove a tool by name.
  * @type {(scope: number, name: string, dispose: () => unknown) => () => void}
  */
-export function noteDisposer(scope, name, dispose) {
+export function trackDisposer(scope, name, dispose) {
   const named = disposers.get(scope) ?? new Map()
   disposers.set(scope, named.set(name, dispose))
   return () => void (named.get(name) === dispose && named.delete(name) && named.size === 0 && disposers.delete(scope))

@@ -8,7 +8,7 @@ import { URL } from './url.js'
 
 const MAX_REDIRECTS = 20
 const CREDENTIALS = ['authorization', 'proxy-authorization', 'cookie', 'host']
-const ABOUT_BODY = ['content-type', 'content-encoding', 'content-language', 'content-location']
+const BODY_HEADERS = ['content-type', 'content-encoding', 'content-language', 'content-location']
 
 /** @typedef {{ url: any, method: string, headers: Headers, body?: Uint8Array }} Hop */
 
@@ -64,7 +64,7 @@ function follow({ url, method, headers, body }, status, location) {
   if (!URL.canParse(address, url.href)) throw failed(new Error('the server redirected to an invalid URL'))
   const target = /** @type {any} */ (new URL(address, url.href))
   const becomesGet = status === 303 ? method !== 'HEAD' : status < 303 && method === 'POST'
-  for (const name of [...(target.origin === url.origin ? [] : CREDENTIALS), ...(becomesGet ? ABOUT_BODY : [])]) headers.delete(name)
+  for (const name of [...(target.origin === url.origin ? [] : CREDENTIALS), ...(becomesGet ? BODY_HEADERS : [])]) headers.delete(name)
   return becomesGet ? { url: target, method: 'GET', headers } : { url: target, method, headers, body }
 }
 

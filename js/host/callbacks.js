@@ -17,7 +17,7 @@ export class Task {
   /** @type {(() => unknown)[]} */
   #steps = []
   /** @type {Waiter | undefined} */
-  #taker
+  #stepWaiter
   /** @type {Waiter[]} */
   #questions = []
   /** @type {AbortController | undefined} */
@@ -59,33 +59,33 @@ export class Task {
 
   /** @param {() => unknown} step Returns the step, or throws the task's failure. */
   post(step) {
-    const taker = this.#taker
-    this.#taker = undefined
-    if (!taker) return void this.#steps.push(step)
+    const waiter = this.#stepWaiter
+    this.#stepWaiter = undefined
+    if (!waiter) return void this.#steps.push(step)
     try {
-      taker.resolve(step())
+      waiter.resolve(step())
     } catch (error) {
-      taker.reject(error)
+      waiter.reject(error)
     }
   }
 
   take() {
     const step = this.#steps.shift()
-    return step ? step() : new Promise((resolve, reject) => (this.#taker = { resolve, reject }))
+    return step ? step() : new Promise((resolve, reject) => (this.#stepWaiter = { resolve, reject }))
   }
 
   /** @param {{ value?: unknown, failure?: { code: string, message: string } }} answer */
   answer({ value, failure }) {
-    const asker = this.#questions.shift()
-    if (failure) asker?.reject(errorOf(failure))
-    else asker?.resolve(value)
+    const pending = this.#questions.shift()
+    if (failure) pending?.reject(errorOf(failure))
+    else pending?.resolve(value)
   }
 
   abandon() {
     const actions = this.#onAbandon ?? []
     this.#onAbandon = undefined
     for (const action of actions) action()
-    for (const asker of this.#questions.splice(0)) asker.reject(this.signal.reason)
+    for (const pending of this.#questions.splice(0)) pending.reject(this.signal.reason)
   }
 }
 

@@ -58,11 +58,11 @@ export function messageOf(error) {
  */
 export function failureOf(error) {
   const code = error?.failure?.code ?? error?.code
-  const meant = typeof code === 'string' && !/^(E[A-Z]+|ERR_\w+|MODULE_NOT_FOUND|PLUGIN_ERROR)$/.test(code)
-  const place = meant ? undefined : placeOf(error)
+  const isDeliberate = typeof code === 'string' && !/^(E[A-Z]+|ERR_\w+|MODULE_NOT_FOUND|PLUGIN_ERROR)$/.test(code)
+  const place = isDeliberate ? undefined : placeOf(error)
   const message = place ? `${place}: ${messageOf(error)}` : messageOf(error)
   const status = error?.failure?.status ?? error?.status
-  return { code: meant ? code : 'PLUGIN_ERROR', message, status: meant && status >= 100 && status < 600 ? status : undefined }
+  return { code: isDeliberate ? code : 'PLUGIN_ERROR', message, status: isDeliberate && status >= 100 && status < 600 ? status : undefined }
 }
 
 /**

@@ -2,10 +2,10 @@
 import { placeOf, report } from './errors.js'
 
 /** @type {WeakMap<object, string>} The name of the API behind each stub. */
-export const standIns = new WeakMap()
+export const stubs = new WeakMap()
 
 /** @type {Map<string, { member: string, error: Error }>} One entry for each source location and member. */
-export const refusals = new Map()
+export const unsupportedUses = new Map()
 
 /**
  * Throws. It warns as well, since plugins often catch and carry on.
@@ -14,7 +14,7 @@ export const refusals = new Map()
  */
 export function refuse(member) {
   const error = Object.assign(new Error(`${member} is not supported by qdsh`), { code: 'ERR_NOT_SUPPORTED' })
-  refusals.set(`${placeOf(error)} ${member}`, { member, error })
+  unsupportedUses.set(`${placeOf(error)} ${member}`, { member, error })
   report(error, 'a plugin needs more than qdsh has')
   throw error
 }
@@ -28,13 +28,13 @@ export function unsupported(name) {
   // Extending, binding, awaiting or printing a stub does not count as using it.
   const harmless = (/** @type {Function} */ target, /** @type {string | symbol} */ key) =>
     typeof key === 'symbol' || key in target || key === 'then' || key === 'toJSON' || key === '__esModule'
-  const standIn = new Proxy(function () {}, {
+  const stub = new Proxy(function () {}, {
     apply: () => refuse(name),
     construct: () => refuse(name),
     get: (target, key) => (harmless(target, key) ? Reflect.get(target, key) : refuse(name)),
   })
-  standIns.set(standIn, name)
-  return standIn
+  stubs.set(stub, name)
+  return stub
 }
 
 /**

@@ -3,7 +3,7 @@ import native from 'qdsh:native'
 import { coded, string, unsupported, wrongType } from './internal/errors.js'
 
 /** QuickJS gives these to every realm, and Node does not. */
-const NOT_OF_THE_LANGUAGE = ['queueMicrotask', 'performance', 'atob', 'btoa', 'DOMException']
+const NON_LANGUAGE_GLOBALS = ['queueMicrotask', 'performance', 'atob', 'btoa', 'DOMException']
 
 /** The realm behind each contextified object, and the names that the realm reads from the object. */
 /** @type {WeakMap<object, ReturnType<typeof native.newRealm> & { linked: Set<PropertyKey> }>} */
@@ -26,7 +26,7 @@ function createContext(sandbox = {}, { codeGeneration, microtaskMode } = {}) {
   if (microtaskMode) throw unsupported('The microtaskMode option of node:vm')
   if (realms.has(sandbox)) return sandbox
   const realm = native.newRealm(native.evaluate)
-  for (const name of NOT_OF_THE_LANGUAGE) delete realm.global[name]
+  for (const name of NON_LANGUAGE_GLOBALS) delete realm.global[name]
   realms.set(sandbox, { ...realm, linked: new Set() })
   return sandbox
 }

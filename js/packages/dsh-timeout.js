@@ -29,7 +29,7 @@ export function clampTimeout(requested, usual, most, name = 'timeoutMs') {
  * A signal that follows `upstream`, and also aborts if the timer is armed and runs out.
  * @param {AbortSignal | undefined} upstream @param {number} ms @param {string} code
  */
-function alarm(upstream, ms, code) {
+function timeoutSignal(upstream, ms, code) {
   check(ms, 'timeoutMs', MAX_TIMER_DELAY_MS)
   const own = new AbortController()
   /** @type {any} */
@@ -42,7 +42,7 @@ function alarm(upstream, ms, code) {
 /** @param {AbortSignal | undefined} upstream @param {number} ms 0 for no limit. @param {string} code */
 export function deadline(upstream, ms, code) {
   if (ms <= 0) return { signal: upstream ?? new AbortController().signal, [Symbol.dispose]() {} }
-  const { signal, arm, disarm } = alarm(upstream, ms, code)
+  const { signal, arm, disarm } = timeoutSignal(upstream, ms, code)
   arm()
   return { signal, [Symbol.dispose]: disarm }
 }
@@ -52,7 +52,7 @@ export function deadline(upstream, ms, code) {
  * @param {AbortSignal | undefined} upstream @param {number} ms @param {string} code
  */
 export function idleWatchdog(upstream, ms, code) {
-  const { signal, arm, disarm } = alarm(upstream, ms, code)
+  const { signal, arm, disarm } = timeoutSignal(upstream, ms, code)
   let state = 'idle'
   return {
     signal,

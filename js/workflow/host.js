@@ -20,7 +20,7 @@
  */
 
 const MAX_DEPTH = 100
-const LANGUAGE = /^(?!DOM)[A-Z]|^(eval|globalThis|undefined|is(Finite|NaN)|parse(Float|Int)|(un)?escape|(en|de)codeURI(Component)?)$/
+const LANGUAGE_GLOBALS = /^(?!DOM)[A-Z]|^(eval|globalThis|undefined|is(Finite|NaN)|parse(Float|Int)|(un)?escape|(en|de)codeURI(Component)?)$/
 
 /**
  * JSON text for a value. Values that `JSON.stringify` would silently drop or alter are refused.
@@ -62,7 +62,7 @@ function encode(root, name, refuse) {
 /** @param {Native} native */
 function prepareGlobals({ now, random }) {
   for (const name of Object.getOwnPropertyNames(globalThis)) {
-    if (!LANGUAGE.test(name)) Reflect.deleteProperty(globalThis, name)
+    if (!LANGUAGE_GLOBALS.test(name)) Reflect.deleteProperty(globalThis, name)
   }
   Math.random = random
   Date.now = now

@@ -18,7 +18,7 @@ const isOpen = (agent, tool) => stageFor(tool) <= stageOf(agent.session)
 const status = (agent, tool) => (isOpen(agent, tool) ? 'available' : `locked until ${title(stageFor(tool))}`)
 
 /** @param {Agent} agent */
-function standing({ session }) {
+function describeStage({ session }) {
   const stage = stageOf(session)
   return `You are in ${title(stage)}. ${STAGES[stage].goal}`
 }
@@ -32,7 +32,7 @@ const output = /** @type {const} */ ({
 /** @param {Context} ctx */
 export function apply(ctx) {
   // A section, unlike a message, survives compaction.
-  ctx.systemPrompt.section({ name: 'router:stage', order: 50, text: ({ agent }) => standing(agent) })
+  ctx.systemPrompt.section({ name: 'router:stage', order: 50, text: ({ agent }) => describeStage(agent) })
 
   ctx.on('system-prompt/assemble', async (_assembly, { agent }, next) => {
     const assembly = await next()
@@ -43,7 +43,7 @@ export function apply(ctx) {
   ctx.tools.guard(({ agent, name }) => {
     if (isOpen(agent, name)) return undefined
     if (!ctx.tools.get(name, agent)) return `there is no tool ${name}; tools_catalog lists them`
-    return `${name} is ${status(agent, name)}. ${standing(agent)} If the tool belongs in this stage, tell the user; do not work around the gate.`
+    return `${name} is ${status(agent, name)}. ${describeStage(agent)} If the tool belongs in this stage, tell the user; do not work around the gate.`
   })
 
   ctx.tools.register(defineTool({
@@ -53,7 +53,7 @@ export function apply(ctx) {
     output,
     isConcurrencySafe: () => true,
     execute: (_args, { agent }) =>
-      [standing(agent), ...ctx.tools.schemas(agent).map(({ name }) => `${name}: ${status(agent, name)}`)].join('\n'),
+      [describeStage(agent), ...ctx.tools.schemas(agent).map(({ name }) => `${name}: ${status(agent, name)}`)].join('\n'),
   }))
 
   ctx.tools.register(defineTool({

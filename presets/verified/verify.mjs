@@ -37,7 +37,7 @@ export function apply(ctx, config) {
   ctx.on('agent/turn-stopping', ({ agent }) => {
     if (agent.session.header.delegationDepth > 0 && !config.includeSubagents) return
     try {
-      const text = objection(agent.session.snapshotEvents(), config)
+      const text = steeringText(agent.session.snapshotEvents(), config)
       if (text) agent.steer(createUserMessage({ content: [{ type: 'text', text }], source: { kind: name } }))
     } catch (error) {
       // The check is only advisory, so an error in it must not fail the turn.
@@ -47,16 +47,16 @@ export function apply(ctx, config) {
 }
 
 /** @param {readonly SessionEvent[]} events @param {Options} config */
-function objection(events, config) {
+function steeringText(events, config) {
   const turn = events.slice(events.findLastIndex(event => event.type === 'turn/start'))
   const steers = turn.filter(event => event.type === 'user/message' && event.data.source.kind === name).length
   if (steers >= config.maxSteersPerTurn) return undefined
 
   const calls = outcomes(turn, config)
-  const faults = [config.unstick && stuck(calls, config), config.evidence && unproven(calls, config)].filter(Boolean)
-  if (faults.length === 0) return undefined
+  const problems = [config.unstick && stuck(calls, config), config.evidence && unproven(calls, config)].filter(Boolean)
+  if (problems.length === 0) return undefined
   const opening = steers === 0 ? 'Before you finish:' : 'You are stopping again with this still open. Do not claim success.'
-  return [`[verify] ${opening}`, ...faults].join('\n')
+  return [`[verify] ${opening}`, ...problems].join('\n')
 }
 
 /** @param {Outcome[]} calls @param {Options} config */

@@ -2,8 +2,8 @@
 import { call, request } from '../../host/methods.js'
 import { current } from '../../host/port.js'
 import { Agent, agentOf } from '../agent.js'
-import { lacks } from '../lacking.js'
-import { readData } from '../session.js'
+import { stubMembers } from '../lacking.js'
+import { dataToRust } from '../session.js'
 
 export default class Agents {
   /** @param {import('../../cordis/context.js').Context} ctx */
@@ -17,7 +17,7 @@ export default class Agents {
    */
   async create({ sessionId, meta = {}, seed = [], agentOptions, signal, setup } = {}) {
     const parent = Agent.handleOf(this.get(meta.parentSession)) ?? current.agent
-    const events = seed.map((/** @type {any} */ { type, data }) => [type, readData(type, data)])
+    const events = seed.map((/** @type {any} */ { type, data }) => [type, dataToRust(type, data)])
     const params = { ...agentOptions, parent, sessionId, cwd: meta.cwd, preset: meta.agentPreset, seed: events }
     const [owner, handle] = await request('agents.create', params, signal)
     const agent = agentOf(handle)
@@ -75,4 +75,4 @@ export default class Agents {
   }
 }
 
-lacks(Agents, 'agents', 'announce enter isOwnedBy register resume setFactory')
+stubMembers(Agents, 'agents', 'announce enter isOwnedBy register resume setFactory')

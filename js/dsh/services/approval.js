@@ -1,6 +1,6 @@
 // The `approval` service.
 import { call, request } from '../../host/methods.js'
-import { handleOf, viewOf } from '../callers.js'
+import { handleOf, lookupScope } from '../callers.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 
@@ -11,7 +11,7 @@ export default class Approval {
   }
 
   get config() {
-    return { policy: call('approval.configured', viewOf(this.ctx)) }
+    return { policy: call('approval.configured', lookupScope(this.ctx)) }
   }
 
   /** @param {unknown} session Its policy is returned only if it differs from the configured one. */

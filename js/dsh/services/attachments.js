@@ -1,6 +1,6 @@
 // The `attachments` service.
 import { call } from '../../host/methods.js'
-import { lacks } from '../lacking.js'
+import { stubMembers } from '../lacking.js'
 
 /** @typedef {{ data: Uint8Array, mediaType: string, name?: string }} Input */
 
@@ -8,19 +8,19 @@ import { lacks } from '../lacking.js'
 const Bytes = Uint8Array
 
 /** @param {Input} input */
-const readInput = ({ data, mediaType }) => [Bytes.prototype.toBase64.call(data), mediaType]
+const inputToRust = ({ data, mediaType }) => [Bytes.prototype.toBase64.call(data), mediaType]
 
 export default class Attachments {
   imageLimits = Object.freeze(call('attachments.limits'))
 
   /** @param {Input} input */
   async validateImage(input) {
-    call('attachments.validate', readInput(input))
+    call('attachments.validate', inputToRust(input))
   }
 
   /** @param {Input} input */
   async saveImage(input) {
-    const { data: _, ...ref } = call('attachments.save', readInput(input))
+    const { data: _, ...ref } = call('attachments.save', inputToRust(input))
     return { ...ref, ...(input.name && { name: input.name }) }
   }
 
@@ -36,4 +36,4 @@ export default class Attachments {
   }
 }
 
-lacks(Attachments, 'attachments', 'readImageRequest')
+stubMembers(Attachments, 'attachments', 'readImageRequest')

@@ -3,7 +3,7 @@ import { callback } from '../../host/callbacks.js'
 import { call, hold, request } from '../../host/methods.js'
 import { unsupported } from '../../host/unsupported.js'
 import { agentOf } from '../agent.js'
-import { handleOf, viewOf } from '../callers.js'
+import { handleOf, lookupScope } from '../callers.js'
 import { originOf, scopeOf } from '../registration.js'
 
 /** @import { Context } from '../../cordis/context.js' */
@@ -38,7 +38,7 @@ export default class Commands {
    * @returns {Descriptor[]}
    */
   list(agent) {
-    return call('commands.list', viewOf(this.ctx, agent)).map((/** @type {any} */ { hint, ...usage }) => ({ ...usage, ...(hint && { input: { hint } }) }))
+    return call('commands.list', lookupScope(this.ctx, agent)).map((/** @type {any} */ { hint, ...usage }) => ({ ...usage, ...(hint && { input: { hint } }) }))
   }
 
   /**

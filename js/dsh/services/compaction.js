@@ -2,7 +2,7 @@
 import { request } from '../../host/methods.js'
 import { agentOf } from '../agent.js'
 import { handleOf } from '../callers.js'
-import { lacks } from '../lacking.js'
+import { stubMembers } from '../lacking.js'
 
 export default class Compaction {
   /**
@@ -18,4 +18,4 @@ export default class Compaction {
   }
 }
 
-lacks(Compaction, 'compaction', 'compactIfNeeded compactRegion')
+stubMembers(Compaction, 'compaction', 'compactIfNeeded compactRegion')

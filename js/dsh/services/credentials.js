@@ -1,7 +1,7 @@
 // The `credentials` service: the API keys that model providers use, by name.
 import { call } from '../../host/methods.js'
 import { credentialRef } from '../../packages/dsh-credentials.js'
-import { lacks } from '../lacking.js'
+import { stubMembers } from '../lacking.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 
@@ -43,4 +43,4 @@ export default class Credentials {
   }
 }
 
-lacks(Credentials, 'credentials', 'readRecord describeRecord listRecords modifyRecord deleteRecord')
+stubMembers(Credentials, 'credentials', 'readRecord describeRecord listRecords modifyRecord deleteRecord')

@@ -1,6 +1,6 @@
 // The `agentDefaultModel` service.
 import { call } from '../../host/methods.js'
-import { lacks } from '../lacking.js'
+import { stubMembers } from '../lacking.js'
 import { scopeOf } from '../registration.js'
 
 export default class AgentDefaultModel {
@@ -14,4 +14,4 @@ export default class AgentDefaultModel {
   }
 }
 
-lacks(AgentDefaultModel, 'agentDefaultModel', 'saveSelection')
+stubMembers(AgentDefaultModel, 'agentDefaultModel', 'saveSelection')

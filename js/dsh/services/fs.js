@@ -4,7 +4,7 @@ import { toBytes } from '../../node/internal/codecs.js'
 import paths from '../../node/path.js'
 import url from '../../node/url.js'
 import { FsError } from '../../packages/dsh-fs.js'
-import { lacks } from '../lacking.js'
+import { stubMembers } from '../lacking.js'
 import { callerOf } from '../system/caller.js'
 
 /** @import { Policy } from '../system/caller.js' */
@@ -152,4 +152,4 @@ export default class Fs {
   }
 }
 
-lacks(Fs, 'fs', 'watch')
+stubMembers(Fs, 'fs', 'watch')

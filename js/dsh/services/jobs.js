@@ -4,7 +4,7 @@ import { messageOf, report } from '../../host/errors.js'
 import { call, request } from '../../host/methods.js'
 import { unsupported } from '../../host/unsupported.js'
 import { handleOrCurrent } from '../callers.js'
-import { lacks } from '../lacking.js'
+import { stubMembers } from '../lacking.js'
 import { originOf } from '../registration.js'
 
 /** @import { Context } from '../../cordis/context.js' */
@@ -98,4 +98,4 @@ export default class Jobs {
   }
 }
 
-lacks(Jobs, 'jobs', 'attachController onJobDone onJobsChanged readAt remove')
+stubMembers(Jobs, 'jobs', 'attachController onJobDone onJobsChanged readAt remove')

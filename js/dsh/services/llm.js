@@ -3,14 +3,14 @@ import { callback } from '../../host/callbacks.js'
 import { report } from '../../host/errors.js'
 import { call, hold, request } from '../../host/methods.js'
 import { current } from '../../host/port.js'
-import { lacks } from '../lacking.js'
+import { stubMembers } from '../lacking.js'
 import { originOf, scopeOf } from '../registration.js'
-import { chunksOf, readOptions, replyOf, showOptions } from '../streams.js'
+import { chunksOf, optionsToRust, replyOf, optionsFromRust } from '../streams.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 
 /** @type {(provider: string, model: any) => object} */
-const showModel = (provider, { id, contextWindow, maxTokens, takesImages }) => ({
+const modelFromRust = (provider, { id, contextWindow, maxTokens, takesImages }) => ({
   provider,
   id,
   name: id,
@@ -31,11 +31,11 @@ function serve(ctx, provider, adapter) {
     const takesImages = inputModalities.includes('image')
     call('llm.describeModel', [handle, { id, contextWindow: context?.contextWindow, maxTokens: defaultMaxTokens, takesImages }])
   }
-  const stream = callback(originOf(ctx, `the adapter for "${provider}"`), async (shown, task) => {
-    const { model } = shown.route
+  const stream = callback(originOf(ctx, `the adapter for "${provider}"`), async (raw, task) => {
+    const { model } = raw.route
     const prepared = await adapter.prepareCall?.(provider, model, task.signal)
     describe({ ...(prepared?.model ?? (await adapter.resolveModel?.(provider, model, task.signal))), id: model })
-    return replyOf((prepared ?? adapter).stream(showOptions(shown, task.signal)), ({ type, text }) => {
+    return replyOf((prepared ?? adapter).stream(optionsFromRust(raw, task.signal)), ({ type, text }) => {
       if (type === 'text-delta') return task.ask({ text })
       if (type === 'reasoning-delta') return task.ask({ reasoning: text })
     })
@@ -79,18 +79,18 @@ export default class Llm {
 
   /** @param {any} options */
   stream(options) {
-    const params = { scope: scopeOf(this.ctx), agent: current.agent, ...readOptions(options) }
+    const params = { scope: scopeOf(this.ctx), agent: current.agent, ...optionsToRust(options) }
     return chunksOf(() => request('llm.ask', params, options.signal))
   }
 
   /** @param {string} provider */
   async listModels(provider) {
-    return call('llm.listModels', [scopeOf(this.ctx), provider]).map((/** @type {object} */ model) => showModel(provider, model))
+    return call('llm.listModels', [scopeOf(this.ctx), provider]).map((/** @type {object} */ model) => modelFromRust(provider, model))
   }
 
   /** @type {(provider: string, model: string) => Promise<any>} */
   async resolveModelInfo(provider, model) {
-    return showModel(provider, call('llm.model', [scopeOf(this.ctx), provider, model]))
+    return modelFromRust(provider, call('llm.model', [scopeOf(this.ctx), provider, model]))
   }
 
   /** @param {{ provider: string, model: string }} config */
@@ -105,4 +105,4 @@ export default class Llm {
   }
 }
 
-lacks(Llm, 'llm', 'discoverModels listConfigurableProviders providerRetryPolicy registerConfigurableProviders registerModelDiscovery')
+stubMembers(Llm, 'llm', 'discoverModels listConfigurableProviders providerRetryPolicy registerConfigurableProviders registerModelDiscovery')

@@ -1,7 +1,7 @@
 // The `tokenMeter` service.
 import { call } from '../../host/methods.js'
 import { handleOf } from '../callers.js'
-import { readMessage } from '../messages.js'
+import { messageToRust } from '../messages.js'
 
 export default class TokenMeter {
   /** @param {unknown} session */
@@ -14,6 +14,6 @@ export default class TokenMeter {
 
   /** @param {unknown} message */
   estimateMessage(message) {
-    return call('tokenMeter.estimate', readMessage(message))
+    return call('tokenMeter.estimate', messageToRust(message))
   }
 }

@@ -1,6 +1,6 @@
 // The `agentPresets` service.
 import { call } from '../../host/methods.js'
-import { lacks } from '../lacking.js'
+import { stubMembers } from '../lacking.js'
 import { PRESET } from '../registration.js'
 
 /** @typedef {{ agent?: import('../agent.js').Agent } | undefined} AgentContext */
@@ -65,4 +65,4 @@ export default class AgentPresets {
   }
 }
 
-lacks(AgentPresets, 'agentPresets', 'read copy remove recompose standingKeyFor')
+stubMembers(AgentPresets, 'agentPresets', 'read copy remove recompose standingKeyFor')

@@ -1,5 +1,5 @@
 // The `sessionProjections` service: state that a reducer computes from a session's events.
-import { lacks } from '../lacking.js'
+import { stubMembers } from '../lacking.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 /** @import { Session, SessionEvent } from '../session.js' */
@@ -61,10 +61,10 @@ export default class SessionProjections {
   /** @param {(session: Session, key: string, value: unknown, seq: number) => void} listener */
   onChanged(listener) {
     /** @type {WeakMap<Session, Record<string, unknown>>} */
-    const told = new WeakMap()
+    const lastStates = new WeakMap()
     return this.ctx.on('session/event', (session, { seq }) => {
-      const states = told.get(session) ?? {}
-      told.set(session, states)
+      const states = lastStates.get(session) ?? {}
+      lastStates.set(session, states)
       for (const [key, { definition }] of projections) {
         const [viewer, state] = [definition.wire ?? definition, this.stateOf(session, key)]
         if (viewer.view && state !== states[key]) listener(session, key, viewer.view((states[key] = state)), seq)
@@ -73,4 +73,4 @@ export default class SessionProjections {
   }
 }
 
-lacks(SessionProjections, 'sessionProjections', 'checkpoint restore restoreFloor viewCheckpoint')
+stubMembers(SessionProjections, 'sessionProjections', 'checkpoint restore restoreFloor viewCheckpoint')

@@ -4,7 +4,7 @@ import { request } from '../../host/methods.js'
 import { Agent, agentOf } from '../agent.js'
 import { CONTEXT_ORDERS, SECTION_ORDERS } from '../orders.js'
 import { originOf, register } from '../registration.js'
-import { showAssembly, withSignal } from '../waterfalls.js'
+import { assemblyFromRust, withSignal } from '../waterfalls.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 /** @typedef {string | ((context: object) => unknown)} Text */
@@ -68,6 +68,6 @@ export default class SystemPrompt {
   async assemble({ agent, scope, signal } = {}) {
     const handle = Agent.handleOf(agent ?? scope)
     if (!handle) throw new TypeError('systemPrompt.assemble() needs the agent whose prompt it is')
-    return showAssembly(await request('systemPrompt.assemble', handle, signal))
+    return assemblyFromRust(await request('systemPrompt.assemble', handle, signal))
   }
 }

@@ -1,6 +1,6 @@
 // The `userQuestions` service.
 import { request } from '../../host/methods.js'
-import { handleOrCurrent, refusal } from '../callers.js'
+import { handleOrCurrent, codedError } from '../callers.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 
@@ -15,7 +15,7 @@ export default class UserQuestions {
     try {
       return await request('userQuestions.ask', [handleOrCurrent(agent, 'userQuestions.ask'), questions], signal)
     } catch (error) {
-      throw signal?.aborted ? refusal('ASK_ABORTED', 'the question was withdrawn before it was answered') : error
+      throw signal?.aborted ? codedError('ASK_ABORTED', 'the question was withdrawn before it was answered') : error
     }
   }
 

@@ -1,5 +1,5 @@
 // The `sessions` service: the sessions of live agents.
-import { lacks } from '../lacking.js'
+import { stubMembers } from '../lacking.js'
 import { Session } from '../session.js'
 import Agents from './agents.js'
 
@@ -27,4 +27,4 @@ export default class Sessions {
   }
 }
 
-lacks(Sessions, 'sessions', 'announce create enter fork prepare')
+stubMembers(Sessions, 'sessions', 'announce create enter fork prepare')

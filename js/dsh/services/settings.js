@@ -2,8 +2,8 @@
 import { messageOf } from '../../host/errors.js'
 import { call } from '../../host/methods.js'
 import { settingsNamespace } from '../../packages/dsh-settings.js'
-import { refusal } from '../callers.js'
-import { lacks } from '../lacking.js'
+import { codedError } from '../callers.js'
+import { stubMembers } from '../lacking.js'
 import { deepFreeze } from '../messages.js'
 
 /** @import { Context } from '../../cordis/context.js' */
@@ -33,7 +33,7 @@ function redact(schema, value) {
 
 /** @param {string} ns */
 async function refuseWrite(ns) {
-  throw refusal('SETTINGS_READ_ONLY', `qdsh does not write settings; change \`${ns}\` in the settings file yourself`)
+  throw codedError('SETTINGS_READ_ONLY', `qdsh does not write settings; change \`${ns}\` in the settings file yourself`)
 }
 
 /** @returns {Descriptor[]} The namespaces of native rows, with only what the user wrote. */
@@ -84,4 +84,4 @@ export default class Settings {
   }
 }
 
-lacks(Settings, 'settings', 'prepareDocument')
+stubMembers(Settings, 'settings', 'prepareDocument')

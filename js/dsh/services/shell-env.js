@@ -18,7 +18,7 @@ export const builtInVariables = session => ({ DSH_HOME: call('shellEnv.home'), D
 const isWithin = (inner, outer) => inner !== undefined && (inner === outer || isWithin(inner.parent, outer))
 
 /** @param {Context} ctx */
-const inReachOf = ctx => [...contributors].filter(([, realm]) => isWithin(ctx.realm, realm)).map(([contributor]) => contributor)
+const visibleContributors = ctx => [...contributors].filter(([, realm]) => isWithin(ctx.realm, realm)).map(([contributor]) => contributor)
 
 /** @type {(contributor: Contributor, exec: unknown) => Record<string, string>} */
 function valuesOf(contributor, exec) {
@@ -54,13 +54,13 @@ export default class ShellEnv {
 
   /** @param {{ agent?: import('../agent.js').Agent }} [exec] */
   collect(exec) {
-    const added = inReachOf(exec?.agent?.ctx ?? this.ctx).map(contributor => valuesOf(contributor, exec))
+    const added = visibleContributors(exec?.agent?.ctx ?? this.ctx).map(contributor => valuesOf(contributor, exec))
     return Object.freeze(Object.assign(builtInVariables(exec?.agent?.id), ...added))
   }
 
   list() {
     const describe = (/** @type {Contributor} */ { name, variables }) =>
       Object.entries(variables).map(([key, { description }]) => ({ contributor: name, description, key }))
-    return inReachOf(this.ctx).flatMap(describe).sort((a, b) => a.key.localeCompare(b.key))
+    return visibleContributors(this.ctx).flatMap(describe).sort((a, b) => a.key.localeCompare(b.key))
   }
 }

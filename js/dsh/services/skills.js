@@ -1,7 +1,7 @@
 // The `skills` service.
 import { callback } from '../../host/callbacks.js'
 import { call, hold, request } from '../../host/methods.js'
-import { viewOf } from '../callers.js'
+import { lookupScope } from '../callers.js'
 import { originOf, scopeOf } from '../registration.js'
 
 /** @import { Context } from '../../cordis/context.js' */
@@ -16,7 +16,7 @@ const LAST_RANK = 2 ** 32 - 2
 const rankOf = ({ rank = RUNTIME_RANK }) => Math.min(Math.max(Math.round(rank), 0), LAST_RANK)
 
 /** @param {any} skill */
-function readSkill(skill) {
+function skillToRust(skill) {
   const { name, description, whenToUse, provider, source = 'runtime', path, resourceBase, metadata, content } = skill
   if (typeof name !== 'string' || !/^[a-z0-9]+(-[a-z0-9]+)*$/.test(name)) {
     throw new TypeError(`a skill's name is lower-case letters and digits, joined by hyphens, and not ${JSON.stringify(name)}`)
@@ -27,9 +27,9 @@ function readSkill(skill) {
 }
 
 /** @param {any} skill */
-function readDefinition(skill) {
+function definitionToRust(skill) {
   if (typeof skill.content !== 'string') throw new TypeError(`the skill "${skill.name}" needs its instructions in \`content\``)
-  return readSkill(skill)
+  return skillToRust(skill)
 }
 
 /**
@@ -44,12 +44,12 @@ function serve(origin, provider) {
     const found = await provider.list({ cwd, signal })
     const { candidates, complete } = Array.isArray(found) ? { candidates: found, complete: true } : found
     listed.set(cwd, candidates)
-    return { candidates: candidates.map((/** @type {object} */ candidate) => readSkill({ ...candidate, content: undefined })), complete }
+    return { candidates: candidates.map((/** @type {object} */ candidate) => skillToRust({ ...candidate, content: undefined })), complete }
   })
   const get = callback(origin, async ([cwd, name, rank], { signal }) => {
     const candidate = listed.get(cwd)?.find(other => other.name === name && rankOf(other) === rank)
     const skill = candidate && (await provider.get(candidate, { cwd, signal }))
-    return skill && readDefinition({ ...candidate, ...skill })
+    return skill && definitionToRust({ ...candidate, ...skill })
   })
   return [list, get]
 }
@@ -71,30 +71,30 @@ export default class Skills {
 
   /** @param {object} skill */
   register(skill) {
-    const definition = { ...readDefinition(skill), rank: RUNTIME_RANK }
+    const definition = { ...definitionToRust(skill), rank: RUNTIME_RANK }
     return this.#change(() => hold('skills.register', [scopeOf(this.ctx), definition]))
   }
 
   /** @param {((control: { signal: AbortSignal, invalidate(): void }) => any) | object} create Early releases took the provider itself. */
   registerProvider(create) {
     return this.#change(() => {
-      const life = new AbortController()
+      const controller = new AbortController()
       let isRegistered = false
       const invalidate = () => {
-        if (!isRegistered || life.signal.aborted) return
+        if (!isRegistered || controller.signal.aborted) return
         call('skills.invalidate', handle)
         this.ctx.emit('skills/change')
       }
-      const provider = typeof create === 'function' ? create({ signal: life.signal, invalidate }) : create
+      const provider = typeof create === 'function' ? create({ signal: controller.signal, invalidate }) : create
       if (typeof provider?.name !== 'string' || typeof provider.list !== 'function' || typeof provider.get !== 'function') {
-        life.abort()
+        controller.abort()
         throw new TypeError('a skill provider has a name, and the functions list and get')
       }
       const handle = call('skills.createProvider', [provider.name, ...serve(originOf(this.ctx, `the skill provider "${provider.name}"`), provider)])
       const unregister = hold('skills.registerProvider', [scopeOf(this.ctx), handle])
       isRegistered = true
       return () => {
-        life.abort()
+        controller.abort()
         unregister()
         call('drop', handle)
       }
@@ -103,7 +103,7 @@ export default class Skills {
 
   /** @param {Lookup} [options] */
   async snapshot({ scope, cwd, signal } = {}) {
-    return request('skills.snapshot', { scope: viewOf(this.ctx, scope), cwd }, signal)
+    return request('skills.snapshot', { scope: lookupScope(this.ctx, scope), cwd }, signal)
   }
 
   /** @param {Lookup} [options] */
@@ -116,6 +116,6 @@ export default class Skills {
    * @param {Lookup} [options]
    */
   async get(name, { scope, cwd, signal } = {}) {
-    return (await request('skills.get', [{ scope: viewOf(this.ctx, scope), cwd }, name], signal)) ?? undefined
+    return (await request('skills.get', [{ scope: lookupScope(this.ctx, scope), cwd }, name], signal)) ?? undefined
   }
 }

@@ -2,9 +2,9 @@
 import { call, request } from '../../host/methods.js'
 import { complete } from '../../host/unsupported.js'
 import { agentOf } from '../agent.js'
-import { handleOf, refusal, viewOf } from '../callers.js'
-import { lacks } from '../lacking.js'
-import { readMessage } from '../messages.js'
+import { handleOf, codedError, lookupScope } from '../callers.js'
+import { stubMembers } from '../lacking.js'
+import { messageToRust } from '../messages.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 /** @import { Agent } from '../agent.js' */
@@ -44,10 +44,10 @@ async function launch({ provider, label = '', childId, request: asked, signal },
   const { prompt, agentOptions, outputSchema, maxDepth, persona, toolFilter, agentPreset, cwd } = asked
   const parent = handleOf(asked.parent, 'subagents.start')
   const depth = Reflect.get(agentOf(parent).session.header, 'delegationDepth') + 1
-  if (depth > (maxDepth ?? Infinity)) throw refusal('MAX_DEPTH', `subagent depth ${depth} exceeds maxDepth ${maxDepth}`)
+  if (depth > (maxDepth ?? Infinity)) throw codedError('MAX_DEPTH', `subagent depth ${depth} exceeds maxDepth ${maxDepth}`)
   signal?.throwIfAborted()
   const profile = { provider, label, persona, toolFilter, agentPreset, cwd }
-  const message = readMessage({ content: prompt, source: { kind: 'user' } })
+  const message = messageToRust({ content: prompt, source: { kind: 'user' } })
   const { handle, ...ids } = await request('subagents.start', { parent, profile, prompt: message, childId, agentOptions, outputSchema, continuable })
   let isOver = false
   const result = request('subagents.ended', handle).then(resultOf)
@@ -76,9 +76,9 @@ async function launch({ provider, label = '', childId, request: asked, signal },
  */
 function tellParent(child, content, wake) {
   const parent = parentOf(child)
-  if (!parent) throw refusal('PARENT_UNAVAILABLE', `the agent ${child.id} has no live parent`)
+  if (!parent) throw codedError('PARENT_UNAVAILABLE', `the agent ${child.id} has no live parent`)
   const id = crypto.randomUUID()
-  parent.send(readMessage({ id, content, source: relayed('subagent-report', child) }), 'next-step', wake)
+  parent.send(messageToRust({ id, content, source: relayed('subagent-report', child) }), 'next-step', wake)
   return id
 }
 
@@ -90,7 +90,7 @@ export default class Subagents {
 
   /** @returns {Map<string, boolean>} Whether each provider forks. */
   #providers() {
-    return new Map(call('subagents.providers', viewOf(this.ctx)))
+    return new Map(call('subagents.providers', lookupScope(this.ctx)))
   }
 
   list() {
@@ -133,7 +133,7 @@ export default class Subagents {
 
   /** @type {(parent: Agent, id: string, content: Block[], options?: { source?: object, signal?: AbortSignal }) => Promise<string>} */
   async followup(parent, id, content, { source = relayed('coordinator', parent), signal } = {}) {
-    const message = readMessage({ content, source })
+    const message = messageToRust({ content, source })
     return request('subagents.followup', { parent: handleOf(parent, 'subagents.followup'), id, message, target: 'next-turn' }, signal)
   }
 
@@ -141,7 +141,7 @@ export default class Subagents {
   async sendMessage(sender, id, content, { signal } = {}) {
     const parent = handleOf(sender, 'subagents.sendMessage')
     if (parentOf(sender)?.id === id) return this.reportFrom(sender, content, { signal })
-    const message = readMessage({ content, source: relayed('coordinator', sender) })
+    const message = messageToRust({ content, source: relayed('coordinator', sender) })
     return request('subagents.followup', { parent, id, message, target: 'next-step' }, signal)
   }
 
@@ -158,7 +158,7 @@ export default class Subagents {
     for (let above = parentOf(target); above; above = parentOf(above)) {
       if (above === agent || above.id === parentSessionId) return target.cancel(undefined, { keepInbox: true })
     }
-    throw refusal('UNAUTHORIZED', `only an ancestor of ${id} may interrupt it`)
+    throw codedError('UNAUTHORIZED', `only an ancestor of ${id} may interrupt it`)
   }
 
   /** @param {string} root */
@@ -184,4 +184,4 @@ export default class Subagents {
   drainContinuableChildren = this.drainChildren
 }
 
-lacks(Subagents, 'subagents', 'drainContinuableDescendants drainDescendants prompt registerContinuableSetup registerProvider resolveMaxDepth waitForChildren')
+stubMembers(Subagents, 'subagents', 'drainContinuableDescendants drainDescendants prompt registerContinuableSetup registerProvider resolveMaxDepth waitForChildren')

@@ -1,10 +1,10 @@
 // The `subprocess` service. Like `node:child_process` it is outside the sandbox, but it removes API keys from the environment.
 import { call } from '../../host/methods.js'
 import { SubprocessExecutableNotFoundError } from '../../packages/dsh-subprocess.js'
-import { lacks } from '../lacking.js'
+import { stubMembers } from '../lacking.js'
 import { callerOf } from '../system/caller.js'
-import { readEnv, start } from '../system/process.js'
-import { imposedOn } from '../system/provided-shell.js'
+import { envToRust, start } from '../system/process.js'
+import { sandboxPolicyFor } from '../system/provided-shell.js'
 
 export default class Subprocess {
   /** @param {import('../../cordis/context.js').Context} ctx */
@@ -15,15 +15,15 @@ export default class Subprocess {
   /** @type {(command: string, env?: Record<string, string>, signal?: AbortSignal) => Promise<string>} */
   async resolveExecutable(command, env, signal) {
     signal?.throwIfAborted()
-    const found = call('subprocess.find', [callerOf(this.ctx), command, readEnv(env)])
+    const found = call('subprocess.find', [callerOf(this.ctx), command, envToRust(env)])
     if (!found) throw new SubprocessExecutableNotFoundError(`the program "${command}" was not found`)
     return found
   }
 
   /** @param {import('../system/process.js').Spec} spec */
   spawn(spec) {
-    return start(this.ctx, spec, imposedOn(this.ctx)).handle
+    return start(this.ctx, spec, sandboxPolicyFor(this.ctx)).handle
   }
 }
 
-lacks(Subprocess, 'subprocess', 'spawnTerminal')
+stubMembers(Subprocess, 'subprocess', 'spawnTerminal')

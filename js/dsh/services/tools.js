@@ -4,11 +4,11 @@ import { call, hold, request } from '../../host/methods.js'
 import { current } from '../../host/port.js'
 import { Agent } from '../agent.js'
 import { definitions, findTool, render } from '../definitions.js'
-import { Execution, executionOf, handleOfToken, readResult, showResult } from '../execution.js'
-import { lacks } from '../lacking.js'
+import { Execution, executionOf, handleOfToken, resultToRust, resultFromRust } from '../execution.js'
+import { stubMembers } from '../lacking.js'
 import { hostOf, originOf, register, scopeOf } from '../registration.js'
-import { showSchema } from '../schemas.js'
-import { definitionOf, layerTable, natives, noteDisposer, viewOf } from '../toolbox.js'
+import { schemaFromRust } from '../schemas.js'
+import { definitionOf, layerTable, natives, trackDisposer, viewOf } from '../toolbox.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 /** @typedef {(asking: { agent: Agent, modelSelection: object, signal: AbortSignal }) => unknown} Condition */
@@ -21,7 +21,7 @@ async function run(definition, exec) {
   const value = await definition.execute(exec.arguments, exec)
   const meta = definition.output?.presentationMeta?.(exec.arguments, value)
   const result = { isError: false, value, meta, content: render(definition, exec.arguments, value), ...Execution.requests(exec) }
-  return readResult({ ...result, content: definition.finalizeContent?.(exec, result) ?? result.content })
+  return resultToRust({ ...result, content: definition.finalizeContent?.(exec, result) ?? result.content })
 }
 
 /**
@@ -35,7 +35,7 @@ function add(ctx, definition) {
     scope: scopeOf(ctx),
     schema: { name, description, parameters },
     output: definition.output?.schema,
-    run: callback(origin, (shown, task) => run(definition, executionOf(shown, task))),
+    run: callback(origin, (raw, task) => run(definition, executionOf(raw, task))),
     isConcurrencySafe: definition.isConcurrencySafe && callback(origin, args => definition.isConcurrencySafe(args) === true),
     timeoutMs: timeoutMs && Math.ceil(timeoutMs),
   })
@@ -67,7 +67,7 @@ export default class Tools {
     const dispose = this.ctx.effect(() => [
       native ? hold('tools.adopt', { scope, tool: native }) : add(this.ctx, definition),
       ...(when ? this.#onlyWhen(name, when) : []),
-      noteDisposer(scope, name, () => dispose()),
+      trackDisposer(scope, name, () => dispose()),
     ])
     return dispose
   }
@@ -78,15 +78,15 @@ export default class Tools {
    */
   #onlyWhen(name, when) {
     /** @type {(asking: { agent: Agent, signal: AbortSignal }) => unknown} */
-    const holds = ({ agent, signal }) => when({ agent, signal, modelSelection: agent.options })
+    const isAvailable = ({ agent, signal }) => when({ agent, signal, modelSelection: agent.options })
     /** @type {(assembly: any, context: any, next: () => unknown) => unknown} */
     const hide = async (assembly, context, next) => {
-      if (!(await holds(context))) assembly.tools = assembly.tools.filter((/** @type {any} */ tool) => tool.name !== name)
+      if (!(await isAvailable(context))) assembly.tools = assembly.tools.filter((/** @type {any} */ tool) => tool.name !== name)
       return next()
     }
     return [
       this.ctx.on('system-prompt/assemble', hide, { prepend: true }),
-      this.guard(async exec => (exec.name === name && !(await holds(exec)) ? `the tool "${name}" is not available now` : undefined)),
+      this.guard(async exec => (exec.name === name && !(await isAvailable(exec)) ? `the tool "${name}" is not available now` : undefined)),
     ]
   }
 
@@ -108,8 +108,8 @@ export default class Tools {
 
   /** @param {(exec: Execution) => unknown} guard Returns a reason to deny the call, or nothing to allow it. */
   guard(guard) {
-    const objection = callback(originOf(this.ctx, 'the guard'), (shown, task) => guard(executionOf(shown, task)))
-    return register(this.ctx, 'tools.guard', { guard: objection })
+    const check = callback(originOf(this.ctx, 'the guard'), (raw, task) => guard(executionOf(raw, task)))
+    return register(this.ctx, 'tools.guard', { guard: check })
   }
 
   /**
@@ -124,7 +124,7 @@ export default class Tools {
 
   /** @param {unknown} [agent] */
   schemas(agent) {
-    return call('tools.view', this.#scope(agent)).map(showSchema)
+    return call('tools.view', this.#scope(agent)).map(schemaFromRust)
   }
 
   /** @param {unknown} [agent] */
@@ -153,8 +153,8 @@ export default class Tools {
     const handle = Agent.handleOf(agent) ?? current.agent
     if (!handle) throw new TypeError('tools.execute() needs the agent for whom the tool runs')
     const invoke = { agent: handle, callId, name, arguments: args, parent: handleOfToken(parent) }
-    return showResult(await request('tools.execute', invoke, signal))
+    return resultFromRust(await request('tools.execute', invoke, signal))
   }
 }
 
-lacks(Tools, 'tools', 'executionMode')
+stubMembers(Tools, 'tools', 'executionMode')

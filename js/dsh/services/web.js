@@ -1,7 +1,7 @@
 // The `web` service.
 import { callback } from '../../host/callbacks.js'
 import { request } from '../../host/methods.js'
-import { refusal, viewOf } from '../callers.js'
+import { codedError, lookupScope } from '../callers.js'
 import { originOf, register } from '../registration.js'
 
 /** @import { Context } from '../../cordis/context.js' */
@@ -14,12 +14,12 @@ export default class Web {
 
   /** @type {(asked: { query: string, maxResults?: number }, signal?: AbortSignal) => Promise<unknown>} */
   async search({ query, maxResults }, signal) {
-    return request('web.search', [viewOf(this.ctx), query, maxResults], signal)
+    return request('web.search', [lookupScope(this.ctx), query, maxResults], signal)
   }
 
   /** @type {(asked: { url: string }, signal?: AbortSignal) => Promise<unknown>} */
   async fetch({ url }, signal) {
-    return request('web.fetch', [viewOf(this.ctx), url], signal)
+    return request('web.fetch', [lookupScope(this.ctx), url], signal)
   }
 
   /** @param {object} provider */
@@ -41,7 +41,7 @@ export default class Web {
     const { id } = provider
     if (typeof id !== 'string' || typeof provider[verb] !== 'function') throw new TypeError(`${method}() takes an id and a ${verb} function`)
     const run = callback(originOf(this.ctx, `the ${verb} provider "${id}"`), (asked, { signal }) => {
-      if (provider.available?.() === false) throw refusal('WEB_PROVIDER_CONFIGURED_UNAVAILABLE', `the ${verb} provider "${id}" says that it is not available`)
+      if (provider.available?.() === false) throw codedError('WEB_PROVIDER_CONFIGURED_UNAVAILABLE', `the ${verb} provider "${id}" says that it is not available`)
       return provider[verb](asked, signal)
     })
     return register(this.ctx, method, { id, run })

@@ -6,14 +6,14 @@ import { toBytes } from '../../node/internal/codecs.js'
 /** @typedef {{ start: number, bytes: Uint8Array, spillPath: string | null }} Tail */
 
 /** @param {number} byte */
-const continues = byte => (byte & 0xc0) === 0x80
+const isContinuationByte = byte => (byte & 0xc0) === 0x80
 
 /**
  * The length in bytes, not counting an incomplete UTF-8 character at the end.
  * @param {Uint8Array} bytes
  */
-function wholeLength(bytes) {
-  const last = bytes.findLastIndex(byte => !continues(byte))
+function completeLength(bytes) {
+  const last = bytes.findLastIndex(byte => !isContinuationByte(byte))
   const needed = bytes[last] >= 0xf0 ? 4 : bytes[last] >= 0xe0 ? 3 : bytes[last] >= 0xc0 ? 2 : 1
   return last >= 0 && bytes.length - last < needed ? last : bytes.length
 }
@@ -42,8 +42,8 @@ export class Collected {
   readFrom(from = 0) {
     const { start, bytes, spillPath } = this.#last ?? this.#fetch(from)
     const lossy = from < start
-    const first = lossy ? Math.max(bytes.findIndex(byte => !continues(byte)), 0) : from - start
-    const end = this.#last ? bytes.length : wholeLength(bytes)
+    const first = lossy ? Math.max(bytes.findIndex(byte => !isContinuationByte(byte)), 0) : from - start
+    const end = this.#last ? bytes.length : completeLength(bytes)
     return { text: native.decodeUtf8(bytes.subarray(first, end)), nextOffset: start + end, lossy, ...(spillPath && { spillPath }) }
   }
 }

@@ -16,7 +16,7 @@ import { executionOf } from '../execution.js'
 const targetAt = path => ({ targetKey: path, displayPath: path })
 
 /** @type {(event: string, expect: Expect, target: Target) => object | undefined} */
-function showIntent(event, expect, target) {
+function intentFromRust(event, expect, target) {
   if (!expect || event === 'fs/write-intent') return expect ?? undefined
   if (expect.version) return { version: expect.version }
   throw new FsError(`"${target.displayPath}": file has not been read; read it, then retry`, 'FS_NOT_OBSERVED')
@@ -28,7 +28,7 @@ function showIntent(event, expect, target) {
  * @param {() => Listener | undefined} listener Returns `undefined` once the listener has been removed.
  * @returns {Callback}
  */
-export function link(name, listener) {
+export function hook(name, listener) {
   return async ([{ event, call: handle, path, version }], task) => {
     const [target, exec] = [targetAt(path), executionOf(handle)]
     if (name === 'fs/observed') {
@@ -36,9 +36,9 @@ export function link(name, listener) {
       const observation = version === null ? { kind: 'absent' } : { kind: 'present', version }
       return void Promise.resolve().then(() => listener()?.(target, observation, exec)).catch(report)
     }
-    const heard = event === name ? listener() : undefined
-    if (!heard) return task.ask(null)
-    const intent = await heard(target, exec, async () => showIntent(name, await task.ask(null), target))
+    const handler = event === name ? listener() : undefined
+    if (!handler) return task.ask(null)
+    const intent = await handler(target, exec, async () => intentFromRust(name, await task.ask(null), target))
     return intent && { kind: 'replaceIfVersion', ...intent }
   }
 }
@@ -59,5 +59,5 @@ export function answer(event, target, ...rest) {
   const agent = Agent.handleOf(actor?.agent)
   // Without an agent there is no record of earlier reads, so only creating a file is allowed.
   const expected = () => (agent ? call('fs.expectation', [agent, `${target.targetKey}`]) : { kind: 'createIfAbsent' })
-  return Promise.resolve(next()).then(intent => intent ?? showIntent(event, expected(), target))
+  return Promise.resolve(next()).then(intent => intent ?? intentFromRust(event, expected(), target))
 }

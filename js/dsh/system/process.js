@@ -25,16 +25,16 @@ export const SIGNALS = native.processFacts().signals
 const pipes = () => native.load('qdsh:dsh/system/pipes.js')
 
 /** @param {Spec['env']} env */
-export const readEnv = env => Object.fromEntries(Object.entries(env ?? {}).map(([name, value]) => [name, value === undefined ? null : `${value}`]))
+export const envToRust = env => Object.fromEntries(Object.entries(env ?? {}).map(([name, value]) => [name, value === undefined ? null : `${value}`]))
 
 /** @param {number} count */
-const whole = count => Math.min(Math.floor(count), Number.MAX_SAFE_INTEGER)
+const toSafeInteger = count => Math.min(Math.floor(count), Number.MAX_SAFE_INTEGER)
 
 /** @param {Output} output */
-function readOutput(output) {
+function outputToRust(output) {
   if (output === 'pipe' || output === 'inherit') return null
   if (!(output?.maxBytes >= 0)) throw new TypeError("stdio.stdout and stdio.stderr must each be 'pipe', 'inherit' or { maxBytes }")
-  return { maxBytes: whole(output.maxBytes), spillBytes: whole(output.spill?.maxBytes ?? 0) }
+  return { maxBytes: toSafeInteger(output.maxBytes), spillBytes: toSafeInteger(output.spill?.maxBytes ?? 0) }
 }
 
 /**
@@ -54,34 +54,34 @@ async function feed(input, text) {
  */
 export function start(ctx, { argv, cwd = '', stdio, graceMs = 3000, signal, env }, policy) {
   if (!Array.isArray(argv) || !argv[0]) throw new TypeError('argv must be a list that starts with a program')
-  const [outputs, stdin] = [[stdio?.stdout, stdio?.stderr].map(readOutput), stdio.stdin ?? 'ignore']
+  const [outputs, stdin] = [[stdio?.stdout, stdio?.stderr].map(outputToRust), stdio.stdin ?? 'ignore']
   const data = typeof stdin === 'object' ? stdin.data : undefined
   if (stdin !== 'ignore' && stdin !== 'pipe' && typeof data !== 'string') throw new TypeError("stdio.stdin must be 'ignore', 'pipe' or { data }")
   signal?.throwIfAborted()
   const [program, ...args] = argv.map(String)
-  const launch = { program, args, cwd, env: readEnv(env), graceMs: whole(graceMs), stdin: stdin !== 'ignore', outputs }
-  const held = call('subprocess.spawn', { caller: callerOf(ctx, policy), confined: policy !== undefined, ...launch })
-  if (data !== undefined) void feed(held.stdin, data)
+  const launch = { program, args, cwd, env: envToRust(env), graceMs: toSafeInteger(graceMs), stdin: stdin !== 'ignore', outputs }
+  const spawned = call('subprocess.spawn', { caller: callerOf(ctx, policy), confined: policy !== undefined, ...launch })
+  if (data !== undefined) void feed(spawned.stdin, data)
 
   /** @type {{ stdout?: Collected, stderr?: Collected }} */
   const collected = {}
   /** @type {Record<'stdin' | 'stdout' | 'stderr', any>} */
-  const streams = { stdin: stdin === 'pipe' ? pipes().writable(held.stdin) : undefined, stdout: undefined, stderr: undefined }
+  const streams = { stdin: stdin === 'pipe' ? pipes().writable(spawned.stdin) : undefined, stdout: undefined, stderr: undefined }
   for (const name of /** @type {const} */ (['stdout', 'stderr'])) {
-    if (stdio[name] === 'pipe') streams[name] = pipes().readable(held[name])
-    else if (stdio[name] === 'inherit') pipes().readable(held[name]).setEncoding('utf8').on('data', native.print)
-    else collected[name] = new Collected(held[name])
+    if (stdio[name] === 'pipe') streams[name] = pipes().readable(spawned[name])
+    else if (stdio[name] === 'inherit') pipes().readable(spawned[name]).setEncoding('utf8').on('data', native.print)
+    else collected[name] = new Collected(spawned[name])
   }
 
-  const terminate = () => void call('subprocess.terminate', held.process)
+  const terminate = () => void call('subprocess.terminate', spawned.process)
   signal?.addEventListener('abort', terminate)
   async function finish() {
     try {
-      const [exitCode, number] = await request('subprocess.wait', held.process)
+      const [exitCode, number] = await request('subprocess.wait', spawned.process)
       return { exitCode, signal: Object.keys(SIGNALS).find(name => SIGNALS[name] === number) ?? null }
     } finally {
       signal?.removeEventListener('abort', terminate)
-      call('drop', held.process)
+      call('drop', spawned.process)
       streams.stdin?.destroy()
       await Promise.all(Object.values(collected).map(output => output.filled))
     }
@@ -89,11 +89,11 @@ export function start(ctx, { argv, cwd = '', stdio, graceMs = 3000, signal, env 
   const done = finish()
 
   /** @type {(patience?: AbortSignal) => Promise<boolean>} */
-  const waitForExit = patience =>
+  const waitForExit = waitSignal =>
     new Promise(resolve => {
       void Promise.allSettled([done]).then(() => resolve(true))
-      if (patience?.aborted) resolve(false)
-      patience?.addEventListener('abort', () => resolve(false), { once: true })
+      if (waitSignal?.aborted) resolve(false)
+      waitSignal?.addEventListener('abort', () => resolve(false), { once: true })
     })
-  return { mode: held.mode, handle: { pid: held.pid, ...streams, collected, done, terminate, waitForExit } }
+  return { mode: spawned.mode, handle: { pid: spawned.pid, ...streams, collected, done, terminate, waitForExit } }
 }

@@ -25,7 +25,7 @@ const rowOf = fiber => (fiber.parent.fiber?.plugin ? rowOf(fiber.parent.fiber) :
  * @param {Context} ctx
  * @returns {Policy | undefined}
  */
-export function imposedOn(ctx) {
+export function sandboxPolicyFor(ctx) {
   const provider = providers.get(rowOf(ctx.lender ?? ctx.fiber))
   if (!provider || provider.shell()?.sandboxMode !== undefined) return undefined
   return [...provider.running].findLast(([task]) => task.agent === current.agent)?.[1] ?? {}

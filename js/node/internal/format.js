@@ -4,13 +4,13 @@ import { inspect } from './inspect.js'
 const numeric = (value, convert) => (typeof value === 'symbol' ? 'NaN' : inspect(typeof value === 'bigint' ? value : convert(value)))
 
 /** @param {any} value */
-const hasOwnWording = value => typeof value.toString === 'function' && !`${value.toString}`.includes('[native code]')
+const hasCustomToString = value => typeof value.toString === 'function' && !`${value.toString}`.includes('[native code]')
 
 /** @type {Record<string, (value: any, options: object) => string>} */
 const PLACEHOLDERS = {
   s(value, options) {
     if (typeof value === 'number' || typeof value === 'bigint') return inspect(value)
-    return typeof value === 'object' && value && !hasOwnWording(value) ? inspect(value, { ...options, depth: 0 }) : String(value)
+    return typeof value === 'object' && value && !hasCustomToString(value) ? inspect(value, { ...options, depth: 0 }) : String(value)
   },
   d: value => numeric(value, Number),
   i: value => numeric(value, Number.parseInt),

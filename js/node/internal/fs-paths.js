@@ -9,7 +9,7 @@ import { posix } from './path.js'
 const encoded = (name, options) => decoded(native.encodeUtf8(name), toOptions(options).encoding ?? 'utf8')
 
 /** @param {string} syscall @returns {(path: unknown, options?: any) => any} */
-const statter = syscall => (path, options) => {
+const statFunction = syscall => (path, options) => {
   if (options?.bigint) throw unsupported(`The bigint option of node:fs.${syscall}`)
   try {
     return new Stats(call(syscall, [path]))
@@ -18,8 +18,8 @@ const statter = syscall => (path, options) => {
     throw error
   }
 }
-export const stat = statter('stat')
-export const lstat = statter('lstat')
+export const stat = statFunction('stat')
+export const lstat = statFunction('lstat')
 const IF_PRESENT = { throwIfNoEntry: false }
 
 /** @param {unknown} path */

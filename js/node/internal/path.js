@@ -3,7 +3,7 @@ import process from '../process.js'
 import { string } from './errors.js'
 
 /** @param {boolean} windows */
-function flavour(windows) {
+function createPathModule(windows) {
   const sep = windows ? '\\' : '/'
   const separators = windows ? /[\\/]/ : /\//
   const rootPattern = windows ? /^([\\/]{2}[^\\/]+[\\/]+[^\\/]+|[a-z]:)?([\\/])?/i : /^()(\/)?/
@@ -102,6 +102,6 @@ function flavour(windows) {
   }
 }
 
-export const posix = flavour(false)
-export const win32 = flavour(true)
+export const posix = createPathModule(false)
+export const win32 = createPathModule(true)
 for (const path of [posix, win32]) Object.assign(path, { posix, win32 })

@@ -4,7 +4,7 @@ const RECONNECT_MS = 400
 const OFFLINE_RETRY_MS = 1500
 
 /** Fires `locked` when the token is refused, and `online` and `offline` as streams connect and fail. */
-export const link = new EventTarget()
+export const connection = new EventTarget()
 
 /** Removes the token from the URL, so that it stays out of the history and of screenshots. */
 export async function signIn() {
@@ -20,7 +20,7 @@ async function request(path, init) {
   const headers = { authorization: `Bearer ${localStorage.getItem('token')}`, 'content-type': 'application/json' }
   const response = await fetch(`/api/${path}`, { ...init, headers })
   if (response.ok) return response
-  if (response.status === 401 && path !== 'ticket') link.dispatchEvent(new Event('locked'))
+  if (response.status === 401 && path !== 'ticket') connection.dispatchEvent(new Event('locked'))
   throw Object.assign(new Error(await response.text()), { refused: true })
 }
 
@@ -38,21 +38,21 @@ export const pause = ms => new Promise(resolve => setTimeout(resolve, ms))
 
 /**
  * Passes each line of a stream to `onMessage`, and reconnects whenever it ends. It rejects if the server refuses.
- * @param {string} path @param {AbortSignal} signal @param {(news: any) => void} hear
+ * @param {string} path @param {AbortSignal} signal @param {(message: any) => void} onMessage
  */
-export async function follow(path, signal, hear) {
+export async function follow(path, signal, onMessage) {
   while (!signal.aborted) {
     let wait = RECONNECT_MS
     try {
-      for await (const news of linesOf(await request(path, { signal }))) {
-        link.dispatchEvent(new Event('online'))
-        if (news.closed) wait = OFFLINE_RETRY_MS
-        hear(news)
+      for await (const message of linesOf(await request(path, { signal }))) {
+        connection.dispatchEvent(new Event('online'))
+        if (message.closed) wait = OFFLINE_RETRY_MS
+        onMessage(message)
       }
     } catch (/** @type {any} */ error) {
       if (signal.aborted) return
       if (error.refused) throw error
-      link.dispatchEvent(new Event('offline'))
+      connection.dispatchEvent(new Event('offline'))
       wait = OFFLINE_RETRY_MS
     }
     await pause(wait)
@@ -71,11 +71,11 @@ async function* linesOf(response) {
   }
 }
 
-/** Runs `look` now, and again after each pause while the page is in view. @param {number} ms @param {AbortSignal} signal @param {() => Promise<unknown>} look */
-export async function poll(ms, signal, look) {
+/** Runs `refresh` now, and again after each pause while the page is in view. @param {number} ms @param {AbortSignal} signal @param {() => Promise<unknown>} refresh */
+export async function poll(ms, signal, refresh) {
   for (let isFirst = true; !signal.aborted; isFirst = false) {
     // Errors are ignored: the next poll retries, and the streams already report when the server is down.
-    if (isFirst || !document.hidden) await look().catch(() => {})
+    if (isFirst || !document.hidden) await refresh().catch(() => {})
     await pause(ms)
   }
 }

@@ -1,7 +1,7 @@
 // Approvals, questions and the review of a plan, as dialogs.
 import { h } from '../page/dom.js'
 import { valueView } from '../page/value.js'
-import { button, complain, dialog, form, showMarkdown } from './controls.js'
+import { button, showError, dialog, form, showMarkdown } from './controls.js'
 import { text } from './text.js'
 
 /** @typedef {(response: object) => Promise<unknown>} Respond */
@@ -67,7 +67,7 @@ export function askDialogs(act, place) {
     /** @type {Respond} */
     const respond = response => act({ answer: { ask: ask.id, response } })
     shown = { key, element: open(ask, respond) }
-    shown.element.onkeydown = event => void (event.key === 'Escape' && respond({ kind: 'dismiss' }).catch(complain))
+    shown.element.onkeydown = event => void (event.key === 'Escape' && respond({ kind: 'dismiss' }).catch(showError))
     place.appendChild(shown.element).show()
   }
 }

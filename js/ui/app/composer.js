@@ -1,6 +1,6 @@
 // The message box, which completes commands and skills.
 import { h } from '../page/dom.js'
-import { button, complain } from './controls.js'
+import { button, showError } from './controls.js'
 import { text } from './text.js'
 
 /** @param {HTMLTextAreaElement} input */
@@ -70,7 +70,7 @@ export function composer(id, send, stop) {
     const message = input.value
     if (!message.trim()) return
     type('')
-    await send(message).catch(error => (type(message + input.value), complain(error)))
+    await send(message).catch(error => (type(message + input.value), showError(error)))
   }
 
   input.addEventListener('input', () => sessionStorage.setItem(key, input.value))

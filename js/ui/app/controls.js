@@ -22,7 +22,7 @@ export function toast(message, kind) {
 }
 
 /** @param {any} error */
-export const complain = error => void (error.name === 'AbortError' || toast(error.message, 'error'))
+export const showError = error => void (error.name === 'AbortError' || toast(error.message, 'error'))
 
 /** A button that is disabled while `act` runs, and shows any error. @param {string} label @param {() => unknown} act */
 export function button(label, act, className = 'button') {
@@ -34,7 +34,7 @@ export function button(label, act, className = 'button') {
 /** @param {HTMLButtonElement} element @param {() => unknown} act */
 async function whileBusy(element, act) {
   element.disabled = true
-  await Promise.resolve().then(act).catch(complain)
+  await Promise.resolve().then(act).catch(showError)
   element.disabled = false
 }
 
@@ -80,7 +80,7 @@ export function modal(title, ...body) {
 }
 
 /** @param {string} lead @param {string} fault */
-export const faultCard = (lead, fault) => h('section', { className: 'card fault', role: 'alert' }, ...(lead ? [h('p', {}, lead)] : []), h('pre', 'error', fault))
+export const errorCard = (lead, fault) => h('section', { className: 'card fault', role: 'alert' }, ...(lead ? [h('p', {}, lead)] : []), h('pre', 'error', fault))
 
 /** @param {string} path */
 export const baseName = path => path.split('/').findLast(Boolean) ?? path

@@ -2,9 +2,9 @@
 import { h } from '../page/dom.js'
 import { get, send } from './api.js'
 import { composer } from './composer.js'
-import { combo, complain, faultCard, field, select } from './controls.js'
+import { combo, showError, errorCard, field, select } from './controls.js'
 import { keyCard } from './key.js'
-import { known } from './sidebar.js'
+import { knownSessions } from './sidebar.js'
 import { text } from './text.js'
 
 /** @type {Route} */
@@ -13,14 +13,14 @@ export async function draftScreen(main, signal) {
   const chosen = { workspace: sessionStorage.getItem('workspace') ?? undefined }
   const box = composer('new', async message => (location.hash = `#/session/${await send('POST', 'sessions', { ...chosen, text: message })}`), () => {})
   const [notices, workspace] = [h('div', 'stack'), combo(chosen.workspace ?? '', [])]
-  const recent = () => [...new Set(known.map(({ cwd }) => cwd))]
+  const recent = () => [...new Set(knownSessions.map(({ cwd }) => cwd))]
 
   /** @param {keyof Chosen} name @param {HTMLInputElement | HTMLSelectElement} control */
   function choice(name, control) {
     control.ariaLabel = control.title = text()[name]
     control.onchange = () => {
       chosen[name] = control.value
-      load(name).catch(complain)
+      load(name).catch(showError)
     }
     return control
   }
@@ -34,7 +34,7 @@ export async function draftScreen(main, signal) {
     })
     const { choices, presets, fault } = menu
     const saved = () => load().then(() => box.input.focus())
-    notices.replaceChildren(...(fault ? [faultCard(choices ? text().keptServing : '', fault)] : []), ...keyCard(menu, saved))
+    notices.replaceChildren(...(fault ? [errorCard(choices ? text().keptServing : '', fault)] : []), ...keyCard(menu, saved))
     box.offer(choices?.commands ?? [])
     if (choices) sessionStorage.setItem('workspace', (workspace.input.value = choices.workspace))
     if (changed === 'model' || changed === 'permission') return
@@ -45,7 +45,7 @@ export async function draftScreen(main, signal) {
   }
 
   workspace.input.onfocus = () => workspace.suggest(recent())
-  workspace.input.oninput = () => get('folders', { path: workspace.input.value || '/' }, signal).then(found => workspace.suggest([...new Set([...found, ...recent()])]), complain)
+  workspace.input.oninput = () => get('folders', { path: workspace.input.value || '/' }, signal).then(found => workspace.suggest([...new Set([...found, ...recent()])]), showError)
   main.append(h('main', 'draft', h('h1', {}, text().greeting), notices, field(text().workspace, choice('workspace', workspace.input), workspace.list), box.element))
   box.input.focus()
   await load()

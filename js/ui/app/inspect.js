@@ -1,7 +1,7 @@
 // The presets, skills and rows that a new session would get, and what is wrong with them.
 import { card, h } from '../page/dom.js'
 import { get } from './api.js'
-import { faultCard } from './controls.js'
+import { errorCard } from './controls.js'
 import { text } from './text.js'
 
 /** @param {{ name: string, description: string | null, origin: string, fault?: string | null }} thing */
@@ -22,7 +22,7 @@ export async function inspectScreen(main, signal) {
   main.append(h('main', 'sheet',
     h('h1', {}, text().inspect),
     h('p', 'muted', workspace ?? ''),
-    ...faults.map((/** @type {string} */ fault) => faultCard(text().keptServing, fault)),
+    ...faults.map((/** @type {string} */ fault) => errorCard(text().keptServing, fault)),
     card(text().presets, h('div', {}, ...presets.map(described))),
     card(text().skills, ...skillFaults.map((/** @type {string} */ fault) => h('pre', 'error', fault)), h('div', {}, ...skills.map(described))),
     card(text().rows, h('div', {}, ...rows.map(rowView)))))

@@ -1,8 +1,8 @@
 // Starts the app, and shows the screen that the URL names.
 import { h } from '../page/dom.js'
-import { speak } from '../page/words.js'
-import { link, signIn } from './api.js'
-import { faultCard } from './controls.js'
+import { setLanguage } from '../page/words.js'
+import { connection, signIn } from './api.js'
+import { errorCard } from './controls.js'
 import { draftScreen } from './draft.js'
 import { inspectScreen } from './inspect.js'
 import { runScreen } from './run.js'
@@ -29,17 +29,17 @@ function showScreen() {
   document.title = 'qdsh'
   for (const open of document.querySelectorAll('dialog')) open.remove()
   const show = async () => (Object.hasOwn(SCREENS, name) ? SCREENS[name] : draftScreen)(fresh, signal, id)
-  show().catch(error => signal.aborted || fresh.replaceChildren(h('div', 'sheet', faultCard('', error.message))))
+  show().catch(error => signal.aborted || fresh.replaceChildren(h('div', 'sheet', errorCard('', error.message))))
 }
 
 function showShell() {
   shell.abort()
   shell = new AbortController()
-  speak(localStorage.getItem('language') ?? navigator.language)
+  setLanguage(localStorage.getItem('language') ?? navigator.language)
   document.documentElement.style.colorScheme = localStorage.getItem('theme') ?? ''
   const toggle = h('button', { className: 'menu-toggle button', ariaLabel: text().menu, onclick: () => document.body.classList.toggle('menu-open') }, '☰')
   const offline = h('div', { className: 'offline', role: 'status', hidden: true }, text().offline)
-  for (const state of ['online', 'offline']) link.addEventListener(state, () => (offline.hidden = state === 'online'), { signal: shell.signal })
+  for (const state of ['online', 'offline']) connection.addEventListener(state, () => (offline.hidden = state === 'online'), { signal: shell.signal })
   document.body.replaceChildren(toggle, sidebar(shell.signal, showShell), main, offline)
   showScreen()
 }
@@ -50,7 +50,7 @@ function showLock() {
   document.body.replaceChildren(h('main', 'lock', h('h1', {}, text().locked), h('p', 'muted', text().lockedHow)))
 }
 
-link.addEventListener('locked', showLock)
+connection.addEventListener('locked', showLock)
 addEventListener('hashchange', () => (location.hash.startsWith('#/') ? showScreen() : void signIn().then(showShell)))
 await signIn()
 showShell()

@@ -2,7 +2,7 @@
 import { h } from '../page/dom.js'
 import { runView } from '../page/run.js'
 import { follow, send } from './api.js'
-import { baseName, button, faultCard, form } from './controls.js'
+import { baseName, button, errorCard, form } from './controls.js'
 import { text } from './text.js'
 import { showTranscript } from './transcript.js'
 
@@ -26,7 +26,7 @@ export async function runScreen(main, signal, id) {
   /** @type {RunReport | undefined} */
   let shown
   await follow(`${path}/stream`, signal, (/** @type {{ report: RunReport, changed: [number, RunAgent][], closed?: string }} */ { report, changed, closed }) => {
-    if (closed) return main.replaceChildren(faultCard('', closed))
+    if (closed) return main.replaceChildren(errorCard('', closed))
     report.agents = shown?.agents.slice(0, report.totals.agents) ?? []
     for (const [index, agent] of changed) report.agents[index] = agent
     if (report.status !== shown?.status) bar.replaceChildren(...controls(path, report.status))

@@ -1,7 +1,7 @@
 // The list of all workflow runs in `$DSH_HOME`, including those started elsewhere.
 import { badge, h } from '../page/dom.js'
 import { get, poll } from './api.js'
-import { faultCard } from './controls.js'
+import { errorCard } from './controls.js'
 import { ago } from './sidebar.js'
 import { text } from './text.js'
 
@@ -19,7 +19,7 @@ export async function runsScreen(main, signal) {
   await poll(REFRESH_MS, signal, async () => {
     const { runs, faults } = await get('runs', {}, signal)
     const body = runs.length > 0 ? runs.map(runLink) : [h('p', 'muted', text().noRuns), h('pre', 'output', "qdsh workflow run audit.js --files 'src/**/*.rs'")]
-    const fresh = [h('section', 'card list', ...body), ...faults.map((/** @type {string} */ fault) => faultCard('', fault))]
+    const fresh = [h('section', 'card list', ...body), ...faults.map((/** @type {string} */ fault) => errorCard('', fault))]
     // Redraw only on a change, so that the focus is not lost.
     const key = fresh.map(element => element.outerHTML).join()
     if (key !== drawn) list.replaceChildren(...fresh)

@@ -1,10 +1,10 @@
 // A session: its conversation as it streams, and the message box.
 import { h } from '../page/dom.js'
-import { formatRough } from '../page/format.js'
+import { formatCompact } from '../page/format.js'
 import { follow, get, send } from './api.js'
 import { askDialogs } from './asks.js'
 import { composer } from './composer.js'
-import { button, combo, complain, faultCard, select } from './controls.js'
+import { button, combo, showError, errorCard, select } from './controls.js'
 import { keyCard } from './key.js'
 import { panelView } from './panel.js'
 import { text } from './text.js'
@@ -28,7 +28,7 @@ export async function sessionScreen(main, signal, id) {
   box.input.focus()
 
   /** @param {'model' | 'permission'} name @param {HTMLInputElement | HTMLSelectElement} control */
-  const choice = (name, control) => Object.assign(control, { ariaLabel: text()[name], title: text()[name], onchange: () => act({ [name]: control.value }).catch(complain) })
+  const choice = (name, control) => Object.assign(control, { ariaLabel: text()[name], title: text()[name], onchange: () => act({ [name]: control.value }).catch(showError) })
 
   /** @param {SessionState} state */
   async function loadMenu(state) {
@@ -48,24 +48,24 @@ export async function sessionScreen(main, signal, id) {
 
   /** @param {SessionState} newer */
   function showState(newer) {
-    if (newer.model !== state?.model || newer.permission !== state?.permission) loadMenu(newer).catch(complain)
+    if (newer.model !== state?.model || newer.permission !== state?.permission) loadMenu(newer).catch(showError)
     if (newer.status !== state?.status) dispatchEvent(new Event('sessionchange'))
     state = newer
-    facts.textContent = [newer.workspace, newer.preset, `${formatRough(newer.tokens)} ${text().context}`, ...(newer.plan ? [text().planMode] : [])].join('  ·  ')
+    facts.textContent = [newer.workspace, newer.preset, `${formatCompact(newer.tokens)} ${text().context}`, ...(newer.plan ? [text().planMode] : [])].join('  ·  ')
     box.stopButton.hidden = newer.status !== 'running'
     panel.update(newer)
   }
 
-  await follow(`${path}/stream`, signal, (/** @type {SessionNews} */ news) => {
+  await follow(`${path}/stream`, signal, (/** @type {SessionUpdate} */ update) => {
     const wasAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PX
-    transcript.add(news.items, news.reset)
-    if (news.reset) state = undefined
-    if (news.closed) notices.replaceChildren(faultCard(text().readOnly, news.closed))
-    box.element.hidden = Boolean(news.closed)
-    if (news.state) showState(news.state)
-    if (news.asks) showAsks(news.asks)
-    partial.update((reply = news.partial ?? reply), state?.status === 'running')
-    const first = news.items.find(item => item.kind === 'user')
+    transcript.add(update.items, update.reset)
+    if (update.reset) state = undefined
+    if (update.closed) notices.replaceChildren(errorCard(text().readOnly, update.closed))
+    box.element.hidden = Boolean(update.closed)
+    if (update.state) showState(update.state)
+    if (update.asks) showAsks(update.asks)
+    partial.update((reply = update.partial ?? reply), state?.status === 'running')
+    const first = update.items.find(item => item.kind === 'user')
     if (first && !title.textContent) document.title = title.textContent = first.text.trim().split('\n')[0].slice(0, 200)
     if (wasAtEnd) scroller.scrollTo({ top: scroller.scrollHeight })
   })

@@ -1,7 +1,7 @@
 // The settings screen: API keys, defaults and providers.
 import { card, h } from '../page/dom.js'
 import { get, send } from './api.js'
-import { button, combo, faultCard, field, form, select, toast } from './controls.js'
+import { button, combo, errorCard, field, form, select, toast } from './controls.js'
 import { keyForm, storeKey } from './key.js'
 import { editProvider } from './provider.js'
 import { text } from './text.js'
@@ -20,7 +20,7 @@ function keysCard({ keys }, save) {
 
 /** @param {Menu} menu @param {Save} save */
 function defaultsCard({ presets, choices, fault }, save) {
-  if (!choices) return faultCard('', fault ?? '')
+  if (!choices) return errorCard('', fault ?? '')
   const model = combo(choices.model, choices.models)
   const [preset, permission] = [select(presets.map(({ id }) => id), choices.preset), select(choices.permissions, choices.permission)]
 

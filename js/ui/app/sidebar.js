@@ -7,10 +7,10 @@ import { text } from './text.js'
 
 const REFRESH_MS = 2500
 /** Sessions past this limit are found by searching. */
-const MOST_SHOWN = 200
+const MAX_SHOWN = 200
 
 /** @type {SessionList['sessions']} The latest unfiltered list. */
-export let known = []
+export let knownSessions = []
 
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
 const UNITS = [['day', 86_400_000], ['hour', 3_600_000], ['minute', 60_000]]
@@ -23,7 +23,7 @@ export function ago(at) {
 
 /** @param {SessionList} list @param {boolean} isSearch */
 function entries({ sessions, faults, busy }, isSearch) {
-  const links = sessions.slice(0, MOST_SHOWN).map(({ id, title, cwd, updatedAt }) => {
+  const links = sessions.slice(0, MAX_SHOWN).map(({ id, title, cwd, updatedAt }) => {
     const state = busy[id] ? 'unfinished' : id in busy ? 'running' : ''
     const note = busy[id] ? text().waiting : `${baseName(cwd)} · ${ago(updatedAt)}`
     return h('a', { href: `#/session/${id}`, className: `entry-link ${state}`, title }, h('span', {}, title || text().untitled), h('small', {}, note))
@@ -59,7 +59,7 @@ export function sidebar(signal, redraw) {
     /** @type {SessionList} */
     const found = await get('sessions', { q }, signal)
     if (q !== search.value.trim()) return
-    if (!q) known = found.sessions
+    if (!q) knownSessions = found.sessions
     const fresh = entries(found, q !== '')
     // Redraw only on a change, so that the focus is not lost.
     const key = fresh.map(entry => entry.outerHTML).join()

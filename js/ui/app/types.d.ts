@@ -46,7 +46,7 @@ interface SessionState extends Chosen {
 }
 
 /** One line of a session's stream. A member is left out while it stays the same. */
-interface SessionNews {
+interface SessionUpdate {
   reset?: true
   items: Item[]
   partial?: PartialReply

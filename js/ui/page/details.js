@@ -1,5 +1,5 @@
 import { badge, copyButton, h, redrawn } from './dom.js'
-import { formatCount, formatDuration, formatMoment, toneOf } from './format.js'
+import { formatCount, formatDuration, formatDateTime, toneOf } from './format.js'
 import { plainText, valueView } from './value.js'
 import { words } from './words.js'
 
@@ -13,7 +13,7 @@ function factsOf({ phase, attempt, startedAt, durationMs, tokens, base, branch }
   const hasEnded = durationMs !== null
   const facts = [
     [words.phase, phase],
-    [words.started, startedAt === null ? null : formatMoment(startedAt)],
+    [words.started, startedAt === null ? null : formatDateTime(startedAt)],
     [words.attempt, attempt > 1 ? String(attempt) : null],
     [words.time, hasEnded ? formatDuration(durationMs) : null],
     [words.tokensIn, hasEnded ? `${formatCount(tokens.input)} (${words.cached(formatCount(tokens.cached))})` : null],

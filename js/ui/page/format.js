@@ -6,10 +6,10 @@ const GROUPED = new Intl.NumberFormat('en')
 export const formatCount = count => GROUPED.format(count)
 
 /** @param {number} count */
-export const formatRough = count => count.toLocaleString(words.locale, { notation: 'compact', maximumFractionDigits: 1 })
+export const formatCompact = count => count.toLocaleString(words.locale, { notation: 'compact', maximumFractionDigits: 1 })
 
 /** @param {number} at */
-export const formatMoment = at => new Date(at).toLocaleString(words.locale, { dateStyle: 'medium', timeStyle: 'medium' })
+export const formatDateTime = at => new Date(at).toLocaleString(words.locale, { dateStyle: 'medium', timeStyle: 'medium' })
 
 /** @param {number} ms */
 export function formatDuration(ms) {

@@ -1,5 +1,5 @@
 import { agentAfterKey, card, fitChildren, h } from './dom.js'
-import { captionOf, formatCount, formatRough, toneOf } from './format.js'
+import { captionOf, formatCount, formatCompact, toneOf } from './format.js'
 import { words } from './words.js'
 
 /** Cells shrink past this many agents. */
@@ -40,7 +40,7 @@ function phaseView(actions) {
       const count = status => agents.filter(agent => agent.status === status).length
       const tokens = agents.reduce((sum, agent) => sum + agent.tokens.total, 0)
       heading.textContent = cells.ariaLabel = title || words.agents
-      note.textContent = `${formatCount(count('completed'))} / ${formatCount(agents.length)}  ·  ${words.tokens} ${formatRough(tokens)}`
+      note.textContent = `${formatCount(count('completed'))} / ${formatCount(agents.length)}  ·  ${words.tokens} ${formatCompact(tokens)}`
       failures.textContent = count('failed') > 0 ? `${words.status.failed} ${formatCount(count('failed'))}` : ''
 
       const children = fitChildren(cells, agents.length, () => h('i', { role: 'option' }))

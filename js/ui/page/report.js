@@ -2,7 +2,7 @@
 
 import { h } from './dom.js'
 import { runView } from './run.js'
-import { speak, words } from './words.js'
+import { setLanguage, words } from './words.js'
 
 /** @type {RunReport} */
 const embeddedReport = JSON.parse(document.getElementById('report')?.textContent ?? '')
@@ -15,7 +15,7 @@ function switchTheme() {
 
 /** @param {string} language */
 function showReport(language) {
-  speak(language)
+  setLanguage(language)
   const view = runView(embeddedReport)
   const other = h('button', 'quiet', words.otherLanguage)
   other.onclick = () => showReport(words.locale === 'en' ? 'zh' : 'en').focus()

@@ -3,7 +3,7 @@ import { h } from './dom.js'
 import { filterView, matching } from './filter.js'
 import { gridView } from './grid.js'
 import { listView } from './list.js'
-import { summaryView, troubleView } from './summary.js'
+import { summaryView, errorsView } from './summary.js'
 import { timelineView } from './timeline.js'
 import { words } from './words.js'
 
@@ -31,7 +31,7 @@ export function runView(report, transcript) {
   }
   const search = filterView(actions)
   const details = detailsView(actions, transcript)
-  const top = [summaryView(), troubleView(actions), search]
+  const top = [summaryView(), errorsView(actions), search]
   const body = [
     gridView(actions),
     timelineView(actions),

@@ -1,8 +1,8 @@
 import { badge, copyButton, h, redrawn } from './dom.js'
-import { formatCount, formatDuration, formatMoment, formatRough } from './format.js'
+import { formatCount, formatDuration, formatDateTime, formatCompact } from './format.js'
 import { words } from './words.js'
 
-const MOST_CAUSES = 6
+const MAX_CAUSES = 6
 
 /** @param {string} title @param {string} figure @param {string} note */
 const tile = (title, figure, note) => h('div', 'tile', h('span', 'muted', title), h('strong', {}, figure), h('span', 'muted', note))
@@ -16,12 +16,12 @@ export function summaryView() {
       const { input, cached, output } = totals.tokens
       return [
         h('div', 'title', h('h1', {}, name), badge(status)),
-        h('p', 'muted', [id, model, cwd, formatMoment(createdAt)].join('  ·  ')),
+        h('p', 'muted', [id, model, cwd, formatDateTime(createdAt)].join('  ·  ')),
         h('div', 'tiles',
           tile(words.agents, formatCount(totals.agents), words.done(formatCount(totals.completed))),
           tile(words.time, formatDuration(totals.durationMs), words.attempts(attempts.length)),
-          tile(words.tokensIn, formatRough(input), words.cached(`${Math.round((100 * cached) / (input || 1))}%`)),
-          tile(words.tokensOut, formatRough(output), words.each(formatRough(Math.round(output / (totals.completed + totals.failed || 1))))),
+          tile(words.tokensIn, formatCompact(input), words.cached(`${Math.round((100 * cached) / (input || 1))}%`)),
+          tile(words.tokensOut, formatCompact(output), words.each(formatCompact(Math.round(output / (totals.completed + totals.failed || 1))))),
         ),
       ]
     },
@@ -29,7 +29,7 @@ export function summaryView() {
 }
 
 /** The errors that kept a run from completing, and the command to resume it. @param {RunActions} actions */
-export function troubleView(actions) {
+export function errorsView(actions) {
   /** @param {[string, number]} cause */
   const causeButton = ([text, count]) =>
     h('button', { className: 'cause', title: text, onclick: () => actions.filter({ text, status: 'failed' }) }, h('b', {}, formatCount(count)), h('span', {}, text))
@@ -51,6 +51,6 @@ export function troubleView(actions) {
 /** @param {RunAgent[]} agents @returns {[string, number][]} */
 function commonCauses(agents) {
   const groups = Map.groupBy(agents.flatMap(agent => agent.error ?? []), error => error)
-  const largest = [...groups].sort(([, a], [, b]) => b.length - a.length).slice(0, MOST_CAUSES)
+  const largest = [...groups].sort(([, a], [, b]) => b.length - a.length).slice(0, MAX_CAUSES)
   return largest.map(([cause, group]) => [cause, group.length])
 }

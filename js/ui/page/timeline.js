@@ -39,13 +39,13 @@ function layOut({ attempts, agents }) {
 
 /** @param {HTMLCanvasElement} canvas @param {ReturnType<typeof layOut>} layout @param {RunState} state */
 function paintTimeline(canvas, { bars, spans, length, lanes, laneHeight }, { matches, selected }) {
-  const pen = canvas.getContext('2d')
+  const context = canvas.getContext('2d')
   const [width, plotHeight] = [canvas.clientWidth, Math.round(lanes * laneHeight)]
-  if (!pen || width === 0) return
+  if (!context || width === 0) return
   canvas.style.height = `${plotHeight + AXIS_HEIGHT}px`
   canvas.width = width * devicePixelRatio
   canvas.height = (plotHeight + AXIS_HEIGHT) * devicePixelRatio
-  pen.scale(devicePixelRatio, devicePixelRatio)
+  context.scale(devicePixelRatio, devicePixelRatio)
   // A canvas does not understand `light-dark()`, so the style sheet resolves each colour.
   /** @param {string} name */
   const colour = name => {
@@ -56,12 +56,12 @@ function paintTimeline(canvas, { bars, spans, length, lanes, laneHeight }, { mat
 
   const [rule, muted] = [colour('rule'), colour('muted')]
   const step = TICK_STEPS.find(step => step * scale >= TICK_SPACING) ?? length
-  pen.font = '11px system-ui, sans-serif'
+  context.font = '11px system-ui, sans-serif'
   for (let at = 0; at * scale < width - TICK_SPACING / 2; at += step) {
-    pen.fillStyle = rule
-    pen.fillRect(Math.round(at * scale), 0, 1, plotHeight + AXIS_HEIGHT)
-    pen.fillStyle = muted
-    pen.fillText(at === 0 ? '0' : formatDuration(at), at * scale + 5, plotHeight + AXIS_HEIGHT - 4)
+    context.fillStyle = rule
+    context.fillRect(Math.round(at * scale), 0, 1, plotHeight + AXIS_HEIGHT)
+    context.fillStyle = muted
+    context.fillText(at === 0 ? '0' : formatDuration(at), at * scale + 5, plotHeight + AXIS_HEIGHT - 4)
   }
 
   const gap = laneHeight > 6 ? 2 : 0
@@ -72,18 +72,18 @@ function paintTimeline(canvas, { bars, spans, length, lanes, laneHeight }, { mat
   }
   const tones = [...Map.groupBy(bars, bar => toneOf(bar.agent))]
   for (const [tone, group] of tones.sort(([a], [b]) => Number(a === 'failed') - Number(b === 'failed'))) {
-    pen.fillStyle = colour(tone)
+    context.fillStyle = colour(tone)
     for (const bar of group) {
-      pen.globalAlpha = matches.has(bar.agent) ? 1 : 0.15
-      pen.fillRect(...box(bar))
+      context.globalAlpha = matches.has(bar.agent) ? 1 : 0.15
+      context.fillRect(...box(bar))
     }
   }
-  pen.globalAlpha = 1
-  pen.fillStyle = pen.strokeStyle = colour('ink')
-  for (const { from } of spans.slice(1)) pen.fillRect(from * scale - 1, 0, 1, plotHeight + 6)
+  context.globalAlpha = 1
+  context.fillStyle = context.strokeStyle = colour('ink')
+  for (const { from } of spans.slice(1)) context.fillRect(from * scale - 1, 0, 1, plotHeight + 6)
   const chosen = bars.find(bar => bar.agent === selected)
-  pen.lineWidth = 2
-  if (chosen) pen.strokeRect(...box(chosen))
+  context.lineWidth = 2
+  if (chosen) context.strokeRect(...box(chosen))
 }
 
 /** When each agent ran. It is a canvas, to stay smooth; the list has the same facts as text. @param {RunActions} actions @returns {View} */

@@ -53,7 +53,7 @@ const CHINESE = {
 export let words = ENGLISH
 
 /** @param {string} language A tag such as `navigator.language`. */
-export function speak(language) {
+export function setLanguage(language) {
   words = language.startsWith('zh') ? CHINESE : ENGLISH
   document.documentElement.lang = words.locale
 }

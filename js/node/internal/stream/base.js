@@ -62,7 +62,7 @@ export function addAbortSignal(signal, stream) {
 }
 
 /** Call it last: the signal may destroy the stream at once. @param {any} stream @param {any} options */
-export function startLife(stream, options) {
+export function initLifecycle(stream, options) {
   for (const name of ['read', 'write', 'writev', 'final', 'destroy', 'construct']) {
     if (typeof options[name] === 'function') stream[`_${name}`] = options[name]
   }
@@ -112,7 +112,7 @@ export function closeIfDone(stream) {
 }
 
 /** @type {Members} */
-export const lifeMembers = {
+export const lifecycleMembers = {
   get destroyed() { return this._life?.destroyed ?? false },
   set destroyed(value) { if (this._life) this._life.destroyed = value },
   get closed() { return this._life.closed },

@@ -1,5 +1,5 @@
 // Streams that are both readable and writable.
-import { defineClass, notImplemented, startLife } from './base.js'
+import { defineClass, notImplemented, initLifecycle } from './base.js'
 import { Readable, initReadable } from './readable.js'
 import { initWritable, writableMembers } from './writable.js'
 
@@ -12,7 +12,7 @@ export const Duplex = defineClass('Duplex', Readable, (stream, given) => {
   stream.allowHalfOpen = options.allowHalfOpen !== false
   if (options.readable === false) Object.assign(stream._readableState, { ended: true, endEmitted: true })
   if (options.writable === false) Object.assign(stream._writableState, { ended: true, finalCalled: true, finished: true })
-  startLife(stream, options)
+  initLifecycle(stream, options)
 }, writableMembers)
 
 /** @this {any} @param {Callback} done */

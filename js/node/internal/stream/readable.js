@@ -1,5 +1,5 @@
 import decoders from '../../string_decoder.js'
-import { Buffer, Stream, bufferingOf, closeIfDone, defineClass, fail, fault, guarded, later, lifeMembers, notImplemented, startLife, toBuffer, whenReady } from './base.js'
+import { Buffer, Stream, bufferingOf, closeIfDone, defineClass, fail, fault, guarded, later, lifecycleMembers, notImplemented, initLifecycle, toBuffer, whenReady } from './base.js'
 import { chunksOf } from './finished.js'
 
 /** @import { Members } from './base.js' */
@@ -245,6 +245,6 @@ export const readableMembers = {
 
 export const Readable = defineClass('Readable', Stream, (stream, options) => {
   initReadable(stream, options ?? {})
-  startLife(stream, options ?? {})
+  initLifecycle(stream, options ?? {})
 }, readableMembers)
-Object.defineProperties(Readable.prototype, Object.getOwnPropertyDescriptors(lifeMembers))
+Object.defineProperties(Readable.prototype, Object.getOwnPropertyDescriptors(lifecycleMembers))

@@ -1,6 +1,6 @@
 import { codec } from '../codecs.js'
 import { coded } from '../errors.js'
-import { Stream, bufferingOf, closeIfDone, defineClass, fail, fault, guarded, later, lifeMembers, notImplemented, startLife, toBuffer } from './base.js'
+import { Stream, bufferingOf, closeIfDone, defineClass, fail, fault, guarded, later, lifecycleMembers, notImplemented, initLifecycle, toBuffer } from './base.js'
 
 /** @import { Callback, Members } from './base.js' */
 /** @typedef {{ chunk: any, encoding: string, size: number, callback?: Callback }} Write */
@@ -152,9 +152,9 @@ export const writableMembers = {
 
 export const Writable = defineClass('Writable', Stream, (stream, options) => {
   initWritable(stream, options ?? {})
-  startLife(stream, options ?? {})
+  initLifecycle(stream, options ?? {})
 }, writableMembers)
-Object.defineProperties(Writable.prototype, Object.getOwnPropertyDescriptors(lifeMembers))
+Object.defineProperties(Writable.prototype, Object.getOwnPropertyDescriptors(lifecycleMembers))
 
 // A duplex inherits from `Readable` alone, and is a `Writable` all the same.
 Object.defineProperty(Writable, Symbol.hasInstance, {
