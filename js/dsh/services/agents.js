@@ -2,7 +2,7 @@
 import { call, request } from '../../host/methods.js'
 import { current } from '../../host/port.js'
 import { Agent, agentOf } from '../agent.js'
-import { stubMembers } from '../lacking.js'
+import { stubMembers } from '../stubs.js'
 import { dataToRust } from '../session.js'
 
 export default class Agents {

@@ -1,6 +1,6 @@
 // The `attachments` service.
 import { call } from '../../host/methods.js'
-import { stubMembers } from '../lacking.js'
+import { stubMembers } from '../stubs.js'
 
 /** @typedef {{ data: Uint8Array, mediaType: string, name?: string }} Input */
 

@@ -2,7 +2,7 @@
 import { request } from '../../host/methods.js'
 import { agentOf } from '../agent.js'
 import { handleOf } from '../callers.js'
-import { stubMembers } from '../lacking.js'
+import { stubMembers } from '../stubs.js'
 
 export default class Compaction {
   /**

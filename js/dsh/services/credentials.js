@@ -1,7 +1,7 @@
 // The `credentials` service: the API keys that model providers use, by name.
 import { call } from '../../host/methods.js'
 import { credentialRef } from '../../packages/dsh-credentials.js'
-import { stubMembers } from '../lacking.js'
+import { stubMembers } from '../stubs.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 

@@ -1,6 +1,6 @@
 // The `agentDefaultModel` service.
 import { call } from '../../host/methods.js'
-import { stubMembers } from '../lacking.js'
+import { stubMembers } from '../stubs.js'
 import { scopeOf } from '../registration.js'
 
 export default class AgentDefaultModel {

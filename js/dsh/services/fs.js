@@ -4,7 +4,7 @@ import { toBytes } from '../../node/internal/codecs.js'
 import paths from '../../node/path.js'
 import url from '../../node/url.js'
 import { FsError } from '../../packages/dsh-fs.js'
-import { stubMembers } from '../lacking.js'
+import { stubMembers } from '../stubs.js'
 import { callerOf } from '../system/caller.js'
 
 /** @import { Policy } from '../system/caller.js' */

@@ -4,7 +4,7 @@ import { messageOf, report } from '../../host/errors.js'
 import { call, request } from '../../host/methods.js'
 import { unsupported } from '../../host/unsupported.js'
 import { handleOrCurrent } from '../callers.js'
-import { stubMembers } from '../lacking.js'
+import { stubMembers } from '../stubs.js'
 import { originOf } from '../registration.js'
 
 /** @import { Context } from '../../cordis/context.js' */

@@ -3,7 +3,7 @@ import { callback } from '../../host/callbacks.js'
 import { report } from '../../host/errors.js'
 import { call, hold, request } from '../../host/methods.js'
 import { current } from '../../host/port.js'
-import { stubMembers } from '../lacking.js'
+import { stubMembers } from '../stubs.js'
 import { originOf, scopeOf } from '../registration.js'
 import { chunksOf, optionsToRust, replyOf, optionsFromRust } from '../streams.js'
 

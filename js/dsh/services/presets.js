@@ -1,6 +1,6 @@
 // The `agentPresets` service.
 import { call } from '../../host/methods.js'
-import { stubMembers } from '../lacking.js'
+import { stubMembers } from '../stubs.js'
 import { PRESET } from '../registration.js'
 
 /** @typedef {{ agent?: import('../agent.js').Agent } | undefined} AgentContext */

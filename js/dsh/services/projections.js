@@ -1,5 +1,5 @@
 // The `sessionProjections` service: state that a reducer computes from a session's events.
-import { stubMembers } from '../lacking.js'
+import { stubMembers } from '../stubs.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 /** @import { Session, SessionEvent } from '../session.js' */

@@ -1,5 +1,5 @@
 // The `sessions` service: the sessions of live agents.
-import { stubMembers } from '../lacking.js'
+import { stubMembers } from '../stubs.js'
 import { Session } from '../session.js'
 import Agents from './agents.js'
 

@@ -3,7 +3,7 @@ import { messageOf } from '../../host/errors.js'
 import { call } from '../../host/methods.js'
 import { settingsNamespace } from '../../packages/dsh-settings.js'
 import { codedError } from '../callers.js'
-import { stubMembers } from '../lacking.js'
+import { stubMembers } from '../stubs.js'
 import { deepFreeze } from '../messages.js'
 
 /** @import { Context } from '../../cordis/context.js' */

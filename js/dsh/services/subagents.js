@@ -3,7 +3,7 @@ import { call, request } from '../../host/methods.js'
 import { complete } from '../../host/unsupported.js'
 import { agentOf } from '../agent.js'
 import { handleOf, codedError, lookupScope } from '../callers.js'
-import { stubMembers } from '../lacking.js'
+import { stubMembers } from '../stubs.js'
 import { messageToRust } from '../messages.js'
 
 /** @import { Context } from '../../cordis/context.js' */

@@ -1,7 +1,7 @@
 // The `subprocess` service. Like `node:child_process` it is outside the sandbox, but it removes API keys from the environment.
 import { call } from '../../host/methods.js'
 import { SubprocessExecutableNotFoundError } from '../../packages/dsh-subprocess.js'
-import { stubMembers } from '../lacking.js'
+import { stubMembers } from '../stubs.js'
 import { callerOf } from '../system/caller.js'
 import { envToRust, start } from '../system/process.js'
 import { sandboxPolicyFor } from '../system/provided-shell.js'
