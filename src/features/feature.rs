@@ -7,7 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::agent::{Host, Scope, Service};
+use crate::agent::{Host, Scope};
 use crate::base::Problem;
 use crate::config::Node;
 

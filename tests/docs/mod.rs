@@ -1,5 +1,6 @@
 //! What the documentation says is true: its examples run, its links resolve, and its module order holds.
 
 mod examples;
+mod guides;
 mod layout;
 mod links;

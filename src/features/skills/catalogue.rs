@@ -49,7 +49,7 @@ impl Feature for SkillTool {
 #[derive(Clone)]
 struct Skills {
     most_chars: usize,
-    /// Cached by working directory and [`registry::provider_ids`].
+    /// Cached by working directory and [`skills::provider_ids`].
     catalogues: Arc<ScanCache<(PathBuf, Vec<u64>), Catalogue>>,
 }
 
