@@ -1,7 +1,7 @@
-//! Measures the release binary against a fake model, and compares it with dsh if that is installed.
+//! Measures the binary against a fake model, and compares it with dsh if that is installed.
 //!
-//! `cargo bench -- [CASE]...`. `DSH` names dsh's executable, if it is not `dsh` on the path; `RUNS` is how many runs
-//! a median is taken of.
+//! `cargo bench --profile dist -- [CASE]...`. `DSH` names dsh's executable, if it is not `dsh` on the path; `RUNS`
+//! is how many runs a median is taken of.
 
 mod growth;
 mod measure;
