@@ -55,13 +55,9 @@ impl Agent {
 
     /// The policy for work that writes nothing, which needs no temporary folder.
     pub(crate) fn read_policy(&self) -> Policy {
-        let secrets = self.host().env.home.secrets();
         Policy {
-            mode: Mode::ReadOnly,
-            workspace: self.cwd.clone(),
-            temp: None,
-            also_writable: Vec::new(),
-            secrets,
+            lock: self.scope.nearest(),
+            ..Policy::read_only(self.cwd.clone(), self.host().env.home.secrets())
         }
     }
 

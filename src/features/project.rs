@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 use crate::base::{Environment, decode};
-use crate::sandbox::{Mode, Policy};
+use crate::sandbox::Policy;
 
 /// The nearest folder from `cwd` upward that holds one of `markers`, or else `cwd`.
 pub(super) fn root<'a>(cwd: &'a Path, markers: &[impl AsRef<Path>]) -> &'a Path {
@@ -20,13 +20,7 @@ pub(super) fn root<'a>(cwd: &'a Path, markers: &[impl AsRef<Path>]) -> &'a Path 
 
 /// Reads an untrusted file, which may be a symlink to a secret or a device. Trailing whitespace is trimmed.
 pub(super) fn read(env: &Environment, path: &Path, most_bytes: u64) -> io::Result<String> {
-    let policy = Policy {
-        mode: Mode::ReadOnly,
-        workspace: env.cwd.clone(),
-        temp: None,
-        also_writable: Vec::new(),
-        secrets: env.home.secrets(),
-    };
+    let policy = Policy::read_only(env.cwd.clone(), env.home.secrets());
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));

@@ -12,8 +12,8 @@ use std::time::Duration;
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, setsid, wait};
 
-use super::platform;
 use super::wire::{self, Report, Spec};
+use super::{lock, platform};
 
 /// The first argument that makes this binary a launcher.
 pub(crate) const LAUNCHER_ARG: &str = "--internal-launcher";
@@ -37,6 +37,7 @@ pub(crate) fn run_launcher() -> ExitCode {
 fn supervise(socket: &UnixStream) -> io::Result<Report> {
     let (spec, stdin) = wire::receive(socket)?;
     let socket = socket.try_clone()?;
+    let _lock = spec.lock.as_ref().map(|path| lock::hold(path.as_ref())).transpose()?;
     platform::adopt_orphans()?;
     let leader = start(&spec, stdin)?;
     ignore_termination_signals();

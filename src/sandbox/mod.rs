@@ -6,6 +6,7 @@
 mod denial;
 mod environment;
 mod launcher;
+mod lock;
 mod permissions;
 mod policy;
 #[cfg(any(target_os = "macos", test))]
@@ -22,6 +23,7 @@ mod platform;
 pub(crate) use denial::{DENIAL_SIGNATURE, denial_marker, looks_denied};
 pub(crate) use environment::scrub;
 pub(crate) use launcher::{LAUNCHER_ARG, run_launcher};
+pub use lock::ProcessLock;
 pub(crate) use permissions::{ApprovalPolicy, Permissions};
 pub(crate) use platform::{confine_self, describe};
 pub use policy::{Mode, Policy};

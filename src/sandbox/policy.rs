@@ -7,6 +7,8 @@ use std::path::{Component, Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::ProcessLock;
+
 /// How much an agent may change. Ordered narrowest first, so `min` narrows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -45,9 +47,17 @@ pub struct Policy {
     pub also_writable: Vec<PathBuf>,
     /// Files that hold keys, hidden from the file tools and from confined commands.
     pub secrets: Vec<PathBuf>,
+    /// Held while any process of a command is alive.
+    #[serde(skip)]
+    pub lock: Option<ProcessLock>,
 }
 
 impl Policy {
+    /// Nothing may be written, not even a temporary folder.
+    pub fn read_only(workspace: PathBuf, secrets: Vec<PathBuf>) -> Self {
+        Self { mode: Mode::ReadOnly, workspace, temp: None, also_writable: Vec::new(), secrets, lock: None }
+    }
+
     /// Whether a file tool may write `real_path`, whose symbolic links are already resolved.
     pub fn may_write(&self, real_path: &Path) -> bool {
         let allowed = match self.mode {
@@ -112,6 +122,7 @@ mod tests {
             temp: Some(root.join("temp")),
             also_writable: vec![],
             secrets,
+            lock: None,
         }
     }
 

@@ -44,6 +44,7 @@ impl Launch {
             env: self.env,
             confinement: self.policy.as_ref().and_then(Confinement::of),
             grace: self.grace,
+            lock: self.policy.and_then(|policy| policy.lock).map(|lock| lock.0.into()),
         };
         let (reader, writer) = self.pipe_stdin.then(io::pipe).transpose()?.unzip();
         let stdin = writer.map(|writer| pipe::Sender::from_owned_fd(writer.into())).transpose()?;

@@ -30,6 +30,7 @@ pub(super) struct Spec {
     pub env: Vec<(OsString, OsString)>,
     pub confinement: Option<Confinement>,
     pub grace: Duration,
+    pub lock: Option<OsString>,
 }
 
 /// A confining [`Policy`], reduced to real paths.
@@ -112,6 +113,7 @@ mod tests {
             env: vec![],
             confinement: None,
             grace: Duration::ZERO,
+            lock: None,
         };
         let (ours, theirs) = UnixStream::pair().unwrap();
         let (reader, _writer) = io::pipe().unwrap();

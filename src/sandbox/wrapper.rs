@@ -35,7 +35,15 @@ fn exec(mut args: impl Iterator<Item = OsString>) -> io::Result<io::Error> {
     let policy: Policy = serde_json::from_slice(policy.as_encoded_bytes())?;
     let confinement = Confinement::of(&policy).ok_or(io::ErrorKind::InvalidInput)?;
     let (cwd, env) = (std::env::current_dir()?.into(), std::env::vars_os().collect());
-    let spec = Spec { program, args: args.collect(), cwd, env, confinement: None, grace: Duration::ZERO };
+    let spec = Spec {
+        program,
+        args: args.collect(),
+        cwd,
+        env,
+        confinement: None,
+        grace: Duration::ZERO,
+        lock: None,
+    };
     let mut command = platform::confined_command(&spec, &confinement)?;
     let error = command.args(&spec.args).envs(policy.temp.map(|temp| ("TMPDIR", temp))).exec();
     Ok(io::Error::other(format!("cannot start {}: {error}", spec.program.display())))

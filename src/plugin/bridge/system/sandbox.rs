@@ -64,7 +64,14 @@ impl Caller {
         let own = agent.as_ref().map_or(&host.env.cwd, |agent| &agent.cwd);
         let workspace = sandbox::workspace_at(own, self.policy.workspace_root.as_deref());
         let secrets = host.env.home.secrets();
-        Ok(Policy { mode: capped(mode, &scope), workspace, temp: None, also_writable: Vec::new(), secrets })
+        Ok(Policy {
+            mode: capped(mode, &scope),
+            workspace,
+            temp: None,
+            also_writable: Vec::new(),
+            secrets,
+            lock: None,
+        })
     }
 
     /// The policy that the plugin asks for, or else its agent's. Both are capped by the preset's sandbox limit.
