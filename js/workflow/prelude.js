@@ -1,6 +1,6 @@
 // The globals of a workflow script. Misuse ends the run through `refuse`, which no script can catch.
 
-const USE_AN_AGENT = 'A script has no files, commands or network; ask an agent(), which has tools, or list files with --files'
+const USE_AN_AGENT = 'A script has no files or network; ask an agent(), which has tools, run a command with agent({ run }), or list files with --files'
 const NO_TIMERS = 'A script has no timers; await agent(), parallel() or pipeline()'
 
 /** What to use instead of common globals that a script does not have. */
@@ -8,7 +8,7 @@ const INSTEAD = new Map(Object.entries({
   'console print': 'Use log(text)',
   'require fs Deno Bun __dirname __filename': USE_AN_AGENT,
   'fetch XMLHttpRequest WebSocket': 'A script has no network; ask an agent(), which has tools',
-  'process': 'Pass settings in `args`, list files with --files, and leave commands to an agent(), which has tools',
+  'process': 'Pass settings in `args`, list files with --files, and run commands with agent({ run })',
   'module exports': 'Give the result with `return`',
   'budget': 'Limit a run with --max-tokens',
   'setTimeout setInterval setImmediate clearTimeout clearInterval queueMicrotask': NO_TIMERS,
@@ -118,13 +118,18 @@ export default function workflow(host, { Workflow: { args, maxItems } }) {
    * @param {unknown} options
    */
   function agent(prompt, options = {}) {
-    if (typeof prompt !== 'string' || !prompt.trim()) {
-      host.refuse(`agent() takes a non-empty prompt string, but got ${kindOf(prompt)}`)
+    const isCommand = kindOf(prompt) === 'an object' && Object.hasOwn(Object(prompt), 'run')
+    if (isCommand) {
+      const [extra] = Object.keys(Object(prompt)).filter(key => key !== 'run')
+      if (extra) host.refuse(`agent() takes \`${extra}\` among its options; write agent({ run }, { ${extra} })`)
+      if (Object(prompt).run === undefined) host.refuse('agent(): run: expected a command, but got undefined')
+    } else if (typeof prompt !== 'string' || !prompt.trim()) {
+      host.refuse(`agent() takes a non-empty prompt string or { run: COMMAND }, but got ${kindOf(prompt)}`)
     }
     if (kindOf(options) !== 'an object') {
       host.refuse(`agent() takes an object of options after the prompt, but got ${kindOf(options)}`)
     }
-    return host.call({ prompt, phase: currentPhase, options }, 'what agent() is given')
+    return host.call({ work: isCommand ? prompt : { prompt }, phase: currentPhase, options }, 'what agent() is given')
   }
 
   /**

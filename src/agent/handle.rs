@@ -289,7 +289,7 @@ impl Agent {
 
     /// Flushes the log. Call it before a request or a tool call, so that a crash cannot lose the record of it.
     pub(crate) fn checkpoint(&self) -> Result<(), Failure> {
-        self.session.flush().map_err(|error| Failure::new(Code::Storage, error.to_string()))
+        self.session.flush().map_err(Failure::storage)
     }
 
     /// Warns if the log could not be saved, unless the turn has already failed with a storage error.

@@ -85,7 +85,13 @@ pub(crate) enum Code {
     PlanNotApproved,
 
     // Children and workflows
+    /// The branch, its check or its worktrees are unusable, which is no child's fault.
+    BranchFailed,
+    /// A check, a scope or a conflict turned a child's work down for the last time.
+    CheckFailed,
+    ChildTimeout,
     DelegatedCaller,
+    MaxSteps,
     DuplicateChild,
     InvalidChildId,
     InvalidPreset,

@@ -21,6 +21,10 @@ impl Failure {
         Self { code, message: message.into(), status: None, retry_after: None }
     }
 
+    pub(crate) fn storage(error: std::io::Error) -> Self {
+        Self::new(Code::Storage, error.to_string())
+    }
+
     /// The conversation does not fit the model; a shorter one may.
     pub(crate) fn is_overflow(&self) -> bool {
         self.code == Code::ContextWindowExceeded
@@ -28,7 +32,8 @@ impl Failure {
 
     /// Every other agent would fail in the same way.
     pub(crate) fn is_fatal(&self) -> bool {
-        self.is_account_error() || matches!(self.code, Code::PluginsStopped | Code::Storage)
+        self.is_account_error()
+            || matches!(self.code, Code::PluginsStopped | Code::Storage | Code::BranchFailed)
     }
 
     /// The API key or the account balance is the problem, so every other request will fail too.

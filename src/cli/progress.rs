@@ -8,21 +8,33 @@ use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
 use super::terminal::{Terminal, one_line};
-use crate::workflow::{Progress, Watcher};
+use crate::workflow::{Progress, Watcher, counted};
 
 const BAR: &str = "{prefix:14!.bold} {bar:20.cyan/dim} {pos:>4}/{len:4} {wide_msg}";
+const QUEUE_LINE: &str = "{prefix:14!.bold} {wide_msg}";
 const NARROW_BAR: &str = "{prefix:10!.bold} {wide_bar:.cyan/dim} {pos}/{len}";
 /// The columns that [`BAR`] needs.
 const WIDE: u16 = 56;
 
 pub(super) fn watcher(terminal: &Terminal) -> Watcher {
-    let display = Mutex::new(Display { terminal: terminal.clone(), runs: HashMap::new() });
+    let display =
+        Mutex::new(Display { terminal: terminal.clone(), runs: HashMap::new(), queues: HashMap::new() });
     Arc::new(move |run, progress| display.lock().show(run, &progress))
 }
 
 struct Display {
     terminal: Terminal,
     runs: HashMap<String, Vec<Phase>>,
+    queues: HashMap<String, Queue>,
+}
+
+/// The line about a run's branch.
+struct Queue {
+    line: ProgressBar,
+    waiting: usize,
+    landed: usize,
+    /// How many changes are being checked.
+    checking: Option<usize>,
 }
 
 struct Phase {
@@ -30,6 +42,8 @@ struct Phase {
     bar: ProgressBar,
     total: u64,
     running: u64,
+    /// Those of `running` whose change is in the queue.
+    landing: u64,
     ended: u64,
     replayed: u64,
     failed: u64,
@@ -78,7 +92,34 @@ impl Display {
                     self.terminal.say(&line);
                 }
             }
+            Progress::SentBack { label, reason } if plain => {
+                self.terminal.say(&one_line(&format!("sent back {label}: {reason}")));
+            }
+            Progress::SentBack { .. } => {}
+            Progress::Submitted { phase } => {
+                self.phase(run, phase).update(|phase| phase.landing += 1);
+                self.update_queue(run, |queue| queue.waiting += 1);
+            }
+            Progress::Judged { phase, landed } => {
+                self.phase(run, phase).update(|phase| phase.landing -= 1);
+                self.update_queue(run, |queue| {
+                    queue.waiting -= 1;
+                    queue.landed += usize::from(landed);
+                });
+            }
+            Progress::Checking { changes } => self.update_queue(run, |queue| queue.checking = Some(changes)),
+            Progress::Checked { changes, passed } => {
+                self.update_queue(run, |queue| queue.checking = None);
+                if let Some(passed) = passed.filter(|_| plain) {
+                    let verdict = if passed { "passed" } else { "failed" };
+                    self.terminal.say(&format!("check {verdict} on {}", checked(changes)));
+                }
+            }
             Progress::Ended => {
+                if let Some(Queue { line, .. }) = self.queues.remove(run) {
+                    line.finish_and_clear();
+                    self.terminal.bars.remove(&line);
+                }
                 for phase in self.runs.remove(run).unwrap_or_default() {
                     phase.bar.finish_and_clear();
                     self.terminal.bars.remove(&phase.bar);
@@ -100,6 +141,21 @@ impl Display {
         }
     }
 
+    fn update_queue(&mut self, run: &str, change: impl FnOnce(&mut Queue)) {
+        let queue = self.queues.entry(run.to_owned()).or_insert_with(|| {
+            let look = ProgressStyle::with_template(QUEUE_LINE).expect("the template is valid");
+            let line =
+                self.terminal.bars.add(ProgressBar::no_length().with_style(look).with_prefix("branch"));
+            Queue { line, waiting: 0, landed: 0, checking: None }
+        });
+        change(queue);
+        let checking =
+            queue.checking.map(|changes| format!(", checking {}", checked(changes))).unwrap_or_default();
+        queue.line.set_message(format!("{} landed, {} in the queue{checking}", queue.landed, queue.waiting));
+        // A check may run for minutes, with nothing else to cause a redraw.
+        queue.line.force_draw();
+    }
+
     fn phase(&mut self, run: &str, title: &str) -> &mut Phase {
         let phases = self.runs.entry(run.to_owned()).or_default();
         let index = phases.iter().position(|phase| phase.title == title).unwrap_or_else(|| {
@@ -112,6 +168,7 @@ impl Display {
                 bar,
                 total: 0,
                 running: 0,
+                landing: 0,
                 ended: 0,
                 replayed: 0,
                 failed: 0,
@@ -125,6 +182,10 @@ impl Display {
     }
 }
 
+fn checked(changes: usize) -> String {
+    if changes == 0 { "the tip".to_owned() } else { counted(changes, "change") }
+}
+
 impl Phase {
     fn name(&self) -> String {
         if self.title.is_empty() { "agents".to_owned() } else { one_line(&self.title) }
@@ -135,7 +196,11 @@ impl Phase {
         if self.bar.is_hidden() {
             return;
         }
-        let states = [(self.running, "running"), (self.replayed, "replayed")];
+        let states = [
+            (self.running - self.landing, "running"),
+            (self.landing, "landing"),
+            (self.replayed, "replayed"),
+        ];
         let mut parts: Vec<_> = states
             .iter()
             .filter(|(count, _)| *count > 0)

@@ -102,7 +102,8 @@ impl Ralph {
         let script = Script::from_tool(serde_json::from_value(meta).map_err(failed)?, SCRIPT.to_owned());
         let source = Source { script: script.map_err(failed)?, text: SCRIPT.to_owned(), path: None };
         let limits = *need::<RunLimits>(&self.scope)?;
-        let runner = Runner { template: agent.child_spec()?, limits, watcher: agent.scope.nearest() };
+        let runner =
+            Runner { branch: None, template: agent.child_spec()?, limits, watcher: agent.scope.nearest() };
         let folder = Folder::fresh(&agent.host().env.home, None).map_err(failed)?;
         Run::begin(folder, source, args, false, runner).map_err(failed)
     }

@@ -1,6 +1,6 @@
 //! The limits of workflow runs, and the `workflow` tool with which a model starts one.
 
-use std::num::{NonZeroU64, NonZeroUsize};
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,7 +15,10 @@ use crate::base::Code;
 use crate::script::{Meta, Script};
 use crate::services::jobs::{Jobs, NewJob};
 use crate::services::need;
-use crate::workflow::{ChildSlots, Folder, Reopened, Run, RunLimits, Runner, Source};
+use crate::workflow::{
+    Branch, BranchOptions, ChildSlots, CommandLine, Folder, Reopened, Run, RunCommand, RunLimits, Runner,
+    Source,
+};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -29,6 +32,10 @@ pub(super) struct Engine {
     max_items_per_call: Option<NonZeroUsize>,
     /// How long a script may compute without waiting for a child.
     sync_timeout_ms: Option<NonZeroU64>,
+    /// The requests that a child may make, unless its call gives `maxSteps`.
+    max_steps: Option<NonZeroU32>,
+    /// How long a check, a set-up or a command may run; 30 minutes by default.
+    check_timeout_ms: Option<NonZeroU64>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -49,6 +56,8 @@ impl Feature for Engine {
             agents: self.max_total_agents.map_or(usual.agents, NonZeroUsize::get),
             items: self.max_items_per_call.map_or(usual.items, NonZeroUsize::get),
             spin: self.sync_timeout_ms.map_or(usual.spin, |ms| Duration::from_millis(ms.get())),
+            steps: self.max_steps.map(NonZeroU32::get),
+            check_timeout_ms: self.check_timeout_ms.map_or(usual.check_timeout_ms, NonZeroU64::get),
             ..usual
         };
         at.scope.provide(Arc::new(limits));
@@ -60,13 +69,16 @@ impl Feature for Engine {
 const DESCRIPTION: &str = "Run a JavaScript script that hands work to many child agents. Use it when the same job \
 applies to dozens of files or items. The script is a function body with top-level await; `return` a JSON value. \
 It has no files, network or timers, only:
-- agent(prompt, {label?, phase?, schema?, provider?, model?, effort?, agentType?, isolation?}): runs a fresh child, which sees only the prompt. \
+- agent(prompt, {label?, phase?, schema?, provider?, model?, effort?, agentType?, isolation?, check?, tries?, writes?, maxSteps?, timeoutMs?}): runs a fresh child, which sees only the prompt. \
 Gives its answer, an object matching the JSON Schema if one is given, or null if it failed. \
-With isolation: 'worktree' it edits its own checkout of HEAD, and its changes go to a branch that the result names.
+With isolation: 'worktree' it edits its own checkout of HEAD, and its changes go to a branch that the result names. \
+`check` is a command that must pass after it answers; if not, the child gets the output and goes on, up to `tries` (3) times. `writes` lists the paths or globs that it may change.
+- agent({run: command}): runs a command with no model, and gives {exitCode, stdout, stderr}. A command is a bash string or a list of arguments. Never ask a child just to run one.
 - parallel([() => ..., ...]): runs functions together; one that throws gives null.
 - pipeline(items, ...stages): takes each item through the stages independently; a stage gets (previous, item, index).
 - phase(title), log(text): progress for the user.
-- args: the `args` given here.";
+- args: the `args` given here.
+To change many files, give `branch` and `check`: each child then works in its own worktree, and the changes land as commits on one branch that always passes `check`.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -107,6 +119,14 @@ struct Args {
     args: Value,
     /// The id of an earlier run to go on with; finished children are not run again. Give `script` only to change it.
     resume: Option<String>,
+    /// A git branch to land the changes on. The user's checkout is left alone.
+    branch: Option<String>,
+    /// The project's tests. A change that fails them goes back to its child.
+    #[schemars(with = "Option<String>")]
+    check: Option<CommandLine>,
+    /// Runs once in each worktree, to install what the checks need.
+    #[schemars(with = "Option<String>")]
+    setup: Option<CommandLine>,
     /// Return a job id at once.
     run_in_background: Option<bool>,
 }
@@ -121,18 +141,34 @@ fn failed(cause: impl ToString) -> ToolError {
     ToolError::new(Code::WorkflowFailed, cause.to_string())
 }
 
+async fn open_branch(runner: &mut Runner, options: Option<BranchOptions>) -> Result<(), ToolError> {
+    if let Some(options) = options {
+        runner.branch = Some(Branch::open(options, &runner.template).await.map_err(failed)?);
+    }
+    Ok(())
+}
+
 /// Creates or resumes a run, and returns it with its name.
-fn prepare(
-    Args { meta, script, args, resume, .. }: Args,
+async fn prepare(
+    Args { meta, script, args, resume, branch, check, setup, .. }: Args,
     agent: &Agent,
-    runner: Runner,
+    mut runner: Runner,
 ) -> Result<(Run, String), ToolError> {
     let home = &agent.host().env.home;
+    let [check, setup] =
+        [check, setup].map(|given| given.map(|command| RunCommand { command, guarded: true }));
     let Some(id) = resume else {
+        if branch.is_none() && (check.is_some() || setup.is_some()) {
+            return Err(ToolError::invalid(
+                "`check` and `setup` need `branch`; in place, give each child a `check`",
+            ));
+        }
         let (meta, text) =
             meta.zip(script).ok_or_else(|| ToolError::invalid("a new run needs `meta` and `script`"))?;
         let (name, folder) = (meta.name.clone(), Folder::fresh(home, None).map_err(failed)?);
-        return Ok((Run::begin(folder, source(meta, text)?, args, false, runner).map_err(failed)?, name));
+        let source = source(meta, text)?;
+        open_branch(&mut runner, branch.map(|name| BranchOptions { name, check, setup, base: None })).await?;
+        return Ok((Run::begin(folder, source, args, false, runner).map_err(failed)?, name));
     };
     let run = Reopened::open(Folder::find(home, &id).map_err(failed)?).map_err(failed)?;
     let Some(recorded) = run.header.meta.clone().filter(|_| run.header.cwd == agent.cwd) else {
@@ -143,6 +179,11 @@ fn prepare(
     if !args.is_null() && args != run.header.args {
         return Err(ToolError::invalid("a run keeps its `args`; leave them out, or start a new run"));
     }
+    let options = run.branch_with(check, setup).map_err(failed)?;
+    if branch.is_some() && branch.as_ref() != options.as_ref().map(|options| &options.name) {
+        return Err(ToolError::invalid("a run keeps its `branch`; leave it out, or start a new run"));
+    }
+    open_branch(&mut runner, options).await?;
     let (name, text) = (recorded.name.clone(), script.map_or_else(|| run.text(), Ok).map_err(failed)?);
     Ok((run.resume(source(meta.unwrap_or(recorded), text)?, runner).map_err(failed)?, name))
 }
@@ -159,9 +200,10 @@ impl Native for Workflow {
 
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         let (agent, limits) = (&call.agent, *need::<RunLimits>(&self.scope)?);
-        let runner = Runner { template: agent.child_spec()?, limits, watcher: agent.scope.nearest() };
+        let runner =
+            Runner { template: agent.child_spec()?, limits, watcher: agent.scope.nearest(), branch: None };
         let jobs = Jobs::for_background_call(agent, args.run_in_background, self.background)?;
-        let ((run, name), most_chars) = (prepare(args, agent, runner)?, self.most_chars);
+        let ((run, name), most_chars) = (prepare(args, agent, runner).await?, self.most_chars);
         let Some(jobs) = jobs else { return execute(run, &name, most_chars, &call.cancel).await };
         let new = NewJob { kind: "workflow".into(), label: name.clone(), awaited: true, stream: None };
         let job = jobs
@@ -177,11 +219,14 @@ async fn execute(
     most_chars: usize,
     cancel: &CancellationToken,
 ) -> Result<Output, ToolError> {
+    let warnings = run.warnings().await.map_err(failed)?;
     let outcome = run.execute(cancel).await;
     let summary = &outcome.summary;
     let mut notes = summary.failures(20);
     notes.extend(summary.branches.iter().map(|(label, branch)| format!("branch of {label}: {branch}\n")));
-    if summary.ended() > 0 && outcome.resume_command().is_some() {
+    notes.extend(summary.notes.iter().take(20).map(|(label, note)| format!("note on {label}: {note}\n")));
+    notes.extend(warnings.into_iter().chain(summary.landing()).map(|line| line + "\n"));
+    if (summary.ended() > 0 || summary.branch.is_some()) && outcome.resume_command().is_some() {
         notes += &format!("To run only what is left, call again with resume: \"{}\"\n", summary.id);
     }
     let value =

@@ -99,6 +99,10 @@ impl JsonlFile {
         ))
     }
 
+    pub(crate) fn open_or_create(path: &Path) -> io::Result<Self> {
+        if path.exists() { Ok(Self::open(path)?.0) } else { Self::create(path) }
+    }
+
     /// The lines of a file that another process may be writing.
     pub(crate) fn read(path: &Path) -> io::Result<String> {
         let mut bytes = Vec::new();

@@ -120,6 +120,13 @@ impl Session {
         self.state.lock().log.sync()
     }
 
+    /// Flushes the log and gives up its lock, so that it can be opened again. Later events are not stored.
+    pub(crate) fn close(&self) -> io::Result<()> {
+        self.flush()?;
+        self.state.lock().log = Log::nowhere();
+        Ok(())
+    }
+
     /// The `seq` that the next event will have.
     pub(crate) fn next_seq(&self) -> u64 {
         self.state.lock().events.len() as u64

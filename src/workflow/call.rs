@@ -1,11 +1,15 @@
 //! The parsed arguments of one `agent()` call, and the id that it has in the journal.
 
+use std::borrow::Cow;
 use std::fmt;
+use std::num::{NonZeroU32, NonZeroU64};
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
+use super::command::CommandLine;
 use crate::llm::Route;
 use crate::script::Meta;
 
@@ -13,10 +17,18 @@ const LABEL_CHARS: usize = 60;
 
 #[derive(Deserialize)]
 pub(super) struct AgentCall {
-    pub prompt: String,
+    pub work: Work,
     /// The phase that the script was in.
     phase: Option<String>,
     pub options: Options,
+}
+
+#[derive(Deserialize)]
+pub(super) enum Work {
+    #[serde(rename = "prompt")]
+    Prompt(String),
+    #[serde(rename = "run")]
+    Command(CommandLine),
 }
 
 #[derive(Deserialize)]
@@ -31,6 +43,11 @@ pub(super) struct Options {
     /// The id of a preset.
     pub agent_type: Option<String>,
     pub isolation: Option<Isolation>,
+    pub check: Option<CommandLine>,
+    pub tries: Option<NonZeroU32>,
+    pub writes: Option<Vec<String>>,
+    pub max_steps: Option<NonZeroU32>,
+    pub timeout_ms: Option<NonZeroU64>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -81,11 +98,47 @@ impl TryFrom<String> for CallId {
 
 impl AgentCall {
     pub(super) fn parse(request: &RawValue) -> Result<Self, String> {
-        serde_path_to_error::deserialize(request).map_err(|error| {
+        let call: Self = serde_path_to_error::deserialize(request).map_err(|error| {
             let cause = error.inner().to_string().replace("unknown field", "unknown option");
             let cause = cause.rsplit_once(" at line ").map_or(cause.as_str(), |(cause, _)| cause);
-            format!("agent(): {}: {cause}", error.path())
-        })
+            format!("agent(): {}: {cause}", error.path().to_string().trim_start_matches("work."))
+        })?;
+        call.validate().map(|()| call).map_err(|cause| format!("agent(): {cause}"))
+    }
+
+    fn validate(&self) -> Result<(), String> {
+        let options = &self.options;
+        options
+            .check
+            .iter()
+            .try_for_each(CommandLine::validate)
+            .map_err(|cause| format!("options.check: {cause}"))?;
+        let Work::Command(command) = &self.work else { return Ok(()) };
+        command.validate().map_err(|cause| format!("run: {cause}"))?;
+        let for_models = [
+            ("schema", options.schema.is_some()),
+            ("provider", options.provider.is_some()),
+            ("model", options.model.is_some()),
+            ("effort", options.effort.is_some()),
+            ("agentType", options.agent_type.is_some()),
+            ("check", options.check.is_some()),
+            ("tries", options.tries.is_some()),
+            ("maxSteps", options.max_steps.is_some()),
+        ];
+        match for_models.iter().find(|(_, is_set)| *is_set) {
+            Some((name, _)) => {
+                Err(format!("a command asks no model, so it takes no `{name}`; leave that out"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The prompt, or the command.
+    pub(super) fn text(&self) -> Cow<'_, str> {
+        match &self.work {
+            Work::Prompt(prompt) => prompt.into(),
+            Work::Command(command) => command.to_string().into(),
+        }
     }
 
     pub(super) fn phase(&self) -> &str {
@@ -94,7 +147,8 @@ impl AgentCall {
 
     pub(super) fn label(&self) -> String {
         self.options.label.clone().unwrap_or_else(|| {
-            let line = self.prompt.trim().lines().next().unwrap_or_default();
+            let text = self.text();
+            let line = text.trim().lines().next().unwrap_or_default();
             line.char_indices()
                 .nth(LABEL_CHARS)
                 .map_or_else(|| line.to_owned(), |(cut, _)| format!("{}…", &line[..cut]))
@@ -118,15 +172,25 @@ impl AgentCall {
 
     /// Journals store these keys, so the hash input must never change. A new option must add nothing when it is unset.
     pub(super) fn key(&self, route: &Route) -> CallKey {
-        let Options { schema, agent_type, isolation, .. } = &self.options;
+        let Options { schema, agent_type, isolation, check, writes, .. } = &self.options;
+        let (prompt, run) = match &self.work {
+            Work::Prompt(prompt) => (Some(prompt.as_str()), None),
+            Work::Command(command) => (None, Some(json!(command).to_string())),
+        };
+        let check = check.as_ref().map(|command| json!(command).to_string());
+        let writes = writes.as_ref().map(|paths| json!(paths).to_string());
+        // The limits are left out, so that raising one does not run the finished children again.
         let parts = [
-            ("prompt", Some(self.prompt.as_str())),
-            ("provider", Some(&route.provider)),
-            ("model", Some(&route.model)),
-            ("effort", route.reasoning_effort.as_deref()),
+            ("prompt", prompt),
+            ("provider", prompt.and(Some(route.provider.as_str()))),
+            ("model", prompt.and(Some(route.model.as_str()))),
+            ("effort", prompt.and(route.reasoning_effort.as_deref())),
             ("schema", schema.as_deref().map(RawValue::get)),
             ("agentType", agent_type.as_deref()),
             ("isolation", isolation.map(|Isolation::Worktree| "worktree")),
+            ("run", run.as_deref()),
+            ("check", check.as_deref()),
+            ("writes", writes.as_deref()),
         ];
         let mut hash = Sha256::new();
         for (name, value) in parts.into_iter().filter_map(|(name, value)| Some((name, value?))) {

@@ -7,15 +7,18 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
+use super::call::CallId;
+use super::journal::{Entry, Journal, Spent};
 use super::replies::{Key, ReplyCache};
 use super::summary::Saved;
 use super::{Progress, Reporter};
-use crate::agent::{Agent, Effect, Execute, Generate, Installer, Listener, Next, Order, ToolResult};
+use crate::agent::{Agent, Effect, Execute, Generate, Installer, Listener, Next, Order, Purpose, ToolResult};
 use crate::base::{Code, Failure};
 use crate::llm::{Fingerprint, Reply, Usage};
 
 /// What the children of a run share.
 pub(super) struct RunAccounting {
+    pub journal: Arc<Journal>,
     pub reporter: Reporter,
     pub reply_cache: ReplyCache,
     /// The tokens that this attempt may spend.
@@ -37,7 +40,7 @@ impl RunAccounting {
 /// What one child and its descendants have done.
 #[derive(Default)]
 pub(super) struct ChildActivity {
-    pub usage: Usage,
+    steps: u32,
     pub changed: bool,
     /// Lines for `replies.jsonl`. They are written only if the child succeeds, so that a failure is never reused.
     pub replies: Vec<u8>,
@@ -47,16 +50,23 @@ pub(super) struct ChildActivity {
 pub(super) struct Meter {
     accounting: Arc<RunAccounting>,
     phase: String,
-    occurrence: u32,
+    call: CallId,
+    max_steps: Option<u32>,
     pub activity: Mutex<ChildActivity>,
 }
 
 impl Meter {
-    pub(super) fn new(accounting: &Arc<RunAccounting>, phase: &str, occurrence: u32) -> Arc<Self> {
+    pub(super) fn new(
+        accounting: &Arc<RunAccounting>,
+        call: CallId,
+        phase: &str,
+        max_steps: Option<u32>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             accounting: accounting.clone(),
             phase: phase.to_owned(),
-            occurrence,
+            call,
+            max_steps,
             activity: Mutex::default(),
         })
     }
@@ -69,10 +79,21 @@ impl Meter {
         })
     }
 
+    fn check_steps(&self, purpose: Purpose) -> Result<(), Failure> {
+        match self.max_steps.filter(|limit| purpose == Purpose::Step && self.activity.lock().steps >= *limit)
+        {
+            Some(limit) => Err(Failure::new(
+                Code::MaxSteps,
+                format!("it had not answered after {limit} requests, its limit"),
+            )),
+            None => Ok(()),
+        }
+    }
+
     fn key(&self, request: Fingerprint) -> Key {
         let mut activity = self.activity.lock();
         let repeat = activity.repeats.entry(request).and_modify(|count| *count += 1).or_default();
-        Key::new(&request, self.occurrence, *repeat)
+        Key::new(&request, self.call.occurrence, *repeat)
     }
 }
 
@@ -84,6 +105,7 @@ impl Listener<Generate> for Arc<Meter> {
         hook: &mut Generate,
         next: Next<'_, Generate>,
     ) -> Result<Reply, Failure> {
+        self.check_steps(hook.purpose)?;
         let (accounting, key) = (&self.accounting, self.key(hook.request.fingerprint()));
         let reply = if let Some(reply) = accounting.reply_cache.get(key) {
             accounting.saved.lock().add(reply.usage);
@@ -93,12 +115,14 @@ impl Listener<Generate> for Arc<Meter> {
         } else {
             let reply = next.run(hook).await?;
             *accounting.spent.lock() += reply.usage;
-            self.activity.lock().usage += reply.usage;
+            accounting.journal.write(&Entry::Spent(Spent { call: self.call, usage: reply.usage }))?;
             accounting.answered.cancel();
             accounting.reporter.report(Progress::Spent { phase: &self.phase, usage: reply.usage });
             reply
         };
-        key.write(&reply, &mut self.activity.lock().replies);
+        let mut activity = self.activity.lock();
+        activity.steps += u32::from(hook.purpose == Purpose::Step);
+        key.write(&reply, &mut activity.replies);
         Ok(reply)
     }
 }

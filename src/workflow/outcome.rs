@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Summary;
 use super::journal::Ending;
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::script::Fault;
 
 /// Why a run gave no result.
@@ -20,11 +20,16 @@ pub(crate) enum Stop {
     TooManyTokens(u64),
     /// Every other child would fail in the same way.
     #[error("{0}")]
-    Fatal(Failure),
+    Fatal(#[from] Failure),
     #[error("{0}")]
     System(#[from] std::io::Error),
     #[error("interrupted")]
     Cancelled,
+}
+
+/// Whether a child failed for the run's sake. It then has no verdict, and goes on when the run is resumed.
+pub(super) fn stops_the_run(failure: &Failure) -> bool {
+    failure.is_fatal() || failure.code == Code::OverBudget
 }
 
 pub(crate) struct Outcome {

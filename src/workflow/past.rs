@@ -1,9 +1,10 @@
 //! The state that a resumed run carries over from its earlier attempts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::call::CallId;
-use super::journal::{Finished, Started};
+use super::journal::{Candidate, Ending, Entry, Finished, Started, Submitted};
+use super::outcome::stops_the_run;
 use super::replay::Replay;
 use crate::llm::Usage;
 
@@ -11,22 +12,83 @@ use crate::llm::Usage;
 pub(super) struct PastAttempts {
     pub replay: Replay,
     pub spent: Usage,
-    /// The base commit of each isolated child that has no answer yet.
-    pub bases: HashMap<CallId, String>,
+    unfinished: HashMap<CallId, Unfinished>,
+    /// The commits that are known to have landed.
+    landed: Vec<String>,
     /// The last attempt ended because the API key or the account balance was rejected.
     pub was_refused: bool,
 }
 
+/// How far a call with no answer has got.
+#[derive(Default)]
+pub(super) struct Unfinished {
+    /// Set if the child goes on from its log.
+    pub session: Option<String>,
+    /// The commit that an isolated child starts from.
+    pub base: Option<String>,
+    pub failed_tries: u32,
+    /// Its change, if that was in the queue.
+    pub submitted: Option<Submitted>,
+    /// The commits as which the queue tried that change. After `match_branch`, only the one that landed.
+    pub candidates: Vec<String>,
+}
+
 impl PastAttempts {
-    pub(super) fn note_start(&mut self, Started { call, base, .. }: Started) {
-        self.bases.extend(base.map(|base| (call, base)));
+    pub(super) fn apply(&mut self, entry: Entry) {
+        match entry {
+            Entry::Started(Started { continued: true, .. }) => {}
+            Entry::Started(Started { call, session, base, .. }) => {
+                self.unfinished
+                    .insert(call, Unfinished { session: Some(session), base, ..Unfinished::default() });
+            }
+            Entry::Spent(spent) => self.spent += spent.usage,
+            Entry::Checked { call, check, .. } => {
+                self.unfinished.entry(call).or_default().failed_tries += u32::from(check.uses_a_try());
+            }
+            Entry::Submitted(submitted) => {
+                let call = submitted.call;
+                self.unfinished.entry(call).or_default().submitted = Some(submitted);
+            }
+            Entry::Batch(batch) => {
+                for Candidate { call, commit } in batch.changes {
+                    self.unfinished.entry(call).or_default().candidates.push(commit);
+                }
+            }
+            Entry::Finished(finished) => self.finish(finished),
+            Entry::Ended(ended) => {
+                self.spent += ended.unfinished;
+                self.was_refused = ended.status == Ending::Refused;
+            }
+            Entry::Attempt { .. } | Entry::Asked { .. } | Entry::Log { .. } => {}
+        }
     }
 
-    pub(super) fn note_finish(&mut self, finished: Finished) {
+    fn finish(&mut self, finished: Finished) {
         self.spent += finished.usage;
-        if finished.error.is_none() {
-            self.bases.remove(&finished.call);
+        self.landed.extend(finished.effects.commit().filter(|_| finished.effects.landed).map(str::to_owned));
+        match &finished.error {
+            None => drop(self.unfinished.remove(&finished.call)),
+            Some(failure) if stops_the_run(failure) => {}
+            Some(_) => {
+                let unfinished = self.unfinished.entry(finished.call).or_default();
+                *unfinished = Unfinished { base: unfinished.base.take(), ..Unfinished::default() };
+            }
         }
         self.replay.remember(finished);
+    }
+
+    /// Learns which waiting changes landed just before a kill. Returns a landed commit that the branch has lost.
+    pub(super) fn match_branch(&mut self, on_branch: &HashSet<String>) -> Option<&String> {
+        for unfinished in self.unfinished.values_mut() {
+            unfinished.candidates.retain(|commit| on_branch.contains(commit));
+        }
+        self.landed.iter().find(|commit| !on_branch.contains(*commit))
+    }
+
+    pub(super) fn take_unfinished(&mut self, call: CallId) -> Unfinished {
+        match self.unfinished.remove(&call).unwrap_or_default() {
+            waiting @ Unfinished { submitted: Some(_), .. } => waiting,
+            Unfinished { base, .. } => Unfinished { base, ..Unfinished::default() },
+        }
     }
 }

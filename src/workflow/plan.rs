@@ -5,11 +5,14 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
-use super::aliases;
-use super::call::{AgentCall, CallId, CallKey};
+use super::branch::Branch;
+use super::call::{AgentCall, CallId, CallKey, Work};
 use super::worktree::Repository;
-use crate::agent::{Presets, Spec};
+use super::writes::Writes;
+use super::{aliases, command};
+use crate::agent::{Presets, Spec, capped};
 use crate::base::Code;
+use crate::sandbox::Mode;
 use crate::script::{Fault, Script};
 use crate::services::structured::{Schema, Schemas};
 
@@ -19,8 +22,14 @@ pub(super) struct Plan {
     pub call: AgentCall,
     pub spec: Spec,
     pub schema: Option<Arc<Schema>>,
-    /// Set for an isolated child.
-    pub repository: Option<Arc<Repository>>,
+    pub writes: Option<Arc<Writes>>,
+}
+
+impl Plan {
+    pub(super) fn may_write(&self) -> bool {
+        capped(self.spec.permissions.sandbox, &self.spec.preset.scope) > Mode::ReadOnly
+            && self.writes.as_ref().is_none_or(|writes| !writes.is_empty())
+    }
 }
 
 pub(super) struct Planner {
@@ -30,15 +39,19 @@ pub(super) struct Planner {
     /// The template for each `agentType` seen so far.
     typed: HashMap<String, Spec>,
     schemas: Schemas,
-    /// Found when the first isolated child is asked for.
-    repository: Option<Arc<Repository>>,
+    /// That of the run's branch, or else found when the first isolated child is asked for.
+    pub repository: Option<Arc<Repository>>,
+    has_branch: bool,
+    /// The preset is known to allow commands.
+    has_bash: bool,
     occurrences: HashMap<CallKey, u32>,
 }
 
 impl Planner {
-    pub(super) fn new(script: Script, template: Spec) -> Self {
-        let (typed, schemas, repository, occurrences) = Default::default();
-        Self { script, template, typed, schemas, repository, occurrences }
+    pub(super) fn new(script: Script, template: Spec, branch: Option<&Branch>) -> Self {
+        let (typed, schemas, occurrences) = Default::default();
+        let (repository, has_branch) = (branch.map(|branch| branch.repository.clone()), branch.is_some());
+        Self { script, template, typed, schemas, repository, has_branch, has_bash: false, occurrences }
     }
 
     /// An invalid call ends the run, since returning null would look like a child that failed.
@@ -58,6 +71,31 @@ impl Planner {
             Some(id) => self.under(id).await?,
             None => self.template.clone(),
         };
+        if call.options.isolation.is_some() && self.repository.is_none() {
+            let found =
+                Repository::around(&spec.cwd, &spec.preset.host.env, "agent(): isolation: 'worktree'");
+            self.repository = Some(Arc::new(found.await?));
+        }
+        let writes = call
+            .options
+            .writes
+            .as_ref()
+            .map(|paths| Writes::new(paths, &spec.cwd).map(Arc::new))
+            .transpose()?;
+        let is_command = matches!(call.work, Work::Command(_));
+        if (is_command || call.options.check.is_some()) && !self.has_bash {
+            command::check_available(self.template.clone())
+                .await
+                .map_err(|cause| format!("agent(): {cause}"))?;
+            self.has_bash = true;
+        }
+        if is_command {
+            let is_in_place = !self.has_branch && call.options.isolation.is_none();
+            if is_in_place && writes.as_ref().is_some_and(|writes| !writes.is_empty()) {
+                return Err("agent(): in place, a command cannot be kept to some files; give `writes: []`, or use --branch".to_owned());
+            }
+            return Ok(Plan { call, spec, schema, writes });
+        }
         spec.route = call.route(spec.route, self.script.meta.as_ref());
         let inherited = &self.template.route.model;
         if spec.route.model != *inherited {
@@ -65,14 +103,10 @@ impl Planner {
                 spec.preset.scope.provider(&spec.route.provider).map_err(|failure| failure.message)?;
             spec.route.model = aliases::model(&spec.route.model, inherited, &provider.adapter.models())?;
         }
-        if call.options.isolation.is_some() && self.repository.is_none() {
-            self.repository = Some(Arc::new(Repository::around(&spec.cwd, &spec.preset.host.env).await?));
-        }
-        let repository = call.options.isolation.and(self.repository.clone());
         // Allow a missing key, since a replayed call needs none. A child that does need it fails and stops the run.
         match spec.check_route() {
             Err(failure) if failure.code != Code::MissingCredential => Err(failure.message),
-            _ => Ok(Plan { call, spec, schema, repository }),
+            _ => Ok(Plan { call, spec, schema, writes }),
         }
     }
 

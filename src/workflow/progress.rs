@@ -27,12 +27,36 @@ pub(crate) enum Progress<'a> {
         label: &'a str,
         error: Option<&'a str>,
     },
+    /// A child's answer was turned down, and it goes on.
+    SentBack {
+        label: &'a str,
+        reason: &'a str,
+    },
+    /// A child's change has joined the queue.
+    Submitted {
+        phase: &'a str,
+    },
+    /// It has left the queue.
+    Judged {
+        phase: &'a str,
+        landed: bool,
+    },
+    /// The queue is trying this many changes. With none, it is checking the tip.
+    Checking {
+        changes: usize,
+    },
+    /// `passed` is unset if the run has no check.
+    Checked {
+        changes: usize,
+        passed: Option<bool>,
+    },
     Ended,
 }
 
 /// Gets the id of the run with each report, since several may be under way.
 pub(crate) type Watcher = Arc<dyn Fn(&str, Progress<'_>) + Send + Sync>;
 
+#[derive(Clone)]
 pub(super) struct Reporter {
     run: String,
     watcher: Option<Watcher>,

@@ -41,8 +41,10 @@ impl Replay {
 
     /// Queues the recorded answer to a call, if there is one that is still valid.
     pub(super) fn recall(&mut self, call: CallId, ticket: u64) -> Option<&Finished> {
-        let (number, finished) =
-            self.recorded.remove(&call).filter(|(number, _)| *number > self.last_change)?;
+        // A change that is on the branch must not be made twice, whatever has landed since.
+        let is_valid =
+            |(number, finished): &(usize, Finished)| *number > self.last_change || finished.effects.landed;
+        let (number, finished) = self.recorded.remove(&call).filter(is_valid)?;
         Some(&self.ready.entry(number).or_insert((ticket, finished)).1)
     }
 

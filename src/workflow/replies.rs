@@ -92,9 +92,3 @@ impl ReplyCache {
         serde_json::from_slice::<(&str, Reply)>(&line).ok().map(|(_, reply)| reply)
     }
 }
-
-/// The writer of a run's own replies.
-pub(super) fn open(folder: &Folder) -> io::Result<JsonlFile> {
-    let path = folder.replies();
-    if path.exists() { Ok(JsonlFile::open(&path)?.0) } else { JsonlFile::create(&path) }
-}

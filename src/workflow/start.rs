@@ -1,34 +1,16 @@
 //! Starts a new run, or resumes one from its journal.
 
 use std::io;
-use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::journal::{Contents, Ending, Entry, Header, Journal, Launch};
+use super::journal::{BranchOptions, Contents, Entry, Header, Journal, Launch, RunCommand};
 use super::past::PastAttempts;
+use super::runner::{Runner, Source};
 use super::store::Folder;
-use super::{Run, RunLimits, Watcher};
-use crate::agent::Spec;
+use super::{Run, RunLimits};
 use crate::base::{Problem, read_text};
-use crate::script::Script;
 use crate::session::now_ms;
-
-/// A script with the text that it was made from.
-pub(crate) struct Source {
-    pub script: Script,
-    pub text: String,
-    /// Unset for a script that a model wrote, which is saved with the run.
-    pub path: Option<PathBuf>,
-}
-
-/// The agent template, the limits and the progress callback that a run executes with.
-pub(crate) struct Runner {
-    /// What every child starts from.
-    pub template: Spec,
-    pub limits: RunLimits,
-    pub watcher: Option<Watcher>,
-}
 
 impl Run {
     pub(crate) fn begin(
@@ -68,6 +50,7 @@ pub(crate) struct Reopened {
     pub header: Header,
     /// The limits of its last attempt.
     pub limits: RunLimits,
+    branch: Option<BranchOptions>,
     folder: Folder,
     journal: Journal,
     past: PastAttempts,
@@ -84,20 +67,36 @@ impl Reopened {
                 _ => error,
             })?;
         let (limits, past, last_source) = Default::default();
-        let mut run = Self { header, limits, folder, journal, past, last_source };
+        let mut run = Self { header, limits, branch: None, folder, journal, past, last_source };
         for entry in entries {
             match entry {
-                Entry::Attempt { limits, source, .. } => (run.limits, run.last_source) = (limits, source),
-                Entry::Started(started) => run.past.note_start(started),
-                Entry::Finished(finished) => run.past.note_finish(finished),
-                Entry::Ended(ended) => {
-                    run.past.spent += ended.unfinished;
-                    run.past.was_refused = ended.status == Ending::Refused;
+                Entry::Attempt { limits, source, branch, .. } => {
+                    (run.limits, run.last_source, run.branch) = (limits, source, branch)
                 }
-                Entry::Asked { .. } | Entry::Log { .. } => {}
+                entry => run.past.apply(entry),
             }
         }
         Ok(run)
+    }
+
+    /// Its branch, with these commands in place of the recorded ones.
+    pub(crate) fn branch_with(
+        &self,
+        check: Option<RunCommand>,
+        setup: Option<RunCommand>,
+    ) -> Result<Option<BranchOptions>, Problem> {
+        match self.branch.clone() {
+            Some(recorded) => Ok(Some(BranchOptions {
+                check: check.or(recorded.check),
+                setup: setup.or(recorded.setup),
+                ..recorded
+            })),
+            None if check.is_none() && setup.is_none() => Ok(None),
+            None => Err(Problem::new(format!(
+                "the run `{}` has no branch, so it takes no check or set-up",
+                self.folder.id
+            ))),
+        }
     }
 
     /// Reads the script again, so that edits take effect. If the file is gone, returns the last attempt's text.

@@ -5,7 +5,6 @@ use std::io::{self, BufRead};
 use std::path::PathBuf;
 
 use super::journal::{Contents, Header};
-use super::worktree;
 use crate::base::{Home, Problem};
 use crate::session::JsonlFile;
 
@@ -82,6 +81,15 @@ impl Folder {
         self.path.join("worktrees")
     }
 
+    pub(super) fn undo_log(&self, session: &str) -> PathBuf {
+        self.path.join("undo").join(format!("{session}.jsonl"))
+    }
+
+    /// Where a child's work goes that git cannot record.
+    pub(super) fn unrecorded(&self, session: &str) -> PathBuf {
+        self.path.join("unrecorded").join(session)
+    }
+
     pub(crate) fn transcript(&self, session: &str) -> PathBuf {
         self.agents().join(format!("{session}.jsonl"))
     }
@@ -96,14 +104,6 @@ impl Folder {
     /// The journal as it stands, whether or not the run is live.
     pub(crate) fn read(&self) -> io::Result<Contents> {
         Contents::parse(&self.journal(), &JsonlFile::read(&self.journal())?)
-    }
-
-    /// Deletes the run's folder and worktrees. Fails with `WouldBlock` while the run is live.
-    pub(crate) fn remove(&self) -> io::Result<()> {
-        // Hold the journal's lock throughout, so that a half-deleted run cannot be resumed.
-        let _owner = JsonlFile::open(&self.journal())?;
-        worktree::remove_all_of(self)?;
-        std::fs::remove_dir_all(&self.path)
     }
 
     /// Creates a stop file, which the process that owns the run checks for every second.

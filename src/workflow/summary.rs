@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use indicatif::HumanCount;
 
-use super::journal::Finished;
+use super::journal::{BranchOptions, Finished};
 use crate::llm::Usage;
 
 #[derive(Debug, Default)]
@@ -19,6 +19,11 @@ pub(crate) struct Summary {
     pub unfinished: usize,
     /// The label and the branch of each isolated child that changed something.
     pub branches: Vec<(String, String)>,
+    /// The label of each child that succeeded and has something to tell, and what that is.
+    pub notes: Vec<(String, String)>,
+    pub branch: Option<BranchOptions>,
+    /// The commits of its children on that branch.
+    pub landed: usize,
     pub usage: Usage,
     pub saved: Saved,
     /// The error from writing the journal's end entry, if that failed.
@@ -43,25 +48,54 @@ impl Saved {
 pub(crate) struct Failed {
     pub label: String,
     pub cause: String,
-    pub transcript: PathBuf,
+    pub transcript: Option<PathBuf>,
+    /// What became of its changes.
+    pub remarks: Vec<String>,
 }
 
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+pub(crate) fn describe_landing(BranchOptions { name, base, .. }: &BranchOptions, commits: usize) -> String {
+    match base.as_ref().filter(|_| commits > 0) {
+        Some(base) => {
+            let range = format!("{base:.12}..{name}");
+            let range = shlex::try_quote(&range).unwrap_or_default();
+            format!("{} landed on {name}; to review: git log --stat {range}", counted(commits, "commit"))
+        }
+        None => format!("nothing landed on {name}"),
+    }
+}
+
 impl Summary {
     pub(super) fn note_replayed(&mut self, label: &str, finished: &Finished) {
         self.replayed += 1;
-        self.branches.extend(finished.branch.clone().map(|branch| (label.to_owned(), branch)));
+        self.note_effects(label, finished);
     }
 
-    pub(super) fn note_finished(&mut self, label: String, finished: &Finished, transcript: PathBuf) {
-        self.branches.extend(finished.branch.clone().map(|branch| (label.clone(), branch)));
+    pub(super) fn note_finished(&mut self, label: String, finished: &Finished, transcript: Option<PathBuf>) {
+        self.note_effects(&label, finished);
         match &finished.error {
-            Some(failure) => self.failed.push(Failed { label, cause: failure.message.clone(), transcript }),
+            Some(failure) => {
+                let (cause, remarks) = (failure.message.clone(), finished.effects.remarks());
+                self.failed.push(Failed { label, cause, transcript, remarks });
+            }
             None => self.completed += 1,
         }
+    }
+
+    pub(super) fn note_effects(&mut self, label: &str, Finished { effects, error, .. }: &Finished) {
+        self.landed += usize::from(effects.landed);
+        self.branches.extend(effects.branch.clone().map(|branch| (label.to_owned(), branch)));
+        if error.is_none() {
+            self.notes.extend(effects.notes.iter().map(|note| (label.to_owned(), note.clone())));
+        }
+    }
+
+    /// What landed, and how to review it.
+    pub(crate) fn landing(&self) -> Option<String> {
+        self.branch.as_ref().map(|branch| describe_landing(branch, self.landed))
     }
 
     pub(crate) fn ended(&self) -> usize {
@@ -103,8 +137,9 @@ impl Summary {
     /// A line for each of the first `most` failed children.
     pub(crate) fn failures(&self, most: usize) -> String {
         let mut text = String::new();
-        for Failed { label, cause, .. } in self.failed.iter().take(most) {
+        for Failed { label, cause, remarks, .. } in self.failed.iter().take(most) {
             let _ = writeln!(text, "failed: {label}: {cause}");
+            text.extend(remarks.iter().map(|remark| format!("  {remark}\n")));
         }
         if self.failed.len() > most {
             let _ = writeln!(text, "and {} more failed", self.failed.len() - most);

@@ -81,8 +81,7 @@ fn review_does_not_take_a_failed_voter_for_a_refutation() {
 #[test]
 fn the_first_command_of_the_readme_needs_no_key_and_reads_every_page() {
     let root = env!("CARGO_MANIFEST_DIR");
-    let first =
-        include_str!("../../README.md").lines().find_map(|line| line.strip_prefix("cargo run -- "));
+    let first = include_str!("../../README.md").lines().find_map(|line| line.strip_prefix("cargo run -- "));
     let command = first.unwrap().replace('\'', "");
     let args: Vec<_> =
         command.split(' ').map(|arg| arg.replace("examples/", &format!("{root}/examples/"))).collect();

@@ -8,10 +8,11 @@ use super::input::quoted;
 use crate::base::SourceFile;
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit};
-use crate::workflow::{DryRun, ROUNDS, Stop, Tally, counted};
+use crate::workflow::{BranchOptions, DryRun, ROUNDS, Stop, Tally, counted};
 
 const SHOWN_LOGS: usize = 20;
 const SHOWN_PROMPTS: usize = 3;
+const SHOWN_COMMANDS: usize = 10;
 const PROMPT_CHARS: usize = 300;
 
 /// Prints the summary on stderr, and the script's result on stdout.
@@ -19,8 +20,17 @@ pub(super) fn report(
     app: &App,
     file: &Arc<SourceFile>,
     DryRun { result, tally }: DryRun,
+    branch: Option<&BranchOptions>,
 ) -> Result<Exit, Error> {
     app.terminal.say(&summary_lines(&tally).join("\n"));
+    if let Some(BranchOptions { name, check, setup, .. }) = branch {
+        app.terminal.say(&format!("The changes would land on {name}."));
+        for (what, given) in [("set-up", setup), ("check", check)] {
+            given.iter().for_each(|given| {
+                app.terminal.say(&format!("  {what}: {}", excerpt(&given.command.to_string())))
+            });
+        }
+    }
     for (line, why) in &tally.mismatches {
         let place = line.map_or_else(|| file.name.clone(), |line| format!("{}:{line}", file.name));
         app.env.warnings.warn(format_args!(
@@ -50,7 +60,16 @@ fn summary_lines(tally: &Tally) -> Vec<String> {
     for (title, phase) in &tally.phases {
         let title = if title.is_empty() { "(no phase)" } else { title };
         let models = phase.models.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
-        lines.push(one_line(&format!("{title}: {} on {models}", size(phase.agents, phase.tokens))));
+        let agents = (phase.agents > 0).then(|| format!("{} on {models}", size(phase.agents, phase.tokens)));
+        let commands = (phase.commands > 0).then(|| counted(phase.commands, "command"));
+        let counts: Vec<_> = agents.into_iter().chain(commands).collect();
+        lines.push(one_line(&format!("{title}: {}", counts.join("; "))));
+        lines.extend(
+            phase.command_lines.iter().take(SHOWN_COMMANDS).map(|line| format!("  {}", excerpt(line))),
+        );
+        if phase.command_lines.len() > SHOWN_COMMANDS {
+            lines.push(format!("  and {} more", phase.command_lines.len() - SHOWN_COMMANDS));
+        }
         lines.extend(
             phase.prompts.values().take(SHOWN_PROMPTS).map(|prompt| format!("  > {}", excerpt(prompt))),
         );
@@ -61,11 +80,14 @@ fn summary_lines(tally: &Tally) -> Vec<String> {
     }
     let tokens = tally.phases.values().map(|phase| phase.tokens).sum();
     lines.extend([
-        format!("In all: {}.", size(tally.agents(), tokens)),
+        format!("In all: {}.", size(tally.phases.values().map(|phase| phase.agents).sum(), tokens)),
         "That is each child's first request: system prompt, tools, context and prompt.".to_owned(),
         "Left out: later requests, which send it all again with what the child has read; output; cache discounts.".to_owned(),
         "The answers were made up, with one item in each list. Real ones may start more children, or fewer.".to_owned(),
     ]);
+    if tally.phases.values().any(|phase| !phase.command_lines.is_empty()) {
+        lines.push("No command or check was run. Each was taken to succeed and print nothing.".to_owned());
+    }
     if tally.ran_out {
         lines.push(format!(
             "With such answers the script passed --max-agents, so loops got empty ones after {ROUNDS} rounds."

@@ -1,6 +1,7 @@
 //! `qdsh workflow`: runs a script with no parent model, and looks after its runs.
 
 mod dry;
+mod flags;
 mod input;
 mod run;
 mod runs;
@@ -27,7 +28,7 @@ pub(super) enum Command {
     /// Report on a run and each of its children
     #[command(after_help = "Example:\n  qdsh workflow show run-5f3a9c21 --html > report.html")]
     Show(show::Args),
-    /// Delete runs, with their journals and transcripts
+    /// Delete runs, with their journals, transcripts, worktrees and refs; branches stay
     #[command(after_help = "Example:\n  qdsh workflow remove run-5f3a9c21")]
     Remove(runs::RemoveArgs),
 }
@@ -39,6 +40,6 @@ pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
         Command::List => saved::list(app).await,
         Command::Runs(args) => runs::list(app, &args),
         Command::Show(args) => show::show(app, &args),
-        Command::Remove(args) => runs::remove(app, &args),
+        Command::Remove(args) => runs::remove(app, &args).await,
     }
 }

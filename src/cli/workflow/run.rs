@@ -1,18 +1,20 @@
 //! `qdsh workflow run` and `resume`.
 
-use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::flags::{BranchFlags, LimitFlags};
 use super::input::{quoted, script_args, source};
-use super::{dry, saved};
+use super::{dry, saved, table};
 use crate::agent::Spec;
 use crate::base::SourceFile;
 use crate::cli::flags::AgentFlags;
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit, progress};
 use crate::harness::Choices;
-use crate::workflow::{ChildSlots, DryRun, Folder, Outcome, Reopened, Run, RunLimits, Runner, Stop};
+use crate::workflow::{
+    Branch, BranchOptions, ChildSlots, DryRun, Folder, Outcome, Reopened, Run, RunLimits, Runner, Stop,
+};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
@@ -34,6 +36,11 @@ pub(in crate::cli) struct Args {
     /// Ask no model: make up the answers, and show the children that would start and their size
     #[arg(long, conflicts_with_all = ["run_id", "reuse", "concurrency", "max_tokens"])]
     dry_run: bool,
+    /// Work in worktrees, and land each child's change on this branch as one commit
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+    #[command(flatten)]
+    commands: BranchFlags,
     #[command(flatten)]
     limits: LimitFlags,
     #[command(flatten)]
@@ -45,34 +52,9 @@ pub(in crate::cli) struct ResumeArgs {
     /// The id of the run
     run: String,
     #[command(flatten)]
+    commands: BranchFlags,
+    #[command(flatten)]
     limits: LimitFlags,
-}
-
-#[derive(clap::Args)]
-struct LimitFlags {
-    /// Children at once [default: 16]
-    #[arg(long, value_name = "N")]
-    concurrency: Option<NonZeroUsize>,
-    /// Children in all [default: 1000]
-    #[arg(long, value_name = "N")]
-    max_agents: Option<NonZeroUsize>,
-    /// Start no child once the run has spent this many tokens, in and out
-    #[arg(long, value_name = "N")]
-    max_tokens: Option<NonZeroU64>,
-}
-
-impl LimitFlags {
-    fn over(&self, limits: RunLimits) -> RunLimits {
-        let agents = self.max_agents.map_or(limits.agents, NonZeroUsize::get);
-        RunLimits {
-            width: self.concurrency.map_or(limits.width, NonZeroUsize::get),
-            agents,
-            tokens: self.max_tokens.map(NonZeroU64::get).or(limits.tokens),
-            // Raising `--max-agents` raises the item limit too, so that a script can fan out that far.
-            items: self.max_agents.map_or(limits.items, |_| limits.items.max(agents)),
-            ..limits
-        }
-    }
 }
 
 fn configured(spec: &Spec) -> RunLimits {
@@ -80,26 +62,42 @@ fn configured(spec: &Spec) -> RunLimits {
 }
 
 /// This is the only run in the process, so its concurrency limit replaces the process-wide one.
-fn runner(app: &App, mut template: Spec, limits: RunLimits) -> Runner {
+async fn runner(
+    app: &App,
+    mut template: Spec,
+    limits: RunLimits,
+    branch: Option<BranchOptions>,
+) -> Result<Runner, Error> {
+    let branch = match branch {
+        Some(options) => Some(app.unless_interrupted(Branch::open(options, &template)).await??),
+        None => None,
+    };
     let slots = ChildSlots::new(limits.width);
     template.inheritance.installers.push(Arc::new(move |scope| drop(scope.add(slots.clone()))));
-    Runner { template, limits, watcher: Some(progress::watcher(&app.terminal)) }
+    Ok(Runner { template, limits, watcher: Some(progress::watcher(&app.terminal)), branch })
 }
 
 pub(super) async fn run(app: &App, flags: Args) -> Result<Exit, Error> {
     let file = SourceFile::read(&saved::locate(&app.env, &flags.file)?)?;
     let (source, args) = (source(&file, None)?, script_args(app, flags.args.as_deref(), &flags.files)?);
+    let branch = flags.commands.on(flags.branch)?;
     let folder = Folder::fresh(&app.env.home, flags.run_id.as_deref())?;
     app.with_harness(async |harness| {
         let spec = app.unless_interrupted(harness.spec(&flags.agent.into())).await??.child(None)?;
         let limits = flags.limits.over(configured(&spec));
+        let runner = runner(app, spec, limits, branch.clone()).await?;
+        if let Some(branch) = &runner.branch {
+            let files = args["files"].as_array().into_iter().flatten().filter(|_| !flags.files.is_empty());
+            let files: Vec<_> = files.filter_map(|file| file.as_str()).collect();
+            branch.warnings(&files).await?.iter().for_each(|warning| app.env.warnings.warn(warning));
+        }
         if flags.dry_run {
             app.terminal.say(&format!("dry run: {}", file.name));
-            let run = app.unless_interrupted(DryRun::of(source.script, &args, spec, limits)).await?;
-            return dry::report(app, &file, run);
+            let run = app.unless_interrupted(DryRun::of(source.script, &args, runner)).await?;
+            return dry::report(app, &file, run, branch.as_ref());
         }
         app.terminal.say(&format!("run {}: {}", folder.id, file.name));
-        let run = Run::begin(folder, source, args, flags.reuse, runner(app, spec, limits))?;
+        let run = Run::begin(folder, source, args, flags.reuse, runner)?;
         conclude(app, &file, run.execute(&app.interrupt).await)
     })
     .await
@@ -107,7 +105,7 @@ pub(super) async fn run(app: &App, flags: Args) -> Result<Exit, Error> {
 
 pub(super) async fn resume(app: &App, flags: ResumeArgs) -> Result<Exit, Error> {
     let run = Reopened::open(Folder::find(&app.env.home, &flags.run)?)?;
-    let header = &run.header;
+    let (header, branch) = (&run.header, run.branch_with(flags.commands.check(), flags.commands.setup())?);
     let app = &app.relaunched(&header.cwd, &header.launch)?;
     let name = header.script.strip_prefix(&header.cwd).unwrap_or(&header.script).display().to_string();
     if !header.script.exists() {
@@ -122,7 +120,7 @@ pub(super) async fn resume(app: &App, flags: ResumeArgs) -> Result<Exit, Error> 
         let mut spec = app.unless_interrupted(harness.spec(&choices)).await??;
         spec.permissions.sandbox = run.header.sandbox;
         let limits = flags.limits.over(RunLimits { spin: configured(&spec).spin, ..run.limits });
-        let run = run.resume(source, runner(app, spec.child(None)?, limits))?;
+        let run = run.resume(source, runner(app, spec.child(None)?, limits, branch).await?)?;
         conclude(app, &file, run.execute(&app.interrupt).await)
     })
     .await
@@ -135,11 +133,19 @@ fn conclude(app: &App, file: &Arc<SourceFile>, outcome: Outcome) -> Result<Exit,
     for (label, branch) in &summary.branches {
         app.terminal.say(&format!("branch: {}: {branch}", one_line(label)));
     }
+    for (label, note) in &summary.notes {
+        app.terminal.say(&one_line(&format!("note: {label}: {note}")));
+    }
     for failed in &summary.failed {
-        let (label, cause) = (one_line(&failed.label), one_line(&failed.cause));
-        app.terminal.say(&format!("failed: {label}: {cause}\n  {}", failed.transcript.display()));
+        app.terminal.say(&table::failure(
+            &failed.label,
+            &failed.cause,
+            &failed.remarks,
+            failed.transcript.as_deref(),
+        ));
     }
     app.terminal.say(&format!("{}; {}", summary.counts(), summary.tokens()));
+    summary.landing().iter().for_each(|line| app.terminal.say(line));
     let is_unreported = |error: &String| !result.as_ref().is_err_and(|stop| stop.to_string() == *error);
     if let Some(error) = summary.unrecorded.map(|error| error.to_string()).filter(is_unreported) {
         app.env.warnings.warn(error);

@@ -3,7 +3,7 @@
 use std::io;
 
 use console::Alignment::{Left, Right};
-use indicatif::HumanBytes;
+use indicatif::{HumanBytes, ProgressBar, ProgressFinish};
 
 use super::table::{self, ago, word};
 use crate::cli::{App, Error, Exit, terminal};
@@ -54,7 +54,7 @@ pub(super) fn list(app: &App, flags: &Args) -> Result<Exit, Error> {
     Ok(Exit::Done)
 }
 
-pub(super) fn remove(app: &App, flags: &RemoveArgs) -> Result<Exit, Error> {
+pub(super) async fn remove(app: &App, flags: &RemoveArgs) -> Result<Exit, Error> {
     let still_running =
         |id: &str| Error::new(Exit::Failed, format!("run `{id}` is still running; stop it first"));
     let ids: indexmap::IndexSet<_> = flags.runs.iter().collect();
@@ -64,7 +64,19 @@ pub(super) fn remove(app: &App, flags: &RemoveArgs) -> Result<Exit, Error> {
         return Err(still_running(&live.id));
     }
     for folder in folders {
-        folder.remove().map_err(|error| match error.kind() {
+        let bar = app.terminal.bars.add(ProgressBar::no_length().with_finish(ProgressFinish::AndClear));
+        let progress = |removed: usize, total: usize| match bar.is_hidden() {
+            true => app.terminal.say(&format!(
+                "{}: removed {removed} of {}",
+                folder.id,
+                counted(total, "worktree")
+            )),
+            false => bar.update(|state| {
+                state.set_len(total as u64);
+                state.set_pos(removed as u64);
+            }),
+        };
+        folder.remove(&app.env, progress).await.map_err(|error| match error.kind() {
             io::ErrorKind::WouldBlock => still_running(&folder.id),
             _ => Error::new(Exit::Failed, format!("cannot remove {}: {error}", folder.path.display())),
         })?;

@@ -8,7 +8,7 @@ use indicatif::HumanCount;
 use super::table::{self, ago, duration, word};
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit};
-use crate::workflow::{Agent, AgentStatus, Fold, Folder, Report, RunStatus, counted};
+use crate::workflow::{Agent, AgentStatus, Fold, Folder, Report, RunStatus, counted, describe_landing};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
@@ -41,8 +41,14 @@ pub(super) fn show(app: &App, flags: &Args) -> Result<Exit, Error> {
 fn text(report: &Report) -> String {
     let logs = report.logs.iter().map(|line| format!("log: {}", line.text)).collect();
     let result = report.status.has_returned().then(|| format!("result: {:#}", report.result));
-    let parts =
-        [children(&report.agents), logs, Vec::from_iter(result), failures(report), summary_lines(report)];
+    let parts = [
+        children(&report.agents),
+        changes(&report.agents),
+        logs,
+        Vec::from_iter(result),
+        failures(report),
+        summary_lines(report),
+    ];
     let paragraphs: Vec<_> =
         parts.iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n")).collect();
     terminal::sanitize(&paragraphs.join("\n\n")).into_owned()
@@ -75,14 +81,44 @@ fn children(agents: &[Agent]) -> Vec<String> {
     let branch =
         |agent: &Agent| Some(format!("branch: {}: {}", one_line(&agent.label), agent.work.branch.as_ref()?));
     lines.extend(agents.iter().filter_map(branch));
+    for Agent { label, work, .. } in agents.iter().filter(|agent| agent.work.status == AgentStatus::Completed)
+    {
+        lines.extend(work.remarks.iter().map(|note| one_line(&format!("note: {label}: {note}"))));
+    }
     lines
+}
+
+/// The children that changed files or were checked.
+fn changes(agents: &[Agent]) -> Vec<String> {
+    let columns = [
+        ("LABEL", Left),
+        ("TRIES", Right),
+        ("CHECK", Left),
+        ("FILES", Right),
+        ("LINES", Right),
+        ("COMMIT", Left),
+    ];
+    let row = |Agent { label, work, .. }: &Agent| {
+        let verdict =
+            work.check.as_ref().map_or("", |check| if check.passed { "passed" } else { &check.status });
+        let (change, state) = (&work.change, if work.landed { " landed" } else { "" });
+        let commit = change.commit.as_ref().map(|commit| format!("{commit:.12}{state}")).unwrap_or_default();
+        let lines = format!("+{} -{}", change.added, change.removed);
+        [label.clone(), work.tries.to_string(), verdict.to_owned(), change.files.to_string(), lines, commit]
+    };
+    let mut rows =
+        agents.iter().filter(|agent| agent.work.check.is_some() || agent.work.change.files > 0).peekable();
+    if rows.peek().is_none() { Vec::new() } else { table::lines(columns, rows.map(row)) }
 }
 
 fn failures(report: &Report) -> Vec<String> {
     let failure = |Agent { label, work, .. }: &Agent| {
-        let (label, cause) = (one_line(label), one_line(work.error.as_deref().unwrap_or_default()));
-        let transcript = work.transcript.as_ref().map(|path| format!("\n  {}", path.display()));
-        format!("failed: {label}: {cause}{}", transcript.unwrap_or_default())
+        table::failure(
+            label,
+            work.error.as_deref().unwrap_or_default(),
+            &work.remarks,
+            work.transcript.as_deref(),
+        )
     };
     report.agents.iter().filter(|agent| agent.work.status == AgentStatus::Failed).map(failure).collect()
 }
@@ -110,6 +146,15 @@ fn summary_lines(report: &Report) -> Vec<String> {
             String::from_iter(states)
         ),
     ];
+    if let Some(branch) = &report.branch {
+        let checks: Vec<_> = branch.batches.iter().filter_map(|batch| batch.check.as_ref()).collect();
+        let (runs, failed) =
+            (counted(checks.len(), "run"), checks.iter().filter(|check| !check.passed).count());
+        let check =
+            branch.check.as_ref().map(|check| format!("; {runs} of `{}`, {failed} failed", one_line(check)));
+        lines.push(format!("queue: {} waiting{}", branch.waiting, check.unwrap_or_default()));
+        lines.push(describe_landing(branch.options, branch.landed));
+    }
     lines.extend(report.error.map(|cause| format!("cause: {cause}")));
     if report.status != RunStatus::Running && (!report.status.has_returned() || totals.failed > 0) {
         lines.push(format!("to go on: qdsh workflow resume {id}"));

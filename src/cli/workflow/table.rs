@@ -46,3 +46,15 @@ pub(super) fn duration(ms: u64) -> String {
         seconds => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
     }
 }
+
+/// The lines about a failed child.
+pub(super) fn failure(
+    label: &str,
+    cause: &str,
+    remarks: &[String],
+    transcript: Option<&std::path::Path>,
+) -> String {
+    let details = remarks.iter().cloned().chain(transcript.map(|path| path.display().to_string()));
+    let details: String = details.map(|line| format!("\n  {}", one_line(&line))).collect();
+    format!("failed: {}: {}{details}", one_line(label), one_line(cause))
+}

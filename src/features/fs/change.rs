@@ -11,7 +11,7 @@ use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::base::Code;
 use crate::sandbox::{Mode, Policy};
 use crate::services::fs::observed::{self, Intent, Purpose};
-use crate::services::fs::{Expect, Fs, Target, splice};
+use crate::services::fs::{EditHook, Expect, Fs, PendingEdit, Target, splice};
 use crate::services::{need, permission};
 
 /// A larger file gets no diff in the log.
@@ -71,8 +71,13 @@ impl<'a> Change<'a> {
         )
     }
 
-    pub(super) async fn commit(self, after: Vec<u8>) -> Result<Output, ToolError> {
+    pub(super) async fn commit(mut self, after: Vec<u8>) -> Result<Output, ToolError> {
         let agent = &self.call.agent;
+        let (target, before) = (&self.target, self.before.as_deref());
+        let mut edit = PendingEdit { target, before, after: &after, policy: &mut self.policy };
+        for hook in agent.scope.all::<Arc<dyn EditHook>>() {
+            hook.before_write(agent, &mut edit).await?;
+        }
         let diff = diff(self.before.as_deref().unwrap_or_default(), &after);
         let written = self.fs.write(&self.target, after, Some(self.expect), &self.policy).await;
         let version = written.map_err(|error| match error.code {

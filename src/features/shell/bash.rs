@@ -14,7 +14,7 @@ use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::features::{Feature, Mount};
 use crate::sandbox::{self, Mode};
 use crate::services::jobs::Jobs;
-use crate::services::shell::{Capture, Command, Ended, Shell, Variables};
+use crate::services::shell::{Capture, Command, Ended, ScriptedCommand, Shell, Variables};
 use crate::services::{need, permission};
 
 const DESCRIPTION: &str = "Run a command in a fresh bash with no input. Nothing carries over to the next call, and \
@@ -89,6 +89,9 @@ impl Native for Bash {
         let mut env = BTreeMap::new();
         for variables in agent.scope.all::<Arc<dyn Variables>>() {
             env.extend(variables.of(call).await?);
+        }
+        if let Some(scripted) = call.scope.nearest::<ScriptedCommand>() {
+            return scripted.run(&*shell, agent, env).await;
         }
         let command =
             Command { agent: Arc::downgrade(agent), script: args.command, cwd, env, timeout: None, policy };

@@ -15,6 +15,8 @@ use crate::agent::{Agent, Call, Effect, Native, Notice, Output, Scope, ToolError
 use crate::base::Code;
 use crate::features::{Feature, Mount};
 use crate::sandbox::{self, Exit, Mode};
+use crate::services::need;
+use crate::services::shell::{self, ScriptedCommand};
 
 const DESCRIPTION: &str = "Run a command in a bash that keeps its directory, variables and functions from call to \
     call. Commands get no input. Start a server or other long work with `&`.";
@@ -101,6 +103,12 @@ impl Native for Bash {
     async fn run(&self, Args { command, .. }: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         if command.trim().is_empty() {
             return Err(ToolError::invalid("the command is empty"));
+        }
+        // A lasting shell mixes the two streams, which a script reads apart.
+        if let Some(scripted) = call.scope.nearest::<ScriptedCommand>() {
+            return scripted
+                .run(&*need::<dyn shell::Shell>(&self.scope)?, &call.agent, Default::default())
+                .await;
         }
         let quoted = shlex::try_quote(&command).map_err(|_| ToolError::invalid("the command holds a NUL"))?;
         let (agent, backend) = (&call.agent, self.backend()?);

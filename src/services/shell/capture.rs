@@ -57,6 +57,10 @@ impl Capture {
         kept.file = file.and_then(|file| file.extended(&dropped));
     }
 
+    pub(crate) fn is_truncated(&self) -> bool {
+        self.kept.lock().dropped > 0
+    }
+
     pub(crate) async fn fill_from(&self, stream: Option<impl AsyncRead + Unpin>) {
         let Some(mut stream) = stream else { return };
         let mut buffer = Vec::with_capacity(16 << 10);

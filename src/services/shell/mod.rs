@@ -2,8 +2,10 @@
 
 mod capture;
 mod local;
+mod scripted;
 mod service;
 
 pub(crate) use capture::Capture;
 pub(crate) use local::{KeyName, LocalBash, command_env, keyless_env};
+pub(crate) use scripted::{BashValue, ScriptedCommand};
 pub(crate) use service::{Command, Ended, Shell, ShellLimits, Streams, Variables};

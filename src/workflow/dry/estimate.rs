@@ -11,6 +11,7 @@ use crate::base::Failure;
 use crate::llm::{Message, Reply, Request, estimate_tokens};
 use crate::services::structured::AnswerCollector;
 use crate::session::{self, Log};
+use crate::workflow::call::Work;
 use crate::workflow::plan::Plan;
 
 /// Children of the same kind send the same first request, apart from the prompt.
@@ -27,12 +28,13 @@ pub(super) struct Estimator(HashMap<Kind, usize>);
 
 impl Estimator {
     pub(super) async fn tokens(&mut self, plan: &Plan) -> Result<usize, Failure> {
+        let Work::Prompt(prompt) = &plan.call.work else { return Ok(0) };
         let kind = Kind {
             preset: plan.spec.preset.id.clone(),
             model: plan.spec.route.model.clone(),
             schema: plan.call.options.schema.as_ref().map(|json| json.get().to_owned()),
         };
-        let prompt = estimate_tokens(&plan.call.prompt);
+        let prompt = estimate_tokens(prompt);
         if let Some(overhead) = self.0.get(&kind) {
             return Ok(overhead + prompt);
         }
@@ -50,7 +52,7 @@ async fn first_request(plan: &Plan) -> Result<usize, Failure> {
         scope.listen::<Generate>(Order::First, probe.clone());
     })
     .await?;
-    let ended = agent.ask(Message::user(plan.call.prompt.clone())).await;
+    let ended = agent.ask(Message::user(plan.call.text().into_owned())).await;
     let measured = *probe.0.lock();
     measured.map_or_else(|| ended.map(|_| 0), Ok)
 }

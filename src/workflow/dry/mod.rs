@@ -8,14 +8,14 @@ use std::collections::{HashMap, VecDeque};
 use std::io;
 
 use indexmap::{IndexMap, IndexSet};
-use serde_json::Value;
 use serde_json::value::to_raw_value;
+use serde_json::{Value, json};
 
 use self::estimate::Estimator;
 use self::sample::Fill;
+use super::call::Work;
 use super::plan::{Plan, Planner};
-use super::{RunLimits, Stop};
-use crate::agent::Spec;
+use super::{RunLimits, Runner, Stop};
 use crate::script::{Output, Script, SeedAndClock, Start, Worker};
 use crate::session::now_ms;
 
@@ -46,28 +46,44 @@ pub(crate) struct Phase {
     pub models: IndexSet<String>,
     /// The first prompt from each line of the script.
     pub prompts: IndexMap<Option<u32>, String>,
+    pub commands: usize,
+    /// The commands and checks that would run, without repeats.
+    pub command_lines: IndexSet<String>,
 }
 
 impl Tally {
     pub(crate) fn agents(&self) -> usize {
-        self.phases.values().map(|phase| phase.agents).sum()
+        self.phases.values().map(|phase| phase.agents + phase.commands).sum()
     }
 
     fn count(&mut self, plan: &Plan, line: Option<u32>, tokens: usize) {
         let phase = self.phases.entry(plan.call.phase().to_owned()).or_default();
+        if let Work::Command(command) = &plan.call.work {
+            phase.commands += 1;
+            phase.command_lines.insert(format!("$ {command}"));
+            return;
+        }
+        phase.command_lines.extend(plan.call.options.check.iter().map(|command| format!("check: {command}")));
         phase.agents += 1;
         phase.tokens += tokens;
         phase.models.insert(plan.spec.route.model.clone());
-        phase.prompts.entry(line).or_insert_with(|| plan.call.prompt.clone());
+        phase.prompts.entry(line).or_insert_with(|| plan.call.text().into_owned());
     }
 }
 
 impl DryRun {
     /// Non-empty answers exercise every stage, but never end a loop that waits for an empty one. So a script that
     /// reaches the agent limit gets a second pass, in which answers become empty after [`ROUNDS`] iterations.
-    pub(crate) async fn of(script: Script, args: &Value, template: Spec, limits: RunLimits) -> Self {
-        let mut driver =
-            Driver { planner: Planner::new(script, template), estimator: Estimator::default(), limits };
+    pub(crate) async fn of(
+        script: Script,
+        args: &Value,
+        Runner { template, limits, branch, .. }: Runner,
+    ) -> Self {
+        let mut driver = Driver {
+            planner: Planner::new(script, template, branch.as_ref()),
+            estimator: Estimator::default(),
+            limits,
+        };
         let full = driver.pass(args, usize::MAX).await;
         if matches!(full.result, Err(Stop::TooManyAgents(_))) {
             let second = driver.pass(args, ROUNDS).await;
@@ -119,7 +135,8 @@ impl Driver {
                     let plan = self.planner.plan(&request, line).await?;
                     tally.count(&plan, line, self.estimator.tokens(&plan).await.map_err(Stop::Fatal)?);
                     let schema = plan.call.options.schema.as_ref().map(|json| json.get().to_owned());
-                    let site = sites.entry((line, schema)).or_default();
+                    let site =
+                        sites.entry((line, schema, matches!(plan.call.work, Work::Command(_)))).or_default();
                     site.rounds.insert(depth);
                     let fill = if site.rounds.len() > full_rounds { Fill::Empty } else { Fill::Full };
                     tally.ran_out |= fill == Fill::Empty;
@@ -152,6 +169,10 @@ impl Driver {
 
 /// A placeholder answer, and the validation error if no candidate matches the schema.
 fn placeholder_answer(plan: &Plan, fill: Fill) -> (Value, Option<String>) {
+    if let Work::Command(_) = plan.call.work {
+        let answer = json!({ "exitCode": 0, "stdout": "", "stderr": "", "timedOut": false, "signal": null, "truncated": false });
+        return (answer, None);
+    }
     let (Some(json), Some(schema)) = (&plan.call.options.schema, &plan.schema) else {
         return (TEXT_ANSWER.into(), None);
     };

@@ -6,10 +6,14 @@ use std::io;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::{Agent, AgentStatus, Attempt, LogLine, Report, RunStatus, Totals, VERSION, Work};
+use super::{Agent, AgentStatus, Attempt, BranchReport, LogLine, Report, RunStatus, Totals, VERSION, Work};
+use crate::base::Code;
 use crate::llm::Usage;
 use crate::workflow::call::CallId;
-use crate::workflow::journal::{Contents, Ended, Entry, Finished, Header, Started};
+use crate::workflow::journal::{
+    Batch, BranchOptions, Contents, Effects, Ended, Entry, Finished, Header, Spent, Started, Submitted,
+};
+use crate::workflow::outcome::stops_the_run;
 use crate::workflow::store::Folder;
 
 /// Takes a journal's entries one at a time, and can give a report after any of them.
@@ -20,6 +24,10 @@ pub(crate) struct Fold {
     agents: IndexMap<CallId, Agent>,
     /// Earlier results of calls that are running again. Until a rerun finishes, a later attempt may replay them.
     superseded: HashMap<CallId, Work>,
+    /// The work of calls that were asked afresh before they had finished. Their children may go on with it.
+    interrupted: HashMap<CallId, Work>,
+    branch: Option<BranchOptions>,
+    batches: Vec<Batch>,
     calls: usize,
     spent: Usage,
     logs: Vec<LogLine>,
@@ -34,6 +42,9 @@ impl Fold {
             attempts: Vec::new(),
             agents: IndexMap::new(),
             superseded: HashMap::new(),
+            interrupted: HashMap::new(),
+            branch: None,
+            batches: Vec::new(),
             calls: 0,
             spent: Usage::default(),
             logs: Vec::new(),
@@ -51,7 +62,8 @@ impl Fold {
 
     pub(crate) fn apply(&mut self, entry: Entry) {
         match entry {
-            Entry::Attempt { at, .. } => {
+            Entry::Attempt { at, branch, .. } => {
+                self.branch = branch;
                 let status = RunStatus::of(None, false);
                 self.attempts.push(Attempt { status, error: None, started_at: at, updated_at: at });
                 self.result = Value::Null;
@@ -60,6 +72,21 @@ impl Fold {
             }
             Entry::Asked { call, label, phase, replayed } => self.ask(call, label, phase, replayed),
             Entry::Started(started) => self.start(started),
+            Entry::Spent(Spent { call, usage }) => self.spend(call, usage),
+            Entry::Checked { call, at, check } => self.update(call, at, |work| {
+                work.tries += usize::from(check.uses_a_try());
+                work.waiting = false;
+                work.check =
+                    Some(check.clone()).filter(|check| check.command.is_some()).or(work.check.take());
+                work.checks.push(check);
+            }),
+            Entry::Submitted(Submitted { call, at, change, .. }) => {
+                self.update(call, at, |work| (work.waiting, work.change) = (true, change));
+            }
+            Entry::Batch(batch) => {
+                self.advance(batch.at);
+                self.batches.push(batch);
+            }
             Entry::Finished(finished) => self.finish(finished),
             Entry::Log { at, text } => {
                 self.advance(at);
@@ -86,35 +113,70 @@ impl Fold {
         let attempt = self.attempts.len();
         let earlier = self.agents.get(&id).filter(|agent| agent.work.status == AgentStatus::Completed);
         self.superseded.extend(earlier.map(|agent| (id, agent.work.clone())));
+        let unfinished = self
+            .agents
+            .get(&id)
+            .filter(|agent| agent.work.started_at.is_some() && agent.work.status != AgentStatus::Completed);
+        self.interrupted.extend(unfinished.map(|agent| (id, agent.work.clone())));
         let recorded = if replayed { self.superseded.remove(&id) } else { None };
         let work = recorded.unwrap_or_else(|| Work::queued(attempt));
         self.calls += 1;
         self.agents.insert(id, Agent { id, label, phase, replayed, work, asked: (attempt, self.calls) });
     }
 
-    fn start(&mut self, Started { call, at, session, prompt, base }: Started) {
+    fn update(&mut self, call: CallId, at: u64, change: impl FnOnce(&mut Work)) {
         self.advance(at);
-        let Some(agent) = self.agents.get_mut(&call) else { return };
-        agent.work = Work {
-            status: AgentStatus::Running,
-            started_at: Some(at),
-            transcript: Some(self.folder.transcript(&session)),
-            prompt: Some(prompt),
-            base,
-            ..Work::queued(self.attempts.len())
-        };
+        if let Some(agent) = self.agents.get_mut(&call) {
+            change(&mut agent.work);
+        }
     }
 
-    fn finish(&mut self, Finished { call, at, answer, error, usage, branch, .. }: Finished) {
-        self.advance(at);
+    fn start(&mut self, Started { call, at, session, prompt, base, command, continued }: Started) {
+        let earlier = self.interrupted.remove(&call).filter(|_| continued);
+        let work = Work {
+            status: AgentStatus::Running,
+            error: None,
+            error_code: None,
+            attempt: self.attempts.len(),
+            started_at: Some(at),
+            ended_at: None,
+            duration_ms: None,
+            transcript: (!command).then(|| self.folder.transcript(&session)),
+            prompt: Some(prompt),
+            base,
+            command,
+            ..earlier.unwrap_or_else(|| Work { tries: 1, ..Work::default() })
+        };
+        self.update(call, at, |old| *old = work);
+    }
+
+    fn spend(&mut self, call: CallId, usage: Usage) {
         self.spent += usage;
+        self.update(call, 0, |work| {
+            work.usage += usage;
+            work.tokens = work.usage.into();
+        });
+    }
+
+    fn finish(&mut self, Finished { call, at, answer, error, usage, effects, .. }: Finished) {
+        self.spend(call, usage);
         self.superseded.remove(&call);
-        let Some(Agent { work, .. }) = self.agents.get_mut(&call) else { return };
-        work.status = if error.is_some() { AgentStatus::Failed } else { AgentStatus::Completed };
-        (work.error, work.error_code) = error.map(|failure| (failure.message, failure.code)).unzip();
-        work.ended_at = Some(at);
-        work.duration_ms = work.started_at.map(|start| at.saturating_sub(start));
-        (work.tokens, work.answer, work.branch) = (usage.into(), answer, branch);
+        self.update(call, at, |work| {
+            work.status = if error.is_some() { AgentStatus::Failed } else { AgentStatus::Completed };
+            work.waiting &= error.as_ref().is_some_and(stops_the_run);
+            // No try follows the last one that was turned down.
+            let is_out_of_tries = error.as_ref().is_some_and(|failure| failure.code == Code::CheckFailed);
+            work.tries = work.tries.saturating_sub(usize::from(is_out_of_tries)).max(1);
+            (work.error, work.error_code) = error.map(|failure| (failure.message, failure.code)).unzip();
+            work.ended_at = Some(at);
+            work.duration_ms = work.started_at.map(|start| at.saturating_sub(start));
+            (work.answer, work.remarks) = (answer, effects.remarks());
+            let Effects { change, landed, branch, undone, not_undone, notes } = effects;
+            [work.undone, work.not_undone] = [undone, not_undone]
+                .map(|paths| paths.iter().map(|path| path.display().to_string()).collect());
+            (work.change, work.landed, work.branch, work.notes) =
+                (change.unwrap_or_default(), landed, branch, notes);
+        });
     }
 
     /// `is_live` says whether a process holds the journal. Ask that before reading the entries, so that a run
@@ -142,7 +204,18 @@ impl Fold {
                 .fold(0, u64::saturating_add),
         };
         let Header { name, cwd, script, route, args, created_at, .. } = &self.header;
+        let branch = self.branch.as_ref().map(|options| BranchReport {
+            options,
+            name: &options.name,
+            base: options.base.as_deref(),
+            check: options.check.as_ref().map(|check| check.command.to_string()),
+            setup: options.setup.as_ref().map(|setup| setup.command.to_string()),
+            landed: self.agents.values().filter(|agent| agent.work.landed).count(),
+            waiting: agents.iter().filter(|agent| agent.work.waiting).count(),
+            batches: &self.batches,
+        });
         Report {
+            branch,
             version: VERSION,
             id: &self.folder.id,
             name,

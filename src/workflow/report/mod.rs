@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::call::CallId;
-use super::journal::Ending;
+use super::journal::{Batch, BranchOptions, Change, Check, Ending};
 use crate::base::Code;
 use crate::llm::Usage;
 
@@ -38,8 +38,24 @@ pub(crate) struct Report<'a> {
     pub totals: Totals,
     pub attempts: Vec<Attempt>,
     pub agents: Vec<Agent>,
+    pub branch: Option<BranchReport<'a>>,
     pub logs: &'a [LogLine],
     pub result: &'a Value,
+}
+
+#[derive(Serialize)]
+pub(crate) struct BranchReport<'a> {
+    #[serde(skip)]
+    pub options: &'a BranchOptions,
+    name: &'a str,
+    base: Option<&'a str>,
+    pub check: Option<String>,
+    setup: Option<String>,
+    pub landed: usize,
+    /// The changes in the queue.
+    pub waiting: usize,
+    /// What the queue has tried, oldest first.
+    pub batches: &'a [Batch],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -61,9 +77,10 @@ impl RunStatus {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum AgentStatus {
+    #[default]
     Queued,
     Running,
     Completed,
@@ -125,7 +142,7 @@ pub(crate) struct Agent {
 }
 
 /// The outcome of a call, from the last time that it actually ran.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Work {
     pub status: AgentStatus,
@@ -133,6 +150,8 @@ pub(crate) struct Work {
     error_code: Option<Code>,
     attempt: usize,
     pub tokens: Tokens,
+    #[serde(skip)]
+    usage: Usage,
     started_at: Option<u64>,
     ended_at: Option<u64>,
     pub duration_ms: Option<u64>,
@@ -141,25 +160,28 @@ pub(crate) struct Work {
     answer: Value,
     base: Option<String>,
     pub branch: Option<String>,
+    /// It is a command, and `prompt` is its text.
+    command: bool,
+    /// Its answers that were turned down, plus the one that it is working on or that was accepted.
+    pub tries: usize,
+    /// The last of `checks` that ran a command.
+    pub check: Option<Check>,
+    checks: Vec<Check>,
+    /// Its change is in the queue.
+    waiting: bool,
+    pub landed: bool,
+    #[serde(flatten)]
+    pub change: Change,
+    undone: Vec<String>,
+    not_undone: Vec<String>,
+    notes: Vec<String>,
+    #[serde(skip)]
+    pub remarks: Vec<String>,
 }
 
 impl Work {
     fn queued(attempt: usize) -> Self {
-        Self {
-            status: AgentStatus::Queued,
-            error: None,
-            error_code: None,
-            attempt,
-            tokens: Tokens::default(),
-            started_at: None,
-            ended_at: None,
-            duration_ms: None,
-            transcript: None,
-            prompt: None,
-            answer: Value::Null,
-            base: None,
-            branch: None,
-        }
+        Self { attempt, ..Self::default() }
     }
 
     fn has_finished(&self) -> bool {

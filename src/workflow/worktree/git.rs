@@ -1,68 +1,77 @@
-//! Runs git in the sandbox, since a child may have configured hooks, filters or an fsmonitor that git would run.
+//! Runs git confined, since a child may have planted hooks, filters or a monitor for it to start.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
-use std::os::unix::ffi::OsStringExt;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use crate::base::Environment;
-use crate::sandbox::{Launch, Mode, Policy};
+use crate::sandbox::{Launch, Mode, Policy, ProcessLock};
 
-/// The only variables that git inherits, so filters see no API key and `GIT_INDEX_FILE` cannot name the user's index.
-const INHERITED: [&str; 9] = [
+/// All that git inherits, so no key reaches a filter, and no `GIT_INDEX_FILE` leads to the user's index.
+const INHERITED: [&str; 14] = [
     "PATH",
     "HOME",
     "TZ",
     "XDG_CONFIG_HOME",
+    "GIT_AUTHOR_EMAIL",
+    "GIT_AUTHOR_NAME",
     "GIT_CEILING_DIRECTORIES",
+    "GIT_COMMITTER_EMAIL",
+    "GIT_COMMITTER_NAME",
     "GIT_CONFIG_GLOBAL",
     "GIT_CONFIG_NOSYSTEM",
     "GIT_CONFIG_SYSTEM",
     "GIT_EXEC_PATH",
+    "GIT_SSL_CAINFO",
 ];
 
 const SETTINGS: [&str; 7] = [
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "core.ignoreStat=false",
+    "core.quotePath=false",
     "core.sparseCheckout=false",
+    "i18n.commitEncoding=UTF-8",
     "submodule.recurse=false",
-    "user.name=qdsh",
-    "user.email=qdsh@localhost",
 ];
 
 #[derive(Clone)]
-pub(super) struct Git {
+pub(in crate::workflow) struct Git {
     env: Vec<(OsString, OsString)>,
     /// `--git-dir` and `--work-tree`, once they are known.
     location: Vec<OsString>,
-    /// The sandbox policy. Its workspace is also git's working directory.
+    settings: Vec<&'static str>,
+    /// Git runs in its workspace.
     policy: Policy,
 }
 
+/// What a command printed, without the last newline.
+pub(in crate::workflow) struct Printed {
+    pub stdout: Vec<u8>,
+    /// It exited with 1, which for some commands means "no" and not an error.
+    pub said_no: bool,
+    complaint: io::Error,
+}
+
 impl Git {
-    /// A read-only git that discovers the repository containing `cwd`.
+    /// Finds the repository around `cwd`, and can write nothing.
     pub(super) fn searching_from(cwd: &Path, env: &Environment) -> Self {
         Self {
             env: env.inherited().filter(|(name, _)| INHERITED.iter().any(|kept| name == kept)).collect(),
             location: Vec::new(),
-            policy: Policy {
-                mode: Mode::ReadOnly,
-                workspace: cwd.to_owned(),
-                temp: None,
-                also_writable: Vec::new(),
-                secrets: env.home.secrets(),
-            },
+            settings: SETTINGS.to_vec(),
+            policy: Policy::read_only(cwd.to_owned(), env.home.secrets()),
         }
     }
 
     pub(super) fn at(&self, git_dir: &Path, work_tree: &Path) -> Self {
         let location = vec!["--git-dir".into(), git_dir.into(), "--work-tree".into(), work_tree.into()];
         let policy = Policy { workspace: work_tree.to_owned(), ..self.policy.clone() };
-        Self { env: self.env.clone(), location, policy }
+        Self { location, policy, ..self.clone() }
     }
 
     /// Lets git write its work tree and these folders.
@@ -72,38 +81,99 @@ impl Git {
         self
     }
 
-    pub(super) async fn text(&self, args: &[&str]) -> io::Result<String> {
+    pub(super) fn holding(mut self, lock: ProcessLock) -> Self {
+        self.policy.lock = Some(lock);
+        self
+    }
+
+    /// Commits as `qdsh` if the user has no identity. Git's own variables still come first.
+    pub(super) async fn with_identity(mut self) -> io::Result<Self> {
+        for (key, fallback) in [("user.name", "user.name=qdsh"), ("user.email", "user.email=qdsh@localhost")]
+        {
+            if self.ask(&["config", "--get", key], None).await?.stdout.is_empty() {
+                self.settings.push(fallback);
+            }
+        }
+        Ok(self)
+    }
+
+    pub(super) fn is_secret(&self, path: &Path) -> bool {
+        self.policy.is_secret(path)
+    }
+
+    pub(in crate::workflow) async fn text(&self, args: &[&str]) -> io::Result<String> {
         Ok(String::from_utf8_lossy(&self.run(args).await?).into_owned())
     }
 
     pub(super) async fn path(&self, rev_parse_option: &str) -> io::Result<PathBuf> {
-        let printed = OsString::from_vec(self.run(&["rev-parse", rev_parse_option]).await?);
-        self.policy.workspace.join(printed).canonicalize()
+        self.policy.workspace.join(path_of(&self.run(&["rev-parse", rev_parse_option]).await?)).canonicalize()
     }
 
-    /// What git printed, without the last newline.
-    pub(super) async fn run(&self, args: &[&str]) -> io::Result<Vec<u8>> {
-        let rest = SETTINGS.iter().flat_map(|setting| ["-c", setting]).chain(args.iter().copied());
+    pub(in crate::workflow) async fn run(&self, args: &[&str]) -> io::Result<Vec<u8>> {
+        self.ask(args, None).await?.into_stdout()
+    }
+
+    pub(in crate::workflow) async fn feed(&self, args: &[&str], input: &[u8]) -> io::Result<Vec<u8>> {
+        self.ask(args, Some(input)).await?.into_stdout()
+    }
+
+    /// Like [`run`](Self::run), but exit status 1 is no error.
+    pub(in crate::workflow) async fn ask(&self, args: &[&str], input: Option<&[u8]>) -> io::Result<Printed> {
+        let rest = self.settings.iter().flat_map(|setting| ["-c", setting]).chain(args.iter().copied());
         let mut tree = Launch {
             program: "git".into(),
             args: self.location.iter().cloned().chain(rest.map(OsString::from)).collect(),
             cwd: self.policy.workspace.clone(),
             env: self.env.clone(),
             policy: Some(self.policy.clone()),
-            pipe_stdin: false,
+            pipe_stdin: input.is_some(),
             grace: Duration::from_secs(1),
         }
         .spawn()?;
-        let (mut stdout, stderr, exit) =
-            tokio::try_join!(read_all(tree.stdout.take()), read_all(tree.stderr.take()), tree.wait())?;
-        if exit.code != Some(0) {
-            let said = String::from_utf8_lossy(&stderr);
-            let cause = said.trim().lines().last().unwrap_or("it failed");
-            return Err(io::Error::other(format!("git {}: {cause}", args[0])));
-        }
+        let stdin = tree.stdin.take();
+        let write = async {
+            if let Some((mut stdin, input)) = stdin.zip(input) {
+                // If git stops reading, its exit status says why.
+                let _ = stdin.write_all(input).await;
+            }
+            Ok(())
+        };
+        let ((), mut stdout, stderr, exit) =
+            tokio::try_join!(write, read_all(tree.stdout.take()), read_all(tree.stderr.take()), tree.wait())?;
+        let complaint = complaint(args[0], &String::from_utf8_lossy(&stderr));
         stdout.pop_if(|byte| *byte == b'\n');
-        Ok(stdout)
+        match exit.code {
+            Some(code @ (0 | 1)) => Ok(Printed { stdout, said_no: code == 1, complaint }),
+            _ => Err(complaint),
+        }
     }
+}
+
+impl Printed {
+    pub(in crate::workflow) fn into_stdout(self) -> io::Result<Vec<u8>> {
+        if self.said_no { Err(self.complaint) } else { Ok(self.stdout) }
+    }
+}
+
+fn complaint(command: &str, stderr: &str) -> io::Error {
+    let is_full =
+        ["No space left", "quota exceeded", "Out of diskspace"].iter().any(|sign| stderr.contains(sign));
+    let kind = if is_full { io::ErrorKind::StorageFull } else { io::ErrorKind::Other };
+    let is_cause = |line: &&str| line.starts_with("error:") || line.starts_with("fatal:");
+    let mut causes: Vec<_> = stderr.lines().filter(is_cause).take(3).collect();
+    if causes.is_empty() {
+        causes.push(stderr.trim().lines().last().unwrap_or("it failed"));
+    }
+    io::Error::new(kind, format!("git {command}: {}", causes.join("; ")))
+}
+
+/// The items of a list that git printed with `-z`.
+pub(in crate::workflow) fn fields(printed: &[u8]) -> impl Iterator<Item = &[u8]> {
+    printed.split(|byte| *byte == 0).filter(|field| !field.is_empty())
+}
+
+pub(in crate::workflow) fn path_of(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
 }
 
 async fn read_all(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<Vec<u8>> {

@@ -1,8 +1,13 @@
 //! A run's append-only journal, used to resume the run and to report on it. `docs/runs.md` gives the format.
 
+mod changes;
+
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub(crate) use changes::{Batch, BranchOptions, Change, Check, Effects, RunCommand};
+pub(super) use changes::{Candidate, CheckKind, Submitted, list};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,7 +19,7 @@ use crate::sandbox::Mode;
 use crate::script::Meta;
 use crate::session::JsonlFile;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// The configuration that a process was started with. A resumed run gets the same, guards included.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -65,6 +70,8 @@ pub(crate) enum Entry {
         at: u64,
         limits: RunLimits,
         source: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        branch: Option<BranchOptions>,
     },
     Asked {
         call: CallId,
@@ -75,6 +82,14 @@ pub(crate) enum Entry {
         replayed: bool,
     },
     Started(Started),
+    Spent(Spent),
+    Checked {
+        call: CallId,
+        at: u64,
+        check: Check,
+    },
+    Submitted(Submitted),
+    Batch(Batch),
     Finished(Finished),
     Log {
         at: u64,
@@ -87,12 +102,25 @@ pub(crate) enum Entry {
 pub(crate) struct Started {
     pub call: CallId,
     pub at: u64,
-    /// Its transcript is `agents/SESSION.jsonl`.
+    /// Its transcript is `agents/SESSION.jsonl`. A command has none.
     pub session: String,
     pub prompt: String,
     /// The commit that an isolated child starts from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base: Option<String>,
+    /// It is a command, and `prompt` is its text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub command: bool,
+    /// It goes on from where an earlier attempt left it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub continued: bool,
+}
+
+/// A reply that was paid for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Spent {
+    pub call: CallId,
+    pub usage: Usage,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -103,13 +131,13 @@ pub(crate) struct Finished {
     pub answer: Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<Failure>,
-    /// The tokens spent, not counting reused replies.
+    /// Only in version 1, which has no `spent` entries.
+    #[serde(default, skip_serializing)]
     pub usage: Usage,
     /// It wrote a file or ran a command.
     pub changed: bool,
-    /// The branch with an isolated child's changes.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub branch: Option<String>,
+    #[serde(flatten)]
+    pub effects: Effects,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -120,7 +148,8 @@ pub(crate) struct Ended {
     pub result: Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// The tokens spent by children that did not finish.
+    /// Only in version 1: the tokens spent by children that did not finish.
+    #[serde(default, skip_serializing)]
     pub unfinished: Usage,
 }
 
@@ -181,8 +210,10 @@ impl Contents {
     }
 }
 
-/// The one writer of a journal.
-pub(super) struct Journal {
+/// The one writer of a journal, which the run and its children share.
+pub(super) struct Journal(Mutex<Writer>);
+
+struct Writer {
     lines: JsonlFile,
     unwritten: Vec<u8>,
     is_synced: bool,
@@ -192,31 +223,52 @@ impl Journal {
     pub(super) fn create(path: &Path, header: &Header) -> io::Result<Self> {
         let mut unwritten = serde_json::to_vec(&FirstLine { version: VERSION, header })?;
         unwritten.push(b'\n');
-        Ok(Self { lines: JsonlFile::create(path)?, unwritten, is_synced: true })
+        Ok(Self(Mutex::new(Writer { lines: JsonlFile::create(path)?, unwritten, is_synced: true })))
     }
 
     pub(super) fn open(path: &Path) -> io::Result<(Self, Contents)> {
         let (lines, text) = JsonlFile::open(path)?;
-        Ok((Self { lines, unwritten: Vec::new(), is_synced: true }, Contents::parse(path, &text)?))
+        Ok((
+            Self(Mutex::new(Writer { lines, unwritten: Vec::new(), is_synced: true })),
+            Contents::parse(path, &text)?,
+        ))
     }
 
     /// It reaches the file at the next [`flush`](Self::flush).
-    pub(super) fn add(&mut self, entry: &Entry) {
-        serde_json::to_writer(&mut self.unwritten, entry).expect("an entry holds only JSON data");
-        self.unwritten.push(b'\n');
+    pub(super) fn add(&self, entry: &Entry) {
+        let unwritten = &mut self.0.lock().unwritten;
+        serde_json::to_writer(&mut *unwritten, entry).expect("an entry holds only JSON data");
+        unwritten.push(b'\n');
     }
 
-    pub(super) fn flush(&mut self) -> io::Result<()> {
-        if !self.unwritten.is_empty() {
-            self.lines.append(&self.unwritten)?;
-            self.unwritten.clear();
-            self.is_synced = false;
+    pub(super) fn flush(&self) -> io::Result<()> {
+        let Writer { lines, unwritten, is_synced } = &mut *self.0.lock();
+        if !unwritten.is_empty() {
+            lines.append(unwritten)?;
+            unwritten.clear();
+            *is_synced = false;
         }
         Ok(())
     }
 
+    /// Adds an entry that a kill must not lose.
+    pub(super) fn write(&self, entry: &Entry) -> Result<(), Failure> {
+        self.add(entry);
+        self.flush().map_err(Failure::storage)
+    }
+
     /// Returns a blocking closure that syncs the file to disk, or `None` if nothing was flushed since the last one.
-    pub(super) fn syncer(&mut self) -> Option<impl FnOnce() -> io::Result<()> + Send + use<>> {
-        (!std::mem::replace(&mut self.is_synced, true)).then(|| self.lines.syncer())
+    pub(super) fn syncer(&self) -> Option<impl FnOnce() -> io::Result<()> + Send + use<>> {
+        let mut writer = self.0.lock();
+        (!std::mem::replace(&mut writer.is_synced, true)).then(|| writer.lines.syncer())
+    }
+
+    /// Resolves when all that was flushed would outlive a power cut.
+    pub(super) async fn sync(&self) -> Result<(), Failure> {
+        let sync = self.0.lock().lines.syncer();
+        tokio::task::spawn_blocking(sync)
+            .await
+            .unwrap_or_else(|error| Err(error.into()))
+            .map_err(Failure::storage)
     }
 }

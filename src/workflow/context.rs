@@ -1,0 +1,86 @@
+//! What the children of a run share.
+
+use std::io;
+use std::sync::{Arc, OnceLock};
+
+use super::RunLimits;
+use super::branch::{BranchCommands, FileLocks, QueueHandle};
+use super::journal::{Header, Journal};
+use super::meter::RunAccounting;
+use super::places::Places;
+use super::progress::Reporter;
+use super::replies::ReplyCache;
+use super::runner::Runner;
+use super::store::Folder;
+use super::worktree::{Repository, WorktreePool};
+use crate::llm::Usage;
+use crate::session::Pool;
+
+pub(super) struct RunContext {
+    pub folder: Folder,
+    pub limits: RunLimits,
+    pub accounting: Arc<RunAccounting>,
+    pub log_pool: Arc<Pool>,
+    pub places: Places,
+    /// The run's preset and sandbox, with the check and the set-up of its branch if it has one.
+    pub commands: Arc<BranchCommands>,
+    /// Made when the first child needs a worktree.
+    pub worktrees: OnceLock<Arc<WorktreePool>>,
+    /// Set once the branch has passed its check.
+    pub queue: OnceLock<QueueHandle>,
+    pub locks: FileLocks,
+}
+
+impl RunContext {
+    /// `spent` is what the earlier attempts have spent.
+    pub(super) fn new(
+        folder: Folder,
+        header: &Header,
+        journal: Arc<Journal>,
+        spent: Usage,
+        runner: &Runner,
+    ) -> Self {
+        let Runner { template, limits, watcher, branch } = runner;
+        let (home, left) = (&template.preset.host.env.home, |limit: u64| limit.saturating_sub(spent.total()));
+        let accounting = RunAccounting {
+            journal,
+            reporter: Reporter::new(&folder.id, watcher.clone()),
+            reply_cache: if header.reuse {
+                ReplyCache::of_workspace(home, &header.cwd)
+            } else {
+                ReplyCache::default()
+            },
+            budget: limits.tokens.map(left),
+            ceiling: limits.tokens.map(|limit| left(limit.saturating_mul(2))),
+            spent: Default::default(),
+            saved: Default::default(),
+            answered: Default::default(),
+        };
+        let options = branch.as_ref().map(|branch| branch.options.clone());
+        let (check, setup) = options.map(|options| (options.check, options.setup)).unwrap_or_default();
+        Self {
+            log_pool: Pool::beside(&folder.agents()),
+            folder,
+            limits: *limits,
+            accounting: Arc::new(accounting),
+            places: Places::new(limits.width),
+            commands: Arc::new(BranchCommands {
+                check,
+                setup,
+                spec: template.clone(),
+                timeout: limits.check_timeout(),
+            }),
+            worktrees: OnceLock::new(),
+            queue: OnceLock::new(),
+            locks: FileLocks::default(),
+        }
+    }
+
+    pub(super) fn make_pool(&self, repository: &Arc<Repository>) -> io::Result<()> {
+        if self.worktrees.get().is_none() {
+            let pool = WorktreePool::new(repository.clone(), &self.folder.worktrees(), "child")?;
+            self.worktrees.get_or_init(|| pool);
+        }
+        Ok(())
+    }
+}

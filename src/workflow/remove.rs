@@ -1,0 +1,41 @@
+//! Deletes what a run has left, except for its branches.
+
+use std::io;
+
+use futures_util::stream::{self, StreamExt};
+
+use super::store::Folder;
+use super::worktree::{Repository, off_thread, remove_if_present};
+use crate::base::Environment;
+use crate::session::JsonlFile;
+
+const PARALLEL_REMOVALS: usize = 8;
+
+impl Folder {
+    /// `progress` gets how many worktrees are gone, and of how many. The error is `WouldBlock` while the run is live.
+    pub(crate) async fn remove(&self, env: &Environment, progress: impl Fn(usize, usize)) -> io::Result<()> {
+        // Held to the end, so that nobody resumes what is half gone.
+        let _owner = JsonlFile::open(&self.journal())?;
+        if self.worktrees().exists() {
+            self.remove_refs(env).await?;
+        }
+        let worktrees: Vec<_> = self.worktrees().read_dir().into_iter().flatten().flatten().collect();
+        let removals = worktrees
+            .iter()
+            .map(|entry| entry.path())
+            .map(|path| off_thread(move || remove_if_present(&path)));
+        let mut removals = stream::iter(removals).buffer_unordered(PARALLEL_REMOVALS).enumerate();
+        while let Some((index, removed)) = removals.next().await {
+            removed?;
+            progress(index + 1, worktrees.len());
+        }
+        remove_if_present(&self.path)
+    }
+
+    async fn remove_refs(&self, env: &Environment) -> io::Result<()> {
+        // If the header is damaged or the repository is gone, there are no refs to be found.
+        let Ok(header) = self.header() else { return Ok(()) };
+        let Ok(repository) = Repository::find(&header.cwd, env).await else { return Ok(()) };
+        repository.release(&self.id, &repository.kept(&self.id).await?).await
+    }
+}

@@ -1,0 +1,69 @@
+//! A child's agent. It can be closed and opened again from its log, in another worktree or another process.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::agent::{Agent, OwnedAgent, Spec};
+use crate::base::{Code, Failure};
+use crate::llm::Message;
+use crate::services::structured::{AnswerCollector, Schema};
+use crate::session::{Log, Pool, Session};
+use crate::workflow::worktree::off_thread;
+
+pub(super) struct Conversation {
+    id: String,
+    log: PathBuf,
+    log_pool: Arc<Pool>,
+    schema: Option<Arc<Schema>>,
+    open: Option<(OwnedAgent, Option<Arc<AnswerCollector>>)>,
+}
+
+impl Conversation {
+    pub(super) fn new(id: &str, log: PathBuf, log_pool: Arc<Pool>, schema: Option<Arc<Schema>>) -> Self {
+        Self { id: id.to_owned(), log, log_pool, schema, open: None }
+    }
+
+    /// The last of `messages` starts a turn. `spec` counts only if the agent is not open.
+    pub(super) async fn ask(
+        &mut self,
+        spec: &Spec,
+        mut messages: Vec<Arc<Message>>,
+    ) -> Result<Value, Failure> {
+        let (agent, collector) = match &mut self.open {
+            Some(open) => open,
+            closed => {
+                let session = if self.log.exists() {
+                    let log = self.log.clone();
+                    off_thread(move || Session::open(&log)).await.map_err(Failure::storage)?
+                } else {
+                    spec.new_session(self.id.clone(), Log::new(self.log.clone(), Some(self.log_pool.clone())))
+                };
+                let collector = self.schema.clone().map(AnswerCollector::new);
+                let prepare = |scope: &_| collector.iter().for_each(|collector| collector.install(scope));
+                closed.insert((Agent::create(spec.clone(), session, prepare).await?, collector))
+            }
+        };
+        let opener = messages.pop().expect("a turn starts with a message");
+        messages.into_iter().for_each(|message| agent.inject(message));
+        if let Some(collector) = collector {
+            return collector.obtain(agent, opener).await;
+        }
+        let answer = agent.ask(opener).await?;
+        if answer.trim().is_empty() {
+            return Err(Failure::new(Code::EmptyResponse, "it ended with an empty answer"));
+        }
+        Ok(answer.into())
+    }
+
+    /// Ends the agent with its jobs and its shell, and lets go of its log.
+    pub(super) async fn close(&mut self) -> Result<(), Failure> {
+        let Some((agent, _)) = self.open.take() else { return Ok(()) };
+        agent.cancel();
+        agent.idle().await;
+        let closing = Arc::clone(&agent);
+        drop(agent);
+        closing.session.close().map_err(Failure::storage)
+    }
+}

@@ -1,0 +1,89 @@
+//! A child that works in the user's own workspace.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde_json::Value;
+
+use super::state::Task;
+use super::undo::UndoLog;
+use crate::agent::{Agent, Context, Section, Spec, ToolError, capped};
+use crate::base::{Code, Failure};
+use crate::sandbox::Mode;
+use crate::services::fs::{EditHook, Fs, PendingEdit};
+use crate::workflow::outcome::stops_the_run;
+use crate::workflow::writes::Writes;
+
+pub(super) const FIX_IT: &str = "Fix the cause.";
+const SANDBOX_PROMPT: &str = "Sandbox: your commands cannot change files. Use the file tools for that.";
+
+impl Task {
+    pub(super) async fn run_in_place(&mut self) -> Result<Value, Failure> {
+        let mut spec = self.plan.spec.clone();
+        if let Some(writes) = self.plan.writes.clone() {
+            limit_writes(&mut spec, writes);
+        }
+        let is_undoable = self.plan.writes.is_some() || self.plan.call.options.check.is_some();
+        if !is_undoable {
+            return self.answer(&spec).await;
+        }
+        let undo = Arc::new(UndoLog::new(self.run.folder.undo_log(&self.id), &spec.cwd));
+        let hook: Arc<dyn EditHook> = undo.clone();
+        spec.inheritance.installers.push(Arc::new(move |scope| drop(scope.add(hook.clone()))));
+        let result = Box::pin(self.answer_until_checked(&spec)).await;
+        self.conversation.close().await?;
+        if let Some(fs) =
+            spec.preset.scope.service::<dyn Fs>().filter(|_| !result.as_ref().is_err_and(stops_the_run))
+        {
+            Box::pin(undo.finish(&*fs, result.is_err(), &mut self.effects))
+                .await
+                .map_err(Failure::storage)?;
+        }
+        result
+    }
+
+    async fn answer_until_checked(&mut self, spec: &Spec) -> Result<Value, Failure> {
+        loop {
+            let answer = self.answer(spec).await?;
+            match self.own_check(self.run.commands.spec.clone()).await? {
+                Some(failed) => self.send_back(&failed, FIX_IT)?,
+                None => return Ok(answer),
+            }
+        }
+    }
+}
+
+/// The child is read-only, so whatever does not go through the grant fails closed.
+fn limit_writes(spec: &mut Spec, writes: Arc<Writes>) {
+    let mode = std::mem::replace(&mut spec.permissions.sandbox, Mode::ReadOnly);
+    if mode == Mode::ReadOnly || writes.is_empty() {
+        return;
+    }
+    let grant: Arc<dyn EditHook> = Arc::new(Grant { writes, workspace: spec.cwd.clone() });
+    spec.inheritance.installers.push(Arc::new(move |scope| {
+        if capped(mode, scope) > Mode::ReadOnly {
+            scope.add(grant.clone());
+            scope.add(Context(Section::new("sandbox:policy", 10.0, SANDBOX_PROMPT)));
+        }
+    }));
+}
+
+/// Lets the file tools write the paths in `writes`.
+struct Grant {
+    writes: Arc<Writes>,
+    workspace: PathBuf,
+}
+
+#[async_trait]
+impl EditHook for Grant {
+    async fn before_write(&self, _: &Agent, edit: &mut PendingEdit<'_>) -> Result<(), ToolError> {
+        if !self.writes.allows(&self.workspace, &edit.target.real) {
+            return Err(edit
+                .target
+                .error(Code::FsSandboxDenied, format_args!("it is not yours to change. {}", self.writes)));
+        }
+        edit.policy.mode = Mode::WorkspaceWrite;
+        Ok(())
+    }
+}

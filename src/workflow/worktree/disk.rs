@@ -1,0 +1,45 @@
+//! File operations in a checkout where a child may have left links and odd permissions.
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+pub(in crate::workflow) async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    tokio::task::spawn_blocking(work).await?
+}
+
+/// Removes a file, a link or a folder, even if a child took away the permission to write parts of it.
+pub(in crate::workflow) fn remove_if_present(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+            fs::set_permissions(path, Permissions::from_mode(0o700))?;
+            fs::read_dir(path)?.try_for_each(|entry| remove_if_present(&entry?.path()))?;
+            fs::remove_dir(path)
+        }),
+        _ => fs::remove_file(path),
+    }
+}
+
+/// Whether `path`, below `top`, is a regular file that is reached through no link.
+pub(in crate::workflow) fn is_plain_file(top: &Path, path: &Path) -> bool {
+    top.join(path).is_file() && !has_link(top, path)
+}
+
+fn has_link(top: &Path, path: &Path) -> bool {
+    path.ancestors().any(|part| !part.as_os_str().is_empty() && top.join(part).is_symlink())
+}
+
+/// Copies `path` from below `from` to below `to`. It follows no link on either side, and skips what would need one.
+pub(super) fn copy(from: &Path, to: &Path, path: &Path) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    if !is_plain_file(from, path) || has_link(to, folder) {
+        return Ok(());
+    }
+    fs::create_dir_all(to.join(folder))?;
+    remove_if_present(&to.join(path))?;
+    fs::copy(from.join(path), to.join(path)).map(drop)
+}
