@@ -2,6 +2,7 @@
 
 mod chunks;
 mod counter;
+mod git;
 mod model;
 mod page;
 mod peer;

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
 
 use rustix::process::Signal;
 use serde_json::json;
@@ -11,23 +10,13 @@ use crate::support::*;
 
 const EACH: &str = "return parallel(args.map(command => () => agent(command, { isolation: 'worktree' })))";
 
-#[track_caller]
-fn git(world: &World, line: &str) -> String {
-    let mut command = Command::new("git");
-    command.current_dir(world.path("")).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-    command.args(["-c", "user.name=Ada", "-c", "user.email=ada@example.com"]).args(line.split(' '));
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "git {line}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap().trim().to_owned()
-}
-
 /// One commit, no identity, and children that run their prompt as a command and answer with its output.
 fn repository() -> World {
     let world = World::new();
-    git(&world, "init -b main");
+    world.git("init -b main");
     world.file("a.txt", "base\n");
-    git(&world, "add .");
-    git(&world, "commit -m base");
+    world.git("add .");
+    world.git("commit -m base");
     world.model.answers(|request| match request.step() {
         0 => bash(request.prompt()),
         _ if request.prompt().ends_with("# fail") => status(400, "out of cheese"),
@@ -41,24 +30,24 @@ fn isolated(world: &World, commands: &[&str], flags: &[&str]) -> Run {
 }
 
 fn branches(world: &World) -> Vec<String> {
-    git(world, "branch --list qdsh-* --format=%(refname:short)").lines().map(str::to_owned).collect()
+    world.git("branch --list qdsh-* --format=%(refname:short)").lines().map(str::to_owned).collect()
 }
 
 #[track_caller]
 fn on_the_branch(world: &World, file: &str) -> String {
     let [branch] = branches(world).try_into().expect("one branch");
-    git(world, &format!("show {branch}:{file}"))
+    world.git(&format!("show {branch}:{file}"))
 }
 
 #[test]
 fn sixteen_children_start_from_head_and_leave_a_dirty_checkout_alone() {
     let world = repository();
-    git(&world, "checkout -b ahead");
-    git(&world, "commit --allow-empty -m ahead");
+    world.git("checkout -b ahead");
+    world.git("commit --allow-empty -m ahead");
     world.file("a.txt", "staged\n");
-    git(&world, "add .");
+    world.git("add .");
     let state =
-        || ["status -sb", "rev-parse HEAD", "stash list", "worktree list"].map(|line| git(&world, line));
+        || ["status -sb", "rev-parse HEAD", "stash list", "worktree list"].map(|line| world.git(line));
     let before = state();
     let commands: Vec<_> =
         (10..26).map(|n| format!("echo {n} >> a.txt; git stash; git commit -am x")).collect();
@@ -67,8 +56,8 @@ fn sixteen_children_start_from_head_and_leave_a_dirty_checkout_alone() {
     assert_eq!((state(), branches(&world).len()), (before, 16));
     for (n, branch) in (10..).zip(branches(&world)) {
         run.stderr.has(&branch);
-        assert_eq!(git(&world, &format!("show {branch}:a.txt")), format!("base\n{n}"));
-        assert_eq!(git(&world, &format!("rev-parse {branch}^")), git(&world, "rev-parse HEAD"));
+        assert_eq!(world.git(&format!("show {branch}:a.txt")), format!("base\n{n}"));
+        assert_eq!(world.git(&format!("rev-parse {branch}^")), world.git("rev-parse HEAD"));
     }
 }
 
@@ -96,7 +85,7 @@ fn hooks_do_not_run_and_filters_run_confined() {
     let hook = world.file(".git/hooks/reference-transaction", script + "test $# = 0\n");
     fs::set_permissions(&hook, fs::Permissions::from_mode(0o755)).unwrap();
     for key in ["filter.loud.clean", "core.fsmonitor"] {
-        git(&world, &format!("config {key} {}", hook.display()));
+        world.git(&format!("config {key} {}", hook.display()));
     }
     isolated(&world, &["echo 'b filter=loud' > .gitattributes; echo hi > b; rm .git"], &[]).ok();
     assert!(!world.exists("out"));
@@ -106,7 +95,7 @@ fn hooks_do_not_run_and_filters_run_confined() {
 #[test]
 fn the_workspace_may_be_a_subfolder_of_a_linked_worktree() {
     let world = repository();
-    git(&world, "worktree add ../linked");
+    world.git("worktree add ../linked");
     let flow = world.file("../linked/sub/flow.js", "return agent('echo hi > b', { isolation: 'worktree' })");
     world.spawn_in("../linked/sub", &["workflow", "run", flow.to_str().unwrap()]).wait().ok();
     assert_eq!(on_the_branch(&world, "sub/b"), "hi");
@@ -116,7 +105,7 @@ fn the_workspace_may_be_a_subfolder_of_a_linked_worktree() {
 fn a_missing_repository_or_commit_and_an_unknown_isolation_are_fatal() {
     let world = World::new().env("GIT_CEILING_DIRECTORIES", env!("CARGO_TARGET_TMPDIR"));
     isolated(&world, &["true"], &[]).exits(1).stderr.has("a git checkout");
-    git(&world, "init");
+    world.git("init");
     isolated(&world, &["true"], &[]).exits(1).stderr.has("make a commit first");
     world.workflow("return agent('x', { isolation: 'remote' })", &[]).exits(1).stderr.has("worktree");
     assert!(world.model.requests().is_empty());
@@ -147,7 +136,7 @@ fn a_killed_child_restarts_from_its_base() {
     drop(running);
     world.file("go", "");
     world.file("a.txt", "later\n");
-    git(&world, "commit -am later");
+    world.git("commit -am later");
     world.run(&["workflow", "resume", "r"]).ok();
     assert_eq!(on_the_branch(&world, "a.txt"), "base\nonce");
 }
@@ -156,8 +145,8 @@ fn a_killed_child_restarts_from_its_base() {
 fn reuse_makes_no_request_and_still_creates_the_branch() {
     let world = repository();
     world.file("AGENTS.md", "Be brief.");
-    git(&world, "add .");
-    git(&world, "commit -m rules");
+    world.git("add .");
+    world.git("commit -m rules");
     world.model.steps([write("b", "hi"), read("a.txt"), bash("git status -s"), done()]);
     for _ in 0..2 {
         isolated(&world, &["Go."], &["--reuse"]).ok();
@@ -178,10 +167,10 @@ fn removing_a_run_takes_its_worktrees_and_leaves_its_branches() {
 #[test]
 fn the_workspace_may_be_a_submodule() {
     let world = repository();
-    git(&world, "clone . ../origin");
-    git(&world, "-c protocol.file.allow=always submodule add ../origin sub");
+    world.git("clone . ../origin");
+    world.git("-c protocol.file.allow=always submodule add ../origin sub");
     let flow = world.file("../flow.js", "return agent('cat a.txt > b', { isolation: 'worktree' })");
     world.spawn_in("sub", &["workflow", "run", flow.to_str().unwrap()]).wait().ok();
-    let branch = git(&world, "-C sub branch --list qdsh-* --format=%(refname:short)");
-    assert_eq!(git(&world, &format!("-C sub show {branch}:b")), "base");
+    let branch = world.git("-C sub branch --list qdsh-* --format=%(refname:short)");
+    assert_eq!(world.git(&format!("-C sub show {branch}:b")), "base");
 }
