@@ -4,6 +4,7 @@
 //! is how many runs a median is taken of.
 
 mod growth;
+mod land;
 mod measure;
 mod speed;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -20,7 +21,7 @@ fn main() {
     {
         return measure::run_timer(command);
     }
-    let cases = [speed::CASES, growth::CASES].concat();
+    let cases = [speed::CASES, growth::CASES, land::CASES].concat();
     let names: Vec<_> = cases.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = args.iter().find(|arg| !names.contains(&arg.as_str())) {
         eprintln!("there is no case `{unknown}`; the cases are: {}", names.join(", "));
