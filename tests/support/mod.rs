@@ -18,7 +18,7 @@ mod world;
 pub use counter::Counter;
 pub use page::Page;
 pub use peer::Peer;
-pub use process::{Run, wait_until};
+pub use process::{Run, Running, wait_until};
 pub use registry::{Registry, tarball};
 pub use reply::{Reply, bash, call, done, echo, edit, read, status, text, write};
 pub use request::Request;

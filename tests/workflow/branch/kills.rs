@@ -1,0 +1,156 @@
+//! Kills a landing run again and again, at seeded points, and holds the result to every promise.
+
+use super::*;
+
+/// Each change appends, so one that landed twice would show.
+const SCRIPT: &str = "return Promise.all([
+  ...['p', 'q'].map(name => child(name, `echo ${name} >> a.txt`)),
+  child('mended', `printf 'mended\\\\nBAD once\\\\n' >> m.txt`),
+  child('hopeless', 'echo BAD >> h.txt', { tries: 1 }),
+  child('first', 'echo first >> s.txt').then(() => child('second', 'echo second >> s.txt')),
+  agent({ run: 'echo command >> c.txt' }, { label: 'command' }),
+])";
+const MEND: &str = "sed -i.ignored -E '/^(<{7}|={7}|>{7}|BAD once)/d' *.txt";
+const KILLS: usize = 8;
+
+/// A kill may fall inside a turn, so this goes by the last message and not by the step.
+fn answer(request: &Request) -> Reply {
+    let last = request.body["messages"].as_array().unwrap().last().unwrap().to_string();
+    match request.step() {
+        0 => bash(request.prompt()),
+        _ if last.contains("not accepted") => bash(MEND),
+        _ => done(),
+    }
+}
+
+/// While `../hold` exists, git stalls after it has moved the branch, so qdsh cannot record the move.
+fn stalling_repository() -> World {
+    let world = repository();
+    world.model.answers(answer);
+    let script = format!(
+        r#"case "$*" in *update-ref*refs/heads/work*) ;; *) exec git "$@";; esac
+           git "$@" || exit
+           while test -e '{}'; do sleep 0.02; done"#,
+        world.path("../hold").display()
+    );
+    with_git(world, &script)
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Event {
+    Request,
+    Submission,
+    Check,
+    Move,
+}
+
+fn count(world: &World, event: Event) -> usize {
+    let text = |name| fs::read_to_string(world.path(name)).unwrap_or_default();
+    let entries = |kind| text("../dsh/qdsh/runs/r/journal.jsonl").matches(kind).count();
+    match event {
+        Event::Request => world.model.count(),
+        Event::Submission => entries("\"submitted\""),
+        Event::Check => entries("\"batch\""),
+        Event::Move => text(".git/logs/refs/heads/work").lines().count(),
+    }
+}
+
+/// The prompts of the children whose change has landed or waits in the queue.
+fn paid_for(world: &World) -> Vec<String> {
+    let report = report(world);
+    let agents = report["agents"].as_array().unwrap().iter();
+    let paid = agents.filter(|agent| agent["waiting"] == true || agent["landed"] == true);
+    paid.map(|agent| agent["prompt"].as_str().unwrap().to_owned()).collect()
+}
+
+fn kill_and_resume(seed: u64) {
+    let (world, mut random) = (stalling_repository(), fastrand::Rng::with_seed(seed));
+    let mut points =
+        [(Event::Request, 8), (Event::Submission, 3), (Event::Check, 3), (Event::Move, 1)].repeat(KILLS / 4);
+    random.shuffle(&mut points);
+    for attempt in 0..=KILLS {
+        let (paid, asked) = (if attempt == 0 { Vec::new() } else { paid_for(&world) }, world.model.count());
+        let point = points.pop().map(|(event, most)| (event, count(&world, event) + random.usize(1..=most)));
+        println!("seed {seed}, attempt {attempt}: {point:?}");
+        let hold = matches!(point, Some((Event::Move, _))).then(|| world.file("../hold", ""));
+        let mut running = match attempt {
+            0 => start_in(&world, "", SCRIPT, &["--check", NO_BAD_LINE, "--concurrency", "3"]),
+            _ => world.spawn(&["workflow", "resume", "r"]),
+        };
+        let is_reached = || point.is_some_and(|(event, target)| count(&world, event) >= target);
+        wait_until("the point of the kill", || is_reached() || running.has_exited());
+        if running.has_exited() {
+            let run = running.wait();
+            assert_eq!(report(&world)["status"], "partial", "{}", run.stderr);
+        } else {
+            drop(running);
+        }
+        if let Some(hold) = hold {
+            fs::remove_file(hold).unwrap();
+        }
+        for request in world.model.requests()[asked..].iter().filter(|request| request.step() == 0) {
+            assert!(
+                !paid.iter().any(|prompt| prompt == request.prompt()),
+                "paid again: {}",
+                request.prompt()
+            );
+        }
+    }
+    assert_promises(&world);
+}
+
+fn assert_promises(world: &World) {
+    assert_no_tip_had(world, "BAD|^[<=>]{7}");
+    let mut labels = landed(world);
+    labels.sort();
+    assert_eq!(labels, ["command", "first", "mended", "p", "q", "second"]);
+    let [shared, others @ ..] = ["a", "m", "s", "c"].map(|name| world.git(&format!("show work:{name}.txt")));
+    assert!(["base\np\nq", "base\nq\np"].contains(&shared.as_str()), "{shared}");
+    assert_eq!(others, ["mended", "first\nsecond", "command"]);
+    assert_eq!(world.git("rev-list --merges work") + &world.git("status --porcelain"), "");
+    let history = world.git("rev-list work");
+    for tip in world.git("reflog --format=%H work").lines() {
+        history.has(tip);
+    }
+    let report = report(world);
+    assert_eq!((&report["totals"]["failed"], &report["branch"]["landed"]), (&1.into(), &6.into()));
+    for agent in report["agents"].as_array().unwrap().iter().filter(|agent| agent["label"] != "hopeless") {
+        let commit = agent["commit"].as_str().unwrap();
+        history.has(commit);
+        world
+            .git(&format!("log -1 --format=%(trailers) {commit}"))
+            .has("Qdsh-Run: r")
+            .has(agent["id"].as_str().unwrap());
+    }
+    world.git("gc --prune=now");
+    assert_eq!(world.git(&format!("show {}:h.txt", kept_commit(world, "hopeless"))), "BAD");
+}
+
+#[test]
+fn every_promise_holds_wherever_the_run_is_killed() {
+    (1..=3).for_each(kill_and_resume);
+}
+
+#[test]
+fn a_kill_during_a_repair_uses_up_no_try() {
+    let world = repository();
+    world.model.answers(|request| if request.index == 2 { done().silent() } else { answer(request) });
+    let script = "return child('b', `printf 'b\\\\nBAD once\\\\n' > b.txt`, { tries: 2 })";
+    let running = start_in(&world, "", script, &["--check", NO_BAD_LINE]);
+    wait_until("the child is sent back", || world.model.count() == 3);
+    drop(running);
+    resume(&world, &[]).ok();
+    assert_eq!(world.git("show work:b.txt"), "b");
+}
+
+/// Git removes its lock files on SIGTERM, but not on SIGKILL or a loss of power.
+#[test]
+fn a_ref_lock_left_by_a_kill_loses_no_change_and_is_named() {
+    let world = repository();
+    world.git("branch work");
+    let lock = world.file(".git/refs/heads/work.lock", "");
+    land(&world, "return child('b', 'touch b')", &[]).fails().stderr.has("work.lock");
+    fs::remove_file(lock).unwrap();
+    resume(&world, &[]).ok();
+    assert_eq!((landed(&world), world.model.count()), (vec!["b".into()], 2));
+}
