@@ -1,5 +1,8 @@
 //! Workflow scripts and their runs.
 
+mod branch;
+mod checks;
+mod commands;
 mod dry_run;
 mod reports;
 mod runs;
