@@ -69,6 +69,29 @@ fn a_live_run_shows_its_failed_child_and_resumes() {
 
 #[test]
 #[ignore = "needs Chromium, Node and `npm ci`"]
+fn a_run_on_a_branch_shows_its_commands_checks_diffs_and_queue() {
+    let world = World::new();
+    world.file("a.txt", "-- old\n");
+    for line in ["init -b main", "add .", "-c user.name=Ada -c user.email=ada@example.com commit -m base"] {
+        assert!(world.command("git").args(line.split(' ')).output().unwrap().status.success(), "git {line}");
+    }
+    world.model.answers(|request| match (request.user_text().contains("Break it."), request.step()) {
+        (true, 0) => write("b.txt", "BROKEN\n"),
+        (false, 0) => bash("echo draft > a.txt"),
+        (false, 2) => bash("echo '<img src=/bait> final' > a.txt"),
+        _ => done(),
+    });
+    let script = r#"
+        await agent({ run: 'echo "<img src=/bait> $((6 * 7))"; exit 4' }, { label: 'lister' })
+        await agent('Mend it.', { label: 'mender', check: 'grep -q final a.txt || { echo NEEDS-$((40 + 2)); false; }' })
+        await agent('Break it.', { label: 'breaker', tries: 1 })"#;
+    world.workflow(script, &["--run-id", "r", "--branch", "out", "--check", "! grep BROKEN *.txt"]).exits(3);
+    world.file("run.html", &world.run(&["workflow", "show", "r", "--html"]).stdout);
+    run_in_browser(&world, "branch");
+}
+
+#[test]
+#[ignore = "needs Chromium, Node and `npm ci`"]
 fn hostile_text_stays_text() {
     let world = World::new();
     let markup = "<img src=/bait onerror=alert(1)><script>alert(2)</script>";

@@ -1,4 +1,5 @@
 // A session's transcript: its messages, tool calls and results.
+import { diffView } from '../page/diff.js'
 import { h } from '../page/dom.js'
 import { valueView } from '../page/value.js'
 import { words } from '../page/words.js'
@@ -8,13 +9,6 @@ import { text } from './text.js'
 
 /** @param {string} className @param {(Node | string)[]} summary @param {...Node} body */
 const fold = (className, summary, ...body) => h('details', className, h('summary', {}, ...summary), ...body)
-
-/** @param {string} diff In the unified format. */
-function diffView(diff) {
-  /** @type {Record<string, string>} */
-  const classes = { '+': 'added', '-': 'removed', '@': 'hunk' }
-  return h('pre', 'diff', ...diff.trimEnd().split('\n').map(line => h('span', classes[line[0]] ?? '', line)))
-}
 
 /** @param {Item & { kind: 'call' }} call */
 function callCard({ tool, subject, arguments: given }) {

@@ -1,3 +1,4 @@
+import { formatCount } from './format.js'
 import { words } from './words.js'
 
 /**
@@ -19,6 +20,34 @@ export const card = (title, ...body) => h('section', 'card', h('h2', {}, title),
 
 /** @param {RunStatus | AgentStatus | 'replayed'} status */
 export const badge = status => h('span', `badge ${status}`, words.status[status])
+
+/** Names and their values, leaving out those with no value. @param {[string, string | null][]} facts */
+export const factList = facts => h('dl', {}, ...facts.flatMap(([name, fact]) => (fact ? [h('dt', {}, name), h('dd', {}, fact)] : [])))
+
+/** A section whose body is built when it is first opened. @param {Node[]} summary @param {() => Node[]} body */
+export function lazyDetails(summary, body) {
+  const fold = h('details', {}, h('summary', {}, ...summary))
+  fold.addEventListener('toggle', () => fold.append(...body()), { once: true })
+  return fold
+}
+
+/**
+ * Draws the first of `items`, and a button for more.
+ * @template Item
+ * @param {string} className @param {Item[]} items @param {(item: Item) => Node | string} draw
+ */
+export function paged(className, items, draw, atOnce = 50) {
+  const left = [...items]
+  const more = h('button', { className: 'quiet', onclick: () => extend() })
+  const extend = () => {
+    more.before(...left.splice(0, atOnce).map(draw))
+    more.textContent = words.more(formatCount(left.length))
+    if (left.length === 0) more.remove()
+  }
+  const element = h('div', className, more)
+  extend()
+  return element
+}
 
 /** @param {() => string} text */
 export function copyButton(text) {

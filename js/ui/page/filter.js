@@ -9,9 +9,9 @@ const searchTexts = new WeakMap()
 
 /** @param {RunAgent} agent */
 function searchText(agent) {
-  const { label, phase, error, branch, prompt, answer } = agent
+  const { label, phase, error, branch, commit, notes, prompt, answer } = agent
   const text = searchTexts.get(agent)
-    ?? [label, phase, error, branch, prompt, answer && typeof answer === 'object' ? JSON.stringify(answer) : answer].join('\n').toLowerCase()
+    ?? [label, phase, error, branch, commit, ...notes, prompt, answer && typeof answer === 'object' ? JSON.stringify(answer) : answer].join('\n').toLowerCase()
   searchTexts.set(agent, text)
   return text
 }

@@ -11,6 +11,15 @@ export const formatCompact = count => count.toLocaleString(words.locale, { notat
 /** @param {number} at */
 export const formatDateTime = at => new Date(at).toLocaleString(words.locale, { dateStyle: 'medium', timeStyle: 'medium' })
 
+/** @param {number} at */
+export const formatTime = at => new Date(at).toLocaleTimeString(words.locale)
+
+/** @param {string} commit */
+export const shortCommit = commit => commit.slice(0, 12)
+
+/** @param {RunAgent} agent */
+export const formatLines = ({ added, removed }) => `+${formatCount(added)} −${formatCount(removed)}`
+
 /** @param {number} ms */
 export function formatDuration(ms) {
   const seconds = Math.floor(ms / 1000)
@@ -24,4 +33,10 @@ export function formatDuration(ms) {
 export const toneOf = agent => (agent.replayed ? 'replayed' : agent.status)
 
 /** @param {RunAgent} agent */
-export const captionOf = agent => `${agent.label} · ${words.status[toneOf(agent)]}`
+export const statusOf = agent => (agent.waiting && agent.status === 'running' ? words.waiting : words.status[toneOf(agent)])
+
+/** @param {RunAgent} agent */
+export const captionOf = agent => `${agent.label} · ${statusOf(agent)}`
+
+/** Whether an agent was checked, or changed files. @param {RunAgent} agent */
+export const hasChanges = agent => agent.checks.length > 0 || agent.files > 0

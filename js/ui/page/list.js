@@ -1,5 +1,5 @@
 import { agentAfterKey, card, fitChildren, h } from './dom.js'
-import { formatCount, formatDuration, toneOf } from './format.js'
+import { formatCount, formatDuration, formatLines, hasChanges, statusOf, toneOf } from './format.js'
 import { words } from './words.js'
 
 /** As in the style sheet. */
@@ -14,9 +14,12 @@ function listColumns() {
   return [
     { title: words.label, text: agent => agent.label, order: (a, b) => compare(a.label, b.label) },
     { title: words.phase, text: agent => agent.phase, order: (a, b) => compare(a.phase, b.phase) },
-    { title: words.state, text: agent => words.status[toneOf(agent)], order: (a, b) => compare(b.status, a.status) },
-    { title: words.tokens, text: agent => (agent.endedAt === null ? '' : formatCount(agent.tokens.total)), order: (a, b) => b.tokens.total - a.tokens.total },
+    { title: words.state, text: statusOf, order: (a, b) => compare(b.status, a.status) },
+    { title: words.tokens, text: agent => (agent.endedAt === null || agent.command ? '' : formatCount(agent.tokens.total)), order: (a, b) => b.tokens.total - a.tokens.total },
     { title: words.time, text: agent => (agent.durationMs === null ? '' : formatDuration(agent.durationMs)), order: (a, b) => (b.durationMs ?? 0) - (a.durationMs ?? 0) },
+    // The style sheet hides these two unless the run has changes.
+    { title: words.tries, text: agent => (hasChanges(agent) ? String(agent.tries) : ''), order: (a, b) => b.tries - a.tries },
+    { title: words.lines, text: agent => (agent.files > 0 ? formatLines(agent) : ''), order: (a, b) => b.added + b.removed - a.added - a.removed },
   ]
 }
 
@@ -57,6 +60,7 @@ export function listView(actions) {
       const agent = shown[index]
       columns.forEach(({ text }, column) => (row.children[column].textContent = text(agent)))
       row.className = `row ${toneOf(agent)}`
+      row.children[0].classList.toggle('command', agent.command)
       row.ariaSelected = String(agent === current.selected)
       row.ariaPosInSet = String(first + index + 1)
       row.ariaSetSize = String(agents.length)

@@ -1,6 +1,8 @@
+import { branchView } from './branch.js'
 import { detailsView, valueCard } from './details.js'
 import { h } from './dom.js'
 import { filterView, matching } from './filter.js'
+import { hasChanges } from './format.js'
 import { gridView } from './grid.js'
 import { listView } from './list.js'
 import { summaryView, errorsView } from './summary.js'
@@ -34,6 +36,7 @@ export function runView(report, transcript) {
   const top = [summaryView(), errorsView(actions), search]
   const body = [
     gridView(actions),
+    branchView(actions),
     timelineView(actions),
     listView(actions),
     valueCard(words.result, ({ result }) => result),
@@ -44,6 +47,7 @@ export function runView(report, transcript) {
   function render() {
     const selected = report.agents.find(agent => agent.id === selectedId)
     const state = { report, filter, selected, matches: matching(report.agents, filter) }
+    columns.classList.toggle('with-changes', report.agents.some(hasChanges))
     for (const view of [...top, ...body, details]) view.update(state)
   }
 

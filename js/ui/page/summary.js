@@ -11,8 +11,11 @@ const tile = (title, figure, note) => h('div', 'tile', h('span', 'muted', title)
 export function summaryView() {
   return redrawn(
     h('header', 'summary'),
-    ({ report: { id, name, status, model, cwd, createdAt, totals, attempts } }) => ({ id, name, status, model, cwd, createdAt, totals, attempts }),
-    ({ id, name, status, model, cwd, createdAt, totals, attempts }) => {
+    ({ report: { id, name, status, model, cwd, createdAt, totals, attempts, agents } }) => {
+      const billed = agents.filter(agent => !agent.command && (agent.status === 'completed' || agent.status === 'failed')).length
+      return { id, name, status, model, cwd, createdAt, totals, attempts, billed }
+    },
+    ({ id, name, status, model, cwd, createdAt, totals, attempts, billed }) => {
       const { input, cached, output } = totals.tokens
       return [
         h('div', 'title', h('h1', {}, name), badge(status)),
@@ -21,7 +24,7 @@ export function summaryView() {
           tile(words.agents, formatCount(totals.agents), words.done(formatCount(totals.completed))),
           tile(words.time, formatDuration(totals.durationMs), words.attempts(attempts.length)),
           tile(words.tokensIn, formatCompact(input), words.cached(`${Math.round((100 * cached) / (input || 1))}%`)),
-          tile(words.tokensOut, formatCompact(output), words.each(formatCompact(Math.round(output / (totals.completed + totals.failed || 1))))),
+          tile(words.tokensOut, formatCompact(output), words.each(formatCompact(Math.round(output / (billed || 1))))),
         ),
       ]
     },

@@ -4,6 +4,43 @@ type RunStatus = 'running' | 'completed' | 'partial' | 'failed' | 'stopped' | 'r
 type AgentStatus = 'queued' | 'running' | 'completed' | 'failed' | 'unfinished'
 type Tokens = Record<'input' | 'cached' | 'output' | 'total', number>
 
+interface RunCheck {
+  kind: 'check' | 'runCheck' | 'writes' | 'submodule' | 'conflict' | 'unresolved'
+  passed: boolean
+  status: string
+  command: string | null
+  exitCode: number | null
+  output: string
+}
+
+interface RunBatch {
+  at: number
+  durationMs: number
+  tip: string
+  changes: { call: string; commit: string }[]
+  check: RunCheck | null
+}
+
+interface RunBranch {
+  name: string
+  base: string | null
+  check: string | null
+  setup: string | null
+  landed: number
+  waiting: number
+  batches: RunBatch[]
+}
+
+/** The `answer` of an agent that is a command. */
+interface CommandAnswer {
+  exitCode: number | null
+  stdout: string
+  stderr: string
+  timedOut: boolean
+  signal: string | null
+  truncated: boolean
+}
+
 interface RunAgent {
   id: string
   label: string
@@ -22,6 +59,20 @@ interface RunAgent {
   answer: unknown
   base: string | null
   branch: string | null
+  command: boolean
+  tries: number
+  check: RunCheck | null
+  checks: RunCheck[]
+  waiting: boolean
+  landed: boolean
+  commit: string | null
+  files: number
+  added: number
+  removed: number
+  diff: string
+  undone: string[]
+  notUndone: string[]
+  notes: string[]
 }
 
 interface RunReport {
@@ -40,6 +91,7 @@ interface RunReport {
   totals: Record<AgentStatus | 'agents' | 'replayed' | 'durationMs', number> & { tokens: Tokens }
   attempts: { status: RunStatus; error: string | null; startedAt: number; updatedAt: number }[]
   agents: RunAgent[]
+  branch: RunBranch | null
   logs: { at: number; text: string }[]
   result: unknown
 }

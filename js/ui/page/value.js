@@ -1,9 +1,9 @@
-import { h } from './dom.js'
-import { formatCount } from './format.js'
-import { words } from './words.js'
+import { h, lazyDetails, paged } from './dom.js'
 
-const ENTRIES_AT_ONCE = 50
 const OPEN_DEPTH = 3
+const OUTPUT_LINES_AT_ONCE = 500
+/** A line with its end, or as much of a very long one as is quick to lay out. */
+const OUTPUT_LINE = /[^\n]{1,400}\n?|\n/gu
 
 /**
  * Any JSON value, as a collapsible tree. Text keeps its line breaks, and nothing is built before it is opened.
@@ -23,15 +23,7 @@ const leafView = value => (typeof value === 'string' && value ? h('span', 'text'
 function entriesView(value, depth) {
   const entries = Object.entries(value)
   const isOpen = depth < OPEN_DEPTH && entries.length <= 8
-  const more = h('button', { className: 'quiet', onclick: () => extend() })
-  const extend = () => {
-    more.before(...entries.splice(0, ENTRIES_AT_ONCE).map(([key, item]) => entryView(key, item, depth, isOpen)))
-    more.textContent = words.more(formatCount(entries.length))
-    more.hidden = entries.length === 0
-  }
-  const element = h('div', 'entries', more)
-  extend()
-  return element
+  return paged('entries', entries, ([key, item]) => entryView(key, item, depth, isOpen))
 }
 
 /** @param {string} key @param {unknown} value @param {number} depth @param {boolean} open @returns {HTMLElement} */
@@ -39,10 +31,11 @@ function entryView(key, value, depth, open) {
   const name = h('span', 'key', key)
   if (!isBranch(value)) return h('div', 'entry', name, leafView(value))
   const preview = `${Array.isArray(value) ? `(${value.length}) ` : ''}${JSON.stringify(value).slice(0, 160)}`
-  const fold = h('details', { open }, h('summary', {}, name, h('span', 'preview', preview)))
-  fold.addEventListener('toggle', () => fold.append(entriesView(value, depth + 1)), { once: true })
-  return fold
+  return Object.assign(lazyDetails([name, h('span', 'preview', preview)], () => [entriesView(value, depth + 1)]), { open })
 }
+
+/** What a command printed, which may be megabytes. @param {string} output */
+export const outputView = output => paged('value text', output.match(OUTPUT_LINE) ?? [], line => line, OUTPUT_LINES_AT_ONCE)
 
 /** What the Copy button gives for a value. @param {unknown} value */
 export const plainText = value => (typeof value === 'string' ? value : JSON.stringify(value, null, 2))

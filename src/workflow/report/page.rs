@@ -10,11 +10,14 @@ const STYLE: &str = include_str!("../../../js/ui/page/page.css");
 
 /// In dependency order. They are concatenated into one scope, so their top-level names must differ,
 /// and an import must take one line and rename nothing.
-const MODULES: [&str; 12] = [
+const MODULES: [&str; 15] = [
     include_str!("../../../js/ui/page/words.js"),
     include_str!("../../../js/ui/page/format.js"),
     include_str!("../../../js/ui/page/dom.js"),
     include_str!("../../../js/ui/page/value.js"),
+    include_str!("../../../js/ui/page/diff.js"),
+    include_str!("../../../js/ui/page/checks.js"),
+    include_str!("../../../js/ui/page/branch.js"),
     include_str!("../../../js/ui/page/summary.js"),
     include_str!("../../../js/ui/page/filter.js"),
     include_str!("../../../js/ui/page/grid.js"),
