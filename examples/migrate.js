@@ -1,34 +1,35 @@
-// Migrates each file in place, then has a second agent check it. A file is checked as soon as it is edited.
+// Makes one change across many files, with an agent for each file.
 //
-//   qdsh workflow run examples/migrate.js --files 'src/**/*.js'
+//   qdsh workflow run examples/migrate.js --files 'src/**/*.js' --branch migrate --check 'npm test' \
+//     --args '{"change": "replace moment with date-fns", "check": "npx eslint"}'
 //
-// Add --args '{"change": "replace moment with date-fns"}' to say what to change. Commit your work first.
+// args.change  What to do. By default, replace whatever is deprecated.
+// args.check   A command that must pass for each file, whose path is added as the last argument.
+//
+// Without --branch the files change in place, and the edits of an agent that fails are undone.
 
-export const meta = { name: 'migrate', description: 'Change each file, then check the change' }
+export const meta = { name: 'migrate', description: 'Make one change across many files, and check each' }
 
 if (!args?.files) throw new Error("name the files to migrate, as in --files 'src/**/*.js'")
 
 const change = args.change ?? 'replace deprecated syntax and APIs with their current equivalents'
-const object = properties => ({ type: 'object', properties, required: Object.keys(properties) })
 
-const migrate = file => agent(
-  `Migrate this file: ${change}. Keep its behaviour, and edit no other file. Leave it alone if nothing applies.
-File: ${file}`,
-  { label: file, phase: 'Migrate', schema: object({ changed: { type: 'boolean' }, summary: { type: 'string' } }) },
-)
-
-async function check(edit, file) {
-  if (edit === null) return { file, status: 'failed', note: 'The file may be partly edited.' }
-  if (!edit.changed) return { file, status: 'unchanged', note: edit.summary }
-
-  const verdict = await agent(
-    `Check that this migration is complete and keeps behaviour: ${change}. Change nothing.
-Its author says: ${edit.summary}
-File: ${file}`,
-    { label: file, phase: 'Check', schema: object({ correct: { type: 'boolean' }, reason: { type: 'string' } }) },
-  )
-  if (verdict === null) return { file, status: 'unchecked', note: edit.summary }
-  return { file, status: verdict.correct ? 'migrated' : 'rejected', note: verdict.reason }
+function checkOf(file) {
+  if (!args.check) return undefined
+  const path = file.replace(/^-/, './-')
+  return Array.isArray(args.check) ? [...args.check, path] : `${args.check} '${path.replaceAll("'", "'\\''")}'`
 }
 
-return pipeline(args.files, migrate, check)
+// The file comes last, so that the provider can cache what all the prompts share.
+const migrate = file => agent(
+  `Migrate this file: ${change}. Keep its behaviour. Leave it alone if nothing applies.
+Answer with a sentence or two for the commit message.
+File: ${file}`,
+  { label: `Migrate ${file}`, writes: [file], check: checkOf(file) },
+)
+
+phase('Migrate')
+const answers = await pipeline(args.files, migrate)
+
+const failed = args.files.filter((_, index) => answers[index] === null)
+return { done: args.files.length - failed.length, failed }

@@ -1,4 +1,4 @@
-//! Each script in `examples/` runs with nothing but `--files`.
+//! Each script in `examples/` does what its header says.
 
 use serde_json::{Value, json};
 
@@ -37,25 +37,58 @@ fn audit_gathers_findings_and_names_the_files_that_failed() {
     );
 }
 
+fn run_offline(world: &World, name: &str, flags: &[&str]) -> Run {
+    let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
+    let (script, patch) = (format!("{examples}/{name}"), format!("{examples}/offline/cordis.patch.yml"));
+    world.run(&[&["workflow", "run", &script, "--patch", &patch], flags].concat())
+}
+
 #[test]
-fn migrate_checks_only_the_files_that_it_changed() {
+fn migrate_in_place_retries_a_file_that_fails_its_check_and_undoes_one_that_never_passes() {
     let world = World::new();
-    world.model.answers(|request| {
-        match (request.prompt().starts_with("Check"), file_of(request), request.step()) {
-            (false, "src/a.js", 0) => read("src/a.js"),
-            (false, "src/a.js", 1) => edit("src/a.js", "var", "const"),
-            (false, file, _) => answer(json!({ "changed": file == "src/a.js", "summary": "Edited" })),
-            (true, ..) => answer(json!({ "correct": true, "reason": "Same behaviour" })),
-        }
-    });
+    world.file("it's.sh", "words=`echo 1 = 2`\ntest ! $words\n");
+    world.file("never.sh", "exit `echo 1`\n");
+    world.file("crlf.sh", "# `a`\r\n# b\r\n");
+    let run = run_offline(&world, "migrate.js", &["--files", "*.sh", "--args", r#"{"check": "sh"}"#]);
+    assert_eq!(run.exits(3).json(), json!({ "done": 2, "failed": ["never.sh"] }));
+    assert_eq!(world.text("it's.sh"), "words=$(echo 1 = 2)\ntest ! $words\n");
+    assert_eq!(world.text("never.sh"), "exit `echo 1`\n");
+    assert_eq!(world.text("crlf.sh"), "# $(a)\r\n# b\r\n");
+}
+
+#[test]
+fn fix_reads_the_common_formats_and_stops_when_a_round_does_not_help() {
+    let world = World::new();
+    world.model.answers(|_| text("Tried."));
+    let report = [
+        "[12:30:45] Started at 12:30:45: building",
+        "./my dir/a.c:1:2: \x1b[31merror\x1b[0m: bad\r\nlib.h:9:1: note: declared here",
+        "app/(shop)/b.ts(3,4): error TS2322: bad\n  in detail\napp/(shop)/b.ts(5,1): error TS2304: bad",
+        "error[E0308]: bad\n --> src/c.rs:2:5\n  |\n2 | f(1)\nnote: defined here\n --> src/other.rs:1:1\n",
+        "ROOT/d.js\n  1:1  error  bad  no-var\n  2:1  warning  bad  eqeqeq\n",
+        "/usr/include/e.h:1:1: error: not ours\n../f.c:1:1: error: not ours\n",
+    ];
+    world.file("report", report.join("\n"));
+    let args = json!({ "command": "sed \"s|ROOT|$(pwd -P)|\" report; exit 1" }).to_string();
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/fix.js");
+    let left = json!({ "my dir/a.c": 1, "app/(shop)/b.ts": 2, "src/c.rs": 1, "d.js": 2 });
     assert_eq!(
-        run_example(&world, "migrate.js").ok().json(),
-        json!([
-            { "file": "src/a.js", "status": "migrated", "note": "Same behaviour" },
-            { "file": "src/b.js", "status": "unchanged", "note": "Edited" },
-        ])
+        world.run(&["workflow", "run", script, "--args", &args]).ok().json(),
+        json!({ "clean": false, "problems": [6, 6], "left": left })
     );
-    assert_eq!(world.text("src/a.js"), "const a = 1\n");
+    let requests = world.model.requests();
+    assert!(requests.iter().any(|request| request.prompt().contains("error[E0308]: bad\n --> src/c.rs")));
+}
+
+#[test]
+fn fix_goes_round_until_clean_and_does_not_take_a_broken_command_for_clean() {
+    let world = World::new();
+    world.file("a.js", "var a = 1\nvar b = 2\n");
+    world.file("b.js", "var c\n");
+    let run = run_offline(&world, "fix.js", &["--args", r#"{"command": "! grep -Hn -m1 var *.js"}"#]);
+    assert_eq!(run.ok().json(), json!({ "clean": true, "problems": [2, 1, 0], "left": {} }));
+    assert_eq!(world.text("a.js"), "const a = 1\nconst b = 2\n");
+    run_offline(&world, "fix.js", &["--args", r#"{"command": "no-such-linter"}"#]).exits(1);
 }
 
 #[test]
