@@ -106,7 +106,8 @@ pub(crate) enum Code {
 
     // Tool calls
     ApprovalDenied,
-    CodeRunFailed,
+    #[strum(serialize = "CODE_RUN_FAILED")]
+    ProgramFailed,
     Denied,
     InvalidArgs,
     JobLimit,

@@ -11,6 +11,7 @@ use super::{Error, chat};
 use crate::base::suggest;
 use crate::config::{Frontend, Profile};
 
+#[expect(clippy::large_enum_variant, reason = "a process has one")]
 pub(super) enum Request {
     Dump(Dump),
     Command(Command),

@@ -33,6 +33,8 @@ struct Queue {
     line: ProgressBar,
     waiting: usize,
     landed: usize,
+    set_ups: usize,
+    checks: usize,
     /// How many changes are being checked.
     checking: Option<usize>,
 }
@@ -107,9 +109,13 @@ impl Display {
                     queue.landed += usize::from(landed);
                 });
             }
+            Progress::SettingUp if plain => self.terminal.say("setting up a worktree"),
+            Progress::SettingUp => self.update_queue(run, |queue| queue.set_ups += 1),
             Progress::Checking { changes } => self.update_queue(run, |queue| queue.checking = Some(changes)),
             Progress::Checked { changes, passed } => {
-                self.update_queue(run, |queue| queue.checking = None);
+                self.update_queue(run, |queue| {
+                    (queue.checking, queue.checks) = (None, queue.checks + usize::from(passed.is_some()))
+                });
                 if let Some(passed) = passed.filter(|_| plain) {
                     let verdict = if passed { "passed" } else { "failed" };
                     self.terminal.say(&format!("check {verdict} on {}", checked(changes)));
@@ -146,12 +152,18 @@ impl Display {
             let look = ProgressStyle::with_template(QUEUE_LINE).expect("the template is valid");
             let line =
                 self.terminal.bars.add(ProgressBar::no_length().with_style(look).with_prefix("branch"));
-            Queue { line, waiting: 0, landed: 0, checking: None }
+            Queue { line, waiting: 0, landed: 0, set_ups: 0, checks: 0, checking: None }
         });
         change(queue);
         let checking =
             queue.checking.map(|changes| format!(", checking {}", checked(changes))).unwrap_or_default();
-        queue.line.set_message(format!("{} landed, {} in the queue{checking}", queue.landed, queue.waiting));
+        let counts =
+            [(queue.checks, "check"), (queue.set_ups, "set-up")].into_iter().filter(|(count, _)| *count > 0);
+        let counts: String = counts.map(|(count, noun)| format!(", {}", counted(count, noun))).collect();
+        queue.line.set_message(format!(
+            "{} landed, {} in the queue{counts}{checking}",
+            queue.landed, queue.waiting
+        ));
         // A check may run for minutes, with nothing else to cause a redraw.
         queue.line.force_draw();
     }

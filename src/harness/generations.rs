@@ -79,7 +79,7 @@ mod tests {
 
     use super::*;
     use crate::agent::Section;
-    use crate::config::{Home, Warnings};
+    use crate::base::{Home, Warnings};
     use crate::harness::Choices;
 
     const COMPOSITION: &str = ".agent-presets/mine/agent.cordis.yml";

@@ -99,7 +99,7 @@ mod tests {
             (Some(400), r#"{"error":{"message":"Model Not Exist"}}"#, Code::UnknownModel),
             (Some(422), "[]", Code::InvalidRequest),
             (Some(503), "<html>", Code::Server),
-            (Some(404), "", "HTTP_404"),
+            (Some(404), "", Code::Other("HTTP_404".to_owned())),
             (None, r#"{"error":{"code":429}}"#, Code::RateLimit),
             (None, r#"{"error":"oops"}"#, Code::Server),
         ] {

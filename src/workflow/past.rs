@@ -27,6 +27,8 @@ pub(super) struct Unfinished {
     /// The commit that an isolated child starts from.
     pub base: Option<String>,
     pub failed_tries: u32,
+    /// What that was when its change joined the queue.
+    failed_before_queue: u32,
     /// Its change, if that was in the queue.
     pub submitted: Option<Submitted>,
     /// The commits as which the queue tried that change. After `match_branch`, only the one that landed.
@@ -36,7 +38,10 @@ pub(super) struct Unfinished {
 impl PastAttempts {
     pub(super) fn apply(&mut self, entry: Entry) {
         match entry {
-            Entry::Started(Started { continued: true, .. }) => {}
+            Entry::Started(Started { call, continued: true, .. }) => {
+                let unfinished = self.unfinished.entry(call).or_default();
+                unfinished.failed_tries = unfinished.failed_before_queue;
+            }
             Entry::Started(Started { call, session, base, .. }) => {
                 self.unfinished
                     .insert(call, Unfinished { session: Some(session), base, ..Unfinished::default() });
@@ -46,8 +51,9 @@ impl PastAttempts {
                 self.unfinished.entry(call).or_default().failed_tries += u32::from(check.uses_a_try());
             }
             Entry::Submitted(submitted) => {
-                let call = submitted.call;
-                self.unfinished.entry(call).or_default().submitted = Some(submitted);
+                let unfinished = self.unfinished.entry(submitted.call).or_default();
+                (unfinished.submitted, unfinished.failed_before_queue) =
+                    (Some(submitted), unfinished.failed_tries);
             }
             Entry::Batch(batch) => {
                 for Candidate { call, commit } in batch.changes {
@@ -87,7 +93,10 @@ impl PastAttempts {
 
     pub(super) fn take_unfinished(&mut self, call: CallId) -> Unfinished {
         match self.unfinished.remove(&call).unwrap_or_default() {
-            waiting @ Unfinished { submitted: Some(_), .. } => waiting,
+            // The change is judged again, and must not use up a second try.
+            waiting @ Unfinished { submitted: Some(_), .. } => {
+                Unfinished { failed_tries: waiting.failed_before_queue, ..waiting }
+            }
             Unfinished { base, .. } => Unfinished { base, ..Unfinished::default() },
         }
     }

@@ -41,6 +41,8 @@ pub(crate) enum Progress<'a> {
         phase: &'a str,
         landed: bool,
     },
+    /// The set-up is starting in a new worktree.
+    SettingUp,
     /// The queue is trying this many changes. With none, it is checking the tip.
     Checking {
         changes: usize,

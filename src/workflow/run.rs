@@ -140,7 +140,6 @@ impl Run {
             tree: self.queue_worktrees.insert(pool).lend(),
             commands: context.commands.clone(),
             journal: self.journal.clone(),
-            reporter: context.accounting.reporter.clone(),
         };
         let handle = Box::pin(queue.start()).await?;
         context.queue.get_or_init(|| handle);

@@ -81,8 +81,8 @@ impl Folder {
         self.path.join("worktrees")
     }
 
-    pub(super) fn undo_log(&self, session: &str) -> PathBuf {
-        self.path.join("undo").join(format!("{session}.jsonl"))
+    pub(super) fn undo_log(&self, call: &str) -> PathBuf {
+        self.path.join("undo").join(format!("{call}.jsonl"))
     }
 
     /// Where a child's work goes that git cannot record.

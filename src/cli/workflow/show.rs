@@ -67,8 +67,15 @@ fn children(agents: &[Agent]) -> Vec<String> {
         ("TRANSCRIPT", Left),
     ];
     let row = |Agent { label, phase, replayed, work, .. }: &Agent| {
-        let status = if *replayed { "replayed".to_owned() } else { word(work.status) };
-        let (tokens, time) = work.duration_ms.map(|ms| (HumanCount(work.tokens.total), duration(ms))).unzip();
+        let status = match work.status {
+            _ if *replayed => "replayed".to_owned(),
+            AgentStatus::Running if work.waiting => "landing".to_owned(),
+            status => word(status),
+        };
+        let (tokens, time) = (
+            (work.tokens.total > 0).then_some(HumanCount(work.tokens.total)),
+            work.duration_ms.map(duration),
+        );
         let tokens = tokens.map(|count| count.to_string());
         let file =
             work.transcript.as_ref().and_then(|path| path.file_name()).map(|name| name.display().to_string());
@@ -150,8 +157,10 @@ fn summary_lines(report: &Report) -> Vec<String> {
         let checks: Vec<_> = branch.batches.iter().filter_map(|batch| batch.check.as_ref()).collect();
         let (runs, failed) =
             (counted(checks.len(), "run"), checks.iter().filter(|check| !check.passed).count());
-        let check =
-            branch.check.as_ref().map(|check| format!("; {runs} of `{}`, {failed} failed", one_line(check)));
+        let check = branch
+            .check
+            .as_ref()
+            .map(|check| format!("; {runs} of the check, {failed} failed; it is now `{}`", one_line(check)));
         lines.push(format!("queue: {} waiting{}", branch.waiting, check.unwrap_or_default()));
         lines.push(describe_landing(branch.options, branch.landed));
     }

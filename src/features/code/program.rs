@@ -76,7 +76,7 @@ impl Native for RunCode {
                 output.contexts.into_iter().for_each(|context| call.agent.inject(context));
                 let before = if printed.is_empty() { "" } else { "\nIt had printed:\n" };
                 return Err(ToolError::new(
-                    Code::CodeRunFailed,
+                    Code::ProgramFailed,
                     format!("{cause}{before}{}", printed.trim_end()),
                 ));
             }

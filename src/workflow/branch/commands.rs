@@ -7,6 +7,7 @@ use crate::agent::Spec;
 use crate::base::{Code, Failure};
 use crate::workflow::command::CommandResult;
 use crate::workflow::journal::{Check, CheckKind, RunCommand};
+use crate::workflow::progress::{Progress, Reporter};
 use crate::workflow::worktree::Lease;
 
 /// A failure that is no child's fault, so it stops the run.
@@ -20,6 +21,7 @@ pub(in crate::workflow) struct BranchCommands {
     /// The run's preset and sandbox.
     pub spec: Spec,
     pub timeout: Duration,
+    pub reporter: Reporter,
 }
 
 impl BranchCommands {
@@ -35,10 +37,11 @@ impl BranchCommands {
         else {
             return Ok(());
         };
+        self.reporter.report(Progress::SettingUp);
         let (result, command) = (self.run(setup, tree).await?, setup.command.to_string());
         if !result.passed() {
             let message = format!(
-                "the set-up `{command}` failed ({}); `resume` takes another --setup\n{}",
+                "the set-up `{command}` failed ({})\n{}\n  fix: give `resume` another --setup",
                 result.status(),
                 result.excerpt
             );

@@ -1,71 +1,25 @@
 //! Lands all the changes that wait with one run of the check, and bisects a batch that fails.
 
 use std::io;
-use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::backlog::Backlog;
 use super::commands::{BranchCommands, broken};
+use super::handle::{QueueHandle, Shared, Submission, Verdict, Waiting};
 use super::target::Branch;
 use crate::base::{Code, Failure};
 use crate::session::now_ms;
-use crate::workflow::call::CallId;
 use crate::workflow::journal::{Batch, Candidate, Check, Entry, Journal};
-use crate::workflow::progress::{Progress, Reporter};
-use crate::workflow::worktree::{Commit, Lease};
+use crate::workflow::progress::Progress;
+use crate::workflow::worktree::Lease;
 
-pub(in crate::workflow) struct Submission {
-    pub call: CallId,
-    pub commit: Commit,
-    pub message: String,
-}
-
-#[derive(Clone)]
-pub(in crate::workflow) enum Verdict {
-    Landed(String),
-    /// The branch has the change already.
-    Empty,
-    Conflict(Vec<PathBuf>),
-    Failed(Check),
-}
-
-type Waiting = (Submission, oneshot::Sender<Verdict>);
-
-struct Shared {
-    tip: String,
-    /// Why the queue has stopped.
-    failure: Option<Failure>,
-}
-
-/// Dropping it stops the queue.
-pub(in crate::workflow) struct QueueHandle {
-    sender: mpsc::UnboundedSender<Waiting>,
-    shared: Arc<Mutex<Shared>>,
-    task: AbortOnDropHandle<()>,
-}
-
-impl QueueHandle {
-    pub(in crate::workflow) fn tip(&self) -> String {
-        self.shared.lock().tip.clone()
-    }
-
-    pub(in crate::workflow) fn stop(&self) {
-        self.task.abort();
-    }
-
-    pub(in crate::workflow) async fn submit(&self, submission: Submission) -> Result<Verdict, Failure> {
-        let (reply, verdict) = oneshot::channel();
-        // If the queue has stopped, `reply` is dropped.
-        let _ = self.sender.send((submission, reply));
-        verdict.await.map_err(|_| {
-            let failure = self.shared.lock().failure.clone();
-            failure.unwrap_or_else(|| Failure::new(Code::BranchFailed, "the landing queue has stopped"))
-        })
-    }
-}
+/// Children that started together tend to finish together, and are worth one check.
+const GATHER: Duration = Duration::from_millis(100);
 
 pub(in crate::workflow) struct Queue {
     pub branch: Branch,
@@ -73,15 +27,23 @@ pub(in crate::workflow) struct Queue {
     pub tree: Lease,
     pub commands: Arc<BranchCommands>,
     pub journal: Arc<Journal>,
-    pub reporter: Reporter,
 }
 
-/// Some changes, applied to the tip one after another.
-struct Trial {
-    /// What each would get if the check passed.
-    verdicts: Vec<Verdict>,
+/// A waiting change, applied to the tip after those ahead of it.
+struct Applied {
+    /// What it gets if the check passes.
+    verdict: Verdict,
     head: String,
     tree: String,
+}
+
+/// What the queue knows between two checks.
+struct State {
+    backlog: Backlog<Waiting>,
+    /// For the changes at the front of the backlog. A bisection uses them again.
+    applied: Vec<Applied>,
+    /// Changes that failed alone. They are blamed only once a later check has passed, which shows that it works.
+    suspects: Vec<(Waiting, Check)>,
 }
 
 impl Queue {
@@ -108,90 +70,110 @@ impl Queue {
     }
 
     async fn serve(mut self, mut receiver: mpsc::UnboundedReceiver<Waiting>, shared: Arc<Mutex<Shared>>) {
-        // The parts of a batch that have no verdict yet, the next one last.
-        let (mut parts, mut failed_tree) = (Vec::new(), None);
+        let mut state = State { backlog: Backlog::new(), applied: Vec::new(), suspects: Vec::new() };
         loop {
-            if parts.is_empty() && receiver.recv_many(parts.push_mut(Vec::new()), usize::MAX).await == 0 {
-                return;
-            }
-            if let Err(failure) = self.try_next(&mut parts, &mut failed_tree, &shared).await {
-                shared.lock().failure = Some(failure);
-                return;
-            }
-        }
-    }
-
-    /// Lands the next part, or splits it, or turns down its only change.
-    async fn try_next(
-        &mut self,
-        parts: &mut Vec<Vec<Waiting>>,
-        failed_tree: &mut Option<String>,
-        shared: &Mutex<Shared>,
-    ) -> Result<(), Failure> {
-        let Some(part) = parts.last_mut() else { return Ok(()) };
-        self.branch.refresh().await.map_err(self.unusable())?;
-        let Trial { verdicts, head, tree } = self.apply(part).await.map_err(self.unusable())?;
-        let applied = verdicts.iter().enumerate().filter_map(|(index, verdict)| match verdict {
-            Verdict::Landed(commit) => {
-                Some((index, Candidate { call: part[index].0.call, commit: commit.clone() }))
-            }
-            _ => None,
-        });
-        let (indexes, changes): (Vec<_>, Vec<_>) = applied.unzip();
-        // When the first half of a failed part lands, the second gives the same files as the whole did.
-        let is_known_to_fail = changes.len() > 1 && failed_tree.as_ref() == Some(&tree);
-        let failed =
-            if is_known_to_fail || changes.is_empty() { None } else { self.check(&head, changes).await? };
-        if indexes.len() > 1 && (is_known_to_fail || failed.is_some()) {
-            let second = part.split_off(indexes[indexes.len() / 2]);
-            let first = std::mem::replace(part, second);
-            parts.push(first);
-            *failed_tree = Some(tree);
-            return Ok(());
-        }
-        if let Some(check) = failed {
-            self.check_tip("without any waiting change").await?;
-            // The others may have conflicted with this one alone, so they are tried again.
-            let _ = part.remove(indexes[0]).1.send(Verdict::Failed(check));
-            parts.pop_if(|part| part.is_empty());
-            return Ok(());
-        }
-        if !indexes.is_empty() && !self.advance(&head, indexes.len()).await? {
-            return Ok(());
-        }
-        shared.lock().tip.clone_from(&self.branch.tip);
-        for ((_, reply), verdict) in parts.pop().into_iter().flatten().zip(verdicts) {
-            // Nobody listens only if the run is ending.
-            let _ = reply.send(verdict);
-        }
-        Ok(())
-    }
-
-    async fn apply(&self, part: &[Waiting]) -> io::Result<Trial> {
-        let (git, head) = (&self.tree.git, self.branch.tip.clone());
-        let mut trial = Trial { verdicts: Vec::new(), tree: git.tree_of(&head).await?, head };
-        for (Submission { commit, message, .. }, _) in part {
-            let merge = git.merge(commit, &trial.head).await?;
-            trial.verdicts.push(match merge.conflicts {
-                Some(paths) => Verdict::Conflict(paths),
-                None if merge.tree == trial.tree => Verdict::Empty,
-                None => {
-                    trial.head = git.commit_tree(&merge.tree, &trial.head, message).await?;
-                    trial.tree = merge.tree;
-                    Verdict::Landed(trial.head.clone())
+            if state.backlog.waiting.is_empty() && state.suspects.is_empty() {
+                let Some(first) = receiver.recv().await else { return };
+                state.backlog.waiting.push_back(first);
+                if self.commands.check.is_some() {
+                    tokio::time::sleep(GATHER).await;
                 }
-            });
+            }
+            state.backlog.waiting.extend(std::iter::from_fn(|| receiver.try_recv().ok()));
+            match self.step(&mut state).await {
+                Ok(verdicts) => {
+                    shared.lock().tip.clone_from(&self.branch.tip);
+                    // Nobody listens only if the run is ending.
+                    verdicts.into_iter().for_each(|((_, reply), verdict)| drop(reply.send(verdict)));
+                }
+                Err(failure) => {
+                    shared.lock().failure = Some(failure);
+                    return;
+                }
+            }
         }
-        Ok(trial)
+    }
+
+    /// Runs the check at most once, and returns the verdicts that are certain after it.
+    async fn step(&mut self, state: &mut State) -> Result<Vec<(Waiting, Verdict)>, Failure> {
+        let State { backlog, applied, suspects } = state;
+        let blame = |(waiting, check)| (waiting, Verdict::Failed(check));
+        if self.branch.refresh().await.map_err(self.unusable())? {
+            applied.clear();
+        }
+        if backlog.waiting.is_empty() || suspects.len() > 1 {
+            self.check_tip("without any waiting change").await?;
+            return Ok(suspects.drain(..).map(blame).collect());
+        }
+        let size = backlog.batch_size();
+        for (submission, _) in backlog.waiting.range(..size).skip(applied.len()) {
+            applied.push(self.apply(submission, applied.last()).await.map_err(self.unusable())?);
+        }
+        let commits =
+            applied[..size].iter().enumerate().filter_map(|(index, applied)| match &applied.verdict {
+                Verdict::Landed(commit) => {
+                    Some((index, Candidate { call: backlog.waiting[index].0.call, commit: commit.clone() }))
+                }
+                _ => None,
+            });
+        let (indexes, changes): (Vec<_>, Vec<_>) = commits.unzip();
+        let (head, mut verdicts) = (applied[size - 1].head.clone(), Vec::new());
+        if !changes.is_empty() {
+            match (self.check(&head, changes).await?, &indexes[..]) {
+                (None, _) if self.advance(&head, indexes.len()).await? => {
+                    verdicts.extend(suspects.drain(..).map(blame))
+                }
+                (None, _) => {
+                    applied.clear();
+                    return Ok(verdicts);
+                }
+                (Some(check), &[only]) => {
+                    // Those behind it may have conflicted with it alone.
+                    applied.truncate(only);
+                    suspects.extend(backlog.fail(only).map(|waiting| (waiting, check)));
+                    return Ok(verdicts);
+                }
+                (Some(_), _) => {
+                    backlog.fail_together(size);
+                    return Ok(verdicts);
+                }
+            }
+        }
+        verdicts.extend(backlog.pass(size).zip(applied.drain(..size).map(|applied| applied.verdict)));
+        Ok(verdicts)
+    }
+
+    async fn apply(
+        &self,
+        Submission { commit, message, .. }: &Submission,
+        previous: Option<&Applied>,
+    ) -> io::Result<Applied> {
+        let git = &self.tree.git;
+        let (head, tree) = match previous {
+            Some(Applied { head, tree, .. }) => (head.clone(), tree.clone()),
+            None => (self.branch.tip.clone(), git.tree_of(&self.branch.tip).await?),
+        };
+        let merge = git.merge(commit, &head).await?;
+        Ok(match merge.conflicts {
+            Some(paths) => Applied { verdict: Verdict::Conflict(paths), head, tree },
+            None if merge.tree == tree => Applied { verdict: Verdict::Empty, head, tree },
+            None => {
+                let head = git.commit_tree(&merge.tree, &head, message).await?;
+                Applied { verdict: Verdict::Landed(head.clone()), head, tree: merge.tree }
+            }
+        })
     }
 
     /// Runs the check on `head` and journals the batch. Returns the check if it failed.
     async fn check(&mut self, head: &str, changes: Vec<Candidate>) -> Result<Option<Check>, Failure> {
         let (began, count) = (now_ms(), changes.len());
-        self.reporter.report(Progress::Checking { changes: count });
-        let check = self.commands.check(&mut self.tree, head).await?;
+        self.commands.reporter.report(Progress::Checking { changes: count });
+        let mut check = self.commands.check(&mut self.tree, head).await?;
+        // Nobody reads the output of a pass, and a long run has thousands.
+        check.iter_mut().filter(|check| check.passed).for_each(|check| check.output.clear());
         let (at, failed) = (now_ms(), check.clone().filter(|check| !check.passed));
-        self.reporter
+        self.commands
+            .reporter
             .report(Progress::Checked { changes: count, passed: check.as_ref().map(|check| check.passed) });
         let tip = self.branch.tip.clone();
         self.journal.write(&Entry::Batch(Batch {
@@ -213,7 +195,7 @@ impl Queue {
         Err(Failure::new(Code::BranchFailed, message))
     }
 
-    /// Returns false if somebody else has added commits meanwhile, so that the part must be tried again.
+    /// Returns false if somebody else has added commits meanwhile, so that the batch must be tried again.
     async fn advance(&mut self, head: &str, count: usize) -> Result<bool, Failure> {
         self.journal.sync().await?;
         match self.branch.move_to(head, &format!("qdsh: landed {count}")).await {

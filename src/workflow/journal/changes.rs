@@ -92,6 +92,12 @@ impl Check {
         !self.passed && self.kind != CheckKind::Conflict
     }
 
+    /// The line of the output that is most likely to say what went wrong.
+    pub(in crate::workflow) fn cause(&self) -> Option<&str> {
+        let mut lines = self.output.lines().map(str::trim);
+        lines.clone().find(|line| line.to_lowercase().contains("error:")).or_else(|| lines.next_back())
+    }
+
     pub(crate) fn summary(&self) -> String {
         let verdict = if self.passed { "passed" } else { "failed" };
         match (&self.command, self.kind) {

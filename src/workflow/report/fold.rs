@@ -85,6 +85,11 @@ impl Fold {
             }
             Entry::Batch(batch) => {
                 self.advance(batch.at);
+                for change in
+                    batch.changes.iter().filter(|_| batch.check.as_ref().is_some_and(|check| check.passed))
+                {
+                    self.update(change.call, batch.at, |work| work.check.clone_from(&batch.check));
+                }
                 self.batches.push(batch);
             }
             Entry::Finished(finished) => self.finish(finished),
@@ -162,7 +167,11 @@ impl Fold {
         self.spend(call, usage);
         self.superseded.remove(&call);
         self.update(call, at, |work| {
-            work.status = if error.is_some() { AgentStatus::Failed } else { AgentStatus::Completed };
+            work.status = match &error {
+                None => AgentStatus::Completed,
+                Some(failure) if failure.code == Code::BranchFailed => AgentStatus::Unfinished,
+                Some(_) => AgentStatus::Failed,
+            };
             work.waiting &= error.as_ref().is_some_and(stops_the_run);
             // No try follows the last one that was turned down.
             let is_out_of_tries = error.as_ref().is_some_and(|failure| failure.code == Code::CheckFailed);

@@ -164,11 +164,11 @@ pub(crate) struct Work {
     command: bool,
     /// Its answers that were turned down, plus the one that it is working on or that was accepted.
     pub tries: usize,
-    /// The last of `checks` that ran a command.
+    /// The last check that its work was held against: its own, or the run's.
     pub check: Option<Check>,
     checks: Vec<Check>,
     /// Its change is in the queue.
-    waiting: bool,
+    pub waiting: bool,
     pub landed: bool,
     #[serde(flatten)]
     pub change: Change,

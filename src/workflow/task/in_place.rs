@@ -28,7 +28,7 @@ impl Task {
         if !is_undoable {
             return self.answer(&spec).await;
         }
-        let undo = Arc::new(UndoLog::new(self.run.folder.undo_log(&self.id), &spec.cwd));
+        let undo = Arc::new(UndoLog::new(self.run.folder.undo_log(&self.call.to_string()), &spec.cwd));
         let hook: Arc<dyn EditHook> = undo.clone();
         spec.inheritance.installers.push(Arc::new(move |scope| drop(scope.add(hook.clone()))));
         let result = Box::pin(self.answer_until_checked(&spec)).await;
@@ -57,22 +57,26 @@ impl Task {
 /// The child is read-only, so whatever does not go through the grant fails closed.
 fn limit_writes(spec: &mut Spec, writes: Arc<Writes>) {
     let mode = std::mem::replace(&mut spec.permissions.sandbox, Mode::ReadOnly);
-    if mode == Mode::ReadOnly || writes.is_empty() {
-        return;
-    }
-    let grant: Arc<dyn EditHook> = Arc::new(Grant { writes, workspace: spec.cwd.clone() });
+    let workspace = spec.cwd.clone();
     spec.inheritance.installers.push(Arc::new(move |scope| {
-        if capped(mode, scope) > Mode::ReadOnly {
-            scope.add(grant.clone());
+        let may_write = capped(mode, scope) > Mode::ReadOnly && !writes.is_empty();
+        scope.add::<Arc<dyn EditHook>>(Arc::new(Grant {
+            writes: writes.clone(),
+            workspace: workspace.clone(),
+            may_write,
+        }));
+        if may_write {
             scope.add(Context(Section::new("sandbox:policy", 10.0, SANDBOX_PROMPT)));
         }
     }));
 }
 
-/// Lets the file tools write the paths in `writes`.
+/// Lets the file tools write the paths in `writes`, and no others whatever an ancestor was granted.
 struct Grant {
     writes: Arc<Writes>,
     workspace: PathBuf,
+    /// The agent would not have been read-only without `writes`.
+    may_write: bool,
 }
 
 #[async_trait]
@@ -83,7 +87,9 @@ impl EditHook for Grant {
                 .target
                 .error(Code::FsSandboxDenied, format_args!("it is not yours to change. {}", self.writes)));
         }
-        edit.policy.mode = Mode::WorkspaceWrite;
+        if self.may_write {
+            edit.policy.mode = Mode::WorkspaceWrite;
+        }
         Ok(())
     }
 }

@@ -184,7 +184,7 @@ impl Task {
         let (writes, workspace) = (self.plan.writes.as_ref()?, &place.tree.repository.prefix);
         let is_outside = |path: &&PathBuf| !writes.allows(workspace, path) && !place.merged.contains(path);
         let outside: Vec<_> = changed.iter().filter(is_outside).cloned().collect();
-        let output = format!("{writes}\nChanged, from the top of the repository: {}", list(&outside));
+        let output = format!("{writes}\n{} (from the top of the repository)", list(&outside));
         (!outside.is_empty()).then(|| {
             (Check::failed(CheckKind::Writes, "files outside `writes` were changed", output), RESTORE_THEM)
         })

@@ -138,9 +138,8 @@ impl Task {
         self.earlier.failed_tries += u32::from(check.uses_a_try());
         let reason = check.summary();
         if check.uses_a_try() && (self.is_command() || self.earlier.failed_tries >= tries) {
-            let last_line =
-                check.output.lines().last().map(|line| format!(": {line:.300}")).unwrap_or_default();
-            return Err(Failure::new(Code::CheckFailed, format!("{reason}{last_line}")));
+            let cause = check.cause().map(|line| format!(": {line:.300}")).unwrap_or_default();
+            return Err(Failure::new(Code::CheckFailed, format!("{reason}{cause}")));
         }
         let progress = Progress::SentBack { label: &self.label, reason: &reason };
         self.run.accounting.reporter.report(progress);

@@ -138,6 +138,25 @@ impl Lease {
         self.pool.included.get().is_some_and(|included| included.iter().any(|file| file.starts_with(path)))
     }
 
+    /// The user's checkout ignores those files, which often hold secrets, but this commit or a child may not.
+    pub(super) async fn unstage_included(&self) -> io::Result<()> {
+        let included = self.pool.included.get().into_iter().flat_map(|paths| paths.iter());
+        let paths: Vec<u8> =
+            included.flat_map(|path| [path.as_os_str().as_encoded_bytes(), b"\0"].concat()).collect();
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let args = [
+            "--literal-pathspecs",
+            "reset",
+            "-q",
+            "--pathspec-from-file=-",
+            "--pathspec-file-nul",
+            &self.base,
+        ];
+        self.git.feed(&args, &paths).await.map(drop)
+    }
+
     pub(super) fn mark_spoilt(&self) -> io::Result<()> {
         fs::write(self.root.join(SPOILT), "")
     }

@@ -49,6 +49,7 @@ impl Lease {
         }
         if status.has_changes {
             self.git.run(&["add", "--all"]).await?;
+            self.unstage_included().await?;
             snapshot.tree = Some(self.git.text(&["write-tree"]).await?);
         }
         snapshot.in_submodules = self.set_aside_submodule_work(aside).await?;

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{Assembly, encode};
-use crate::base::Code;
+use crate::base::{Code, Failure};
 use crate::llm::body::RequestOptions;
 use crate::llm::events::Assembler;
 use crate::llm::*;

@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::{Assembly, encode};
-use crate::base::Code;
+use crate::base::{Code, Failure};
 use crate::llm::body::RequestOptions;
 use crate::llm::events::Assembler;
 use crate::llm::*;
