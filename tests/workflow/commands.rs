@@ -54,7 +54,7 @@ fn the_answer_tells_of_a_signal_and_of_a_timeout() {
     let killed = answer(&world, "echo before; kill -KILL $$", &[]);
     assert_eq!(
         json!([killed["exitCode"], killed["signal"], killed["timedOut"], killed["stdout"]]),
-        json!([null, "SIGKILL", false, "before\n"])
+        json!([null, 9, false, "before\n"])
     );
     let late = world.workflow("return agent({ run: 'sleep 600' }, { timeoutMs: 50 })", &[]).ok().json();
     assert!(late["timedOut"] == true && late["exitCode"] != 0, "{late}");
