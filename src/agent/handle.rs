@@ -258,6 +258,22 @@ impl Agent {
         self.answer()
     }
 
+    /// Like [`Self::ask`], with no new message. The history must end in a user message or in tool results.
+    pub(crate) async fn proceed(self: &Arc<Self>) -> Result<String, Failure> {
+        let must_start = {
+            let mut control = self.control.lock();
+            control.inbox.proceeds = true;
+            self.status.send_replace(Status::Running);
+            !std::mem::replace(&mut control.is_running, true)
+        };
+        if must_start {
+            self.notify(&Notice::Status(Status::Running));
+            self.host().spawn(self.clone().drive());
+        }
+        self.finished().await;
+        self.answer()
+    }
+
     /// The model's final text in the latest turn, or the error that ended that turn.
     pub(crate) fn answer(&self) -> Result<String, Failure> {
         let end = self.session.latest(|body| match body {

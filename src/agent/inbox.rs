@@ -23,6 +23,8 @@ pub(super) struct Inbox {
     next_step: VecDeque<Arc<Message>>,
     /// Whether the `next_step` messages trigger a step. If not, they wait for one that happens anyway.
     pub steered: bool,
+    /// Whether the next turn makes a request even without new input.
+    pub proceeds: bool,
 }
 
 impl Inbox {
@@ -34,7 +36,7 @@ impl Inbox {
     }
 
     pub(super) fn wants_turn(&self) -> bool {
-        self.steered || !self.next_turn.is_empty()
+        self.steered || self.proceeds || !self.next_turn.is_empty()
     }
 
     pub(super) fn has_step_input(&self) -> bool {
@@ -49,6 +51,7 @@ impl Inbox {
 
     pub(super) fn clear(&mut self) -> Vec<Arc<Message>> {
         self.steered = false;
+        self.proceeds = false;
         self.next_step.drain(..).chain(self.next_turn.drain(..)).collect()
     }
 }

@@ -51,10 +51,11 @@ impl Loop<'_> {
     async fn steps(&mut self, turn: u32) -> Result<TurnEnd, TurnEnd> {
         let (agent, cancel) = (self.agent, self.cancel);
         let mut step = Step { turn, step: 0 };
+        let proceeds = std::mem::take(&mut agent.control.lock().inbox.proceeds);
         loop {
             step.step += 1;
             let (prompt, messages) = unless_cancelled(cancel, prepare(agent, step)).await?;
-            if step.step == 1 && messages.is_empty() {
+            if step.step == 1 && messages.is_empty() && !proceeds {
                 return Ok(TurnEnd::Completed);
             }
             agent.record(Body::StepStart(step));
