@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use console::{Term, style};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
@@ -15,10 +16,16 @@ const QUEUE_LINE: &str = "{prefix:14!.bold} {wide_msg}";
 const NARROW_BAR: &str = "{prefix:10!.bold} {wide_bar:.cyan/dim} {pos}/{len}";
 /// The columns that [`BAR`] needs.
 const WIDE: u16 = 56;
+/// Waits for one cause that end this close together are shown once.
+const SAME_WAIT: Duration = Duration::from_secs(1);
 
 pub(super) fn watcher(terminal: &Terminal) -> Watcher {
-    let display =
-        Mutex::new(Display { terminal: terminal.clone(), runs: HashMap::new(), queues: HashMap::new() });
+    let display = Mutex::new(Display {
+        terminal: terminal.clone(),
+        runs: HashMap::new(),
+        queues: HashMap::new(),
+        last_wait: None,
+    });
     Arc::new(move |run, progress| display.lock().show(run, &progress))
 }
 
@@ -26,6 +33,8 @@ struct Display {
     terminal: Terminal,
     runs: HashMap<String, Vec<Phase>>,
     queues: HashMap<String, Queue>,
+    /// The cause and the end of the last wait that was shown.
+    last_wait: Option<(String, Instant)>,
 }
 
 /// The line about a run's branch.
@@ -92,6 +101,16 @@ impl Display {
                         one_line(label)
                     );
                     self.terminal.say(&line);
+                }
+            }
+            Progress::Waiting { cause, delay, outage } => {
+                // The children that are held by one pause all tell of it.
+                let until = Instant::now() + delay;
+                let is_same = |(shown, end): &(String, Instant)| shown == cause && until < *end + SAME_WAIT;
+                if !self.last_wait.as_ref().is_some_and(is_same) {
+                    let what = if outage { "the provider is down; paused for" } else { "waiting" };
+                    self.terminal.say(&one_line(&format!("{what} {:.1} s: {cause}", delay.as_secs_f64())));
+                    self.last_wait = Some((cause.to_owned(), until));
                 }
             }
             Progress::SentBack { label, reason } if plain => {

@@ -43,6 +43,21 @@ pub(super) fn print(text: &str) -> io::Result<()> {
     }
 }
 
+/// Like [`print`], for a result that may be too large to hold in memory.
+pub(super) fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    if io::stdout().is_terminal() {
+        let mut bytes = Vec::new();
+        write(&mut bytes)?;
+        return print(&String::from_utf8_lossy(&bytes));
+    }
+    let mut stdout = io::BufWriter::new(io::stdout());
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        Err(error) => Err(io::Error::new(error.kind(), format!("cannot write the result: {error}"))),
+        Ok(()) => print(""),
+    }
+}
+
 pub(super) fn sanitize(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| c.is_control() && c != '\n' && c != '\t';
     if !text.contains(is_unsafe) {

@@ -31,3 +31,7 @@ pub(crate) fn http(host: &Host) -> Arc<Http> {
     let shared = host.scope.state::<OnceLock<Arc<Http>>>();
     shared.get_or_init(|| Arc::new(Http::new(|name| host.env.var(name)))).clone()
 }
+
+/// The name of a file that holds a project's instructions, such as `AGENTS.md`.
+#[derive(Clone)]
+pub(crate) struct InstructionFile(pub String);

@@ -14,6 +14,7 @@ use crate::agent::{
 };
 use crate::base::{Code, Failure, parse_json};
 use crate::llm::{Message, Source, ToolSchema};
+use crate::session::Body;
 
 const TOOL: &str = "structured_output";
 const MAX_SCHEMA_BYTES: usize = 1 << 20;
@@ -149,7 +150,33 @@ impl AnswerCollector {
     }
 
     pub(crate) async fn obtain(&self, agent: &Arc<Agent>, prompt: Arc<Message>) -> Result<Value, Failure> {
-        let mut ended = agent.ask(prompt).await;
+        self.follow_up(agent, agent.ask(prompt).await).await
+    }
+
+    /// The answer with which the agent's history ends, if it ends with one.
+    pub(crate) fn given_in(&self, agent: &Agent) -> Option<Value> {
+        let mut accepted = Vec::new();
+        agent.session.latest(|body| match body {
+            Body::Result(result) if result.error.is_none() => {
+                accepted.extend(result.message.tool_call_id.clone());
+                None
+            }
+            Body::Call(call) if call.name == TOOL && accepted.contains(&call.call_id) => Some(
+                parse_json(&call.arguments)
+                    .ok()
+                    .and_then(|arguments| self.schema.check(&arguments).ok().cloned()),
+            ),
+            Body::User(_) | Body::Assistant(_) => Some(None),
+            _ => None,
+        })?
+    }
+
+    /// Reminds the agent until it gives an answer. `ended` is how its last turn ended.
+    pub(crate) async fn follow_up(
+        &self,
+        agent: &Arc<Agent>,
+        mut ended: Result<String, Failure>,
+    ) -> Result<Value, Failure> {
         loop {
             if let Some(answer) = self.state.lock().answer.take() {
                 return Ok(answer);

@@ -1,7 +1,7 @@
 //! An append-only JSON Lines file with a single writer, used for session logs and run journals.
 
 use std::fs::{DirBuilder, File, TryLockError};
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Read, Seek, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -51,6 +51,24 @@ pub(super) fn whole_lines(bytes: &[u8]) -> io::Result<(String, usize)> {
     Ok((decode(&bytes[..length])?, length))
 }
 
+/// The offset after the last newline, and whether anything follows it.
+fn end_of_lines(mut file: &File) -> io::Result<(u64, bool)> {
+    let (size, mut block) = (file.metadata()?.len(), [0; 8192]);
+    let mut end = size;
+    while end > 0 {
+        let start = end.saturating_sub(block.len() as u64);
+        let block = &mut block[..(end - start) as usize];
+        file.seek(io::SeekFrom::Start(start))?;
+        file.read_exact(block)?;
+        if let Some(last) = memchr::memrchr(b'\n', block) {
+            end = start + last as u64 + 1;
+            break;
+        }
+        end = start;
+    }
+    Ok((end, end < size))
+}
+
 impl JsonlFile {
     /// Fails if the file exists. It will hold whatever an agent read, so only its owner may open it.
     pub(crate) fn create(path: &Path) -> io::Result<Self> {
@@ -67,7 +85,12 @@ impl JsonlFile {
 
     /// Opens and locks a file for appending, and returns its text. Fails with `WouldBlock` if another writer has it.
     pub(crate) fn open(path: &Path) -> io::Result<(Self, String)> {
-        let mut file = File::options()
+        Ok((Self::open_at_end(path)?, Self::read(path)?))
+    }
+
+    /// Like [`open`](Self::open), but reads only what it needs to find the end of the last whole line.
+    pub(crate) fn open_at_end(path: &Path) -> io::Result<Self> {
+        let file = File::options()
             .read(true)
             .append(true)
             .open(path)
@@ -81,26 +104,12 @@ impl JsonlFile {
         if ![0, 5, 50].into_iter().any(is_free) {
             return Err(io::Error::new(io::ErrorKind::WouldBlock, format!("{} is in use", path.display())));
         }
-        let mut bytes = Vec::new();
-        let (text, length) = file
-            .read_to_end(&mut bytes)
-            .and_then(|_| whole_lines(&bytes))
-            .map_err(with_path(path, "read"))?;
-        let is_torn = length < bytes.len();
-        Ok((
-            Self {
-                path: path.to_owned(),
-                file: Arc::new(file),
-                length: length as u64,
-                is_torn,
-                is_new: false,
-            },
-            text,
-        ))
+        let (length, is_torn) = end_of_lines(&file).map_err(with_path(path, "read"))?;
+        Ok(Self { path: path.to_owned(), file: Arc::new(file), length, is_torn, is_new: false })
     }
 
     pub(crate) fn open_or_create(path: &Path) -> io::Result<Self> {
-        if path.exists() { Ok(Self::open(path)?.0) } else { Self::create(path) }
+        if path.exists() { Self::open_at_end(path) } else { Self::create(path) }
     }
 
     /// The lines of a file that another process may be writing.

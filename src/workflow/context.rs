@@ -7,6 +7,7 @@ use super::RunLimits;
 use super::branch::{BranchCommands, FileLocks, QueueHandle};
 use super::journal::{Header, Journal};
 use super::meter::RunAccounting;
+use super::past::PastAttempts;
 use super::places::Places;
 use super::progress::Reporter;
 use super::replies::ReplyCache;
@@ -14,6 +15,7 @@ use super::runner::Runner;
 use super::store::Folder;
 use super::worktree::{Repository, WorktreePool};
 use crate::llm::Usage;
+use crate::services::InstructionFile;
 use crate::session::Pool;
 
 pub(super) struct RunContext {
@@ -77,9 +79,13 @@ impl RunContext {
         }
     }
 
-    pub(super) fn make_pool(&self, repository: &Arc<Repository>) -> io::Result<()> {
+    pub(super) fn make_pool(&self, repository: &Arc<Repository>, past: &PastAttempts) -> io::Result<()> {
         if self.worktrees.get().is_none() {
             let pool = WorktreePool::new(repository.clone(), &self.folder.worktrees(), "child")?;
+            pool.reserve(&past.unfinished_sessions());
+            pool.include_instructions(
+                self.commands.spec.preset.scope.all().into_iter().map(|InstructionFile(name)| name).collect(),
+            );
             self.worktrees.get_or_init(|| pool);
         }
         Ok(())

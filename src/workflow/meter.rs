@@ -2,19 +2,23 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::call::CallId;
-use super::journal::{Entry, Journal, Spent};
+use super::journal::{Entry, Journal, Spent, Wait};
 use super::replies::{Key, ReplyCache};
 use super::summary::Saved;
 use super::{Progress, Reporter};
-use crate::agent::{Agent, Effect, Execute, Generate, Installer, Listener, Next, Order, Purpose, ToolResult};
+use crate::agent::{
+    Agent, Effect, Execute, Generate, Installer, Listener, Next, Notice, Order, Purpose, ToolResult,
+};
 use crate::base::{Code, Failure};
-use crate::llm::{Fingerprint, Reply, Usage};
+use crate::llm::{Delta, Fingerprint, Reply, Usage};
+use crate::session::now_ms;
 
 /// What the children of a run share.
 pub(super) struct RunAccounting {
@@ -32,6 +36,13 @@ pub(super) struct RunAccounting {
 }
 
 impl RunAccounting {
+    fn note_wait(&self, cause: &str, delay: Duration, outage: bool) {
+        let wait = Wait { at: now_ms(), cause: cause.to_owned(), duration_ms: delay.as_millis() as u64 };
+        // If the journal cannot be written, the next reply's entry says so.
+        let _ = self.journal.write(&Entry::Waited(wait));
+        self.reporter.report(Progress::Waiting { cause, delay, outage });
+    }
+
     pub(super) fn has_reached(&self, limit: Option<u64>) -> bool {
         limit.is_some_and(|limit| self.spent.lock().total() >= limit)
     }
@@ -40,7 +51,7 @@ impl RunAccounting {
 /// What one child and its descendants have done.
 #[derive(Default)]
 pub(super) struct ChildActivity {
-    steps: u32,
+    pub steps: u32,
     pub changed: bool,
     /// Lines for `replies.jsonl`. They are written only if the child succeeds, so that a failure is never reused.
     pub replies: Vec<u8>,
@@ -76,6 +87,12 @@ impl Meter {
         Arc::new(move |scope| {
             scope.listen::<Generate>(Order::Last, meter.clone());
             scope.listen::<Execute>(Order::Last, meter.clone());
+            let accounting = meter.accounting.clone();
+            scope.observe(move |_, notice| {
+                if let Notice::Delta(Delta::Wait { cause, delay, outage }) = notice {
+                    accounting.note_wait(&cause.message, *delay, *outage);
+                }
+            });
         })
     }
 

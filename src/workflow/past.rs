@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::call::CallId;
-use super::journal::{Candidate, Ending, Entry, Finished, Started, Submitted};
+use super::journal::{Candidate, Ending, Entry, Finished, Line, Started, Submitted};
 use super::outcome::stops_the_run;
 use super::replay::Replay;
 use crate::llm::Usage;
@@ -26,9 +26,10 @@ pub(super) struct Unfinished {
     pub session: Option<String>,
     /// The commit that an isolated child starts from.
     pub base: Option<String>,
-    pub failed_tries: u32,
-    /// What that was when its change joined the queue.
-    failed_before_queue: u32,
+    /// How many results the run had when the child started.
+    started_after: usize,
+    /// The name and the commit of an isolated child's branch.
+    pub branch: Option<(String, String)>,
     /// Its change, if that was in the queue.
     pub submitted: Option<Submitted>,
     /// The commits as which the queue tried that change. After `match_branch`, only the one that landed.
@@ -36,40 +37,41 @@ pub(super) struct Unfinished {
 }
 
 impl PastAttempts {
-    pub(super) fn apply(&mut self, entry: Entry) {
+    pub(super) fn apply(&mut self, entry: Entry, line: &Line) {
         match entry {
-            Entry::Started(Started { call, continued: true, .. }) => {
-                let unfinished = self.unfinished.entry(call).or_default();
-                unfinished.failed_tries = unfinished.failed_before_queue;
-            }
+            Entry::Started(Started { continued: true, .. }) => {}
             Entry::Started(Started { call, session, base, .. }) => {
+                let (session, started_after) = (Some(session), self.replay.count());
                 self.unfinished
-                    .insert(call, Unfinished { session: Some(session), base, ..Unfinished::default() });
+                    .insert(call, Unfinished { session, base, started_after, ..Unfinished::default() });
             }
             Entry::Spent(spent) => self.spent += spent.usage,
-            Entry::Checked { call, check, .. } => {
-                self.unfinished.entry(call).or_default().failed_tries += u32::from(check.uses_a_try());
-            }
             Entry::Submitted(submitted) => {
-                let unfinished = self.unfinished.entry(submitted.call).or_default();
-                (unfinished.submitted, unfinished.failed_before_queue) =
-                    (Some(submitted), unfinished.failed_tries);
+                let call = submitted.call;
+                self.unfinished.entry(call).or_default().submitted = Some(submitted);
+            }
+            Entry::Branched { call, name, commit } => {
+                self.unfinished.entry(call).or_default().branch = Some((name, commit))
             }
             Entry::Batch(batch) => {
                 for Candidate { call, commit } in batch.changes {
                     self.unfinished.entry(call).or_default().candidates.push(commit);
                 }
             }
-            Entry::Finished(finished) => self.finish(finished),
+            Entry::Finished(finished) => self.finish(finished, line),
             Entry::Ended(ended) => {
                 self.spent += ended.unfinished;
                 self.was_refused = ended.status == Ending::Refused;
             }
-            Entry::Attempt { .. } | Entry::Asked { .. } | Entry::Log { .. } => {}
+            Entry::Attempt { .. }
+            | Entry::Asked { .. }
+            | Entry::Log { .. }
+            | Entry::Checked { .. }
+            | Entry::Waited(_) => {}
         }
     }
 
-    fn finish(&mut self, finished: Finished) {
+    fn finish(&mut self, finished: Finished, line: &Line) {
         self.spent += finished.usage;
         self.landed.extend(finished.effects.commit().filter(|_| finished.effects.landed).map(str::to_owned));
         match &finished.error {
@@ -80,7 +82,7 @@ impl PastAttempts {
                 *unfinished = Unfinished { base: unfinished.base.take(), ..Unfinished::default() };
             }
         }
-        self.replay.remember(finished);
+        self.replay.remember(finished, line);
     }
 
     /// Learns which waiting changes landed just before a kill. Returns a landed commit that the branch has lost.
@@ -91,13 +93,23 @@ impl PastAttempts {
         self.landed.iter().find(|commit| !on_branch.contains(*commit))
     }
 
-    pub(super) fn take_unfinished(&mut self, call: CallId) -> Unfinished {
-        match self.unfinished.remove(&call).unwrap_or_default() {
-            // The change is judged again, and must not use up a second try.
-            waiting @ Unfinished { submitted: Some(_), .. } => {
-                Unfinished { failed_tries: waiting.failed_before_queue, ..waiting }
-            }
-            Unfinished { base, .. } => Unfinished { base, ..Unfinished::default() },
+    /// The sessions of the children that may go on.
+    pub(super) fn unfinished_sessions(&self) -> HashSet<String> {
+        self.unfinished.values().filter_map(|unfinished| unfinished.session.clone()).collect()
+    }
+
+    /// Call it when the script asks. A child starts again if files have changed since it read them, as a finished
+    /// one would.
+    pub(super) fn drop_if_stale(&mut self, call: CallId) {
+        if let Some(unfinished) = self.unfinished.get_mut(&call)
+            && unfinished.submitted.is_none()
+            && self.replay.has_changed_since(unfinished.started_after)
+        {
+            unfinished.session = None;
         }
+    }
+
+    pub(super) fn take_unfinished(&mut self, call: CallId) -> Unfinished {
+        self.unfinished.remove(&call).unwrap_or_default()
     }
 }

@@ -1,6 +1,7 @@
 //! Progress events that a run reports while it executes.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::llm::Usage;
 
@@ -26,6 +27,12 @@ pub(crate) enum Progress<'a> {
         phase: &'a str,
         label: &'a str,
         error: Option<&'a str>,
+    },
+    /// A request waits for the provider. In an `outage`, all do.
+    Waiting {
+        cause: &'a str,
+        delay: Duration,
+        outage: bool,
     },
     /// A child's answer was turned down, and it goes on.
     SentBack {

@@ -15,7 +15,7 @@ impl Folder {
     /// `progress` gets how many worktrees are gone, and of how many. The error is `WouldBlock` while the run is live.
     pub(crate) async fn remove(&self, env: &Environment, progress: impl Fn(usize, usize)) -> io::Result<()> {
         // Held to the end, so that nobody resumes what is half gone.
-        let _owner = JsonlFile::open(&self.journal())?;
+        let _owner = JsonlFile::open_at_end(&self.journal())?;
         if self.worktrees().exists() {
             self.remove_refs(env).await?;
         }
@@ -29,7 +29,8 @@ impl Folder {
             removed?;
             progress(index + 1, worktrees.len());
         }
-        remove_if_present(&self.path)
+        let path = self.path.clone();
+        off_thread(move || remove_if_present(&path)).await
     }
 
     async fn remove_refs(&self, env: &Environment) -> io::Result<()> {

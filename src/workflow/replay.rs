@@ -5,23 +5,21 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use serde_json::Value;
-
 use super::call::CallId;
-use super::journal::Finished;
+use super::journal::{Finished, Line, Stored};
 
 pub(super) struct Answer {
     /// The worker's id for the call, under which the answer is sent back.
     pub ticket: u64,
     pub call: CallId,
     pub at: u64,
-    pub value: Value,
+    pub value: Stored,
 }
 
 #[derive(Default)]
 pub(super) struct Replay {
-    recorded: HashMap<CallId, (usize, Finished)>,
-    ready: BTreeMap<usize, (u64, Finished)>,
+    recorded: HashMap<CallId, (usize, Finished, Stored)>,
+    ready: BTreeMap<usize, (u64, Finished, Stored)>,
     count: usize,
     /// The number of the latest delivered answer whose child wrote a file or ran a command. Later calls cannot be
     /// answered by an entry older than this, since its result predates the change.
@@ -30,32 +28,45 @@ pub(super) struct Replay {
 
 impl Replay {
     /// Records a result from an earlier attempt.
-    pub(super) fn remember(&mut self, finished: Finished) {
+    pub(super) fn remember(&mut self, mut finished: Finished, line: &Line) {
         self.count += 1;
         if finished.error.is_some() {
             self.recorded.remove(&finished.call);
         } else {
-            self.recorded.insert(finished.call, (self.count, finished));
+            let answer = line.store("answer", finished.answer.take());
+            self.recorded.insert(finished.call, (self.count, finished, answer));
         }
     }
 
     /// Queues the recorded answer to a call, if there is one that is still valid.
     pub(super) fn recall(&mut self, call: CallId, ticket: u64) -> Option<&Finished> {
         // A change that is on the branch must not be made twice, whatever has landed since.
-        let is_valid =
-            |(number, finished): &(usize, Finished)| *number > self.last_change || finished.effects.landed;
-        let (number, finished) = self.recorded.remove(&call).filter(is_valid)?;
-        Some(&self.ready.entry(number).or_insert((ticket, finished)).1)
+        let is_valid = |(number, finished, _): &(usize, Finished, Stored)| {
+            *number > self.last_change || finished.effects.landed
+        };
+        let (number, finished, answer) = self.recorded.remove(&call).filter(is_valid)?;
+        Some(&self.ready.entry(number).or_insert((ticket, finished, answer)).1)
     }
 
     /// Queues the answer of a child that has just been journalled.
-    pub(super) fn add(&mut self, finished: Finished, ticket: u64) {
+    pub(super) fn add(&mut self, mut finished: Finished, ticket: u64) {
         self.count += 1;
-        self.ready.insert(self.count, (ticket, finished));
+        let answer = Stored::InMemory(finished.answer.take());
+        self.ready.insert(self.count, (ticket, finished, answer));
+    }
+
+    /// How many results there have been.
+    pub(super) fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Whether the script has heard of a change that was made after the first `count` results.
+    pub(super) fn has_changed_since(&self, count: usize) -> bool {
+        self.last_change > count
     }
 
     pub(super) fn next(&mut self) -> Option<Answer> {
-        let (number, (ticket, Finished { call, at, answer, changed, .. })) = self.ready.pop_first()?;
+        let (number, (ticket, Finished { call, at, changed, .. }, answer)) = self.ready.pop_first()?;
         if changed {
             self.last_change = self.last_change.max(number);
         }

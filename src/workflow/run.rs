@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::branch::{Branch, Queue, broken};
 use super::context::RunContext;
-use super::journal::{Ended, Entry, Finished, Header, Journal, Started};
+use super::journal::{Ended, Entry, Finished, Header, Journal};
 use super::outcome::{Outcome, Stop, stops_the_run};
 use super::past::PastAttempts;
 use super::places::Place;
@@ -28,7 +28,7 @@ use super::{Progress, Summary};
 use crate::base::{Code, Failure};
 use crate::llm::Usage;
 use crate::script::{Output, SeedAndClock, Start, Worker};
-use crate::session::{self, JsonlFile, now_ms};
+use crate::session::{JsonlFile, now_ms};
 
 /// A power cut loses at most this much of the journal.
 const SYNC_EVERY: Duration = Duration::from_secs(1);
@@ -133,7 +133,7 @@ impl Run {
             );
             return Err(Failure::new(Code::BranchFailed, message).into());
         }
-        context.make_pool(&branch.repository)?;
+        context.make_pool(&branch.repository, &self.past)?;
         let pool = WorktreePool::new(branch.repository.clone(), &context.folder.worktrees(), "queue")?;
         let queue = Queue {
             branch,
@@ -189,7 +189,7 @@ impl Run {
             // Answers go first, since the calls that follow from them come before those that wait.
             if let Some(Answer { ticket, call, at, value }) = self.past.replay.next() {
                 let tick = SeedAndClock { seed: call.seed(self.header.seed), now_ms: at };
-                worker.answer(ticket, to_raw_value(&value).map_err(io::Error::from)?, tick);
+                worker.answer(ticket, to_raw_value(&value.load()?).map_err(io::Error::from)?, tick);
                 self.waiting.note_answer();
                 is_idle = false;
                 continue;
@@ -221,6 +221,7 @@ impl Run {
             self.summary.note_replayed(&label, finished);
             self.report(Progress::Replayed { phase });
         } else {
+            self.past.drop_if_stale(call);
             self.waiting.push(WaitingCall { ticket, call, request, line });
         }
         self.journal.add(&Entry::Asked { call, label, phase: phase.to_owned(), replayed });
@@ -252,9 +253,11 @@ impl Run {
         WaitingCall { ticket, call, request, line }: WaitingCall,
         place: Place,
     ) -> Result<(), Stop> {
-        let (plan, mut earlier) = (self.planner.plan(&request, line).await?, self.past.take_unfinished(call));
-        if let Some(repository) = plan.call.options.isolation.and(self.planner.repository.as_ref()) {
-            self.context.make_pool(repository)?;
+        let plan = self.planner.plan(&request, line).await?;
+        let repository = plan.call.options.isolation.and(self.planner.repository.as_ref());
+        repository.iter().try_for_each(|repository| self.context.make_pool(repository, &self.past))?;
+        let mut earlier = self.past.take_unfinished(call);
+        if let Some(repository) = repository {
             earlier.base =
                 Some(match earlier.base.take().or_else(|| Some(self.context.queue.get()?.tip())) {
                     Some(base) => base,
@@ -262,19 +265,8 @@ impl Run {
                 });
         }
         self.report(Progress::Started { phase: plan.call.phase() });
-        let (continued, base) = (earlier.session.is_some(), earlier.base.clone());
-        let session = earlier.session.clone().unwrap_or_else(session::new_id);
-        let mut task = Box::new(Task::new(&self.context, call, session.clone(), plan, earlier, place));
-        let (prompt, command) = (task.plan.call.text().into_owned(), task.is_command());
-        self.journal.add(&Entry::Started(Started {
-            call,
-            at: now_ms(),
-            session,
-            prompt,
-            base,
-            command,
-            continued,
-        }));
+        let mut task = Box::new(Task::new(&self.context, call, plan, earlier, place));
+        self.journal.add(&Entry::Started(task.started()));
         self.running.push(Box::pin(async move {
             let result = task.run().await;
             (ticket, task, result)

@@ -4,7 +4,7 @@ use std::io;
 
 use serde_json::Value;
 
-use super::journal::{BranchOptions, Contents, Entry, Header, Journal, Launch, RunCommand};
+use super::journal::{BranchOptions, Entry, Header, Journal, Launch, RunCommand};
 use super::past::PastAttempts;
 use super::runner::{Runner, Source};
 use super::store::Folder;
@@ -59,21 +59,21 @@ pub(crate) struct Reopened {
 
 impl Reopened {
     pub(crate) fn open(folder: Folder) -> io::Result<Self> {
-        let (journal, Contents { header, entries }) =
-            Journal::open(&folder.journal()).map_err(|error| match error.kind() {
-                io::ErrorKind::WouldBlock => {
-                    io::Error::new(error.kind(), format!("the run `{}` is still going on", folder.id))
-                }
-                _ => error,
-            })?;
+        let journal = Journal::open(&folder.journal()).map_err(|error| match error.kind() {
+            io::ErrorKind::WouldBlock => {
+                io::Error::new(error.kind(), format!("the run `{}` is still going on", folder.id))
+            }
+            _ => error,
+        })?;
+        let (header, entries) = folder.read()?;
         let (limits, past, last_source) = Default::default();
         let mut run = Self { header, limits, branch: None, folder, journal, past, last_source };
         for entry in entries {
-            match entry {
-                Entry::Attempt { limits, source, branch, .. } => {
+            match entry? {
+                (Entry::Attempt { limits, source, branch, .. }, _) => {
                     (run.limits, run.last_source, run.branch) = (limits, source, branch)
                 }
-                entry => run.past.apply(entry),
+                (entry, line) => run.past.apply(entry, &line),
             }
         }
         Ok(run)

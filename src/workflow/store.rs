@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead};
 use std::path::PathBuf;
 
-use super::journal::{Contents, Header};
+use super::journal::{Entries, Header};
 use crate::base::{Home, Problem};
 use crate::session::JsonlFile;
 
@@ -102,8 +102,8 @@ impl Folder {
     }
 
     /// The journal as it stands, whether or not the run is live.
-    pub(crate) fn read(&self) -> io::Result<Contents> {
-        Contents::parse(&self.journal(), &JsonlFile::read(&self.journal())?)
+    pub(crate) fn read(&self) -> io::Result<(Header, Entries<impl BufRead + use<>>)> {
+        Entries::new(&self.journal(), JsonlFile::reader(&self.journal())?)
     }
 
     /// Creates a stop file, which the process that owns the run checks for every second.

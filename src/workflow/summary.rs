@@ -123,6 +123,9 @@ impl Summary {
         let [input, cached, output] =
             [usage.prompt(), usage.cache_read_tokens, usage.output_tokens].map(HumanCount);
         let mut text = format!("{input} tokens in ({cached} from the cache), {output} out");
+        if usage.estimated {
+            text += " (estimated)";
+        }
         if let Saved { requests: requests @ 1.., tokens } = self.saved {
             let _ = write!(
                 text,

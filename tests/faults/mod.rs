@@ -1,9 +1,11 @@
 //! What goes wrong around qdsh: the provider, the disk, pipes, signals and other processes.
 
+mod continuing;
 mod oversized_input;
 mod provider_errors;
 mod signals;
 mod storage;
+mod storm;
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, Permissions};

@@ -121,7 +121,7 @@ fn a_failed_childs_changes_are_kept_and_a_retry_moves_no_branch() {
 }
 
 #[test]
-fn a_killed_child_restarts_from_its_base() {
+fn a_killed_child_keeps_its_base() {
     let world = repository();
     let command = format!("echo once >> a.txt; test -e '{}' || sleep 60", world.path("go").display());
     let flow = world.file("../flow.js", EACH);

@@ -2,7 +2,7 @@ import { branchView } from './branch.js'
 import { detailsView, valueCard } from './details.js'
 import { h } from './dom.js'
 import { filterView, matching } from './filter.js'
-import { hasChanges } from './format.js'
+import { formatDuration, hasChanges } from './format.js'
 import { gridView } from './grid.js'
 import { listView } from './list.js'
 import { summaryView, errorsView } from './summary.js'
@@ -40,6 +40,7 @@ export function runView(report, transcript) {
     timelineView(actions),
     listView(actions),
     valueCard(words.result, ({ result }) => result),
+    valueCard(words.waits, ({ waits }) => waits.map(wait => `${wait.count} × ≤ ${formatDuration(wait.longestMs)}  ${wait.cause}`).join('\n') || null),
     valueCard(words.log, ({ logs }) => logs.map(line => line.text).join('\n') || null),
     valueCard(words.args, ({ args }) => (JSON.stringify(args) === '{}' ? null : args)),
   ]

@@ -92,6 +92,7 @@ interface RunReport {
   attempts: { status: RunStatus; error: string | null; startedAt: number; updatedAt: number }[]
   agents: RunAgent[]
   branch: RunBranch | null
+  waits: { cause: string; count: number; longestMs: number; totalMs: number; until: number }[]
   logs: { at: number; text: string }[]
   result: unknown
 }

@@ -1,7 +1,5 @@
 //! `qdsh workflow show`.
 
-use std::io;
-
 use console::Alignment::{Left, Right};
 use indicatif::HumanCount;
 
@@ -26,14 +24,13 @@ pub(super) fn show(app: &App, flags: &Args) -> Result<Exit, Error> {
     let folder = Folder::find(&app.env.home, &flags.run)?;
     let (is_live, fold) = (folder.is_live(), Fold::read(&folder)?);
     let report = fold.report(is_live);
-    let text = if flags.json {
-        serde_json::to_string_pretty(&report).map_err(io::Error::from)?
+    if flags.json {
+        terminal::print_with(|out| Ok(serde_json::to_writer_pretty(out, &report)?))?;
     } else if flags.html {
-        report.page().map_err(io::Error::from)?
+        terminal::print_with(|out| report.write_page(out))?;
     } else {
-        text(&report)
-    };
-    terminal::print(&text)?;
+        terminal::print(&text(&report))?;
+    }
     Ok(Exit::Done)
 }
 
@@ -153,6 +150,17 @@ fn summary_lines(report: &Report) -> Vec<String> {
             String::from_iter(states)
         ),
     ];
+    lines.extend(
+        totals
+            .tokens
+            .estimated
+            .then(|| "some tokens are estimated, since the provider did not report them".to_owned()),
+    );
+    lines.extend(report.earlier_branches.iter().map(|name| format!("branch of an earlier try: {name}")));
+    for waits in &report.waits {
+        let (count, longest) = (counted(waits.count, "wait"), duration(waits.longest_ms));
+        lines.push(format!("{count}, the longest {longest}: {}", one_line(&waits.cause)));
+    }
     if let Some(branch) = &report.branch {
         let checks: Vec<_> = branch.batches.iter().filter_map(|batch| batch.check.as_ref()).collect();
         let (runs, failed) =

@@ -22,6 +22,7 @@ use super::{Feature, Mount};
 use crate::agent::{Agent, Listener, Next, Notice, Order, PreStep};
 use crate::base::Failure;
 use crate::llm::Message;
+use crate::services::InstructionFile;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -46,6 +47,7 @@ impl Feature for AgentInstructions {
         };
         let mut names = or(self.instruction_file_candidates, &["AGENTS.md", "CLAUDE.md"]);
         names.extend(or(self.local_instruction_file_candidates, &["AGENTS.local.md", "CLAUDE.local.md"]));
+        names.iter().for_each(|name| drop(at.scope.add(InstructionFile(name.clone()))));
         for name in &names {
             let is_plain = Path::new(name).file_name().is_some_and(|last| last == name.as_str());
             ensure!(is_plain, "the candidate `{name}` must be a file name with no folder");

@@ -1,17 +1,19 @@
 //! Folds a journal into a report.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
-use super::{Agent, AgentStatus, Attempt, BranchReport, LogLine, Report, RunStatus, Totals, VERSION, Work};
+use super::{
+    Agent, AgentStatus, Attempt, BranchReport, LogLine, Report, RunStatus, Totals, VERSION, Waits, Work,
+};
 use crate::base::Code;
 use crate::llm::Usage;
 use crate::workflow::call::CallId;
 use crate::workflow::journal::{
-    Batch, BranchOptions, Contents, Effects, Ended, Entry, Finished, Header, Spent, Started, Submitted,
+    Batch, BranchOptions, Effects, Ended, Entry, Finished, Header, Line, Spent, Started, Submitted, Wait,
 };
 use crate::workflow::outcome::stops_the_run;
 use crate::workflow::store::Folder;
@@ -28,6 +30,8 @@ pub(crate) struct Fold {
     interrupted: HashMap<CallId, Work>,
     branch: Option<BranchOptions>,
     batches: Vec<Batch>,
+    branches: IndexSet<String>,
+    waits: IndexMap<String, Waits>,
     calls: usize,
     spent: Usage,
     logs: Vec<LogLine>,
@@ -45,6 +49,8 @@ impl Fold {
             interrupted: HashMap::new(),
             branch: None,
             batches: Vec::new(),
+            branches: IndexSet::new(),
+            waits: IndexMap::new(),
             calls: 0,
             spent: Usage::default(),
             logs: Vec::new(),
@@ -54,13 +60,13 @@ impl Fold {
 
     /// Applies every entry that the journal has so far.
     pub(crate) fn read(folder: &Folder) -> io::Result<Self> {
-        let Contents { header, entries } = folder.read()?;
+        let (header, mut entries) = folder.read()?;
         let mut fold = Self::new(folder.clone(), header);
-        entries.into_iter().for_each(|entry| fold.apply(entry));
+        entries.try_for_each(|entry| entry.map(|(entry, line)| fold.apply(entry, &line)))?;
         Ok(fold)
     }
 
-    pub(crate) fn apply(&mut self, entry: Entry) {
+    pub(crate) fn apply(&mut self, entry: Entry, line: &Line) {
         match entry {
             Entry::Attempt { at, branch, .. } => {
                 self.branch = branch;
@@ -71,7 +77,7 @@ impl Fold {
                 self.logs.clear();
             }
             Entry::Asked { call, label, phase, replayed } => self.ask(call, label, phase, replayed),
-            Entry::Started(started) => self.start(started),
+            Entry::Started(started) => self.start(started, line),
             Entry::Spent(Spent { call, usage }) => self.spend(call, usage),
             Entry::Checked { call, at, check } => self.update(call, at, |work| {
                 work.tries += usize::from(check.uses_a_try());
@@ -83,6 +89,16 @@ impl Fold {
             Entry::Submitted(Submitted { call, at, change, .. }) => {
                 self.update(call, at, |work| (work.waiting, work.change) = (true, change));
             }
+            Entry::Branched { name, .. } => drop(self.branches.insert(name)),
+            Entry::Waited(Wait { at, cause, duration_ms }) => {
+                self.advance(at);
+                let waits =
+                    self.waits.entry(cause.clone()).or_insert_with(|| Waits { cause, ..Waits::default() });
+                waits.count += 1;
+                waits.longest_ms = waits.longest_ms.max(duration_ms);
+                waits.total_ms = waits.total_ms.saturating_add(duration_ms);
+                waits.until = waits.until.max(at.saturating_add(duration_ms));
+            }
             Entry::Batch(batch) => {
                 self.advance(batch.at);
                 for change in
@@ -92,7 +108,7 @@ impl Fold {
                 }
                 self.batches.push(batch);
             }
-            Entry::Finished(finished) => self.finish(finished),
+            Entry::Finished(finished) => self.finish(finished, line),
             Entry::Log { at, text } => {
                 self.advance(at);
                 self.logs.push(LogLine { at, text });
@@ -136,7 +152,11 @@ impl Fold {
         }
     }
 
-    fn start(&mut self, Started { call, at, session, prompt, base, command, continued }: Started) {
+    fn start(
+        &mut self,
+        Started { call, at, session, prompt, base, command, continued }: Started,
+        line: &Line,
+    ) {
         let earlier = self.interrupted.remove(&call).filter(|_| continued);
         let work = Work {
             status: AgentStatus::Running,
@@ -147,7 +167,7 @@ impl Fold {
             ended_at: None,
             duration_ms: None,
             transcript: (!command).then(|| self.folder.transcript(&session)),
-            prompt: Some(prompt),
+            prompt: line.store("prompt", prompt.into()),
             base,
             command,
             ..earlier.unwrap_or_else(|| Work { tries: 1, ..Work::default() })
@@ -163,13 +183,20 @@ impl Fold {
         });
     }
 
-    fn finish(&mut self, Finished { call, at, answer, error, usage, effects, .. }: Finished) {
+    fn finish(&mut self, Finished { call, at, answer, error, usage, effects, .. }: Finished, line: &Line) {
         self.spend(call, usage);
         self.superseded.remove(&call);
         self.update(call, at, |work| {
             work.status = match &error {
                 None => AgentStatus::Completed,
-                Some(failure) if failure.code == Code::BranchFailed => AgentStatus::Unfinished,
+                Some(failure)
+                    if matches!(
+                        failure.code,
+                        Code::BranchFailed | Code::ProviderUnavailable | Code::MachineLimit
+                    ) =>
+                {
+                    AgentStatus::Unfinished
+                }
                 Some(_) => AgentStatus::Failed,
             };
             work.waiting &= error.as_ref().is_some_and(stops_the_run);
@@ -179,7 +206,7 @@ impl Fold {
             (work.error, work.error_code) = error.map(|failure| (failure.message, failure.code)).unzip();
             work.ended_at = Some(at);
             work.duration_ms = work.started_at.map(|start| at.saturating_sub(start));
-            (work.answer, work.remarks) = (answer, effects.remarks());
+            (work.answer, work.remarks) = (line.store("answer", answer), effects.remarks());
             let Effects { change, landed, branch, undone, not_undone, notes } = effects;
             [work.undone, work.not_undone] = [undone, not_undone]
                 .map(|paths| paths.iter().map(|path| path.display().to_string()).collect());
@@ -223,8 +250,16 @@ impl Fold {
             waiting: agents.iter().filter(|agent| agent.work.waiting).count(),
             batches: &self.batches,
         });
+        let named: HashSet<_> = agents.iter().filter_map(|agent| agent.work.branch.as_ref()).collect();
         Report {
             branch,
+            earlier_branches: self
+                .branches
+                .iter()
+                .filter(|name| !named.contains(name))
+                .map(String::as_str)
+                .collect(),
+            waits: self.waits.values().collect(),
             version: VERSION,
             id: &self.folder.id,
             name,

@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::call::CallId;
-use super::journal::{Batch, BranchOptions, Change, Check, Ending};
+use super::journal::{Batch, BranchOptions, Change, Check, Ending, Stored};
 use crate::base::Code;
 use crate::llm::Usage;
 
@@ -39,6 +39,9 @@ pub(crate) struct Report<'a> {
     pub attempts: Vec<Attempt>,
     pub agents: Vec<Agent>,
     pub branch: Option<BranchReport<'a>>,
+    /// The branches of isolated children's earlier tries.
+    pub earlier_branches: Vec<&'a str>,
+    pub waits: Vec<&'a Waits>,
     pub logs: &'a [LogLine],
     pub result: &'a Value,
 }
@@ -95,12 +98,15 @@ pub(crate) struct Tokens {
     pub cached: u64,
     pub output: u64,
     pub total: u64,
+    /// The provider left some of them unreported.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub estimated: bool,
 }
 
 impl From<Usage> for Tokens {
     fn from(usage: Usage) -> Self {
         let (input, cached, output) = (usage.prompt(), usage.cache_read_tokens, usage.output_tokens);
-        Self { input, cached, output, total: usage.total() }
+        Self { input, cached, output, total: usage.total(), estimated: usage.estimated }
     }
 }
 
@@ -156,8 +162,8 @@ pub(crate) struct Work {
     ended_at: Option<u64>,
     pub duration_ms: Option<u64>,
     pub transcript: Option<PathBuf>,
-    prompt: Option<String>,
-    answer: Value,
+    prompt: Stored,
+    answer: Stored,
     base: Option<String>,
     pub branch: Option<String>,
     /// It is a command, and `prompt` is its text.
@@ -193,4 +199,16 @@ impl Work {
 pub(crate) struct LogLine {
     at: u64,
     pub text: String,
+}
+
+/// All the waits for one cause.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Waits {
+    pub cause: String,
+    pub count: usize,
+    pub longest_ms: u64,
+    total_ms: u64,
+    /// When the last of them ends.
+    until: u64,
 }

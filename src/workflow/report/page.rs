@@ -1,5 +1,7 @@
 //! A report as one HTML file, made of the views in `js/ui/page`. It loads nothing, and may run only its own script.
 
+use std::io::{self, Write};
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use sha2::{Digest, Sha256};
@@ -36,14 +38,13 @@ fn inline<'a>(lines: impl Iterator<Item = &'a str>) -> (String, String) {
 }
 
 impl Report<'_> {
-    pub(crate) fn page(&self) -> serde_json::Result<String> {
+    pub(crate) fn write_page(&self, out: &mut dyn Write) -> io::Result<()> {
         let (style, style_hash) = inline(STYLE.lines());
         let (script, script_hash) = inline(
             MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import ")),
         );
-        // Without `<`, nothing in the data can end its element.
-        let data = serde_json::to_string(self)?.replace('<', r"\u003c");
-        Ok(format!(
+        write!(
+            out,
             r#"<!doctype html>
 <html lang="en">
 <head>
@@ -52,11 +53,32 @@ impl Report<'_> {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>qdsh</title>
 <style>{style}</style>
-<script type="application/json" id="report">{data}</script>
+<script type="application/json" id="report">"#
+        )?;
+        serde_json::to_writer(WithoutTags(out), self)?;
+        write!(
+            out,
+            r#"</script>
 <script type="module">{script}</script>
 </head>
 <body><noscript>This report needs JavaScript. <code>qdsh workflow show</code> prints it as text.</noscript></body>
 </html>"#
-        ))
+        )
+    }
+}
+
+/// Escapes each `<` in JSON, so that nothing in the data can end its element.
+struct WithoutTags<'a>(&'a mut dyn Write);
+
+impl Write for WithoutTags<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match memchr::memchr(b'<', bytes) {
+            Some(0) => self.0.write_all(br"\u003c").map(|()| 1),
+            end => self.0.write(&bytes[..end.unwrap_or(bytes.len())]),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }

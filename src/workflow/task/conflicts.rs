@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use memchr::memmem;
+use serde::{Deserialize, Serialize};
 
 use crate::services::fs::describe;
 use crate::workflow::worktree::{Merge, is_plain_file};
 
 const MARKER_CHARS: [u8; 4] = *b"<|=>";
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Conflicts {
     labels: Vec<String>,
     /// For each file with markers, how many lines that look like each kind of marker are its own.

@@ -7,10 +7,12 @@ use serde_json::Value;
 
 use crate::agent::{Agent, OwnedAgent, Spec};
 use crate::base::{Code, Failure};
-use crate::llm::Message;
+use crate::llm::{Message, Role, Source};
 use crate::services::structured::{AnswerCollector, Schema};
-use crate::session::{Log, Pool, Session};
+use crate::session::{Event, Log, Pool, Session, Stored};
 use crate::workflow::worktree::off_thread;
+
+const ANSWER_AGAIN: &str = "The run was interrupted as you answered. Give your answer again.";
 
 pub(super) struct Conversation {
     id: String,
@@ -25,7 +27,17 @@ impl Conversation {
         Self { id: id.to_owned(), log, log_pool, schema, open: None }
     }
 
-    /// The last of `messages` starts a turn. `spec` counts only if the agent is not open.
+    /// What its log holds.
+    pub(super) async fn events(&self) -> Result<Vec<Arc<Event>>, Failure> {
+        let log = self.log.clone();
+        if !log.exists() {
+            return Ok(Vec::new());
+        }
+        Ok(off_thread(move || Stored::read(&log)).await.map_err(Failure::storage)?.events)
+    }
+
+    /// The last of `messages` starts a turn. With none, the child goes on from where its log ends.
+    /// `spec` counts only if the agent is not open.
     pub(super) async fn ask(
         &mut self,
         spec: &Spec,
@@ -45,12 +57,30 @@ impl Conversation {
                 closed.insert((Agent::create(spec.clone(), session, prepare).await?, collector))
             }
         };
-        let opener = messages.pop().expect("a turn starts with a message");
+        let opener = messages.pop();
         messages.into_iter().for_each(|message| agent.inject(message));
-        if let Some(collector) = collector {
-            return collector.obtain(agent, opener).await;
+        if let Some(answer) =
+            collector.as_ref().filter(|_| opener.is_none()).and_then(|collector| collector.given_in(agent))
+        {
+            return Ok(answer);
         }
-        let answer = agent.ask(opener).await?;
+        let has_last_word =
+            || agent.session.messages().last().is_some_and(|message| message.role == Role::Assistant);
+        let ended = match opener {
+            Some(message) => agent.ask(message).await,
+            None if !has_last_word() => agent.proceed().await,
+            None => match agent.answer() {
+                // The listeners that may keep a turn going have not seen that answer.
+                Err(failure) if failure.code == Code::Aborted => {
+                    agent.ask(Message::context(Source::new("workflow"), ANSWER_AGAIN)).await
+                }
+                answer => answer,
+            },
+        };
+        if let Some(collector) = collector {
+            return collector.follow_up(agent, ended).await;
+        }
+        let answer = ended?;
         if answer.trim().is_empty() {
             return Err(Failure::new(Code::EmptyResponse, "it ended with an empty answer"));
         }

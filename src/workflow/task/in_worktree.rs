@@ -8,16 +8,17 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::conflicts::Conflicts;
 use super::in_place::FIX_IT;
 use super::state::Task;
+use super::workplace::Workplace;
 use crate::agent::{Agent, ToolError};
 use crate::base::{Code, Failure};
 use crate::services::fs::{EditHook, PendingEdit};
 use crate::workflow::branch::broken;
 use crate::workflow::call::{CallId, Work};
-use crate::workflow::journal::{Check, CheckKind, list};
-use crate::workflow::worktree::{Commit, Lease, Snapshot};
+use crate::workflow::journal::{Check, CheckKind, Entry, list};
+use crate::workflow::outcome::stops_the_run;
+use crate::workflow::worktree::{Repository, Snapshot};
 
 const SLUG_CHARS: usize = 40;
 const MAX_BODY_BYTES: usize = 4000;
@@ -25,16 +26,6 @@ const RESTORE_THEM: &str = "Delete such a file if it is new, or restore it with 
 const DO_WITHOUT: &str = "They are saved for the user. Do without them, and say so.";
 pub(super) const RESOLVE_THEM: &str = "Between markers, the branch's lines come first and yours second. Keep what both \
     meant, and remove the markers.";
-
-/// A worktree with a child's work in it.
-pub(super) struct Workplace {
-    pub tree: Lease,
-    pub conflicts: Conflicts,
-    /// The paths that a merge has changed. They may lie outside `writes`, if the branch has renamed a file.
-    pub merged: Vec<PathBuf>,
-    /// The change as of the last answer.
-    pub commit: Option<Commit>,
-}
 
 /// The paths that the file tools have written.
 #[derive(Default)]
@@ -54,32 +45,55 @@ impl EditHook for Written {
 impl Task {
     pub(super) async fn run_isolated(&mut self) -> Result<Value, Failure> {
         let base = self.earlier.base.clone().expect("an isolated child is given its base");
-        let mut place = self.take_worktree(&base).await?;
+        let mut place = match self.reclaim_worktree().await? {
+            Some(place) => place,
+            None => self.take_worktree(&base).await?,
+        };
         let result = self.work_in(&mut place).await;
-        if let Some(commit) = place.commit {
-            let (repository, unnamed) = (&place.tree.repository, broken("add a branch"));
-            let stem = format!("qdsh-{}/{}", self.run.folder.id, branch_name(&self.label, self.call));
-            let name = repository.unused_branch(&stem).await.map_err(&unnamed)?;
-            repository.add_branch(&name, &commit.id).await.map_err(&unnamed)?;
+        if let Some(commit) = place.commit.as_ref().filter(|_| !result.as_ref().is_err_and(stops_the_run)) {
+            let name =
+                self.add_branch(&place.tree.repository, &commit.id).await.map_err(broken("add a branch"))?;
             self.effects.branch = Some(name);
         }
         result
     }
 
-    pub(super) async fn take_worktree(&mut self, commit: &str) -> Result<Workplace, Failure> {
-        let mut tree = self.run.worktrees.get().expect("the pool is made before a task that needs it").lend();
-        self.run.commands.prepare(&mut tree, commit, self.plan.call.options.isolation.is_none()).await?;
-        Ok(Workplace { tree, conflicts: Conflicts::default(), merged: Vec::new(), commit: None })
+    async fn add_branch(&mut self, repository: &Repository, commit: &str) -> io::Result<String> {
+        // A kill may have come between making the branch and recording the answer.
+        if let Some((name, earlier)) = self.earlier.branch.take()
+            && repository.resolve(&format!("refs/heads/{name}")).await?.as_ref() == Some(&earlier)
+            && repository.git.tree_of(&earlier).await? == repository.git.tree_of(commit).await?
+        {
+            self.effects.change.get_or_insert_default().commit = Some(earlier);
+            return Ok(name);
+        }
+        let stem = format!("qdsh-{}/{}", self.run.folder.id, branch_name(&self.label, self.call));
+        let name = repository.unused_branch(&stem).await?;
+        let entry = Entry::Branched { call: self.call, name: name.clone(), commit: commit.to_owned() };
+        self.run.accounting.journal.write(&entry).map_err(io::Error::other)?;
+        repository.add_branch(&name, commit).await.map(|()| name)
     }
 
     /// Has the child answer until its change is in scope, free of conflicts, and passes its own check.
     pub(super) async fn work_in(&mut self, place: &mut Workplace) -> Result<Value, Failure> {
+        let result = self.answer_until_accepted(place).await;
+        if result.as_ref().is_err_and(stops_the_run) {
+            place.tree.hold();
+        }
+        result
+    }
+
+    async fn answer_until_accepted(&mut self, place: &mut Workplace) -> Result<Value, Failure> {
         let (mut spec, written) = (place.tree.confine(self.plan.spec.clone()), Arc::<Written>::default());
         let hook: Arc<dyn EditHook> = written.clone();
         spec.inheritance.installers.push(Arc::new(move |scope| drop(scope.add(hook.clone()))));
         loop {
+            self.save(place, None)?;
             let answer = self.answer(&spec).await;
             self.conversation.close().await?;
+            if answer.as_ref().is_err_and(stops_the_run) {
+                return answer;
+            }
             let written = std::mem::take(&mut *written.0.lock());
             let snapshot = match self.commit(place, &written, answer.as_ref().ok()).await {
                 Ok(snapshot) => snapshot,
@@ -103,6 +117,9 @@ impl Task {
         place: &mut Workplace,
         snapshot: &Snapshot,
     ) -> Result<Option<Check>, Failure> {
+        if self.plan.call.options.check.is_some() {
+            self.save(place, snapshot.tree.as_ref().or(Some(&place.tree.base)))?;
+        }
         let failed = self.own_check(place.tree.confine(self.run.commands.spec.clone())).await?;
         if failed.is_some() {
             let (tree, unclean) = (&mut place.tree, broken("clean a worktree"));

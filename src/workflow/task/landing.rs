@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::conflicts::Conflicts;
-use super::in_worktree::{RESOLVE_THEM, Workplace};
+use super::in_worktree::RESOLVE_THEM;
 use super::state::Task;
+use super::workplace::Workplace;
 use crate::base::{Code, Failure};
 use crate::session::now_ms;
 use crate::workflow::branch::{Claim, QueueHandle, Submission, Verdict, broken};
@@ -32,9 +33,12 @@ impl Task {
     pub(super) async fn run_on_branch(&mut self) -> Result<Value, Failure> {
         let (run, mut landing) = (self.run.clone(), Landing::default());
         let queue = run.queue.get().expect("the run has a branch");
-        let (mut answer, mut change) = match self.earlier.submitted.take() {
-            Some(submitted) => self.take_up(submitted, &mut landing).await?,
-            None => {
+        let submitted = self.earlier.submitted.take();
+        landing.kept.extend(submitted.iter().filter_map(|submitted| submitted.change.commit.clone()));
+        let (mut answer, mut change) = match (self.reclaim_worktree().await?, submitted) {
+            (Some(place), _) => self.work_for_queue(place, &mut landing).await?,
+            (None, Some(submitted)) => self.take_up(submitted).await?,
+            (None, None) => {
                 let place = self.take_worktree(&queue.tip()).await?;
                 self.work_for_queue(place, &mut landing).await?
             }
@@ -83,14 +87,9 @@ impl Task {
     }
 
     /// Goes on with the change that an earlier attempt left in the queue.
-    async fn take_up(
-        &mut self,
-        submitted: Submitted,
-        landing: &mut Landing,
-    ) -> Result<(Value, Option<Commit>), Failure> {
+    async fn take_up(&mut self, submitted: Submitted) -> Result<(Value, Option<Commit>), Failure> {
         let Submitted { answer, parent, change, .. } = submitted;
         let id = change.commit.clone().unwrap_or_default();
-        landing.kept.push(id.clone());
         let change = self.effects.change.insert(change);
         if let Some(landed) = self.earlier.candidates.pop() {
             (change.commit, self.effects.landed) = (Some(landed), true);
@@ -119,6 +118,7 @@ impl Task {
             let submitted =
                 Submitted { call: self.call, at: now_ms(), answer: answer.clone(), parent, change };
             self.run.accounting.journal.write(&Entry::Submitted(submitted))?;
+            place.tree.disown().map_err(Failure::storage)?;
         }
         Ok((answer, commit))
     }

@@ -7,5 +7,6 @@ mod in_worktree;
 mod landing;
 mod state;
 mod undo;
+mod workplace;
 
 pub(super) use state::Task;

@@ -10,17 +10,21 @@ use super::conversation::Conversation;
 use crate::agent::Spec;
 use crate::base::{Code, Failure};
 use crate::llm::{Message, Source};
-use crate::session::now_ms;
+use crate::session::{self, Body, now_ms};
 use crate::workflow::call::{CallId, Work};
 use crate::workflow::context::RunContext;
-use crate::workflow::journal::{Check, CheckKind, Effects, Entry};
+use crate::workflow::journal::{Check, CheckKind, Effects, Entry, Started};
 use crate::workflow::meter::Meter;
 use crate::workflow::past::Unfinished;
 use crate::workflow::places::Place;
 use crate::workflow::plan::Plan;
 use crate::workflow::progress::Progress;
+use crate::workflow::worktree::Lease;
 
 const DEFAULT_TRIES: u32 = 3;
+/// The source of a message that uses up a try. The log is the count, so a kill can neither lose a try nor cost one.
+const REJECTION: &str = "workflow-rejection";
+const NOTE: &str = "workflow";
 
 pub(in crate::workflow) struct Task {
     pub(super) run: Arc<RunContext>,
@@ -37,6 +41,9 @@ pub(in crate::workflow) struct Task {
     pub(super) conversation: Conversation,
     /// What the child is told next.
     pub(super) messages: Vec<Arc<Message>>,
+    /// The worktree that an earlier attempt left its work in, and the state that was saved with it.
+    pub(super) reclaimed: Option<(Lease, String)>,
+    failed_tries: u32,
     time_left: Option<Duration>,
 }
 
@@ -44,20 +51,20 @@ impl Task {
     pub(in crate::workflow) fn new(
         run: &Arc<RunContext>,
         call: CallId,
-        id: String,
         mut plan: Plan,
-        earlier: Unfinished,
+        mut earlier: Unfinished,
         place: Place,
     ) -> Self {
         let options = &plan.call.options;
         let max_steps = options.max_steps.map(Into::into).or(run.limits.steps);
         let meter = Meter::new(&run.accounting, call, plan.call.phase(), max_steps);
         plan.spec.inheritance.installers.push(meter.installer());
-        let mut messages = Vec::new();
-        if let (Work::Prompt(prompt), None) = (&plan.call.work, &earlier.submitted) {
-            messages.extend(plan.writes.as_ref().map(|writes| from_workflow(writes.to_string())));
-            messages.push(Message::user(prompt.clone()));
-        }
+        let reclaimed = earlier.session.as_ref().and_then(|session| run.worktrees.get()?.reclaim(session));
+        let is_in_place = options.isolation.is_none() && run.queue.get().is_none();
+        // A history is of no use without the files that it has changed.
+        let can_go_on = matches!(plan.call.work, Work::Prompt(_)) && (is_in_place || reclaimed.is_some());
+        earlier.session.take_if(|_| !can_go_on && earlier.submitted.is_none());
+        let id = earlier.session.clone().unwrap_or_else(session::new_id);
         Self {
             run: run.clone(),
             call,
@@ -75,11 +82,55 @@ impl Task {
             effects: Effects::default(),
             earlier,
             place: Some(place),
-            messages,
+            reclaimed,
+            messages: Vec::new(),
+            failed_tries: 0,
         }
     }
 
+    pub(in crate::workflow) fn started(&self) -> Started {
+        Started {
+            call: self.call,
+            at: now_ms(),
+            session: self.id.clone(),
+            prompt: self.plan.call.text().into_owned(),
+            base: self.earlier.base.clone(),
+            command: self.is_command(),
+            continued: self.earlier.session.is_some(),
+        }
+    }
+
+    /// Takes its counts from its log, and has the prompt sent unless it is there.
+    async fn catch_up(&mut self) -> Result<(), Failure> {
+        let Work::Prompt(prompt) = &self.plan.call.work else { return Ok(()) };
+        let events =
+            if self.earlier.session.is_some() { self.conversation.events().await? } else { Vec::new() };
+        let (mut activity, mut has_prompt) = (self.meter.activity.lock(), false);
+        for event in events.iter().filter(|event| event.replaces.is_none()) {
+            match &event.body {
+                Body::User(message) => {
+                    has_prompt |= message.source.is_user();
+                    self.failed_tries += u32::from(message.source.kind == REJECTION);
+                }
+                Body::Assistant(_) => activity.steps += 1,
+                Body::Call(_) => activity.changed = true,
+                _ => {}
+            }
+        }
+        if !has_prompt {
+            self.messages.extend(
+                self.plan
+                    .writes
+                    .as_ref()
+                    .map(|writes| Message::context(Source::new(NOTE), writes.to_string())),
+            );
+            self.messages.push(Message::user(prompt.clone()));
+        }
+        Ok(())
+    }
+
     pub(in crate::workflow) async fn run(&mut self) -> Result<Value, Failure> {
+        self.catch_up().await?;
         // Boxed, so that a task in place does not carry their large futures.
         let result = if self.plan.call.options.isolation.is_some() {
             Box::pin(self.run_isolated()).await
@@ -123,6 +174,13 @@ impl Task {
         if check.passed { self.record(&check).map(|()| None) } else { Ok(Some(check)) }
     }
 
+    /// Queues messages that an earlier attempt did not get to send.
+    pub(super) fn tell(&mut self, messages: Vec<Arc<Message>>) {
+        self.failed_tries +=
+            messages.iter().filter(|message| message.source.kind == REJECTION).count() as u32;
+        self.messages.extend(messages);
+    }
+
     pub(super) fn record(&self, check: &Check) -> Result<(), Failure> {
         self.run.accounting.journal.write(&Entry::Checked {
             call: self.call,
@@ -135,9 +193,9 @@ impl Task {
     pub(super) fn send_back(&mut self, check: &Check, advice: &str) -> Result<(), Failure> {
         self.record(check)?;
         let tries = self.plan.call.options.tries.map_or(DEFAULT_TRIES, Into::into);
-        self.earlier.failed_tries += u32::from(check.uses_a_try());
+        self.failed_tries += u32::from(check.uses_a_try());
         let reason = check.summary();
-        if check.uses_a_try() && (self.is_command() || self.earlier.failed_tries >= tries) {
+        if check.uses_a_try() && (self.is_command() || self.failed_tries >= tries) {
             let cause = check.cause().map(|line| format!(": {line:.300}")).unwrap_or_default();
             return Err(Failure::new(Code::CheckFailed, format!("{reason}{cause}")));
         }
@@ -147,13 +205,10 @@ impl Task {
             "Your answer was not accepted: {reason}.\n\n{}\n\n{advice} Then answer again.",
             check.output
         );
-        self.messages.push(from_workflow(text));
+        self.messages
+            .push(Message::context(Source::new(if check.uses_a_try() { REJECTION } else { NOTE }), text));
         Ok(())
     }
-}
-
-fn from_workflow(text: String) -> Arc<Message> {
-    Message::context(Source::new("workflow"), text)
 }
 
 /// Takes the time that `work` needs from `time_left`, and fails when that runs out.

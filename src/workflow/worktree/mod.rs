@@ -4,8 +4,10 @@ mod checkout;
 mod commits;
 mod disk;
 mod git;
+mod include;
 mod pool;
 mod repository;
+mod reset;
 mod snapshot;
 mod submodules;
 

@@ -167,7 +167,7 @@ fn a_live_run_cannot_be_resumed_and_a_corrupt_journal_is_left_alone() {
 
     let whole = world.text(JOURNAL);
     for (from, to, cause) in
-        [("\"asked\"", "\"as", "journal.jsonl:3"), ("\"version\":1", "\"version\":2", "newer qdsh")]
+        [("\"asked\"", "\"as", "journal.jsonl:3"), ("\"version\":2", "\"version\":99", "newer qdsh")]
     {
         let bad = whole.replace(from, to) + "{\"torn";
         world.file(JOURNAL, &bad);

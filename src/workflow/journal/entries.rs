@@ -1,0 +1,194 @@
+//! The header and the entries of a journal. `docs/runs.md` gives the format.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::changes::{Batch, BranchOptions, Check, Effects, Submitted};
+use crate::base::{Failure, json_path};
+use crate::llm::{Route, Usage};
+use crate::sandbox::Mode;
+use crate::script::Meta;
+use crate::workflow::RunLimits;
+use crate::workflow::call::CallId;
+
+pub(super) const VERSION: u32 = 2;
+
+/// The configuration that a process was started with. A resumed run gets the same, guards included.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Launch {
+    pub profile: String,
+    #[serde(with = "json_path::list")]
+    pub patches: Vec<PathBuf>,
+}
+
+/// What stays fixed for the life of a run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Header {
+    pub id: String,
+    pub name: String,
+    pub created_at: u64,
+    #[serde(with = "json_path")]
+    pub cwd: PathBuf,
+    /// The file that a resumed run reads its script from.
+    #[serde(with = "json_path")]
+    pub script: PathBuf,
+    /// Set if the `workflow` tool passed the metadata separately from the script.
+    pub meta: Option<Meta>,
+    pub parent_session: Option<String>,
+    #[serde(flatten)]
+    pub launch: Launch,
+    pub preset: String,
+    pub sandbox: Mode,
+    pub route: Route,
+    pub seed: u64,
+    pub reuse: bool,
+    pub args: Value,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub(crate) enum Entry {
+    /// The script starts, for the first time or again.
+    Attempt {
+        at: u64,
+        limits: RunLimits,
+        source: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        branch: Option<BranchOptions>,
+    },
+    Asked {
+        call: CallId,
+        label: String,
+        phase: String,
+        /// The call was answered with the result from an earlier attempt.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        replayed: bool,
+    },
+    Started(Started),
+    Spent(Spent),
+    Checked {
+        call: CallId,
+        at: u64,
+        check: Check,
+    },
+    Submitted(Submitted),
+    Batch(Batch),
+    /// An isolated child's branch is about to be made.
+    Branched {
+        call: CallId,
+        name: String,
+        commit: String,
+    },
+    Waited(Wait),
+    Finished(Finished),
+    Log {
+        at: u64,
+        text: String,
+    },
+    Ended(Ended),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Started {
+    pub call: CallId,
+    pub at: u64,
+    /// Its transcript is `agents/SESSION.jsonl`. A command has none.
+    pub session: String,
+    pub prompt: String,
+    /// The commit that an isolated child starts from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+    /// It is a command, and `prompt` is its text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub command: bool,
+    /// It goes on from where an earlier attempt left it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub continued: bool,
+}
+
+/// A request had to wait for the provider.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Wait {
+    pub at: u64,
+    pub cause: String,
+    pub duration_ms: u64,
+}
+
+/// A reply that was paid for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Spent {
+    pub call: CallId,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Finished {
+    pub call: CallId,
+    pub at: u64,
+    #[serde(default)]
+    pub answer: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<Failure>,
+    /// Only in version 1, which has no `spent` entries.
+    #[serde(default, skip_serializing)]
+    pub usage: Usage,
+    /// It wrote a file or ran a command.
+    pub changed: bool,
+    #[serde(flatten)]
+    pub effects: Effects,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Ended {
+    pub at: u64,
+    pub status: Ending,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub result: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// Only in version 1: the tokens spent by children that did not finish.
+    #[serde(default, skip_serializing)]
+    pub unfinished: Usage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Ending {
+    Completed,
+    /// The script returned, and some children failed.
+    Partial,
+    Failed,
+    /// The agent limit or the token limit was reached.
+    Stopped,
+    /// The API key or the account balance was rejected.
+    Refused,
+    Interrupted,
+}
+
+pub(super) fn damaged(path: &Path, line: usize, cause: impl std::fmt::Display) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, format!("{}:{line}: {cause}", path.display()))
+}
+
+impl Header {
+    pub(in crate::workflow) fn parse(path: &Path, line: &str) -> io::Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let invalid = |error| damaged(path, 1, format_args!("this is not the header of a run: {error}"));
+        let Versioned { version } = serde_json::from_str(line).map_err(invalid)?;
+        if version > VERSION {
+            return Err(damaged(
+                path,
+                1,
+                format_args!("a newer qdsh wrote this journal (version {version}); upgrade to open it"),
+            ));
+        }
+        serde_json::from_str(line).map_err(invalid)
+    }
+}
