@@ -101,7 +101,8 @@ async fn start<'a>(
 fn record(agent: &Arc<Agent>, step: Step, call_id: &str, ToolResult { output, error }: ToolResult) {
     let message = Message::tool_result(call_id, output.content, error.is_some());
     let error = error.map(|error| ToolFault { code: error.code });
-    agent.record(Body::Result(ToolResultEvent { step, message, error, meta: output.meta }));
+    let seen = agent.scope.state::<super::NewlySeen>().take();
+    agent.record(Body::Result(ToolResultEvent { step, message, error, meta: output.meta, seen }));
     output.contexts.into_iter().for_each(|context| agent.inject(context));
 }
 

@@ -15,6 +15,7 @@ mod warnings;
 pub(crate) mod zone;
 
 pub(crate) use code::Code;
+pub(crate) use environment::expand_tilde;
 pub(crate) use environment::{CredentialStore, Environment, Keys};
 pub(crate) use failure::Failure;
 pub(crate) use home::Home;

@@ -1,5 +1,6 @@
 //! The events that a session records, with the same names and JSON shapes as in dsh.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -192,7 +193,13 @@ pub(crate) struct ToolResultEvent {
     /// What a front end can show of the result, such as a diff.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub meta: Option<Value>,
+    /// The files that the agent read or wrote since the result before.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub seen: SeenFiles,
 }
+
+/// Hashes of content, by path relative to the workspace. A file that was missing or was not hashed has `None`.
+pub(crate) type SeenFiles = BTreeMap<String, Option<String>>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ToolFault {

@@ -15,6 +15,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use event::SeenFiles;
 pub(crate) use event::{
     AssistantEvent, Body, Event, RequestHeader, Span, Step, ToolCallEvent, ToolFault, ToolResultEvent, Turn,
     TurnEnd, TurnEnded, now_ms,

@@ -49,6 +49,7 @@ pub(super) fn closing(events: &[Arc<Event>]) -> Vec<Body> {
             message,
             error: Some(ToolFault { code }),
             meta: None,
+            seen: Default::default(),
         }));
     }
     closing.extend(open_step.map(Body::StepEnd));

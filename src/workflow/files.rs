@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use globset::GlobBuilder;
-use ignore::WalkBuilder;
+use ignore::{DirEntry, WalkState};
+use parking_lot::Mutex;
 
-use crate::base::{Problem, Warnings};
+use crate::base::{Problem, Warnings, expand_tilde};
+use crate::services::fs::{Skip, Unreadable, Walk, split_glob};
 
-/// The files that match any of `patterns`, sorted, without those that ignore files exclude.
+/// The files that match any of `patterns`, sorted, without those that git ignores.
 pub(crate) fn matching_files(
     cwd: &Path,
     patterns: &[String],
@@ -16,7 +19,8 @@ pub(crate) fn matching_files(
 ) -> Result<Vec<String>, Problem> {
     let mut files = BTreeSet::new();
     for pattern in patterns {
-        let found = matching(cwd, pattern.trim_start_matches("./"), warnings)?;
+        let expanded = expand_tilde(Path::new(pattern));
+        let found = matching(cwd, expanded.strip_prefix(".").unwrap_or(&expanded), warnings)?;
         if found.is_empty() {
             let problem = Problem::new(format!("no file matches --files '{pattern}'"));
             return Err(problem.fix("patterns start at the current folder, `**/` matches any depth, and ignored files are left out"));
@@ -34,33 +38,36 @@ pub(crate) fn matching_files(
     Ok(files.into_iter().collect())
 }
 
-fn matching(cwd: &Path, pattern: &str, warnings: &Warnings) -> Result<Vec<PathBuf>, Problem> {
+fn matching(cwd: &Path, pattern: &Path, warnings: &Warnings) -> Result<Vec<PathBuf>, Problem> {
     // An existing file such as `[id].tsx` is taken literally, not as a glob.
     if cwd.join(pattern).is_file() {
         return Ok(vec![pattern.into()]);
     }
-    let pattern = if cwd.join(pattern).is_dir() { Path::new(pattern).join("**") } else { pattern.into() };
-    let is_literal = |part: &&std::ffi::OsStr| !part.to_string_lossy().contains(['*', '?', '[', '{']);
-    let base: PathBuf = pattern.iter().take_while(is_literal).collect();
-    let rest = pattern.strip_prefix(&base).unwrap_or(&pattern).to_string_lossy();
+    let pattern = if cwd.join(pattern).is_dir() { pattern.join("**") } else { pattern.into() };
+    let (base, rest) = split_glob(&pattern);
     let glob = GlobBuilder::new(&rest).literal_separator(true).build();
     let glob = glob
         .map_err(|error| Problem::new(format!("--files '{}': {}", pattern.display(), error.kind())))?
         .compile_matcher();
 
-    let root = cwd.join(&base);
+    let (root, unreadable) = (cwd.join(&base), Arc::<Unreadable>::default());
     let names_hidden = rest.split('/').any(|part| part.starts_with('.'));
-    let mut found = Vec::new();
-    for entry in
-        WalkBuilder::new(&root).require_git(false).hidden(!names_hidden).build().filter(|_| root.is_dir())
-    {
-        match entry {
-            Ok(entry) => {
+    let skip = if names_hidden { Skip::Ignored } else { Skip::IgnoredAndHidden };
+    let found = Mutex::new(Vec::new());
+    match root.canonicalize() {
+        Ok(root) => Walk { root: &root, workspace: cwd, skip, unreadable: &unreadable }.run(|| {
+            |entry: &DirEntry| {
                 let below = entry.path().strip_prefix(&root).unwrap_or(entry.path());
-                found.extend((glob.is_match(below) && entry.path().is_file()).then(|| base.join(below)));
+                if entry.depth() > 0 && glob.is_match(below) && entry.path().is_file() {
+                    found.lock().push(base.join(below));
+                }
+                WalkState::Continue
             }
-            Err(error) => warnings.warn(format_args!("--files: {error}")),
-        }
+        }),
+        Err(error) => unreadable.add(&root, &error),
     }
-    Ok(found)
+    for line in unreadable.list(cwd) {
+        warnings.warn(format_args!("--files cannot read {line}"));
+    }
+    Ok(found.into_inner())
 }

@@ -3,6 +3,8 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
+use serde_json::json;
+
 use crate::support::*;
 
 #[test]
@@ -68,4 +70,63 @@ fn edit_keeps_line_endings_and_mode() {
     world.calls([read("run.bat"), edit("run.bat", "src\nmake", "lib\nmake\nmake test")]);
     assert_eq!(world.text("run.bat"), "cd lib\r\nmake\r\nmake test\r\nexit\r\n");
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o750);
+}
+
+#[test]
+fn a_read_only_file_is_refused_until_its_mode_changes() {
+    let world = World::new();
+    fs::set_permissions(world.file("lock", "one\n"), Permissions::from_mode(0o444)).unwrap();
+    let [_, written, edited, _, allowed] = world.calls([
+        read("lock"),
+        write("lock", "written\n"),
+        edit("lock", "one", "edited"),
+        bash("chmod u+w lock"),
+        edit("lock", "one", "two"),
+    ]);
+    for refused in [written, edited] {
+        refused.reports_error().has("read-only (mode 444)");
+    }
+    assert_eq!((&*allowed, &*world.text("lock")), ("Updated lock.", "two\n"));
+}
+
+#[test]
+fn the_result_tells_of_a_broken_hard_link_and_of_no_change() {
+    let world = World::new();
+    fs::hard_link(world.file("first", "one\n"), world.path("second")).unwrap();
+    let [_, linked, same] = world.calls([read("second"), write("second", "two\n"), write("second", "two\n")]);
+    linked.has("other names keep the old content");
+    assert_eq!(same, "No change: second already has this content.");
+}
+
+#[test]
+fn a_tilde_is_the_home_folder_in_every_tool() {
+    let world = World::new();
+    world.file("../home/notes/a.txt", "at home\n");
+    let [shown, found, listed, named, command, outside] = world.calls([
+        read("~/notes/a.txt"),
+        call("grep", json!({ "pattern": "home", "path": "~" })),
+        call("glob", json!({ "pattern": "~/notes/*.txt" })),
+        call("glob", json!({ "pattern": "~/notes/a.txt" })),
+        bash("cat a.txt").with("workdir", "~/notes"),
+        write("~/notes/b.txt", "new\n"),
+    ]);
+    for result in [shown, found, command] {
+        result.has("at home");
+    }
+    assert!(listed.ends_with("/home/notes/a.txt") && listed == named, "{listed} {named}");
+    outside.reports_error().has("sandbox");
+    assert!(!world.exists("~"));
+    world.workflow("return args.files", &["--files", "~/notes/*.txt"]).ok().stdout.has("/home/notes/a.txt");
+}
+
+#[test]
+fn no_folder_is_named_after_what_a_shell_would_expand() {
+    let world = World::new();
+    let paths = ["~ada/a", "$HOME/a", "${TMPDIR}/a", "folder/", "./~/a", "~draft"];
+    let [refused @ .., literal, plain] = world.calls(paths.map(|path| write(path, "x")));
+    for (result, path) in refused.iter().zip(paths) {
+        result.reports_error();
+        assert!(!world.exists(path.split('/').next().unwrap()));
+    }
+    assert_eq!([literal, plain], ["Created ./~/a.", "Created ~draft."]);
 }

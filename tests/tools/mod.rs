@@ -3,11 +3,14 @@
 mod bash;
 mod code_mode;
 mod files;
+mod ignored;
 mod images;
 mod jobs;
+mod line_ends;
 mod mcp;
 mod sandbox;
 mod search;
+mod seen;
 mod shell_and_editor;
 mod todo;
 mod unusual_files;

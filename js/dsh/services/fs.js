@@ -39,6 +39,7 @@ export default class Fs {
   /** @type {(path: string, cwd?: string) => string} The OS resolves `..`, since it may come after a symlink. */
   #absolute(path, cwd) {
     if (typeof path !== 'string' || !path.trim()) throw new FsError('the path is empty', 'FS_NOT_FOUND')
+    if (path.startsWith('~')) path = call('fs.expandTilde', path)
     if (paths.isAbsolute(path)) return path
     return `${paths.resolve(call('fs.base', callerOf(this.ctx)), cwd ?? '')}/${path}`
   }

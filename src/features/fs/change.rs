@@ -10,8 +10,10 @@ use serde_json::json;
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::base::Code;
 use crate::sandbox::{Mode, Policy};
-use crate::services::fs::observed::{self, Intent, Purpose};
-use crate::services::fs::{EditHook, Expect, Fs, PendingEdit, Target, splice};
+use crate::services::fs::observed::{self, Intent, Purpose, Seen};
+use crate::services::fs::{
+    EditHook, Expect, Fs, LineEnds, MAX_WHOLE_BYTES, PendingEdit, Target, content_hash, splice,
+};
 use crate::services::{need, permission};
 
 /// A larger file gets no diff in the log.
@@ -24,6 +26,10 @@ pub(super) struct Change<'a> {
     fs: Arc<dyn Fs>,
     policy: Policy,
     expect: Expect,
+    /// How many other hard links the file has.
+    other_names: u64,
+    /// Sentences for the result, on what the caller may not expect.
+    notes: Vec<String>,
     pub target: Target,
     /// `None` when the file does not exist.
     pub before: Option<Vec<u8>>,
@@ -39,15 +45,23 @@ impl<'a> Change<'a> {
     ) -> Result<Self, ToolError> {
         let fs = need::<dyn Fs>(scope)?;
         let target = fs.resolve(path, &call.agent.directory()).await?;
-        let (mut expect, mut before) = (Expect::Nothing, None);
+        if path.ends_with('/') {
+            return Err(target.error(Code::FsNotRegularFile, "a path that ends in / names a folder"));
+        }
+        let (mut expect, mut before, mut other_names) = (Expect::Nothing, None, 0);
         let found = fs.stat_file(&target).await?;
+        if let Some(info) = &found {
+            if info.size > MAX_WHOLE_BYTES {
+                return Err(target.too_large());
+            }
+            let (content, hash) = hashed(&target, fs.read_whole(&target, &policy).await?).await?;
+            observed::compare_content(&call.agent, &target.real, &info.version, &hash);
+            expect = Expect::Version { version: info.version.clone() };
+            (before, other_names) = (Some(content), info.other_names);
+        }
         observed::check(Intent { call: call.clone(), target: target.clone(), purpose }, found.as_ref())
             .await?;
-        if let Some(info) = found {
-            before = Some(fs.read_whole(&target, &policy).await?);
-            expect = Expect::Version { version: info.version };
-        }
-        Ok(Self { call, fs, policy, expect, target, before })
+        Ok(Self { call, fs, policy, expect, other_names, notes: Vec::new(), target, before })
     }
 
     pub(super) fn replaced(&self, old: &str, new: &str, all: bool) -> Result<Vec<u8>, ToolError> {
@@ -79,6 +93,8 @@ impl<'a> Change<'a> {
             hook.before_write(agent, &mut edit).await?;
         }
         let diff = diff(self.before.as_deref().unwrap_or_default(), &after);
+        let summary = self.summary(&after);
+        let (after, hash) = hashed(&self.target, after).await?;
         let written = self.fs.write(&self.target, after, Some(self.expect), &self.policy).await;
         let version = written.map_err(|error| match error.code {
             Code::FsSandboxDenied => {
@@ -86,10 +102,40 @@ impl<'a> Change<'a> {
             }
             _ => error,
         })?;
-        observed::note(self.call, &self.target, Some(version)).await;
-        let (path, verb) = (&self.target.shown, if self.before.is_some() { "Updated" } else { "Created" });
-        Ok(Output { meta: Some(json!({ "path": path, "diff": diff })), ..format!("{verb} {path}.").into() })
+        observed::note(self.call, &self.target, Some(Seen { version, hash: Some(hash) })).await;
+        Ok(Output { meta: Some(json!({ "path": self.target.shown, "diff": diff })), ..summary.into() })
     }
+
+    /// What writing `after` does, for the model.
+    fn summary(&self, after: &[u8]) -> String {
+        let path = &self.target.shown;
+        let Some(before) = self.before.as_deref() else { return format!("Created {path}.") };
+        let mut sentences = vec![match before == after {
+            true => format!("No change: {path} already has this content."),
+            false => format!("Updated {path}."),
+        }];
+        if let Some((old, new)) =
+            LineEnds::of(before).zip(LineEnds::of(after)).filter(|(old, new)| old != new)
+        {
+            sentences.push(format!("Its line ends were {old}, and are now {new}."));
+        }
+        if self.other_names > 0 {
+            sentences.push(
+                "It was a hard link, and is now a file of its own: its other names keep the old content."
+                    .into(),
+            );
+        }
+        [&sentences[..], &self.notes].concat().join(" ")
+    }
+}
+
+/// Gives `content` back with its hash, which takes too long for the async thread.
+pub(super) async fn hashed(target: &Target, content: Vec<u8>) -> Result<(Vec<u8>, String), ToolError> {
+    let work = move || {
+        let hash = content_hash(&content);
+        Ok((content, hash))
+    };
+    target.blocking(work).await
 }
 
 fn diff(before: &[u8], after: &[u8]) -> Option<String> {
@@ -122,9 +168,18 @@ impl Native for Write {
 
     async fn run(&self, args: WriteArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
         let policy = call.policy(args.sandbox_permissions, args.justification.as_deref()).await?;
-        let change = Change::begin(&self.0, call, Purpose::Write, &args.file_path, policy).await?;
+        let mut change = Change::begin(&self.0, call, Purpose::Write, &args.file_path, policy).await?;
         change.check_encoding("", &args.content)?;
         let after = splice::rewrite(change.before.as_deref().unwrap_or_default(), &args.content);
+        let given = args.content.as_bytes();
+        if let Some(kept) = LineEnds::of(&after).filter(|ends| Some(*ends) != LineEnds::of(given)) {
+            change.notes.push(format!(
+                "Kept its {kept} line ends; to turn them into LF, write the same content again."
+            ));
+        }
+        if after.starts_with(splice::BOM) && !given.starts_with(splice::BOM) {
+            change.notes.push("Kept its byte order mark.".into());
+        }
         change.commit(after).await
     }
 }

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::change::Change;
+use super::change::{Change, hashed};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::base::Code;
 use crate::features::{Feature, Mount};
-use crate::services::fs::observed::{self, Purpose};
-use crate::services::fs::{FileKind, Fs, Target, splice};
+use crate::services::fs::observed::{self, Purpose, Seen};
+use crate::services::fs::{FileKind, Fs, Target, Unreadable, splice};
 use crate::services::need;
 
 const DESCRIPTION: &str = "View, create and edit files. `view` shows a file with line numbers, or a folder two levels \
@@ -121,11 +121,16 @@ impl Editor {
             if range.is_some() {
                 return Err(target.error(Code::InvalidArgs, "it is a folder, which has no view_range"));
             }
-            let (folder, most_chars) = (target.clone(), self.most_chars);
-            return target.blocking(move || Ok(clip(entries(&folder), most_chars, "a folder inside"))).await;
+            let (folder, most_chars, cwd) = (target.clone(), self.most_chars, agent.directory());
+            let list = move || {
+                let unreadable = Unreadable::default();
+                let listed = clip(entries(&folder, &unreadable), most_chars, "a folder inside");
+                Ok(listed + &unreadable.note(&cwd))
+            };
+            return target.blocking(list).await;
         }
         let info = observed::find(&fs, call, &target).await?;
-        let bytes = fs.read_whole(&target, &agent.read_policy()).await?;
+        let (bytes, hash) = hashed(&target, fs.read_whole(&target, &agent.read_policy()).await?).await?;
         if bytes.contains(&0) {
             return Err(target.not_text());
         }
@@ -140,7 +145,7 @@ impl Editor {
                 )
             })?,
         };
-        observed::note(call, &target, Some(info.version)).await;
+        observed::note(call, &target, Some(Seen { version: info.version, hash: Some(hash) })).await;
         let lines = (1..).zip(text.lines()).take(last).skip(first - 1);
         let numbered = lines.map(|(number, line): (usize, _)| format!("{number:6}  {line}"));
         Ok(format!(
@@ -157,11 +162,14 @@ fn bounds(range: &[i64], total: usize) -> Option<(usize, usize)> {
     (1..=last.min(total.max(1))).contains(&first).then_some((first, last))
 }
 
-fn entries(folder: &Target) -> impl Iterator<Item = String> {
+fn entries(folder: &Target, unreadable: &Unreadable) -> impl Iterator<Item = String> {
     let mut walker = ignore::WalkBuilder::new(&folder.real);
     walker.standard_filters(false).hidden(true).max_depth(Some(2)).sort_by_file_name(Ord::cmp);
     walker.filter_entry(|entry| entry.file_name() != "node_modules" && entry.file_name() != "__pycache__");
-    walker.build().flatten().map(|entry| {
+    let readable = walker
+        .build()
+        .filter_map(|entry| entry.map_err(|error| unreadable.add_walk_error(&folder.real, &error)).ok());
+    readable.map(|entry| {
         let below = entry.path().strip_prefix(&folder.real).unwrap_or(entry.path());
         let kind = if entry.file_type().is_some_and(|kind| kind.is_dir()) { 'd' } else { 'f' };
         format!("{kind}\t{}", Path::new(&folder.shown).join(below).display())

@@ -8,7 +8,8 @@ use serde::Deserialize;
 
 use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
 use crate::llm::{Block, Image, Route};
-use crate::services::fs::{Fs, observed};
+use crate::services::fs::observed::{self, Seen};
+use crate::services::fs::{Fs, content_hash};
 use crate::services::need;
 
 pub(super) struct ReadImage(pub Scope);
@@ -35,10 +36,12 @@ impl Native for ReadImage {
         let reader = fs.open(&target, &agent.read_policy()).await?;
         let image = target.blocking(|| {
             let mut bytes = Vec::new();
-            reader.take(Image::MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| Image::new(&bytes))
+            reader.take(Image::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+            Ok((Image::new(&bytes), content_hash(&bytes)))
         });
-        let image = image.await?.map_err(|failure| target.error(failure.code, &failure.message))?;
-        observed::note(call, &target, Some(info.version)).await;
+        let (image, hash) = image.await?;
+        let image = image.map_err(|failure| target.error(failure.code, &failure.message))?;
+        observed::note(call, &target, Some(Seen { version: info.version, hash: Some(hash) })).await;
         let text =
             format!("<path>{}</path>\n<type>image</type>\n<content>\n{image}\n</content>", target.shown);
         Ok(Output { content: vec![Block::text(text), image.into()], ..Output::default() })

@@ -11,8 +11,9 @@ use serde_json::json;
 
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::base::Code;
+use crate::services::fs::observed::{self, Seen};
 use crate::services::fs::splice::BOM;
-use crate::services::fs::{Fs, observed};
+use crate::services::fs::{Fs, HashingReader, MAX_WHOLE_BYTES};
 use crate::services::need;
 
 /// Above this size, a file is not read to its end just to count its lines.
@@ -58,15 +59,28 @@ impl Native for Read {
             ..self.limits
         };
         let count_all = info.size <= COUNTED_BYTES;
-        let page =
-            target.blocking(move || Page::read(BufReader::new(reader), first, limits, count_all)).await?;
+        // A file that is too large to change needs no hash, and paging through a large one hashes it once.
+        let earlier = observed::last_seen(agent, &target.real)
+            .filter(|seen| !count_all && seen.version == info.version);
+        let known_hash = earlier.and_then(|seen| seen.hash);
+        let needs_hash = known_hash.is_none() && info.size <= MAX_WHOLE_BYTES;
+        let read = move || {
+            if !needs_hash {
+                return Ok((Page::read(BufReader::new(reader), first, limits, count_all)?, known_hash));
+            }
+            let mut reader = HashingReader::new(reader);
+            let page = Page::read(BufReader::new(&mut reader), first, limits, count_all)?;
+            let hash = page.is_some().then(|| reader.finish()).transpose()?;
+            Ok((page, hash))
+        };
+        let (page, hash) = target.blocking(read).await?;
         let page = page.ok_or_else(|| target.not_text())?;
         if let (true, Some(total)) = (page.lines.is_empty() && first > 1, page.total) {
             return Err(
                 target.error(Code::InvalidArgs, format!("offset {first} is past its last line, {total}"))
             );
         }
-        observed::note(call, &target, Some(info.version)).await;
+        observed::note(call, &target, Some(Seen { version: info.version, hash })).await;
         let value = call.is_from_program().then(|| {
             let lines: Vec<_> = (first..)
                 .zip(&page.lines)

@@ -83,7 +83,7 @@ fn record_touched_folder(agent: &Arc<Agent>, notice: &Notice<'_>) {
         && result.error.is_none()
         && matches!(call.name.as_str(), "read" | "write" | "edit")
         && let Some(path) = call.arguments["file_path"].as_str()
-        && let Some(folder) = agent.directory().join(path).parent()
+        && let Some(folder) = agent.directory().join(crate::base::expand_tilde(path.as_ref())).parent()
         // Skip a child's reads in its own cwd: it has those instructions, and hundreds of children would each rescan.
         && !(agent.is_child() && call.name == "read" && folder == agent.cwd)
     {

@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::{MAX_PROGRAM_RESULTS, Searcher, Tree, pattern, with_spill_pointer};
 use crate::agent::{Call, Effect, Native, Output, ToolError};
+use crate::services::fs::{Skip, split_glob};
 
 pub(super) struct Glob {
     pub searcher: Searcher,
@@ -28,17 +29,34 @@ pub(super) struct Args {
     path: Option<String>,
 }
 
+impl Args {
+    /// A pattern that starts in the home folder names the folder to search.
+    fn rooted(self) -> Self {
+        if !self.pattern.starts_with("~/") {
+            return self;
+        }
+        let (mut base, mut rest) = split_glob(Path::new(&self.pattern));
+        if rest.is_empty() {
+            rest = base.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            base.pop();
+        }
+        Self { pattern: format!("./{rest}"), path: Some(base.to_string_lossy().into_owned()) }
+    }
+}
+
 impl Native for Glob {
     type Args = Args;
     const EFFECT: Effect = Effect::Reads;
-    const RETURNS: Option<&str> = Some("{ root: string; paths: string[]; total: number }");
+    const RETURNS: Option<&str> =
+        Some("{ root: string; paths: string[]; total: number; unreadable?: string[] }");
 
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
+        let args = args.rooted();
         let most = if call.is_from_program() { MAX_PROGRAM_RESULTS } else { self.most };
         let (wanted, sample) = (pattern(&args.pattern)?, self.sample);
         let search = move |tree: &Tree| {
             let found = Mutex::new(Vec::new());
-            tree.each_file(tree.walker().standard_filters(false), || {
+            tree.each_file(Skip::Nothing, || {
                 |file: &ignore::DirEntry| {
                     if tree.matches(&wanted, file.path()) {
                         let modified = file.metadata().ok().and_then(|metadata| metadata.modified().ok());
@@ -53,9 +71,9 @@ impl Native for Glob {
             if sample && total > most {
                 interleave(&mut paths, &tree.root.real);
             }
-            paths.iter().map(|path| tree.shown(path).to_string_lossy().into_owned()).collect::<Vec<_>>()
+            paths.iter().map(|path| tree.shown(path)).collect::<Vec<_>>()
         };
-        let paths = self.searcher.run(call, args.path.as_deref(), search).await?;
+        let (paths, gaps) = self.searcher.run(call, args.path.as_deref(), search).await?;
         let (root, total) = (args.path.as_deref().unwrap_or("."), paths.len());
         let listed = &paths[..total.min(most)];
         let value = call.is_from_program().then(|| json!({ "root": root, "paths": listed, "total": total }));
@@ -69,7 +87,7 @@ impl Native for Glob {
             }
             _ => paths.join("\n"),
         };
-        Ok(Output { value, ..text.into() })
+        Ok(gaps.output(text, value))
     }
 }
 

@@ -14,8 +14,9 @@ use serde_json::{Value, json};
 
 use super::{MAX_PROGRAM_RESULTS, Searcher, Tree, pattern, with_spill_pointer};
 use crate::agent::{Call, Effect, Native, Output, ToolError};
+use crate::services::fs::Skip;
 
-/// A file with a longer line is searched only up to it.
+/// A file with a longer line is searched only up to it, and is named as unreadable.
 const MAX_LINE_BUFFER: usize = 256 << 20;
 
 pub(super) struct Grep {
@@ -44,8 +45,9 @@ struct Matches {
 impl Native for Grep {
     type Args = Args;
     const EFFECT: Effect = Effect::Reads;
-    const RETURNS: Option<&str> =
-        Some("{ matches: { path: string; lineNumber: number; line: string }[]; total: number }");
+    const RETURNS: Option<&str> = Some(
+        "{ matches: { path: string; lineNumber: number; line: string }[]; total: number; unreadable?: string[] }",
+    );
 
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         let matcher = RegexMatcherBuilder::new()
@@ -60,7 +62,7 @@ impl Native for Grep {
         let (line_bytes, policy) = (self.line_bytes, call.agent.read_policy());
         let search = move |tree: &Tree| {
             let matches = Mutex::new(Matches::default());
-            tree.each_file(&tree.walker(), || {
+            tree.each_file(Skip::IgnoredAndHidden, || {
                 let mut builder = SearcherBuilder::new();
                 let mut searcher = builder
                     .binary_detection(BinaryDetection::quit(0))
@@ -79,21 +81,23 @@ impl Native for Grep {
                         Ok(count % 1024 != 0 || !tree.is_stopped())
                     });
                     // One unreadable file should not cost the matches in all the others.
-                    let _ = searcher.search_path(&matcher, path, sink);
+                    if let Err(error) = searcher.search_path(&matcher, path, sink) {
+                        tree.unreadable.add(path, &error);
+                    }
                     if count > 0 && !policy.is_secret(path) {
-                        matches.lock().add(tree.shown(path), lines, count, most);
+                        matches.lock().add(Path::new(&tree.shown(path)), lines, count, most);
                     }
                 }
             });
             matches.into_inner()
         };
-        let matches = self.searcher.run(call, args.path.as_deref(), search).await?;
+        let (matches, gaps) = self.searcher.run(call, args.path.as_deref(), search).await?;
         let shown = if call.is_from_program() { most } else { self.most };
         let mut text = matches.render(shown);
         if matches.kept.len() > shown {
             text = with_spill_pointer(call, text, matches.render(most)).await;
         }
-        Ok(Output { value: call.is_from_program().then(|| matches.value()), ..text.into() })
+        Ok(gaps.output(text, call.is_from_program().then(|| matches.value())))
     }
 }
 

@@ -5,18 +5,20 @@ mod grep;
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use globset::{GlobBuilder, GlobMatcher};
-use ignore::{DirEntry, WalkBuilder, WalkState};
+use ignore::{DirEntry, WalkState};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::{Feature, Mount};
-use crate::agent::{Call, Scope, ToolError};
+use crate::agent::{Call, Output, Scope, ToolError};
 use crate::base::Code;
-use crate::services::fs::{FileKind, Fs, Target};
+use crate::services::fs::{FileKind, Fs, Skip, Target, Unreadable, Walk};
 use crate::services::{need, spill};
 
 /// The maximum number of paths or matches returned to a program, as opposed to the model.
@@ -76,7 +78,7 @@ impl Searcher {
         call: &Call,
         path: Option<&str>,
         search: impl FnOnce(&Tree) -> T + Send + 'static,
-    ) -> Result<T, ToolError> {
+    ) -> Result<(T, Gaps), ToolError> {
         let (fs, cwd) = (need::<dyn Fs>(&self.scope)?, call.agent.directory());
         let root = fs.resolve(path.filter(|path| !path.is_empty()).unwrap_or("."), &cwd).await?;
         if fs.stat(&root).await?.ok_or_else(|| root.not_found())?.kind == FileKind::Other {
@@ -85,10 +87,13 @@ impl Searcher {
         let tree = Tree {
             root: root.clone(),
             cwd,
+            workspace: call.agent.cwd.clone(),
+            unreadable: Arc::default(),
             deadline: Instant::now() + self.timeout,
             cancel: call.cancel.clone(),
         };
-        let found = root.blocking(move || Ok(Some(search(&tree)).filter(|_| !tree.is_stopped())));
+        let found =
+            root.blocking(move || Ok(Some((search(&tree), tree.gaps())).filter(|_| !tree.is_stopped())));
         // The walk checks its deadline only between files, and reading one file could block forever.
         let found = tokio::time::timeout(self.timeout, found).await.unwrap_or(Ok(None))?;
         found.ok_or_else(|| {
@@ -100,9 +105,27 @@ impl Searcher {
     }
 }
 
+/// What a search could not read, for the model and for a program.
+struct Gaps {
+    note: String,
+    paths: Vec<String>,
+}
+
+impl Gaps {
+    fn output(mut self, text: String, mut value: Option<Value>) -> Output {
+        if let Some(value) = value.as_mut().filter(|_| !self.paths.is_empty()) {
+            self.paths.truncate(MAX_PROGRAM_RESULTS);
+            value["unreadable"] = self.paths.into();
+        }
+        Output { value, ..(text + &self.note).into() }
+    }
+}
+
 struct Tree {
     root: Target,
     cwd: PathBuf,
+    workspace: PathBuf,
+    unreadable: Arc<Unreadable>,
     deadline: Instant,
     cancel: CancellationToken,
 }
@@ -112,36 +135,32 @@ impl Tree {
         self.cancel.is_cancelled() || Instant::now() > self.deadline
     }
 
-    fn walker(&self) -> WalkBuilder {
-        let mut walker = WalkBuilder::new(&self.root.real);
-        walker.require_git(false).filter_entry(|entry| {
-            ![".git", ".hg", ".svn", ".jj"].iter().any(|name| entry.file_name() == *name)
-        });
-        walker
+    fn gaps(&self) -> Gaps {
+        Gaps { note: self.unreadable.note(&self.cwd), paths: self.unreadable.list(&self.cwd) }
     }
 
     /// Visits each regular file in parallel, calling `visitor` to make one callback per thread. Symlinks are skipped.
-    fn each_file<V: FnMut(&DirEntry) + Send>(&self, walker: &WalkBuilder, visitor: impl Fn() -> V) {
-        walker.build_parallel().run(|| {
+    fn each_file<V: FnMut(&DirEntry) + Send>(&self, skip: Skip, visitor: impl Fn() -> V) {
+        let Self { root, workspace, unreadable, .. } = self;
+        Walk { root: &root.real, workspace, skip, unreadable }.run(|| {
             let mut visit = visitor();
-            Box::new(move |entry| {
-                if let Some(file) =
-                    entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
-                {
-                    visit(&file);
+            move |entry: &DirEntry| {
+                if entry.file_type().is_some_and(|kind| kind.is_file()) {
+                    visit(entry);
                 }
                 if self.is_stopped() { WalkState::Quit } else { WalkState::Continue }
-            })
+            }
         });
     }
 
-    fn shown<'a>(&self, path: &'a Path) -> &'a Path {
-        path.strip_prefix(&self.cwd).unwrap_or(path)
+    fn shown(&self, path: &Path) -> String {
+        Target::name(path, &self.cwd)
     }
 
     fn matches(&self, pattern: &GlobMatcher, path: &Path) -> bool {
         let below_root = path.strip_prefix(&self.root.real).unwrap_or(path);
-        [below_root, self.shown(path), path].into_iter().any(|spelling| pattern.is_match(spelling))
+        let below_cwd = path.strip_prefix(&self.cwd).unwrap_or(path);
+        [below_root, below_cwd, path].into_iter().any(|spelling| pattern.is_match(spelling))
     }
 }
 

@@ -85,7 +85,10 @@ impl Native for Bash {
             .timeout_ms
             .map_or(limits.timeout, |ms| Duration::from_millis(ms.get()))
             .min(limits.max_timeout);
-        let cwd = args.workdir.map_or_else(|| agent.directory(), |folder| agent.directory().join(folder));
+        let cwd = args.workdir.map_or_else(
+            || agent.directory(),
+            |folder| agent.directory().join(crate::base::expand_tilde(folder.as_ref())),
+        );
         let mut env = BTreeMap::new();
         for variables in agent.scope.all::<Arc<dyn Variables>>() {
             env.extend(variables.of(call).await?);

@@ -10,10 +10,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use rustix::fs::{AtFlags, Mode, OFlags, mkdirat, openat, renameat, unlinkat};
+use rustix::fs::{Access, AtFlags, Mode, OFlags, mkdirat, openat, renameat, unlinkat};
 use rustix::io::Errno;
 
-use super::{Expect, FileKind, Fs, Info, Target};
+use super::{Expect, FileKind, Fs, Info, Target, absolute_path};
 use crate::agent::{Host, Service, ToolError};
 use crate::base::Code;
 use crate::sandbox::{Policy, denial_marker};
@@ -54,7 +54,8 @@ impl Fs for Disk {
             return Err(ToolError::invalid("the path is empty"));
         }
         let asked = Target { real: cwd.join(path), shown: path.to_owned() };
-        let real = real_path(&asked.real, 0).map_err(|error| asked.io_error(&error))?;
+        let path = absolute_path(path, cwd).map_err(|cause| asked.error(Code::InvalidArgs, cause))?;
+        let real = real_path(&path, 0).map_err(|error| asked.io_error(&error))?;
         Ok(Target { shown: Target::name(&real, cwd), real })
     }
 
@@ -91,7 +92,12 @@ pub(crate) fn describe(metadata: &Metadata) -> Info {
         kind if kind.is_dir() => FileKind::Directory,
         _ => FileKind::Other,
     };
-    Info { version: version(metadata), kind, size: metadata.len() }
+    Info {
+        version: version(metadata),
+        kind,
+        size: metadata.len(),
+        other_names: metadata.nlink().saturating_sub(1),
+    }
 }
 
 fn version(metadata: &Metadata) -> String {
@@ -142,6 +148,17 @@ fn open_folder(path: &Path) -> io::Result<OwnedFd> {
     Ok(folder)
 }
 
+/// A rename needs no right to the file that it replaces, and root needs none at all, so the mode is checked here.
+fn check_writable(path: &Path) -> io::Result<()> {
+    let Some(found) = unless_missing(path.symlink_metadata())? else { return Ok(()) };
+    if found.permissions().readonly() || rustix::fs::access(path, Access::WRITE_OK) == Err(Errno::ACCESS) {
+        let mode = found.mode() & 0o777;
+        let cause = format!("it is read-only (mode {mode:03o}); if it is meant to change, use chmod first");
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, cause));
+    }
+    Ok(())
+}
+
 /// Writes a temporary file and renames it over `path`. Returns the new version, or `None` if `expect` does not hold.
 fn replace(
     path: &Path,
@@ -150,6 +167,7 @@ fn replace(
     commit: &CommitLock,
 ) -> io::Result<Option<String>> {
     let (parent, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
+    check_writable(path)?;
     let folder = open_folder(parent)?;
     let draft = format!(".qdsh-{:016x}.tmp", fastrand::u64(..));
     let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;

@@ -1,13 +1,21 @@
 //! Files: the `fs` service and its local provider.
 
 mod edits;
+mod hash;
+mod line_ends;
 mod local;
 pub(crate) mod observed;
 mod service;
 pub(crate) mod splice;
 mod text;
+mod typed_path;
+mod walk;
 
 pub(crate) use edits::{EditHook, PendingEdit};
+pub(crate) use hash::{HashingReader, content_hash};
+pub(crate) use line_ends::LineEnds;
 pub(crate) use local::{Disk, describe};
 pub(crate) use service::{Expect, FileKind, Fs, Info, MAX_WHOLE_BYTES, Target};
 pub(crate) use text::TextEdit;
+pub(crate) use typed_path::{absolute_path, split_glob};
+pub(crate) use walk::{Skip, Unreadable, Walk};

@@ -1,52 +1,108 @@
-//! The read-before-write rule: an agent may change only the version of a file that it last saw.
+//! The read-before-write rule: an agent may change a file only while it has the content that the agent last saw.
+//!
+//! What it saw is logged with its tool results, by relative path and hash, so it holds in another process or checkout.
+//! Writes and plugins work with versions, so a file with the same content has its new version taken as seen.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Expect, Fs, Info, Target};
-use crate::agent::{Agent, Call, Hook, ToolError};
+use crate::agent::{Agent, Call, Hook, NewlySeen, ToolError};
 use crate::base::Failure;
+use crate::session::Body;
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ObservationPolicy {}
 
-#[derive(Default)]
-struct Seen(Mutex<HashMap<PathBuf, String>>);
+/// A file as an agent saw it.
+#[derive(Clone)]
+pub(crate) struct Seen {
+    pub version: String,
+    /// Without it, only the version can show that the file is the same.
+    pub hash: Option<String>,
+}
 
-/// Notes the version that `agent` saw at `path`, or that it saw nothing there.
-pub(crate) fn remember(agent: &Agent, path: PathBuf, version: Option<String>) {
-    let seen = agent.scope.state::<Seen>();
-    let _before = match version {
-        Some(version) => seen.0.lock().insert(path, version),
-        None => seen.0.lock().remove(&path),
-    };
+/// A version that no file has.
+const UNKNOWN_VERSION: &str = "unknown";
+
+type Files = Mutex<HashMap<String, Seen>>;
+
+/// Filled from the log at first use.
+#[derive(Default)]
+struct Memory(OnceLock<Files>);
+
+fn from_log(agent: &Agent) -> Files {
+    let mut files = HashMap::new();
+    // An event that replaces another, such as a pruned result, repeats an old observation.
+    for event in agent.session.events_from(0).iter().filter(|event| event.replaces.is_none()) {
+        let Body::Result(result) = &event.body else { continue };
+        for (name, hash) in &result.seen {
+            match hash {
+                Some(_) => {
+                    files.insert(name.clone(), Seen { version: UNKNOWN_VERSION.into(), hash: hash.clone() })
+                }
+                None => files.remove(name),
+            };
+        }
+    }
+    Mutex::new(files)
+}
+
+fn with_files<T>(agent: &Agent, work: impl FnOnce(&mut HashMap<String, Seen>) -> T) -> T {
+    let memory = agent.scope.state::<Memory>();
+    work(&mut memory.0.get_or_init(|| from_log(agent)).lock())
+}
+
+pub(crate) fn last_seen(agent: &Agent, path: &Path) -> Option<Seen> {
+    with_files(agent, |files| files.get(&Target::name(path, &agent.cwd)).cloned())
+}
+
+/// Notes what `agent` saw at `path`, or that it saw nothing there.
+pub(crate) fn remember(agent: &Agent, path: &Path, seen: Option<Seen>) {
+    let name = Target::name(path, &agent.cwd);
+    let hash = seen.as_ref().and_then(|seen| seen.hash.clone());
+    agent.scope.state::<NewlySeen>().0.lock().insert(name.clone(), hash);
+    with_files(agent, |files| match seen {
+        Some(seen) => files.insert(name, seen),
+        None => files.remove(&name),
+    });
+}
+
+/// Takes `version`, which the file has now, as seen exactly if `hash` is that of the content that `agent` saw.
+pub(crate) fn compare_content(agent: &Agent, path: &Path, version: &str, hash: &str) {
+    with_files(agent, |files| {
+        if let Some(Seen { version: seen_version, hash: Some(seen_hash) }) =
+            files.get_mut(&Target::name(path, &agent.cwd))
+        {
+            *seen_version = if seen_hash == hash { version } else { UNKNOWN_VERSION }.to_owned();
+        }
+    });
 }
 
 /// What `agent` last saw at `path`, as a write precondition. `None` if the read-before-write rule is off.
 pub(crate) fn expectation(agent: &Agent, path: &Path) -> Option<Expect> {
     agent.scope.nearest::<ObservationPolicy>()?;
-    let version = agent.scope.state::<Seen>().0.lock().get(path).cloned();
-    Some(version.map_or(Expect::Nothing, |version| Expect::Version { version }))
+    Some(last_seen(agent, path).map_or(Expect::Nothing, |Seen { version, .. }| Expect::Version { version }))
 }
 
 /// Hook: a tool has seen a version of a file, or found it missing.
 pub(crate) struct Observed {
     pub call: Arc<Call>,
     pub target: Target,
-    pub version: Option<String>,
+    pub seen: Option<Seen>,
 }
 
 impl Hook for Observed {
     type Outcome = ();
 
     async fn finish(&mut self, agent: &Arc<Agent>) -> Result<(), Failure> {
-        remember(agent, self.target.real.clone(), self.version.clone());
+        remember(agent, &self.target.real, self.seen.clone());
         Ok(())
     }
 }
@@ -72,8 +128,8 @@ impl Hook for Intent {
     }
 }
 
-pub(crate) async fn note(call: &Arc<Call>, target: &Target, version: Option<String>) {
-    let mut observed = Observed { call: call.clone(), target: target.clone(), version };
+pub(crate) async fn note(call: &Arc<Call>, target: &Target, seen: Option<Seen>) {
+    let mut observed = Observed { call: call.clone(), target: target.clone(), seen };
     // Ignore a failure: the operation has already succeeded, and at worst the agent must read the file again.
     let _ = call.agent.run_hook(&mut observed).await;
 }

@@ -30,6 +30,9 @@ pub(crate) struct Info {
     pub kind: FileKind,
     #[serde(default)]
     pub size: u64,
+    /// How many other hard links the file has.
+    #[serde(skip)]
+    pub other_names: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,8 +102,12 @@ impl dyn Fs {
 impl Target {
     /// `path` as tool results show it.
     pub(crate) fn name(path: &Path, cwd: &Path) -> String {
-        let name = path.strip_prefix(cwd).unwrap_or(path).to_string_lossy();
-        if name.is_empty() { ".".to_owned() } else { name.into_owned() }
+        match path.strip_prefix(cwd).unwrap_or(path) {
+            name if name.as_os_str().is_empty() => ".".to_owned(),
+            // Given back to a tool, a bare `~` would mean the home folder.
+            name if name.starts_with("~") => format!("./{}", name.display()),
+            name => name.to_string_lossy().into_owned(),
+        }
     }
 
     pub(crate) fn check_readable(&self, policy: &Policy) -> Result<(), ToolError> {

@@ -71,3 +71,19 @@ fn plugin_tools_and_native_tools_share_what_has_been_read() {
     world.results()[4].has("locked!");
     assert_eq!((world.text("a"), world.text("b"), world.exists("locked")), ("2".into(), "3".into(), false));
 }
+
+#[test]
+fn plugin_tools_follow_content_and_the_tilde_as_native_tools_do() {
+    let body = "const a = await fs.resolve('a')
+         await fs.editText(a, { oldString: '1', newString: '2' }, await ctx.waterfall('fs/edit-intent', a, exec, () => undefined))
+         const b = await fs.resolve('b')
+         ctx.emit('fs/observed', b, { kind: 'present', version: (await fs.stat(b)).version }, exec)
+         return fs.readText(await fs.resolve('~/note'))";
+    let world = with_probe(World::new(), "", body);
+    let _files = ["a", "b"].map(|name| world.file(name, "1"));
+    world.file("../home/note", "at home");
+    let results =
+        world.calls([read("a"), bash("touch a"), use_probe(), bash("touch b"), edit("b", "1", "3")]);
+    results[2].has("at home");
+    assert_eq!([world.text("a"), world.text("b")], ["2", "3"]);
+}

@@ -1,17 +1,18 @@
 //! The `fs/...` events. Plugins receive those of the native tools, and their own feed the read-before-write check.
 
-use std::path::PathBuf;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use crate::agent::ScopeId;
+use crate::agent::{Agent, ScopeId};
 use crate::base::Failure;
 use crate::plugin::bridge::hooks::Waterfall;
 use crate::plugin::bridge::{Bridge, Methods};
-use crate::services::fs::Expect;
-use crate::services::fs::observed::{self, Intent, Observed, Purpose};
+use crate::services::fs::observed::{self, Intent, Observed, Purpose, Seen};
+use crate::services::fs::{Disk, Expect, FileKind, Fs, HashingReader, MAX_WHOLE_BYTES, Target, describe};
 
 impl Waterfall for Intent {
     type Change = IgnoredAny;
@@ -45,7 +46,8 @@ impl Waterfall for Observed {
 
     fn show(&self, bridge: &Arc<Bridge>) -> Value {
         let path = self.target.real.to_string_lossy();
-        json!({ "call": bridge.show_call(&self.call), "path": path, "version": self.version })
+        let version = self.seen.as_ref().map(|seen| &seen.version);
+        json!({ "call": bridge.show_call(&self.call), "path": path, "version": version })
     }
 
     fn show_outcome(&self, (): &(), _: &Arc<Bridge>) -> Value {
@@ -57,11 +59,40 @@ impl Waterfall for Observed {
     }
 }
 
+/// The version and hash of the file at `path`. `None` if a plugin provides the files, whose versions are its own.
+fn on_disk(agent: &Agent, path: &Path) -> Option<(String, String)> {
+    let (disk, fs) = (agent.scope.service::<Disk>()?, agent.scope.service::<dyn Fs>()?);
+    if !std::ptr::addr_eq(Arc::as_ptr(&disk), Arc::as_ptr(&fs)) {
+        return None;
+    }
+    let target = Target { real: path.to_owned(), shown: String::new() };
+    let file = Disk::open_file(&target, &agent.read_policy()).ok()?;
+    let info = describe(&file.metadata().ok()?);
+    if info.kind != FileKind::File || info.size > MAX_WHOLE_BYTES {
+        return None;
+    }
+    Some((info.version, HashingReader::new(file.take(MAX_WHOLE_BYTES)).finish().ok()?))
+}
+
+/// A plugin names only the version that it saw, so the content is known only while the file is at that version.
+fn remember(agent: &Agent, path: &Path, version: Option<String>) {
+    let seen = version.map(|version| {
+        let hash = on_disk(agent, path).filter(|(current, _)| *current == version).map(|(_, hash)| hash);
+        Seen { version, hash }
+    });
+    observed::remember(agent, path, seen);
+}
+
 pub(super) fn define(methods: &mut Methods) {
     methods.now("fs.remember", |bridge, (agent, path, version): (ScopeId, PathBuf, Option<String>)| {
-        Ok(bridge.live_agent(agent).map(|agent| observed::remember(&agent, path, version)))
+        Ok(bridge.live_agent(agent).map(|agent| remember(&agent, &path, version)))
     });
     methods.now("fs.expectation", |bridge, (agent, path): (ScopeId, PathBuf)| {
-        Ok(observed::expectation(&*bridge.agent(agent)?, &path))
+        let agent = bridge.agent(agent)?;
+        if let Some((version, hash)) = observed::last_seen(&agent, &path).and_then(|_| on_disk(&agent, &path))
+        {
+            observed::compare_content(&agent, &path, &version, &hash);
+        }
+        Ok(observed::expectation(&agent, &path))
     });
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::bytes::Base64;
 use super::sandbox::Caller;
-use crate::base::{Code, Failure};
+use crate::base::{Code, Failure, expand_tilde};
 use crate::plugin::bridge::methods::Request;
 use crate::plugin::bridge::{Bridge, Methods, misuse};
 use crate::services::fs::{Disk, Expect, Fs, MAX_WHOLE_BYTES, Target, TextEdit, describe};
@@ -86,6 +86,7 @@ pub(super) fn define(methods: &mut Methods) {
         let base = disk(bridge, &caller)?.base.clone();
         Ok(base.unwrap_or(caller.read_policy(bridge)?.workspace).to_string_lossy().into_owned())
     });
+    methods.now("fs.expandTilde", |_, path: PathBuf| Ok(expand_tilde(&path).to_string_lossy().into_owned()));
     methods.later("fs.resolve", async |Request { bridge, .. }, (caller, target): (Caller, _)| {
         Ok(locate(&bridge, &caller, target).await?.1.real.to_string_lossy().into_owned())
     });

@@ -1,0 +1,73 @@
+//! The files and folders that a walk could not read, so that a partial result says that it is partial.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+
+use crate::services::fs::Target;
+
+/// The most that is read of an index, an ignore file or a file of settings.
+const MAX_GIT_FILE_BYTES: u64 = 512 << 20;
+const MAX_NAMED: usize = 10;
+
+#[derive(Default)]
+pub(crate) struct Unreadable(Mutex<BTreeMap<PathBuf, String>>);
+
+impl Unreadable {
+    /// A file that is not there holds nothing that could be missed, and is not listed.
+    pub(crate) fn add(&self, path: &Path, error: &io::Error) {
+        let cause = match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => return,
+            // A walk wraps this one in words that repeat the path.
+            kind @ io::ErrorKind::PermissionDenied => kind.to_string(),
+            _ => error.to_string(),
+        };
+        self.0.lock().insert(path.to_owned(), cause);
+    }
+
+    /// `path` is named if the error has no path of its own.
+    pub(crate) fn add_walk_error(&self, path: &Path, error: &ignore::Error) {
+        match error {
+            ignore::Error::WithPath { path, err } => self.add_walk_error(path, err),
+            ignore::Error::WithDepth { err, .. } => self.add_walk_error(path, err),
+            ignore::Error::Io(error) => self.add(path, error),
+            error => self.add(path, &io::Error::other(error.to_string())),
+        }
+    }
+
+    /// The content of one of git's files. It is empty if the file is missing, or is listed as unreadable.
+    pub(super) fn read(&self, path: &Path) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        if let Err(error) =
+            File::open(path).and_then(|file| file.take(MAX_GIT_FILE_BYTES).read_to_end(&mut bytes))
+        {
+            self.add(path, &error);
+        }
+        bytes
+    }
+
+    pub(super) fn read_text(&self, path: &Path) -> String {
+        String::from_utf8_lossy(&self.read(path)).trim_start_matches('\u{FEFF}').to_owned()
+    }
+
+    /// Each path with its cause, in path order.
+    pub(crate) fn list(&self, cwd: &Path) -> Vec<String> {
+        self.0.lock().iter().map(|(path, cause)| format!("{}: {cause}", Target::name(path, cwd))).collect()
+    }
+
+    /// A paragraph to end a tool's result with. It is empty if everything was read.
+    pub(crate) fn note(&self, cwd: &Path) -> String {
+        let mut lines = self.list(cwd);
+        if lines.is_empty() {
+            return String::new();
+        }
+        if lines.len() > MAX_NAMED {
+            let others = lines.split_off(MAX_NAMED).len();
+            lines.push(format!("and {others} more"));
+        }
+        format!("\n\nThese could not be read, so the result may be incomplete:\n{}", lines.join("\n"))
+    }
+}
