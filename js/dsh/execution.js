@@ -26,7 +26,7 @@ export class Execution {
 
   /** @param {number} handle */
   constructor(handle) {
-    const [agent, callId, name, args, parentHandle] = call('call.describe', handle)
+    const [agent, callId, name, args, parentHandle, path] = call('call.describe', handle)
     const parent = parentHandle ? executionOf(parentHandle) : undefined
     this.agent = agentOf(agent)
     /** @type {string} */
@@ -36,6 +36,10 @@ export class Execution {
     /** @type {string} */
     this.name = name
     this.arguments = deepFreeze(args)
+    /** @type {string | undefined} */
+    this.path = path?.relative
+    /** @type {string | undefined} */
+    this.absolutePath = path?.absolute
     /** @type {symbol | undefined} */
     this.parent = parent?.token
   }

@@ -10,10 +10,10 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::inbox::Inbox;
-use super::{Created, Host, Installer, MaxDepth, Notice, Preset, Queue, Scope, Spec, turn};
-use crate::base::{Code, Failure};
+use super::{Host, Installer, MaxDepth, Notice, Preset, Queue, Scope, Spec, turn};
+use crate::base::{Failure, catch_panic};
 use crate::llm::{Message, Route};
-use crate::session::{Body, Event, Session, Span};
+use crate::session::{Body, Session};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -42,7 +42,7 @@ pub(super) struct Control {
     /// Cancels the turn under way.
     pub cancel: CancellationToken,
     is_running: bool,
-    disposed: bool,
+    pub disposed: bool,
 }
 
 /// The one owner of an agent. Dropping it cancels the agent and releases what it holds.
@@ -92,7 +92,8 @@ impl Agent {
             turn: tokio::sync::Mutex::new(()),
         }));
         agent.host().agents.lock().insert(agent.scope.id(), Arc::downgrade(&agent));
-        agent.run_hook(&mut Created).await?;
+        agent.run_inherited_setup().await?;
+        agent.run_own_created().await?;
         agent.notify(&Notice::Started);
         // A listener may queue a turn of its own ahead of the task.
         agent.settle().await;
@@ -185,7 +186,8 @@ impl Agent {
                 control.cancel = CancellationToken::new();
                 control.cancel.clone()
             };
-            turn::run(&self, &cancel).await;
+            // A turn reports its own panics. What is left is an observer of its end, and that must not hang the agent.
+            let _ = catch_panic(Box::pin(turn::run(&self, &cancel))).await;
             // An observer of the turn's end may queue another turn.
             cancel.run_until_cancelled(self.settle()).await;
         };
@@ -205,16 +207,6 @@ impl Agent {
     /// Cancels the current turn. Queued input is kept, and starts the next turn.
     pub(crate) fn interrupt(&self) {
         self.control.lock().cancel.cancel();
-    }
-
-    /// Cancels the current turn, and discards queued input.
-    pub(crate) fn cancel(self: &Arc<Self>) {
-        let discarded = {
-            let mut control = self.control.lock();
-            control.cancel.cancel();
-            control.inbox.clear()
-        };
-        discarded.iter().for_each(|message| self.notify(&Notice::Discarded(message)));
     }
 
     pub(crate) async fn idle(&self) {
@@ -291,29 +283,5 @@ impl Agent {
             _ => None,
         });
         words.unwrap_or_default()
-    }
-
-    pub(crate) fn record(self: &Arc<Self>, body: Body) -> Arc<Event> {
-        self.record_replacing(body, None)
-    }
-
-    pub(crate) fn record_replacing(self: &Arc<Self>, body: Body, replaces: Option<Span>) -> Arc<Event> {
-        let event = self.session.append(body, replaces);
-        self.notify(&Notice::Event(&event));
-        event
-    }
-
-    /// Flushes the log. Call it before a request or a tool call, so that a crash cannot lose the record of it.
-    pub(crate) fn checkpoint(&self) -> Result<(), Failure> {
-        self.session.flush().map_err(Failure::storage)
-    }
-
-    /// Warns if the log could not be saved, unless the turn has already failed with a storage error.
-    pub(super) fn warn_if_unsaved(&self, saved: std::io::Result<()>) {
-        if let Err(error) = saved
-            && !self.answer().is_err_and(|failure| failure.code == Code::Storage)
-        {
-            self.host().env.warnings.warn(error);
-        }
     }
 }

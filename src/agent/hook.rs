@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use async_trait::async_trait;
 
-use super::{Agent, Registration, Scope};
+use super::{Agent, Created, Registration, Scope};
 use crate::base::Failure;
 
 /// The payload of a hook. A listener can modify it for the listeners that follow.
@@ -36,6 +36,8 @@ pub(crate) enum Order {
 
 struct Link<H> {
     rank: i64,
+    /// Whether it also runs for descendants under another preset.
+    binds: bool,
     listener: Box<dyn Listener<H>>,
 }
 
@@ -61,29 +63,67 @@ impl<H: Hook> Next<'_, H> {
     }
 }
 
-impl Scope {
-    pub(crate) fn listen<H: Hook>(&self, order: Order, listener: impl Listener<H> + 'static) -> Registration {
+impl<H: Hook> Link<H> {
+    fn new(order: Order, binds: bool, listener: impl Listener<H> + 'static) -> Arc<Self> {
         static JOINED: AtomicI64 = AtomicI64::new(1);
         let joined = JOINED.fetch_add(1, Ordering::Relaxed);
         let rank = match order {
             Order::First => -joined,
             Order::Last => joined,
         };
-        self.add(Arc::new(Link { rank, listener: Box::new(listener) }))
+        Arc::new(Self { rank, binds, listener: Box::new(listener) })
     }
 }
 
 impl Scope {
-    /// Registers the listeners that `other` itself has for hook `H` in this scope too.
-    pub(super) fn adopt_listeners<H: Hook>(&self, other: &Self) {
-        self.add_all(other.own::<Arc<Link<H>>>());
+    pub(crate) fn listen<H: Hook>(&self, order: Order, listener: impl Listener<H> + 'static) -> Registration {
+        self.add(Link::new(order, false, listener))
+    }
+
+    /// For a listener that may refuse or mask something. In a preset, it also runs for the descendants of that
+    /// preset's agents that run under another.
+    pub(crate) fn bind<H: Hook>(&self, order: Order, listener: impl Listener<H> + 'static) -> Registration {
+        self.add(Link::new(order, true, listener))
     }
 }
 
 impl Agent {
     pub(crate) async fn run_hook<H: Hook>(self: &Arc<Self>, hook: &mut H) -> Result<H::Outcome, Failure> {
+        Next { agent: self, links: &self.chain() }.run(hook).await
+    }
+
+    fn chain<H: Hook>(&self) -> Vec<Arc<Link<H>>> {
         let mut links = self.scope.all::<Arc<Link<H>>>();
+        let former = self.scope.in_former_presets::<Arc<Link<H>>>();
+        links.extend(former.iter().flatten().filter(|link| link.binds).cloned());
         links.sort_by_key(|link| link.rank);
-        Next { agent: self, links: &links }.run(hook).await
+        if former.iter().all(Vec::is_empty) {
+            return links;
+        }
+        // An outer listener can overrule an inner one. So those that bind trade places, whichever preset was mounted
+        // first: the host's, then each ancestor's, then the agent's own.
+        let owners: Vec<_> = self.scope.layers::<Arc<Link<H>>>().pop().into_iter().chain(former).collect();
+        let mut binding: Vec<_> = links.iter().filter(|link| link.binds).cloned().collect();
+        binding.sort_by_key(|link| {
+            owners.iter().take_while(|owned| !owned.iter().any(|other| Arc::ptr_eq(other, link))).count()
+        });
+        links.iter_mut().filter(|link| link.binds).zip(binding).for_each(|(place, link)| *place = link);
+        links
+    }
+
+    /// Runs the `Created` listeners of the agent's own scopes.
+    pub(super) async fn run_own_created(self: &Arc<Self>) -> Result<(), Failure> {
+        self.run_created(self.scope.all()).await
+    }
+
+    /// Runs the `Created` listeners that former presets have for their descendants.
+    pub(super) async fn run_inherited_created(self: &Arc<Self>) -> Result<(), Failure> {
+        let former = self.scope.in_former_presets::<Arc<Link<Created>>>().into_iter().flatten();
+        self.run_created(former.filter(|link| link.binds).collect()).await
+    }
+
+    async fn run_created(self: &Arc<Self>, mut links: Vec<Arc<Link<Created>>>) -> Result<(), Failure> {
+        links.sort_by_key(|link| link.rank);
+        Next { agent: self, links: &links }.run(&mut Created).await
     }
 }

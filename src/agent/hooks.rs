@@ -90,6 +90,10 @@ pub(crate) struct RequestFailed {
 }
 plain_hook!(RequestFailed => bool, |_| false);
 
+/// A listener can add to the call's scope what the later listeners and the guards need to know.
+pub(crate) struct Prepare(pub Arc<Call>);
+plain_hook!(Prepare => (), |_| ());
+
 /// `tools/pre-execute`
 pub(crate) struct PreExecute(pub Arc<Call>);
 plain_hook!(PreExecute => Verdict, |_| Verdict::Allow);

@@ -1,8 +1,12 @@
 //! What an agent passes down to all its descendants, whichever preset they run under.
 
+use std::any::TypeId;
 use std::sync::Arc;
 
-use super::{Guard, MaxSandboxMode, PreExecute, Preset, Restriction, Scope};
+use super::{
+    Agent, Context, MaxSandboxMode, Notice, Observer, Preset, Reach, Restriction, Scope, Section, Tool,
+    Variable,
+};
 use crate::base::{Code, Failure};
 use crate::sandbox::Mode;
 
@@ -12,7 +16,7 @@ pub(crate) type Installer = Arc<dyn Fn(&Scope) + Send + Sync>;
 /// It only ever grows, so a descendant can never do more than its ancestors.
 #[derive(Clone, Default)]
 pub(crate) struct Inheritance {
-    /// The other presets that ancestors run under. Their guards, restrictions and limits still apply.
+    /// The other presets that ancestors run under. What narrows their agents still applies.
     pub(super) presets: Vec<Arc<Preset>>,
     pub restrictions: Vec<Arc<Restriction>>,
     pub max_sandbox_mode: Option<Mode>,
@@ -25,15 +29,63 @@ impl Inheritance {
         // No `..`, so that a new field cannot be forgotten here.
         let Self { presets, restrictions, max_sandbox_mode, installers } = self;
         for Preset { scope: preset, .. } in presets.iter().map(Arc::as_ref) {
-            scope.add_all(preset.own::<Arc<dyn Guard>>());
-            scope.add_all(preset.own::<Arc<Restriction>>());
+            scope.add(FormerPreset(preset.clone()));
             scope.add_all(preset.own::<MaxDepth>());
             scope.add_all(preset.own::<MaxSandboxMode>());
-            scope.adopt_listeners::<PreExecute>(preset);
         }
         scope.add_all(restrictions.iter().cloned());
         scope.add_all(max_sandbox_mode.map(MaxSandboxMode));
         installers.iter().for_each(|install| install(scope));
+    }
+}
+
+/// The scope of another preset that an ancestor runs under. It is searched at each use, so a guard that is added
+/// later binds the descendants that are already running.
+#[derive(Clone)]
+struct FormerPreset(Scope);
+
+impl Scope {
+    /// The values of type `T` in each former preset, the oldest ancestor's first.
+    pub(super) fn in_former_presets<T: Clone + 'static>(&self) -> Vec<Vec<T>> {
+        self.own().into_iter().map(|FormerPreset(preset)| preset.own()).collect()
+    }
+
+    /// Like [`all`](Self::all), with the values of former presets too.
+    pub(crate) fn binding<T: Clone + 'static>(&self) -> Vec<T> {
+        let mut values = self.all();
+        values.extend(self.in_former_presets().into_iter().flatten());
+        values
+    }
+
+    pub(super) fn inherited_observers(&self, reach: Reach) -> Vec<Arc<dyn Observer>> {
+        let observers = self.in_former_presets::<Arc<dyn Observer>>().into_iter().flatten();
+        observers.filter(|observer| observer.reach() == reach).collect()
+    }
+}
+
+impl Agent {
+    /// Tells the plugins of former presets about the new agent, since many narrow each agent through its own scope.
+    /// The tools and prompt text that they add are removed again: those come from the agent's own preset.
+    pub(super) async fn run_inherited_setup(self: &Arc<Self>) -> Result<(), Failure> {
+        if self.scope.own::<FormerPreset>().is_empty() {
+            return Ok(());
+        }
+        let first_added = self.scope.next_key();
+        self.run_inherited_created().await?;
+        for observer in self.scope.inherited_observers(Reach::Setup) {
+            observer.notice(self, &Notice::Started);
+            if let Some(handled) = observer.caught_up(self) {
+                handled.await;
+            }
+        }
+        let additions = [
+            TypeId::of::<Arc<dyn Tool>>(),
+            TypeId::of::<Section>(),
+            TypeId::of::<Context>(),
+            TypeId::of::<Variable>(),
+        ];
+        self.scope.remove_since(first_added, &additions);
+        Ok(())
     }
 }
 

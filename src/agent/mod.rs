@@ -14,9 +14,13 @@ mod permissions;
 mod pipeline;
 mod presets;
 mod prompt;
+mod recording;
+mod repetition;
 mod scope;
 mod seen;
 mod spec;
+#[cfg(test)]
+mod tests;
 mod tool;
 mod toolbox;
 mod turn;
@@ -24,13 +28,13 @@ mod turn;
 pub(crate) use handle::{Agent, OwnedAgent, Status};
 pub(crate) use hook::{Hook, Listener, Next, Order};
 pub(crate) use hooks::{
-    Approve, Assemble, ChooseRoute, Created, Execute, Generate, PostExecute, PreExecute, PreStep, Purpose,
-    RequestFailed, TurnStopping, Verdict,
+    Approve, Assemble, ChooseRoute, Created, Execute, Generate, PostExecute, PreExecute, PreStep, Prepare,
+    Purpose, RequestFailed, TurnStopping, Verdict,
 };
 pub(crate) use host::{Host, Preset};
 pub(crate) use inbox::Queue;
 pub(crate) use inheritance::{Inheritance, Installer, MaxDepth};
-pub(crate) use notice::{Notice, Observer};
+pub(crate) use notice::{Notice, Observer, Reach};
 pub(crate) use permissions::{Approval, MaxSandboxMode, capped};
 pub(crate) use pipeline::{Guard, ParallelCalls};
 pub(crate) use presets::{Listing, Presets};

@@ -24,8 +24,22 @@ pub(crate) enum Notice<'a> {
     Disposed,
 }
 
+/// What a preset's observer hears of a descendant that runs under another preset.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Nothing,
+    /// Only [`Notice::Started`], ahead of the descendant's own preset.
+    Setup,
+    /// Every notice, since a guard may depend on what it has seen.
+    Everything,
+}
+
 pub(crate) trait Observer: Send + Sync {
     fn notice(&self, agent: &Arc<Agent>, notice: &Notice<'_>);
+
+    fn reach(&self) -> Reach {
+        Reach::Nothing
+    }
 
     /// For an observer on another thread: resolves once it has acted on every notice of `agent` so far.
     fn caught_up(&self, _agent: &Agent) -> Option<BoxFuture<'static, ()>> {
@@ -50,7 +64,9 @@ impl Scope {
 
 impl Agent {
     pub(super) fn observers(&self) -> Vec<Arc<dyn Observer>> {
-        self.scope.all()
+        let mut observers = self.scope.all();
+        observers.extend(self.scope.inherited_observers(Reach::Everything));
+        observers
     }
 
     pub(crate) fn notify(self: &Arc<Self>, notice: &Notice<'_>) {

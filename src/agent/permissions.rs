@@ -8,7 +8,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::{Agent, Approve, Call, Scope, ToolError};
-use crate::base::{Code, Failure};
+use crate::base::{Code, Failure, blocking};
 use crate::sandbox::{ApprovalPolicy, Mode, Permissions, Policy};
 use crate::session::Body;
 
@@ -37,6 +37,17 @@ pub(crate) enum Approval {
 
 #[derive(Default)]
 struct PrivateTemp(OnceLock<Option<TempDir>>);
+
+impl Drop for PrivateTemp {
+    fn drop(&mut self) {
+        // Most are empty, and need no other thread.
+        if let Some(folder) = self.0.take().flatten()
+            && std::fs::remove_dir(folder.path()).is_err()
+        {
+            blocking::defer(move || drop(folder));
+        }
+    }
+}
 
 impl Agent {
     pub(crate) fn permissions(&self) -> Permissions {

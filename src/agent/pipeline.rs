@@ -7,8 +7,10 @@ use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::{Agent, Call, Effect, Execute, Notice, PostExecute, PreExecute, ToolError, ToolResult, Verdict};
-use crate::base::{Code, Failure, parse_json};
+use super::{
+    Agent, Call, Effect, Execute, Notice, PostExecute, PreExecute, Prepare, ToolError, ToolResult, Verdict,
+};
+use crate::base::{Code, Failure, catch_panic, parse_json};
 use crate::llm::{Message, ToolCall};
 use crate::session::{Body, Step, ToolCallEvent, ToolFault, ToolResultEvent};
 
@@ -110,7 +112,8 @@ impl Call {
     /// Runs the call through listeners, guards and the tool, whether the model or another tool made it.
     pub(crate) async fn execute(self: &Arc<Self>) -> ToolResult {
         let reviewed = async {
-            let result = self.dispatch().await.unwrap_or_else(ToolResult::from);
+            let dispatched = catch_panic(self.dispatch()).await.unwrap_or_else(|panic| Err(panic.into()));
+            let result = dispatched.unwrap_or_else(ToolResult::from);
             self.agent.run_hook(&mut PostExecute { call: self.clone(), result }).await
         };
         self.announce(match self.cancel.run_until_cancelled(reviewed).await {
@@ -129,6 +132,7 @@ impl Call {
     async fn dispatch(self: &Arc<Self>) -> Result<ToolResult, ToolError> {
         let agent = &self.agent;
         agent.settle().await;
+        agent.run_hook(&mut Prepare(self.clone())).await?;
         let denied = |reason| ToolError::new(Code::Denied, reason);
         match agent.run_hook(&mut PreExecute(self.clone())).await? {
             Verdict::Allow => {}
@@ -137,7 +141,7 @@ impl Call {
                 self.approve(reason.unwrap_or_else(|| format!("run {}", self.name))).await?
             }
         }
-        for guard in agent.scope.all::<Arc<dyn Guard>>() {
+        for guard in agent.scope.binding::<Arc<dyn Guard>>() {
             if let Some(reason) = guard.deny_reason(self).await? {
                 return Err(denied(reason));
             }

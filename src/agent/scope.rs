@@ -136,6 +136,17 @@ impl Scope {
         values.into_iter().for_each(|value| drop(self.add(value)));
     }
 
+    /// The key that the next registration will have.
+    pub(super) fn next_key(&self) -> u64 {
+        self.0.next_key.load(Ordering::Relaxed)
+    }
+
+    /// Undoes the registrations of these types that have been made since `key` was the next.
+    pub(super) fn remove_since(&self, key: u64, kinds: &[TypeId]) {
+        let is_unwanted = |entry: &mut Entry| entry.key >= key && kinds.contains(&entry.kind);
+        let _removed: Vec<_> = self.0.entries.write().extract_if(.., is_unwanted).collect();
+    }
+
     pub(crate) fn provide<S: Service + ?Sized>(&self, service: Arc<S>) -> Registration {
         self.home_of(Some(S::NAME)).insert(service)
     }

@@ -38,9 +38,8 @@ impl Spec {
     /// Gives a child another preset. What the old one forbids stays forbidden, since a model may have chosen.
     pub(crate) fn under(mut self, preset: Arc<Preset>) -> Self {
         let left = std::mem::replace(&mut self.preset, preset);
-        if !Arc::ptr_eq(&left, &self.preset) {
-            self.inheritance.presets.push(left);
-        }
+        self.inheritance.presets.push(left);
+        self.inheritance.presets.retain(|former| !Arc::ptr_eq(former, &self.preset));
         self
     }
 

@@ -28,7 +28,7 @@ pub(crate) type Toolbox = BTreeMap<String, Arc<dyn Tool>>;
 
 impl Scope {
     pub(crate) fn tools(&self) -> Toolbox {
-        let restrictions = self.all::<Arc<Restriction>>();
+        let restrictions = self.binding::<Arc<Restriction>>();
         let mut tools = self.inherited::<Arc<dyn Tool>>();
         tools.retain(|tool| {
             !tool.is_restrictable()

@@ -1,12 +1,14 @@
 //! The agent loop. A turn runs steps until the model makes no more tool calls and no input is queued for it.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use tokio_util::sync::CancellationToken;
 
 use super::prompt::Prompt;
+use super::repetition::Repetition;
 use super::{Agent, ChooseRoute, Generate, Notice, PreStep, Purpose, RequestFailed, TurnStopping, pipeline};
-use crate::base::Failure;
+use crate::base::{Failure, catch_panic};
 use crate::llm::{Block, Message, Reply, Request, Role, Route, Source, ToolCall};
 use crate::session::{AssistantEvent, Body, RequestHeader, Step, Turn, TurnEnd, TurnEnded};
 
@@ -16,14 +18,21 @@ pub(super) async fn run(agent: &Arc<Agent>, cancel: &CancellationToken) {
         _ => None,
     });
     let turn = previous.unwrap_or(0) + 1;
-    agent.record(Body::TurnStart(Turn { turn }));
-    let reason = Loop { agent, cancel, header: None }.steps(turn).await.unwrap_or_else(|end| end);
+    let mut state = Loop { agent, cancel, header: None, repetition: Repetition::default() };
+    let reason = match catch_panic(state.steps(turn)).await {
+        Ok(Ok(end) | Err(end)) => end,
+        Err(panic) => {
+            agent.session.step_closing().into_iter().for_each(|body| drop(agent.record(body)));
+            panic.into()
+        }
+    };
+    agent.return_claimed(&reason);
     if matches!(reason, TurnEnd::Error { .. }) {
         // Discard queued input: it would fail in the same way, or start work that nobody is watching.
         agent.cancel();
     }
     agent.record(Body::TurnEnd(TurnEnded { turn, reason }));
-    agent.warn_if_unsaved(if agent.is_child() { agent.session.flush() } else { agent.session.sync() });
+    agent.save();
 }
 
 impl From<Failure> for TurnEnd {
@@ -45,16 +54,19 @@ struct Loop<'a> {
     agent: &'a Arc<Agent>,
     cancel: &'a CancellationToken,
     header: Option<Arc<RequestHeader>>,
+    repetition: Repetition,
 }
 
 impl Loop<'_> {
     async fn steps(&mut self, turn: u32) -> Result<TurnEnd, TurnEnd> {
         let (agent, cancel) = (self.agent, self.cancel);
         let mut step = Step { turn, step: 0 };
-        let proceeds = std::mem::take(&mut agent.control.lock().inbox.proceeds);
+        let proceeds = agent.control.lock().inbox.begin_turn();
+        agent.record(Body::TurnStart(Turn { turn }));
         loop {
             step.step += 1;
             let (prompt, messages) = unless_cancelled(cancel, prepare(agent, step)).await?;
+            agent.control.lock().inbox.claimed.clear();
             if step.step == 1 && messages.is_empty() && !proceeds {
                 return Ok(TurnEnd::Completed);
             }
@@ -100,9 +112,13 @@ impl Loop<'_> {
         if calls.is_empty() {
             return Ok(After::Stop(if reply.truncated { TurnEnd::MaxTokens } else { TurnEnd::Completed }));
         }
+        let (first_event, started) = (self.agent.session.next_seq(), Instant::now());
         let concluded = pipeline::run_calls(self.agent, step, &calls, self.cancel).await;
         if self.cancel.is_cancelled() {
             return Err(TurnEnd::Aborted);
+        }
+        if self.agent.is_child() && !concluded {
+            self.repetition.check(self.agent, first_event, started.elapsed())?;
         }
         Ok(if concluded { After::Concluded } else { After::Continue })
     }

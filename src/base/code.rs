@@ -98,6 +98,7 @@ pub(crate) enum Code {
     MaxDepth,
     NoProvider,
     OverBudget,
+    RepeatedCalls,
     SchemaViolation,
     ScriptParse,
     UnknownAgent,
@@ -129,6 +130,8 @@ pub(crate) enum Code {
     Blocked,
     CommandRefused,
     CompactionFailed,
+    /// qdsh panicked.
+    Internal,
     InvalidCwd,
     NoService,
     /// The plugin thread is dead, and no guard can answer any more.

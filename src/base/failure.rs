@@ -1,5 +1,8 @@
 //! Why a request, a turn or a child failed, in the shape that dsh's logs and plugins use.
 
+use std::panic::AssertUnwindSafe;
+
+use futures_util::FutureExt;
 use serde::{Deserialize, Serialize};
 
 use super::Code;
@@ -14,6 +17,17 @@ pub(crate) struct Failure {
     /// The milliseconds that the provider asked us to wait.
     #[serde(rename = "providerRetryAfterMs", default, skip_serializing_if = "Option::is_none")]
     pub retry_after: Option<u64>,
+}
+
+/// Turns a panic in `work` into a failure, so that whoever waits for the result gets one.
+pub(crate) fn catch_panic<T>(work: impl Future<Output = T>) -> impl Future<Output = Result<T, Failure>> {
+    AssertUnwindSafe(work).catch_unwind().map(|outcome| {
+        outcome.map_err(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let cause = text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+            Failure::new(Code::Internal, format!("qdsh has a bug, and panicked: {cause}"))
+        })
+    })
 }
 
 impl Failure {

@@ -1,5 +1,6 @@
 //! What every other module needs: failures, messages about users' files, the environment and the HTTP client.
 
+pub(crate) mod blocking;
 mod code;
 mod dotenv;
 mod environment;
@@ -17,7 +18,7 @@ pub(crate) mod zone;
 pub(crate) use code::Code;
 pub(crate) use environment::expand_tilde;
 pub(crate) use environment::{CredentialStore, Environment, Keys};
-pub(crate) use failure::Failure;
+pub(crate) use failure::{Failure, catch_panic};
 pub(crate) use home::Home;
 pub(crate) use http::{Http, transport};
 pub(crate) use json::parse_json;

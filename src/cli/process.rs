@@ -33,6 +33,7 @@ pub(super) fn run<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, 
     let result = runtime.block_on(work);
     // A thread may be blocked on stdin, or on a file that nobody wants any more.
     runtime.shutdown_background();
+    crate::base::blocking::finish_deferred();
     result
 }
 

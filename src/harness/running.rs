@@ -9,6 +9,7 @@ use super::mount::mount_all;
 use super::mounted_presets::MountedPresets;
 use super::presets::{Catalog, StandardRows};
 use crate::agent::{Agent, Host, OwnedAgent, Presets, Registration, Scope, Spec};
+use crate::base::blocking::off_thread;
 use crate::base::{Environment, Failure, Problem, Problems};
 use crate::config::{AppliesTo, PresetPatch, Settings};
 use crate::features::Mount;
@@ -133,8 +134,8 @@ impl Harness {
         choices: &Choices,
         prepare: impl FnOnce(&Scope),
     ) -> Result<OwnedAgent, Problems> {
-        let id = &folder.id;
-        let session = Session::open(&folder.log()).map_err(|error| match error.kind() {
+        let (id, log) = (&folder.id, folder.log());
+        let session = off_thread(move || Session::open(&log)).await.map_err(|error| match error.kind() {
             std::io::ErrorKind::WouldBlock => Problem::new(format!("the session `{id}` is in use"))
                 .fix(format!("wait for the other process, or go on in a copy: qdsh session fork {id}")),
             _ => Problem::new(error.to_string()),

@@ -80,7 +80,7 @@ impl Hub {
             prepare(scope);
         };
         let (agent, harness) = if folder.log().exists() {
-            let stored = folder.listing().map_err(|error| Problem::new(error.to_string()))?;
+            let stored = folder.listing().await.map_err(|error| Problem::new(error.to_string()))?;
             let harness = self.harness(stored.cwd.as_ref()).await?;
             (harness.resume(&folder, &choices, prepare).await?, harness)
         } else {

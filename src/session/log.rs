@@ -1,6 +1,7 @@
 //! The log on disk: a header line, then one JSON line for each event. It is only ever appended to.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::lines::with_path;
 use super::pool::Shared;
 use super::{Body, Event, Header, JsonlFile, Pool, Span};
 
@@ -78,6 +80,13 @@ impl Log {
         file.append(&lines)?;
         self.events_written = events.len();
         Ok(())
+    }
+
+    /// A blocking closure that syncs what has been written. It opens the file anew, so that it does not keep the
+    /// writer's lock from a process that wants to continue the session.
+    pub(super) fn syncer(&self) -> Option<impl FnOnce() -> io::Result<()> + Send + use<>> {
+        let path = self.path.clone().filter(|_| self.file.is_some())?;
+        Some(move || File::open(&path).and_then(|file| file.sync_data()).map_err(with_path(&path, "write")))
     }
 
     pub(super) fn sync(&self) -> io::Result<()> {

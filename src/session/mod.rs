@@ -121,6 +121,18 @@ impl Session {
         self.state.lock().log.sync()
     }
 
+    /// A blocking closure that syncs the events flushed so far. `None` if nothing is stored.
+    pub(crate) fn syncer(&self) -> Option<impl FnOnce() -> io::Result<()> + Send + use<>> {
+        self.state.lock().log.syncer()
+    }
+
+    /// The events that give each open call of a broken turn its result, and end the step.
+    pub(crate) fn step_closing(&self) -> Vec<Body> {
+        let mut closing = repair::closing(&self.state.lock().events);
+        closing.retain(|body| !matches!(body, Body::TurnEnd(_)));
+        closing
+    }
+
     /// Flushes the log and gives up its lock, so that it can be opened again. Later events are not stored.
     pub(crate) fn close(&self) -> io::Result<()> {
         self.flush()?;

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::read::{self, Events};
 use super::{Body, Header, JsonlFile, Log, Session, Stored, new_id, now_ms};
+use crate::base::blocking::off_thread;
 use crate::base::{Home, Problem, decode};
 
 const MAX_ID_BYTES: usize = 128;
@@ -70,7 +71,7 @@ impl Folder {
         let (mut listings, mut faults) = (Vec::new(), Vec::new());
         let entries = home.sessions().read_dir().into_iter().flatten().flatten();
         for folder in entries.filter_map(|entry| Self::named(home, entry.file_name().to_str()?).ok()) {
-            match folder.listing() {
+            match folder.read_listing() {
                 Ok(listing) => listings.push(listing),
                 Err(error)
                     if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {}
@@ -83,8 +84,13 @@ impl Folder {
         (listings, faults)
     }
 
+    pub(crate) async fn listing(&self) -> io::Result<Listing> {
+        let folder = self.clone();
+        off_thread(move || folder.read_listing()).await
+    }
+
     /// Reads the log only as far as the first user message.
-    pub(crate) fn listing(&self) -> io::Result<Listing> {
+    fn read_listing(&self) -> io::Result<Listing> {
         let path = self.log();
         let mut file = JsonlFile::reader(&path)?;
         let updated_at =

@@ -3,6 +3,7 @@
 mod compaction;
 mod instructions;
 mod planning;
+mod repetition;
 mod skills;
 mod subagents;
 mod turns;

@@ -257,3 +257,22 @@ fn a_plugin_can_limit_how_many_children_of_a_run_start() {
         .has("7 failed");
     assert_eq!(world.model.count(), 3);
 }
+
+#[test]
+fn a_guard_gets_one_path_for_every_spelling() {
+    let world = with_plugin("ctx.tools.guard(exec => `<${exec.path}>`)");
+    let absolute = world.file("migrations/x", "");
+    std::os::unix::fs::symlink("migrations", world.path("link")).unwrap();
+    let seen = world.calls([
+        write("./migrations/x", ""),
+        read(absolute.to_str().unwrap()),
+        edit("link/x", "a", "b"),
+        write("link/../migrations//new/y", ""),
+        call("grep", json!({ "pattern": "a", "path": "link/", "file_path": "decoy" })),
+        call("glob", json!({ "pattern": "*" })),
+        bash("true"),
+    ]);
+    let paths =
+        ["migrations/x", "migrations/x", "migrations/x", "migrations/new/y", "migrations", ".", "undefined"];
+    assert_eq!(seen, paths.map(|path| format!("Error: <{path}>")));
+}

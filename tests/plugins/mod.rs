@@ -4,6 +4,7 @@ mod agent_services;
 mod compatibility;
 mod fs_and_shell;
 mod hooks;
+mod inbox;
 mod install;
 mod models_and_agents;
 mod node;

@@ -1,4 +1,5 @@
 //! Presets: the user's own, and those that come with qdsh.
 
 mod custom;
+mod descendants;
 mod shipped;

@@ -10,6 +10,9 @@ declare module '@deepseek-ai/dsh-tools' {
     readonly callId: string
     readonly name: string
     readonly arguments: any
+    /** The file or folder that the call names, with `.`, `..` and links resolved. Relative to the workspace if inside it. */
+    readonly path?: string
+    readonly absolutePath?: string
     readonly signal: Signal
   }
 

@@ -80,6 +80,9 @@ impl Native for List {
 
     async fn run(&self, _: ListArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
         let jobs: Vec<_> = Jobs::list(&call.agent).iter().map(|job| job.snapshot()).collect();
+        if jobs.iter().any(|job| job.finished_at.is_none()) {
+            call.agent.note_polling();
+        }
         let lines: Vec<_> = jobs
             .iter()
             .map(|job| format!("{} [{}] {} — {}", job.id, job.kind, job.status, job.label))
@@ -122,6 +125,8 @@ impl Native for Read {
         let (snapshot, text) = job.read();
         if snapshot.finished_at.is_some() {
             withdraw_notice(&call.agent, &job);
+        } else {
+            call.agent.note_polling();
         }
         let body = if text.is_empty() { "(no new output)" } else { text.trim_end_matches('\n') };
         let shown = format!("{body}\n{}", snapshot.status_line());

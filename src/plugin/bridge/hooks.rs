@@ -152,24 +152,22 @@ pub(super) fn define(methods: &mut Methods) {
         let (listener, scope) = (listener.bind(bridge), bridge.scope(scope)?);
         let order = if prepend { Order::First } else { Order::Last };
         Ok(bridge.hold_registered(match &*event {
-            "agent/created" => scope.listen::<Created>(order, SerialListener(listener)),
+            "agent/created" => scope.bind::<Created>(order, SerialListener(listener)),
             "agent/turn-stopping" => scope.listen::<TurnStopping>(order, SerialListener(listener)),
             "subagent/start" => scope.listen::<RunStarted>(order, SerialListener(listener)),
             "subagent/end" => scope.listen::<Ended>(order, SerialListener(listener)),
             "system-prompt/assemble" => scope.listen::<Assemble>(order, WaterfallListener(listener)),
-            "agent/pre-step" => scope.listen::<PreStep>(order, WaterfallListener(listener)),
+            "agent/pre-step" => scope.bind::<PreStep>(order, WaterfallListener(listener)),
             "agent/request" => scope.listen::<ChooseRoute>(order, WaterfallListener(listener)),
-            "llm/stream" => scope.listen::<Generate>(order, StreamListener(WaterfallListener(listener))),
+            "llm/stream" => scope.bind::<Generate>(order, StreamListener(WaterfallListener(listener))),
             "agent/request-error" => scope.listen::<RequestFailed>(order, WaterfallListener(listener)),
             "approval/request" => scope.listen::<Approve>(order, WaterfallListener(listener)),
             "user-questions/request" => scope.listen::<AskUser>(order, WaterfallListener(listener)),
-            "tools/pre-execute" => scope.listen::<PreExecute>(order, WaterfallListener(listener)),
-            "tools/execute" => scope.listen::<Execute>(order, WaterfallListener(listener)),
-            "tools/post-execute" => scope.listen::<PostExecute>(order, WaterfallListener(listener)),
-            "fs/write-intent" | "fs/edit-intent" => {
-                scope.listen::<Intent>(order, WaterfallListener(listener))
-            }
-            "fs/observed" => scope.listen::<Observed>(order, WaterfallListener(listener)),
+            "tools/pre-execute" => scope.bind::<PreExecute>(order, WaterfallListener(listener)),
+            "tools/execute" => scope.bind::<Execute>(order, WaterfallListener(listener)),
+            "tools/post-execute" => scope.bind::<PostExecute>(order, WaterfallListener(listener)),
+            "fs/write-intent" | "fs/edit-intent" => scope.bind::<Intent>(order, WaterfallListener(listener)),
+            "fs/observed" => scope.bind::<Observed>(order, WaterfallListener(listener)),
             _ => return Err(misuse(format!("{event} is not a hook"))),
         }))
     });

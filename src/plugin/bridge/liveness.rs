@@ -5,6 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use super::Bridge;
+use super::paths::ResolvePath;
 use crate::agent::{Agent, Call, Guard, Listener, Next, Order, PreStep};
 use crate::base::Failure;
 use crate::llm::Message;
@@ -33,12 +34,13 @@ impl Listener<PreStep> for Alive {
 }
 
 impl Bridge {
-    /// From now on, no step starts and no tool runs once the thread has stopped.
+    /// From now on, no step starts and no tool runs once the thread has stopped, and file calls have a path.
     pub(in crate::plugin) fn fail_closed(&self) {
         let Ok(host) = self.host() else { return };
         self.watched.call_once(|| {
             host.scope.add::<Arc<dyn Guard>>(Arc::new(Alive(self.port.clone())));
             host.scope.listen(Order::First, Alive(self.port.clone()));
+            host.scope.listen(Order::First, ResolvePath);
         });
     }
 }

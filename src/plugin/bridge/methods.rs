@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
 use super::{Bridge, all_methods, misuse};
-use crate::base::Failure;
+use crate::base::{Failure, catch_panic};
 use crate::plugin::port::{Inbound, from_json, gather, to_json};
 use crate::plugin::runtime::Shared;
 use crate::script::to_utf8;
@@ -60,7 +60,7 @@ impl Methods {
     ) {
         let start = move |request, json: &str| {
             let work = method(request, params(name, json)?);
-            Ok(Box::pin(async { Ok(to_json(&work.await?)) }) as BoxFuture<'static, Json>)
+            Ok(Box::pin(async { Ok(to_json(&catch_panic(work).await??)) }) as BoxFuture<'static, Json>)
         };
         self.later.insert(name, Box::new(start));
     }

@@ -20,6 +20,7 @@ mod llm;
 mod meter;
 mod methods;
 mod notices;
+mod paths;
 mod plan;
 mod prompt;
 mod questions;

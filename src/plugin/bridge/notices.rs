@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::results::show_result;
 use super::{Callback, Function, Methods};
-use crate::agent::{Agent, Notice, Observer, ScopeId};
+use crate::agent::{Agent, Notice, Observer, Reach, ScopeId};
 use crate::plugin::port::Export;
 use crate::session::{Body, TurnEnd, TurnEnded};
 
@@ -75,6 +75,16 @@ impl Observer for Watcher {
         };
         let keep = (agent.clone(), call, agent.scope.state::<InFlight>().0.clone());
         self.callback.notify(Some(agent), &(shown, horizon), Some(Box::new(keep)));
+    }
+
+    fn reach(&self) -> Reach {
+        match self.topic {
+            Topic::Started => Reach::Setup,
+            Topic::Event | Topic::ToolResult | Topic::Disposed => Reach::Everything,
+            Topic::Status | Topic::Inserted | Topic::Claimed | Topic::Discarded | Topic::Failed => {
+                Reach::Nothing
+            }
+        }
     }
 
     fn caught_up(&self, agent: &Agent) -> Option<BoxFuture<'static, ()>> {

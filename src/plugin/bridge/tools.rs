@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::methods::Request;
+use super::paths::CallPath;
 use super::results::{GivenResult, show_result};
 use super::{Bridge, Callback, Function, Held, Methods, misuse};
 use crate::agent::{Call, Effect, Guard, Output, Restriction, ScopeId, Tool, ToolError, ToolResult};
@@ -106,7 +107,8 @@ fn restrict(bridge: &Arc<Bridge>, Restrict { scope, filter }: Restrict) -> Resul
     if scope.home().parent().is_none() {
         return Err(misuse("tools.restrict() needs the context of an agent (agent.ctx) or of a preset"));
     }
-    let mut tools = scope.all::<Arc<dyn Tool>>();
+    // A former preset's plugin may name a tool that this agent's preset lacks.
+    let mut tools = scope.binding::<Arc<dyn Tool>>();
     tools.retain(|tool| tool.is_restrictable());
     let mut known: Vec<_> = tools.iter().map(|tool| tool.schema().name.as_str()).collect();
     if let Some(name) =
@@ -173,6 +175,7 @@ pub(super) fn define(methods: &mut Methods) {
             call.name.clone(),
             call.arguments.clone(),
             parent,
+            call.scope.nearest::<CallPath>(),
         ))
     });
 }

@@ -21,6 +21,7 @@ use session::SessionCommand;
 use tokio::sync::mpsc;
 
 use super::{Hub, Output, stdio};
+use crate::base::blocking::off_thread;
 use crate::harness::Choices;
 use crate::session::Folder;
 
@@ -62,7 +63,7 @@ pub(crate) async fn serve(hub: &Hub, choices: &Choices, output: &Output) -> Resu
                 tokio::select! {
                     biased;
                     Some(incoming) = queue.recv() => {
-                        sessions.extend(router.route(incoming).map(|setup| setup.run(hub, choices, &peer)));
+                        sessions.extend(router.route(incoming).await.map(|setup| setup.run(hub, choices, &peer)));
                     }
                     Some(()) = sessions.next() => {}
                     () = peer.incoming_closed() => return Ok(()),
@@ -79,7 +80,7 @@ struct Router<'a> {
 
 impl Router<'_> {
     /// Answers a message or forwards it to its session. Returns a `Setup` if a session must be opened first.
-    fn route(&mut self, incoming: Incoming) -> Option<Setup> {
+    async fn route(&mut self, incoming: Incoming) -> Option<Setup> {
         use wire::ClientRequest as Request;
         self.open.retain(|_, inbox| !inbox.is_closed());
         let (request, responder) = match incoming {
@@ -102,7 +103,7 @@ impl Router<'_> {
                     .system_prompt(load.system_prompt);
                 return self.admit(Some(load.session_id), wanted, responder);
             }
-            Request::ListSessionsRequest(list) => respond(responder, Ok(self.list(&list))),
+            Request::ListSessionsRequest(list) => respond(responder, Ok(self.list(&list).await)),
             Request::PromptRequest(prompt) => {
                 self.pass(&prompt.session_id, SessionCommand::Prompt(prompt.prompt, responder))
             }
@@ -140,9 +141,10 @@ impl Router<'_> {
         }
     }
 
-    fn list(&self, wanted: &wire::ListSessionsRequest) -> wire::ListSessionsResponse {
+    async fn list(&self, wanted: &wire::ListSessionsRequest) -> wire::ListSessionsResponse {
         let workspace = wanted.cwd.as_ref().map(|cwd| cwd.canonicalize().unwrap_or_else(|_| cwd.clone()));
-        let (mut listings, faults) = Folder::list(&self.hub.env.home);
+        let env = self.hub.env.clone();
+        let (mut listings, faults) = off_thread(move || Folder::list(&env.home)).await;
         faults.into_iter().for_each(|fault| self.hub.env.warnings.warn(fault));
         listings.retain(|listing| workspace.as_ref().is_none_or(|workspace| *workspace == *listing.cwd));
         let sessions = listings.into_iter().map(|listing| {

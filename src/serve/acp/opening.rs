@@ -56,7 +56,7 @@ async fn open(
         return Err(invalid("qdsh takes neither `additionalDirectories` nor `systemPrompt`"));
     }
     let mut choices = choices.clone();
-    if let Ok(stored) = folder.listing() {
+    if let Ok(stored) = folder.listing().await {
         if !cwd.canonicalize().is_ok_and(|cwd| cwd == *stored.cwd) {
             return Err(invalid(format!(
                 "the session `{}` belongs to the workspace {}",

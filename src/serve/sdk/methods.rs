@@ -97,7 +97,7 @@ impl<'a> Server<'a> {
         if !self.sessions.contains_key(id) {
             let folder = Folder::named(&self.hub.env.home, id)?;
             // Refuse an id from another workspace, so that accidental reuse does not run an agent there.
-            if let Ok(stored) = folder.listing()
+            if let Ok(stored) = folder.listing().await
                 && self.setup()?.cwd != *stored.cwd
             {
                 let cause = format!("the session `{id}` belongs to the workspace {}", stored.cwd);

@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::markdown::to_html;
-use super::reply::{HttpError, Lines, lines, off_thread};
+use super::reply::{HttpError, Lines, lines};
 use super::{State, transcript};
+use crate::base::blocking::off_thread;
 use crate::features::plan;
 use crate::serve::{AskKind, Conversation, Subscription, Update};
 use crate::services::goals::Goals;

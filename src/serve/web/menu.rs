@@ -8,9 +8,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::State;
-use super::reply::{Reply, off_thread};
+use super::reply::Reply;
 use crate::agent::Presets;
 use crate::base::Code;
+use crate::base::blocking::off_thread;
 use crate::config::Mask;
 use crate::harness::Choices;
 use crate::services::commands;

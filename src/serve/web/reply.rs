@@ -28,13 +28,6 @@ impl IntoResponse for HttpError {
     }
 }
 
-/// Runs blocking work on another thread, because agents run on the server's thread.
-pub(super) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    tokio::task::spawn_blocking(work)
-        .await
-        .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
-}
-
 pub(super) struct Lines(mpsc::Sender<String>);
 
 impl Lines {

@@ -13,8 +13,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::reply::{HttpError, Reply, lines, off_thread};
+use super::reply::{HttpError, Reply, lines};
 use super::{State, transcript};
+use crate::base::blocking::off_thread;
 use crate::workflow::{Fold, Folder, Overview};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(200);

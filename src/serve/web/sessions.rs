@@ -8,9 +8,10 @@ use regex::bytes::Regex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::reply::{HttpError, Reply, off_thread};
+use super::reply::{HttpError, Reply};
 use super::{State, transcript};
 use crate::base::Home;
+use crate::base::blocking::off_thread;
 use crate::harness::Choices;
 use crate::serve::{Conversation, OpenSession, Response};
 use crate::services::jobs::Jobs;

@@ -7,7 +7,8 @@ use axum::Json;
 use serde_json::{Value, json};
 
 use super::markdown::to_html;
-use super::reply::{Reply, off_thread};
+use super::reply::Reply;
+use crate::base::blocking::off_thread;
 use crate::llm::Block;
 use crate::serve::CallSummary;
 use crate::session::{Body, Event, Stored, TurnEnd};

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::notice::Delivery;
 use super::{Job, JobOutcome, NewJob};
 use crate::agent::{Agent, Service, ToolError};
-use crate::base::Code;
+use crate::base::{Code, Failure, catch_panic};
 use crate::services::need;
 
 pub(crate) struct Jobs {
@@ -84,7 +84,8 @@ impl Jobs {
         };
         let (work, owner, running) = (work(job.stop.clone()), Arc::downgrade(agent), job.clone());
         agent.host().spawn(async move {
-            running.end(work.await);
+            let failed = |panic: Failure| JobOutcome { failed: true, detail: None, result: panic.message };
+            running.end(catch_panic(work).await.unwrap_or_else(failed));
             if let Some(owner) = owner.upgrade().filter(|_| !running.stop.is_cancelled()) {
                 delivery.announce(&owner, &running);
             }

@@ -133,14 +133,10 @@ fn completion_message(id: &str, profile: &ChildConfig, news: &str) -> Arc<Messag
     Message::context(source, format!("Background subagent {id} ({}) {news}", profile.label))
 }
 
-/// Makes sure that the parent still learns how each child ended after a cancelled turn or a killed process.
+/// Makes sure that the parent still learns how each child ended after a killed process.
 pub(crate) fn track_children(agent: &Arc<Agent>, notice: &Notice<'_>) {
-    match notice {
-        Notice::Started if agent.session.latest_data(STARTED).is_some() => restore_children(agent),
-        Notice::Discarded(message) if [SETTLED, report::SOURCE].contains(&message.source.kind.as_str()) => {
-            agent.inject(Arc::clone(message));
-        }
-        _ => {}
+    if matches!(notice, Notice::Started) && agent.session.latest_data(STARTED).is_some() {
+        restore_children(agent);
     }
 }
 

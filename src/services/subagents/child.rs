@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::{Agent, OwnedAgent, Preset, Presets, Restriction, Scope, Section, Spec};
+use crate::base::blocking::off_thread;
 use crate::base::{Code, Failure};
 use crate::llm::{Message, Route};
 use crate::sandbox::Mode;
@@ -128,7 +129,8 @@ impl ChildConfig {
     /// Recreates a child from its session log.
     pub(crate) async fn reopen(&self, parent: &Agent, id: &str) -> Result<OwnedAgent, Failure> {
         let mut spec = self.spec(parent).await?;
-        let session = Session::open(&log_path(&spec, id)).map_err(|error| {
+        let log = log_path(&spec, id);
+        let session = off_thread(move || Session::open(&log)).await.map_err(|error| {
             Failure::new(Code::Storage, format!("cannot go on with subagent {id}: {error}"))
         })?;
         spec.route = session.header.route.clone();

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::agent::{Agent, Call, Effect, Native, Output, Queue, Scope, ToolError};
 use crate::llm::{Message, Source};
 
-pub(crate) const SOURCE: &str = "subagent-report";
+const SOURCE: &str = "subagent-report";
 const DESCRIPTION: &str = "Tell the agent that started you something that it needs before you finish. \
     Your last message reaches it in any case.";
 
