@@ -6,6 +6,7 @@
 mod growth;
 mod land;
 mod measure;
+mod refusals;
 mod speed;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/support/mod.rs"]
@@ -21,7 +22,7 @@ fn main() {
     {
         return measure::run_timer(command);
     }
-    let cases = [speed::CASES, growth::CASES, land::CASES].concat();
+    let cases = [speed::CASES, growth::CASES, land::CASES, refusals::CASES].concat();
     let names: Vec<_> = cases.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = args.iter().find(|arg| !names.contains(&arg.as_str())) {
         eprintln!("there is no case `{unknown}`; the cases are: {}", names.join(", "));

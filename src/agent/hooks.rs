@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Agent, Approval, Assembly, Call, Hook, Notice, Tool, ToolResult};
 use crate::base::Failure;
-use crate::llm::{Message, Reply, Request, Route};
+use crate::llm::{Caller, Delta, Message, Reply, Request, Route};
 use crate::session::Step;
 
 /// Implements [`Hook`] for a payload whose default needs nothing but the payload.
@@ -75,11 +75,14 @@ impl Hook for Generate {
 
     async fn finish(&mut self, agent: &Arc<Agent>) -> Result<Reply, Failure> {
         let provider = agent.scope.provider(&self.request.route.provider)?;
-        let observers = if self.watched { agent.observers() } else { Vec::new() };
-        let sink = |delta: crate::llm::Delta<'_>| {
-            observers.iter().for_each(|observer| observer.notice(agent, &Notice::Delta(delta)))
+        let (observers, watched) = (agent.observers(), self.watched);
+        let sink = |delta: Delta<'_>| {
+            if watched || matches!(delta, Delta::Wait { .. }) {
+                observers.iter().for_each(|observer| observer.notice(agent, &Notice::Delta(delta)));
+            }
         };
-        provider.complete(&self.request, &sink).await
+        let caller = if agent.is_child() { Caller::Child } else { Caller::Session };
+        provider.complete(&self.request, caller, &sink).await
     }
 }
 

@@ -21,6 +21,8 @@ pub(crate) enum Code {
     MaxTokens,
     MissingCredential,
     NoAdapter,
+    /// The provider is down, or asks for a wait, for longer than `retryPolicy` allows.
+    ProviderUnavailable,
     Quota,
     RateLimit,
     Server,

@@ -47,6 +47,7 @@ impl Failure {
     /// Every other agent would fail in the same way.
     pub(crate) fn is_fatal(&self) -> bool {
         self.is_account_error()
+            || self.code == Code::ProviderUnavailable
             || matches!(self.code, Code::PluginsStopped | Code::Storage | Code::BranchFailed)
     }
 

@@ -10,7 +10,7 @@ use super::flags::AgentFlags;
 use super::{App, Error, Exit, events, progress, terminal};
 use crate::agent::{Agent, Notice, Scope};
 use crate::base::{self, Failure};
-use crate::llm::Delta;
+use crate::llm::{Delta, describe_wait};
 use crate::services::commands;
 use crate::session::{Body, Folder};
 
@@ -110,8 +110,8 @@ fn show_progress(app: &App, scope: &Scope) {
     scope.add(progress::watcher(&app.terminal));
     let terminal = app.terminal.clone();
     scope.observe(move |_, notice| {
-        if let Notice::Delta(Delta::Retry(failure)) = notice {
-            terminal.say(&format!("retrying: {}", failure.message));
+        if let Notice::Delta(Delta::Wait { cause, delay, outage }) = *notice {
+            terminal.say(&format!("retrying: {}", describe_wait(cause, delay, outage)));
         }
     });
 }

@@ -6,10 +6,10 @@ use std::time::{Duration, SystemTime};
 use async_trait::async_trait;
 use reqwest::Response;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, RETRY_AFTER};
-use tokio::time::timeout;
 use url::Url;
 
 use super::quirks::Dialect;
+use super::wait::timeout;
 use super::wire::{anthropic, chat_completions};
 use super::{Adapter, Key, Model, ModelInfo, Reply, Request, Route, Sink, events, refusal};
 use crate::base::{Code, Failure, Http, transport};
@@ -40,7 +40,8 @@ impl Adapter for Endpoint {
         let key = self.key()?;
         self.exchange(request, key.as_deref(), sink).await.map_err(|mut failure| {
             failure.message = refusal::sanitize_message(&failure.message, key.as_deref());
-            if failure.code == Code::Auth {
+            // Whether a 403 is about the key takes a second request to tell.
+            if failure.code == Code::Auth && failure.status != Some(403) {
                 let source = self.key.as_ref().map_or("apiKeyEnv, which is not set", |key| &key.variable);
                 failure.message += &format!(" (check {source})");
             }
@@ -142,7 +143,7 @@ impl Endpoint {
         let header_timeout = self.answer_timeout.unwrap_or(self.idle_timeout);
         let sent = timeout(header_timeout, post.send())
             .await
-            .map_err(|_| events::timeout_failure(header_timeout))?;
+            .ok_or_else(|| events::timeout_failure(header_timeout))?;
         let response = sent.map_err(|error| {
             transport(&format!("cannot reach {}", self.base_url.origin().ascii_serialization()), &error)
         })?;
@@ -160,11 +161,14 @@ impl Endpoint {
         let retry_after =
             header(&response, RETRY_AFTER).and_then(|text| refusal::retry_after(text, SystemTime::now()));
         let mut body = Vec::new();
-        while body.len() < MAX_ERROR_BYTES
-            && let Ok(Some(chunk)) = events::next_chunk(&mut response, self.idle_timeout).await
-        {
-            body.extend_from_slice(&chunk);
-        }
+        let read = async {
+            while body.len() < MAX_ERROR_BYTES
+                && let Ok(Some(chunk)) = response.chunk().await
+            {
+                body.extend_from_slice(&chunk);
+            }
+        };
+        timeout(self.idle_timeout, read).await;
         let body = String::from_utf8_lossy(&body);
         let failure = if !status.is_success() {
             refusal::failure(Some(status.as_u16()), &body)

@@ -10,8 +10,8 @@ use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use reqwest::Response;
 use sse_stream::SseStream;
-use tokio::time::timeout;
 
+use super::wait::timeout;
 use super::{Block, Reply, Sink};
 use crate::base::{Code, Failure, transport};
 
@@ -21,11 +21,19 @@ const MAX_BYTES: usize = 16 << 20;
 pub(super) const MAX_CALLS: usize = 1024;
 /// How long to wait for the body to end after the reply is complete, so that the connection can be reused.
 const LINGER: Duration = Duration::from_millis(250);
+/// Keep-alives extend the idle timeout to this many times its length, since a busy provider sends them from its queue.
+const STALL_FACTOR: u32 = 5;
 
 /// Builds a reply from the events of one dialect. It does no input or output.
 pub(super) trait Assembler {
     /// Takes the data of one event.
     fn push(&mut self, data: &str, sink: Sink<'_>) -> Result<(), Failure>;
+
+    /// The bytes of content so far.
+    fn size(&self) -> usize;
+
+    /// Whether the model has said why it stopped.
+    fn has_ending(&self) -> bool;
 
     /// Whether the end-of-stream marker has arrived.
     fn is_done(&self) -> bool;
@@ -39,7 +47,7 @@ pub(super) async fn assemble(
     mut assembler: impl Assembler,
     sink: Sink<'_>,
 ) -> Result<Reply, Failure> {
-    // The deadline is on bytes and not on events, so that keep-alive comments count as activity.
+    // The idle timeout is on bytes and not on events, so that keep-alive comments count as activity.
     let unparsed = &AtomicUsize::new(0);
     let chunks = stream::try_unfold(response, |mut response| async move {
         let Some(chunk) = next_chunk(&mut response, idle).await? else { return Ok(None) };
@@ -47,26 +55,45 @@ pub(super) async fn assemble(
         Ok::<_, Failure>(Some((chunk, response)))
     });
     let mut events = pin!(SseStream::from_bytes_stream(chunks.fuse()));
-    while let Some(event) = events.next().await {
-        unparsed.store(0, Relaxed);
-        if let Some(data) = event.map_err(unwrap_failure)?.data {
-            assembler.push(&data, sink)?;
-        }
-        if assembler.is_done() {
-            let _ = timeout(LINGER, async { while let Some(Ok(_)) = events.next().await {} }).await;
-            break;
+    let stall = idle.saturating_mul(STALL_FACTOR);
+    while !assembler.is_done() {
+        // Whether the stream is still open, once the reply has grown or ended.
+        let progress = async {
+            let size = assembler.size();
+            while assembler.size() == size && !assembler.is_done() {
+                let Some(event) = events.next().await else { return Ok(false) };
+                unparsed.store(0, Relaxed);
+                if let Some(data) = event.map_err(unwrap_failure)?.data {
+                    assembler.push(&data, sink)?;
+                }
+            }
+            Ok(true)
+        };
+        match timeout(stall, progress).await.unwrap_or_else(|| Err(stall_failure(stall))) {
+            Ok(true) => {}
+            Ok(false) => return assembler.finish(),
+            // The reply is whole and paid for. At most its token counts are missing.
+            Err(Failure { code: Code::Timeout | Code::Transport, .. }) if assembler.has_ending() => {
+                return assembler.finish();
+            }
+            Err(failure) => return Err(failure),
         }
     }
+    timeout(LINGER, async { while let Some(Ok(_)) = events.next().await {} }).await;
     assembler.finish()
 }
 
-pub(super) async fn next_chunk(response: &mut Response, idle: Duration) -> Result<Option<Bytes>, Failure> {
-    let chunk = timeout(idle, response.chunk()).await.map_err(|_| timeout_failure(idle))?;
+async fn next_chunk(response: &mut Response, idle: Duration) -> Result<Option<Bytes>, Failure> {
+    let chunk = timeout(idle, response.chunk()).await.ok_or_else(|| timeout_failure(idle))?;
     chunk.map_err(|error| transport("the connection broke during the reply", &error))
 }
 
 pub(super) fn timeout_failure(idle: Duration) -> Failure {
     Failure::new(Code::Timeout, format!("the provider sent nothing for {idle:?}"))
+}
+
+fn stall_failure(stall: Duration) -> Failure {
+    Failure::new(Code::Timeout, format!("the provider sent nothing but keep-alives for {stall:?}"))
 }
 
 pub(super) fn malformed(cause: impl std::fmt::Display) -> Failure {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Image;
 use super::cache::WireCache;
+use super::{Image, estimate_tokens};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -49,6 +49,16 @@ pub(crate) fn text_of(content: &[Block]) -> String {
         _ => None,
     });
     texts.collect::<Vec<_>>().join("\n")
+}
+
+/// The estimated token count of the text, reasoning and tool calls in `content`.
+pub(super) fn tokens_of(content: &[Block]) -> u64 {
+    let tokens = content.iter().map(|block| match block {
+        Block::Text { text } | Block::Reasoning { text, .. } => estimate_tokens(text),
+        Block::ToolCall(call) => estimate_tokens(&call.name) + estimate_tokens(&call.arguments),
+        Block::Image { .. } => 0,
+    });
+    tokens.sum::<usize>() as u64
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -156,13 +166,8 @@ impl Message {
 
     /// The estimated token count of its text, reasoning and tool calls.
     pub(crate) fn tokens(&self) -> u64 {
-        const FRAMING: usize = 4;
-        let words = self.content.iter().filter_map(|block| match block {
-            Block::Text { text } | Block::Reasoning { text, .. } => Some(text),
-            _ => None,
-        });
-        let calls = self.tool_calls().flat_map(|call| [&call.name, &call.arguments]);
-        (FRAMING + words.chain(calls).map(|text| super::estimate_tokens(text)).sum::<usize>()) as u64
+        const FRAMING: u64 = 4;
+        FRAMING + tokens_of(&self.content)
     }
 
     pub(crate) fn tool_calls(&self) -> impl Iterator<Item = &ToolCall> {
@@ -197,6 +202,11 @@ impl ToolSchema {
             wire: WireCache::default(),
         })
     }
+
+    pub(super) fn tokens(&self) -> u64 {
+        let parts = [&self.name, &self.description, &self.parameters.to_string()];
+        parts.iter().map(|text| estimate_tokens(text) as u64).sum()
+    }
 }
 
 /// Token counts. Input read from or written to the cache is not counted in `input_tokens`.
@@ -209,6 +219,9 @@ pub(crate) struct Usage {
     pub cache_write_tokens: u64,
     /// The part of `output_tokens` that was reasoning.
     pub reasoning_tokens: u64,
+    /// The server did not report some of these counts.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub estimated: bool,
 }
 
 impl Usage {
@@ -229,5 +242,6 @@ impl AddAssign for Usage {
         self.cache_read_tokens = self.cache_read_tokens.saturating_add(other.cache_read_tokens);
         self.cache_write_tokens = self.cache_write_tokens.saturating_add(other.cache_write_tokens);
         self.reasoning_tokens = self.reasoning_tokens.saturating_add(other.reasoning_tokens);
+        self.estimated = self.estimated || other.estimated;
     }
 }

@@ -7,6 +7,7 @@ mod events;
 mod fingerprint;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
+mod health;
 mod image;
 mod key;
 mod limiter;
@@ -17,6 +18,8 @@ mod quirks;
 pub(crate) mod refusal;
 mod request;
 mod retry;
+mod wait;
+mod width;
 mod wire;
 
 pub(crate) use endpoint::Endpoint;
@@ -25,8 +28,9 @@ pub(crate) use image::Image;
 pub(crate) use key::Key;
 pub(crate) use message::*;
 pub(crate) use model::Model;
-pub(crate) use provider::Provider;
+pub(crate) use provider::{Caller, Provider};
 pub(crate) use quirks::{Budgets, Dialect, Quirks, Retention, Thinking};
 pub(crate) use request::*;
 pub(crate) use retry::RetryPolicy;
+pub(crate) use wait::describe_wait;
 pub(crate) use wire::anthropic::VERSION as ANTHROPIC_VERSION;

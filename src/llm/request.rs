@@ -1,11 +1,12 @@
 //! One exchange with a model, and the trait that every provider implements.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::{Block, Message, ToolSchema, Usage};
+use super::{Block, Message, ToolSchema, Usage, tokens_of};
 use crate::base::Failure;
 
 /// A rough token count, close enough for English and JSON. Each provider has its own tokeniser.
@@ -55,6 +56,22 @@ pub(crate) struct Reply {
     pub truncated: bool,
 }
 
+impl Reply {
+    /// Fills in the counts that the server left out or gave as zero, so that budgets still hold.
+    pub(super) fn estimate_missing_usage(&mut self, request: &Request) {
+        let usage = &mut self.usage;
+        if usage.prompt() == 0 {
+            let tools = request.tools.iter().map(|tool| tool.tokens());
+            let messages = request.messages.iter().map(|message| message.tokens());
+            usage.input_tokens = estimate_tokens(&request.system) as u64 + tools.chain(messages).sum::<u64>();
+            usage.estimated = true;
+        }
+        if usage.output_tokens == 0 && !self.content.is_empty() {
+            (usage.output_tokens, usage.estimated) = (tokens_of(&self.content), true);
+        }
+    }
+}
+
 /// A streamed piece of a reply, for live display only. The finished [`Reply`] is authoritative.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Delta<'a> {
@@ -62,6 +79,12 @@ pub(crate) enum Delta<'a> {
     Reasoning(&'a str),
     /// The attempt failed and will be retried: discard its deltas.
     Retry(&'a Failure),
+    /// A wait of `delay` is about to start: a backoff, a `Retry-After`, or a pause between the probes of an outage.
+    Wait {
+        cause: &'a Failure,
+        delay: Duration,
+        outage: bool,
+    },
 }
 
 pub(crate) type Sink<'a> = &'a (dyn Fn(Delta<'_>) + Send + Sync);

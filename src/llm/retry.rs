@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer};
 use crate::base::{Code, Failure};
 
 const DEFAULT_RETRIES: u32 = 5;
+const DEFAULT_MAX_WAIT: Duration = Duration::from_secs(600);
 const TRANSIENT: &[Code] = &[
     Code::EmptyResponse,
     Code::MalformedResponse,
@@ -30,6 +31,10 @@ pub(crate) struct RetryPolicy {
     retryable_codes: Option<Vec<String>>,
     #[serde(deserialize_with = "Backoff::checked")]
     backoff: Backoff,
+    /// How long a request waits for a provider that is down. Ten minutes by default.
+    max_outage_ms: Option<u32>,
+    /// The longest `Retry-After` that is waited out. Ten minutes by default.
+    max_retry_after_ms: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
@@ -78,26 +83,46 @@ impl RetryPolicy {
     ///
     /// `random`, from 0 to 1, is the jitter that spreads out requests that failed together.
     pub(super) fn delay(&self, failure: &Failure, retries: u32, random: f64) -> Option<Duration> {
-        if !self.allows(failure, retries) {
-            return None;
-        }
+        let limit = self.max_retries.unwrap_or(match self.mode {
+            Mode::Normal => DEFAULT_RETRIES,
+            Mode::Always => u32::MAX,
+        });
+        (retries < limit && self.is_retryable(failure)).then(|| self.backoff(failure, retries, random))
+    }
+
+    pub(super) fn backoff(&self, failure: &Failure, retries: u32, random: f64) -> Duration {
         let Backoff { initial_delay_ms, max_delay_ms, jitter_ratio } = self.backoff;
         let base = (initial_delay_ms * f64::from(retries).exp2()).min(max_delay_ms);
         let own = (base * (1.0 + jitter_ratio * (2.0 * random - 1.0))).min(max_delay_ms);
         let asked = failure.retry_after.map_or(0.0, |ms| ms as f64 + base * jitter_ratio * random);
-        Some(Duration::from_millis(own.max(asked).round() as u64))
+        Duration::from_millis(own.max(asked).round() as u64)
     }
 
-    fn allows(&self, failure: &Failure, retries: u32) -> bool {
-        let (limit, retryable) = match self.mode {
-            Mode::Normal => (DEFAULT_RETRIES, TRANSIENT.contains(&failure.code)),
-            Mode::Always => (u32::MAX, !failure.is_account_error() && !failure.is_overflow()),
-        };
-        retries < self.max_retries.unwrap_or(limit)
-            && self
-                .retryable_codes
-                .as_ref()
-                .map_or(retryable, |codes| codes.iter().any(|code| code == failure.code.as_str()))
+    pub(super) fn is_retryable(&self, failure: &Failure) -> bool {
+        match (&self.retryable_codes, self.mode) {
+            (Some(codes), _) => codes.iter().any(|code| code == failure.code.as_str()),
+            (None, Mode::Normal) => TRANSIENT.contains(&failure.code),
+            (None, Mode::Always) => !failure.is_account_error() && !failure.is_overflow(),
+        }
+    }
+
+    /// Whether the user has said how often a request may be sent.
+    pub(super) fn has_own_limit(&self) -> bool {
+        self.max_retries.is_some()
+    }
+
+    /// How long to wait in an outage, or `None` for not at all. `is_known` says that the server is known to exist.
+    pub(super) fn max_outage(&self, is_known: bool) -> Option<Duration> {
+        match (self.max_outage_ms, self.mode) {
+            (Some(ms), _) => Some(Duration::from_millis(ms.into())),
+            _ if self.has_own_limit() => None,
+            (None, Mode::Always) => Some(Duration::MAX),
+            (None, Mode::Normal) => is_known.then_some(DEFAULT_MAX_WAIT),
+        }
+    }
+
+    pub(super) fn max_retry_after(&self) -> Duration {
+        self.max_retry_after_ms.map_or(DEFAULT_MAX_WAIT, |ms| Duration::from_millis(ms.into()))
     }
 }
 
@@ -128,7 +153,7 @@ mod tests {
     fn the_mode_and_the_codes_choose_what_is_retried() {
         let invalid = Failure::new(Code::InvalidRequest, "");
         assert_eq!(delay("{}", &invalid, 0, 0.5), None);
-        assert_eq!(delay(r#"{"retryableCodes":[Code::InvalidRequest]}"#, &invalid, 0, 0.5), Some(500));
+        assert_eq!(delay(r#"{"retryableCodes":["INVALID_REQUEST"]}"#, &invalid, 0, 0.5), Some(500));
         assert_eq!(delay(r#"{"mode":"always"}"#, &invalid, 5000, 1.0), Some(10_000));
         assert_eq!(delay(r#"{"mode":"always"}"#, &Failure::new(Code::Auth, ""), 0, 0.5), None);
     }

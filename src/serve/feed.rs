@@ -9,7 +9,7 @@ use super::asks::Asker;
 use super::{Ask, AskKind, Response};
 use crate::agent::{Agent, Approve, Notice, Order, Scope, Status};
 use crate::base::{Code, Failure};
-use crate::llm::Delta;
+use crate::llm::{Delta, describe_wait};
 use crate::services::questions::AskUser;
 use crate::session::{Body, Event};
 
@@ -21,6 +21,8 @@ pub(crate) enum Update {
     Reasoning(String),
     /// The request is being retried: discard the deltas received so far.
     Retry(Failure),
+    /// The request waits for the provider. The text says why and for how long.
+    Wait(String),
     Status(Status),
     Asked(Arc<Ask>),
     /// The approval or question with this id was answered, or its turn was cancelled.
@@ -91,6 +93,9 @@ impl State {
             Notice::Delta(Delta::Retry(failure)) => {
                 self.partial = PartialReply::default();
                 Update::Retry(failure.clone())
+            }
+            Notice::Delta(Delta::Wait { cause, delay, outage }) => {
+                Update::Wait(describe_wait(cause, delay, outage))
             }
             _ => return,
         };

@@ -79,6 +79,7 @@ impl History {
         }
         if let Body::Assistant(reply) = &event.body
             && reply.usage.prompt() > 0
+            && !reply.usage.estimated
         {
             self.counted = Some(Counted { tokens: reply.usage.total(), estimate: self.estimate });
         }

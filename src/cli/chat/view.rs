@@ -65,10 +65,8 @@ impl View {
                 self.streamed = true;
                 self.reasoning.push_str(piece);
             }
-            Update::Retry(failure) => {
-                self.end_reply();
-                self.warn(&format!("retrying: {}", failure.message));
-            }
+            Update::Retry(_) => self.end_reply(),
+            Update::Wait(wait) => self.warn(&format!("retrying: {wait}")),
             Update::Status(_) | Update::Asked(_) | Update::Settled(_) => {}
         }
     }

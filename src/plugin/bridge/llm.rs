@@ -13,7 +13,9 @@ use super::schemas::GivenSchema;
 use super::{Bridge, Callback, Function, Held, Methods};
 use crate::agent::{Generate, Purpose, ScopeId};
 use crate::base::Failure;
-use crate::llm::{Adapter, Delta, Message, ModelInfo, Provider, Reply, Request, RetryPolicy, Route, Sink};
+use crate::llm::{
+    Adapter, Caller, Delta, Message, ModelInfo, Provider, Reply, Request, RetryPolicy, Route, Sink,
+};
 use crate::services::defaults::DefaultModel;
 
 /// Defaults for a model that its adapter does not describe.
@@ -109,7 +111,13 @@ async fn ask(
     let request = Request { route, system, tools, messages };
     match agent.and_then(|agent| bridge.live_agent(agent)) {
         Some(agent) => agent.run_hook(&mut Generate::new(request, Purpose::Aside)).await,
-        None => bridge.scope(scope)?.provider(&request.route.provider)?.complete(&request, &|_| {}).await,
+        None => {
+            bridge
+                .scope(scope)?
+                .provider(&request.route.provider)?
+                .complete(&request, Caller::Session, &|_| {})
+                .await
+        }
     }
 }
 

@@ -40,8 +40,8 @@ impl<'a> Translator<'a> {
             Update::Retry(failure) if !take(&mut self.streamed).text.is_empty() => {
                 message_chunk(format!("\n\n[The reply broke off, and starts again: {failure}]\n\n"))
             }
-            Update::Retry(failure) => thought_chunk(format!("\n\nRetrying: {failure}\n\n")),
-            Update::Status(_) | Update::Asked(_) | Update::Settled(_) => None,
+            Update::Wait(wait) => thought_chunk(format!("\n\nRetrying: {wait}\n\n")),
+            Update::Retry(_) | Update::Status(_) | Update::Asked(_) | Update::Settled(_) => None,
         })
     }
 

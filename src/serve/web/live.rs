@@ -91,6 +91,7 @@ async fn follow(conversation: &Weak<Conversation>, following: Subscription, line
 fn apply_update(update: Update, items: &mut Vec<Value>, retry: &mut Option<String>) {
     *retry = match update {
         Update::Retry(failure) => Some(failure.message),
+        Update::Wait(wait) => Some(wait),
         Update::Event(event) => {
             items.extend(transcript::item(&event));
             None

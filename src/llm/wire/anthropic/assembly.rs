@@ -118,6 +118,14 @@ impl Assembler for Assembly {
         check_size("a reply", self.bytes)
     }
 
+    fn size(&self) -> usize {
+        self.bytes
+    }
+
+    fn has_ending(&self) -> bool {
+        self.stop_reason.is_some()
+    }
+
     fn is_done(&self) -> bool {
         self.done
     }

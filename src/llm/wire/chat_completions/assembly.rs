@@ -38,7 +38,15 @@ impl Assembler for Assembly {
             self.finish_reason.get_or_insert_with(|| reason.to_owned());
         }
         self.add(choice.delta.unwrap_or_default(), sink)?;
-        check_size("a reply", self.reasoning.len() + self.text.len() + self.call_bytes)
+        check_size("a reply", self.size())
+    }
+
+    fn size(&self) -> usize {
+        self.reasoning.len() + self.text.len() + self.call_bytes
+    }
+
+    fn has_ending(&self) -> bool {
+        self.finish_reason.is_some()
     }
 
     fn is_done(&self) -> bool {

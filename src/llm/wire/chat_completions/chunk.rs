@@ -87,6 +87,7 @@ impl From<WireUsage> for Usage {
             cache_read_tokens: cached,
             cache_write_tokens: 0,
             reasoning_tokens: wire.completion_tokens_details.and_then(|it| it.reasoning_tokens).unwrap_or(0),
+            estimated: false,
         }
     }
 }

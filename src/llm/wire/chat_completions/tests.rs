@@ -147,6 +147,7 @@ fn usage_may_follow_the_finish() {
         cache_read_tokens: 7,
         cache_write_tokens: 0,
         reasoning_tokens: 2,
+        estimated: false,
     };
     assert_eq!((reply.usage, reply.truncated), (expected, true));
 }
