@@ -16,18 +16,12 @@ pub(crate) struct Composition {
 impl Composition {
     /// Adds the rows of a file that lists them plainly, as a preset does.
     pub(crate) fn extend(&mut self, file: &Arc<SourceFile>, applies_to: AppliesTo) -> Result<(), Problem> {
-        self.rows.extend(Row::read_list(&file.parse()?, "a composition", applies_to)?);
+        self.rows.extend(Row::read_list(&file.parse_list()?, "a composition", applies_to)?);
         self.check_ids()
     }
 
     pub(crate) fn patch(&mut self, file: &Arc<SourceFile>, warnings: &Warnings) -> Result<(), Problem> {
-        let patch = file.parse()?;
-        if patch.is_null() {
-            return Err(Problem::new("the patch is empty")
-                .at(&patch.at)
-                .fix("write [] for a patch with no entries"));
-        }
-        self.apply_all(&patch, warnings)
+        self.apply_all(&file.parse_list()?, warnings)
     }
 
     pub(crate) fn apply_all(&mut self, patch: &Node, warnings: &Warnings) -> Result<(), Problem> {
@@ -47,7 +41,11 @@ impl Composition {
             return Ok(());
         }
         let inserted = |applies_to| {
-            entry.get("insert").map(|rows| Row::read_list(rows, "`insert`", applies_to)).transpose()
+            // `insert` is null when all its rows are commented out.
+            let read = |rows: &Node| {
+                if rows.is_null() { Ok(Vec::new()) } else { Row::read_list(rows, "`insert`", applies_to) }
+            };
+            entry.get("insert").map(read).transpose()
         };
         let Some(id) = entry.get("id") else {
             let no_target = || Problem::new("a patch entry needs an `id` or an `insert`").at(&entry.at);

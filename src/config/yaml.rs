@@ -45,6 +45,12 @@ impl SourceFile {
             .pop()
             .unwrap_or(Node { kind: Kind::Scalar(Value::Null), at: Position::line_of(self, 1) }))
     }
+
+    /// For a file that holds a list. One that is blank, or all comments, holds an empty list.
+    pub(crate) fn parse_list(self: &Arc<Self>) -> Result<Node, Problem> {
+        self.parse()
+            .map(|node| if node.is_null() { Node { kind: Kind::List(Vec::new()), ..node } } else { node })
+    }
 }
 
 fn position(file: &Arc<SourceFile>, marker: &Marker) -> Position {

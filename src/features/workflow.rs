@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Feature, Mount};
 use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
-use crate::base::Code;
+use crate::base::{Code, parse_json};
 use crate::script::{Meta, Script};
 use crate::services::jobs::{Jobs, NewJob};
 use crate::services::need;
@@ -137,6 +137,16 @@ fn source(meta: Meta, text: String) -> Result<Source, ToolError> {
     Ok(Source { script, text, path: None })
 }
 
+/// Reads `args` that came as JSON text. Left as a string, each field that the script reads would be `undefined`.
+fn structured(args: Value) -> Result<Value, ToolError> {
+    match args.as_str().filter(|text| text.trim_start().starts_with(['{', '['])) {
+        Some(text) => parse_json(text).map_err(|error| {
+            ToolError::invalid(format!("`args` is text that is not valid JSON: {error}; send an object"))
+        }),
+        None => Ok(args),
+    }
+}
+
 fn failed(cause: impl ToString) -> ToolError {
     ToolError::new(Code::WorkflowFailed, cause.to_string())
 }
@@ -154,7 +164,7 @@ async fn prepare(
     agent: &Agent,
     mut runner: Runner,
 ) -> Result<(Run, String), ToolError> {
-    let home = &agent.host().env.home;
+    let (home, args) = (&agent.host().env.home, structured(args)?);
     let [check, setup] =
         [check, setup].map(|given| given.map(|command| RunCommand { command, guarded: true }));
     let Some(id) = resume else {

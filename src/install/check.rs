@@ -27,7 +27,7 @@ pub(super) fn usable(package: &Package, warnings: &Warnings) -> Result<(), Probl
             return Err(Problem::new(format!("{manifest} lacks its patch {path}"))
                 .fix("correct `dsh.bundle.patch` in its package.json, and list the patch in `files`"));
         }
-        body.text(&manifest.name, path)?.parse()?.list("a patch")?;
+        body.text(&manifest.name, path)?.parse_list()?.list("a patch")?;
     }
     note_install_script(package, warnings);
     Ok(())

@@ -97,3 +97,42 @@ fn skill_folders_override_each_other_in_order_of_precedence() {
         world.run(&["skill", "list"]).ok().stdout.has(&format!("same\n  number {index}\n"));
     }
 }
+
+#[test]
+fn front_matter_needs_no_quotes() {
+    let world = World::new();
+    let as_written = [
+        "Sort tickets. Use for: bugs",
+        "Use for:",
+        "`make` wrapper",
+        "@team only",
+        "*Always* use",
+        "[beta] Deploys",
+        "[beta]",
+        "\"Ship it\" checklist",
+        "Fixes bug #12 and C:\\temp",
+        "2024",
+    ];
+    let joined = [
+        ("First\n  use for: bugs", "First use for: bugs"),
+        ("\n  Use for: bugs", "Use for: bugs"),
+        ("Wrapped\nwithout an indent", "Wrapped without an indent"),
+        ("Plain # a comment", "Plain"),
+        ("'Quoted: text'", "Quoted: text"),
+        (">\n  Folded: text", "Folded: text"),
+    ];
+    let cases: Vec<_> = as_written.map(|text| (text, text)).into_iter().chain(joined).collect();
+    for (index, (written, _)) in cases.iter().enumerate() {
+        world.file(&format!(".dsh/skills/a{index}.md"), skill(written, ""));
+        world.file(&format!(".dsh/skills/b{index}.md"), skill(written, "argument-hint: [file] [line]\n"));
+    }
+    world.file(".dsh/skills/mine.md", skill("Use for: people", "disable-model-invocation: true\n"));
+    world.file(".dsh/skills/indented.md", skill("Use for: people", "  disable-model-invocation: true\n"));
+    world.file(".dsh/skills/late.md", skill("Use for: a\n  b", "name: Bad_Name\n"));
+    world.turn([done()]).ok().stderr.has("indented.md:").has("late.md:4");
+    let catalogue = world.model.requests()[0].user_text();
+    catalogue.lacks("`mine`").lacks("`indented`");
+    for (index, (_, read)) in cases.iter().enumerate() {
+        catalogue.has(&format!("`a{index}`: {read}\n")).has(&format!("`b{index}`: {read}\n"));
+    }
+}

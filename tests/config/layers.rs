@@ -127,7 +127,6 @@ fn mistakes_in_a_patch_give_the_place_and_the_fix() {
         |patch: &str, code| World::new().patch(patch).run(&["--dump-config"]).exits(code).stderr.clone();
     stderr(&model("!js 1"), 2).has("patch-0.yml:4").has("model: !js 1").has("!!js");
     stderr("id: tool-fs\n", 2).has("patch-0.yml:1").has("must be a list");
-    stderr("# later\n", 2).has("write []");
     stderr("- insert:\n    - { id: a, name: x }\n    - { id: a, name: y }\n", 2).has("yml:2").has("yml:3");
     stderr("- { id: tool-fs, group: true }\n", 2).has("`group` cannot change");
     stderr("- { id: tool-fs-serch, disabled: true }\n", 0).has("did you mean `tool-fs-search`?");

@@ -42,3 +42,12 @@ fn a_key_that_only_dsh_uses_gets_a_warning() {
     let world = World::new().patch("- id: tool-fs\n  config:\n    readStreamMinSize: 1\n");
     world.turn([done()]).ok().stderr.has("patch-0.yml:3").has("`readStreamMinSize` has no effect");
 }
+
+#[test]
+fn a_patch_with_nothing_in_it_changes_nothing() {
+    let plain = World::new().run(&["--dump-config"]).ok().stdout.clone();
+    for patch in ["", "\u{feff}\r\n", "# later\n", "---\n", "- insert:\n  # - name: ./off.mjs\n"] {
+        let run = World::new().patch(patch).run(&["--dump-config"]);
+        assert_eq!((&run.ok().stdout, run.stderr.as_str()), (&plain, ""), "{patch:?}");
+    }
+}

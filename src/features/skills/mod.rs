@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod filesystem;
+mod front_matter;
 mod parse;
 mod shipped;
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::front_matter::quote_plain_values;
 use crate::base::{Position, Problem, SourceFile};
 use crate::config::{Kind, Node};
 use crate::services::skills::{LoadedSkill, Resources, Skill};
@@ -34,10 +35,11 @@ pub(super) fn parse(path: &Path, text: &str, source: &str, rank: u32) -> Result<
     let closing = (opening + 1..lines.len())
         .find(|index| lines[*index] == "---")
         .ok_or_else(|| at_top("the front matter is not closed").fix("put a `---` line before the body"))?;
-    let header = file(&lines[..closing].join("\n")).parse().map_err(|problem| match problem.fix {
-        Some(_) => problem,
-        None => problem.fix("write `key: value` lines, and quote a value that holds `: `"),
-    })?;
+    let header =
+        file(&quote_plain_values(&lines[..closing])).parse().map_err(|problem| match problem.fix {
+            Some(_) => problem,
+            None => problem.fix("write `key: value` lines, and quote a value that holds `: `"),
+        })?;
     for (key, fix) in OLD_KEYS {
         if let Some(entry) = header.entry(key) {
             return Err(Problem::new(format!("`{key}` is not a key of skills")).at(&entry.at).fix(fix));

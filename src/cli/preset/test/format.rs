@@ -111,7 +111,7 @@ pub(super) fn read_all(folder: &Path) -> Result<Vec<Test>, Problem> {
     for path in files::entries(folder)? {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         if extension == "yml" || extension == "yaml" {
-            for test in files::read(&path)?.parse()?.list("a test file")? {
+            for test in files::read(&path)?.parse_list()?.list("a test file")? {
                 tests.push(read_test(test)?);
             }
         }
