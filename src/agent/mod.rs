@@ -9,6 +9,8 @@ mod hooks;
 mod host;
 mod inbox;
 mod inheritance;
+mod json_text;
+mod machine_limit;
 mod notice;
 mod permissions;
 mod pipeline;

@@ -42,7 +42,8 @@ pub(super) async fn run_calls(
     let ParallelCalls(width) = agent.scope.nearest().unwrap_or_default();
     let mut planned = Vec::with_capacity(calls.len());
     for written in calls {
-        let arguments = parse(&written.arguments);
+        let arguments =
+            parse(&written.arguments).map(|parsed| super::json_text::decoded(agent, &written.name, parsed));
         let reads = calls.len() > 1
             && cancel.run_until_cancelled(only_reads(agent, written, &arguments)).await == Some(true);
         planned.push((written, arguments, reads));
@@ -93,11 +94,11 @@ async fn start<'a>(
     }));
     let parsed = arguments.as_ref().cloned().unwrap_or_else(|_| json!({}));
     let call = Arc::new(Call::new(agent, id, name, parsed, cancel.clone()));
-    let result = match arguments.as_ref().map_err(Clone::clone).and_then(|_| Ok(agent.checkpoint()?)) {
+    let result = match arguments.as_ref().map_err(Clone::clone).and_then(|_| Ok(agent.may_go_on()?)) {
         Ok(()) => call.execute().await,
         Err(error) => call.announce(error.into()),
     };
-    (&written.id, result)
+    (&written.id, super::machine_limit::as_interruption(result))
 }
 
 fn record(agent: &Arc<Agent>, step: Step, call_id: &str, ToolResult { output, error }: ToolResult) {
@@ -114,6 +115,7 @@ impl Call {
         let reviewed = async {
             let dispatched = catch_panic(self.dispatch()).await.unwrap_or_else(|panic| Err(panic.into()));
             let result = dispatched.unwrap_or_else(ToolResult::from);
+            result.error.iter().for_each(|error| self.agent.note_machine_limit(error));
             self.agent.run_hook(&mut PostExecute { call: self.clone(), result }).await
         };
         self.announce(match self.cancel.run_until_cancelled(reviewed).await {

@@ -27,6 +27,7 @@ pub(super) async fn run(agent: &Arc<Agent>, cancel: &CancellationToken) {
         }
     };
     agent.return_claimed(&reason);
+    agent.forget_machine_limit();
     if matches!(reason, TurnEnd::Error { .. }) {
         // Discard queued input: it would fail in the same way, or start work that nobody is watching.
         agent.cancel();
@@ -117,6 +118,7 @@ impl Loop<'_> {
         if self.cancel.is_cancelled() {
             return Err(TurnEnd::Aborted);
         }
+        self.agent.check_machine_limit()?;
         if self.agent.is_child() && !concluded {
             self.repetition.check(self.agent, first_event, started.elapsed())?;
         }
@@ -133,7 +135,7 @@ impl Loop<'_> {
                 system: prompt.system.clone(),
                 tools: prompt.tools.clone(),
             });
-            agent.checkpoint()?;
+            agent.may_go_on()?;
             let request = Request {
                 route: route.clone(),
                 system: prompt.system.clone(),

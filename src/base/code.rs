@@ -135,6 +135,8 @@ pub(crate) enum Code {
     /// qdsh panicked.
     Internal,
     InvalidCwd,
+    /// The machine ran out of open files, processes, memory or disk space.
+    MachineLimit,
     NoService,
     /// The plugin thread is dead, and no guard can answer any more.
     PluginsStopped,

@@ -48,7 +48,10 @@ impl Failure {
     pub(crate) fn is_fatal(&self) -> bool {
         self.is_account_error()
             || self.code == Code::ProviderUnavailable
-            || matches!(self.code, Code::PluginsStopped | Code::Storage | Code::BranchFailed)
+            || matches!(
+                self.code,
+                Code::PluginsStopped | Code::Storage | Code::BranchFailed | Code::MachineLimit
+            )
     }
 
     /// The API key or the account balance is the problem, so every other request will fail too.

@@ -63,11 +63,12 @@ fn is_loopback(url: &Url) -> bool {
 }
 
 /// A network failure that quotes only the root cause, since the outer errors add little and repeat the URL.
-pub(crate) fn transport(context: &str, mut error: &dyn Error) -> Failure {
+pub(crate) fn transport(context: &str, mut error: &(dyn Error + 'static)) -> Failure {
     while let Some(source) = error.source() {
         error = source;
     }
-    Failure::new(Code::Transport, format!("{context}: {error}"))
+    let limit = error.downcast_ref().and_then(Failure::machine_limit);
+    limit.unwrap_or_else(|| Failure::new(Code::Transport, format!("{context}: {error}")))
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ mod home;
 mod http;
 mod json;
 pub(crate) mod json_path;
+mod machine_limit;
 mod problem;
 mod proxy;
 mod source;

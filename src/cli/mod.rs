@@ -17,6 +17,7 @@ mod progress;
 mod rpc;
 mod session;
 mod skill;
+mod stderr;
 mod terminal;
 mod web;
 mod workflow;
@@ -38,12 +39,12 @@ pub(crate) fn main() -> ExitCode {
     let (launcher, request) = invocation::read();
     let terminal = Terminal::new();
     let ended = process::run(run(launcher, request, terminal.clone()));
-    ended
-        .unwrap_or_else(|error| {
-            terminal.say(&format!("error: {}", error.message));
-            error.exit
-        })
-        .into()
+    let exit = ended.unwrap_or_else(|error| {
+        terminal.say(&format!("error: {}", error.message));
+        error.exit
+    });
+    stderr::drain();
+    exit.into()
 }
 
 async fn run(launcher: Launcher, request: Request, terminal: Terminal) -> Result<Exit, Error> {

@@ -4,7 +4,6 @@ use std::io;
 use std::time::Duration;
 
 use futures_util::future::select_all;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
@@ -12,23 +11,17 @@ use tokio_util::sync::CancellationToken;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use super::stderr::Stderr;
 use super::{Error, Exit};
 use crate::base::Environment;
+use crate::sandbox;
 
-/// The open-file limit to ask for. A run holds a socket and a log for each concurrent child.
-const WANTED_FILES: u64 = 10_240;
 /// How long the main thread may fail to respond after a signal.
 const STUCK_AFTER: Duration = Duration::from_secs(3);
 
 /// Runs `work` on a single-threaded runtime. Agents mostly wait, so more threads would only add wake-up overhead.
 pub(super) fn run<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    if current.is_some_and(|current| current < WANTED_FILES) {
-        let _ = setrlimit(
-            Resource::Nofile,
-            Rlimit { current: Some(maximum.unwrap_or(u64::MAX).min(WANTED_FILES)), maximum },
-        );
-    }
+    sandbox::raise_open_file_limit();
     let runtime = Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(work);
     // A thread may be blocked on stdin, or on a file that nobody wants any more.
@@ -50,8 +43,12 @@ pub(super) fn interrupt() -> io::Result<CancellationToken> {
         runtime.block_on(async {
             select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
             token.cancel();
-            while timeout(STUCK_AFTER, main.spawn(async {})).await.is_ok() {
+            while let Ok(answer) = timeout(STUCK_AFTER, main.spawn(async {})).await {
                 sleep(STUCK_AFTER).await;
+                // The runtime has ended, so the process is only waiting for the reader of stderr.
+                if answer.is_err() {
+                    break;
+                }
             }
             // Print nothing, since stderr may be what is stuck. Launcher and worker processes exit by themselves.
             std::process::exit(Exit::Interrupted as i32)
@@ -66,7 +63,7 @@ pub(super) fn start_tracing(env: &Environment) -> Result<(), Error> {
             .parse()
             .map_err(|error| Error::usage(format!("QDSH_LOG: {error}; try QDSH_LOG=qdsh=debug")))?;
         tracing_subscriber::registry()
-            .with(tracing_subscriber::fmt::layer().with_writer(io::stderr))
+            .with(tracing_subscriber::fmt::layer().with_writer(|| Stderr))
             .with(targets)
             .init();
     }

@@ -5,6 +5,8 @@ use std::io::{self, IsTerminal, Write};
 
 use indicatif::MultiProgress;
 
+use super::stderr::{self, Stderr};
+
 #[derive(Clone)]
 pub(super) struct Terminal {
     /// Hidden when stderr is not a terminal.
@@ -19,7 +21,7 @@ impl Terminal {
     /// Writes a line to stderr, above any bars.
     pub(super) fn say(&self, text: &str) {
         let line = format!("{}\n", sanitize(text));
-        write_above(&self.bars, io::stderr(), &line);
+        write_above(&self.bars, Stderr, &line);
     }
 }
 
@@ -33,6 +35,7 @@ pub(super) fn write_above(bars: &MultiProgress, mut stream: impl Write, text: &s
 /// Writes a result and a newline to stdout: verbatim to a pipe or file, sanitized to a terminal.
 /// A broken pipe is not an error.
 pub(super) fn print(text: &str) -> io::Result<()> {
+    stderr::drain_before_stdout();
     let mut stdout = io::stdout().lock();
     let text = if stdout.is_terminal() { sanitize(text) } else { text.into() };
     match stdout.write_all(format!("{text}\n").as_bytes()).and_then(|()| stdout.flush()) {

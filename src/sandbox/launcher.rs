@@ -13,7 +13,8 @@ use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, setsid, wait};
 
 use super::wire::{self, Report, Spec};
-use super::{lock, platform};
+use super::{lock, open_files, platform};
+use crate::base::Failure;
 
 /// The first argument that makes this binary a launcher.
 pub(crate) const LAUNCHER_ARG: &str = "--internal-launcher";
@@ -26,12 +27,19 @@ pub(crate) fn run_launcher() -> ExitCode {
     let Ok(socket) = io::stdin().as_fd().try_clone_to_owned().map(UnixStream::from) else {
         return ExitCode::FAILURE;
     };
-    let report = supervise(&socket).unwrap_or_else(|error| Report::Failed {
-        program_missing: error.kind() == ErrorKind::NotFound,
-        denied: error.kind() == ErrorKind::PermissionDenied,
-        reason: error.to_string().chars().take(MAX_REASON_CHARS).collect(),
+    let report = supervise(&socket).unwrap_or_else(|error| match error.raw_os_error() {
+        Some(errno) if is_machine_limit(&error) => Report::MachineLimit { errno },
+        _ => Report::Failed {
+            program_missing: error.kind() == ErrorKind::NotFound,
+            denied: error.kind() == ErrorKind::PermissionDenied,
+            reason: error.to_string().chars().take(MAX_REASON_CHARS).collect(),
+        },
     });
     report.send(&socket).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn is_machine_limit(error: &io::Error) -> bool {
+    Failure::machine_limit_on_spawn(error).is_some()
 }
 
 fn supervise(socket: &UnixStream) -> io::Result<Report> {
@@ -61,9 +69,15 @@ fn start(spec: &Spec, stdin: Option<OwnedFd>) -> io::Result<Pid> {
     };
     command.args(&spec.args).env_clear().envs(spec.env.iter().cloned());
     command.stdin(stdin.map_or_else(Stdio::null, Stdio::from));
+    if let Some(files) = spec.open_files {
+        open_files::set_limit(files);
+    }
     // SAFETY: `setsid` is async-signal-safe.
     unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
     command.spawn().map(|child| Pid::from_child(&child)).map_err(|error| {
+        if is_machine_limit(&error) {
+            return error;
+        }
         io::Error::new(error.kind(), format!("cannot start {}: {error}", spec.program.display()))
     })
 }

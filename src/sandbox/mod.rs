@@ -7,6 +7,7 @@ mod denial;
 mod environment;
 mod launcher;
 mod lock;
+mod open_files;
 mod permissions;
 mod policy;
 #[cfg(any(target_os = "macos", test))]
@@ -24,6 +25,7 @@ pub(crate) use denial::{DENIAL_SIGNATURE, denial_marker, looks_denied};
 pub(crate) use environment::scrub;
 pub(crate) use launcher::{LAUNCHER_ARG, run_launcher};
 pub use lock::ProcessLock;
+pub(crate) use open_files::{fit_width, raise_open_file_limit};
 pub(crate) use permissions::{ApprovalPolicy, Permissions};
 pub(crate) use platform::{confine_self, describe};
 pub use policy::{Mode, Policy};

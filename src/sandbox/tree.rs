@@ -16,7 +16,7 @@ use tokio::net::unix::pipe;
 use tokio::process::{Child, ChildStderr, ChildStdout, Command};
 
 use super::wire::{self, Confinement, Report, Spec};
-use super::{LAUNCHER_ARG, Policy};
+use super::{LAUNCHER_ARG, Policy, open_files};
 
 /// A command to start.
 pub(crate) struct Launch {
@@ -45,6 +45,7 @@ impl Launch {
             confinement: self.policy.as_ref().and_then(Confinement::of),
             grace: self.grace,
             lock: self.policy.and_then(|policy| policy.lock).map(|lock| lock.0.into()),
+            open_files: open_files::users_limit(),
         };
         let (reader, writer) = self.pipe_stdin.then(io::pipe).transpose()?.unzip();
         let stdin = writer.map(|writer| pipe::Sender::from_owned_fd(writer.into())).transpose()?;
@@ -142,6 +143,7 @@ fn failure(report: Option<Report>, how: impl Display) -> io::Error {
             io::Error::new(ErrorKind::PermissionDenied, reason)
         }
         Some(Report::Failed { reason, .. }) => io::Error::other(reason),
+        Some(Report::MachineLimit { errno }) => io::Error::from_raw_os_error(errno),
         _ => io::Error::other(format!("the command's launcher ended early ({how})")),
     }
 }

@@ -31,6 +31,8 @@ pub(super) struct Spec {
     pub confinement: Option<Confinement>,
     pub grace: Duration,
     pub lock: Option<OsString>,
+    /// The command's soft limit on open files.
+    pub open_files: Option<u64>,
 }
 
 /// A confining [`Policy`], reduced to real paths.
@@ -57,6 +59,7 @@ pub(super) enum Report {
     Started { pid: i32 },
     Exited { wait_status: i32 },
     Failed { program_missing: bool, denied: bool, reason: String },
+    MachineLimit { errno: i32 },
 }
 
 impl Report {
@@ -114,6 +117,7 @@ mod tests {
             confinement: None,
             grace: Duration::ZERO,
             lock: None,
+            open_files: None,
         };
         let (ours, theirs) = UnixStream::pair().unwrap();
         let (reader, _writer) = io::pipe().unwrap();

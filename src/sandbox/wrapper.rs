@@ -43,6 +43,7 @@ fn exec(mut args: impl Iterator<Item = OsString>) -> io::Result<io::Error> {
         confinement: None,
         grace: Duration::ZERO,
         lock: None,
+        open_files: None,
     };
     let mut command = platform::confined_command(&spec, &confinement)?;
     let error = command.args(&spec.args).envs(policy.temp.map(|temp| ("TMPDIR", temp))).exec();

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
@@ -31,7 +32,7 @@ impl SpillStore {
         Self { root, lifetime, swept: Once::new() }
     }
 
-    pub(crate) fn create(&self) -> io::Result<SpillFile> {
+    fn create(&self) -> io::Result<SpillFile> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.root)?;
         self.swept.call_once(|| self.sweep());
         Ok(SpillFile { file: NamedTempFile::with_prefix_in(PREFIX, &self.root)?, hash: Sha256::new() })
@@ -59,27 +60,67 @@ impl SpillStore {
 }
 
 /// A file being written. Dropping it unfinished deletes it.
-pub(crate) struct SpillFile {
+struct SpillFile {
     file: NamedTempFile,
     hash: Sha256,
 }
 
 impl SpillFile {
-    pub(crate) fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+    fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.hash.update(bytes);
         self.file.write_all(bytes)
     }
 
-    /// Appends `bytes`, or discards the whole file if that fails, since a file with a gap would mislead.
-    pub(crate) fn extended(mut self, bytes: &[u8]) -> Option<Self> {
-        self.append(bytes).ok().map(|()| self)
-    }
-
-    pub(crate) fn finish(self) -> io::Result<PathBuf> {
+    fn finish(self) -> io::Result<PathBuf> {
         let name: String = self.hash.finalize().iter().take(12).map(|byte| format!("{byte:02x}")).collect();
         let path = self.file.path().with_file_name(format!("{PREFIX}{name}.txt"));
         self.file.persist(&path)?;
         Ok(path)
+    }
+}
+
+/// How much of a stream waits in memory before it is written.
+const WRITE_AT_BYTES: usize = 256 << 10;
+
+/// Saves a stream as it arrives. Bytes gather in memory, and are written on the blocking thread pool.
+pub(crate) struct SpillWriter {
+    store: Arc<SpillStore>,
+    pending: Mutex<Vec<u8>>,
+    /// `None` until the first write. An error discards the whole file, since one with a gap would mislead.
+    file: Mutex<Option<io::Result<SpillFile>>>,
+}
+
+impl SpillWriter {
+    pub(crate) fn new(store: Arc<SpillStore>) -> Arc<Self> {
+        Arc::new(Self { store, pending: Mutex::default(), file: Mutex::default() })
+    }
+
+    pub(crate) fn push(&self, bytes: &[u8]) {
+        self.pending.lock().extend_from_slice(bytes);
+    }
+
+    /// Writes what has gathered, if that is much. Awaiting it slows the stream down to the speed of the disk.
+    pub(crate) async fn catch_up(self: Arc<Self>) {
+        if self.pending.lock().len() >= WRITE_AT_BYTES {
+            let write = move || {
+                let mut file = self.file.lock();
+                *file = Some(self.write_pending(file.take()));
+            };
+            let _ = tokio::task::spawn_blocking(write).await;
+        }
+    }
+
+    /// Writes the rest, and gives the file's path. It blocks.
+    pub(crate) fn finish(&self) -> io::Result<PathBuf> {
+        let closed = Err(io::Error::other("the file is finished"));
+        let file = self.file.lock().replace(closed);
+        self.write_pending(file)?.finish()
+    }
+
+    fn write_pending(&self, file: Option<io::Result<SpillFile>>) -> io::Result<SpillFile> {
+        let bytes = std::mem::take(&mut *self.pending.lock());
+        let mut file = file.unwrap_or_else(|| self.store.create())?;
+        file.append(&bytes).map(|()| file)
     }
 }
 

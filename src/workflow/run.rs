@@ -76,6 +76,8 @@ impl Run {
         });
         journal.flush()?;
         runner.template.logs = folder.agents();
+        runner.limits.width =
+            crate::sandbox::fit_width(runner.limits.width, &runner.template.preset.host.env.warnings);
         Ok(Self {
             replies: JsonlFile::open_or_create(&folder.replies())?,
             summary: Summary { id: folder.id.clone(), branch: options, ..Summary::default() },

@@ -51,3 +51,11 @@ fn the_tree_does_not_outlive_a_killed_qdsh() {
         world.wait_gone(name);
     }
 }
+
+#[test]
+fn a_spill_file_holds_all_of_a_long_output() {
+    let world = World::new();
+    let [result] = world.calls([bash("seq -f %.0f 300000")]);
+    let (path, _) = result.split_once("stored at: ").unwrap().1.split_once(" (use").unwrap();
+    assert!(world.text(path) == (1..=300_000).map(|n| format!("{n}\n")).collect::<String>());
+}

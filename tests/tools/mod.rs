@@ -2,10 +2,12 @@
 
 mod bash;
 mod code_mode;
+mod environment;
 mod files;
 mod ignored;
 mod images;
 mod jobs;
+mod json_text;
 mod line_ends;
 mod mcp;
 mod sandbox;

@@ -39,6 +39,7 @@ impl Running {
         // It may be a server, so nothing waits for it.
         let new =
             NewJob { kind: "bash".into(), label: script, awaited: false, stream: Some(Box::new(stream)) };
+        let owner = Arc::downgrade(agent);
         jobs.start(agent, new, |stop| async move {
             match stop.run_until_cancelled(end).await {
                 Some(Ok(Ended { exit, .. })) => {
@@ -46,7 +47,10 @@ impl Running {
                     let detail = code.or(exit.signal.map(|signal| format!("signal: {signal}")));
                     JobOutcome { failed: exit.signal.is_some(), detail, ..JobOutcome::default() }
                 }
-                Some(Err(error)) => Err(error).into(),
+                Some(Err(error)) => {
+                    owner.upgrade().inspect(|agent| agent.note_machine_limit(&error));
+                    Err(error).into()
+                }
                 None => JobOutcome::default(),
             }
         })

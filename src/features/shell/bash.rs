@@ -120,7 +120,7 @@ impl Native for Bash {
             },
         };
 
-        let (stdout, stderr) = (running.streams.stdout.take(), running.streams.stderr.take());
+        let (stdout, stderr) = (running.streams.stdout.finish().await, running.streams.stderr.finish().await);
         let denied = mode != Mode::DangerFullAccess
             && exit.code != Some(0)
             && (sandbox::looks_denied(&stderr) || sandbox::looks_denied(&stdout));

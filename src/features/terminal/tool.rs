@@ -1,6 +1,5 @@
 //! The persistent `bash` tool. Each agent has its own shell, started at its first command.
 
-use std::io;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,7 +15,7 @@ use crate::base::Code;
 use crate::features::{Feature, Mount};
 use crate::sandbox::{self, Exit, Mode};
 use crate::services::need;
-use crate::services::shell::{self, ScriptedCommand};
+use crate::services::shell::{self, ScriptedCommand, cannot_run};
 
 const DESCRIPTION: &str = "Run a command in a bash that keeps its directory, variables and functions from call to \
     call. Commands get no input. Start a server or other long work with `&`.";
@@ -122,11 +121,12 @@ impl Native for Bash {
         let mode = agent.mode();
         let mut shell = match slot.idle.take() {
             Some((shell, _)) => shell,
-            None => Shell::start(backend.launch(agent), most_bytes).await.map_err(failed)?,
+            None => Shell::start(backend.launch(agent), most_bytes).await.map_err(cannot_run)?,
         };
         let ran = tokio::time::timeout(Duration::from_millis(timeout_ms), shell.run(&quoted)).await;
         slot.lost = None;
-        let (ran, output) = (ran.ok().transpose().map_err(failed)?, shell.take_output().map_err(failed)?);
+        let (ran, output) =
+            (ran.ok().transpose().map_err(cannot_run)?, shell.take_output().map_err(cannot_run)?);
 
         let denied = mode != Mode::DangerFullAccess
             && !matches!(ran, Some(RunOutcome::Status(0)))
@@ -152,8 +152,4 @@ impl Native for Bash {
         ];
         Ok(parts.into_iter().flatten().collect::<Vec<_>>().join("\n").into())
     }
-}
-
-fn failed(error: io::Error) -> ToolError {
-    ToolError::new(Code::ShellFailed, format!("cannot run the command: {error}"))
 }

@@ -89,15 +89,19 @@ impl SearchProvider for Searcher {
         let key = self.key.resolve();
         let key =
             key.map_err(|failure| ToolError::new(Code::WebProviderCredentialMissing, failure.message))?;
-        let sources = self.ask(query, &key).await.and_then(|answer| sources(&answer)).map_err(|cause| {
-            provider_error(format!("search failed: {}", refusal::sanitize_message(&cause, Some(&key))))
+        let found = self.ask(query, &key).await.and_then(|answer| sources(&answer).map_err(provider_error));
+        let sources = found.map_err(|ToolError { code, message }| {
+            ToolError::new(
+                code,
+                format!("search failed: {}", refusal::sanitize_message(&message, Some(&key))),
+            )
         })?;
         Ok(SearchResults { sources, ..SearchResults::default() })
     }
 }
 
 impl Searcher {
-    async fn ask(&self, query: &str, key: &str) -> Result<Value, String> {
+    async fn ask(&self, query: &str, key: &str) -> Result<Value, ToolError> {
         let DeepSeekSearch { model, api_version, max_tokens, max_uses, .. } = &self.config;
         let text = format!("Search the web for: {query}");
         let body = json!({
@@ -107,8 +111,10 @@ impl Searcher {
             "tools": [{ "type": "web_search_20250305", "name": "web_search", "max_uses": max_uses }],
         });
         let origin = self.url.origin().ascii_serialization();
-        let lost = |error: reqwest::Error| transport(&format!("cannot reach {origin}"), &error).message;
-        let client = self.http.client(&self.url).map_err(|failure| failure.message)?;
+        let lost = |error: reqwest::Error| {
+            super::network_error(transport(&format!("cannot reach {origin}"), &error))
+        };
+        let client = self.http.client(&self.url).map_err(super::network_error)?;
         // DeepSeek reads the first header, and some gateways only the second.
         let post = client.post(self.url.clone()).header("x-api-key", key).bearer_auth(key);
         let response =
@@ -116,9 +122,12 @@ impl Searcher {
         let status = response.status();
         let (bytes, _) = read_up_to(response, MAX_ANSWER_BYTES).await.map_err(lost)?;
         if !status.is_success() {
-            return Err(refusal::failure(Some(status.as_u16()), &String::from_utf8_lossy(&bytes)).message);
+            return Err(provider_error(
+                refusal::failure(Some(status.as_u16()), &String::from_utf8_lossy(&bytes)).message,
+            ));
         }
-        serde_json::from_slice(&bytes).map_err(|error| format!("the answer of {origin} is not JSON: {error}"))
+        serde_json::from_slice(&bytes)
+            .map_err(|error| provider_error(format!("the answer of {origin} is not JSON: {error}")))
     }
 }
 

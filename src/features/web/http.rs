@@ -198,6 +198,6 @@ fn invalid(message: String) -> ToolError {
     ToolError::new(Code::WebInvalidUrl, message)
 }
 
-fn failed(url: &Url, error: &dyn std::error::Error) -> ToolError {
-    provider_error(transport(&format!("cannot fetch {url}"), error).message)
+fn failed(url: &Url, error: &(dyn std::error::Error + 'static)) -> ToolError {
+    super::network_error(transport(&format!("cannot fetch {url}"), error))
 }

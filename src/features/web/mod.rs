@@ -12,7 +12,7 @@ pub(super) use http::HttpFetch;
 pub(super) use tools::WebTools;
 
 use crate::agent::ToolError;
-use crate::base::Code;
+use crate::base::{Code, Failure};
 
 fn provider_error(message: impl Into<String>) -> ToolError {
     ToolError::new(Code::WebProviderError, message)
@@ -35,4 +35,9 @@ async fn read_up_to(mut response: reqwest::Response, most: usize) -> reqwest::Re
 fn cut(text: &mut String, most: usize) -> bool {
     let end = text.char_indices().nth(most).map(|(end, _)| end);
     end.inspect(|&end| text.truncate(end)).is_some()
+}
+
+/// A limit of the machine keeps its code, so that it fails the turn.
+fn network_error(failure: Failure) -> ToolError {
+    if failure.code == Code::MachineLimit { failure.into() } else { provider_error(failure.message) }
 }

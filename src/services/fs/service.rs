@@ -177,6 +177,9 @@ impl Target {
     }
 
     pub(crate) fn io_error(&self, error: &io::Error) -> ToolError {
+        if let Some(limit) = crate::base::Failure::machine_limit(error) {
+            return limit.into();
+        }
         let code = match error.kind() {
             io::ErrorKind::NotFound => return self.not_found(),
             io::ErrorKind::NotADirectory => Code::FsNotDirectory,

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::agent::Call;
-use crate::services::spill::{self, SpillFile, SpillStore};
+use crate::services::spill::{self, SpillStore, SpillWriter};
 
 /// The spill file is discarded once more than this has been dropped from the middle of the stream.
 const MAX_SPILL_BYTES: u64 = 64 << 20;
@@ -24,7 +24,7 @@ struct Kept {
     tail: VecDeque<u8>,
     dropped: u64,
     /// The spill file, which holds the head and every byte dropped after it.
-    file: Option<SpillFile>,
+    file: Option<Arc<SpillWriter>>,
 }
 
 impl Capture {
@@ -48,13 +48,20 @@ impl Capture {
             return;
         }
         if kept.dropped == 0 {
-            let file = self.store.as_ref().and_then(|store| store.create().ok());
-            kept.file = file.and_then(|file| file.extended(&kept.head));
+            kept.file = self.store.clone().map(SpillWriter::new).inspect(|file| file.push(&kept.head));
         }
         kept.dropped += excess as u64;
         let dropped: Vec<_> = kept.tail.drain(..excess).collect();
-        let file = kept.file.take().filter(|_| kept.dropped <= MAX_SPILL_BYTES);
-        kept.file = file.and_then(|file| file.extended(&dropped));
+        kept.file =
+            kept.file.take().filter(|_| kept.dropped <= MAX_SPILL_BYTES).inspect(|file| file.push(&dropped));
+    }
+
+    /// Call this between pushes, so that output for the spill file does not pile up in memory.
+    pub(crate) async fn catch_up(&self) {
+        let file = self.kept.lock().file.clone();
+        if let Some(file) = file {
+            file.catch_up().await;
+        }
     }
 
     pub(crate) fn is_truncated(&self) -> bool {
@@ -67,16 +74,35 @@ impl Capture {
         while stream.read_buf(&mut buffer).await.is_ok_and(|read| read > 0) {
             self.push(&buffer);
             buffer.clear();
+            self.catch_up().await;
         }
     }
 
-    /// Takes the output captured since the last call.
+    /// Takes the output captured since the last call. It blocks if there is a spill file to finish.
     pub(crate) fn take(&self) -> String {
-        let Kept { mut head, mut tail, dropped, file } = std::mem::take(&mut *self.kept.lock());
+        let kept = std::mem::take(&mut *self.kept.lock());
+        kept.into_text()
+    }
+
+    /// Like [`take`](Self::take), but finishes the spill file on the blocking thread pool.
+    pub(crate) async fn finish(&self) -> String {
+        let kept = std::mem::take(&mut *self.kept.lock());
+        if kept.file.is_none() {
+            return kept.into_text();
+        }
+        let text = tokio::task::spawn_blocking(|| kept.into_text()).await;
+        text.unwrap_or_else(|error| format!("[the output was lost: {error}]"))
+    }
+}
+
+impl Kept {
+    fn into_text(self) -> String {
+        let Self { mut head, mut tail, dropped, file } = self;
         if dropped > 0 {
             head.extend(format!("\n[output truncated: {dropped} bytes left out]\n").bytes());
         }
-        let saved = file.and_then(|file| file.extended(tail.make_contiguous())?.finish().ok());
+        let saved =
+            file.inspect(|file| file.push(tail.make_contiguous())).and_then(|file| file.finish().ok());
         head.extend(tail);
         if let Some(path) = saved {
             head.extend(format!("\n[{}]", spill::pointer(&path)).bytes());

@@ -6,6 +6,6 @@ mod scripted;
 mod service;
 
 pub(crate) use capture::Capture;
-pub(crate) use local::{KeyName, LocalBash, command_env, keyless_env};
+pub(crate) use local::{KeyName, LocalBash, cannot_run, command_env, keyless_env};
 pub(crate) use scripted::{BashValue, ScriptedCommand};
 pub(crate) use service::{Command, Ended, Shell, ShellLimits, Streams, Variables};

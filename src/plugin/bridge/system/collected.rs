@@ -12,7 +12,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use super::bytes::Base64;
 use crate::plugin::bridge::Methods;
 use crate::plugin::bridge::methods::Request;
-use crate::services::spill::{SpillFile, SpillStore};
+use crate::services::spill::{SpillStore, SpillWriter};
 
 /// The upper bound on `max_bytes`.
 const MAX_KEPT_BYTES: usize = 64 << 20;
@@ -55,23 +55,28 @@ impl Collected {
         while stream.read_buf(&mut chunk).await.is_ok_and(|read| read > 0) {
             file = self.push(&chunk, file);
             chunk.clear();
+            if let Some(file) = file.clone() {
+                file.catch_up().await;
+            }
         }
-        let tail = &mut *self.tail.lock();
-        tail.saved = file.and_then(|file| file.extended(tail.bytes.make_contiguous())?.finish().ok());
+        let Some(file) = file else { return };
+        file.push(self.tail.lock().bytes.make_contiguous());
+        let saved = tokio::task::spawn_blocking(move || file.finish().ok()).await;
+        self.tail.lock().saved = saved.unwrap_or_default();
     }
 
     /// Appends `chunk` to the tail. Bytes pushed out of the tail go to `file`.
-    fn push(&self, chunk: &[u8], mut file: Option<SpillFile>) -> Option<SpillFile> {
+    fn push(&self, chunk: &[u8], mut file: Option<Arc<SpillWriter>>) -> Option<Arc<SpillWriter>> {
         let tail = &mut *self.tail.lock();
         tail.bytes.extend(chunk);
         let fits_a_file = tail.start + tail.bytes.len() <= self.limits.spill_bytes;
         let excess = tail.bytes.len().saturating_sub(self.limits.max_bytes.min(MAX_KEPT_BYTES));
         if excess > 0 && tail.start == 0 && fits_a_file {
-            file = self.store.as_ref().and_then(|store| store.create().ok());
+            file = self.store.clone().map(SpillWriter::new);
         }
         tail.start += excess;
         let dropped = tail.bytes.drain(..excess);
-        file.filter(|_| fits_a_file)?.extended(&dropped.collect::<Vec<_>>())
+        file.filter(|_| fits_a_file).inspect(|file| file.push(&dropped.collect::<Vec<_>>()))
     }
 }
 

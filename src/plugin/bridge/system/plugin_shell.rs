@@ -57,6 +57,7 @@ impl Shell for PluginShell {
                 Step::Ask([stdout, stderr]) => {
                     streams.stdout.push(stdout.as_bytes());
                     streams.stderr.push(stderr.as_bytes());
+                    tokio::join!(streams.stdout.catch_up(), streams.stderr.catch_up());
                 }
                 Step::Done(GivenEnd { exit_code, signal, timed_out }) => {
                     return Ok(Ended { exit: Exit { code: exit_code, signal }, timed_out });
