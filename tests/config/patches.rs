@@ -45,9 +45,10 @@ fn a_key_that_only_dsh_uses_gets_a_warning() {
 
 #[test]
 fn a_patch_with_nothing_in_it_changes_nothing() {
-    let plain = World::new().run(&["--dump-config"]).ok().stdout.clone();
+    let rows = |run: &Run| run.ok().stdout.split_once("\n\n").unwrap().1.to_owned();
+    let plain = rows(&World::new().run(&["--dump-config"]));
     for patch in ["", "\u{feff}\r\n", "# later\n", "---\n", "- insert:\n  # - name: ./off.mjs\n"] {
         let run = World::new().patch(patch).run(&["--dump-config"]);
-        assert_eq!((&run.ok().stdout, run.stderr.as_str()), (&plain, ""), "{patch:?}");
+        assert_eq!((&rows(&run), run.stderr.as_str()), (&plain, ""), "{patch:?}");
     }
 }

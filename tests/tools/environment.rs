@@ -31,7 +31,7 @@ fn numbered_git_settings_work_without_the_logins_in_them() {
         .env("GIT_CONFIG_VALUE_1", "Authorization: hush-hush")
         .env("GIT_CONFIG_KEY_2", "core.abbrev")
         .env("GIT_CONFIG_VALUE_2", "12");
-    let [abbrev, all] = world.calls([bash("git config core.abbrev"), bash("env")]);
+    let [abbrev, all] = world.calls([bash("git init -q && git config core.abbrev"), bash("env")]);
     assert_eq!(abbrev, "12");
     all.lacks("hush-hush");
 }
