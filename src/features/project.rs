@@ -45,16 +45,6 @@ pub(super) fn configured(env: &Environment, path: &Path) -> PathBuf {
     }
 }
 
-/// Runs blocking file I/O on the blocking thread pool, since all agents share one thread.
-pub(super) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await {
-        Ok(value) => value,
-        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
-        // The runtime is shutting down, and drops this task next.
-        Err(_) => std::future::pending().await,
-    }
-}
-
 /// A bounded cache of scan results. Concurrent callers with the same key share one scan.
 pub(super) struct ScanCache<K, T>(Mutex<IndexMap<K, Arc<OnceCell<Arc<T>>>>>);
 

@@ -66,6 +66,7 @@ fn matching(cwd: &Path, pattern: &Path, warnings: &Warnings) -> Result<Vec<PathB
         }),
         Err(error) => unreadable.add(&root, &error),
     }
+    unreadable.check_machine_limit().map_err(|limit| Problem::new(limit.message))?;
     for line in unreadable.list(cwd) {
         warnings.warn(format_args!("--files cannot read {line}"));
     }

@@ -5,8 +5,9 @@ use std::io;
 use futures_util::stream::{self, StreamExt};
 
 use super::store::Folder;
-use super::worktree::{Repository, off_thread, remove_if_present};
+use super::worktree::{Repository, remove_if_present};
 use crate::base::Environment;
+use crate::base::blocking::off_thread;
 use crate::session::JsonlFile;
 
 const PARALLEL_REMOVALS: usize = 8;

@@ -17,10 +17,11 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::project::{self, ScanCache, off_thread};
+use super::project::{self, ScanCache};
 use super::{Feature, Mount};
 use crate::agent::{Agent, Listener, Next, Notice, Order, PreStep};
 use crate::base::Failure;
+use crate::base::blocking::off_thread;
 use crate::llm::Message;
 use crate::services::InstructionFile;
 

@@ -84,11 +84,12 @@ impl Searcher {
         if fs.stat(&root).await?.ok_or_else(|| root.not_found())?.kind == FileKind::Other {
             return Err(root.error(Code::FsNotRegularFile, "it is not a regular file or a folder"));
         }
+        let unreadable = Arc::<Unreadable>::default();
         let tree = Tree {
             root: root.clone(),
             cwd,
             workspace: call.agent.cwd.clone(),
-            unreadable: Arc::default(),
+            unreadable: unreadable.clone(),
             deadline: Instant::now() + self.timeout,
             cancel: call.cancel.clone(),
         };
@@ -96,6 +97,7 @@ impl Searcher {
             root.blocking(move || Ok(Some((search(&tree), tree.gaps())).filter(|_| !tree.is_stopped())));
         // The walk checks its deadline only between files, and reading one file could block forever.
         let found = tokio::time::timeout(self.timeout, found).await.unwrap_or(Ok(None))?;
+        unreadable.check_machine_limit()?;
         found.ok_or_else(|| {
             ToolError::new(
                 Code::ToolTimeout,

@@ -11,8 +11,9 @@ use walkdir::WalkDir;
 
 use super::parse::{is_skill_file, parse};
 use super::shipped;
+use crate::base::blocking::off_thread;
 use crate::base::{Environment, Problem};
-use crate::features::project::{self, off_thread};
+use crate::features::project;
 use crate::features::{Feature, Mount};
 use crate::services::skills::{LoadedSkill, Skill, SkillProvider};
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::agent::{Agent, OwnedAgent, Spec};
+use crate::base::blocking::off_thread;
 use crate::base::{Code, Failure};
 use crate::llm::{Message, Role, Source};
 use crate::services::structured::{AnswerCollector, Schema};
 use crate::session::{Event, Log, Pool, Session, Stored};
-use crate::workflow::worktree::off_thread;
 
 const ANSWER_AGAIN: &str = "The run was interrupted as you answered. Give your answer again.";
 

@@ -16,12 +16,12 @@ use sha2::{Digest, Sha256};
 use similar::{ChangeTag, TextDiff};
 
 use crate::agent::{Agent, ToolError};
+use crate::base::blocking::off_thread;
 use crate::base::{Failure, json_path};
 use crate::sandbox::{Mode, Policy};
 use crate::services::fs::{EditHook, Expect, Fs, PendingEdit, Target};
 use crate::session::JsonlFile;
 use crate::workflow::journal::{Change, Effects};
-use crate::workflow::worktree::off_thread;
 
 /// It is on disk, since a child may go on in another process.
 pub(super) struct UndoLog {

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
-use super::disk::{off_thread, remove_if_present};
+use super::disk::remove_if_present;
 use super::git::{Git, fields, path_of};
 use super::repository::Repository;
 use crate::agent::{Context, Section, Spec, Variable};
+use crate::base::blocking::off_thread;
 use crate::sandbox::{Mode, ProcessLock};
 
 /// Longer than the time that a command gets between SIGTERM and SIGKILL.

@@ -5,12 +5,6 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-pub(in crate::workflow) async fn off_thread<T: Send + 'static>(
-    work: impl FnOnce() -> io::Result<T> + Send + 'static,
-) -> io::Result<T> {
-    tokio::task::spawn_blocking(work).await?
-}
-
 /// Removes a file, a link or a folder, even if a child took away the permission to write parts of it.
 pub(in crate::workflow) fn remove_if_present(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {

@@ -12,7 +12,7 @@ mod snapshot;
 mod submodules;
 
 pub(super) use commits::{Commit, Merge};
-pub(super) use disk::{is_plain_file, off_thread, remove_if_present};
+pub(super) use disk::{is_plain_file, remove_if_present};
 pub(super) use git::{fields, path_of};
 pub(super) use pool::{Lease, WorktreePool};
 pub(super) use repository::Repository;

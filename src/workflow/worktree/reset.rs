@@ -1,8 +1,9 @@
 //! Makes a leased worktree ready for its next user.
 
-use super::disk::{self, off_thread};
+use super::disk;
 use super::pool::{Lease, OWNER};
 use super::submodules::SubmoduleFiles;
+use crate::base::blocking::off_thread;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -120,7 +121,7 @@ impl Lease {
             return Ok(SubmoduleFiles::default());
         }
         let (top, folders) = (self.top(), folders.clone());
-        off_thread(move || Ok(SubmoduleFiles::list(&top, &folders))).await
+        Ok(off_thread(move || SubmoduleFiles::list(&top, &folders)).await)
     }
 
     pub(in crate::workflow) async fn note_submodule_files(&mut self) -> io::Result<()> {

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::disk::{self, off_thread};
+use super::disk;
 use super::git::{fields, path_of};
 use super::pool::Lease;
 use super::submodules::SubmoduleFiles;
+use crate::base::blocking::off_thread;
 
 /// Ignored files are copied up to this size in all. Past it they are nearly always the output of a build.
 const MAX_IGNORED_BYTES: u64 = 16 << 20;

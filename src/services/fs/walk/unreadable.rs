@@ -1,12 +1,15 @@
 //! The files and folders that a walk could not read, so that a partial result says that it is partial.
 
 use std::collections::BTreeMap;
+use std::error::Error;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
+use crate::base::Failure;
 use crate::services::fs::Target;
 
 /// The most that is read of an index, an ignore file or a file of settings.
@@ -14,18 +17,26 @@ const MAX_GIT_FILE_BYTES: u64 = 512 << 20;
 const MAX_NAMED: usize = 10;
 
 #[derive(Default)]
-pub(crate) struct Unreadable(Mutex<BTreeMap<PathBuf, String>>);
+pub(crate) struct Unreadable {
+    causes: Mutex<BTreeMap<PathBuf, String>>,
+    machine_limit: OnceLock<Failure>,
+}
 
 impl Unreadable {
     /// A file that is not there holds nothing that could be missed, and is not listed.
     pub(crate) fn add(&self, path: &Path, error: &io::Error) {
+        // A walk wraps the system's error in one of its own.
+        let mut chain = std::iter::successors(Some(error as &dyn Error), |&error| error.source());
+        if let Some(limit) = chain.find_map(|error| Failure::machine_limit(error.downcast_ref()?)) {
+            self.machine_limit.get_or_init(|| limit);
+        }
         let cause = match error.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => return,
             // A walk wraps this one in words that repeat the path.
             kind @ io::ErrorKind::PermissionDenied => kind.to_string(),
             _ => error.to_string(),
         };
-        self.0.lock().insert(path.to_owned(), cause);
+        self.causes.lock().insert(path.to_owned(), cause);
     }
 
     /// `path` is named if the error has no path of its own.
@@ -53,9 +64,18 @@ impl Unreadable {
         String::from_utf8_lossy(&self.read(path)).trim_start_matches('\u{FEFF}').to_owned()
     }
 
+    /// Fails if a limit of the machine kept a file from being read, which is no fault of that file.
+    pub(crate) fn check_machine_limit(&self) -> Result<(), Failure> {
+        self.machine_limit.get().cloned().map_or(Ok(()), Err)
+    }
+
     /// Each path with its cause, in path order.
     pub(crate) fn list(&self, cwd: &Path) -> Vec<String> {
-        self.0.lock().iter().map(|(path, cause)| format!("{}: {cause}", Target::name(path, cwd))).collect()
+        self.causes
+            .lock()
+            .iter()
+            .map(|(path, cause)| format!("{}: {cause}", Target::name(path, cwd)))
+            .collect()
     }
 
     /// A paragraph to end a tool's result with. It is empty if everything was read.
