@@ -26,7 +26,7 @@ fn stop_and_resume(script: &str, flags: &[&str], signal: Signal) -> (World, Valu
     let running = world.spawn(&[&RUN[..], flags].concat());
     wait_until("both wait for their last reply", || world.model.count() == 8);
     running.signal(signal);
-    running.wait();
+    drop(running.wait());
     hangs.store(false, SeqCst);
     assert_eq!(world.run(&RESUME).ok().json(), answers(2));
     assert_eq!(world.model.count(), 10);

@@ -60,7 +60,7 @@ fn storm(children: usize, kills: usize, seed: u64) {
     for point in points {
         wait_until("the run has got further", || weather.lock().delivered.len() >= point);
         running.signal(Signal::KILL);
-        running.wait();
+        drop(running.wait());
         running = world.spawn(&RESUME);
     }
     assert_eq!(running.wait_at_most(std::time::Duration::from_secs(600)).ok().json(), answers(children));
