@@ -115,6 +115,7 @@ impl Feature for DeepSeek {
         let endpoint = Endpoint {
             base_url,
             key: Some(providers::key(at.host, &self.api_key_env)?),
+            signer: None,
             headers: HeaderMap::new(),
             idle_timeout: providers::idle_timeout(self.stream_idle_timeout_ms),
             answer_timeout: None,

@@ -11,7 +11,7 @@ use url::Url;
 use super::quirks::Dialect;
 use super::wait::timeout;
 use super::wire::{anthropic, chat_completions};
-use super::{Adapter, Key, Model, ModelInfo, Reply, Request, Route, Sink, events, refusal};
+use super::{Adapter, Key, Model, ModelInfo, Reply, Request, Route, Signer, Sink, events, refusal};
 use crate::base::{Code, Failure, Http, transport};
 
 /// Reading an error's body stops after this many bytes.
@@ -21,6 +21,8 @@ pub(crate) struct Endpoint {
     pub base_url: Url,
     /// `None` for a server that takes no key.
     pub key: Option<Key>,
+    /// Takes the place of `key`.
+    pub signer: Option<Arc<dyn Signer>>,
     pub headers: HeaderMap,
     /// How long the provider may send nothing at all.
     pub idle_timeout: Duration,
@@ -42,7 +44,7 @@ impl Adapter for Endpoint {
             failure.message = refusal::sanitize_message(&failure.message, key.as_deref());
             // Whether a 403 is about the key takes a second request to tell.
             if failure.code == Code::Auth && failure.status != Some(403) {
-                let source = self.key.as_ref().map_or("apiKeyEnv, which is not set", |key| &key.variable);
+                let source = self.key_name().unwrap_or_else(|| "apiKeyEnv, which is not set".to_owned());
                 failure.message += &format!(" (check {source})");
             }
             failure
@@ -54,11 +56,14 @@ impl Adapter for Endpoint {
         self.url(model.quirks.dialect)?;
         model.options(route)?;
         // Check the key last, so that a caller that ignores a missing key still gets the other errors.
-        self.key().map(drop)
+        self.signer.as_ref().map_or_else(|| self.key().map(drop), |signer| signer.check())
     }
 
     fn key_name(&self) -> Option<String> {
-        Some(self.key.as_ref()?.variable.clone())
+        self.signer
+            .as_ref()
+            .map(|signer| signer.source())
+            .or_else(|| Some(self.key.as_ref()?.variable.clone()))
     }
 
     fn models(&self) -> Vec<ModelInfo> {
@@ -139,9 +144,14 @@ impl Endpoint {
             (Some(key), Dialect::ChatCompletions) => post.bearer_auth(key),
             (Some(key), Dialect::Messages) => post.header("x-api-key", key),
         };
-        post = post.headers(self.headers.clone());
+        let (client, post) = post.headers(self.headers.clone()).build_split();
+        let mut post = post.map_err(|error| transport("cannot make the request", &error))?;
+        let secret = match &self.signer {
+            Some(signer) => signer.sign(&mut post).await?,
+            None => None,
+        };
         let header_timeout = self.answer_timeout.unwrap_or(self.idle_timeout);
-        let sent = timeout(header_timeout, post.send())
+        let sent = timeout(header_timeout, client.execute(post))
             .await
             .ok_or_else(|| events::timeout_failure(header_timeout))?;
         let response = sent.map_err(|error| {
@@ -152,7 +162,11 @@ impl Endpoint {
         if response.status().is_success() && !is_document {
             Ok(response)
         } else {
-            Err(self.read_failure(response).await)
+            let failure = self.read_failure(response).await;
+            Err(Failure {
+                message: refusal::sanitize_message(&failure.message, secret.as_deref().or(key)),
+                ..failure
+            })
         }
     }
 

@@ -78,6 +78,7 @@ impl ProviderConfig {
         let endpoint = Endpoint {
             base_url: super::base_url(address)?,
             key: variable.map(|variable| super::key(host, variable)).transpose()?,
+            signer: None,
             headers: self.headers()?,
             idle_timeout: super::idle_timeout(self.stream_idle_timeout_ms),
             answer_timeout: self.timeout_ms.map(|millis| Duration::from_millis(millis.get())),
