@@ -2,4 +2,5 @@
 
 mod configuration;
 mod deepseek;
+mod makers;
 mod real_model;
