@@ -8,7 +8,7 @@
 
 pub use crate::config::fuzz::{settings, yaml};
 pub use crate::install::fuzz::archive;
-pub use crate::llm::fuzz::{chat_stream, messages_stream};
+pub use crate::llm::fuzz::{chat_stream, messages_stream, responses_stream};
 pub use crate::script::fuzz::header;
 pub use crate::session::fuzz::log;
 pub use crate::workflow::fuzz::journal;
@@ -58,5 +58,5 @@ mod tests {
         )*};
     }
 
-    test_each!(yaml, settings, header, chat_stream, messages_stream, log, journal, archive);
+    test_each!(yaml, settings, header, chat_stream, messages_stream, responses_stream, log, journal, archive);
 }

@@ -9,6 +9,8 @@ export class BlockAssembler {
   usage
   /** @type {{ kind: string, failure?: { code: string, message: string } }} */
   finish = { kind: 'stop' }
+  /** @type {object | undefined} What the provider asks to have back with this reply. */
+  providerPayload
 
   /** @param {{ type: string, [key: string]: any }} chunk */
   push(chunk) {
@@ -24,6 +26,7 @@ export class BlockAssembler {
       this.usage = chunk.usage
     } else if (type === 'finish') {
       this.finish = chunk.reason
+      this.providerPayload = chunk.providerPayload
     } else if (type !== 'block-start') {
       throw new TypeError(`a model stream has no chunk of type ${type}`)
     }
@@ -44,6 +47,7 @@ export class BlockAssembler {
 
   /** @param {{ kind: string }} source */
   message(source = { kind: 'plugin' }) {
-    return { id: crypto.randomUUID(), role: 'assistant', content: this.blocks(), source }
+    const { providerPayload } = this
+    return { id: crypto.randomUUID(), role: 'assistant', content: this.blocks(), source: providerPayload ? { ...source, providerPayload } : source }
   }
 }

@@ -6,7 +6,7 @@ import { schemaToRust, schemaFromRust } from './schemas.js'
 
 /** @import { Block } from './messages.js' */
 /** @typedef {{ type: string, [key: string]: any }} Chunk */
-/** @typedef {{ content: Block[], usage: object, truncated: boolean }} Reply */
+/** @typedef {{ content: Block[], usage: object, truncated: boolean, providerPayload?: object }} Reply */
 
 /** @type {WeakSet<object>} The options of requests that the agent loop made, as opposed to a plugin or compaction. */
 export const loopRequests = new WeakSet()
@@ -67,7 +67,8 @@ export async function* chunksOf(ask) {
   }
   yield { type: 'usage', usage: reply.usage }
   const hasCalls = reply.content.some(block => block.type === 'tool-call')
-  yield { type: 'finish', reason: { kind: reply.truncated ? 'max-tokens' : hasCalls ? 'tool-calls' : 'stop' } }
+  const { truncated, providerPayload } = reply
+  yield { type: 'finish', reason: { kind: truncated ? 'max-tokens' : hasCalls ? 'tool-calls' : 'stop' }, ...(providerPayload && { providerPayload }) }
 }
 
 /**
@@ -82,5 +83,5 @@ export async function replyOf(chunks, onChunk) {
     await onChunk?.(chunk)
   }
   if (reply.finish.failure) throw errorOf(reply.finish.failure)
-  return { content: reply.blocks(), usage: reply.usage ?? {}, truncated: reply.finish.kind === 'max-tokens' }
+  return { content: reply.blocks(), usage: reply.usage ?? {}, truncated: reply.finish.kind === 'max-tokens', providerPayload: reply.providerPayload }
 }

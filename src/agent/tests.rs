@@ -24,7 +24,7 @@ impl Listener<Generate> for Model {
             true => Block::text("done"),
             false => Block::ToolCall(ToolCall { id: "1".into(), name: "any".into(), arguments: "{}".into() }),
         };
-        Ok(Reply { content: vec![block], usage: Default::default(), truncated: false })
+        Ok(Reply { content: vec![block], usage: Default::default(), truncated: false, payload: None })
     }
 }
 

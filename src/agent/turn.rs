@@ -106,7 +106,8 @@ impl Loop<'_> {
             // In a truncated reply, any tool call may be incomplete.
             reply.content.retain(|block| !matches!(block, Block::ToolCall(_)));
         }
-        let source = Source::new("model").with("provider", route.provider).with("model", route.model);
+        let mut source = Source::new("model").with("provider", route.provider).with("model", route.model);
+        source.payload = reply.payload.map(Box::new);
         let message = Arc::new(Message::new(Role::Assistant, reply.content, source));
         let calls: Vec<ToolCall> = message.tool_calls().cloned().collect();
         self.agent.record(Body::Assistant(AssistantEvent { step, message, usage: reply.usage }));

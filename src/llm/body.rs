@@ -1,6 +1,7 @@
 //! Builds JSON request bodies from parts that are already serialised.
 
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::{Budgets, Quirks};
 
@@ -17,6 +18,12 @@ pub(super) struct RequestOptions<'a> {
 
 pub(super) fn json(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(value).expect("wire types have only string keys")
+}
+
+/// Replaces invalid arguments with `{}`. A server that parses the history, as llama.cpp does, would otherwise
+/// reject every later request.
+pub(super) fn replayable_arguments(arguments: &str) -> &str {
+    if serde_json::from_str::<Map<String, Value>>(arguments).is_ok() { arguments } else { "{}" }
 }
 
 /// Appends an array field to a serialised, non-empty JSON object.

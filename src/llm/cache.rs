@@ -1,9 +1,11 @@
 //! Caches serialised messages and tools, so that building a request body is mostly concatenation.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use super::{Fingerprint, Quirks};
+use parking_lot::Mutex;
+
+use super::{Fingerprint, Message, Quirks};
 
 /// The serialised forms of a value, one for each kind of endpoint that it was sent to.
 ///
@@ -12,6 +14,21 @@ use super::{Fingerprint, Quirks};
 pub(crate) struct WireCache {
     first: OnceLock<Box<Entry>>,
     pub(super) fingerprint: OnceLock<Fingerprint>,
+    /// The latest changed copy of a message, which has serialised forms of its own.
+    copy: Mutex<Option<Box<Changed>>>,
+}
+
+struct Changed {
+    changes: Changes,
+    message: Arc<Message>,
+}
+
+/// How a message must differ for a provider to take it.
+#[derive(PartialEq, Eq)]
+pub(super) struct Changes {
+    pub drops_payload: bool,
+    /// The ids of its calls, or of the call that it answers. Empty if they stay as they are.
+    pub call_ids: Vec<String>,
 }
 
 struct Entry {
@@ -26,6 +43,16 @@ impl WireCache {
             .first
             .get_or_init(|| Box::new(Entry { quirks, bytes: encode().into(), next: Self::default() }));
         if entry.quirks == quirks { &entry.bytes } else { entry.next.get(quirks, encode) }
+    }
+
+    pub(super) fn copy(&self, changes: Changes, make: impl FnOnce(&Changes) -> Message) -> Arc<Message> {
+        let mut latest = self.copy.lock();
+        if let Some(copy) = latest.as_ref().filter(|copy| copy.changes == changes) {
+            return copy.message.clone();
+        }
+        let message = Arc::new(make(&changes));
+        *latest = Some(Box::new(Changed { changes, message: message.clone() }));
+        message
     }
 }
 

@@ -8,10 +8,12 @@ use reqwest::Response;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, RETRY_AFTER};
 use url::Url;
 
+use super::body::RequestOptions;
 use super::quirks::Dialect;
+use super::replay::Replay;
 use super::wait::timeout;
-use super::wire::{anthropic, chat_completions};
-use super::{Adapter, Key, Model, ModelInfo, Reply, Request, Route, Signer, Sink, events, refusal};
+use super::wire::{anthropic, chat_completions, responses};
+use super::{Adapter, Delta, Key, Model, ModelInfo, Reply, Request, Route, Signer, Sink, events, refusal};
 use crate::base::{Code, Failure, Http, transport};
 
 /// Reading an error's body stops after this many bytes.
@@ -81,7 +83,28 @@ impl Endpoint {
         let options = model.options(&request.route)?;
         let request = &request.with_images_fitted(model.info.takes_images);
         options.quirks.check_tools(request.tools.iter().map(|tool| tool.name.as_str()))?;
+        let mut replay = Replay::new(request, options);
+        loop {
+            match self.send(&replay.request, replay.options, key, sink).await {
+                Ok(reply) => return Ok(replay.tag(reply)),
+                Err(failure) if replay.recovers_from(&failure) => sink(Delta::Retry(&failure)),
+                Err(failure) => return Err(failure),
+            }
+        }
+    }
+
+    async fn send(
+        &self,
+        request: &Request,
+        options: RequestOptions<'_>,
+        key: Option<&str>,
+        sink: Sink<'_>,
+    ) -> Result<Reply, Failure> {
         match options.quirks.dialect {
+            dialect @ Dialect::Responses => {
+                let response = self.post(dialect, responses::encode(request, options)?, key).await?;
+                events::assemble(response, self.idle_timeout, responses::Assembly::default(), sink).await
+            }
             dialect @ Dialect::ChatCompletions => {
                 let response = self.post(dialect, chat_completions::encode(request, options), key).await?;
                 events::assemble(response, self.idle_timeout, chat_completions::Assembly::default(), sink)
@@ -126,6 +149,7 @@ impl Endpoint {
         let mut url = self.base_url.clone();
         url.set_path(&match dialect {
             Dialect::ChatCompletions => format!("{base}/{}", chat_completions::PATH),
+            Dialect::Responses => format!("{base}/{}", responses::PATH),
             Dialect::Messages => format!("{}/v1/messages", base.strip_suffix("/v1").unwrap_or(base)),
         });
         Ok(url)
@@ -141,7 +165,7 @@ impl Endpoint {
         }
         post = match (key, dialect) {
             (None, _) => post,
-            (Some(key), Dialect::ChatCompletions) => post.bearer_auth(key),
+            (Some(key), Dialect::ChatCompletions | Dialect::Responses) => post.bearer_auth(key),
             (Some(key), Dialect::Messages) => post.header("x-api-key", key),
         };
         let (client, post) = post.headers(self.headers.clone()).build_split();

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::Request;
+use super::{Message, Request, ToolSchema};
 
 pub(crate) type Fingerprint = [u8; 32];
 
@@ -12,16 +12,31 @@ fn of(value: &impl Serialize) -> Fingerprint {
 }
 
 impl Request {
-    /// The id and the source of a message are not sent, so they do not count.
     pub(crate) fn fingerprint(&self) -> Fingerprint {
         let mut hash = Sha256::new_with_prefix(of(&(&self.route, &self.system, self.tools.len())));
-        for tool in &self.tools {
-            hash.update(tool.wire.fingerprint.get_or_init(|| of(tool)));
-        }
-        for message in &self.messages {
-            let sent = (message.role, &message.content, &message.tool_call_id, message.is_error);
-            hash.update(message.wire.fingerprint.get_or_init(|| of(&sent)));
-        }
+        self.tools.iter().for_each(|tool| hash.update(tool.fingerprint()));
+        self.messages.iter().for_each(|message| hash.update(message.fingerprint()));
         hash.finalize().into()
+    }
+
+    /// An unfinished hash of what precedes the messages: the system prompt and the tools.
+    pub(super) fn preamble_hash(&self) -> Sha256 {
+        let mut hash = Sha256::new_with_prefix(of(&(&self.system, self.tools.len())));
+        self.tools.iter().for_each(|tool| hash.update(tool.fingerprint()));
+        hash
+    }
+}
+
+impl ToolSchema {
+    fn fingerprint(&self) -> &Fingerprint {
+        self.wire.fingerprint.get_or_init(|| of(self))
+    }
+}
+
+impl Message {
+    /// The model reads neither the id nor the source, so they do not count.
+    pub(super) fn fingerprint(&self) -> &Fingerprint {
+        let read = (self.role, &self.content, &self.tool_call_id, self.is_error);
+        self.wire.fingerprint.get_or_init(|| of(&read))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use parking_lot::Mutex;
 
 use super::events::Assembler;
-use super::wire::{anthropic, chat_completions};
+use super::wire::{anthropic, chat_completions, responses};
 use super::{Block, Delta};
 
 /// Checks that a reply has as much text as its deltas had, and that its tool calls have unique ids.
@@ -42,4 +42,9 @@ pub fn chat_stream(bytes: &[u8]) -> bool {
 /// Checks that a stream of Messages events gives a valid reply or a failure.
 pub fn messages_stream(bytes: &[u8]) -> bool {
     assemble(anthropic::Assembly::default(), bytes)
+}
+
+/// Checks that a stream of Responses events gives a valid reply or a failure.
+pub fn responses_stream(bytes: &[u8]) -> bool {
+    assemble(responses::Assembly::default(), bytes)
 }

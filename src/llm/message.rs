@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::cache::WireCache;
-use super::{Image, estimate_tokens};
+use super::{Image, Payload, estimate_tokens};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -25,7 +25,7 @@ pub(crate) enum Block {
     },
     Reasoning {
         text: String,
-        /// What a Messages provider needs in order to accept the block back.
+        /// What a Messages provider needs in order to accept the block back. The message's [`Payload`] tags it.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         signature: Option<String>,
     },
@@ -73,6 +73,8 @@ pub(crate) struct ToolCall {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Source {
     pub kind: String,
+    #[serde(rename = "providerPayload", default, skip_serializing_if = "Option::is_none")]
+    pub payload: Option<Box<Payload>>,
     #[serde(flatten)]
     pub details: Map<String, Value>,
 }
@@ -81,12 +83,17 @@ const LEADS: &str = "leads";
 
 impl Source {
     pub(crate) fn new(kind: &str) -> Self {
-        Self { kind: kind.to_owned(), details: Map::new() }
+        Self { kind: kind.to_owned(), payload: None, details: Map::new() }
     }
 
     pub(crate) fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.details.insert(key.to_owned(), value.into());
         self
+    }
+
+    /// The detail of that name, if it is text. There are so few that a scan is quicker than a hash.
+    pub(super) fn detail(&self, name: &str) -> Option<&str> {
+        self.details.iter().find(|(key, _)| *key == name)?.1.as_str()
     }
 
     /// Marks context that is sent before the other messages of its step, so that sibling agents share a cacheable

@@ -2,8 +2,10 @@
 
 mod body;
 mod cache;
+mod call_ids;
 mod endpoint;
 mod events;
+mod family;
 mod fingerprint;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
@@ -13,11 +15,15 @@ mod key;
 mod limiter;
 mod message;
 mod model;
+mod payload;
+mod prompt_cache;
 mod provider;
 mod quirks;
 pub(crate) mod refusal;
+mod replay;
 mod request;
 mod retry;
+mod schema;
 mod signer;
 mod wait;
 mod width;
@@ -29,8 +35,9 @@ pub(crate) use image::Image;
 pub(crate) use key::Key;
 pub(crate) use message::*;
 pub(crate) use model::Model;
+pub(crate) use payload::Payload;
 pub(crate) use provider::{Caller, Provider};
-pub(crate) use quirks::{Budgets, Dialect, Quirks, Retention, Thinking};
+pub(crate) use quirks::{Budgets, Caching, Dialect, Quirks, Retention, SchemaRules, Thinking};
 pub(crate) use request::*;
 pub(crate) use retry::RetryPolicy;
 pub(crate) use signer::Signer;

@@ -21,7 +21,7 @@ impl Model {
     pub(super) fn options(&self, route: &Route) -> Result<RequestOptions<'_>, Failure> {
         let asked = route.reasoning_effort.as_deref().or(self.default_effort.as_deref());
         Ok(RequestOptions {
-            quirks: self.quirks,
+            quirks: self.quirks.for_model(&route.model),
             effort: asked.map(|asked| self.effort(asked)).transpose()?.flatten(),
             budgets: self.budgets,
             max_tokens: route.max_tokens.or(self.sends_max_tokens.then_some(self.info.max_tokens)),

@@ -10,6 +10,7 @@ use crate::base::{Code, Failure};
 pub(crate) enum Dialect {
     ChatCompletions,
     Messages,
+    Responses,
 }
 
 /// How a request asks for thinking.
@@ -38,6 +39,31 @@ pub(crate) enum Retention {
     Long,
 }
 
+/// How Chat Completions and Responses ask for caching. Messages always uses markers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Caching {
+    /// The provider needs no asking, or has no cache.
+    Unasked,
+    /// Anthropic's `cache_control` on content parts.
+    Markers,
+    /// `prompt_cache_key`.
+    Key,
+    /// The key, and `prompt_cache_breakpoint` for the models that have it.
+    Breakpoints,
+    /// Whichever of these the model's maker needs.
+    ByFamily,
+}
+
+/// Which tool schemas a provider takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SchemaRules {
+    Any,
+    /// An object with no union at its top.
+    PlainTop,
+    /// As `PlainTop`, in a subset of OpenAPI.
+    Gemini,
+}
+
 /// The tokens of thinking for each effort.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -63,8 +89,22 @@ pub(crate) struct Quirks {
     /// `stream_options` is accepted.
     pub asks_usage: bool,
     pub temperature: bool,
-    /// What `cache_control` asks for, in Messages.
+    pub caching: Caching,
     pub retention: Retention,
+    pub schemas: SchemaRules,
+    /// The model is Claude, whichever dialect reaches it.
+    pub is_claude: bool,
+    /// The first tool call of each reply must have a thought signature, in Chat Completions.
+    pub signs_calls: bool,
+    /// The id of a tool call must be nine letters or digits.
+    pub short_call_ids: bool,
+    /// Encrypted reasoning is asked for, in Responses.
+    pub asks_reasoning: bool,
+    /// `max_output_tokens` is accepted, in Responses.
+    pub limits_output: bool,
+    /// The system prompt goes in `instructions`, in Responses. Otherwise it is a message from `system_role`.
+    pub instructions: bool,
+    pub system_role: &'static str,
     pub max_tools: usize,
     pub max_tool_name: usize,
 }
@@ -88,12 +128,67 @@ impl Quirks {
         completion_limit: false,
         asks_usage: true,
         temperature: true,
+        caching: Caching::Unasked,
         retention: Retention::None,
+        schemas: SchemaRules::PlainTop,
+        is_claude: false,
+        signs_calls: false,
+        short_call_ids: false,
+        asks_reasoning: true,
+        limits_output: true,
+        instructions: false,
+        system_role: "system",
         max_tools: usize::MAX,
         max_tool_name: 64,
     };
-    pub(crate) const OPENAI: Self = Self { completion_limit: true, max_tools: 128, ..Self::COMPATIBLE };
-    pub(crate) const OPENROUTER: Self = Self { thinking: Thinking::Nested, ..Self::COMPATIBLE };
+    pub(crate) const OPENAI: Self =
+        Self { completion_limit: true, caching: Caching::Key, max_tools: 128, ..Self::COMPATIBLE };
+    pub(crate) const OPENROUTER: Self = Self {
+        thinking: Thinking::Nested,
+        caching: Caching::ByFamily,
+        retention: Retention::Short,
+        ..Self::COMPATIBLE
+    };
+    /// Gemini's OpenAI-compatible endpoint.
+    pub(crate) const GEMINI: Self = Self {
+        efforts: &[
+            ("off", None),
+            ("minimal", Some("minimal")),
+            ("low", Some("low")),
+            ("medium", Some("medium")),
+            ("high", Some("high")),
+            ("xhigh", Some("high")),
+            ("max", Some("high")),
+        ],
+        schemas: SchemaRules::Gemini,
+        signs_calls: true,
+        ..Self::COMPATIBLE
+    };
+    /// What any Responses server takes.
+    pub(crate) const RESPONSES: Self = Self {
+        dialect: Dialect::Responses,
+        efforts: &[
+            ("off", None),
+            ("minimal", Some("minimal")),
+            ("low", Some("low")),
+            ("medium", Some("medium")),
+            ("high", Some("high")),
+            ("xhigh", Some("xhigh")),
+            ("max", Some("max")),
+        ],
+        caching: Caching::Key,
+        retention: Retention::Short,
+        ..Self::COMPATIBLE
+    };
+    pub(crate) const OPENAI_RESPONSES: Self = Self { caching: Caching::Breakpoints, ..Self::RESPONSES };
+    /// The backend that a ChatGPT subscription reaches.
+    pub(crate) const CODEX: Self = Self {
+        temperature: false,
+        limits_output: false,
+        instructions: true,
+        system_role: "developer",
+        ..Self::RESPONSES
+    };
     pub(crate) const DEEPSEEK: Self = Self {
         replays_reasoning: true,
         thinking: Thinking::Switch,
@@ -105,10 +200,12 @@ impl Quirks {
             ("xhigh", Some("max")),
             ("max", Some("max")),
         ],
+        schemas: SchemaRules::Any,
         max_tools: 128,
         ..Self::COMPATIBLE
     };
-    pub(crate) const DEEPSEEK_MESSAGES: Self = Self { dialect: Dialect::Messages, ..Self::DEEPSEEK };
+    pub(crate) const DEEPSEEK_MESSAGES: Self =
+        Self { dialect: Dialect::Messages, schemas: SchemaRules::PlainTop, ..Self::DEEPSEEK };
     /// What any Messages server takes.
     pub(crate) const MESSAGES: Self = Self {
         dialect: Dialect::Messages,
@@ -128,6 +225,11 @@ impl Quirks {
         ],
         ..Self::MESSAGES
     };
+
+    /// Whether signed reasoning is valid only after the same system prompt, tools and messages.
+    pub(super) fn binds_reasoning(&self) -> bool {
+        self.is_claude || (self.dialect == Dialect::Messages && !self.replays_reasoning)
+    }
 
     /// Rejects a tool list that the provider would reject: too many tools, or an invalid name.
     pub(super) fn check_tools<'a>(

@@ -6,7 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::{Block, Message, ToolSchema, Usage, tokens_of};
+use super::{Block, Message, Payload, ToolSchema, Usage, tokens_of};
 use crate::base::Failure;
 
 /// A rough token count, close enough for English and JSON. Each provider has its own tokeniser.
@@ -54,6 +54,8 @@ pub(crate) struct Reply {
     pub usage: Usage,
     /// The output limit cut the reply short.
     pub truncated: bool,
+    #[serde(rename = "providerPayload", default, skip_serializing_if = "Option::is_none")]
+    pub payload: Option<Payload>,
 }
 
 impl Reply {

@@ -197,10 +197,10 @@ fn a_session_killed_during_reasoning_can_be_resumed() {
 }
 
 #[test]
-fn a_reply_of_reasoning_alone_goes_back_with_empty_content() {
+fn a_reply_of_reasoning_alone_does_not_go_back() {
     let world = World::new();
     world.turn([text("").reasoning("Let me").finish("length")]).exits(1);
-    assert_eq!(resume(&world).messages("assistant")[0]["content"], "");
+    assert_eq!(resume(&world).step(), 0);
 }
 
 #[test]

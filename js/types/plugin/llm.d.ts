@@ -62,7 +62,7 @@ declare module '@deepseek-ai/dsh-llm' {
     | { type: 'tool-call-delta'; index: number; id: string; name?: string; argumentsDelta: string }
     | { type: 'block-end'; index: number; block: ContentBlock }
     | { type: 'usage'; usage: Usage }
-    | { type: 'finish'; reason: { kind: 'stop' | 'tool-calls' | 'max-tokens' } | { kind: 'error' | 'aborted'; failure: LlmFailure } }
+    | { type: 'finish'; reason: { kind: 'stop' | 'tool-calls' | 'max-tokens' } | { kind: 'error' | 'aborted'; failure: LlmFailure }; providerPayload?: object }
 
   export abstract class LlmAdapter {
     abstract stream(options: GenerateOptions): AsyncIterable<StreamChunk>

@@ -2,3 +2,4 @@
 
 pub(super) mod anthropic;
 pub(super) mod chat_completions;
+pub(super) mod responses;

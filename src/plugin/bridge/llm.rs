@@ -43,6 +43,7 @@ fn show_request(Request { route, system, tools, messages }: &Request, bridge: &B
 impl Adapter for PluginAdapter {
     async fn generate(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Failure> {
         let mut task = self.stream.task();
+        let request = &request.without_foreign_payloads();
         let mut step = task.start(None, &show_request(request, &self.stream.bridge)).await?;
         loop {
             match step {

@@ -34,7 +34,7 @@ impl Listener<Generate> for Scripted {
 }
 
 fn reply(block: Block) -> Reply {
-    Reply { content: vec![block], usage: Usage::default(), truncated: false }
+    Reply { content: vec![block], usage: Usage::default(), truncated: false, payload: None }
 }
 
 /// Gives a fixed reply to all other requests: those of children, and of plugins that call a model.

@@ -148,7 +148,7 @@ impl Assembler for Assembly {
         if content.is_empty() && !truncated {
             return fail(Code::EmptyResponse, "the model's reply was empty");
         }
-        Ok(Reply { content, usage: self.usage, truncated })
+        Ok(Reply { content, usage: self.usage, truncated, payload: None })
     }
 }
 

@@ -1,15 +1,23 @@
 //! A request as a Messages body.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value, json};
 
 use super::REDACTED;
 use crate::base::{Code, Failure};
 use crate::llm::body::{RequestOptions, add_array, json};
+use crate::llm::prompt_cache::{self, MARKED_TURNS};
 use crate::llm::{Block, Budgets, Message, Quirks, Request, Retention, Role, Thinking, ToolSchema};
 
-/// How many user turns get a cache breakpoint: the latest writes the cache, and the previous one reads it.
-const MARKED_TURNS: usize = 2;
 const MIN_BUDGET: u64 = 1024;
+
+/// One message of a turn.
+struct Part<'a> {
+    role: Role,
+    blocks: &'a [u8],
+    is_breakpoint: bool,
+}
 
 pub(in crate::llm) fn encode(request: &Request, options: RequestOptions<'_>) -> Result<Vec<u8>, Failure> {
     let Request { system, tools, messages, .. } = request;
@@ -20,11 +28,16 @@ pub(in crate::llm) fn encode(request: &Request, options: RequestOptions<'_>) -> 
         mark(&mut block, quirks.retention);
         add_array(&mut body, "system", &[&block]);
     }
-    let parts = messages.iter().map(|each| (each.role, each.wire.get(quirks, || blocks(each, quirks))));
-    let turns = turns(parts.filter(|(_, blocks)| !blocks.is_empty()).collect(), quirks);
+    let shared = request.shared_messages();
+    let parts = messages.iter().enumerate().map(|(index, each)| Part {
+        role: each.role,
+        blocks: each.wire.get(quirks, || blocks(each, quirks)),
+        is_breakpoint: index + 1 == shared,
+    });
+    let turns = turns(parts.filter(|part| !part.blocks.is_empty()).collect(), quirks);
     add_array(&mut body, "messages", &turns.iter().map(Vec::as_slice).collect::<Vec<_>>());
     if !tools.is_empty() {
-        let tools: Vec<_> = tools.iter().map(|each| each.wire.get(quirks, || tool(each))).collect();
+        let tools: Vec<_> = tools.iter().map(|each| each.wire.get(quirks, || tool(each, quirks))).collect();
         add_array(&mut body, "tools", &tools);
     }
     Ok(body)
@@ -72,17 +85,24 @@ fn budget(effort: &str, budgets: Budgets, max_tokens: u64) -> Result<u64, Failur
 }
 
 /// Roles must alternate, and tool results must open the user's turn.
-fn turns(mut parts: Vec<(Role, &[u8])>, quirks: Quirks) -> Vec<Vec<u8>> {
+fn turns(mut parts: Vec<Part<'_>>, quirks: Quirks) -> Vec<Vec<u8>> {
     let mut marks = MARKED_TURNS;
-    let runs = parts.chunk_by_mut(|a, b| (a.0 == Role::Assistant) == (b.0 == Role::Assistant));
+    let runs = parts.chunk_by_mut(|a, b| (a.role == Role::Assistant) == (b.role == Role::Assistant));
     let newest_first = runs.rev().map(|run| {
-        run.sort_by_key(|&(role, _)| role != Role::Tool);
-        let mut content = run.iter().map(|&(_, blocks)| blocks).collect::<Vec<_>>().join(&b',');
-        let from_user = run[0].0 != Role::Assistant;
+        run.sort_by_key(|part| part.role != Role::Tool);
+        let from_user = run[0].role != Role::Assistant;
         if from_user && marks > 0 {
             marks -= 1;
-            mark(&mut content, quirks.retention);
+            run[run.len() - 1].is_breakpoint = true;
         }
+        let marked = run.iter().map(|part| {
+            let mut blocks = Cow::from(part.blocks);
+            if part.is_breakpoint {
+                mark(blocks.to_mut(), quirks.retention);
+            }
+            blocks
+        });
+        let content = marked.collect::<Vec<_>>().join(&b',');
         let mut turn = json(&json!({ "role": if from_user { "user" } else { "assistant" } }));
         add_array(&mut turn, "content", &[&content]);
         turn
@@ -94,13 +114,7 @@ fn turns(mut parts: Vec<(Role, &[u8])>, quirks: Quirks) -> Vec<Vec<u8>> {
 
 /// Makes the last of `blocks` a cache breakpoint.
 fn mark(blocks: &mut Vec<u8>, retention: Retention) {
-    let ending = match retention {
-        Retention::None => return,
-        Retention::Short => r#","cache_control":{"type":"ephemeral"}}"#,
-        Retention::Long => r#","cache_control":{"type":"ephemeral","ttl":"1h"}}"#,
-    };
-    blocks.pop();
-    blocks.extend_from_slice(ending.as_bytes());
+    prompt_cache::mark(blocks, "}".len(), retention);
 }
 
 /// The blocks of a message, joined by commas.
@@ -114,13 +128,18 @@ fn blocks(message: &Message, quirks: Quirks) -> Vec<u8> {
         };
         return json(&json!({
             "type": "tool_result",
-            "tool_use_id": call_id(message.tool_call_id.as_deref().unwrap_or_default()),
+            "tool_use_id": message.tool_call_id,
             "content": content,
             "is_error": message.is_error,
         }));
     }
-    let blocks = message.content.iter().filter_map(|each| block(each, quirks));
-    blocks.map(|block| json(&block)).collect::<Vec<_>>().join(&b',')
+    let mut blocks: Vec<_> = message.content.iter().filter_map(|each| block(each, quirks)).collect();
+    let has = |kind: &str| blocks.iter().any(|block| block["type"] == kind);
+    if quirks.replays_reasoning && has("tool_use") && !has("thinking") {
+        // DeepSeek wants thinking before every call, even one that it made without thinking.
+        blocks.insert(0, json!({ "type": "thinking", "thinking": "", "signature": "" }));
+    }
+    blocks.iter().map(json).collect::<Vec<_>>().join(&b',')
 }
 
 /// `None` for a block that the provider would reject: blank text, or thinking without a signature.
@@ -141,16 +160,12 @@ fn block(block: &Block, quirks: Quirks) -> Option<Value> {
         Block::ToolCall(call) => {
             // Only an object is accepted. The result tells the model of arguments that did not parse.
             let input: Map<String, Value> = serde_json::from_str(&call.arguments).unwrap_or_default();
-            Some(json!({ "type": "tool_use", "id": call_id(&call.id), "name": call.name, "input": input }))
+            Some(json!({ "type": "tool_use", "id": call.id, "name": call.name, "input": input }))
         }
     }
 }
 
-/// Ids from other providers may hold characters that this dialect refuses.
-fn call_id(id: &str) -> String {
-    id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
-}
-
-fn tool(ToolSchema { name, description, parameters, .. }: &ToolSchema) -> Vec<u8> {
-    json(&json!({ "name": name, "description": description, "input_schema": parameters }))
+fn tool(tool: &ToolSchema, quirks: Quirks) -> Vec<u8> {
+    let schema = tool.parameters_for(quirks);
+    json(&json!({ "name": tool.name, "description": tool.description, "input_schema": schema }))
 }

@@ -25,9 +25,9 @@ fn turns_alternate_and_results_come_first() {
         Message::user("a"),
         assistant(Block::Reasoning { text: "unsigned".into(), signature: None }),
         Message::user("b"),
-        assistant(Block::ToolCall(ToolCall { id: "f:0".into(), name: "f".into(), arguments: "{".into() })),
+        assistant(Block::ToolCall(ToolCall { id: "f_0".into(), name: "f".into(), arguments: "{".into() })),
         Message::user("c"),
-        Message::tool_result("f:0", vec![], true),
+        Message::tool_result("f_0", vec![], true),
     ];
     let request = Request { route: Route::default(), system: "".into(), tools: vec![], messages };
     let options = RequestOptions {

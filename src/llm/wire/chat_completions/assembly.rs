@@ -1,10 +1,13 @@
 //! Assembles a reply from streamed Chat Completions events.
 
+use serde_json::Value;
+
 use super::calls::{Calls, Piece};
 use super::chunk::{Chunk, WireDelta};
+use super::{EXTRA_CONTENT, REASONING_DETAILS, details};
 use crate::base::{Code, Failure};
 use crate::llm::events::{Assembler, check_size, malformed, normalize_calls};
-use crate::llm::{Block, Delta, Reply, Sink, Usage, refusal};
+use crate::llm::{Block, Delta, Payload, Reply, Sink, Usage, refusal};
 
 #[derive(Default)]
 pub(crate) struct Assembly {
@@ -12,6 +15,8 @@ pub(crate) struct Assembly {
     text: String,
     calls: Calls,
     call_bytes: usize,
+    details: Vec<Value>,
+    payload_bytes: usize,
     usage: Usage,
     finish_reason: Option<String>,
     done: bool,
@@ -42,7 +47,7 @@ impl Assembler for Assembly {
     }
 
     fn size(&self) -> usize {
-        self.reasoning.len() + self.text.len() + self.call_bytes
+        self.reasoning.len() + self.text.len() + self.call_bytes + self.payload_bytes
     }
 
     fn has_ending(&self) -> bool {
@@ -65,6 +70,7 @@ impl Assembler for Assembly {
             }
             reason => reason == Some("length"),
         };
+        let payload = Payload::of([(REASONING_DETAILS, self.details), (EXTRA_CONTENT, self.calls.extras())]);
         let mut content = Vec::new();
         if !self.reasoning.is_empty() {
             content.push(Block::Reasoning { text: self.reasoning, signature: None });
@@ -77,7 +83,7 @@ impl Assembler for Assembly {
         if content.is_empty() && !truncated {
             return fail(Code::EmptyResponse, "the model's reply was empty");
         }
-        Ok(Reply { content, usage: self.usage, truncated })
+        Ok(Reply { content, usage: self.usage, truncated, payload })
     }
 }
 
@@ -91,12 +97,20 @@ impl Assembly {
             self.text.push_str(text);
             sink(Delta::Text(text));
         }
+        if let Value::Array(pieces) = delta.reasoning_details {
+            for piece in pieces {
+                self.payload_bytes += details::size(&piece);
+                details::add(&mut self.details, piece);
+            }
+        }
         for call in delta.tool_calls.into_iter().flatten() {
             let function = call.function.unwrap_or_default();
             let (id, name) = (call.id.get(), function.name.get());
             let arguments = function.arguments.get().unwrap_or_default();
             self.call_bytes += id.map_or(0, str::len) + name.map_or(0, str::len) + arguments.len();
-            self.calls.push(Piece { index: call.index, id, name, arguments })?;
+            let extra = call.extra_content.as_ref();
+            self.payload_bytes += extra.map_or(0, |extra| extra.to_string().len());
+            self.calls.push(Piece { index: call.index, id, name, arguments, extra })?;
         }
         Ok(())
     }

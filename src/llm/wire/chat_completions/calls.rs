@@ -1,5 +1,7 @@
 //! Assembles tool calls from streamed fragments, whose ids and indices are unreliable.
 
+use serde_json::Value;
+
 use crate::base::Failure;
 use crate::llm::ToolCall;
 use crate::llm::events::{MAX_CALLS, too_many_calls};
@@ -10,6 +12,7 @@ pub(super) struct Piece<'a> {
     pub id: Option<&'a str>,
     pub name: Option<&'a str>,
     pub arguments: &'a str,
+    pub extra: Option<&'a Value>,
 }
 
 #[derive(Default)]
@@ -21,6 +24,7 @@ struct Draft {
     id: Option<String>,
     name: Option<String>,
     arguments: String,
+    extra: Value,
     nesting: Nesting,
     /// A name received after the arguments were complete. It is a repeat, or starts a new call if arguments follow.
     announced: Option<String>,
@@ -44,6 +48,9 @@ impl Calls {
         }
         draft.id = draft.id.take().or_else(|| piece.id.map(str::to_owned));
         draft.name = draft.name.take().or_else(|| piece.name.map(str::to_owned));
+        if let Some(extra) = piece.extra {
+            draft.extra = extra.clone();
+        }
         draft.arguments.push_str(piece.arguments);
         draft.nesting.feed(piece.arguments);
         Ok(())
@@ -58,9 +65,14 @@ impl Calls {
         piece.id.and_then(with_id).or_else(|| self.0.iter().rposition(at_index))
     }
 
+    /// The `extra_content` of each call, or null.
+    pub(super) fn extras(&self) -> Vec<Value> {
+        self.0.iter().filter(|draft| draft.is_call()).map(|draft| draft.extra.clone()).collect()
+    }
+
     /// The calls in order. A missing id or name is an empty string.
     pub(super) fn finish(self) -> impl Iterator<Item = ToolCall> {
-        let drafts = self.0.into_iter().filter(|draft| draft.name.is_some() || !draft.arguments.is_empty());
+        let drafts = self.0.into_iter().filter(Draft::is_call);
         drafts.map(|Draft { id, name, arguments, .. }| ToolCall {
             id: id.unwrap_or_default(),
             name: name.unwrap_or_default(),
@@ -70,6 +82,10 @@ impl Calls {
 }
 
 impl Draft {
+    fn is_call(&self) -> bool {
+        self.name.is_some() || !self.arguments.is_empty()
+    }
+
     fn continues_with(&self, piece: Piece<'_>) -> bool {
         let differs =
             |old: &Option<String>, new: Option<&str>| old.as_deref().zip(new).is_some_and(|(a, b)| a != b);

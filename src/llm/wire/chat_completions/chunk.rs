@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::llm::Usage;
 
@@ -30,6 +31,7 @@ pub(super) struct WireDelta<'a> {
     pub reasoning_content: Text<'a>,
     /// What some gateways call `reasoning_content`. Others send both.
     pub reasoning: Text<'a>,
+    pub reasoning_details: Value,
     pub tool_calls: Option<Vec<CallPiece<'a>>>,
 }
 
@@ -39,6 +41,7 @@ pub(super) struct CallPiece<'a> {
     pub index: Option<i64>,
     pub id: Text<'a>,
     pub function: Option<FunctionPiece<'a>>,
+    pub extra_content: Option<Value>,
 }
 
 #[derive(Default, Deserialize)]

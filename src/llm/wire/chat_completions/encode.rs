@@ -1,13 +1,19 @@
 //! A request as a Chat Completions body.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use crate::llm::body::{RequestOptions, add_array, json};
-use crate::llm::{Block, Image, Message, Quirks, Request, Role, Thinking, ToolSchema};
+use super::{EXTRA_CONTENT, REASONING_DETAILS};
+use crate::llm::body::{RequestOptions, add_array, json, replayable_arguments};
+use crate::llm::prompt_cache::{MARKED_TURNS, mark};
+use crate::llm::{Block, Caching, Image, Message, Quirks, Request, Retention, Role, Thinking, ToolSchema};
+
+/// What Gemini documents as the signature of a call that it did not make.
+const FOREIGN_CALL: &str = "skip_thought_signature_validator";
+/// The bytes that close a message after the members of its last content part.
+const CLOSING: usize = "}]}".len();
 
 #[derive(Serialize)]
 struct Settings<'a> {
@@ -33,6 +39,10 @@ struct Settings<'a> {
     temperature: Option<f64>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     stop: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prompt_cache_key: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prompt_cache_retention: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -70,6 +80,8 @@ enum WireMessage<'a> {
         content: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
         reasoning_content: Option<String>,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        reasoning_details: &'a [Value],
         #[serde(skip_serializing_if = "Vec::is_empty")]
         tool_calls: Vec<WireCall<'a>>,
     },
@@ -84,6 +96,8 @@ enum WireMessage<'a> {
 struct WireCall<'a> {
     id: &'a str,
     function: Invocation<'a>,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    extra_content: Value,
 }
 
 #[derive(Serialize)]
@@ -100,7 +114,7 @@ enum WireTool<'a> {
 
 pub(in crate::llm) fn encode(request: &Request, options: RequestOptions<'_>) -> Vec<u8> {
     let RequestOptions { quirks, effort, max_tokens, .. } = options;
-    let Request { route, system, tools, messages } = request;
+    let Request { route, system, tools, .. } = request;
     let thinks = effort.is_some();
     let thinking = if thinks { Switch::Enabled } else { Switch::Disabled };
     let sends_effort = quirks.sends_effort && matches!(quirks.thinking, Thinking::Effort | Thinking::Switch);
@@ -118,11 +132,14 @@ pub(in crate::llm) fn encode(request: &Request, options: RequestOptions<'_>) -> 
             .then_some(TemplateArguments { enable_thinking: thinks }),
         temperature: route.temperature,
         stop: &route.stop,
+        prompt_cache_key: request.cache_key(quirks),
+        prompt_cache_retention: (quirks.caching == Caching::Key && quirks.retention == Retention::Long)
+            .then_some("24h"),
     });
-    let system = (!system.is_empty()).then(|| json(&WireMessage::System { content: system }));
-    let messages = conversation(messages, quirks);
+    let system = (!system.is_empty()).then(|| system_message(system, quirks));
+    let messages = conversation(request, quirks);
     let messages: Vec<_> = system.as_deref().into_iter().chain(messages.iter().map(AsRef::as_ref)).collect();
-    let tools: Vec<_> = tools.iter().map(|each| each.wire.get(quirks, || tool(each))).collect();
+    let tools: Vec<_> = tools.iter().map(|each| each.wire.get(quirks, || tool(each, quirks))).collect();
 
     const FRAMING: usize = r#","messages":[],"tools":[]"#.len();
     body.reserve_exact(FRAMING + messages.iter().chain(&tools).map(|item| item.len() + 1).sum::<usize>());
@@ -133,17 +150,48 @@ pub(in crate::llm) fn encode(request: &Request, options: RequestOptions<'_>) -> 
     body
 }
 
+/// Whether the request has `cache_control`, which needs content to be a list of parts.
+fn is_marked(quirks: Quirks) -> bool {
+    quirks.caching == Caching::Markers && quirks.retention != Retention::None
+}
+
+fn system_message(text: &str, quirks: Quirks) -> Vec<u8> {
+    if !is_marked(quirks) {
+        return json(&WireMessage::System { content: text });
+    }
+    let mut message = json(&json!({ "role": "system", "content": [text_part(text)] }));
+    mark(&mut message, CLOSING, quirks.retention);
+    message
+}
+
 /// A tool result can hold only text, and the results of one reply must be adjacent. So their images are sent in
 /// a user message after the last result.
-fn conversation(messages: &[Arc<Message>], quirks: Quirks) -> Vec<Cow<'_, [u8]>> {
-    let mut wire = Vec::with_capacity(messages.len());
-    for run in messages.chunk_by(|a, b| a.role == b.role) {
+fn conversation(request: &Request, quirks: Quirks) -> Vec<Cow<'_, [u8]>> {
+    let mut wire = Vec::with_capacity(request.messages.len());
+    // For each user turn, how many messages there are up to its end.
+    let mut turn_ends = Vec::new();
+    for run in request.messages.chunk_by(|a, b| a.role == b.role) {
+        if is_marked(quirks) && run[0].role == Role::Assistant {
+            turn_ends.push(wire.len());
+        }
         wire.extend(run.iter().map(|each| Cow::from(each.wire.get(quirks, || message(each, quirks)))));
         let results = run.iter().filter(|each| each.role == Role::Tool);
         let mut parts: Vec<_> = results.flat_map(|each| each.images()).map(image_part).collect();
         if !parts.is_empty() {
             parts.insert(0, text_part("The images of the tool results above, in order:"));
             wire.push(user_parts(parts).into());
+        }
+    }
+    if is_marked(quirks) {
+        turn_ends.push(wire.len());
+        let mut ends = turn_ends.split_off(turn_ends.len().saturating_sub(MARKED_TURNS));
+        ends.insert(0, request.shared_messages());
+        ends.dedup();
+        for last in ends.into_iter().filter_map(|end| end.checked_sub(1)) {
+            // An assistant's message has no parts to mark.
+            if !wire[last].starts_with(br#"{"role":"assistant""#) {
+                mark(wire[last].to_mut(), CLOSING, quirks.retention);
+            }
         }
     }
     wire
@@ -170,32 +218,39 @@ fn message(message: &Message, quirks: Quirks) -> Vec<u8> {
         });
         return user_parts(parts.collect());
     }
-    let content = &message.text();
-    json(&match message.role {
-        Role::User => WireMessage::User { content },
-        Role::Assistant => WireMessage::Assistant {
+    let text = message.text();
+    // Some gateways refuse an empty result.
+    let content = if message.role == Role::Tool && text.is_empty() { "(no output)" } else { &text };
+    let tool_call_id = message.tool_call_id.as_deref().unwrap_or_default();
+    match message.role {
+        Role::User if is_marked(quirks) => user_parts(vec![text_part(content)]),
+        Role::User => json(&WireMessage::User { content }),
+        Role::Tool if is_marked(quirks) => {
+            json(&json!({ "role": "tool", "tool_call_id": tool_call_id, "content": [text_part(content)] }))
+        }
+        Role::Tool => json(&WireMessage::Tool { tool_call_id, content }),
+        Role::Assistant => json(&WireMessage::Assistant {
             content,
             reasoning_content: quirks.replays_reasoning.then(|| reasoning(message)),
-            tool_calls: message
-                .tool_calls()
-                .map(|call| WireCall {
-                    id: &call.id,
-                    function: Invocation { name: &call.name, arguments: replayable(&call.arguments) },
-                })
-                .collect(),
-        },
-        Role::Tool => WireMessage::Tool {
-            tool_call_id: message.tool_call_id.as_deref().unwrap_or_default(),
-            // Some gateways refuse an empty result.
-            content: if content.is_empty() { "(no output)" } else { content },
-        },
-    })
+            reasoning_details: message.payload_list(REASONING_DETAILS),
+            tool_calls: calls(message, quirks),
+        }),
+    }
 }
 
-/// Replaces invalid arguments with `{}`. A server that parses the history, as llama.cpp does, would otherwise
-/// reject every later request.
-fn replayable(arguments: &str) -> &str {
-    if serde_json::from_str::<Map<String, Value>>(arguments).is_ok() { arguments } else { "{}" }
+fn calls(message: &Message, quirks: Quirks) -> Vec<WireCall<'_>> {
+    let extras = message.payload_list(EXTRA_CONTENT);
+    let calls = message.tool_calls().enumerate().map(|(index, call)| WireCall {
+        id: &call.id,
+        function: Invocation { name: &call.name, arguments: replayable_arguments(&call.arguments) },
+        extra_content: match extras.get(index) {
+            None if index == 0 && quirks.signs_calls => {
+                json!({ "google": { "thought_signature": FOREIGN_CALL } })
+            }
+            extra => extra.cloned().unwrap_or_default(),
+        },
+    });
+    calls.collect()
 }
 
 fn reasoning(message: &Message) -> String {
@@ -206,6 +261,7 @@ fn reasoning(message: &Message) -> String {
     parts.collect()
 }
 
-fn tool(ToolSchema { name, description, parameters, .. }: &ToolSchema) -> Vec<u8> {
-    json(&WireTool::Function { name, description, parameters })
+fn tool(tool: &ToolSchema, quirks: Quirks) -> Vec<u8> {
+    let ToolSchema { name, description, .. } = tool;
+    json(&WireTool::Function { name, description, parameters: &tool.parameters_for(quirks) })
 }

@@ -3,6 +3,7 @@
 mod assembly;
 mod calls;
 mod chunk;
+mod details;
 mod encode;
 #[cfg(test)]
 mod tests;
@@ -12,3 +13,7 @@ pub(in crate::llm) use encode::encode;
 
 /// Where requests go, below the base URL.
 pub(in crate::llm) const PATH: &str = "chat/completions";
+
+/// The lists in a payload: OpenRouter's entries, and for each tool call Gemini's object or null.
+const REASONING_DETAILS: &str = "reasoning_details";
+const EXTRA_CONTENT: &str = "extra_content";

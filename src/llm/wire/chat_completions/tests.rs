@@ -66,7 +66,11 @@ fn every_assistant_message_carries_reasoning_and_content() {
         Message::user("hi"),
         assistant(Block::ToolCall(ToolCall { id: "a".into(), name: "f".into(), arguments: "{".into() })),
         Message::tool_result("a", vec![], false),
-        assistant(Block::Reasoning { text: "hm".into(), signature: None }),
+        Arc::new(Message::new(
+            Role::Assistant,
+            vec![Block::Reasoning { text: "hm".into(), signature: None }, Block::text("so")],
+            Source::new("model"),
+        )),
     ];
     let expected = json!({
         "model": "m", "stream": true, "stream_options": { "include_usage": true }, "max_tokens": 9,
@@ -78,7 +82,7 @@ fn every_assistant_message_carries_reasoning_and_content() {
                 { "type": "function", "id": "a", "function": { "name": "f", "arguments": "{}" } },
             ] },
             { "role": "tool", "tool_call_id": "a", "content": "(no output)" },
-            { "role": "assistant", "content": "", "reasoning_content": "hm" },
+            { "role": "assistant", "content": "so", "reasoning_content": "hm" },
         ],
         "tools": [{ "type": "function", "function": { "name": "f", "description": "d", "parameters": {} } }],
     });
