@@ -10,6 +10,7 @@ mod process;
 mod registry;
 mod reply;
 mod request;
+mod responses;
 mod site;
 mod terminal;
 mod wire;

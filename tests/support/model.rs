@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use super::reply::{Delivery, Reply, done, status};
-use super::{Request, chunks, wire};
+use super::{Request, chunks, responses, wire};
 
 pub struct Model {
     address: SocketAddr,
@@ -139,6 +139,7 @@ fn reply_to(request: &mut Request, state: &Mutex<State>) -> Reply {
 
 fn respond(mut stream: &TcpStream, request: &Request, reply: &Reply) -> io::Result<()> {
     let render = if request.is_anthropic() { wire::anthropic_messages } else { wire::chat_completions };
+    let render = if request.is_responses() { responses::events } else { render };
     let wire::Events { content, ending } = render(reply, request.step());
     let sse = |events: &[String]| (200, "text/event-stream", events.join("\n\n") + "\n\n");
     let (code, kind, body) = match &reply.delivery {

@@ -1,4 +1,4 @@
-//! A request as the fake model received it, in either wire format.
+//! A request as the fake model received it, in any wire format.
 
 use std::collections::HashMap;
 use std::io::BufRead;
@@ -15,6 +15,8 @@ pub struct Request {
     /// How many requests arrived before this one, retries included.
     pub index: usize,
     pub arrived: Instant,
+    /// The input of a Responses request, as messages.
+    input: Vec<Value>,
 }
 
 impl Request {
@@ -28,15 +30,24 @@ impl Request {
         let mut bytes = vec![0; headers.get("content-length")?.parse().ok()?];
         stream.read_exact(&mut bytes).ok()?;
         let body = serde_json::from_slice(&bytes).expect("the request body is JSON");
-        Some(Self { path, headers, body, index: 0, arrived: Instant::now() })
+        let input = super::responses::as_messages(&body);
+        Some(Self { path, headers, body, input, index: 0, arrived: Instant::now() })
     }
 
     pub fn is_anthropic(&self) -> bool {
         self.path.ends_with("/messages")
     }
 
+    pub fn is_responses(&self) -> bool {
+        self.path.split('?').next().is_some_and(|path| path.ends_with("/responses"))
+    }
+
+    fn conversation(&self) -> &[Value] {
+        if self.is_responses() { &self.input } else { items(&self.body["messages"]) }
+    }
+
     pub fn messages(&self, role: &str) -> Vec<&Value> {
-        items(&self.body["messages"]).iter().filter(|message| message["role"] == role).collect()
+        self.conversation().iter().filter(|message| message["role"] == role).collect()
     }
 
     /// How many times the model has answered in this conversation.
@@ -62,7 +73,7 @@ impl Request {
 
     /// The task: the last user text before the model first answered. Context precedes it, reminders follow.
     pub fn prompt(&self) -> &str {
-        let opening = items(&self.body["messages"]).iter().take_while(|m| m["role"] != "assistant");
+        let opening = self.conversation().iter().take_while(|m| m["role"] != "assistant");
         opening.filter(|m| m["role"] == "user").flat_map(|m| texts(&m["content"])).last().unwrap_or_default()
     }
 
@@ -88,7 +99,7 @@ impl Request {
         }
         let thinking = self.body["thinking"]["type"] == "enabled";
         let mut unanswered: Vec<&Value> = Vec::new();
-        for message in items(&self.body["messages"]) {
+        for message in self.conversation() {
             if message["content"].is_null() {
                 return Some("content is null");
             }

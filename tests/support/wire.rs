@@ -82,7 +82,7 @@ pub(super) fn anthropic_messages(reply: &Reply, step: usize) -> Events {
     Events { content, ending: vec![event("message_delta", last), event("message_stop", json!({}))] }
 }
 
-fn pieces_of(mut text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn pieces_of(mut text: &str) -> impl Iterator<Item = &str> {
     let size = text.len().div_ceil(2).min(LONGEST_PIECE);
     std::iter::from_fn(move || {
         let piece;
