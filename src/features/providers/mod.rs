@@ -1,10 +1,12 @@
 //! Providers other than DeepSeek: those built in, and those that a user describes.
 
 mod catalog;
+mod cloud_context;
 mod compat;
 mod discovery;
 mod model;
 mod profile;
+mod token_server;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;

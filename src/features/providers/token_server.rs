@@ -1,0 +1,52 @@
+//! Requests to a server that issues short-lived credentials.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde_json::Value;
+
+use crate::base::{Code, Failure, Http, transport};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_ANSWER_BYTES: usize = 1 << 20;
+
+/// The whole answer, whatever its status.
+pub(super) async fn send(
+    http: &Http,
+    mut request: reqwest::Request,
+) -> Result<http::Response<Bytes>, Failure> {
+    let server = request.url().origin().ascii_serialization();
+    let unreachable = |error: reqwest::Error| transport(&format!("cannot reach {server}"), &error);
+    *request.timeout_mut() = Some(TIMEOUT);
+    let client = http.client(request.url())?;
+    let mut response = client.execute(request).await.map_err(unreachable)?;
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
+        body.extend_from_slice(&chunk);
+        if body.len() > MAX_ANSWER_BYTES {
+            let message = format!("the answer of {server} is larger than {} MiB", MAX_ANSWER_BYTES >> 20);
+            return Err(Failure::new(Code::InvalidCredential, message));
+        }
+    }
+    let mut answer = http::Response::new(Bytes::from(body));
+    *answer.status_mut() = response.status();
+    *answer.headers_mut() = response.headers().clone();
+    Ok(answer)
+}
+
+/// The server's own words, unless it answered with success. They may quote a secret that it was sent.
+pub(super) fn refusal(answer: &http::Response<Bytes>) -> Option<Failure> {
+    let status = answer.status().as_u16();
+    let code = match status {
+        200..300 => return None,
+        408 | 429 | 500.. => Code::Server,
+        _ => Code::InvalidCredential,
+    };
+    let body = String::from_utf8_lossy(answer.body());
+    let json: Value = serde_json::from_str(&body).unwrap_or_default();
+    let error = &json["error"];
+    let parts = [error, &json["error_description"], &error["code"], &error["message"]];
+    let parts: Vec<_> = parts.into_iter().filter_map(Value::as_str).collect();
+    let cause = if parts.is_empty() { body.trim().to_owned() } else { parts.join(": ") };
+    Some(Failure::new(code, format!("the token server answered HTTP {status}: {cause}")))
+}
