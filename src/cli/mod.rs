@@ -18,6 +18,7 @@ mod rpc;
 mod session;
 mod skill;
 mod stderr;
+mod table;
 mod terminal;
 mod web;
 mod workflow;

@@ -7,7 +7,6 @@ mod run;
 mod runs;
 mod saved;
 mod show;
-mod table;
 
 use super::{App, Error, Exit};
 

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::flags::{BranchFlags, LimitFlags};
 use super::input::{quoted, script_args, source};
-use super::{dry, saved, table};
+use super::{dry, saved};
 use crate::agent::Spec;
 use crate::base::SourceFile;
 use crate::cli::flags::AgentFlags;
+use crate::cli::table;
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit, progress};
 use crate::harness::Choices;

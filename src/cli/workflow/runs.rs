@@ -5,7 +5,7 @@ use std::io;
 use console::Alignment::{Left, Right};
 use indicatif::{HumanBytes, ProgressBar, ProgressFinish};
 
-use super::table::{self, ago, word};
+use crate::cli::table::{self, ago, word};
 use crate::cli::{App, Error, Exit, terminal};
 use crate::workflow::{Folder, Overview, counted};
 

@@ -3,7 +3,7 @@
 use console::Alignment::{Left, Right};
 use indicatif::HumanCount;
 
-use super::table::{self, ago, duration, word};
+use crate::cli::table::{self, ago, duration, word};
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit};
 use crate::workflow::{Agent, AgentStatus, Fold, Folder, Report, RunStatus, counted, describe_landing};

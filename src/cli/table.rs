@@ -1,4 +1,4 @@
-//! Columns of text for `runs` and `show`.
+//! Columns of text, and the words in their cells.
 
 use std::time::Duration;
 
