@@ -72,17 +72,22 @@ impl Drop for Preset {
 }
 
 impl Scope {
-    /// The models that its providers know by name, each as `PROVIDER/MODEL`.
+    /// The models that its providers know by name, each as `PROVIDER/MODEL`. To keep pickers short, it leaves out
+    /// the built-in providers that have neither settings nor a credential.
     pub(crate) fn models(&self) -> Vec<String> {
         let named = |provider: Arc<Provider>| {
             provider.adapter.models().into_iter().map(move |model| format!("{}/{}", provider.name, model.id))
         };
-        self.all().into_iter().flat_map(named).collect()
+        let is_set_up =
+            |provider: &Arc<Provider>| !provider.is_implicit || provider.check_model("any").is_ok();
+        self.all().into_iter().filter(is_set_up).flat_map(named).collect()
     }
 
     pub(crate) fn provider(&self, name: &str) -> Result<Arc<Provider>, Failure> {
         let providers = self.all::<Arc<Provider>>();
-        providers.iter().rfind(|provider| provider.name == name).cloned().ok_or_else(|| {
+        // Any row or plugin that names a provider comes before the catalogue, whichever was mounted first.
+        let named = providers.iter().filter(|provider| provider.name == name);
+        named.max_by_key(|provider| !provider.is_implicit).cloned().ok_or_else(|| {
             let known: Vec<_> = providers.iter().map(|provider| provider.name.as_str()).collect();
             let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
             Failure::new(

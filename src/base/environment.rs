@@ -40,13 +40,7 @@ impl Environment {
         let cwd = std::env::current_dir()
             .map_err(|error| Problem::new(format!("cannot use the current folder: {error}")))?;
         let inherited: BTreeMap<_, _> = std::env::vars_os().collect();
-        let root = match inherited.get(OsStr::new("DSH_HOME")).filter(|root| !root.is_empty()) {
-            Some(root) => expand_tilde(Path::new(root)),
-            None => std::env::home_dir()
-                .ok_or_else(|| Problem::new("there is no home folder").fix("set DSH_HOME"))?
-                .join(".dsh"),
-        };
-        let home = Home::new(cwd.join(root));
+        let home = Home::of_process()?;
         Ok(Self::new(open_store(&home), home, cwd, inherited, warnings))
     }
 

@@ -2,12 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Problem;
+use super::environment::expand_tilde;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Home(PathBuf);
 
 impl Home {
     pub(crate) fn new(root: PathBuf) -> Self {
         Self(root)
+    }
+
+    /// `$DSH_HOME`, or else `~/.dsh`.
+    pub(crate) fn of_process() -> Result<Self, Problem> {
+        let root = match std::env::var_os("DSH_HOME").filter(|root| !root.is_empty()) {
+            Some(root) => expand_tilde(Path::new(&root)),
+            None => std::env::home_dir()
+                .ok_or_else(|| Problem::new("there is no home folder").fix("set DSH_HOME"))?
+                .join(".dsh"),
+        };
+        Ok(Self::new(std::env::current_dir().unwrap_or_default().join(root)))
     }
 
     pub(crate) fn root(&self) -> &Path {

@@ -41,8 +41,9 @@ pub(super) enum Command {
     #[command(subcommand, after_help = "Example:\n  qdsh session list")]
     Session(super::session::Command),
     /// Check the configuration, the key, the sandbox and the skills
-    #[command(after_help = "Example:\n  qdsh doctor")]
-    Doctor,
+    Doctor(super::doctor::Args),
+    /// List the models with their limits and prices, and say which providers have a key
+    Models(super::models::Args),
     /// List, create, check and test presets
     #[command(subcommand, after_help = "Example:\n  qdsh preset list")]
     Preset(super::preset::Command),

@@ -8,8 +8,12 @@ use clap::{Args, CommandFactory, Parser};
 use super::args::{Cli, Command};
 use super::flags::{Dump, Launcher};
 use super::{Error, chat};
-use crate::base::suggest;
+use crate::base::{Home, suggest};
 use crate::config::{Frontend, Profile};
+
+/// The commands of the first release, which come before a profile of the same name. Add none.
+const RESERVED: &str =
+    "acp chat completions config doctor headless help plugin preset sdk session skill web workflow";
 
 #[expect(clippy::large_enum_variant, reason = "a process has one")]
 pub(super) enum Request {
@@ -23,8 +27,9 @@ pub(super) enum Request {
 pub(super) fn read() -> (Launcher, Request) {
     let (mut flags, mut words) = split(std::env::args_os().skip(1));
     let first = words.first().and_then(|word| word.to_str()).unwrap_or("-").to_owned();
-    let is_command = first == "help" || Cli::command().find_subcommand(&first).is_some();
     let has_profile = flags.iter().any(|flag| name_of(flag) == Some("profile"));
+    let is_command = (first == "help" || Cli::command().find_subcommand(&first).is_some())
+        && (has_profile || !is_taken_by_profile(&first));
     let names_profile =
         !has_profile && !first.starts_with('-') && (!is_command || Frontend::named(&first).is_some());
     if names_profile {
@@ -49,6 +54,12 @@ pub(super) fn read() -> (Launcher, Request) {
         (None, None, None) => Request::Command(Command::Chat(chat)),
     };
     (launcher, request)
+}
+
+/// A user may have had a profile of this name before qdsh had the command. `--profile` still reaches the command.
+fn is_taken_by_profile(command: &str) -> bool {
+    !RESERVED.split(' ').any(|name| name == command)
+        && Home::of_process().is_ok_and(|home| Profile::exists(&home, command))
 }
 
 /// Parses `words` as the arguments of the app that `profile` starts.

@@ -10,6 +10,7 @@ mod exit;
 mod flags;
 mod headless;
 mod invocation;
+mod models;
 mod plugin;
 mod preset;
 mod process;
@@ -77,7 +78,8 @@ async fn run(launcher: Launcher, request: Request, terminal: Terminal) -> Result
         Command::Sdk => rpc::sdk(&app).await,
         Command::Acp(flags) => rpc::acp(&app, flags).await,
         Command::Skill(command) => skill::run(&app, command).await,
-        Command::Doctor => doctor::run(&app).await,
+        Command::Doctor(args) => doctor::run(&app, args).await,
+        Command::Models(args) => models::run(&app, args).await,
         Command::Web(args) => web::run(&app, args).await,
         Command::Workflow(command) => workflow::run(&app, command).await,
     }

@@ -97,6 +97,10 @@ enum Patches {
 impl Profile {
     pub(crate) const EMPTY_PATCH: &str = "# This profile's patch. Replace [] with entries.\n[]\n";
 
+    pub(crate) fn exists(home: &Home, name: &str) -> bool {
+        Self::folder(home, name).is_ok_and(|folder| folder.join(MANIFEST).exists())
+    }
+
     pub(crate) fn load(home: &Home, name: &str) -> Result<Self, Problem> {
         let (dir, built_in) = (Self::folder(home, name)?, Frontend::named(name));
         let mut profile = Self { name: name.to_owned(), dir, app: built_in, bundles: vec![Bundle::Base] };

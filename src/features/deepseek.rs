@@ -4,20 +4,16 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
+use anyhow::Context;
 use reqwest::header::HeaderMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::providers::{self, Modality};
+use super::providers::{self, Cost, Modality, catalog};
 use super::{Feature, Mount};
 use crate::llm::{Budgets, Endpoint, Model, ModelInfo, Provider, Quirks, RetryPolicy};
 use crate::services;
-use crate::services::defaults::{DEFAULT_MODEL, DEFAULT_PROVIDER};
-
-const BASE_URL: &str = "https://api.deepseek.com";
-/// The default models, each with whether it accepts images.
-const MODELS: [(&str, bool); 3] =
-    [(DEFAULT_MODEL, true), ("deepseek-v4-flash", true), ("deepseek-v4-pro", false)];
+use crate::services::defaults::DEFAULT_PROVIDER;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
@@ -25,11 +21,13 @@ pub(super) struct DeepSeek {
     /// Takes the place of `DEEPSEEK_BASE_URL`.
     #[serde(rename = "baseURL")]
     base_url: Option<String>,
-    api_key_env: String,
+    /// `DEEPSEEK_API_KEY` by default.
+    api_key_env: Option<String>,
     thinking: Thinking,
     reasoning_effort: String,
     max_tokens: u64,
-    default_context_window: u64,
+    /// Takes the place of the catalogue's figures.
+    default_context_window: Option<u64>,
     stream_idle_timeout_ms: Option<NonZeroU64>,
     retry_policy: RetryPolicy,
     /// Takes the place of the usual list. Other names are still sent.
@@ -44,6 +42,7 @@ struct Listed {
     context_window: Option<NonZeroU64>,
     max_tokens: Option<NonZeroU64>,
     input_modalities: Option<Vec<Modality>>,
+    cost: Option<Cost>,
     // Labels for dsh's model picker.
     #[serde(rename = "name")]
     _name: Option<String>,
@@ -62,11 +61,11 @@ impl Default for DeepSeek {
     fn default() -> Self {
         Self {
             base_url: None,
-            api_key_env: "DEEPSEEK_API_KEY".to_owned(),
+            api_key_env: None,
             thinking: Thinking::Enabled,
             reasoning_effort: "high".to_owned(),
             max_tokens: 256_000,
-            default_context_window: 1_000_000,
+            default_context_window: None,
             stream_idle_timeout_ms: None,
             retry_policy: RetryPolicy::default(),
             models: None,
@@ -93,15 +92,17 @@ impl Feature for DeepSeek {
     ];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        let address = self.base_url.as_deref().or(at.host.env.var("DEEPSEEK_BASE_URL")).unwrap_or(BASE_URL);
-        let base_url = providers::base_url(address)?;
+        let row = catalog::row(DEFAULT_PROVIDER).context("the catalogue lacks DeepSeek")?;
+        let details = row.details()?;
+        let address = self.base_url.as_deref().or(at.host.env.var("DEEPSEEK_BASE_URL")).or(row.address);
+        let base_url = providers::base_url(address.unwrap_or_default())?;
+        let variable = self.api_key_env.as_deref().or(row.key).unwrap_or_default();
         let speaks_messages = base_url.path().trim_end_matches('/').ends_with("/anthropic");
         let fallback = Model {
             info: ModelInfo {
-                id: String::new(),
-                context_window: self.default_context_window,
+                context_window: self.default_context_window.or(details.context_window).unwrap_or_default(),
                 max_tokens: self.max_tokens,
-                takes_images: false,
+                ..ModelInfo::default()
             },
             quirks: if speaks_messages { Quirks::DEEPSEEK_MESSAGES } else { Quirks::DEEPSEEK },
             efforts: None,
@@ -114,35 +115,50 @@ impl Feature for DeepSeek {
         };
         let endpoint = Endpoint {
             base_url,
-            key: Some(providers::key(at.host, &self.api_key_env)?),
+            key: Some(providers::key(at.host, variable)?),
             signer: None,
             headers: HeaderMap::new(),
             idle_timeout: providers::idle_timeout(self.stream_idle_timeout_ms),
             answer_timeout: None,
-            models: self.models(&fallback)?,
+            models: self.models(&details.models, &fallback)?,
             fallback,
             only_listed: false,
             http: services::http(at.host),
         };
-        at.scope.add(Arc::new(Provider::new(DEFAULT_PROVIDER, Arc::new(endpoint), self.retry_policy)));
+        let mut provider = Provider::new(DEFAULT_PROVIDER, Arc::new(endpoint), self.retry_policy);
+        provider.is_gateway = false;
+        at.scope.add(Arc::new(provider));
         Ok(())
     }
 }
 
 impl DeepSeek {
-    fn models(&self, fallback: &Model) -> anyhow::Result<Vec<Model>> {
+    fn models(&self, known: &[catalog::Listed], fallback: &Model) -> anyhow::Result<Vec<Model>> {
+        let usual = |known: &catalog::Listed| ModelInfo {
+            context_window: self.default_context_window.unwrap_or(known.info.context_window),
+            max_tokens: self.max_tokens,
+            ..known.info.clone()
+        };
         let mut infos = BTreeMap::new();
         if self.models.is_none() {
-            infos.extend(
-                MODELS.map(|(id, takes_images)| (id, ModelInfo { takes_images, ..fallback.info.clone() })),
-            );
+            infos.extend(known.iter().map(|known| (known.info.id.as_str(), usual(known))));
         }
         let listed = self.models.iter().flatten().map(|entry| (entry.id.as_ref(), entry));
         for (id, entry) in listed.chain(self.model_overrides.iter().map(|(id, entry)| (Some(id), entry))) {
             let Some(id) = id else { anyhow::bail!("every entry of `models` needs an `id`") };
-            let info = infos.entry(id).or_insert_with(|| fallback.info.clone());
+            let info = infos.entry(id).or_insert_with(|| {
+                // An entry of `models` says for itself whether the model takes images.
+                let known = known.iter().find(|known| known.info.id == *id);
+                known.map_or_else(
+                    || fallback.info.clone(),
+                    |it| ModelInfo { takes_images: false, ..usual(it) },
+                )
+            });
             info.context_window = entry.context_window.map_or(info.context_window, NonZeroU64::get);
             info.max_tokens = entry.max_tokens.map_or(info.max_tokens, NonZeroU64::get);
+            if let Some(cost) = entry.cost {
+                info.price = Some(cost.over(info.price).with_context(|| format!("model `{id}`"))?);
+            }
             if let Some(input) = &entry.input_modalities {
                 info.takes_images = input.contains(&Modality::Image);
             }

@@ -21,4 +21,4 @@ pub(crate) use expression::evaluate;
 pub(crate) use generations::Generations;
 pub(crate) use inert::inert_reason;
 pub(crate) use layers::{Composed, bundle_layers, compose, layers};
-pub(crate) use running::{Choices, Harness, route};
+pub(crate) use running::{Choices, Harness, model_choices, route};

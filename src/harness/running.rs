@@ -12,7 +12,7 @@ use crate::agent::{Agent, Host, OwnedAgent, Presets, Registration, Scope, Spec};
 use crate::base::blocking::off_thread;
 use crate::base::{Environment, Failure, Problem, Problems};
 use crate::config::{AppliesTo, PresetPatch, Settings};
-use crate::features::Mount;
+use crate::features::{Mount, providers};
 use crate::llm::Route;
 use crate::plugin::Plugins;
 use crate::sandbox::resolve;
@@ -94,6 +94,16 @@ impl Harness {
         self.host.scope.nearest::<Arc<Settings>>().unwrap_or_default().warn_of_unused(&env.warnings);
         let mut spec = default_spec(preset, choices.permission.as_deref())?;
         spec.route = route(&spec.preset.scope, spec.route, choices.model.as_deref());
+        let Route { provider, model, .. } = &spec.route;
+        if choices.model.as_ref() == Some(model)
+            && model.contains('/')
+            && spec.preset.scope.models().contains(model)
+        {
+            let named = model.split('/').next().unwrap_or_default();
+            env.warnings.warn(format_args!(
+                "`{model}` goes to `{provider}`; for the built-in provider, add `{named}: {{}}` to llm-pi-ai.providers"
+            ));
+        }
         Ok(spec)
     }
 
@@ -168,10 +178,21 @@ impl Harness {
     }
 }
 
+/// What a picker offers to someone on `current`: the listed models, less those whose names would lead elsewhere.
+pub(crate) fn model_choices(scope: &Scope, current: &Route) -> Vec<String> {
+    let mut names = scope.models();
+    names.retain(|name| route(scope, current.clone(), Some(name)).model != *name);
+    names
+}
+
 /// Model names may hold slashes themselves, so a prefix is a provider only if there is one of that name.
 pub(crate) fn route(scope: &Scope, mut route: Route, choice: Option<&str>) -> Route {
     if let Some(choice) = choice {
-        let named = choice.split_once('/').filter(|(provider, _)| scope.provider(provider).is_ok());
+        let named = choice.split_once('/').filter(|(prefix, _)| {
+            scope
+                .provider(prefix)
+                .is_ok_and(|named| !providers::stays_with_gateway(scope, &route, &named, choice))
+        });
         if let Some((provider, _)) = named {
             route.set_provider(provider);
         }

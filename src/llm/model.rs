@@ -48,7 +48,7 @@ mod tests {
 
     #[test]
     fn efforts_map_to_those_that_deepseek_has() {
-        let info = ModelInfo { id: "m".into(), context_window: 9, max_tokens: 1, takes_images: false };
+        let info = ModelInfo { id: "m".into(), context_window: 9, max_tokens: 1, ..ModelInfo::default() };
         let model = Model {
             info,
             quirks: Quirks::DEEPSEEK,

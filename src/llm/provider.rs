@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use super::health::{Health, Verdict, is_outage_sign};
 use super::limiter::Limiter;
 use super::wait::length;
-use super::{Adapter, Delta, Reply, Request, RetryPolicy, Sink};
+use super::{Adapter, Delta, Reply, Request, RetryPolicy, Route, Sink};
 use crate::base::{Code, Failure};
 
 /// After this many 429s in a row, the request itself is assumed to be the cause, and stops lowering the shared limit.
@@ -21,6 +21,10 @@ const FORBIDDEN: u16 = 403;
 pub(crate) struct Provider {
     pub name: String,
     pub adapter: Arc<dyn Adapter>,
+    /// It is built in, and no settings name it.
+    pub is_implicit: bool,
+    /// Its models may have names such as `google/gemma`, which begin with the name of another provider.
+    pub is_gateway: bool,
     retry: RetryPolicy,
     limiter: Arc<Limiter>,
 }
@@ -36,7 +40,17 @@ pub(crate) enum Caller {
 
 impl Provider {
     pub(crate) fn new(name: &str, adapter: Arc<dyn Adapter>, retry: RetryPolicy) -> Self {
-        Self { name: name.to_owned(), adapter, retry, limiter: Limiter::of(name) }
+        let limiter = Limiter::of(name);
+        Self { name: name.to_owned(), adapter, is_implicit: false, is_gateway: true, retry, limiter }
+    }
+
+    /// Checks, without a request, that `model` can be asked: above all, that there is a credential.
+    pub(crate) fn check_model(&self, model: &str) -> Result<(), Failure> {
+        self.adapter.check(&Route {
+            provider: self.name.clone(),
+            model: model.to_owned(),
+            ..Route::default()
+        })
     }
 
     /// Makes attempts until one succeeds or the policy gives up. Dropping the future cancels it.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::{Block, Message, Payload, ToolSchema, Usage, tokens_of};
+use super::{Block, Message, Payload, Price, ToolSchema, Usage, tokens_of};
 use crate::base::Failure;
 
 /// A rough token count, close enough for English and JSON. Each provider has its own tokeniser.
@@ -91,7 +91,7 @@ pub(crate) enum Delta<'a> {
 
 pub(crate) type Sink<'a> = &'a (dyn Fn(Delta<'_>) + Send + Sync);
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ModelInfo {
     pub id: String,
@@ -99,6 +99,21 @@ pub(crate) struct ModelInfo {
     /// The output limit of a request that names none.
     pub max_tokens: u64,
     pub takes_images: bool,
+    /// The most that the model can write in one reply, if that is known.
+    #[serde(skip)]
+    pub output_limit: Option<u64>,
+    /// The reasoning efforts that the model is known to have.
+    #[serde(skip)]
+    pub efforts: Vec<String>,
+    #[serde(skip)]
+    pub price: Option<Price>,
+}
+
+impl ModelInfo {
+    /// The dollars that one request to this model costs, if its price is known.
+    pub(crate) fn cost(&self, usage: &Usage) -> Option<f64> {
+        self.price.map(|price| price.of(usage))
+    }
 }
 
 /// A way to reach models. Dropping the future of `generate` cancels the attempt.

@@ -73,6 +73,6 @@ impl Conversation {
 
     /// The models that its providers know by name, each as `PROVIDER/MODEL`.
     pub(crate) fn models(&self) -> Vec<String> {
-        self.agent.scope.models()
+        harness::model_choices(&self.agent.scope, &self.agent.route())
     }
 }

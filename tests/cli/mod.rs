@@ -3,3 +3,5 @@
 mod chat;
 mod doctor;
 mod help;
+mod live;
+mod models;

@@ -54,7 +54,7 @@ fn mistakes_are_named_before_any_request() {
     for (key, value, expected) in [
         ("models", json!([{ "id": "other" }]), "no model `m`"),
         ("models", json!([{ "id": "m" }, { "id": "m" }]), "twice"),
-        ("api", json!("openai-responses"), "anthropic-messages"),
+        ("api", json!("google-generative-ai"), "anthropic-messages"),
         ("apiKeyEnv", json!("UNSET_KEY"), "UNSET_KEY"),
         ("compat", json!({ "allowEmptySignature": true }), "applies only"),
         ("headers", json!({ "a": "b\nc" }), "HTTP does not allow"),

@@ -1,5 +1,6 @@
 //! Model providers: requests, streams, retries and settings.
 
+mod catalog;
 mod configuration;
 mod deepseek;
 mod makers;

@@ -5,7 +5,7 @@ import { button, field, form, modal, select } from './controls.js'
 import { storeKey } from './key.js'
 import { text } from './text.js'
 
-const PROTOCOLS = ['openai-completions', 'anthropic-messages']
+const PROTOCOLS = ['openai-completions', 'openai-responses', 'anthropic-messages']
 
 /**
  * @param {Record<string, Provider>} providers

@@ -8,14 +8,19 @@ import { text } from './text.js'
 
 /** @typedef {(edits?: Edit[]) => Promise<void>} Save */
 
-/** @param {SettingsInfo} settings @param {Save} save */
-function keysCard({ keys }, save) {
-  const rows = keys.map(({ name, source }) => {
+/** @param {SettingsInfo} settings @param {Menu} menu @param {Save} save */
+function keysCard({ keys, providers }, { choices }, save) {
+  const named = [choices?.missingKey, ...Object.values(providers).map(({ apiKeyEnv }) => apiKeyEnv)]
+  /** @param {SettingsInfo['keys'][number]} key */
+  const isInUse = ({ name, source }) => source !== null || named.includes(name)
+  /** @param {SettingsInfo['keys'][number]} key */
+  const row = ({ name, source }) => {
     const state = h('small', source ? 'completed set' : 'queued set', text().sources[source ?? 'none'])
     const remove = source === 'file' ? button(text().remove, () => storeKey(name, null).then(() => save()), 'quiet') : ''
     return h('div', 'listed', h('span', {}, h('code', {}, name), state), remove, source === 'environment' ? '' : keyForm(name, () => save()))
-  })
-  return card(text().keys, h('p', 'muted', text().keysHow), h('div', {}, ...rows))
+  }
+  const others = h('details', {}, h('summary', {}, text().otherKeys), ...keys.filter(key => !isInUse(key)).map(row))
+  return card(text().keys, h('p', 'muted', text().keysHow), h('div', {}, ...keys.filter(isInUse).map(row)), others)
 }
 
 /** @param {Menu} menu @param {Save} save */
@@ -65,7 +70,7 @@ export async function settingsScreen(main, signal) {
 
   async function load() {
     const [settings, menu] = await Promise.all([get('settings', {}, signal), get('menu', {}, signal)])
-    main.replaceChildren(h('main', 'sheet', h('h1', {}, text().settings), keysCard(settings, save), defaultsCard(menu, save), providersCard(settings, save)))
+    main.replaceChildren(h('main', 'sheet', h('h1', {}, text().settings), keysCard(settings, menu, save), defaultsCard(menu, save), providersCard(settings, save)))
   }
   await load()
 }

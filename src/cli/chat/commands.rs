@@ -102,6 +102,7 @@ impl Chat<'_> {
                 models.push(current.clone());
             }
             self.list(models.into_iter().map(|model| (model, String::new())), &current);
+            self.view.screen.note("`qdsh models` also lists the providers that have no key yet.");
             return Ok(());
         }
         if choice.contains(char::is_whitespace) {

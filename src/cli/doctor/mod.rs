@@ -1,7 +1,12 @@
-//! `qdsh doctor`: what a run would use, and what would go wrong. It sends no request and shows no key.
+//! `qdsh doctor`: what a run would use, and what would go wrong. It shows no key, and sends no request
+//! without `--live`.
+
+mod live;
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
+use std::num::NonZeroU32;
+use std::time::Duration;
 
 use super::exit::{Error, Exit};
 use super::{App, terminal};
@@ -15,18 +20,32 @@ use crate::services::permission::PermissionPresets;
 use crate::services::shell::KeyName;
 use crate::services::skills;
 
-pub(super) async fn run(app: &App) -> Result<Exit, Error> {
-    let sections = app.unless_interrupted(examine(app)).await?;
-    let faults: usize = sections.iter().map(|section| section.faults.len()).sum();
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  qdsh doctor\n  qdsh doctor --live --model anthropic/claude-sonnet-5-6")]
+pub(super) struct Args {
+    /// Also send the model three short requests, and say what works and what it cost
+    #[arg(long)]
+    live: bool,
+    /// The model to check in place of the default
+    #[arg(long, value_name = "[PROVIDER/]MODEL")]
+    model: Option<String>,
+    /// How long each live request may take, with its retries
+    #[arg(long, value_name = "SECONDS", default_value = "120", requires = "live")]
+    timeout: NonZeroU32,
+}
+
+pub(super) async fn run(app: &App, args: Args) -> Result<Exit, Error> {
+    let sections = app.unless_interrupted(examine(app, &args)).await?;
+    let faults: usize = sections.iter().map(|section| section.faults).sum();
     let report: String = sections.iter().map(|section| format!("{section}\n")).collect();
     terminal::print(&terminal::sanitize(&format!("{report}Faults: {faults}")))?;
     Ok(if faults == 0 { Exit::Done } else { Exit::Failed })
 }
 
-async fn examine(app: &App) -> Vec<Section> {
+async fn examine(app: &App, args: &Args) -> Vec<Section> {
     let env = &*app.env;
     let mut configuration = layers(app);
-    let mounted = mount(app).await.map_err(|problems| configuration.fault_each(problems.0));
+    let mounted = mount(app, args).await.map_err(|problems| configuration.fault_each(problems.0));
     let mut sections = vec![home(env), configuration];
     match &mounted {
         Ok((harness, spec)) => {
@@ -37,6 +56,9 @@ async fn examine(app: &App) -> Vec<Section> {
                 presets(harness),
                 skills(spec).await,
             ]);
+            if args.live {
+                sections.push(live_section(app, spec, args).await);
+            }
         }
         Err(()) => {
             let mut rest = Section::new("Everything else");
@@ -47,9 +69,9 @@ async fn examine(app: &App) -> Vec<Section> {
     sections
 }
 
-async fn mount(app: &App) -> Result<(Harness, Spec), Problems> {
+async fn mount(app: &App, args: &Args) -> Result<(Harness, Spec), Problems> {
     let harness = Harness::mount(app.env.clone(), &app.compose()?).await?;
-    let spec = harness.spec(&Choices::default()).await?;
+    let spec = harness.spec(&Choices { model: args.model.clone(), ..Choices::default() }).await?;
     Ok((harness, spec))
 }
 
@@ -98,6 +120,18 @@ fn model(env: &Environment, Spec { preset, route, .. }: &Spec) -> Section {
     }
     let usable = preset.scope.provider(&route.provider).and_then(|provider| provider.adapter.check(route));
     section.fault_each(usable.err().map(|failure| failure.message));
+    section
+}
+
+async fn live_section(app: &App, spec: &Spec, args: &Args) -> Section {
+    let mut section = Section::new("Live exchange");
+    match spec.check_route().and_then(|()| spec.preset.scope.provider(&spec.route.provider)) {
+        Ok(provider) => {
+            let time_limit = Duration::from_secs(args.timeout.get().into());
+            live::Exchange::new(&provider, &spec.route, time_limit, &app.terminal).run(&mut section).await;
+        }
+        Err(_) => section.fact("not tried, because of the fault under Model"),
+    }
     section
 }
 
@@ -150,21 +184,22 @@ async fn skills(spec: &Spec) -> Section {
 
 struct Section {
     title: &'static str,
-    facts: Vec<String>,
-    faults: Vec<String>,
+    entries: Vec<String>,
+    faults: usize,
 }
 
 impl Section {
     fn new(title: &'static str) -> Self {
-        Self { title, facts: Vec::new(), faults: Vec::new() }
+        Self { title, entries: Vec::new(), faults: 0 }
     }
 
     fn fact(&mut self, fact: impl Display) {
-        self.facts.push(fact.to_string());
+        self.entries.push(fact.to_string());
     }
 
     fn fault(&mut self, fault: impl Display) {
-        self.faults.push(format!("fault: {fault}"));
+        self.entries.push(format!("fault: {fault}"));
+        self.faults += 1;
     }
 
     fn fault_each(&mut self, faults: impl IntoIterator<Item = impl Display>) {
@@ -175,7 +210,7 @@ impl Section {
 impl Display for Section {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.title)?;
-        let mut lines = self.facts.iter().chain(&self.faults).flat_map(|text| text.lines());
+        let mut lines = self.entries.iter().flat_map(|text| text.lines());
         lines.try_for_each(|line| writeln!(f, "  {line}"))
     }
 }

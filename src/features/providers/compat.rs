@@ -47,6 +47,7 @@ enum LimitField {
 enum ThinkingFormat {
     OpenAi,
     DeepSeek,
+    Zai,
     OpenRouter,
     Qwen,
     #[serde(rename = "qwen-chat-template")]
@@ -55,10 +56,11 @@ enum ThinkingFormat {
 
 impl Compat {
     pub(super) fn apply(&self, mut quirks: Quirks) -> anyhow::Result<Quirks> {
-        let is_chat = quirks.dialect == Dialect::ChatCompletions;
+        let dialect = quirks.dialect;
         let fits = |name: &str, for_chat: bool| {
             let api = if for_chat { "openai-completions" } else { "anthropic-messages" };
-            ensure!(is_chat == for_chat, "compat.{name} applies only to `api: {api}`; remove it");
+            let applies = dialect == if for_chat { Dialect::ChatCompletions } else { Dialect::Messages };
+            ensure!(applies, "compat.{name} applies only to `api: {api}`; remove it");
             Ok(())
         };
         let completion_limit = self.max_tokens_field.map(|field| field == LimitField::MaxCompletionTokens);
@@ -81,7 +83,7 @@ impl Compat {
             fits("thinkingFormat", true)?;
             quirks.thinking = match format {
                 ThinkingFormat::OpenAi => Thinking::Effort,
-                ThinkingFormat::DeepSeek => Thinking::Switch,
+                ThinkingFormat::DeepSeek | ThinkingFormat::Zai => Thinking::Switch,
                 ThinkingFormat::OpenRouter => Thinking::Nested,
                 ThinkingFormat::Qwen => Thinking::Flag,
                 ThinkingFormat::QwenChatTemplate => Thinking::TemplateFlag,

@@ -41,18 +41,19 @@ pub(crate) async fn discover(
 ) -> anyhow::Result<Vec<String>> {
     let base = base_url.trim().trim_end_matches('/');
     let url = super::base_url(&match api {
-        Api::OpenaiCompletions => format!("{base}/models"),
+        Api::OpenaiCompletions | Api::OpenaiResponses => format!("{base}/models"),
         Api::AnthropicMessages => {
             format!("{}/v1/models?limit=1000", base.strip_suffix("/v1").unwrap_or(base))
         }
+        Api::BedrockConverseStream => bail!("this protocol has no list of models; type their names"),
     })?;
     let get = services::http(host).client(&url)?.get(url).timeout(TIMEOUT);
     let get = match (key.or_else(|| host.env.credential(&api_key_env?)), api) {
         (None, _) => get,
-        (Some(key), Api::OpenaiCompletions) => get.bearer_auth(key.trim()),
         (Some(key), Api::AnthropicMessages) => {
             get.header("x-api-key", key.trim()).header("anthropic-version", ANTHROPIC_VERSION)
         }
+        (Some(key), _) => get.bearer_auth(key.trim()),
     };
     let mut response = get.send().await.map_err(|error| transport("cannot reach the server", &error))?;
     if !response.status().is_success() {

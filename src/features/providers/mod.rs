@@ -1,10 +1,14 @@
 //! Providers other than DeepSeek: those built in, and those that a user describes.
 
-mod catalog;
+mod built_in;
+pub(crate) mod catalog;
 mod cloud_context;
 mod compat;
+mod cost;
 mod discovery;
+mod inherited;
 mod model;
+mod platform;
 mod profile;
 mod token_server;
 
@@ -14,6 +18,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+pub(super) use cost::Cost;
 pub(crate) use discovery::{Server, discover};
 pub(super) use model::Modality;
 use profile::ProviderConfig;
@@ -22,8 +27,11 @@ use serde::Deserialize;
 use url::Url;
 
 use super::{Feature, Mount};
-use crate::agent::Host;
-use crate::llm::Key;
+use crate::agent::{Host, Scope};
+use crate::base::{Code, Environment, Http};
+use crate::llm::{Key, Provider, Route};
+use crate::services;
+use crate::services::defaults::DEFAULT_PROVIDER;
 use crate::services::shell::KeyName;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -36,17 +44,58 @@ pub(super) struct Providers {
 impl Feature for Providers {
     const NAME: &'static str = "@deepseek-ai/dsh-llm-pi-ai";
 
-    async fn mount(mut self, at: &Mount<'_>) -> anyhow::Result<()> {
-        // A preset's row must not hide the host's settings for a built-in name.
-        for entry in catalog::BUILT_IN.iter().filter(|_| !at.in_preset) {
-            self.providers.entry(entry.name.to_owned()).or_default();
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        let services = Services { env: at.host.env.clone(), http: services::http(at.host) };
+        // A preset's row must not hide the host's settings for a built-in name. DeepSeek has a row of its own, and its
+        // key may be meant for another address, so `deepseek` is a provider only when the settings name it.
+        let is_deepseek = |name| [DEFAULT_PROVIDER, "deepseek"].contains(&name);
+        for row in catalog::rows().iter().filter(|row| !at.in_preset && !is_deepseek(row.name)) {
+            if let Some(variable) = row.key {
+                at.host.scope.add(KeyName(variable.to_owned()));
+            }
+            if !self.providers.contains_key(row.name) {
+                at.scope.add(Arc::new(built_in::provider(row, &services)));
+            }
         }
-        for (name, profile) in self.providers {
-            let provider = profile.build(&name, at.host).with_context(|| format!("provider `{name}`"))?;
+        for (name, config) in self.providers {
+            let provider =
+                config.build(&name, at.host, &services).with_context(|| format!("provider `{name}`"))?;
             at.scope.add(Arc::new(provider));
         }
         Ok(())
     }
+}
+
+/// What a provider needs of the host. The host holds its providers, so they cannot hold the host.
+#[derive(Clone)]
+struct Services {
+    env: Arc<Environment>,
+    http: Arc<Http>,
+}
+
+impl Services {
+    fn key(&self, variable: &str) -> Key {
+        key_in(&self.env, variable)
+    }
+}
+
+/// Whether `choice`, which begins with the name of the provider `named`, is a model of the gateway in `route`.
+///
+/// Gateways and local servers have models such as `google/gemma`. The catalogue's `google` must not take those
+/// requests away, so it needs settings of its own before it does.
+pub(crate) fn stays_with_gateway(scope: &Scope, route: &Route, named: &Provider, choice: &str) -> bool {
+    let yields = named.is_implicit
+        && catalog::row(&named.name).is_some_and(|row| !row.is_original() && row.platform().is_none());
+    yields
+        && scope.provider(&route.provider).is_ok_and(|current| {
+            current.is_gateway
+                && !current.check_model(choice).is_err_and(|failure| failure.code == Code::UnknownModel)
+        })
+}
+
+fn key_in(env: &Arc<Environment>, variable: &str) -> Key {
+    let (env, name) = (env.clone(), variable.to_owned());
+    Key { variable: name.clone(), lookup: Arc::new(move || env.credential(&name)) }
 }
 
 /// The key in `variable`, looked up for each request and hidden from commands.
@@ -57,8 +106,7 @@ pub(super) fn key(host: &Host, variable: &str) -> anyhow::Result<Key> {
         "apiKeyEnv takes the name of a variable, such as MY_API_KEY, and not the key"
     );
     host.scope.add(KeyName(variable.to_owned()));
-    let (env, name) = (host.env.clone(), variable.to_owned());
-    Ok(Key { variable: name.clone(), lookup: Arc::new(move || env.credential(&name)) })
+    Ok(key_in(&host.env, variable))
 }
 
 pub(super) fn base_url(address: &str) -> anyhow::Result<Url> {

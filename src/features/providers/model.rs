@@ -7,6 +7,7 @@ use anyhow::{bail, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Cost;
 use super::compat::Compat;
 use crate::llm::Model;
 
@@ -31,7 +32,8 @@ pub(super) struct ModelEntry {
     max_tokens: Option<NonZeroU64>,
     input: Vec<Modality>,
     reasoning_efforts: Option<Efforts>,
-    compat: Compat,
+    pub compat: Option<Compat>,
+    cost: Option<Cost>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -42,31 +44,53 @@ enum Efforts {
 }
 
 impl ModelEntry {
-    pub(super) fn build(self, id: &str, fallback: &Model) -> anyhow::Result<Model> {
-        let mut model = Model { quirks: self.compat.apply(fallback.quirks)?, ..fallback.clone() };
+    pub(super) fn build(&self, id: &str, mut model: Model) -> anyhow::Result<Model> {
+        if let Some(compat) = &self.compat {
+            model.quirks = compat.apply(model.quirks)?;
+        }
         let info = &mut model.info;
         info.id = id.to_owned();
         info.context_window = self.context_window.map_or(info.context_window, NonZeroU64::get);
         info.max_tokens =
             self.max_tokens.map_or(info.max_tokens.min(info.context_window / 4), NonZeroU64::get);
+        info.output_limit = self.max_tokens.map(NonZeroU64::get).or(info.output_limit);
+        if let Some(cost) = self.cost {
+            info.price = Some(cost.over(info.price)?);
+        }
         if !self.input.is_empty() {
             info.takes_images = self.input.contains(&Modality::Image);
         }
         model.sends_max_tokens |= self.max_tokens.is_some();
-        match self.reasoning_efforts {
+        match &self.reasoning_efforts {
             None => {}
             Some(Efforts::Any(false)) => {
-                (model.efforts, model.default_effort) = (Some(vec![("off".to_owned(), None)]), None)
+                model.info.efforts.clear();
+                (model.efforts, model.default_effort) = (Some(nearest_efforts(&[], false)), None);
             }
             Some(Efforts::Levels(levels)) if !levels.is_empty() => {
-                for (level, sent) in &levels {
+                for (level, sent) in levels {
                     ensure!(LEVELS.contains(&&**level), "`{level}` is no effort; use {}", LEVELS.join(", "));
                     ensure!(sent.is_some() || level == "off", "the effort `{level}` needs a value to send");
                 }
-                model.efforts = Some(levels.into_iter().collect());
+                let named = LEVELS.into_iter().filter(|&level| levels.contains_key(level));
+                model.info.efforts = named.map(str::to_owned).collect();
+                model.efforts = Some(levels.clone().into_iter().collect());
             }
             Some(_) => bail!("reasoningEfforts is false, or a map such as {{ high: high }}"),
         }
         Ok(model)
     }
+}
+
+/// Maps every effort to the next one up that the model has, or to its highest. A model with none takes only `off`.
+pub(super) fn nearest_efforts(own: &[String], off_is_sent: bool) -> Vec<(String, Option<String>)> {
+    let Some(highest) = own.last() else { return vec![("off".to_owned(), None)] };
+    let sent = |rank: usize| {
+        let at_least = LEVELS[rank..].iter().find_map(|level| own.iter().find(|effort| effort == level));
+        match at_least.unwrap_or(highest).as_str() {
+            "off" => off_is_sent.then(|| "none".to_owned()),
+            effort => Some(effort.to_owned()),
+        }
+    };
+    LEVELS.iter().enumerate().map(|(rank, &level)| (level.to_owned(), sent(rank))).collect()
 }

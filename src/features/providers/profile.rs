@@ -1,21 +1,25 @@
-//! The user's config for one provider, applied on top of the built-in entry of the same name.
+//! The user's config for one provider, applied on top of the catalogue's row of the same name.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::catalog::{BUILT_IN, Entry};
+use super::Services;
+use super::catalog::Listed;
 use super::compat::Compat;
-use super::model::{Modality, ModelEntry};
+use super::inherited::Inherited;
+use super::model::{Modality, ModelEntry, nearest_efforts};
+use super::platform::{Given, Platform};
 use crate::agent::Host;
-use crate::llm::{Budgets, Dialect, Endpoint, Model, ModelInfo, Provider, Quirks, Retention, RetryPolicy};
-use crate::services;
+use crate::llm::{
+    Budgets, Caching, Dialect, Endpoint, Model, ModelInfo, Provider, Quirks, Retention, RetryPolicy,
+};
 
 const CONTEXT_WINDOW: u64 = 262_144;
 const MAX_TOKENS: u64 = 32_000;
@@ -29,14 +33,16 @@ pub(super) struct ProviderConfig {
     /// A label for dsh's model picker.
     #[serde(rename = "displayName")]
     _display_name: Option<String>,
-    api: Option<Api>,
+    pub api: Option<Api>,
+    /// Signs in as that cloud does, under any name and at any `baseURL`.
+    pub platform: Option<Platform>,
     #[serde(rename = "baseURL")]
-    base_url: Option<String>,
+    pub base_url: Option<String>,
     headers: BTreeMap<String, String>,
     /// When given, other models are refused.
     models: Vec<ModelEntry>,
     model_overrides: BTreeMap<String, ModelEntry>,
-    compat: Compat,
+    compat: Option<Compat>,
     default_context_window: Option<NonZeroU64>,
     default_max_tokens: Option<NonZeroU64>,
     default_input: Option<Vec<Modality>>,
@@ -52,11 +58,25 @@ pub(super) struct ProviderConfig {
     retry_policy: RetryPolicy,
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Api {
     OpenaiCompletions,
+    OpenaiResponses,
     AnthropicMessages,
+    BedrockConverseStream,
+}
+
+impl Api {
+    /// What any server of this protocol takes.
+    pub(super) fn plain_quirks(self) -> Quirks {
+        match self {
+            Self::OpenaiCompletions => Quirks::COMPATIBLE,
+            Self::OpenaiResponses => Quirks::RESPONSES,
+            Self::AnthropicMessages => Quirks::MESSAGES,
+            Self::BedrockConverseStream => Quirks::MESSAGES,
+        }
+    }
 }
 
 /// Both mean server-sent events.
@@ -68,63 +88,146 @@ enum Transport {
 }
 
 impl ProviderConfig {
-    pub(super) fn build(self, name: &str, host: &Host) -> anyhow::Result<Provider> {
+    pub(super) fn build(self, name: &str, host: &Host, services: &Services) -> anyhow::Result<Provider> {
         ensure!(!name.is_empty() && !name.contains('/'), "a provider needs a name with no slash in it");
-        let entry = BUILT_IN.iter().find(|entry| entry.name == name);
-        let address = self.base_url.as_deref().or(entry.map(|entry| entry.base_url));
-        let address = address.context("it is not built in, so it needs `baseURL` and `api`")?;
-        let variable = self.api_key_env.as_deref().or(entry.map(|entry| entry.key));
-        let fallback = self.fallback(entry)?;
-        let endpoint = Endpoint {
-            base_url: super::base_url(address)?,
-            key: variable.map(|variable| super::key(host, variable)).transpose()?,
-            signer: None,
+        if let Some(variable) = &self.api_key_env {
+            super::key(host, variable)?;
+        }
+        let mut provider =
+            Provider::new(name, Arc::new(self.endpoint(name, services)?), self.retry_policy.clone());
+        provider.is_gateway = self.is_gateway(name);
+        Ok(provider)
+    }
+
+    pub(super) fn is_gateway(&self, name: &str) -> bool {
+        self.base_url.is_some() || name == "openrouter"
+    }
+
+    pub(super) fn has_compat(&self) -> bool {
+        self.compat.is_some()
+            || self.models.iter().chain(self.model_overrides.values()).any(|it| it.compat.is_some())
+    }
+
+    pub(super) fn endpoint(&self, name: &str, services: &Services) -> anyhow::Result<Endpoint> {
+        let inherited = Inherited::by(self, name)?;
+        let base_url = self.base_url.as_deref().or(inherited.address).map(super::base_url).transpose()?;
+        let key = self.api_key_env.as_deref().or(inherited.key).map(|variable| services.key(variable));
+        let (base_url, key, signer) = match inherited.platform {
+            Some(platform) => {
+                let connection = platform.connect(Given { services, config: self, base_url, key });
+                (connection.base_url, None, Some(connection.signer))
+            }
+            None => (base_url.context("it is not built in, so it needs `baseURL` and `api`")?, key, None),
+        };
+        let fallback = self.model(&inherited, None)?;
+        Ok(Endpoint {
+            base_url,
+            key,
+            signer,
             headers: self.headers()?,
             idle_timeout: super::idle_timeout(self.stream_idle_timeout_ms),
             answer_timeout: self.timeout_ms.map(|millis| Duration::from_millis(millis.get())),
             only_listed: !self.models.is_empty(),
-            models: models(self.models, self.model_overrides, &fallback)?,
+            models: self.models(&inherited, &fallback)?,
             fallback,
-            http: services::http(host),
-        };
-        Ok(Provider::new(name, Arc::new(endpoint), self.retry_policy))
+            http: services.http.clone(),
+        })
     }
 
-    fn fallback(&self, entry: Option<&Entry>) -> anyhow::Result<Model> {
-        let plain = self.api.map(|api| match api {
-            Api::OpenaiCompletions => Quirks::COMPATIBLE,
-            Api::AnthropicMessages => Quirks::MESSAGES,
-        });
-        let own =
-            entry.map(|entry| entry.quirks).filter(|own| plain.is_none_or(|it| it.dialect == own.dialect));
-        let mut quirks =
-            own.or(plain).context("add `api: openai-completions` or `api: anthropic-messages`")?;
-        if quirks.dialect == Dialect::Messages {
-            quirks.retention = self.cache_retention.unwrap_or(quirks.retention);
+    /// The provider's settings applied to a model of the catalogue, or with `None` to any other model.
+    fn model(&self, inherited: &Inherited, listed: Option<&Listed>) -> anyhow::Result<Model> {
+        let mut quirks = inherited
+            .quirks
+            .or(self.api.map(Api::plain_quirks))
+            .context("add `api: openai-completions`, `api: openai-responses` or `api: anthropic-messages`")?;
+        let is_openai_like = matches!(quirks.dialect, Dialect::ChatCompletions | Dialect::Responses);
+        ensure!(
+            !is_openai_like || self.thinking_budgets.is_none(),
+            "thinkingBudgets applies only to `api: anthropic-messages`; remove it"
+        );
+        if is_openai_like && quirks.caching == Caching::Unasked {
+            ensure!(
+                self.cache_retention != Some(Retention::Long),
+                "`cacheRetention: long` applies only to a provider that is asked to cache; remove it"
+            );
         } else {
-            let only = "applies only to `api: anthropic-messages`; remove it";
-            ensure!(self.thinking_budgets.is_none(), "thinkingBudgets {only}");
-            ensure!(self.cache_retention != Some(Retention::Long), "`cacheRetention: long` {only}");
+            quirks.retention = self.cache_retention.unwrap_or(quirks.retention);
         }
-        let usual_window = entry.map_or(CONTEXT_WINDOW, |entry| entry.context_window);
-        let context_window = self.default_context_window.map_or(usual_window, NonZeroU64::get);
-        let info = ModelInfo {
-            id: String::new(),
-            context_window,
-            max_tokens: self.default_max_tokens.map_or(MAX_TOKENS.min(context_window / 4), NonZeroU64::get),
-            takes_images: match &self.default_input {
-                Some(input) => input.contains(&Modality::Image),
-                None => entry.is_some_and(|entry| entry.takes_images),
+        let details = inherited.details.as_ref();
+        let mut info = listed.map_or_else(
+            || ModelInfo {
+                context_window: details.and_then(|row| row.context_window).unwrap_or(CONTEXT_WINDOW),
+                max_tokens: MAX_TOKENS,
+                takes_images: details.is_some_and(|row| row.takes_images),
+                ..ModelInfo::default()
             },
-        };
+            |listed| listed.info.clone(),
+        );
+        info.context_window = self.default_context_window.map_or(info.context_window, NonZeroU64::get);
+        let usual_limit = info.max_tokens.min(MAX_TOKENS).min(info.context_window / 4);
+        info.max_tokens = self.default_max_tokens.map_or(usual_limit, NonZeroU64::get);
+        if let Some(input) = &self.default_input {
+            info.takes_images = input.contains(&Modality::Image);
+        }
+        // Claude's cache of an hour is written at twice the input price.
+        if let Some(price) = &mut info.price
+            && quirks.retention == Retention::Long
+            && info.id.contains("claude")
+        {
+            let long_prompt = price.long_prompt.as_mut().map(|(_, rates)| rates);
+            for rates in [&mut price.rates].into_iter().chain(long_prompt) {
+                rates.cache_write = 2.0 * rates.input;
+            }
+        }
+
+        // What the catalogue says of requests holds only for the protocol that it names.
+        let listed = listed.filter(|_| inherited.quirks.is_some());
+        let usual_effort = details.filter(|_| inherited.quirks.is_some()).and_then(|row| row.default_effort);
+        let usual_effort = listed.and_then(|listed| listed.default_effort).or(usual_effort);
+        for compat in listed.map(|listed| &listed.compat).into_iter().chain(&self.compat) {
+            quirks = compat.apply(quirks)?;
+        }
+        let fitted = listed.filter(|_| !inherited.keeps_efforts);
+        let default_effort = self.reasoning.as_deref().or(usual_effort).map(str::to_owned);
         Ok(Model {
+            efforts: fitted.map(|listed| nearest_efforts(&listed.info.efforts, listed.off_is_sent)),
+            default_effort: default_effort.filter(|_| fitted.is_none() || !info.efforts.is_empty()),
             info,
-            quirks: self.compat.apply(quirks)?,
-            efforts: None,
-            default_effort: self.reasoning.clone(),
+            quirks,
             budgets: self.thinking_budgets.unwrap_or_default(),
             sends_max_tokens: quirks.dialect == Dialect::Messages,
         })
+    }
+
+    /// The user's entries, and then the rest of the catalogue's unless `models` is given.
+    fn models(&self, inherited: &Inherited, fallback: &Model) -> anyhow::Result<Vec<Model>> {
+        let overrides = &self.model_overrides;
+        ensure!(
+            self.models.is_empty() || overrides.is_empty(),
+            "move the entries of `modelOverrides` into `models`"
+        );
+        ensure!(
+            overrides.values().all(|entry| entry.id.is_none()),
+            "in `modelOverrides` the key is the `id`"
+        );
+        let mut entries: BTreeMap<_, _> = overrides.iter().collect();
+        for entry in &self.models {
+            let id = entry.id.as_ref().context("every entry of `models` needs an `id`")?;
+            ensure!(entries.insert(id, entry).is_none(), "the model `{id}` is listed twice");
+        }
+        let known = inherited.details.as_ref().map_or(&[][..], |details| &details.models);
+        let mut models = Vec::new();
+        for (&id, entry) in &entries {
+            let base = match known.iter().find(|listed| listed.info.id == *id) {
+                Some(listed) => self.model(inherited, Some(listed))?,
+                None => fallback.clone(),
+            };
+            models.push(entry.build(id, base).with_context(|| format!("model `{id}`"))?);
+        }
+        for listed in known.iter().filter(|it| self.models.is_empty() && !entries.contains_key(&it.info.id)) {
+            models.push(self.model(inherited, Some(listed))?);
+        }
+        Ok(models)
     }
 
     fn headers(&self) -> anyhow::Result<HeaderMap> {
@@ -134,22 +237,4 @@ impl ProviderConfig {
         };
         self.headers.iter().map(header).collect()
     }
-}
-
-fn models(
-    listed: Vec<ModelEntry>,
-    mut entries: BTreeMap<String, ModelEntry>,
-    fallback: &Model,
-) -> anyhow::Result<Vec<Model>> {
-    ensure!(listed.is_empty() || entries.is_empty(), "move the entries of `modelOverrides` into `models`");
-    ensure!(entries.values().all(|entry| entry.id.is_none()), "in `modelOverrides` the key is the `id`");
-    for entry in listed {
-        let id = entry.id.clone().context("every entry of `models` needs an `id`")?;
-        if entries.insert(id.clone(), entry).is_some() {
-            bail!("the model `{id}` is listed twice");
-        }
-    }
-    let build =
-        |(id, entry): (String, ModelEntry)| entry.build(&id, fallback).context(format!("model `{id}`"));
-    entries.into_iter().map(build).collect()
 }

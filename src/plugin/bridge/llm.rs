@@ -82,7 +82,7 @@ impl From<Described> for ModelInfo {
     fn from(Described { id, context_window, max_tokens, takes_images }: Described) -> Self {
         let (context_window, max_tokens) =
             (context_window.unwrap_or(ASSUMED_WINDOW), max_tokens.unwrap_or(ASSUMED_OUTPUT));
-        Self { id, context_window, max_tokens, takes_images }
+        Self { id, context_window, max_tokens, takes_images, ..Self::default() }
     }
 }
 

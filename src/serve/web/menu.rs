@@ -13,7 +13,7 @@ use crate::agent::Presets;
 use crate::base::Code;
 use crate::base::blocking::off_thread;
 use crate::config::Mask;
-use crate::harness::Choices;
+use crate::harness::{Choices, model_choices};
 use crate::services::commands;
 use crate::services::permission::PermissionPresets;
 
@@ -55,7 +55,7 @@ pub(super) async fn menu(site: State, Query(Place { workspace, preset, model }):
             "preset": spec.preset.id,
             "model": format!("{}/{}", route.provider, route.model),
             "permission": permission.map(|(name, _)| name),
-            "models": scope.models(),
+            "models": model_choices(scope, route),
             "permissions": permissions.keys().collect::<Vec<_>>(),
             "commands": commands::list_in(scope, &spec.cwd).await,
             "missingKey": scope.provider(&route.provider).ok().filter(|_| lacks_key).and_then(|it| it.adapter.key_name()),
