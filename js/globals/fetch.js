@@ -87,7 +87,6 @@ export async function fetch(input, init) {
   const request = new Request(input, init)
   const { method, signal, redirect } = request
   const headers = new Headers(request.headers)
-  if (!headers.has('user-agent')) headers.set('user-agent', 'qdsh')
   headers.delete('content-length')
   /** @type {Hop} */
   let hop = { url: new URL(request.url), method, headers, body: await upload(request) }

@@ -10,6 +10,9 @@ use url::{Host, Url};
 use super::proxy::Proxies;
 use super::{Code, Failure};
 
+/// Firewalls refuse a request that has none. A request's own header takes its place.
+const USER_AGENT: &str = concat!("qdsh/", env!("CARGO_PKG_VERSION"));
+
 pub(crate) struct Http {
     proxies: Proxies,
     /// Indexed by whether the URL is https, then by whether it is on this machine.
@@ -41,7 +44,8 @@ fn build(builder: ClientBuilder, proxies: &Proxies, secure: bool, local: bool) -
     // This fails only when a crypto provider is installed already.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is far lighter to build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut builder = builder.no_proxy().http1_only().redirect(redirect::Policy::none());
+    let mut builder =
+        builder.user_agent(USER_AGENT).no_proxy().http1_only().redirect(redirect::Policy::none());
     let mut needs_roots = secure;
     if !local && let Some((proxy, over_tls)) = proxies.choose(secure)? {
         builder = builder.proxy(proxy);
