@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::Path;
 
+use super::download::shown;
 use super::files::{Files, MAX_BYTES, too_large};
 use super::package::{Body, MANIFEST, Manifest, Package, resolve};
-use super::registry::{Registry, shown};
+use super::registry::Registry;
 use super::source::{Placement, Source};
 use super::{archive, cannot, git};
 use crate::base::{Environment, Problem};

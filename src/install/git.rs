@@ -25,7 +25,7 @@ pub(super) async fn archive(env: &Environment, repository: &Repository) -> Resul
 
 /// The address without a password.
 pub(super) fn shown(repository: &Repository) -> String {
-    Url::parse(&repository.url).map_or_else(|_| repository.url.clone(), |url| super::registry::shown(&url))
+    Url::parse(&repository.url).map_or_else(|_| repository.url.clone(), |url| super::download::shown(&url))
 }
 
 async fn download(env: &Environment, repository: &Repository) -> io::Result<Vec<u8>> {

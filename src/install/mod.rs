@@ -4,6 +4,7 @@
 
 mod archive;
 mod check;
+mod download;
 mod fetch;
 mod files;
 #[cfg(any(test, fuzzing))]

@@ -3,24 +3,19 @@
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::Path;
-use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use nodejs_semver::{Range, Version};
-use reqwest::StatusCode;
-use reqwest::header::{ACCEPT, AUTHORIZATION, LOCATION};
 use serde::Deserialize;
+use serde_json::Value;
 use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha384, Sha512};
-use tokio::time::timeout;
-use url::{Position, Url};
+use url::Url;
 
-use super::files::{MAX_BYTES, too_large};
+use super::download::{Download, shown};
 use super::npmrc::Npmrc;
 use crate::base::{Environment, Http, Problem};
 
-const MAX_REDIRECTS: usize = 10;
-const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 const SHORT_LISTING: &str = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*";
 
 pub(super) struct Registry {
@@ -46,6 +41,9 @@ struct Listing {
 struct Listed {
     #[serde(default)]
     dist: Dist,
+    /// The author's reason, or `true`.
+    #[serde(default)]
+    deprecated: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -65,15 +63,15 @@ impl Registry {
         let unreadable = |error: &dyn Error| {
             Problem::new(format!("{} is not the answer of an npm registry: {error}", shown(&address)))
         };
-        let listing = self.get(&address, SHORT_LISTING).await?;
+        let listing = self.get(&address, SHORT_LISTING, None).await?;
         let listing: Listing = serde_json::from_slice(&listing).map_err(|error| unreadable(&error))?;
-        let (version, Listed { dist }) = listing.choose(selector).ok_or_else(|| {
+        let (version, Listed { dist, .. }) = listing.choose(selector).ok_or_else(|| {
             let tags: Vec<_> =
                 listing.tags.iter().map(|(tag, version)| format!("{tag} is {version}")).collect();
             Problem::new(format!("no version of {name} matches `{selector}` ({})", tags.join(", ")))
         })?;
-        let tarball =
-            self.download(&address.join(&dist.tarball).map_err(|error| unreadable(&error))?).await?;
+        let url = address.join(&dist.tarball).map_err(|error| unreadable(&error))?;
+        let tarball = self.get(&url, "*/*", Some(&address)).await?;
         let refuse = |cause| Problem::new(format!("{name} {version} fails the integrity check: {cause}"));
         match dist.matches(&tarball) {
             Some(true) => {}
@@ -85,78 +83,39 @@ impl Registry {
     }
 
     pub(super) async fn download(&self, url: &Url) -> Result<Vec<u8>, Problem> {
-        self.get(url, "*/*").await
+        self.get(url, "*/*", None).await
     }
 
-    /// Follows redirects manually, so that each URL is sent only its own credentials.
-    async fn get(&self, first: &Url, accept: &str) -> Result<Vec<u8>, Problem> {
-        let refuse = |cause: &str| Problem::new(format!("cannot fetch {}: {cause}", shown(first)));
-        let failed =
-            |error: reqwest::Error| refuse(&anyhow::Error::new(error.without_url()).root_cause().to_string());
-        let silent = |_| refuse(&format!("no answer for {} seconds", IDLE_TIMEOUT.as_secs()));
-        let mut url = first.clone();
-        for _ in 0..=MAX_REDIRECTS {
-            let client = self.http.client(&url).map_err(|failure| refuse(&failure.message))?;
-            let mut request = client.get(url.clone()).header(ACCEPT, accept);
-            if let Some(login) = self.npmrc.authorization(&url) {
-                request = request.header(AUTHORIZATION, login);
-            }
-            let mut response =
-                timeout(IDLE_TIMEOUT, request.send()).await.map_err(silent)?.map_err(failed)?;
-            let status = response.status();
-            let location = response.headers().get(LOCATION).and_then(|to| url.join(to.to_str().ok()?).ok());
-            match location.filter(|_| status.is_redirection()) {
-                Some(next) if url.scheme() == "https" && next.scheme() != "https" => {
-                    return Err(refuse("it redirects to an address without TLS"));
-                }
-                Some(next) => url = next,
-                None if status.is_success() => {
-                    let (mut body, announced) = (Vec::new(), response.content_length().unwrap_or(0));
-                    while announced.max(body.len() as u64) <= MAX_BYTES {
-                        match timeout(IDLE_TIMEOUT, response.chunk())
-                            .await
-                            .map_err(silent)?
-                            .map_err(failed)?
-                        {
-                            Some(chunk) => body.extend_from_slice(&chunk),
-                            None => return Ok(body),
-                        }
-                    }
-                    return Err(refuse(&too_large().to_string()));
-                }
-                None => return Err(Problem { fix: fix_for(status), ..refuse(&status.to_string()) }),
-            }
-        }
-        Err(refuse("too many redirects"))
+    async fn get(&self, url: &Url, accept: &str, listed_at: Option<&Url>) -> Result<Vec<u8>, Problem> {
+        Download { http: &self.http, npmrc: &self.npmrc, url, accept, listed_at }.run().await
     }
 }
 
-fn fix_for(status: StatusCode) -> Option<String> {
-    match status {
-        StatusCode::NOT_FOUND => Some("check the name; a folder is written ./NAME".into()),
-        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Some("set //HOST/:_authToken in ~/.npmrc".into()),
-        _ => None,
+impl Listed {
+    fn is_deprecated(&self) -> bool {
+        self.deprecated == true || self.deprecated.as_str().is_some_and(|reason| !reason.is_empty())
     }
-}
-
-/// `url` without credentials or a query, either of which may hold a token.
-pub(super) fn shown(url: &Url) -> String {
-    format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath])
 }
 
 impl Listing {
-    /// As npm chooses: a tag's version, else `latest` if it is in the range, else the highest that is.
+    /// As npm chooses: a tag's version, else `latest` if it is in the range, else the highest that is. Within a
+    /// range, a deprecated version is the last resort.
     fn choose(&self, selector: &str) -> Option<(&String, &Listed)> {
-        let tag = if matches!(selector, "" | "*") { "latest" } else { selector };
-        if let Some(version) = self.tags.get(tag) {
-            return self.versions.get_key_value(version);
+        let tagged = |tag: &str| self.versions.get_key_value(self.tags.get(tag)?);
+        if self.tags.contains_key(selector) {
+            return tagged(selector);
+        }
+        // With no range, `latest` counts even if it is a prerelease.
+        let latest = tagged("latest").filter(|_| matches!(selector, "" | "*"));
+        if latest.is_some_and(|(_, listed)| !listed.is_deprecated()) {
+            return latest;
         }
         let range = if selector.is_empty() { Range::any() } else { Range::parse(selector).ok()? };
         let fitting = self.versions.iter().filter_map(|listed| {
             let version = Version::parse(listed.0).ok().filter(|version| range.satisfies(version))?;
-            Some(((self.tags.get("latest") == Some(listed.0), version), listed))
+            Some(((!listed.1.is_deprecated(), self.tags.get("latest") == Some(listed.0), version), listed))
         });
-        fitting.max_by(|(a, _), (b, _)| a.cmp(b)).map(|(_, listed)| listed)
+        fitting.max_by(|(a, _), (b, _)| a.cmp(b)).map(|(_, listed)| listed).or(latest)
     }
 }
 

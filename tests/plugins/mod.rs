@@ -8,5 +8,6 @@ mod inbox;
 mod install;
 mod models_and_agents;
 mod node;
+mod registries;
 mod typescript;
 mod unsupported;
