@@ -42,6 +42,7 @@ fn a_noisy_server_gives_tools_and_instructions() {
     json!(world.session_log()).to_string().has(r#""mediaType":"image/png""#);
     results[1].has("look").has("Resource link: n (note://1)");
     world.model.requests()[0].system_text().has("### MCP server: fake\n\nGreet {{user}} kindly.");
+    world.text("heard").lacks("server/discover");
     world.wait_gone("server.pid");
 }
 
@@ -95,6 +96,51 @@ fn a_changed_list_is_offered_at_the_next_step() {
     assert_eq!(world.calls([tool("grow")]), ["grew"]);
     offered(&world, 0).has("__grow ").lacks("__grown ");
     offered(&world, 1).has("__grown ").lacks("__grow ");
+}
+
+#[test]
+fn a_server_without_initialize_is_discovered_and_followed() {
+    let script = SCRIPT.replace("server.sh", "discover.sh");
+    let world = with_server(&format!(
+        "serverName: fake, transport: stdio, command: sh, args: ['{script}'], failOnStartupError: true"
+    ));
+    world.model.answers(|request| match request.step() {
+        _ if request.tool_names().contains(&"mcp__fake__grown") => echo(),
+        0..50 => tool("grow").delay_ms(20),
+        _ => text("the list never changed"),
+    });
+    assert_eq!(world.headless().ok().stdout, "grew\n");
+}
+
+#[test]
+fn an_http_server_without_initialize_is_discovered() {
+    for refusal in [r#"{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"No"}}"#, "No"] {
+        let site = Site::start(move |request| {
+            let body: Value =
+                serde_json::from_str(request.split_once("\r\n\r\n").unwrap().1).unwrap_or_default();
+            let mut result = match body["method"].as_str().unwrap_or_default() {
+                "server/discover" => {
+                    json!({ "supportedVersions": ["2026-07-28"], "capabilities": { "tools": {} } })
+                }
+                "tools/list" => json!({ "tools": [{ "name": "who", "inputSchema": {} }] }),
+                _ => return ("400 Bad\r\ncontent-type: application/json".to_owned(), refusal.to_owned()),
+            };
+            for (key, value) in
+                [("resultType", json!("complete")), ("ttlMs", json!(0)), ("cacheScope", json!("public"))]
+            {
+                result[key] = value;
+            }
+            let answer = json!({ "jsonrpc": "2.0", "id": body["id"], "result": result });
+            ("200 OK\r\ncontent-type: application/json".to_owned(), answer.to_string())
+        });
+        let url = site.url();
+        let world = with_server(&format!(
+            "serverName: fake, transport: streamable-http, url: '{url}', failOnStartupError: true"
+        ));
+        world.headless().ok();
+        offered(&world, 0).has("mcp__fake__who");
+        site.seen.lock()[0].has("user-agent: qdsh/");
+    }
 }
 
 #[test]

@@ -3,13 +3,16 @@
 use std::error::Error;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
-use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
+use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion, SubscriptionFilter};
 use rmcp::service::{NotificationContext, RunningService};
 use rmcp::transport::DynamicTransportError;
 use rmcp::transport::streamable_http_client::StreamableHttpError;
-use rmcp::{ClientHandler, RoleClient, ServiceError};
+use rmcp::{ClientHandler, Peer, RoleClient, ServiceError};
 use tokio::sync::Notify;
+
+const BETWEEN_SUBSCRIPTIONS: Duration = Duration::from_secs(5);
 
 pub(super) type Connection = RunningService<RoleClient, Client>;
 
@@ -18,6 +21,37 @@ pub(super) type Connection = RunningService<RoleClient, Client>;
 pub(super) struct Changes {
     pub pending: AtomicBool,
     pub announced: Notify,
+}
+
+impl Changes {
+    fn announce(&self) {
+        self.pending.store(true, Ordering::Relaxed);
+        self.announced.notify_one();
+    }
+
+    /// Subscribes to changes if the server's protocol sends them only on request. It never returns.
+    pub(super) async fn subscribe(&self, peer: Peer<RoleClient>) {
+        let is_needed = peer.peer_info().is_some_and(|info| {
+            let may_change =
+                info.capabilities.tools.as_ref().is_some_and(|tools| tools.list_changed == Some(true));
+            may_change && !info.protocol_version.has_initialize()
+        });
+        if !is_needed {
+            return std::future::pending().await;
+        }
+        loop {
+            if let Ok(mut changes) =
+                peer.listen(SubscriptionFilter::builder().tools_list_changed().build()).await
+            {
+                // The list may have changed while nobody was subscribed.
+                self.announce();
+                while let Ok(Some(_)) = changes.next().await {
+                    self.announce();
+                }
+            }
+            tokio::time::sleep(BETWEEN_SUBSCRIPTIONS).await;
+        }
+    }
 }
 
 /// The MCP client handler. It declares no capabilities: no roots, sampling or elicitation.
@@ -31,8 +65,7 @@ impl ClientHandler for Client {
     }
 
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
-        self.0.pending.store(true, Ordering::Relaxed);
-        self.0.announced.notify_one();
+        self.0.announce();
     }
 }
 

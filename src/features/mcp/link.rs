@@ -2,15 +2,16 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow};
 use futures_util::StreamExt;
 use parking_lot::Mutex;
-use rmcp::ServiceExt;
+use rmcp::model::{ErrorCode, ProtocolVersion};
 use rmcp::service::ClientInitializeError;
 use rmcp::transport::StreamableHttpClientTransport;
-use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
+use rmcp::{ClientCacheConfig, ClientLifecycleMode, ClientServiceExt};
 use tokio::process::ChildStderr;
 use tokio_util::io::ReaderStream;
 use tokio_util::task::AbortOnDropHandle;
@@ -23,6 +24,8 @@ use crate::services::shell::keyless_env;
 
 /// How long a server has between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(2);
+/// How long a server may take to answer `server/discover`, beyond what it took to refuse `initialize`.
+const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(10);
 const STDERR_KEPT_BYTES: usize = 2000;
 
 /// Owns a stdio server's process, and kills it on drop. It outlives a failed handshake, so that the exit code
@@ -39,9 +42,36 @@ struct Process {
 }
 
 impl Link {
+    /// Tries `initialize`, and `server/discover` only if that is refused. rmcp's automatic mode has the other order,
+    /// which costs ten seconds with each older server that ignores a method it does not know.
     pub(super) async fn open(&mut self, server: &Server) -> anyhow::Result<Connection> {
+        let began = Instant::now();
+        let refusal = match self.start(server, ClientLifecycleMode::Initialize).await? {
+            Err(error) if may_want_discovery(&error) => explain(error),
+            other => return other.map_err(|error| anyhow!(explain(error))),
+        };
+        let version = ProtocolVersion::V_2026_07_28;
+        let mode = ClientLifecycleMode::Discover { preferred_versions: vec![version.clone()] };
+        let limit = began.elapsed() + DISCOVERY_TIMEOUT;
+        let second = tokio::time::timeout(limit, self.start(server, mode))
+            .await
+            .map_err(|_| anyhow!("{refusal}"))??;
+        let connection =
+            second.map_err(|error| anyhow!("{refusal}; with protocol {version}: {}", explain(error)))?;
+        // The cache would answer with an old resource or list when the server fails.
+        connection.peer().set_response_cache_config(ClientCacheConfig::disabled()).await;
+        Ok(connection)
+    }
+
+    /// Starts the process, if there is one, and makes the handshake. The inner error is that of the handshake.
+    async fn start(
+        &mut self,
+        server: &Server,
+        mode: ClientLifecycleMode,
+    ) -> anyhow::Result<Result<Connection, ClientInitializeError>> {
+        self.process = None;
         let client = Client(server.changes.clone());
-        let initialized = match &server.options.endpoint {
+        Ok(match &server.options.endpoint {
             Endpoint::Stdio { command, args, env: given, cwd } => {
                 let mut env = keyless_env(&server.env, &server.scope);
                 env.extend(given.iter().map(|(name, value)| (name.into(), value.into())));
@@ -56,20 +86,14 @@ impl Link {
                     keep_stderr_tail(tree.stderr.take(), Arc::clone(&stderr), server.options.name.clone());
                 let reader = AbortOnDropHandle::new(tokio::spawn(reading));
                 self.process = Some(Process { tree, stderr, reader });
-                client.serve(pipes).await
+                client.serve_with_lifecycle(pipes, mode).await
             }
             Endpoint::Http { url, headers } => {
                 let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
                     .custom_headers(headers.clone());
-                client
-                    .serve(StreamableHttpClientTransport::with_client(server.http.client(url)?, config))
-                    .await
+                let transport = StreamableHttpClientTransport::with_client(server.http.client(url)?, config);
+                client.serve_with_lifecycle(transport, mode).await
             }
-        };
-        initialized.map_err(|error| match error {
-            ClientInitializeError::TransportError { error, .. } => anyhow!(root_cause(&error)),
-            ClientInitializeError::ConnectionClosed(_) => anyhow!("it closed the connection"),
-            other => anyhow!("{other}"),
         })
     }
 
@@ -88,6 +112,27 @@ impl Link {
             "" => cause,
             said => format!("{cause}; its stderr ends:\n  {}", said.replace('\n', "\n  ")),
         }
+    }
+}
+
+/// Whether the server is there and turned `initialize` down, as one does that speaks only a later protocol.
+fn may_want_discovery(error: &ClientInitializeError) -> bool {
+    match error {
+        ClientInitializeError::JsonRpcError(error) => error.code != ErrorCode::INTERNAL_ERROR,
+        ClientInitializeError::UncorrelatedErrorResponse { .. } => true,
+        ClientInitializeError::TransportError { error, .. } => matches!(
+            error.error.downcast_ref(),
+            Some(StreamableHttpError::<reqwest::Error>::UnexpectedServerResponse(_))
+        ),
+        _ => false,
+    }
+}
+
+fn explain(error: ClientInitializeError) -> String {
+    match error {
+        ClientInitializeError::TransportError { error, .. } => root_cause(&error),
+        ClientInitializeError::ConnectionClosed(_) => "it closed the connection".to_owned(),
+        other => other.to_string(),
     }
 }
 

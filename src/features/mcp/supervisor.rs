@@ -107,7 +107,9 @@ async fn serve(server: &Arc<Server>, connection: Connection) {
             sleep(BETWEEN_REFRESHES).await;
         }
     };
+    let subscribed = server.changes.subscribe(connection.peer().clone());
     tokio::select! {
+        () = subscribed => {}
         _ = connection.waiting() => {}
         () = following => {}
     }
