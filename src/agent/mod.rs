@@ -26,6 +26,7 @@ mod tests;
 mod tool;
 mod toolbox;
 mod turn;
+mod withhold;
 
 pub(crate) use handle::{Agent, OwnedAgent, Status};
 pub(crate) use hook::{Hook, Listener, Next, Order};
@@ -46,3 +47,4 @@ pub(crate) use seen::NewlySeen;
 pub(crate) use spec::Spec;
 pub(crate) use tool::{Call, Effect, Native, Output, Tool, ToolError, ToolResult};
 pub(crate) use toolbox::Restriction;
+pub(crate) use withhold::WITHHELD;

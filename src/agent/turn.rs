@@ -7,7 +7,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::prompt::Prompt;
 use super::repetition::Repetition;
-use super::{Agent, ChooseRoute, Generate, Notice, PreStep, Purpose, RequestFailed, TurnStopping, pipeline};
+use super::{
+    Agent, ChooseRoute, Generate, Notice, PreStep, Purpose, RequestFailed, TurnStopping, pipeline, withhold,
+};
 use crate::base::{Failure, catch_panic};
 use crate::llm::{Block, Message, Reply, Request, Role, Route, Source, ToolCall};
 use crate::session::{AssistantEvent, Body, RequestHeader, Step, Turn, TurnEnd, TurnEnded};
@@ -149,7 +151,7 @@ impl Loop<'_> {
                 Err(failure) => {
                     let mut failed = RequestFailed { step, failure };
                     if !agent.run_hook(&mut failed).await? {
-                        return Err(failed.failure.into());
+                        return Err(withhold::after(agent, failed.failure).into());
                     }
                 }
             }

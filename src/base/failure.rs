@@ -17,6 +17,9 @@ pub(crate) struct Failure {
     /// The milliseconds that the provider asked us to wait.
     #[serde(rename = "providerRetryAfterMs", default, skip_serializing_if = "Option::is_none")]
     pub retry_after: Option<u64>,
+    /// Whether the provider says that another attempt may pass.
+    #[serde(skip)]
+    pub should_retry: Option<bool>,
 }
 
 /// Turns a panic in `work` into a failure, so that whoever waits for the result gets one.
@@ -32,7 +35,7 @@ pub(crate) fn catch_panic<T>(work: impl Future<Output = T>) -> impl Future<Outpu
 
 impl Failure {
     pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), status: None, retry_after: None }
+        Self { code, message: message.into(), status: None, retry_after: None, should_retry: None }
     }
 
     pub(crate) fn storage(error: std::io::Error) -> Self {
@@ -47,7 +50,7 @@ impl Failure {
     /// Every other agent would fail in the same way.
     pub(crate) fn is_fatal(&self) -> bool {
         self.is_account_error()
-            || self.code == Code::ProviderUnavailable
+            || matches!(self.code, Code::ProviderUnavailable | Code::UnknownModel)
             || matches!(
                 self.code,
                 Code::PluginsStopped | Code::Storage | Code::BranchFailed | Code::MachineLimit

@@ -82,6 +82,9 @@ fn show(Stored { header, events }: &Stored) -> String {
 
 fn entry(event: &Event) -> Option<String> {
     Some(match &event.body {
+        Body::User(note) if note.source.kind == crate::agent::WITHHELD => {
+            "[the provider refused a message, which is left out from here on]".to_owned()
+        }
         Body::User(_) if event.replaces.is_some() => "[the conversation so far was summarised]".to_owned(),
         _ if event.replaces.is_some() => return None,
         Body::User(message) if message.source.is_user() => {

@@ -1,23 +1,21 @@
 //! A provider reached over HTTP.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use reqwest::Response;
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, RETRY_AFTER};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName};
 use url::Url;
 
 use super::body::RequestOptions;
 use super::quirks::Dialect;
+use super::rejection::read_failure;
 use super::replay::Replay;
 use super::wait::timeout;
 use super::wire::{anthropic, chat_completions, responses};
 use super::{Adapter, Delta, Key, Model, ModelInfo, Reply, Request, Route, Signer, Sink, events, refusal};
 use crate::base::{Code, Failure, Http, transport};
-
-/// Reading an error's body stops after this many bytes.
-const MAX_ERROR_BYTES: usize = 64 << 10;
 
 pub(crate) struct Endpoint {
     pub base_url: Url,
@@ -106,9 +104,9 @@ impl Endpoint {
                 events::assemble(response, self.idle_timeout, responses::Assembly::default(), sink).await
             }
             dialect @ Dialect::ChatCompletions => {
+                let assembly = chat_completions::Assembly::new(options.quirks.states_ending);
                 let response = self.post(dialect, chat_completions::encode(request, options), key).await?;
-                events::assemble(response, self.idle_timeout, chat_completions::Assembly::default(), sink)
-                    .await
+                events::assemble(response, self.idle_timeout, assembly, sink).await
             }
             dialect @ Dialect::Messages => {
                 let response = self.post(dialect, anthropic::encode(request, options)?, key).await?;
@@ -186,40 +184,12 @@ impl Endpoint {
         if response.status().is_success() && !is_document {
             Ok(response)
         } else {
-            let failure = self.read_failure(response).await;
+            let failure = read_failure(response, self.idle_timeout).await;
             Err(Failure {
                 message: refusal::sanitize_message(&failure.message, secret.as_deref().or(key)),
                 ..failure
             })
         }
-    }
-
-    async fn read_failure(&self, mut response: Response) -> Failure {
-        let status = response.status();
-        let retry_after =
-            header(&response, RETRY_AFTER).and_then(|text| refusal::retry_after(text, SystemTime::now()));
-        let mut body = Vec::new();
-        let read = async {
-            while body.len() < MAX_ERROR_BYTES
-                && let Ok(Some(chunk)) = response.chunk().await
-            {
-                body.extend_from_slice(&chunk);
-            }
-        };
-        timeout(self.idle_timeout, read).await;
-        let body = String::from_utf8_lossy(&body);
-        let failure = if !status.is_success() {
-            refusal::failure(Some(status.as_u16()), &body)
-        } else if serde_json::from_str::<serde_json::Value>(&body).is_ok_and(|json| !json["error"].is_null())
-        {
-            refusal::failure(None, &body)
-        } else {
-            Failure::new(
-                Code::InvalidResponse,
-                format!("the answer is not a stream; check the base URL: {body}"),
-            )
-        };
-        Failure { retry_after, ..failure }
     }
 }
 

@@ -2,17 +2,18 @@
 
 use std::collections::HashSet;
 use std::pin::pin;
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::{StreamExt, stream};
+use futures_util::{Stream, StreamExt, stream};
 use reqwest::Response;
-use sse_stream::SseStream;
+use sse_stream::{Sse, SseByteStream};
 
 use super::wait::timeout;
-use super::{Block, Reply, Sink};
+use super::{Block, Reply, Sink, refusal};
 use crate::base::{Code, Failure, transport};
 
 /// The most bytes of one event, and of the content of one reply.
@@ -47,14 +48,7 @@ pub(super) async fn assemble(
     mut assembler: impl Assembler,
     sink: Sink<'_>,
 ) -> Result<Reply, Failure> {
-    // The idle timeout is on bytes and not on events, so that keep-alive comments count as activity.
-    let unparsed = &AtomicUsize::new(0);
-    let chunks = stream::try_unfold(response, |mut response| async move {
-        let Some(chunk) = next_chunk(&mut response, idle).await? else { return Ok(None) };
-        check_size("an event", unparsed.fetch_add(chunk.len(), Relaxed))?;
-        Ok::<_, Failure>(Some((chunk, response)))
-    });
-    let mut events = pin!(SseStream::from_bytes_stream(chunks.fuse()));
+    let mut events = pin!(events_of(response, idle));
     let stall = idle.saturating_mul(STALL_FACTOR);
     while !assembler.is_done() {
         // Whether the stream is still open, once the reply has grown or ended.
@@ -62,9 +56,16 @@ pub(super) async fn assemble(
             let size = assembler.size();
             while assembler.size() == size && !assembler.is_done() {
                 let Some(event) = events.next().await else { return Ok(false) };
-                unparsed.store(0, Relaxed);
-                if let Some(data) = event.map_err(unwrap_failure)?.data {
-                    assembler.push(&data, sink)?;
+                let event = event?;
+                match (event.event.as_deref(), event.data) {
+                    (Some("ping"), _) | (_, None) => {}
+                    (Some("error"), Some(data)) => {
+                        // The dialect knows its own errors best, but a gateway may send one in any shape.
+                        let known =
+                            assembler.push(&data, sink).err().filter(|it| it.code != Code::MalformedResponse);
+                        return Err(known.unwrap_or_else(|| refusal::failure(None, &data)));
+                    }
+                    (_, Some(data)) => assembler.push(&data, sink)?,
                 }
             }
             Ok(true)
@@ -81,6 +82,21 @@ pub(super) async fn assemble(
     }
     timeout(LINGER, async { while let Some(Ok(_)) = events.next().await {} }).await;
     assembler.finish()
+}
+
+/// The idle timeout is on bytes and not on events, so that keep-alive comments count as activity.
+fn events_of(response: Response, idle: Duration) -> impl Stream<Item = Result<Sse, Failure>> + Send {
+    let unparsed = Arc::new(AtomicUsize::new(0));
+    let chunks =
+        stream::try_unfold((response, unparsed.clone()), move |(mut response, unparsed)| async move {
+            let Some(chunk) = next_chunk(&mut response, idle).await? else { return Ok(None) };
+            check_size("an event", unparsed.fetch_add(chunk.len(), Relaxed))?;
+            Ok::<_, Failure>(Some((chunk, (response, unparsed))))
+        });
+    SseByteStream::new(chunks).map(move |event| {
+        unparsed.store(0, Relaxed);
+        event.map_err(unwrap_failure)
+    })
 }
 
 async fn next_chunk(response: &mut Response, idle: Duration) -> Result<Option<Bytes>, Failure> {

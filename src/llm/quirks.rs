@@ -88,6 +88,8 @@ pub(crate) struct Quirks {
     pub completion_limit: bool,
     /// `stream_options` is accepted.
     pub asks_usage: bool,
+    /// A whole reply has a `finish_reason`.
+    pub states_ending: bool,
     pub temperature: bool,
     pub caching: Caching,
     pub retention: Retention,
@@ -127,6 +129,7 @@ impl Quirks {
         sends_effort: true,
         completion_limit: false,
         asks_usage: true,
+        states_ending: true,
         temperature: true,
         caching: Caching::Unasked,
         retention: Retention::None,

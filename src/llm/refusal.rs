@@ -4,53 +4,66 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
-use crate::base::{Code, Failure};
+use super::causes::code_of;
+use crate::base::Failure;
 
 /// The most characters of a provider's text that a message quotes.
 const MAX_QUOTE: usize = 600;
 
-const OVERFLOW: &[&str] = &[
-    "context length",
-    "context window",
-    "context size",
-    "context limit",
-    "prompt is too long",
-    "maximum prompt length",
-];
-const NO_FUNDS: &[&str] =
-    &["insufficient quota", "insufficient balance", "insufficient credit", "credit balance"];
-const NO_MODEL: &[&str] = &["model not exist", "model not found", "unknown model"];
-
 /// The failure that `body` describes. `status` is `None` for an error inside a successful response.
 pub(crate) fn failure(status: Option<u16>, body: &str) -> Failure {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
-    let error = json.get("error").unwrap_or(&json);
-    let text = error["message"].as_str().or(error.as_str()).unwrap_or(body).trim();
+    let error = error_in(&json);
     let stated =
         status.or_else(|| error["code"].as_u64()?.try_into().ok().filter(|code| (400..600).contains(code)));
+    let mut text = text_in(error).unwrap_or(body).trim().to_owned();
+    let mut labels = labels_of(error);
 
-    let words = format!("{} {} {text}", error["type"], error["code"]).to_lowercase().replace('_', " ");
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
-    let code = match stated {
-        Some(401 | 403) => Code::Auth,
-        Some(402) => Code::Quota,
-        _ if says(NO_FUNDS) => Code::Quota,
-        Some(429) => Code::RateLimit,
-        _ if says(OVERFLOW) => Code::ContextWindowExceeded,
-        _ if says(NO_MODEL) => Code::UnknownModel,
-        Some(400 | 413 | 422) => Code::InvalidRequest,
-        Some(408) => Code::Timeout,
-        None if says(&["rate limit"]) => Code::RateLimit,
-        None if says(&["invalid request"]) => Code::InvalidRequest,
-        None | Some(500..) => Code::Server,
-        Some(other) => Code::Other(format!("HTTP_{other}")),
-    };
+    // OpenRouter's own message says little, and the error of the provider behind it is in `raw`.
+    let raw = &error["metadata"]["raw"];
+    let parsed: Option<Value> = raw.as_str().and_then(|raw| serde_json::from_str(raw).ok());
+    let upstream = error_in(parsed.as_ref().unwrap_or(raw));
+    if let Some(cause) = text_in(upstream).or(raw.as_str()) {
+        let name = error["metadata"]["provider_name"].as_str().map(|name| format!(" ({name})"));
+        text += &format!("{}: {}", name.unwrap_or_default(), cause.trim());
+        labels += &labels_of(upstream);
+    }
+
+    let code = code_of(stated, &format!("{labels} {text}"));
     let lead = match stated {
         Some(status) => format!("the provider answered HTTP {status}"),
         None => "the provider reported an error".to_owned(),
     };
-    let message = if text.is_empty() { lead } else { format!("{lead}: {text}") };
-    Failure { status: stated, ..Failure::new(code, message) }
+    // Anthropic's message for an unknown model is only its name.
+    let kind = if text.starts_with("model: ") { "unknown " } else { "" };
+    let message = if text.is_empty() { lead } else { format!("{lead}: {kind}{text}") };
+    Failure { status: stated, retry_after: retry_delay(error), ..Failure::new(code, message) }
+}
+
+/// Gemini wraps its error in a list, OpenRouter may put one in a choice, and others have no wrapper at all.
+fn error_in(json: &Value) -> &Value {
+    let json = json.get(0).unwrap_or(json);
+    let is_bare = json["error"].is_string() && json["message"].is_string();
+    [&json["error"], &json["choices"][0]["error"]]
+        .into_iter()
+        .find(|error| !error.is_null() && !is_bare)
+        .unwrap_or(json)
+}
+
+fn text_in(error: &Value) -> Option<&str> {
+    error.as_str().or_else(|| ["message", "Message", "detail"].iter().find_map(|key| error[key].as_str()))
+}
+
+/// The parts of an error that are meant for programs.
+fn labels_of(error: &Value) -> String {
+    let labels = ["type", "code", "status", "details"].map(|key| &error[key]);
+    labels.into_iter().chain([&error["metadata"]["reason"]]).map(|label| format!("{label} ")).collect()
+}
+
+/// Google names the wait in the body, as in `"retryDelay": "23s"`.
+fn retry_delay(error: &Value) -> Option<u64> {
+    let delay = error["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    retry_after(delay.strip_suffix('s')?, SystemTime::now())
 }
 
 /// Makes a provider's error safe to display: one line of limited length, with the API key redacted.
@@ -83,6 +96,7 @@ pub(super) fn retry_after(header: &str, now: SystemTime) -> Option<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::Code;
 
     #[test]
     fn the_status_and_the_wording_choose_the_code() {

@@ -43,7 +43,7 @@ enum Mode {
     /// Retry transient failures five times.
     #[default]
     Normal,
-    /// Retry without limit, except when the account or the size of the conversation is at fault.
+    /// Retry without limit, except when the account, the model's name or the conversation's size or content is at fault.
     Always,
 }
 
@@ -101,8 +101,12 @@ impl RetryPolicy {
     pub(super) fn is_retryable(&self, failure: &Failure) -> bool {
         match (&self.retryable_codes, self.mode) {
             (Some(codes), _) => codes.iter().any(|code| code == failure.code.as_str()),
-            (None, Mode::Normal) => TRANSIENT.contains(&failure.code),
-            (None, Mode::Always) => !failure.is_account_error() && !failure.is_overflow(),
+            (None, _) if failure.is_overflow() => false,
+            (None, Mode::Normal) => failure.should_retry.unwrap_or_else(|| TRANSIENT.contains(&failure.code)),
+            (None, Mode::Always) => {
+                !failure.is_account_error()
+                    && !matches!(failure.code, Code::ContentFilter | Code::UnknownModel)
+            }
         }
     }
 

@@ -3,5 +3,20 @@
 mod catalog;
 mod configuration;
 mod deepseek;
+mod endings;
+mod errors;
 mod makers;
 mod real_model;
+
+use crate::support::World;
+
+/// A world whose provider retries at once.
+fn impatient() -> World {
+    World::new().patch("- id: llm-deepseek\n  config: { retryPolicy: { backoff: { initialDelayMs: 1 } } }")
+}
+
+/// The failure that ended the only session's last turn.
+fn failure_of(world: &World) -> serde_json::Value {
+    let end = world.session_log().into_iter().rfind(|line| line["type"] == "turn/end");
+    end.expect("the end of a turn")["data"]["reason"]["error"].clone()
+}

@@ -6,8 +6,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::REDACTED;
-use crate::base::{Code, Failure};
-use crate::llm::events::{Assembler, check_size, malformed, normalize_calls};
+use crate::base::Failure;
+use crate::llm::ending::Ending;
+use crate::llm::events::{Assembler, check_size, malformed};
 use crate::llm::{Block, Delta, Reply, Sink, ToolCall, Usage, refusal};
 
 #[derive(Deserialize)]
@@ -25,7 +26,7 @@ enum Event {
         delta: Part,
     },
     MessageDelta {
-        delta: Ending,
+        delta: Stop,
         usage: Option<WireUsage>,
     },
     MessageStop,
@@ -69,8 +70,10 @@ struct Opening {
 }
 
 #[derive(Deserialize)]
-struct Ending {
+struct Stop {
     stop_reason: Option<String>,
+    #[serde(default)]
+    stop_details: Value,
 }
 
 #[derive(Deserialize)]
@@ -89,7 +92,7 @@ pub(crate) struct Assembly {
     places: HashMap<u64, usize>,
     bytes: usize,
     usage: Usage,
-    stop_reason: Option<String>,
+    ending: Ending,
     done: bool,
 }
 
@@ -108,7 +111,10 @@ impl Assembler for Assembly {
             }
             Event::ContentBlockDelta { index, delta } => self.extend(index, delta, sink)?,
             Event::MessageDelta { delta, usage } => {
-                self.stop_reason = delta.stop_reason.or(self.stop_reason.take());
+                self.ending.note(&delta.stop_reason.unwrap_or_default());
+                if let Some(explanation) = delta.stop_details["explanation"].as_str() {
+                    explanation.clone_into(&mut self.ending.explanation);
+                }
                 self.count(usage);
             }
             Event::MessageStop => self.done = true,
@@ -123,7 +129,7 @@ impl Assembler for Assembly {
     }
 
     fn has_ending(&self) -> bool {
-        self.stop_reason.is_some()
+        self.ending.is_stated()
     }
 
     fn is_done(&self) -> bool {
@@ -131,24 +137,8 @@ impl Assembler for Assembly {
     }
 
     fn finish(self) -> Result<Reply, Failure> {
-        let fail = |code, message: &str| Err(Failure::new(code, message));
-        let truncated = match self.stop_reason.as_deref() {
-            None if !self.done => return fail(Code::StreamClosed, "the stream ended before the reply did"),
-            Some("refusal") => {
-                return fail(Code::ContentFilter, "the provider refused to go on with the reply");
-            }
-            Some("model_context_window_exceeded") => {
-                return fail(Code::ContextWindowExceeded, "the reply ran past the model's context window");
-            }
-            reason => reason == Some("max_tokens"),
-        };
-        let mut content: Vec<_> =
-            self.blocks.into_iter().flatten().filter(|block| !is_blank(block)).collect();
-        normalize_calls(&mut content)?;
-        if content.is_empty() && !truncated {
-            return fail(Code::EmptyResponse, "the model's reply was empty");
-        }
-        Ok(Reply { content, usage: self.usage, truncated, payload: None })
+        let content = self.blocks.into_iter().flatten().filter(|block| !is_blank(block)).collect();
+        self.ending.conclude(content, self.usage)
     }
 }
 

@@ -1,11 +1,10 @@
 //! One event of a Chat Completions stream. Gateways leave out or null any field.
 
-use std::borrow::Cow;
-
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::text::Text;
 use crate::llm::Usage;
 
 #[derive(Deserialize)]
@@ -13,15 +12,28 @@ pub(super) struct Chunk<'a> {
     #[serde(borrow)]
     pub choices: Option<Vec<Choice<'a>>>,
     pub usage: Option<WireUsage>,
+    pub x_groq: Option<Groq>,
     pub error: Option<IgnoredAny>,
+    /// `error` for an error of vLLM, which has no wrapper.
+    #[serde(borrow, default)]
+    pub object: Text<'a>,
 }
 
 #[derive(Deserialize)]
+pub(super) struct Groq {
+    pub usage: Option<WireUsage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
 pub(super) struct Choice<'a> {
-    #[serde(borrow)]
     pub delta: Option<WireDelta<'a>>,
-    #[serde(borrow, default)]
     pub finish_reason: Text<'a>,
+    /// The reason that the provider behind OpenRouter gave.
+    pub native_finish_reason: Text<'a>,
+    /// Where Moonshot puts it.
+    pub usage: Option<WireUsage>,
+    pub error: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -32,7 +44,11 @@ pub(super) struct WireDelta<'a> {
     /// What some gateways call `reasoning_content`. Others send both.
     pub reasoning: Text<'a>,
     pub reasoning_details: Value,
+    pub reasoning_text: Text<'a>,
+    pub refusal: Text<'a>,
     pub tool_calls: Option<Vec<CallPiece<'a>>>,
+    /// The form that came before `tool_calls`.
+    pub function_call: Option<FunctionPiece<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -51,45 +67,59 @@ pub(super) struct FunctionPiece<'a> {
     pub arguments: Text<'a>,
 }
 
-/// A string for which absent, null and empty all mean the same.
-#[derive(Default, Deserialize)]
-pub(super) struct Text<'a>(#[serde(borrow)] Option<Borrowed<'a>>);
-
-/// Serde borrows a `Cow` only when it is a field of its own.
-#[derive(Deserialize)]
-struct Borrowed<'a>(#[serde(borrow)] Cow<'a, str>);
-
-impl Text<'_> {
-    pub(super) fn get(&self) -> Option<&str> {
-        self.0.as_ref().map(|text| &*text.0).filter(|text| !text.is_empty())
-    }
-}
-
+/// Providers have several names for most counts, and some send more than one.
 #[derive(Deserialize)]
 pub(super) struct WireUsage {
     prompt_tokens: Option<u64>,
     completion_tokens: Option<u64>,
+    total_tokens: Option<u64>,
     prompt_cache_hit_tokens: Option<u64>,
+    cached_tokens: Option<u64>,
+    num_cached_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    reasoning_tokens: Option<u64>,
     prompt_tokens_details: Option<Details>,
     completion_tokens_details: Option<Details>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Details {
     cached_tokens: Option<u64>,
+    cache_write_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
     reasoning_tokens: Option<u64>,
 }
 
 impl From<WireUsage> for Usage {
     fn from(wire: WireUsage) -> Self {
-        let cached =
-            wire.prompt_cache_hit_tokens.or_else(|| wire.prompt_tokens_details?.cached_tokens).unwrap_or(0);
+        let most = |counts: &[Option<u64>]| counts.iter().flatten().copied().max().unwrap_or(0);
+        let (input, output) = (
+            wire.prompt_tokens_details.unwrap_or_default(),
+            wire.completion_tokens_details.unwrap_or_default(),
+        );
+        let read = most(&[
+            input.cached_tokens,
+            wire.prompt_cache_hit_tokens,
+            wire.cached_tokens,
+            wire.num_cached_tokens,
+            wire.cache_read_input_tokens,
+        ]);
+        let written = most(&[
+            input.cache_write_tokens,
+            input.cache_creation_input_tokens,
+            wire.cache_creation_input_tokens,
+        ]);
+        let prompt = wire.prompt_tokens.unwrap_or(0);
+        // Gemini and xAI bill reasoning as output, but count it only in the total.
+        let beyond_prompt =
+            wire.total_tokens.filter(|_| prompt > 0).map(|total| total.saturating_sub(prompt));
         Self {
-            input_tokens: wire.prompt_tokens.unwrap_or(0).saturating_sub(cached),
-            output_tokens: wire.completion_tokens.unwrap_or(0),
-            cache_read_tokens: cached,
-            cache_write_tokens: 0,
-            reasoning_tokens: wire.completion_tokens_details.and_then(|it| it.reasoning_tokens).unwrap_or(0),
+            input_tokens: prompt.saturating_sub(read).saturating_sub(written),
+            output_tokens: most(&[wire.completion_tokens, beyond_prompt]),
+            cache_read_tokens: read,
+            cache_write_tokens: written,
+            reasoning_tokens: most(&[output.reasoning_tokens, wire.reasoning_tokens]),
             estimated: false,
         }
     }

@@ -7,6 +7,7 @@ mod details;
 mod encode;
 #[cfg(test)]
 mod tests;
+mod text;
 
 pub(in crate::llm) use assembly::Assembly;
 pub(in crate::llm) use encode::encode;

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::OUTLINE;
 use super::event::{Event, joined, list, usage};
 use crate::base::{Code, Failure};
+use crate::llm::ending::check_markup;
 use crate::llm::events::{Assembler, MAX_CALLS, check_size, malformed, normalize_calls, too_many_calls};
 use crate::llm::{Block, Delta, Payload, Reply, Sink, ToolCall, refusal};
 
@@ -118,6 +119,9 @@ impl Assembler for Assembly {
         normalize_calls(&mut content)?;
         if !truncated && content.iter().all(|block| matches!(block, Block::Reasoning { .. })) {
             return fail(Code::EmptyResponse, "the model's reply was empty");
+        }
+        if !truncated {
+            check_markup(&content)?;
         }
         let payload = Payload::of([(OUTLINE, outline)]);
         Ok(Reply { content, usage: usage(&response["usage"]), truncated, payload })
