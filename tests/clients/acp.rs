@@ -222,3 +222,22 @@ fn failures_name_their_cause() {
     peer.refused("session/new", json!({ "cwd": world.path(""), "mcpServers": sse })).has("streamable HTTP");
     assert_eq!(editor.prompt("Go."), "max_tokens");
 }
+
+#[test]
+fn a_refusal_is_a_stop_reason_and_its_prompt_is_not_sent_again() {
+    let world = World::new();
+    world.model.attempts([text("").finish("content_filter"), done()]);
+    let mut editor = Editor::open(&world, json!([]));
+    assert_eq!(editor.prompt("Forbidden."), "refusal");
+    chunks(&editor.peer, "agent_message_chunk").concat().has("content_filter");
+    assert_eq!(editor.prompt("Allowed."), "end_turn");
+    world.model.requests()[1].user_text().has("Allowed.").lacks("Forbidden.");
+}
+
+#[test]
+fn a_missing_key_asks_for_authentication() {
+    let world = World::new().env("DEEPSEEK_API_KEY", "");
+    let mut editor = Editor::open(&world, json!([]));
+    let prompt = json!({ "sessionId": editor.session, "prompt": text_content("Go.") });
+    editor.peer.refused("session/prompt", prompt).has("-32000").has("DEEPSEEK_API_KEY");
+}

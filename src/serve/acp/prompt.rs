@@ -4,13 +4,14 @@ use url::Url;
 
 use super::wire::{ContentBlock, EmbeddedResourceResource, StopReason};
 use super::{Error, failed, invalid};
+use crate::base::{Code, Failure};
 use crate::llm::{Block, Image};
 use crate::serve::Conversation;
 use crate::services::commands;
 use crate::session::{Body, TurnEnd};
 
 pub(super) struct Ending {
-    /// The output of a slash command.
+    /// The output of a slash command, or the cause of a refusal.
     pub note: Option<String>,
     pub stop: Result<StopReason, Error>,
 }
@@ -27,15 +28,28 @@ pub(super) async fn run(conversation: &Conversation, content: Vec<ContentBlock>)
         _ => None,
     });
     // A slash command's output comes after the reply of the turn that it started.
-    let note = note.map(|note| if end.is_some() { format!("\n\n{note}") } else { note });
+    let mut note = note.map(|note| if end.is_some() { format!("\n\n{note}") } else { note });
     let stop = match end {
         None | Some(TurnEnd::Completed) => Ok(StopReason::EndTurn),
         Some(TurnEnd::Aborted | TurnEnd::Interrupted) => Ok(StopReason::Cancelled),
         Some(TurnEnd::MaxTokens) => Ok(StopReason::MaxTokens),
         Some(TurnEnd::Blocked) => Ok(StopReason::Refusal),
-        Some(TurnEnd::Error { error }) => Err(failed(&error).data(serde_json::json!({ "code": error.code }))),
+        Some(TurnEnd::Error { error }) if error.code == Code::ContentFilter => {
+            // A stop reason has no room for the cause.
+            note = Some(format!("{}\n\n{error}", note.unwrap_or_default()));
+            Ok(StopReason::Refusal)
+        }
+        Some(TurnEnd::Error { error }) => Err(turn_error(&error)),
     };
     Ending { note, stop }
+}
+
+fn turn_error(failure: &Failure) -> Error {
+    let kind = match failure.code {
+        Code::MissingCredential | Code::InvalidCredential | Code::Auth => Error::auth_required(),
+        _ => Error::internal_error(),
+    };
+    Error::new(kind.code, failure.to_string()).data(serde_json::json!({ "code": failure.code }))
 }
 
 pub(super) async fn cancelled(conversation: &Conversation) -> Ending {
