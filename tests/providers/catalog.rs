@@ -106,6 +106,33 @@ fn openai_speaks_responses_unless_the_settings_are_for_chat_completions() {
 }
 
 #[test]
+fn openai_fits_efforts_to_the_model_only_over_responses() {
+    let route = "agent-default-model: { provider: openai, model: gpt-4.1, reasoningEffort: high }\n";
+    for (config, code) in [("{}", 1), ("{ api: openai-completions }", 0), ("{ compat: {} }", 0)] {
+        let world = World::new().env("OPENAI_API_KEY", "sk-o");
+        world.file(
+            "../dsh/settings.yaml",
+            format!("{route}llm-pi-ai: {{ providers: {{ openai: {config} }} }}"),
+        );
+        world.run(&["doctor"]).exits(code);
+    }
+    let config = json!({ "api": "openai-responses", "reasoning": "minimal" });
+    let request =
+        first_request(&with(World::new().env("OPENAI_API_KEY", "sk-o"), "openai", config), "openai/gpt-5.5");
+    assert_eq!((&*request.path, &request.body["reasoning"]["effort"]), ("/responses", &json!("low")));
+}
+
+#[test]
+fn a_responses_server_is_asked_for_its_models() {
+    let site = Site::start(|_| ("200 OK".to_owned(), r#"{ "data": [{ "id": "m" }] }"#));
+    let server =
+        json!({ "api": "openai-responses", "baseURL": format!("http://{}/v1", site.host), "key": "sk-1" });
+    let world = World::new();
+    assert_eq!(Page::start(&world).call("POST /api/discover", server), json!(["m"]));
+    site.seen.lock()[0].has("GET /v1/models").has("Bearer sk-1");
+}
+
+#[test]
 fn a_gateway_keeps_the_models_that_begin_with_a_new_providers_name() {
     let world = with(World::new(), "local", json!({ "api": "openai-completions" }));
     let world = world.patch("[{ id: agent-default-model, config: { provider: local, model: m } }]");
