@@ -78,6 +78,10 @@ fn each_wrong_answer_is_a_fault_with_its_cause() {
         (2, call("structured_output", json!("{ code")), "are not JSON"),
     ] {
         let (world, mut replies) = (World::new(), good());
+        if step == 0 {
+            // There may be no tool result to repeat.
+            replies[1] = done();
+        }
         replies[step] = reply;
         world.model.steps(replies);
         world.run(LIVE).exits(1).stdout.has(cause).has("cost: $").lacks("\u{1b}");
