@@ -36,7 +36,7 @@ impl Http {
     /// A new client that resolves the host of `url` to `addresses`, without another DNS lookup.
     pub(crate) fn pinned(&self, url: &Url, addresses: &[SocketAddr]) -> Result<Client, Failure> {
         let builder = Client::builder().resolve_to_addrs(url.host_str().unwrap_or_default(), addresses);
-        build(builder, &self.proxies, url.scheme() == "https", is_loopback(url))
+        build(builder, &self.proxies.pinning(), url.scheme() == "https", is_loopback(url))
     }
 }
 

@@ -8,10 +8,13 @@ use super::{Code, Failure};
 /// A variable's name, for messages, and its value, which may hold a password.
 type Setting = Option<(&'static str, String)>;
 
+#[derive(Clone)]
 pub(super) struct Proxies {
     plain: Setting,
     secure: Setting,
     exempt: String,
+    /// A SOCKS proxy is given addresses, and never a name to resolve.
+    pins_addresses: bool,
 }
 
 impl Proxies {
@@ -24,7 +27,13 @@ impl Proxies {
             plain: find("HTTP_PROXY").or_else(|| find("ALL_PROXY")),
             secure: find("HTTPS_PROXY").or_else(|| find("ALL_PROXY")),
             exempt: find("NO_PROXY").unwrap_or_default().1,
+            pins_addresses: false,
         }
+    }
+
+    /// The same proxies, for a client that must connect to the addresses that it has checked.
+    pub(super) fn pinning(&self) -> Self {
+        Self { pins_addresses: true, ..self.clone() }
     }
 
     /// The proxy for https or for http, and whether it is itself reached over TLS.
@@ -35,14 +44,38 @@ impl Proxies {
             return Ok(None);
         }
         let refusal = || {
-            let message = format!("{name} must be an http:// or https:// address; SOCKS is not supported");
+            let message = format!("{name} must be an http://, https://, socks5:// or socks5h:// address");
             Failure::new(Code::InvalidRequest, message)
         };
-        let address = if value.contains("://") { value.clone() } else { format!("http://{value}") };
-        let url = Url::parse(&address).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.ok_or_else(refusal)?;
+        let url = self.address(value).ok_or_else(refusal)?;
         let over_tls = url.scheme() == "https";
         let proxy = Proxy::all(url).map_err(|_| refusal())?;
         Ok(Some((proxy.no_proxy(NoProxy::from_string(&self.exempt)), over_tls)))
+    }
+
+    fn address(&self, value: &str) -> Option<Url> {
+        let (scheme, rest) = value.split_once("://").unwrap_or(("http", value));
+        let scheme = scheme.to_ascii_lowercase();
+        let scheme = match scheme.as_str() {
+            // GNOME's settings write `socks://`.
+            "socks" | "socks5h" if self.pins_addresses => "socks5",
+            "socks" => "socks5h",
+            known @ ("http" | "https" | "socks5" | "socks5h") => known,
+            _ => return None,
+        };
+        Url::parse(&format!("{scheme}://{rest}")).ok().filter(Url::has_host)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pinned_client_never_lets_a_socks_proxy_resolve_the_name() {
+        let proxies = Proxies::read(|_| None).pinning();
+        for value in ["socks5h://proxy:1", "SOCKS://proxy:1", "socks5://proxy:1"] {
+            assert_eq!(proxies.address(value).unwrap().scheme(), "socks5");
+        }
     }
 }

@@ -20,3 +20,4 @@ fn failure_of(world: &World) -> serde_json::Value {
     let end = world.session_log().into_iter().rfind(|line| line["type"] == "turn/end");
     end.expect("the end of a turn")["data"]["reason"]["error"].clone()
 }
+mod socks;

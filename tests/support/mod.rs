@@ -12,6 +12,7 @@ mod reply;
 mod request;
 mod responses;
 mod site;
+mod socks;
 mod terminal;
 mod wire;
 mod world;
@@ -24,6 +25,7 @@ pub use registry::{Registry, tarball};
 pub use reply::{Reply, bash, call, done, echo, edit, read, status, text, write};
 pub use request::Request;
 pub use site::Site;
+pub use socks::Socks;
 pub use terminal::{Terminal, pty};
 pub use world::{API_KEY, World};
 

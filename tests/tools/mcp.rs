@@ -249,6 +249,18 @@ fn an_http_server_gets_its_headers_and_may_drop_a_call() {
 }
 
 #[test]
+fn an_http_server_is_reached_through_a_socks_proxy() {
+    // 0.0.0.0 does not count as loopback, which is never proxied.
+    let (url, proxy) = (http_server().replace("127.0.0.1", "0.0.0.0"), Socks::start());
+    let config = format!(
+        "serverName: fake, transport: streamable-http, url: '{url}', headers: {{ Authorization: me }}"
+    );
+    let world = with_server(&config).env("ALL_PROXY", &format!("socks5h://{}", proxy.host));
+    assert_eq!(world.calls([tool("who")]), ["me"]);
+    assert!(!proxy.seen.lock().is_empty());
+}
+
+#[test]
 #[ignore = "needs Node and `npm ci`"]
 fn the_published_filesystem_server_works() {
     let program = concat!(env!("CARGO_MANIFEST_DIR"), "/node_modules/.bin/mcp-server-filesystem");
