@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use reqwest::Response;
+use parking_lot::Mutex;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName};
+use reqwest::{Client, Response};
 use url::Url;
 
 use super::body::RequestOptions;
@@ -36,12 +37,15 @@ pub(crate) struct Endpoint {
     pub http: Arc<Http>,
 }
 
+/// The key of an attempt, or what its signer last sent. Messages must not show it.
+type Secret = Mutex<Option<String>>;
+
 #[async_trait]
 impl Adapter for Endpoint {
     async fn generate(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Failure> {
-        let key = self.key()?;
-        self.exchange(request, key.as_deref(), sink).await.map_err(|mut failure| {
-            failure.message = refusal::sanitize_message(&failure.message, key.as_deref());
+        let key = Secret::new(self.key()?);
+        self.exchange(request, &key, sink).await.map_err(|mut failure| {
+            failure.message = refusal::sanitize_message(&failure.message, key.lock().as_deref());
             // Whether a 403 is about the key takes a second request to tell.
             if failure.code == Code::Auth && failure.status != Some(403) {
                 let source = self.key_name().unwrap_or_else(|| "apiKeyEnv, which is not set".to_owned());
@@ -76,7 +80,7 @@ impl Adapter for Endpoint {
 }
 
 impl Endpoint {
-    async fn exchange(&self, request: &Request, key: Option<&str>, sink: Sink<'_>) -> Result<Reply, Failure> {
+    async fn exchange(&self, request: &Request, key: &Secret, sink: Sink<'_>) -> Result<Reply, Failure> {
         let model = self.model_for(&request.route)?;
         let options = model.options(&request.route)?;
         let request = &request.with_images_fitted(model.info.takes_images);
@@ -95,7 +99,7 @@ impl Endpoint {
         &self,
         request: &Request,
         options: RequestOptions<'_>,
-        key: Option<&str>,
+        key: &Secret,
         sink: Sink<'_>,
     ) -> Result<Reply, Failure> {
         match options.quirks.dialect {
@@ -154,24 +158,43 @@ impl Endpoint {
     }
 
     /// Sends `body`, and returns the response if it is a stream.
-    async fn post(&self, dialect: Dialect, body: Vec<u8>, key: Option<&str>) -> Result<Response, Failure> {
+    async fn post(&self, dialect: Dialect, body: Vec<u8>, key: &Secret) -> Result<Response, Failure> {
         let url = self.url(dialect)?;
         let mut post = self.http.client(&url)?.post(url).body(body);
         post = post.header(CONTENT_TYPE, "application/json").header(ACCEPT, "text/event-stream");
         if dialect == Dialect::Messages {
             post = post.header("anthropic-version", anthropic::VERSION);
         }
-        post = match (key, dialect) {
+        let plain_key = key.lock().clone().filter(|_| self.signer.is_none());
+        post = match (plain_key, dialect) {
             (None, _) => post,
             (Some(key), Dialect::ChatCompletions | Dialect::Responses) => post.bearer_auth(key),
             (Some(key), Dialect::Messages) => post.header("x-api-key", key),
         };
         let (client, post) = post.headers(self.headers.clone()).build_split();
-        let mut post = post.map_err(|error| transport("cannot make the request", &error))?;
-        let secret = match &self.signer {
-            Some(signer) => signer.sign(&mut post).await?,
-            None => None,
-        };
+        let post = post.map_err(|error| transport("cannot make the request", &error))?;
+        let Some(signer) = &self.signer else { return self.execute(&client, post, key).await };
+        let mut may_renew = true;
+        loop {
+            let mut signed = post.try_clone().expect("the body is in memory");
+            let secret = signer.sign(&mut signed).await?;
+            key.lock().clone_from(&secret);
+            let answer = self.execute(&client, signed, key).await;
+            let is_refused = answer.as_ref().is_err_and(|failure| failure.status == Some(401));
+            let Some(refused) = secret.filter(|_| is_refused && may_renew) else { return answer };
+            if !signer.renew(&refused).await? {
+                return answer;
+            }
+            may_renew = false;
+        }
+    }
+
+    async fn execute(
+        &self,
+        client: &Client,
+        post: reqwest::Request,
+        key: &Secret,
+    ) -> Result<Response, Failure> {
         let header_timeout = self.answer_timeout.unwrap_or(self.idle_timeout);
         let sent = timeout(header_timeout, client.execute(post))
             .await
@@ -185,10 +208,8 @@ impl Endpoint {
             Ok(response)
         } else {
             let failure = read_failure(response, self.idle_timeout).await;
-            Err(Failure {
-                message: refusal::sanitize_message(&failure.message, secret.as_deref().or(key)),
-                ..failure
-            })
+            let message = refusal::sanitize_message(&failure.message, key.lock().as_deref());
+            Err(Failure { message, ..failure })
         }
     }
 }

@@ -12,6 +12,11 @@ pub(crate) trait Signer: Send + Sync {
     /// Adds the credential to a finished request, and returns the secret that messages must not show.
     async fn sign(&self, request: &mut reqwest::Request) -> Result<Option<String>, Failure>;
 
+    /// Replaces `refused`, a secret that got a 401. Returns whether the request is worth signing and sending again.
+    async fn renew(&self, _refused: &str) -> Result<bool, Failure> {
+        Ok(false)
+    }
+
     /// Where the credential comes from, for the user whose request was refused.
     fn source(&self) -> String;
 }

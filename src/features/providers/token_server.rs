@@ -6,9 +6,12 @@ use bytes::Bytes;
 use serde_json::Value;
 
 use crate::base::{Code, Failure, Http, transport};
+use crate::llm::refusal::sanitize_message;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_ANSWER_BYTES: usize = 1 << 20;
+/// A longer cause would push the fix out of the message.
+const MAX_CAUSE_CHARS: usize = 300;
 
 /// The whole answer, whatever its status.
 pub(super) async fn send(
@@ -49,4 +52,13 @@ pub(super) fn refusal(answer: &http::Response<Bytes>) -> Option<Failure> {
     let parts: Vec<_> = parts.into_iter().filter_map(Value::as_str).collect();
     let cause = if parts.is_empty() { body.trim().to_owned() } else { parts.join(": ") };
     Some(Failure::new(code, format!("the token server answered HTTP {status}: {cause}")))
+}
+
+/// One line with `what` failed, the cause without `secrets`, and `fix` unless waiting may be enough.
+pub(super) fn explain(what: &str, failure: Failure, secrets: &[&str], fix: &str) -> Failure {
+    let secrets = secrets.iter().filter(|secret| !secret.is_empty());
+    let cause = secrets.fold(failure.message.clone(), |text, secret| text.replace(secret, "[redacted]"));
+    let cause: String = sanitize_message(&cause, None).chars().take(MAX_CAUSE_CHARS).collect();
+    let fix = if failure.is_account_error() { format!(". {fix}") } else { String::new() };
+    Failure { message: format!("{what}: {}{fix}", cause.trim_end_matches('.')), ..failure }
 }
