@@ -70,8 +70,14 @@ impl Home {
         self.0.join(".env")
     }
 
+    /// Beside the other key files, and not under `qdsh/`: a confined command cannot read what appears later in a
+    /// folder that holds a secret.
+    pub(crate) fn codex_tokens(&self) -> PathBuf {
+        self.0.join(".qdsh-codex.json")
+    }
+
     /// Files that hold keys, which no tool may read.
     pub(crate) fn secrets(&self) -> Vec<PathBuf> {
-        vec![self.credentials(), self.dotenv()]
+        vec![self.credentials(), self.dotenv(), self.codex_tokens()]
     }
 }

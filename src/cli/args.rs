@@ -44,6 +44,11 @@ pub(super) enum Command {
     Doctor(super::doctor::Args),
     /// List the models with their limits and prices, and say which providers have a key
     Models(super::models::Args),
+    /// Sign in to a provider in a browser
+    Login(super::login::Args),
+    /// Delete the tokens that `login` stored
+    #[command(after_help = "Example:\n  qdsh logout openai-codex")]
+    Logout { provider: super::login::Provider },
     /// List, create, check and test presets
     #[command(subcommand, after_help = "Example:\n  qdsh preset list")]
     Preset(super::preset::Command),

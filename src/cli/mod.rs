@@ -10,6 +10,7 @@ mod exit;
 mod flags;
 mod headless;
 mod invocation;
+mod login;
 mod models;
 mod plugin;
 mod preset;
@@ -80,6 +81,8 @@ async fn run(launcher: Launcher, request: Request, terminal: Terminal) -> Result
         Command::Skill(command) => skill::run(&app, command).await,
         Command::Doctor(args) => doctor::run(&app, args).await,
         Command::Models(args) => models::run(&app, args).await,
+        Command::Login(args) => login::login(&app, args).await,
+        Command::Logout { provider } => login::logout(&app, provider).await,
         Command::Web(args) => web::run(&app, args).await,
         Command::Workflow(command) => workflow::run(&app, command).await,
     }

@@ -91,7 +91,7 @@ fn rewrite(text: &str, root: &Node, name: &str, key: Option<&str>) -> String {
 }
 
 /// Replaces the file atomically. The new file has mode 600.
-pub(super) fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;

@@ -19,7 +19,7 @@ mod settings_file;
 mod yaml;
 
 pub(crate) use aliases::{current_id, current_name, current_preset};
-pub(crate) use credentials::credential_store;
+pub(crate) use credentials::{credential_store, replace as replace_file};
 pub(crate) use emit::entry as yaml_entry;
 pub(crate) use mask::Mask;
 pub(crate) use node::{Entry, Kind, Node};

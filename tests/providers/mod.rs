@@ -7,6 +7,8 @@ mod endings;
 mod errors;
 mod makers;
 mod real_model;
+mod signin;
+mod socks;
 
 use crate::support::World;
 
@@ -20,4 +22,3 @@ fn failure_of(world: &World) -> serde_json::Value {
     let end = world.session_log().into_iter().rfind(|line| line["type"] == "turn/end");
     end.expect("the end of a turn")["data"]["reason"]["error"].clone()
 }
-mod socks;

@@ -35,7 +35,7 @@ impl Request {
     }
 
     pub fn is_anthropic(&self) -> bool {
-        self.path.ends_with("/messages")
+        self.path.ends_with("/messages") || self.path.ends_with(":streamRawPredict")
     }
 
     pub fn is_responses(&self) -> bool {

@@ -20,7 +20,10 @@ pub(super) struct Inherited {
 impl Inherited {
     pub(super) fn by(config: &ProviderConfig, name: &str) -> anyhow::Result<Self> {
         let row = match config.platform {
-            Some(platform) => catalog::rows().iter().find(|row| row.platform() == Some(platform)),
+            Some(platform) => {
+                let mut rows = catalog::row(name).into_iter().chain(catalog::rows());
+                rows.find(|row| row.platform() == Some(platform))
+            }
             None => catalog::row(name),
         };
         let Some(row) = row else { return Ok(Self::default()) };
@@ -39,7 +42,8 @@ impl Inherited {
         Ok(Self {
             address: row.address,
             key: row.key.filter(|_| !is_own_server),
-            platform: details.platform.filter(|_| !is_own_server),
+            // Azure's only credential is the key, and each of its users has an address of their own.
+            platform: details.platform.filter(|platform| !is_own_server || *platform == Platform::Azure),
             details: Some(details),
             quirks,
             keeps_efforts: row.is_original() && (row.name != "openai" || quirks == Some(Quirks::OPENAI)),

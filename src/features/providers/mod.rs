@@ -1,16 +1,22 @@
 //! Providers other than DeepSeek: those built in, and those that a user describes.
 
+mod azure;
 mod built_in;
 pub(crate) mod catalog;
 mod cloud_context;
+pub(crate) mod codex;
 mod compat;
 mod cost;
 mod discovery;
+mod google_credentials;
 mod inherited;
 mod model;
+mod outgoing;
 mod platform;
 mod profile;
+mod token;
 mod token_server;
+mod vertex;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;

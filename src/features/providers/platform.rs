@@ -22,7 +22,6 @@ pub(super) enum Platform {
 }
 
 /// What a platform works from.
-#[expect(dead_code, reason = "no platform is connected yet")]
 pub(super) struct Given<'a> {
     pub services: &'a Services,
     pub config: &'a ProviderConfig,
@@ -41,11 +40,11 @@ impl Platform {
     /// Makes no request. What is missing fails each use of the provider, and not the configuration.
     pub(super) fn connect(self, given: Given<'_>) -> Connection {
         let connected = match self {
-            Self::Azure => unsupported(given),
+            Self::Azure => super::azure::connect(given),
 
-            Self::Vertex => unsupported(given),
+            Self::Vertex => super::vertex::connect(given),
 
-            Self::Codex => unsupported(given),
+            Self::Codex => super::codex::connect(given),
 
             Self::Bedrock => unsupported(given),
         };

@@ -39,6 +39,16 @@ pub(super) struct ProviderConfig {
     #[serde(rename = "baseURL")]
     pub base_url: Option<String>,
     headers: BTreeMap<String, String>,
+    /// For Azure: the NAME of `https://NAME.openai.azure.com`.
+    pub resource_name: Option<String>,
+    /// For Azure: the `api-version`.
+    pub api_version: Option<String>,
+    /// For Azure: the name of each model's deployment.
+    pub deployments: BTreeMap<String, String>,
+    /// For Vertex AI: the Google Cloud project.
+    pub project: Option<String>,
+    /// For Vertex AI: a region, or `global`.
+    pub location: Option<String>,
     /// When given, other models are refused.
     models: Vec<ModelEntry>,
     model_overrides: BTreeMap<String, ModelEntry>,
@@ -110,6 +120,7 @@ impl ProviderConfig {
 
     pub(super) fn endpoint(&self, name: &str, services: &Services) -> anyhow::Result<Endpoint> {
         let inherited = Inherited::by(self, name)?;
+        self.check_platform_keys(inherited.platform)?;
         let base_url = self.base_url.as_deref().or(inherited.address).map(super::base_url).transpose()?;
         let key = self.api_key_env.as_deref().or(inherited.key).map(|variable| services.key(variable));
         let (base_url, key, signer) = match inherited.platform {
@@ -228,6 +239,24 @@ impl ProviderConfig {
             models.push(self.model(inherited, Some(listed))?);
         }
         Ok(models)
+    }
+
+    fn check_platform_keys(&self, platform: Option<Platform>) -> anyhow::Result<()> {
+        for (key, is_set, owner) in [
+            ("resourceName", self.resource_name.is_some(), Platform::Azure),
+            ("apiVersion", self.api_version.is_some(), Platform::Azure),
+            ("deployments", !self.deployments.is_empty(), Platform::Azure),
+            ("project", self.project.is_some(), Platform::Vertex),
+            ("location", self.location.is_some(), Platform::Vertex),
+        ] {
+            let name = || format!("{owner:?}").to_lowercase();
+            ensure!(!is_set || platform == Some(owner), "`{key}` applies only to `platform: {}`", name());
+        }
+        ensure!(
+            self.resource_name.is_none() || self.base_url.is_none(),
+            "set `resourceName` or `baseURL`, not both"
+        );
+        Ok(())
     }
 
     fn headers(&self) -> anyhow::Result<HeaderMap> {

@@ -10,10 +10,10 @@ use serde_json::json;
 use super::State;
 use super::reply::Reply;
 use crate::agent::Presets;
-use crate::base::Code;
 use crate::base::blocking::off_thread;
 use crate::config::Mask;
 use crate::harness::{Choices, model_choices};
+use crate::llm::Key;
 use crate::services::commands;
 use crate::services::permission::PermissionPresets;
 
@@ -46,7 +46,7 @@ pub(super) async fn menu(site: State, Query(Place { workspace, preset, model }):
     let (scope, route) = (&spec.preset.scope, &spec.route);
     let permissions = &PermissionPresets::of(scope).presets;
     let permission = permissions.iter().find(|(_, choice)| choice.permissions() == spec.permissions);
-    let lacks_key = spec.check_route().is_err_and(|failure| failure.code == Code::MissingCredential);
+    let obstacle = spec.check_route().err();
     Ok(Json(json!({
         "presets": presets,
         "fault": site.hub.fault(&spec.cwd).map(|problems| mask.text(&problems.to_string())),
@@ -58,7 +58,7 @@ pub(super) async fn menu(site: State, Query(Place { workspace, preset, model }):
             "models": model_choices(scope, route),
             "permissions": permissions.keys().collect::<Vec<_>>(),
             "commands": commands::list_in(scope, &spec.cwd).await,
-            "missingKey": scope.provider(&route.provider).ok().filter(|_| lacks_key).and_then(|it| it.adapter.key_name()),
+            "missingKey": obstacle.as_ref().and_then(Key::missing_in),
         },
     })))
 }
