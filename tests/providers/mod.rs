@@ -5,6 +5,7 @@ mod configuration;
 mod deepseek;
 mod endings;
 mod errors;
+mod long_session;
 mod makers;
 mod real_model;
 mod signin;

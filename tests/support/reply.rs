@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::rules::Stamp;
+
 #[derive(Clone, Default)]
 pub struct Reply {
     pub(super) reasoning: String,
@@ -16,6 +18,7 @@ pub struct Reply {
     pub(super) delay: Duration,
     pub(super) retry_after: Option<u32>,
     pub(super) delivery: Delivery,
+    pub(super) stamp: Option<Stamp>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -93,6 +96,14 @@ impl Reply {
         object[key] = value.into();
         *arguments = object.to_string();
         self
+    }
+
+    pub(super) fn call_id(&self, step: usize, index: usize) -> String {
+        self.stamp.map_or_else(|| format!("call_{step}_{index}"), |stamp| stamp.call_id(index))
+    }
+
+    pub(super) fn signature_or(&self, unstamped: String) -> String {
+        self.stamp.map_or(unstamped, Stamp::signature)
     }
 
     pub fn reasoning(self, reasoning: &str) -> Self {

@@ -34,6 +34,11 @@ impl Request {
         Some(Self { path, headers, body, input, index: 0, arrived: Instant::now() })
     }
 
+    /// The first segment of the path, by which `Providers` tells providers apart.
+    pub fn provider(&self) -> &str {
+        self.path.split('/').nth(1).unwrap_or_default()
+    }
+
     pub fn is_anthropic(&self) -> bool {
         self.path.ends_with("/messages") || self.path.ends_with(":streamRawPredict")
     }

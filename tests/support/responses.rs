@@ -23,13 +23,13 @@ pub(super) fn events(reply: &Reply, step: usize) -> Events {
     stream.send("created", json!({ "response": response }));
     stream.send("in_progress", json!({ "response": response }));
     if !reply.reasoning.is_empty() {
-        stream.reasoning(&reply.reasoning, step);
+        stream.reasoning(&reply.reasoning, &reply.signature_or(format!("encrypted_{step}")), step);
     }
     if !reply.text.is_empty() {
         stream.message(&reply.text, if reply.calls.is_empty() { "final_answer" } else { "commentary" }, step);
     }
     for (index, (name, arguments)) in reply.calls.iter().enumerate() {
-        stream.call(name, arguments, &format!("{step}_{index}"));
+        stream.call(name, arguments, &reply.call_id(step, index));
     }
     let Usage { missed, cached, output } = reply.usage;
     let status = if reply.finish.is_some() { "incomplete" } else { "completed" };
@@ -69,7 +69,7 @@ impl Stream {
         self.output.push(item);
     }
 
-    fn reasoning(&mut self, text: &str, step: usize) {
+    fn reasoning(&mut self, text: &str, encrypted: &str, step: usize) {
         let part = |text: &str| json!({ "type": "summary_text", "text": text });
         let mut content =
             vec![("reasoning_summary_part.added", json!({ "summary_index": 0, "part": part("") }))];
@@ -78,11 +78,7 @@ impl Stream {
         content.push(("reasoning_summary_text.done", json!({ "summary_index": 0, "text": text })));
         content.push(("reasoning_summary_part.done", json!({ "summary_index": 0, "part": part(text) })));
         let item = json!({ "type": "reasoning", "id": format!("rs_{step}"), "summary": [] });
-        self.item(
-            item,
-            content,
-            json!({ "summary": [part(text)], "encrypted_content": format!("encrypted_{step}") }),
-        );
+        self.item(item, content, json!({ "summary": [part(text)], "encrypted_content": encrypted }));
     }
 
     fn message(&mut self, text: &str, phase: &str, step: usize) {
@@ -101,12 +97,12 @@ impl Stream {
         self.item(item, content, json!({ "status": "completed", "content": [part(text)] }));
     }
 
-    fn call(&mut self, name: &str, arguments: &str, number: &str) {
+    fn call(&mut self, name: &str, arguments: &str, call_id: &str) {
         let delta = |piece| ("function_call_arguments.delta", json!({ "delta": piece }));
         let mut content: Vec<_> = pieces_of(arguments).map(delta).collect();
         content.push(("function_call_arguments.done", json!({ "arguments": arguments })));
         let item = json!({
-            "type": "function_call", "id": format!("fc_{number}"), "call_id": format!("call_{number}"), "name": name,
+            "type": "function_call", "id": call_id.replacen("call", "fc", 1), "call_id": call_id, "name": name,
             "status": "in_progress", "arguments": "",
         });
         self.item(item, content, json!({ "status": "completed", "arguments": arguments }));

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::Rules;
 use super::reply::{Reply, Usage};
 
 const LONGEST_PIECE: usize = 256;
@@ -12,16 +13,26 @@ pub(super) struct Events {
 }
 
 pub(super) fn chat_completions(reply: &Reply, step: usize) -> Events {
+    let event = |choices: Value, usage: Value| {
+        let data = json!({
+            "id": "completion", "object": "chat.completion.chunk", "created": 1, "model": "m",
+            "choices": choices, "usage": usage,
+        });
+        format!("data: {data}")
+    };
     let chunk = |delta: Value, finish: Option<&str>| {
-        format!("data: {}", json!({ "choices": [{ "index": 0, "delta": delta, "finish_reason": finish }] }))
+        event(json!([{ "index": 0, "delta": delta, "finish_reason": finish }]), Value::Null)
     };
     let mut deltas = vec![json!({ "role": "assistant", "content": null })];
-    deltas.extend(pieces_of(&reply.reasoning).map(|piece| json!({ "reasoning_content": piece })));
+    deltas.extend(reasoning_deltas(reply));
     deltas.extend(pieces_of(&reply.text).map(|piece| json!({ "content": piece })));
     for (index, (name, arguments)) in reply.calls.iter().enumerate() {
-        let id = format!("call_{step}_{index}");
+        let id = reply.call_id(step, index);
         let function = json!({ "name": name, "arguments": "" });
-        let head = json!({ "index": index, "id": id, "type": "function", "function": function });
+        let mut head = json!({ "index": index, "id": id, "type": "function", "function": function });
+        if let Some(stamp) = reply.stamp.filter(|stamp| stamp.rules == Rules::Gemini && index == 0) {
+            head["extra_content"] = json!({ "google": { "thought_signature": stamp.signature() } });
+        }
         let rest =
             pieces_of(arguments).map(|piece| json!({ "index": index, "function": { "arguments": piece } }));
         deltas.extend([head].into_iter().chain(rest).map(|call| json!({ "tool_calls": [call] })));
@@ -32,15 +43,25 @@ pub(super) fn chat_completions(reply: &Reply, step: usize) -> Events {
         "prompt_cache_hit_tokens": cached,
         "prompt_cache_miss_tokens": missed,
         "completion_tokens": output,
+        "total_tokens": u64::from(missed + cached) + u64::from(output),
     });
     let finish = reply.finish.unwrap_or(if reply.calls.is_empty() { "stop" } else { "tool_calls" });
     Events {
         content: deltas.into_iter().map(|delta| chunk(delta, None)).collect(),
-        ending: vec![
-            chunk(json!({}), Some(finish)),
-            format!("data: {}", json!({ "choices": [], "usage": usage })),
-            "data: [DONE]".to_owned(),
-        ],
+        ending: vec![chunk(json!({}), Some(finish)), event(json!([]), usage), "data: [DONE]".to_owned()],
+    }
+}
+
+fn reasoning_deltas(reply: &Reply) -> Vec<Value> {
+    let pieces = pieces_of(&reply.reasoning);
+    match reply.stamp.map(|stamp| (stamp.rules, stamp.signature())) {
+        Some((Rules::Gemini | Rules::OpenAi, _)) => Vec::new(),
+        Some((Rules::OpenRouter, signature)) => {
+            let details = |key: &str, value: &str| json!([{ "type": "reasoning.text", key: value, "format": "anthropic-claude-v1", "index": 0 }]);
+            let text = pieces.map(|it| json!({ "reasoning": it, "reasoning_details": details("text", it) }));
+            text.chain([json!({ "reasoning_details": details("signature", &signature) })]).collect()
+        }
+        _ => pieces.map(|piece| json!({ "reasoning_content": piece })).collect(),
     }
 }
 
@@ -55,20 +76,23 @@ pub(super) fn anthropic_messages(reply: &Reply, step: usize) -> Events {
     let mut blocks = Vec::new();
     if !reply.reasoning.is_empty() {
         let mut pieces = deltas("thinking_delta", "thinking", &reply.reasoning);
-        pieces.push(json!({ "type": "signature_delta", "signature": format!("signature_{step}") }));
-        blocks.push((json!({ "type": "thinking", "thinking": "" }), pieces));
+        let signature = reply.signature_or(format!("signature_{step}"));
+        pieces.push(json!({ "type": "signature_delta", "signature": signature }));
+        blocks.push((json!({ "type": "thinking", "thinking": "", "signature": "" }), pieces));
     }
     if !reply.text.is_empty() {
         blocks.push((json!({ "type": "text", "text": "" }), deltas("text_delta", "text", &reply.text)));
     }
     for (index, (name, arguments)) in reply.calls.iter().enumerate() {
         let block =
-            json!({ "type": "tool_use", "id": format!("call_{step}_{index}"), "name": name, "input": {} });
+            json!({ "type": "tool_use", "id": reply.call_id(step, index), "name": name, "input": {} });
         blocks.push((block, deltas("input_json_delta", "partial_json", arguments)));
     }
     let Usage { missed, cached, output } = reply.usage;
     let usage = json!({ "input_tokens": missed, "cache_read_input_tokens": cached, "output_tokens": 0 });
-    let message = json!({ "id": "message", "role": "assistant", "content": [], "usage": usage });
+    let message = json!({
+        "id": "message", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage,
+    });
     let mut content = vec![event("message_start", json!({ "message": message }))];
     for (index, (block, pieces)) in blocks.into_iter().enumerate() {
         content.push(event("content_block_start", json!({ "index": index, "content_block": block })));
