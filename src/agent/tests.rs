@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{Agent, Generate, Host, Listener, Next, Notice, Order, OwnedAgent, Prepare, Preset, Scope};
+use super::{Agent, Generate, Host, Listener, Next, Notice, Order, OwnedAgent, Prepare, Preset, Scope, Spec};
 use crate::base::{Code, Environment, Failure, Home, Warnings};
 use crate::llm::{Block, Message, Reply, Source, ToolCall};
+use crate::sandbox::{ApprovalPolicy, Mode, Permissions};
 use crate::session::{Body, Log};
 
 /// Calls a tool in its first reply, and then answers.
@@ -44,7 +45,16 @@ async fn agent(prepare: impl FnOnce(&Scope)) -> OwnedAgent {
     let env = Environment::new(store, home, root.path().to_owned(), Default::default(), warnings);
     let preset = Preset::new("test", &Host::new(Arc::new(env)));
     preset.scope.listen(Order::Last, Model);
-    let spec = crate::services::defaults::default_spec(preset, None).unwrap();
+    let spec = Spec {
+        preset,
+        cwd: root.path().to_owned(),
+        route: Default::default(),
+        permissions: Permissions { sandbox: Mode::ReadOnly, approval: ApprovalPolicy::Never },
+        depth: 0,
+        parent: None,
+        logs: root.path().to_owned(),
+        inheritance: Default::default(),
+    };
     let session = spec.new_session("test".into(), Log::nowhere());
     Agent::create(spec, session, prepare).await.unwrap()
 }
