@@ -5,6 +5,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::body::json;
 use super::{Quirks, SchemaRules, ToolSchema};
 
 type Object = Map<String, Value>;
@@ -19,7 +20,7 @@ const NAMED: [&str; 3] = ["properties", "$defs", "definitions"];
 const GEMINI_KEYWORDS: &str = "type title description nullable enum default properties required items anyOf \
     minimum maximum minItems maxItems minLength maxLength minProperties maxProperties pattern";
 /// Limits on copying the targets of references, which may be cyclic or grow exponentially.
-const MAX_REFERENCES: usize = 256;
+const MAX_COPIED_BYTES: usize = 256 << 10;
 const MAX_REFERENCE_DEPTH: usize = 8;
 
 impl ToolSchema {
@@ -30,7 +31,7 @@ impl ToolSchema {
         }
         let is_gemini = quirks.schemas == SchemaRules::Gemini;
         if is_gemini || ["$ref"].iter().chain(&UNIONS).any(|keyword| schema.get(keyword).is_some()) {
-            References { root: &self.parameters, open: Vec::new(), left: MAX_REFERENCES }.inline(&mut schema);
+            References { root: &self.parameters, open: Vec::new(), left: MAX_COPIED_BYTES }.inline(&mut schema);
         }
         let Value::Object(mut top) = schema else { return json!({ "type": "object", "properties": {} }) };
         let refused = UNIONS.iter().chain(&NOT_AT_TOP).filter_map(|key| top.get_key_value(*key));
@@ -49,6 +50,7 @@ struct References<'a> {
     root: &'a Value,
     /// The references whose targets are being copied.
     open: Vec<String>,
+    /// The bytes that may still be copied.
     left: usize,
 }
 
@@ -64,7 +66,9 @@ impl References<'_> {
             for (key, value) in target.into_iter().flatten().filter(|(key, _)| may_copy || *key == "type") {
                 object.entry(key).or_insert_with(|| value.clone());
             }
-            self.left = self.left.saturating_sub(1);
+            if may_copy {
+                self.left = self.left.saturating_sub(json(&target).len());
+            }
             self.open.push(reference);
         }
         object.retain(|key, _| !matches!(key.as_str(), "$defs" | "definitions"));
