@@ -100,6 +100,8 @@ pub(crate) struct Quirks {
     pub signs_calls: bool,
     /// The id of a tool call must be nine letters or digits.
     pub short_call_ids: bool,
+    /// `store: false` is sent, in Responses.
+    pub declines_storage: bool,
     /// Encrypted reasoning is asked for, in Responses.
     pub asks_reasoning: bool,
     /// `max_output_tokens` is accepted, in Responses.
@@ -137,6 +139,7 @@ impl Quirks {
         is_claude: false,
         signs_calls: false,
         short_call_ids: false,
+        declines_storage: true,
         asks_reasoning: true,
         limits_output: true,
         instructions: false,

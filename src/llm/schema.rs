@@ -31,7 +31,8 @@ impl ToolSchema {
         }
         let is_gemini = quirks.schemas == SchemaRules::Gemini;
         if is_gemini || ["$ref"].iter().chain(&UNIONS).any(|keyword| schema.get(keyword).is_some()) {
-            References { root: &self.parameters, open: Vec::new(), left: MAX_COPIED_BYTES }.inline(&mut schema);
+            References { root: &self.parameters, open: Vec::new(), left: MAX_COPIED_BYTES }
+                .inline(&mut schema);
         }
         let Value::Object(mut top) = schema else { return json!({ "type": "object", "properties": {} }) };
         let refused = UNIONS.iter().chain(&NOT_AT_TOP).filter_map(|key| top.get_key_value(*key));

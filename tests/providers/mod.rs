@@ -1,13 +1,17 @@
 //! Model providers: requests, streams, retries and settings.
 
+mod caching;
 mod catalog;
 mod configuration;
 mod deepseek;
 mod endings;
 mod errors;
+mod gateways;
+mod history;
 mod long_session;
 mod makers;
 mod real_model;
+mod responses;
 mod signin;
 mod socks;
 

@@ -4,7 +4,7 @@ use anyhow::ensure;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::llm::{Dialect, Quirks, Retention, Thinking};
+use crate::llm::{Caching, Dialect, Quirks, Retention, Thinking};
 
 type Flag = fn(&mut Quirks) -> &mut bool;
 
@@ -21,9 +21,9 @@ pub(super) struct Compat {
     force_adaptive_thinking: Option<bool>,
     allow_empty_signature: Option<bool>,
     supports_long_cache_retention: Option<bool>,
+    cache_control_format: Option<CacheFormat>,
+    supports_store: Option<bool>,
     // Accepted with either value, since they allow features that qdsh's requests never use.
-    #[serde(rename = "supportsStore")]
-    _store: Option<bool>,
     #[serde(rename = "supportsDeveloperRole")]
     _developer_role: Option<bool>,
     #[serde(rename = "supportsStrictMode")]
@@ -55,7 +55,21 @@ enum ThinkingFormat {
     QwenChatTemplate,
 }
 
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum CacheFormat {
+    Anthropic,
+}
+
 impl Compat {
+    /// Turns on `cache_control` if it is asked for. `cacheRetention` applies to the result.
+    pub(super) fn with_cache_format(&self, quirks: Quirks) -> Quirks {
+        if self.cache_control_format.is_none() || quirks.caching == Caching::Markers {
+            return quirks;
+        }
+        Quirks { caching: Caching::Markers, retention: Retention::Short, ..quirks }
+    }
+
     pub(super) fn apply(&self, mut quirks: Quirks) -> anyhow::Result<Quirks> {
         let dialect = quirks.dialect;
         let fits = |name: &str, for_chat: bool| {
@@ -95,6 +109,11 @@ impl Compat {
             fits("forceAdaptiveThinking", false)?;
             quirks.thinking = if adaptive { Thinking::Effort } else { Thinking::Budget };
         }
+        if self.cache_control_format.is_some() {
+            fits("cacheControlFormat", true)?;
+            quirks = self.with_cache_format(quirks);
+        }
+        quirks.declines_storage = self.supports_store.unwrap_or(quirks.declines_storage);
         if self.supports_long_cache_retention == Some(false) && quirks.retention == Retention::Long {
             quirks.retention = Retention::Short;
         }

@@ -151,6 +151,11 @@ impl ProviderConfig {
             .quirks
             .or(self.api.map(Api::plain_quirks))
             .context("add `api: openai-completions`, `api: openai-responses` or `api: anthropic-messages`")?;
+        if quirks == Quirks::OPENAI && self.base_url.is_none() {
+            // Another server under the name `openai` may refuse the cache key.
+            quirks.retention = Retention::Short;
+        }
+        quirks = self.compat.as_ref().map_or(quirks, |compat| compat.with_cache_format(quirks));
         let is_openai_like = matches!(quirks.dialect, Dialect::ChatCompletions | Dialect::Responses);
         ensure!(
             !is_openai_like || self.thinking_budgets.is_none(),

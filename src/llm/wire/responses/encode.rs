@@ -53,7 +53,10 @@ fn settings(request: &Request, options: RequestOptions<'_>) -> Result<Value, Fai
             "the Responses API has no stop sequences; remove `stop`, or use `api: openai-completions`";
         return Err(Failure::new(Code::InvalidRequest, message));
     }
-    let mut settings = json!({ "model": route.model, "stream": true, "store": false });
+    let mut settings = json!({ "model": route.model, "stream": true});
+    if quirks.declines_storage {
+        settings["store"] = false.into();
+    }
     if quirks.instructions {
         settings["instructions"] = json!(if system.is_empty() { PLAIN_INSTRUCTIONS } else { system });
     }
