@@ -43,6 +43,7 @@ const WORDINGS: &[(Says, &[&str])] = &[
             "budget exceeded",
             "arrearage",
             "requestsperday",
+            "too many tokens per day",
             "余额不足",
         ],
     ),
@@ -60,6 +61,8 @@ const WORDINGS: &[(Says, &[&str])] = &[
             "not found the model",
             "no endpoints found for [!-~]+/",
             "model identifier is invalid",
+            "with on-demand throughput isn",
+            "model version has reached the end of its life",
             "model is not supported when using",
             "supported api model names",
             "deploymentnotfound",
@@ -97,7 +100,7 @@ const WORDINGS: &[(Says, &[&str])] = &[
             "body exceeds [0-9]+ bytes",
         ],
     ),
-    (Says::Invalid, &["invalid (request|argument)"]),
+    (Says::Invalid, &["invalid (request|argument)", "validationexception"]),
 ];
 
 static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
@@ -128,7 +131,8 @@ pub(super) fn code_of(status: Option<u16>, words: &str) -> Code {
         Some(400 | 422) => Code::InvalidRequest,
         Some(408) => Code::Timeout,
         None if says(Says::Invalid) => Code::InvalidRequest,
-        None | Some(500..) => Code::Server,
+        // Bedrock answers 424 when the model behind it fails.
+        None | Some(424 | 500..) => Code::Server,
         Some(other) => Code::Other(format!("HTTP_{other}")),
     }
 }

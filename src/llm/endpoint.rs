@@ -14,7 +14,7 @@ use super::quirks::Dialect;
 use super::rejection::read_failure;
 use super::replay::Replay;
 use super::wait::timeout;
-use super::wire::{anthropic, chat_completions, responses};
+use super::wire::{anthropic, chat_completions, converse, responses};
 use super::{Adapter, Delta, Key, Model, ModelInfo, Reply, Request, Route, Signer, Sink, events, refusal};
 use crate::base::{Code, Failure, Http, transport};
 
@@ -57,7 +57,7 @@ impl Adapter for Endpoint {
 
     fn check(&self, route: &Route) -> Result<(), Failure> {
         let model = self.model_for(route)?;
-        self.url(model.quirks.dialect)?;
+        self.url(model.quirks.dialect, route)?;
         model.options(route)?;
         // Check the key last, so that a caller that ignores a missing key still gets the other errors.
         self.signer.as_ref().map_or_else(|| self.key().map(drop), |signer| signer.check())
@@ -102,18 +102,24 @@ impl Endpoint {
         key: &Secret,
         sink: Sink<'_>,
     ) -> Result<Reply, Failure> {
+        let route = &request.route;
         match options.quirks.dialect {
+            dialect @ Dialect::Converse => {
+                let response = self.post(dialect, route, converse::encode(request, options)?, key).await?;
+                converse::assemble(response, self.idle_timeout, sink).await
+            }
             dialect @ Dialect::Responses => {
-                let response = self.post(dialect, responses::encode(request, options)?, key).await?;
+                let response = self.post(dialect, route, responses::encode(request, options)?, key).await?;
                 events::assemble(response, self.idle_timeout, responses::Assembly::default(), sink).await
             }
             dialect @ Dialect::ChatCompletions => {
                 let assembly = chat_completions::Assembly::new(options.quirks.states_ending);
-                let response = self.post(dialect, chat_completions::encode(request, options), key).await?;
+                let response =
+                    self.post(dialect, route, chat_completions::encode(request, options), key).await?;
                 events::assemble(response, self.idle_timeout, assembly, sink).await
             }
             dialect @ Dialect::Messages => {
-                let response = self.post(dialect, anthropic::encode(request, options)?, key).await?;
+                let response = self.post(dialect, route, anthropic::encode(request, options)?, key).await?;
                 events::assemble(response, self.idle_timeout, anthropic::Assembly::default(), sink).await
             }
         }
@@ -140,7 +146,7 @@ impl Endpoint {
         Err(Failure::new(Code::UnknownModel, message))
     }
 
-    fn url(&self, dialect: Dialect) -> Result<Url, Failure> {
+    fn url(&self, dialect: Dialect, route: &Route) -> Result<Url, Failure> {
         if !matches!(self.base_url.scheme(), "http" | "https") {
             return Err(Failure::new(
                 Code::InvalidRequest,
@@ -151,6 +157,7 @@ impl Endpoint {
         let mut url = self.base_url.clone();
         url.set_path(&match dialect {
             Dialect::ChatCompletions => format!("{base}/{}", chat_completions::PATH),
+            Dialect::Converse => format!("{base}/{}", converse::path(&route.model)),
             Dialect::Responses => format!("{base}/{}", responses::PATH),
             Dialect::Messages => format!("{}/v1/messages", base.strip_suffix("/v1").unwrap_or(base)),
         });
@@ -158,17 +165,26 @@ impl Endpoint {
     }
 
     /// Sends `body`, and returns the response if it is a stream.
-    async fn post(&self, dialect: Dialect, body: Vec<u8>, key: &Secret) -> Result<Response, Failure> {
-        let url = self.url(dialect)?;
+    async fn post(
+        &self,
+        dialect: Dialect,
+        route: &Route,
+        body: Vec<u8>,
+        key: &Secret,
+    ) -> Result<Response, Failure> {
+        let url = self.url(dialect, route)?;
         let mut post = self.http.client(&url)?.post(url).body(body);
-        post = post.header(CONTENT_TYPE, "application/json").header(ACCEPT, "text/event-stream");
+        let stream = if dialect == Dialect::Converse { converse::CONTENT_TYPE } else { "text/event-stream" };
+        post = post.header(CONTENT_TYPE, "application/json").header(ACCEPT, stream);
         if dialect == Dialect::Messages {
             post = post.header("anthropic-version", anthropic::VERSION);
         }
         let plain_key = key.lock().clone().filter(|_| self.signer.is_none());
         post = match (plain_key, dialect) {
             (None, _) => post,
-            (Some(key), Dialect::ChatCompletions | Dialect::Responses) => post.bearer_auth(key),
+            (Some(key), Dialect::ChatCompletions | Dialect::Responses | Dialect::Converse) => {
+                post.bearer_auth(key)
+            }
             (Some(key), Dialect::Messages) => post.header("x-api-key", key),
         };
         let (client, post) = post.headers(self.headers.clone()).build_split();
@@ -195,13 +211,14 @@ impl Endpoint {
         post: reqwest::Request,
         key: &Secret,
     ) -> Result<Response, Failure> {
+        // A signer may have chosen another host.
+        let server = post.url().origin();
         let header_timeout = self.answer_timeout.unwrap_or(self.idle_timeout);
         let sent = timeout(header_timeout, client.execute(post))
             .await
             .ok_or_else(|| events::timeout_failure(header_timeout))?;
-        let response = sent.map_err(|error| {
-            transport(&format!("cannot reach {}", self.base_url.origin().ascii_serialization()), &error)
-        })?;
+        let response = sent
+            .map_err(|error| transport(&format!("cannot reach {}", server.ascii_serialization()), &error))?;
         let content_type = header(&response, CONTENT_TYPE).unwrap_or_default();
         let is_document = ["application/json", "text/html"].iter().any(|kind| content_type.starts_with(kind));
         if response.status().is_success() && !is_document {

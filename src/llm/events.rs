@@ -1,4 +1,4 @@
-//! Reading a response as server-sent events, within limits of time and size.
+//! Reading a response as a stream of events, within limits of time and size.
 
 use std::collections::HashSet;
 use std::pin::pin;
@@ -42,13 +42,23 @@ pub(super) trait Assembler {
     fn finish(self) -> Result<Reply, Failure>;
 }
 
+/// Reads server-sent events.
 pub(super) async fn assemble(
     response: Response,
+    idle: Duration,
+    assembler: impl Assembler,
+    sink: Sink<'_>,
+) -> Result<Reply, Failure> {
+    assemble_events(events_of(response, idle), idle, assembler, sink).await
+}
+
+pub(super) async fn assemble_events(
+    events: impl Stream<Item = Result<Sse, Failure>>,
     idle: Duration,
     mut assembler: impl Assembler,
     sink: Sink<'_>,
 ) -> Result<Reply, Failure> {
-    let mut events = pin!(events_of(response, idle));
+    let mut events = pin!(events);
     let stall = idle.saturating_mul(STALL_FACTOR);
     while !assembler.is_done() {
         // Whether the stream is still open, once the reply has grown or ended.
@@ -99,7 +109,7 @@ fn events_of(response: Response, idle: Duration) -> impl Stream<Item = Result<Ss
     })
 }
 
-async fn next_chunk(response: &mut Response, idle: Duration) -> Result<Option<Bytes>, Failure> {
+pub(super) async fn next_chunk(response: &mut Response, idle: Duration) -> Result<Option<Bytes>, Failure> {
     let chunk = timeout(idle, response.chunk()).await.ok_or_else(|| timeout_failure(idle))?;
     chunk.map_err(|error| transport("the connection broke during the reply", &error))
 }

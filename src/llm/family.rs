@@ -1,11 +1,15 @@
 //! The quirks that follow a family of models, whichever endpoint serves it.
 
+use super::wire::converse;
 use super::{Caching, Dialect, Quirks, Retention, SchemaRules, Thinking};
 
 impl Quirks {
     /// These quirks, adjusted for what the name of a model says about it.
     pub(super) fn for_model(mut self, model: &str) -> Self {
         let model = model.to_ascii_lowercase();
+        if self.dialect == Dialect::Converse {
+            return converse::quirks_for(self, &model);
+        }
         let is_chat = self.dialect == Dialect::ChatCompletions;
         let gpt = gpt_version(&model);
         self.is_claude = model.contains("claude");

@@ -1,7 +1,7 @@
 //! An endpoint's settings for one model.
 
 use super::body::RequestOptions;
-use super::{Budgets, ModelInfo, Quirks, Route};
+use super::{Budgets, Dialect, ModelInfo, Quirks, Route};
 use crate::base::{Code, Failure};
 
 #[derive(Clone)]
@@ -20,11 +20,15 @@ pub(crate) struct Model {
 impl Model {
     pub(super) fn options(&self, route: &Route) -> Result<RequestOptions<'_>, Failure> {
         let asked = route.reasoning_effort.as_deref().or(self.default_effort.as_deref());
+        let quirks = self.quirks.for_model(&route.model);
+        // Bedrock's default would cut Claude's replies short.
+        let sends_max_tokens =
+            self.sends_max_tokens || (quirks.dialect == Dialect::Converse && quirks.is_claude);
         Ok(RequestOptions {
-            quirks: self.quirks.for_model(&route.model),
+            quirks,
             effort: asked.map(|asked| self.effort(asked)).transpose()?.flatten(),
             budgets: self.budgets,
-            max_tokens: route.max_tokens.or(self.sends_max_tokens.then_some(self.info.max_tokens)),
+            max_tokens: route.max_tokens.or(sends_max_tokens.then_some(self.info.max_tokens)),
         })
     }
 

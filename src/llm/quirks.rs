@@ -11,6 +11,7 @@ pub(crate) enum Dialect {
     ChatCompletions,
     Messages,
     Responses,
+    Converse,
 }
 
 /// How a request asks for thinking.
@@ -102,6 +103,8 @@ pub(crate) struct Quirks {
     pub short_call_ids: bool,
     /// `store: false` is sent, in Responses.
     pub declines_storage: bool,
+    /// A turn with a tool call or a result may hold no text, in Converse.
+    pub isolates_tool_blocks: bool,
     /// Encrypted reasoning is asked for, in Responses.
     pub asks_reasoning: bool,
     /// `max_output_tokens` is accepted, in Responses.
@@ -140,6 +143,7 @@ impl Quirks {
         signs_calls: false,
         short_call_ids: false,
         declines_storage: true,
+        isolates_tool_blocks: false,
         asks_reasoning: true,
         limits_output: true,
         instructions: false,
@@ -231,6 +235,8 @@ impl Quirks {
         ],
         ..Self::MESSAGES
     };
+    /// What any Converse server takes. The name of the model decides the rest.
+    pub(crate) const BEDROCK: Self = Self { dialect: Dialect::Converse, ..Self::ANTHROPIC };
 
     /// Whether signed reasoning is valid only after the same system prompt, tools and messages.
     pub(super) fn binds_reasoning(&self) -> bool {

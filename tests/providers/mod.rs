@@ -1,5 +1,6 @@
 //! Model providers: requests, streams, retries and settings.
 
+mod bedrock;
 mod caching;
 mod catalog;
 mod configuration;

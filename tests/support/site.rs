@@ -23,7 +23,8 @@ impl Site {
             for mut stream in listener.incoming().flatten() {
                 let (mut reader, mut request) = (BufReader::new(&stream), String::new());
                 while reader.read_line(&mut request).unwrap() > 2 {}
-                let length = request.lines().find_map(|line| line.strip_prefix("content-length: "));
+                let head = request.to_ascii_lowercase();
+                let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
                 let length = length.map_or(0, |length| length.parse().unwrap());
                 reader.take(length).read_to_string(&mut request).unwrap();
                 let (head, body) = answer(&request);

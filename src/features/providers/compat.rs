@@ -74,7 +74,11 @@ impl Compat {
         let dialect = quirks.dialect;
         let fits = |name: &str, for_chat: bool| {
             let api = if for_chat { "openai-completions" } else { "anthropic-messages" };
-            let applies = dialect == if for_chat { Dialect::ChatCompletions } else { Dialect::Messages };
+            let applies = match dialect {
+                Dialect::ChatCompletions => for_chat,
+                Dialect::Messages | Dialect::Converse => !for_chat,
+                Dialect::Responses => false,
+            };
             ensure!(applies, "compat.{name} applies only to `api: {api}`; remove it");
             Ok(())
         };
@@ -108,6 +112,8 @@ impl Compat {
         if let Some(adaptive) = self.force_adaptive_thinking {
             fits("forceAdaptiveThinking", false)?;
             quirks.thinking = if adaptive { Thinking::Effort } else { Thinking::Budget };
+            // On Bedrock an ARN may hide the name, and only Claude has these kinds of thinking.
+            quirks.is_claude |= dialect == Dialect::Converse;
         }
         if self.cache_control_format.is_some() {
             fits("cacheControlFormat", true)?;

@@ -1,6 +1,7 @@
 //! Providers other than DeepSeek: those built in, and those that a user describes.
 
 mod azure;
+mod bedrock;
 mod built_in;
 pub(crate) mod catalog;
 mod cloud_context;

@@ -9,7 +9,7 @@ use url::Url;
 
 use super::Services;
 use super::profile::ProviderConfig;
-use crate::base::{Code, Failure};
+use crate::base::Failure;
 use crate::llm::{Key, Signer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -41,22 +41,15 @@ impl Platform {
     pub(super) fn connect(self, given: Given<'_>) -> Connection {
         let connected = match self {
             Self::Azure => super::azure::connect(given),
-
             Self::Vertex => super::vertex::connect(given),
-
             Self::Codex => super::codex::connect(given),
-
-            Self::Bedrock => unsupported(given),
+            Self::Bedrock => super::bedrock::connect(given),
         };
         connected.unwrap_or_else(|failure| Connection {
             base_url: "https://unconfigured.invalid".parse().expect("it is a URL"),
             signer: Arc::new(Unusable(failure)),
         })
     }
-}
-
-fn unsupported(_: Given<'_>) -> Result<Connection, Failure> {
-    Err(Failure::new(Code::MissingCredential, "qdsh cannot sign in to this platform"))
 }
 
 /// Fails every request before it is sent.

@@ -49,6 +49,10 @@ pub(super) struct ProviderConfig {
     pub project: Option<String>,
     /// For Vertex AI: a region, or `global`.
     pub location: Option<String>,
+    /// For Bedrock: a profile of AWS's shared configuration.
+    pub profile: Option<String>,
+    /// For Bedrock: the AWS region.
+    pub region: Option<String>,
     /// When given, other models are refused.
     models: Vec<ModelEntry>,
     model_overrides: BTreeMap<String, ModelEntry>,
@@ -84,7 +88,7 @@ impl Api {
             Self::OpenaiCompletions => Quirks::COMPATIBLE,
             Self::OpenaiResponses => Quirks::RESPONSES,
             Self::AnthropicMessages => Quirks::MESSAGES,
-            Self::BedrockConverseStream => Quirks::MESSAGES,
+            Self::BedrockConverseStream => Quirks::BEDROCK,
         }
     }
 }
@@ -211,7 +215,8 @@ impl ProviderConfig {
             info,
             quirks,
             budgets: self.thinking_budgets.unwrap_or_default(),
-            sends_max_tokens: quirks.dialect == Dialect::Messages,
+            sends_max_tokens: quirks.dialect == Dialect::Messages
+                || (quirks.dialect == Dialect::Converse && listed.is_some()),
         })
     }
 
@@ -253,6 +258,8 @@ impl ProviderConfig {
             ("deployments", !self.deployments.is_empty(), Platform::Azure),
             ("project", self.project.is_some(), Platform::Vertex),
             ("location", self.location.is_some(), Platform::Vertex),
+            ("profile", self.profile.is_some(), Platform::Bedrock),
+            ("region", self.region.is_some(), Platform::Bedrock),
         ] {
             let name = || format!("{owner:?}").to_lowercase();
             ensure!(!is_set || platform == Some(owner), "`{key}` applies only to `platform: {}`", name());

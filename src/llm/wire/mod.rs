@@ -2,4 +2,5 @@
 
 pub(super) mod anthropic;
 pub(super) mod chat_completions;
+pub(super) mod converse;
 pub(super) mod responses;

@@ -1,5 +1,7 @@
 //! The providers' own Python packages check what qdsh sends and what the fake model answers. `.ci/run` installs them.
 
+mod bedrock;
+
 use std::io::{Seek, Write};
 use std::process::Command;
 

@@ -68,7 +68,7 @@ fn settings(Request { route, .. }: &Request, options: RequestOptions<'_>) -> Res
 }
 
 /// Thinking counts against `max_tokens`, so room is kept for the answer.
-fn budget(effort: &str, budgets: Budgets, max_tokens: u64) -> Result<u64, Failure> {
+pub(in crate::llm::wire) fn budget(effort: &str, budgets: Budgets, max_tokens: u64) -> Result<u64, Failure> {
     if max_tokens <= MIN_BUDGET {
         let message =
             format!("thinking needs maxTokens above {MIN_BUDGET}; raise it or set the effort to off");

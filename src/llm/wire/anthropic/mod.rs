@@ -6,9 +6,10 @@ mod encode;
 mod tests;
 
 pub(in crate::llm) use assembly::Assembly;
+pub(super) use encode::budget;
 pub(in crate::llm) use encode::encode;
 
 pub(crate) const VERSION: &str = "2023-06-01";
 
 /// Prefixes a signature that holds the data of a redacted thinking block. Real signatures are base64, with no colon.
-const REDACTED: &str = "redacted:";
+pub(super) const REDACTED: &str = "redacted:";
