@@ -96,6 +96,7 @@ impl Feature for DeepSeek {
         let details = row.details()?;
         let address = self.base_url.as_deref().or(at.host.env.var("DEEPSEEK_BASE_URL")).or(row.address);
         let base_url = providers::base_url(address.unwrap_or_default())?;
+        let is_gateway = base_url.origin() != providers::base_url(row.address.unwrap_or_default())?.origin();
         let variable = self.api_key_env.as_deref().or(row.key).unwrap_or_default();
         let speaks_messages = base_url.path().trim_end_matches('/').ends_with("/anthropic");
         let fallback = Model {
@@ -126,7 +127,7 @@ impl Feature for DeepSeek {
             http: services::http(at.host),
         };
         let mut provider = Provider::new(DEFAULT_PROVIDER, Arc::new(endpoint), self.retry_policy);
-        provider.is_gateway = false;
+        provider.is_gateway = is_gateway;
         at.scope.add(Arc::new(provider));
         Ok(())
     }

@@ -138,7 +138,10 @@ fn a_gateway_keeps_the_models_that_begin_with_a_new_providers_name() {
     let world = world.patch("[{ id: agent-default-model, config: { provider: local, model: m } }]");
     assert_eq!(first_request(&world, "google/gemma-3").body["model"], "google/gemma-3");
 
-    let world = World::new();
+    // DEEPSEEK_BASE_URL names the fake model, which makes that a gateway too.
+    assert_eq!(first_request(&World::new(), "google/gemma-3").body["model"], "google/gemma-3");
+
+    let world = World::new().patch("[{ id: llm-pi-ai, config: { providers: { google: {} } } }]");
     world.run(&["headless", "--model", "google/gemma-3", "task"]).fails().stderr.has("GEMINI_API_KEY");
     assert_eq!(world.model.count(), 0);
 }
