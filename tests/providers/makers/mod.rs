@@ -1,6 +1,8 @@
 //! The providers' own Python packages check what qdsh sends and what the fake model answers. `.ci/run` installs them.
 
 mod bedrock;
+mod requests;
+mod streams;
 
 use std::io::{Seek, Write};
 use std::process::Command;
