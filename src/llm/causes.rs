@@ -28,6 +28,8 @@ const WORDINGS: &[(Says, &[&str])] = &[
             "api key (is )?(not valid|invalid|expired|not found)",
             "(missing|invalid) authorization header",
             "authentication error",
+            // LiteLLM without a database says this of any key but its master key.
+            "no db connection",
         ],
     ),
     (

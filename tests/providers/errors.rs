@@ -37,6 +37,8 @@ fn a_wrong_key_is_named_whatever_the_status() {
         json!({ "code": "Client specified an invalid argument", "error": "Incorrect API key provided." });
     expect("400 Bad", gemini, "AUTH", "API key not valid. (check DEEPSEEK_API_KEY)", false);
     expect("400 Bad", xai, "AUTH", "Incorrect API key provided. (check DEEPSEEK_API_KEY)", false);
+    let litellm = json!({ "error": { "message": "No connected db.", "type": "no_db_connection" } });
+    expect("400 Bad", litellm, "AUTH", "No connected db. (check DEEPSEEK_API_KEY)", false);
 }
 
 #[test]
@@ -51,6 +53,7 @@ fn an_unknown_model_is_known_by_each_wording() {
         "a/m is not a valid model ID",
         "model 'm' not found, try pulling it first",
         "Invalid model: m",
+        "/responses: Invalid model name passed in model=m",
     ] {
         expect("404 No", error(message), "UNKNOWN_MODEL", message, false);
     }

@@ -11,6 +11,7 @@ mod gateways;
 mod history;
 mod long_session;
 mod makers;
+mod model_list;
 mod real_model;
 mod responses;
 mod signin;

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::profile::Api;
 use crate::agent::Host;
 use crate::base::transport;
-use crate::llm::ANTHROPIC_VERSION;
+use crate::llm::{ANTHROPIC_VERSION, refusal};
 use crate::services;
 
 const TIMEOUT: Duration = Duration::from_secs(15);
@@ -48,21 +48,24 @@ pub(crate) async fn discover(
         Api::BedrockConverseStream => bail!("this protocol has no list of models; type their names"),
     })?;
     let get = services::http(host).client(&url)?.get(url).timeout(TIMEOUT);
-    let get = match (key.or_else(|| host.env.credential(&api_key_env?)), api) {
+    let key = key.or_else(|| host.env.credential(&api_key_env?));
+    let key = key.as_deref().map(str::trim);
+    let get = match (key, api) {
         (None, _) => get,
         (Some(key), Api::AnthropicMessages) => {
-            get.header("x-api-key", key.trim()).header("anthropic-version", ANTHROPIC_VERSION)
+            get.header("x-api-key", key).header("anthropic-version", ANTHROPIC_VERSION)
         }
-        (Some(key), _) => get.bearer_auth(key.trim()),
+        (Some(key), _) => get.bearer_auth(key),
     };
     let mut response = get.send().await.map_err(|error| transport("cannot reach the server", &error))?;
-    if !response.status().is_success() {
-        bail!("the server answered {}; check the base URL and the key", response.status());
-    }
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
         body.extend_from_slice(&chunk);
         ensure!(body.len() <= MAX_LIST_BYTES, "the list is larger than {} MiB", MAX_LIST_BYTES >> 20);
+    }
+    if !response.status().is_success() {
+        let failure = refusal::failure(Some(response.status().as_u16()), &String::from_utf8_lossy(&body));
+        bail!("{}; check the base URL and the key", refusal::sanitize_message(&failure.message, key));
     }
     let List { data } =
         serde_json::from_slice(&body).context("the answer is no list of models; check the base URL")?;
