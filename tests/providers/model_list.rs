@@ -6,9 +6,12 @@ use crate::support::*;
 
 #[test]
 fn a_list_comes_over_each_protocol_and_a_refusal_has_the_servers_cause() {
-    let server = Site::start(|request| match request.contains("sk-right-key") {
-        true => ("200 OK".to_owned(), r#"{"object":"list","data":[{"id":"small"}]}"#),
-        false => ("401 No".to_owned(), r#"{"error":{"message":"The key sk-wrong-key has expired"}}"#),
+    let server = Site::start(|request| {
+        if request.contains("sk-right-key") {
+            ("200 OK".to_owned(), r#"{"object":"list","data":[{"id":"small"}]}"#)
+        } else {
+            ("401 No".to_owned(), r#"{"error":{"message":"The key sk-wrong-key has expired"}}"#)
+        }
     });
     let world = World::new();
     let page = Page::start(&world);
