@@ -196,12 +196,14 @@ fn every_provider_accepts_every_request_of_a_long_session() {
     });
 }
 
-/// Each case replaces some text of a request that was accepted.
+/// Some text of a request that was accepted, its replacement, and words of the refusal.
+type Case<'a> = (&'a str, &'a str, &'a str);
+
 #[test]
 fn the_fakes_refuse_a_request_that_breaks_a_rule() {
     let union = (r#""type":"object""#, r#""type":"object","anyOf":[]"#, "union");
     let breakpoint = r#""type":"tool_use","cache_control":{}"#;
-    let cases: [(&str, &[(&str, &str, &str)]); 7] = [
+    let cases: [(&str, &[Case<'_>]); 7] = [
         (
             "anthropic",
             &[
