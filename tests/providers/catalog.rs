@@ -165,6 +165,8 @@ fn a_compat_switch_that_qdsh_lacks_is_refused() {
 #[test]
 fn the_picker_offers_the_models_of_providers_that_have_a_key() {
     let world = World::new().env("GROQ_API_KEY", "gsk-1");
+    // The fake model counts as a gateway, which would keep the name `groq/` for its own models.
+    world.file("../dsh/settings.yaml", "agent-default-model: { provider: zai, model: glm-5.3 }");
     let models = Page::start(&world).get("/api/menu")["choices"]["models"].to_string();
     models
         .has("groq/openai/gpt-oss-120b")
