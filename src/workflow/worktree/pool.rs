@@ -1,6 +1,7 @@
 //! Worktrees that are used again, so that disk follows the width of a run and builds stay warm.
 
 use std::collections::{HashMap, HashSet};
+use std::num::NonZeroUsize;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -8,7 +9,7 @@ use std::{fs, io};
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, Semaphore};
 
 use super::checkout::Worktree;
 use super::include::find_included;
@@ -31,6 +32,9 @@ pub(in crate::workflow) struct WorktreePool {
     instruction_files: OnceLock<Vec<String>>,
     pub(super) included: OnceCell<Arc<[PathBuf]>>,
     pub(super) submodules: OnceCell<Vec<PathBuf>>,
+    /// One checkout for each core. If all ran at once, all would end late, and the children would then stay in step
+    /// and compete for the cores after every reply.
+    pub(super) checkouts: Semaphore,
 }
 
 /// A worktree that goes back to its pool when this is dropped.
@@ -62,6 +66,7 @@ impl WorktreePool {
             instruction_files,
             included,
             submodules,
+            checkouts: Semaphore::new(std::thread::available_parallelism().map_or(1, NonZeroUsize::get)),
         }))
     }
 

@@ -33,6 +33,8 @@ impl Lease {
         if self.root.join(SPOILT).exists() {
             self.remove().await?;
         }
+        let pool = self.pool.clone();
+        let _core = pool.checkouts.acquire().await;
         self.set_head(&self.base).await?;
         self.set_files(&self.base).await?;
         if clear_ignored {
