@@ -5,8 +5,9 @@ use std::sync::Arc;
 use indicatif::HumanCount;
 
 use super::input::quoted;
+use super::result::ResultFlags;
 use crate::base::SourceFile;
-use crate::cli::terminal::{self, one_line};
+use crate::cli::terminal::one_line;
 use crate::cli::{App, Error, Exit};
 use crate::workflow::{BranchOptions, DryRun, ROUNDS, Stop, Tally, counted};
 
@@ -21,6 +22,7 @@ pub(super) fn report(
     file: &Arc<SourceFile>,
     DryRun { result, tally }: DryRun,
     branch: Option<&BranchOptions>,
+    flags: &ResultFlags,
 ) -> Result<Exit, Error> {
     app.terminal.say(&summary_lines(&tally).join("\n"));
     if let Some(BranchOptions { name, check, setup, .. }) = branch {
@@ -47,7 +49,7 @@ pub(super) fn report(
         };
         Error::new(Exit::Failed, cause)
     })?;
-    terminal::print(&format!("{value:#}"))?;
+    flags.print(&value)?;
     Ok(Exit::Done)
 }
 

@@ -3,6 +3,7 @@
 mod dry;
 mod flags;
 mod input;
+mod result;
 mod run;
 mod runs;
 mod saved;

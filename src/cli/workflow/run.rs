@@ -4,18 +4,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::flags::{BranchFlags, LimitFlags};
-use super::input::{quoted, script_args, source};
+use super::input::{script_args, source};
+use super::result::{ResultFlags, conclude};
 use super::{dry, saved};
 use crate::agent::Spec;
 use crate::base::SourceFile;
 use crate::cli::flags::AgentFlags;
-use crate::cli::table;
-use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit, progress};
 use crate::harness::Choices;
-use crate::workflow::{
-    Branch, BranchOptions, ChildSlots, DryRun, Folder, Outcome, Reopened, Run, RunLimits, Runner, Stop,
-};
+use crate::workflow::{Branch, BranchOptions, ChildSlots, DryRun, Folder, Reopened, Run, RunLimits, Runner};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
@@ -45,6 +42,8 @@ pub(in crate::cli) struct Args {
     #[command(flatten)]
     limits: LimitFlags,
     #[command(flatten)]
+    result: ResultFlags,
+    #[command(flatten)]
     agent: AgentFlags,
 }
 
@@ -56,6 +55,8 @@ pub(in crate::cli) struct ResumeArgs {
     commands: BranchFlags,
     #[command(flatten)]
     limits: LimitFlags,
+    #[command(flatten)]
+    result: ResultFlags,
 }
 
 fn configured(spec: &Spec) -> RunLimits {
@@ -79,7 +80,7 @@ async fn runner(
 }
 
 pub(super) async fn run(app: &App, flags: Args) -> Result<Exit, Error> {
-    let file = SourceFile::read(&saved::locate(&app.env, &flags.file)?)?;
+    let file = saved::read(&app.env, &flags.file)?;
     let (source, args) = (source(&file, None)?, script_args(app, flags.args.as_deref(), &flags.files)?);
     let branch = flags.commands.on(flags.branch)?;
     let folder = Folder::fresh(&app.env.home, flags.run_id.as_deref())?;
@@ -95,11 +96,11 @@ pub(super) async fn run(app: &App, flags: Args) -> Result<Exit, Error> {
         if flags.dry_run {
             app.terminal.say(&format!("dry run: {}", file.name));
             let run = app.unless_interrupted(DryRun::of(source.script, &args, runner)).await?;
-            return dry::report(app, &file, run, branch.as_ref());
+            return dry::report(app, &file, run, branch.as_ref(), &flags.result);
         }
         app.terminal.say(&format!("run {}: {}", folder.id, file.name));
         let run = Run::begin(folder, source, args, flags.reuse, runner)?;
-        conclude(app, &file, run.execute(&app.interrupt).await)
+        conclude(app, &file, run.execute(&app.interrupt).await, &flags.result)
     })
     .await
 }
@@ -122,44 +123,7 @@ pub(super) async fn resume(app: &App, flags: ResumeArgs) -> Result<Exit, Error> 
         spec.permissions.sandbox = run.header.sandbox;
         let limits = flags.limits.over(RunLimits { spin: configured(&spec).spin, ..run.limits });
         let run = run.resume(source, runner(app, spec.child(None)?, limits, branch).await?)?;
-        conclude(app, &file, run.execute(&app.interrupt).await)
+        conclude(app, &file, run.execute(&app.interrupt).await, &flags.result)
     })
     .await
-}
-
-/// Prints the run's summary on stderr, and its result on stdout.
-fn conclude(app: &App, file: &Arc<SourceFile>, outcome: Outcome) -> Result<Exit, Error> {
-    let resume = outcome.resume_command().map(|command| format!("to go on: {command}"));
-    let Outcome { result, summary } = outcome;
-    for (label, branch) in &summary.branches {
-        app.terminal.say(&format!("branch: {}: {branch}", one_line(label)));
-    }
-    for (label, note) in &summary.notes {
-        app.terminal.say(&one_line(&format!("note: {label}: {note}")));
-    }
-    for failed in &summary.failed {
-        app.terminal.say(&table::failure(
-            &failed.label,
-            &failed.cause,
-            &failed.remarks,
-            failed.transcript.as_deref(),
-        ));
-    }
-    app.terminal.say(&format!("{}; {}", summary.counts(), summary.tokens()));
-    summary.landing().iter().for_each(|line| app.terminal.say(line));
-    let is_unreported = |error: &String| !result.as_ref().is_err_and(|stop| stop.to_string() == *error);
-    if let Some(error) = summary.unrecorded.map(|error| error.to_string()).filter(is_unreported) {
-        app.env.warnings.warn(error);
-    }
-    let value = result.map_err(|stop| {
-        let (exit, cause) = match stop {
-            Stop::Cancelled => (Exit::Interrupted, stop.to_string()),
-            Stop::Script(fault) => (Exit::Failed, quoted(file, fault).to_string()),
-            _ => (Exit::Failed, stop.to_string()),
-        };
-        Error::new(exit, format!("{cause}\n{}", resume.as_deref().unwrap_or_default()))
-    })?;
-    resume.iter().for_each(|line| app.terminal.say(line));
-    terminal::print(&format!("{value:#}"))?;
-    Ok(if summary.failed.is_empty() { Exit::Done } else { Exit::Partial })
 }

@@ -1,6 +1,7 @@
 //! Saved workflows: finding one by name, and `qdsh workflow list`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use indexmap::IndexSet;
@@ -19,7 +20,11 @@ struct Saved {
 }
 
 /// The script that `wanted` means: a path, or the name of a saved workflow.
-pub(super) fn locate(env: &Environment, wanted: &Path) -> Result<PathBuf, Problem> {
+pub(super) fn read(env: &Environment, wanted: &Path) -> Result<Arc<SourceFile>, Problem> {
+    SourceFile::read(&locate(env, wanted)?)
+}
+
+fn locate(env: &Environment, wanted: &Path) -> Result<PathBuf, Problem> {
     if is_script(wanted) || wanted.file_name() != Some(wanted.as_os_str()) {
         return Ok(wanted.to_owned());
     }

@@ -1,0 +1,70 @@
+//! What a run prints when it ends, and its exit status.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::input::quoted;
+use crate::base::SourceFile;
+use crate::cli::terminal::{self, one_line};
+use crate::cli::{App, Error, Exit, table};
+use crate::workflow::{Outcome, Stop};
+
+#[derive(clap::Args)]
+pub(super) struct ResultFlags {
+    /// Print a result that is a text as it is, without JSON's quotes
+    #[arg(long)]
+    raw: bool,
+}
+
+impl ResultFlags {
+    pub(super) fn print(&self, result: &Value) -> Result<(), Error> {
+        match result.as_str().filter(|_| self.raw) {
+            Some(text) => terminal::print(text)?,
+            None => terminal::print(&format!("{result:#}"))?,
+        }
+        Ok(())
+    }
+}
+
+/// Prints the run's summary on stderr, and its result on stdout.
+pub(super) fn conclude(
+    app: &App,
+    file: &Arc<SourceFile>,
+    outcome: Outcome,
+    flags: &ResultFlags,
+) -> Result<Exit, Error> {
+    let resume = outcome.resume_command().map(|command| format!("to go on: {command}"));
+    let Outcome { result, summary } = outcome;
+    for (label, branch) in &summary.branches {
+        app.terminal.say(&format!("branch: {}: {branch}", one_line(label)));
+    }
+    for (label, note) in &summary.notes {
+        app.terminal.say(&one_line(&format!("note: {label}: {note}")));
+    }
+    for failed in &summary.failed {
+        app.terminal.say(&table::failure(
+            &failed.label,
+            &failed.cause,
+            &failed.remarks,
+            failed.transcript.as_deref(),
+        ));
+    }
+    app.terminal.say(&format!("{}; {}", summary.counts(), summary.tokens()));
+    summary.landing().iter().for_each(|line| app.terminal.say(line));
+    let is_unreported = |error: &String| !result.as_ref().is_err_and(|stop| stop.to_string() == *error);
+    if let Some(error) = summary.unrecorded.map(|error| error.to_string()).filter(is_unreported) {
+        app.env.warnings.warn(error);
+    }
+    let value = result.map_err(|stop| {
+        let (exit, cause) = match stop {
+            Stop::Cancelled => (Exit::Interrupted, stop.to_string()),
+            Stop::Script(fault) => (Exit::Failed, quoted(file, fault).to_string()),
+            _ => (Exit::Failed, stop.to_string()),
+        };
+        Error::new(exit, format!("{cause}\n{}", resume.as_deref().unwrap_or_default()))
+    })?;
+    resume.iter().for_each(|line| app.terminal.say(line));
+    flags.print(&value)?;
+    Ok(if summary.failed.is_empty() { Exit::Done } else { Exit::Partial })
+}
