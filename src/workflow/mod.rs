@@ -1,15 +1,17 @@
 //! Workflow runs. A run executes one script in a worker, and the child agents that the script calls.
 
+mod agent_types;
 mod aliases;
 mod branch;
 mod call;
 mod command;
 mod context;
 mod dry;
-mod files;
+pub(crate) mod files;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
 mod journal;
+pub(crate) mod land;
 mod meter;
 mod outcome;
 mod past;
@@ -36,7 +38,6 @@ use std::time::Duration;
 pub(crate) use branch::Branch;
 pub(crate) use command::CommandLine;
 pub(crate) use dry::{DryRun, ROUNDS, Tally};
-pub(crate) use files::matching_files;
 pub(crate) use journal::{BranchOptions, Launch, RunCommand};
 pub(crate) use outcome::{Outcome, Stop};
 use progress::Reporter;

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use crate::base::{Position, Problem, SourceFile, parse_json};
 use crate::cli::App;
 use crate::script::{Fault, Meta, Script};
-use crate::workflow::{Source, matching_files};
+use crate::workflow::Source;
+use crate::workflow::files::matching_files;
 
 /// `meta` is given for a script that the `workflow` tool wrote, which has no header.
 pub(super) fn source(file: &Arc<SourceFile>, meta: Option<Meta>) -> Result<Source, Problem> {

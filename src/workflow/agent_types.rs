@@ -1,0 +1,1 @@
+//! The agent types that a script can name.

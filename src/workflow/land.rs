@@ -1,0 +1,1 @@
+//! Lands the commits of existing branches through the queue, with no model.

@@ -1,0 +1,1 @@
+//! Cost in dollars, and the limits on it.

@@ -1,0 +1,1 @@
+//! Findings as SARIF and as an exit status.

@@ -1,0 +1,1 @@
+//! `qdsh workflow land`.

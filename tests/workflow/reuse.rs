@@ -1,0 +1,1 @@
+//! Reuse across clones and folders.

@@ -1,0 +1,1 @@
+//! Errors in the stages of a script.
