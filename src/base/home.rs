@@ -57,6 +57,11 @@ impl Home {
         self.state().join("runs")
     }
 
+    /// What `--reuse` answers from.
+    pub(crate) fn replies(&self) -> PathBuf {
+        self.state().join("replies")
+    }
+
     /// Where the settings may be, in order of preference.
     pub(crate) fn settings(&self) -> [PathBuf; 3] {
         ["settings.yaml", "settings.yml", "settings.json"].map(|name| self.0.join(name))

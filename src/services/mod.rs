@@ -6,6 +6,7 @@ pub(crate) mod fs;
 pub(crate) mod goals;
 pub(crate) mod jobs;
 pub(crate) mod permission;
+pub(crate) mod portable;
 pub(crate) mod questions;
 pub(crate) mod shell;
 pub(crate) mod skills;

@@ -47,11 +47,7 @@ impl RunContext {
         let accounting = RunAccounting {
             journal,
             reporter: Reporter::new(&folder.id, watcher.clone()),
-            reply_cache: if header.reuse {
-                ReplyCache::of_workspace(home, &header.cwd)
-            } else {
-                ReplyCache::default()
-            },
+            reply_cache: ReplyCache::open(home, header),
             budget: limits.tokens.map(left),
             ceiling: limits.tokens.map(|limit| left(limit.saturating_mul(2))),
             spent: Default::default(),

@@ -4,6 +4,7 @@ use std::io;
 
 use futures_util::stream::{self, StreamExt};
 
+use super::replies;
 use super::store::Folder;
 use super::worktree::{Repository, remove_if_present};
 use crate::base::Environment;
@@ -29,6 +30,9 @@ impl Folder {
         while let Some((index, removed)) = removals.next().await {
             removed?;
             progress(index + 1, worktrees.len());
+        }
+        if let Ok(header) = self.header() {
+            remove_if_present(&replies::file_of(&env.home, &header))?;
         }
         let path = self.path.clone();
         off_thread(move || remove_if_present(&path)).await

@@ -28,7 +28,7 @@ use super::{Progress, Summary};
 use crate::base::{Code, Failure};
 use crate::llm::Usage;
 use crate::script::{Output, SeedAndClock, Start, Worker};
-use crate::session::{JsonlFile, now_ms};
+use crate::session::now_ms;
 
 /// A power cut loses at most this much of the journal.
 const SYNC_EVERY: Duration = Duration::from_secs(1);
@@ -42,7 +42,6 @@ pub(crate) struct Run {
     planner: Planner,
     past: PastAttempts,
     journal: Arc<Journal>,
-    replies: JsonlFile,
     /// Set until its queue starts.
     branch: Option<Branch>,
     queue_worktrees: Option<Arc<WorktreePool>>,
@@ -79,7 +78,6 @@ impl Run {
         runner.limits.width =
             crate::sandbox::fit_width(runner.limits.width, &runner.template.preset.host.env.warnings);
         Ok(Self {
-            replies: JsonlFile::open_or_create(&folder.replies())?,
             summary: Summary { id: folder.id.clone(), branch: options, ..Summary::default() },
             context: Arc::new(RunContext::new(folder, &header, journal.clone(), past.spent, &runner)),
             planner: Planner::new(script, runner.template, runner.branch.as_ref()),
@@ -308,7 +306,7 @@ impl Run {
             return Ok(());
         }
         if finished.error.is_none() {
-            self.replies.append(&task.meter.activity.lock().replies)?;
+            self.context.accounting.reply_cache.append(&task.meter.activity.lock().replies)?;
         }
         let transcript = (!task.is_command()).then(|| self.context.folder.transcript(&task.id));
         self.summary.note_finished(std::mem::take(&mut task.label), &finished, transcript);

@@ -64,7 +64,8 @@ impl Folder {
         self.path.join("journal.jsonl")
     }
 
-    pub(super) fn replies(&self) -> PathBuf {
+    /// Where release 0.1 kept the run's replies.
+    pub(super) fn old_replies(&self) -> PathBuf {
         self.path.join("replies.jsonl")
     }
 

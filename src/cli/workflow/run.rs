@@ -12,6 +12,7 @@ use crate::base::SourceFile;
 use crate::cli::flags::AgentFlags;
 use crate::cli::{App, Error, Exit, progress};
 use crate::harness::Choices;
+use crate::services::portable;
 use crate::workflow::{Branch, BranchOptions, ChildSlots, DryRun, Folder, Reopened, Run, RunLimits, Runner};
 
 #[derive(clap::Args)]
@@ -76,6 +77,7 @@ async fn runner(
     };
     let slots = ChildSlots::new(limits.width);
     template.inheritance.installers.push(Arc::new(move |scope| drop(scope.add(slots.clone()))));
+    portable::install(&mut template);
     Ok(Runner { template, limits, watcher: Some(progress::watcher(&app.terminal)), branch })
 }
 

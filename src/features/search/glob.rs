@@ -13,6 +13,7 @@ use serde_json::json;
 use super::{MAX_PROGRAM_RESULTS, Searcher, Tree, pattern, with_spill_pointer};
 use crate::agent::{Call, Effect, Native, Output, ToolError};
 use crate::services::fs::{Skip, split_glob};
+use crate::services::portable;
 
 pub(super) struct Glob {
     pub searcher: Searcher,
@@ -54,12 +55,14 @@ impl Native for Glob {
         let args = args.rooted();
         let most = if call.is_from_program() { MAX_PROGRAM_RESULTS } else { self.most };
         let (wanted, sample) = (pattern(&args.pattern)?, self.sample);
+        // File times differ from clone to clone.
+        let by_time = !portable::applies_to(&call.agent);
         let search = move |tree: &Tree| {
             let found = Mutex::new(Vec::new());
             tree.each_file(Skip::Nothing, || {
                 |file: &ignore::DirEntry| {
                     if tree.matches(&wanted, file.path()) {
-                        let modified = file.metadata().ok().and_then(|metadata| metadata.modified().ok());
+                        let modified = by_time.then(|| file.metadata().ok()?.modified().ok());
                         found.lock().push((Reverse(modified), file.path().to_owned()));
                     }
                 }

@@ -50,7 +50,11 @@ impl Feature for SearchTools {
             most: self.glob_max_results.map_or(100, NonZeroUsize::get),
             sample: self.sample_over_cap_glob_results,
         };
-        at.scope.add_tool("glob", "Find files by name, newest first. Ignored files are included.", glob);
+        at.scope.add_tool(
+            "glob",
+            "Find files by name, newest first (by path in workflows). Ignored files are included.",
+            glob,
+        );
         let grep = grep::Grep {
             searcher,
             most: self.grep_max_matches.map_or(250, NonZeroUsize::get),

@@ -13,6 +13,7 @@ use super::background::Running;
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::features::{Feature, Mount};
 use crate::sandbox::{self, Mode};
+use crate::services::fs::expand_homes;
 use crate::services::jobs::Jobs;
 use crate::services::shell::{Capture, Command, Ended, ScriptedCommand, Shell, Variables};
 use crate::services::{need, permission};
@@ -87,7 +88,7 @@ impl Native for Bash {
             .min(limits.max_timeout);
         let cwd = args.workdir.map_or_else(
             || agent.directory(),
-            |folder| agent.directory().join(crate::base::expand_tilde(folder.as_ref())),
+            |folder| agent.directory().join(expand_homes(&folder, &agent.host().env.home)),
         );
         let mut env = BTreeMap::new();
         for variables in agent.scope.all::<Arc<dyn Variables>>() {

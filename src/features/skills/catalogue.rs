@@ -1,6 +1,6 @@
 //! How skills reach a model: the catalogue message, the `skill` tool, and `/name` in a user's message.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::ensure;
@@ -15,6 +15,7 @@ use crate::base::{Code, Failure, suggest};
 use crate::features::project::ScanCache;
 use crate::features::{Feature, Mount};
 use crate::llm::{Message, Source};
+use crate::services::portable::{self, FolderNames};
 use crate::services::skills::{self, LoadedSkill, Resources, SkillIndex};
 
 const TOOL: &str = "skill";
@@ -120,7 +121,7 @@ impl Catalogue {
                 Ok(Some(loaded)) if loaded.skill.user_invocable => {
                     let source =
                         Source::leading("skill-invocation").with("name", name).with("form", "instructions");
-                    invoked.push(Message::context(source, render(&loaded, &agent.cwd)));
+                    invoked.push(Message::context(source, render(&loaded, agent)));
                 }
                 Ok(Some(_)) => agent
                     .host()
@@ -174,7 +175,7 @@ impl Native for Skills {
         }
         let refusal = |why: String| ToolError::new(Code::SkillUnavailable, format!("skill \"{name}\" {why}"));
         match catalogue.survey.load(&agent.cwd, &name).await {
-            Ok(Some(loaded)) if loaded.skill.model_invocable => Ok(render(&loaded, &agent.cwd).into()),
+            Ok(Some(loaded)) if loaded.skill.model_invocable => Ok(render(&loaded, agent).into()),
             Ok(Some(_)) => Err(refusal("can only be loaded by the user".to_owned())),
             Ok(None) => {
                 let offered = catalogue.survey.skills.values().filter(|offer| offer.skill.model_invocable);
@@ -187,11 +188,15 @@ impl Native for Skills {
     }
 }
 
-fn render(LoadedSkill { skill, body }: &LoadedSkill, cwd: &Path) -> String {
+fn render(LoadedSkill { skill, body }: &LoadedSkill, agent: &Agent) -> String {
     let resources = match &skill.resources {
         Some(Resources::Directory { path: folder }) => {
             // Relative where it can be, so that the text is the same in every checkout.
-            let folder = escape(&folder.strip_prefix(cwd).unwrap_or(folder).display().to_string());
+            let mut folder = folder.strip_prefix(&agent.cwd).unwrap_or(folder).display().to_string();
+            if portable::applies_to(agent) {
+                FolderNames::of(agent).shorten(&mut folder);
+            }
+            let folder = escape(&folder);
             format!("Relative paths in this skill start at {folder}. Read those files only as you need them.")
         }
         Some(Resources::Url { url }) => format!("Relative addresses in this skill start at {}.", escape(url)),

@@ -15,7 +15,7 @@ use rustix::io::Errno;
 
 use super::{Expect, FileKind, Fs, Info, Target, absolute_path};
 use crate::agent::{Host, Service, ToolError};
-use crate::base::Code;
+use crate::base::{Code, Home};
 use crate::sandbox::{Policy, denial_marker};
 
 const MAX_LINKS: usize = 40;
@@ -26,6 +26,7 @@ struct CommitLock(Mutex<()>);
 
 pub(crate) struct Disk {
     pub base: Option<PathBuf>,
+    home: Home,
     commit: Arc<CommitLock>,
 }
 
@@ -35,7 +36,7 @@ impl Service for Disk {
 
 impl Disk {
     pub(crate) fn new(base: Option<PathBuf>, host: &Host) -> Self {
-        Self { base, commit: host.scope.state() }
+        Self { base, home: host.env.home.clone(), commit: host.scope.state() }
     }
 
     pub(crate) fn open_file(target: &Target, policy: &Policy) -> Result<File, ToolError> {
@@ -54,7 +55,8 @@ impl Fs for Disk {
             return Err(ToolError::invalid("the path is empty"));
         }
         let asked = Target { real: cwd.join(path), shown: path.to_owned() };
-        let path = absolute_path(path, cwd).map_err(|cause| asked.error(Code::InvalidArgs, cause))?;
+        let path =
+            absolute_path(path, cwd, &self.home).map_err(|cause| asked.error(Code::InvalidArgs, cause))?;
         let real = real_path(&path, 0).map_err(|error| asked.io_error(&error))?;
         Ok(Target { shown: Target::name(&real, cwd), real })
     }

@@ -17,5 +17,5 @@ pub(crate) use line_ends::LineEnds;
 pub(crate) use local::{Disk, describe};
 pub(crate) use service::{Expect, FileKind, Fs, Info, MAX_WHOLE_BYTES, Target};
 pub(crate) use text::TextEdit;
-pub(crate) use typed_path::{absolute_path, split_glob};
+pub(crate) use typed_path::{absolute_path, expand_homes, split_glob};
 pub(crate) use walk::{Skip, Unreadable, Walk};

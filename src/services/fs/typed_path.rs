@@ -2,14 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::expand_tilde;
+use crate::base::{Home, expand_tilde};
 
-/// The absolute path for `typed`, where a leading `~` is the home folder.
+/// Expands a leading `~` or `$DSH_HOME`, which is how a workflow's children are shown those folders.
+pub(crate) fn expand_homes(typed: &str, home: &Home) -> PathBuf {
+    match Path::new(typed).strip_prefix("$DSH_HOME") {
+        Ok(rest) => home.root().join(rest),
+        Err(_) => expand_tilde(Path::new(typed)),
+    }
+}
+
+/// The absolute path for `typed`, after [`expand_homes`].
 ///
 /// Any other start that a shell would expand is refused, unless a folder has that very name: writing there would
 /// create one.
-pub(crate) fn absolute_path(typed: &str, cwd: &Path) -> Result<PathBuf, String> {
-    let path = expand_tilde(Path::new(typed));
+pub(crate) fn absolute_path(typed: &str, cwd: &Path, home: &Home) -> Result<PathBuf, String> {
+    let path = expand_homes(typed, home);
     if path.starts_with("~") {
         return Err("there is no home folder for ~ to stand for; give the full path".to_owned());
     }
