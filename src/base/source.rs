@@ -22,8 +22,12 @@ pub(crate) fn read_text(path: &Path) -> io::Result<String> {
     if fs::metadata(path)?.is_dir() {
         return Err(io::ErrorKind::IsADirectory.into());
     }
+    read_limited(File::open(path)?)
+}
+
+fn read_limited(reader: impl Read) -> io::Result<String> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         let message = format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
@@ -35,7 +39,7 @@ pub(crate) fn read_text(path: &Path) -> io::Result<String> {
 pub(crate) struct SourceFile {
     /// How messages name it.
     pub name: String,
-    /// Absolute, or `None` for a file inside the binary.
+    /// Absolute, or `None` for stdin or a file inside the binary.
     pub path: Option<PathBuf>,
     pub text: String,
 }
@@ -46,6 +50,12 @@ impl SourceFile {
         let text = read_text(path).map_err(unreadable)?;
         let absolute = std::path::absolute(path).map_err(unreadable)?;
         Ok(Arc::new(Self { name: path.display().to_string(), path: Some(absolute), text }))
+    }
+
+    pub(crate) fn read_stdin() -> Result<Arc<Self>, Problem> {
+        let text =
+            read_limited(io::stdin()).map_err(|error| Problem::new(format!("cannot read stdin: {error}")))?;
+        Ok(Arc::new(Self { name: "stdin".to_owned(), path: None, text }))
     }
 
     /// `None` only if the file does not exist. An unreadable file or a broken link is an error: it may define a guard.

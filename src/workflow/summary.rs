@@ -33,8 +33,8 @@ pub(crate) struct Summary {
 /// The requests and tokens that `--reuse` saved.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Saved {
-    requests: usize,
-    tokens: u64,
+    pub requests: usize,
+    pub tokens: u64,
 }
 
 impl Saved {

@@ -1,11 +1,13 @@
 //! `qdsh workflow`: runs a script with no parent model, and looks after its runs.
 
 mod dry;
+mod files;
 mod flags;
 mod input;
 mod result;
 mod run;
 mod runs;
+mod sample;
 mod saved;
 mod show;
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::files::FileFlags;
 use super::flags::{BranchFlags, LimitFlags};
 use super::input::{script_args, source};
 use super::result::{ResultFlags, conclude};
@@ -20,16 +21,15 @@ pub(in crate::cli) struct Args {
     /// The script, or the name of a saved workflow
     #[arg(value_name = "FILE|NAME")]
     file: PathBuf,
-    /// The script's `args`
+    /// The script's `args`; `@-` reads stdin
     #[arg(long, value_name = "JSON|@FILE", allow_hyphen_values = true)]
     args: Option<String>,
-    /// Give the script the matching files as `args.files`; may be repeated
-    #[arg(long, value_name = "GLOB", num_args = 1)]
-    files: Vec<String>,
+    #[command(flatten)]
+    files: FileFlags,
     /// Name the run, for `resume` and `show`
     #[arg(long, value_name = "ID")]
     run_id: Option<String>,
-    /// Answer a request that an earlier run in this workspace sent with the reply that it got
+    /// Answer a request that an earlier run sent, from any folder, with the reply that it got
     #[arg(long)]
     reuse: bool,
     /// Ask no model: make up the answers, and show the children that would start and their size
@@ -83,16 +83,18 @@ async fn runner(
 
 pub(super) async fn run(app: &App, flags: Args) -> Result<Exit, Error> {
     let file = saved::read(&app.env, &flags.file)?;
-    let (source, args) = (source(&file, None)?, script_args(app, flags.args.as_deref(), &flags.files)?);
+    let source = source(&file, None)?;
+    let (args, selection) = script_args(app, flags.args.as_deref(), &flags.files).await?;
+    let sample = selection.as_ref().and_then(|selection| selection.sample.as_ref());
     let branch = flags.commands.on(flags.branch)?;
     let folder = Folder::fresh(&app.env.home, flags.run_id.as_deref())?;
     app.with_harness(async |harness| {
         let spec = app.unless_interrupted(harness.spec(&flags.agent.into())).await??.child(None)?;
         let limits = flags.limits.over(configured(&spec));
-        let runner = runner(app, spec, limits, branch.clone()).await?;
+        let mut runner = runner(app, spec, limits, branch.clone()).await?;
         if let Some(branch) = &runner.branch {
-            let files = args["files"].as_array().into_iter().flatten().filter(|_| !flags.files.is_empty());
-            let files: Vec<_> = files.filter_map(|file| file.as_str()).collect();
+            let files: Vec<_> =
+                selection.iter().flat_map(|chosen| &chosen.files).map(String::as_str).collect();
             branch.warnings(&files).await?.iter().for_each(|warning| app.env.warnings.warn(warning));
         }
         if flags.dry_run {
@@ -101,8 +103,16 @@ pub(super) async fn run(app: &App, flags: Args) -> Result<Exit, Error> {
             return dry::report(app, &file, run, branch.as_ref(), &flags.result);
         }
         app.terminal.say(&format!("run {}: {}", folder.id, file.name));
-        let run = Run::begin(folder, source, args, flags.reuse, runner)?;
-        conclude(app, &file, run.execute(&app.interrupt).await, &flags.result)
+        if let Some(sample) = sample {
+            runner.watcher = runner.watcher.map(|watcher| sample.timing(watcher));
+        }
+        let outcome = Run::begin(folder, source, args, flags.reuse, runner)?.execute(&app.interrupt).await;
+        let projection = sample
+            .filter(|_| outcome.result.is_ok())
+            .map(|sample| sample.projection(&outcome.summary, &limits));
+        let exit = conclude(app, &file, outcome, &flags.result);
+        projection.iter().for_each(|text| app.terminal.say(text));
+        exit
     })
     .await
 }
