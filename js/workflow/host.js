@@ -2,10 +2,13 @@
 // and random numbers that repeat when a run is resumed, and JSON calls to the parent process.
 
 /**
+ * @typedef {'deliberate' | 'reference' | 'engine'} ThrowKind
+ *
  * @typedef {object} Native
  * @property {(id: number, json: string) => void} call
  * @property {(text: string) => void} log
  * @property {(title: string) => void} phase
+ * @property {(json: string) => void} threw Reports an item that a throw made null.
  * @property {(message: string) => never} refuse Ends the run at the script's current line.
  * @property {(error: unknown, advice: string) => never} abort Ends the run, reporting the line where `error` was created.
  * @property {(error: unknown) => string} describe The error's message and line.

@@ -29,6 +29,29 @@ function advise(error) {
   return advice ? `. ${advice}` : ''
 }
 
+/**
+ * Wraps the constructors of the errors that the engine raises, to tell its errors from those that a script makes.
+ * @returns {(error: unknown) => import('./host.js').ThrowKind}
+ */
+function trackErrors() {
+  const madeByScript = new WeakSet()
+  /** @param {object} error */
+  const remember = error => (madeByScript.add(error), error)
+  const types = [TypeError, ReferenceError, SyntaxError, RangeError, URIError, Reflect.get(globalThis, 'InternalError')]
+  for (const type of types) {
+    const tracked = new Proxy(type, {
+      apply: (Real, _, values) => remember(new Real(...values)),
+      construct: (Real, values, target) => remember(Reflect.construct(Real, values, target)),
+    })
+    type.prototype.constructor = tracked
+    Reflect.set(globalThis, type.name, tracked)
+  }
+  return error => {
+    if (madeByScript.has(Object(error)) || !types.some(type => error instanceof type)) return 'deliberate'
+    return error instanceof ReferenceError ? 'reference' : 'engine'
+  }
+}
+
 /** @param {unknown} value */
 function kindOf(value) {
   if (value === null || value === undefined) return String(value)
@@ -46,6 +69,7 @@ function kindOf(value) {
 export default function workflow(host, { Workflow: { args, maxItems } }) {
   /** @type {string | undefined} */
   let currentPhase
+  const classify = trackErrors()
 
   /**
    * @param {string} name
@@ -95,7 +119,9 @@ export default function workflow(host, { Workflow: { args, maxItems } }) {
       function drop(error) {
         const advice = advise(error)
         if (advice) host.abort(error, advice)
-        host.log(`${where(this, stageOf[this])} threw, so the item is null: ${host.describe(error)}`)
+        const [item, message] = [where(this, stageOf[this]), host.describe(error)]
+        host.log(`${item} threw, so the item is null: ${message}`)
+        host.threw(JSON.stringify({ item, error: message, kind: classify(error) }))
         finish(this, null)
       }
 

@@ -22,7 +22,7 @@ mod worker;
 pub(crate) use exception::{Thrown, describe_exception, to_utf8};
 pub(crate) use memory::CappedAllocator;
 pub(crate) use process::{Start, Worker};
-pub(crate) use protocol::{Output, SeedAndClock};
+pub(crate) use protocol::{Output, SeedAndClock, Throw, ThrowKind};
 pub(crate) use source::{Fault, Meta, Script};
 pub(crate) use thread::{STACK_SIZE, spawn_js_thread};
 pub(crate) use typescript::{line_at, strip_types};

@@ -54,10 +54,30 @@ pub(crate) enum Output {
     },
     Phase(String),
     Log(String),
+    Threw(Throw),
     /// The script can do nothing more until a call is answered.
     Idle,
     Returned(Box<RawValue>),
     Failed(Fault),
+}
+
+/// A stage of `pipeline()` or a function of `parallel()` threw, so its item is null.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Throw {
+    pub item: String,
+    pub error: String,
+    pub kind: ThrowKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ThrowKind {
+    /// The script made the error itself.
+    Deliberate,
+    /// The engine raised a `ReferenceError`, which is a bug whatever the answers were.
+    Reference,
+    /// The engine raised another error, such as a `TypeError`.
+    Engine,
 }
 
 pub(super) fn encode(message: &impl Serialize) -> Vec<u8> {

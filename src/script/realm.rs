@@ -171,6 +171,7 @@ fn natives<'js>(
     let native = Object::new(ctx.clone())?;
     native.set("log", sender(Output::Log))?;
     native.set("phase", sender(Output::Phase))?;
+    native.set("threw", sender(threw))?;
     let call = move |ctx: Ctx<'js>, id: u64, json: String| {
         send(&ctx, Output::Call { id, request: raw(json), line: current_line(&ctx) });
     };
@@ -205,8 +206,15 @@ fn locate(thrown: &Thrown) -> String {
 }
 
 fn raw(json: String) -> Box<RawValue> {
-    RawValue::from_string(json)
-        .unwrap_or_else(|e| outbox::fail(format!("the script sent bad JSON: {e}"), None))
+    RawValue::from_string(json).unwrap_or_else(|error| bad_json(&error))
+}
+
+fn threw(json: String) -> Output {
+    Output::Threw(serde_json::from_str(&json).unwrap_or_else(|error| bad_json(&error)))
+}
+
+fn bad_json(error: &serde_json::Error) -> ! {
+    outbox::fail(format!("the script sent bad JSON: {error}"), None)
 }
 
 fn or_fail<T>(ctx: &Ctx<'_>, run: impl FnOnce() -> rquickjs::Result<T>) -> T {

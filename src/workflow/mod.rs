@@ -29,6 +29,7 @@ mod start;
 mod store;
 mod summary;
 mod task;
+mod throws;
 mod waiting;
 mod worktree;
 mod writes;
@@ -50,6 +51,7 @@ pub(crate) use slots::ChildSlots;
 pub(crate) use start::Reopened;
 pub(crate) use store::Folder;
 pub(crate) use summary::{Summary, counted, describe_landing};
+use throws::Throws;
 
 use crate::agent::Service;
 

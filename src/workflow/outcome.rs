@@ -40,7 +40,7 @@ pub(crate) struct Outcome {
 impl Outcome {
     pub(crate) fn ending(&self) -> Ending {
         match &self.result {
-            Ok(_) if self.summary.failed.is_empty() => Ending::Completed,
+            Ok(_) if !self.summary.has_failures() => Ending::Completed,
             Ok(_) => Ending::Partial,
             Err(Stop::TooManyAgents(_) | Stop::TooManyTokens(_)) => Ending::Stopped,
             Err(Stop::Fatal(failure)) if failure.is_account_error() => Ending::Refused,
@@ -52,7 +52,7 @@ impl Outcome {
     /// The command that resumes the run, unless it is complete.
     pub(crate) fn resume_command(&self) -> Option<String> {
         let raised = match &self.result {
-            Ok(_) if self.summary.failed.is_empty() => return None,
+            Ok(_) if !self.summary.has_failures() => return None,
             Err(Stop::TooManyAgents(limit)) => {
                 format!(" --max-agents {}", limit.saturating_mul(2).max(self.summary.asked()))
             }

@@ -66,6 +66,7 @@ impl PastAttempts {
             Entry::Attempt { .. }
             | Entry::Asked { .. }
             | Entry::Log { .. }
+            | Entry::Threw(_)
             | Entry::Checked { .. }
             | Entry::Waited(_) => {}
         }

@@ -170,6 +170,10 @@ impl Run {
                         self.report(Progress::Log(&text));
                         self.journal.add(&Entry::Log { at: now_ms(), text });
                     }
+                    Output::Threw(throw) => {
+                        self.journal.add(&Entry::Threw(throw.clone()));
+                        self.summary.throws.add(throw);
+                    }
                     Output::Idle => is_idle = true,
                     Output::Returned(value) => return Ok(serde_json::from_str(value.get()).map_err(io::Error::from)?),
                     Output::Failed(fault) => return Err(fault.into()),

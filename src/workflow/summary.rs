@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use indicatif::HumanCount;
 
+use super::Throws;
 use super::journal::{BranchOptions, Finished};
 use crate::llm::Usage;
 
@@ -15,6 +16,7 @@ pub(crate) struct Summary {
     /// Children whose answers came from the journal.
     pub replayed: usize,
     pub failed: Vec<Failed>,
+    pub throws: Throws,
     /// Children that were queued or running when the run ended.
     pub unfinished: usize,
     /// The label and the branch of each isolated child that changed something.
@@ -98,6 +100,10 @@ impl Summary {
         self.branch.as_ref().map(|branch| describe_landing(branch, self.landed))
     }
 
+    pub(crate) fn has_failures(&self) -> bool {
+        !self.failed.is_empty() || self.throws.has_failures()
+    }
+
     pub(crate) fn ended(&self) -> usize {
         self.completed + self.replayed + self.failed.len()
     }
@@ -115,7 +121,7 @@ impl Summary {
                 let _ = write!(text, ", {count} {state}");
             }
         }
-        text
+        text + &self.throws.counts()
     }
 
     pub(crate) fn tokens(&self) -> String {
@@ -137,7 +143,7 @@ impl Summary {
         text
     }
 
-    /// A line for each of the first `most` failed children.
+    /// A line for each of the first `most` failed children, and as many errors in stages.
     pub(crate) fn failures(&self, most: usize) -> String {
         let mut text = String::new();
         for Failed { label, cause, remarks, .. } in self.failed.iter().take(most) {
@@ -146,6 +152,9 @@ impl Summary {
         }
         if self.failed.len() > most {
             let _ = writeln!(text, "and {} more failed", self.failed.len() - most);
+        }
+        for group in self.throws.failures().take(most) {
+            let _ = writeln!(text, "failed: {}: {}", group.label(), group.error);
         }
         text
     }

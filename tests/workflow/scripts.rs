@@ -44,7 +44,7 @@ fn stages_get_the_previous_value_and_a_throw_fails_only_its_item() {
       await pipeline(['x', 0, 'y'], item => agent(item.trim()), (said, item, index) => said + item + index),
       await parallel([() => JSON.parse('{'), () => agent('z')])]";
     assert_eq!(
-        with_uppercasing_model().workflow(script, &[]).ok().json(),
+        with_uppercasing_model().workflow(script, &[]).exits(3).json(),
         json!([["Xx0", null, "Yy2"], [null, "Z"]])
     );
 }

@@ -38,17 +38,25 @@ export function errorsView(actions) {
     h('button', { className: 'cause', title: text, onclick: () => actions.filter({ text, status: 'failed' }) }, h('b', {}, formatCount(count)), h('span', {}, text))
   return redrawn(
     h('section', 'card trouble'),
-    ({ report: { id, status, error, agents } }) => ({ id, status, error, causes: commonCauses(agents) }),
-    ({ id, status, error, causes }) => {
+    ({ report: { id, status, error, agents, throws } }) => ({ id, status, error, throws, causes: commonCauses(agents) }),
+    ({ id, status, error, throws, causes }) => {
       const command = `qdsh workflow resume ${id}`
       const canResume = status !== 'running' && status !== 'completed'
       return [
         ...(error ? [h('pre', 'error', error)] : []),
         ...(causes.length > 0 ? [h('h2', {}, words.causes), ...causes.map(causeButton)] : []),
+        ...throwRows(words.failedItems, throws.filter(group => !group.deliberate)),
+        ...throwRows(words.droppedItems, throws.filter(group => group.deliberate)),
         ...(canResume ? [h('p', 'resume', h('span', 'muted', words.resume), h('code', {}, command), copyButton(() => command))] : []),
       ]
     },
   )
+}
+
+/** @param {string} title @param {RunReport['throws']} groups */
+function throwRows(title, groups) {
+  const rows = groups.map(({ error, count, firstItem }) => h('p', { className: 'cause', title: firstItem }, h('b', {}, formatCount(count)), h('span', {}, error)))
+  return rows.length > 0 ? [h('h2', {}, `${title} (${formatCount(groups.reduce((sum, { count }) => sum + count, 0))})`), ...rows.slice(0, MAX_CAUSES)] : []
 }
 
 /** @param {RunAgent[]} agents @returns {[string, number][]} */

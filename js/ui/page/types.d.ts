@@ -93,6 +93,7 @@ interface RunReport {
   agents: RunAgent[]
   branch: RunBranch | null
   waits: { cause: string; count: number; longestMs: number; totalMs: number; until: number }[]
+  throws: { error: string; deliberate: boolean; count: number; firstItem: string }[]
   logs: { at: number; text: string }[]
   result: unknown
 }

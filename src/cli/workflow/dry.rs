@@ -8,7 +8,7 @@ use super::input::quoted;
 use super::result::ResultFlags;
 use crate::base::SourceFile;
 use crate::cli::terminal::one_line;
-use crate::cli::{App, Error, Exit};
+use crate::cli::{App, Error, Exit, table};
 use crate::workflow::{BranchOptions, DryRun, ROUNDS, Stop, Tally, counted};
 
 const SHOWN_LOGS: usize = 20;
@@ -39,6 +39,9 @@ pub(super) fn report(
             "{place}: no value was found that matches the schema, so the answer breaks it: {why}"
         ));
     }
+    for group in tally.throws.failures() {
+        app.terminal.say(&table::failure(&group.label(), &group.error, &[], None));
+    }
     let value = result.map_err(|stop| {
         let cause = match stop {
             Stop::Script(fault) => quoted(file, fault).to_string(),
@@ -50,7 +53,7 @@ pub(super) fn report(
         Error::new(Exit::Failed, cause)
     })?;
     flags.print(&value)?;
-    Ok(Exit::Done)
+    Ok(if tally.throws.has_failures() { Exit::Partial } else { Exit::Done })
 }
 
 fn summary_lines(tally: &Tally) -> Vec<String> {

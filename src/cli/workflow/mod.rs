@@ -4,6 +4,7 @@ mod dry;
 mod files;
 mod flags;
 mod input;
+mod markdown;
 mod result;
 mod run;
 mod runs;

@@ -50,6 +50,10 @@ pub(super) fn conclude(
             failed.transcript.as_deref(),
         ));
     }
+    for group in summary.throws.failures() {
+        app.terminal.say(&table::failure(&group.label(), &group.error, &[], None));
+    }
+    let is_partial = summary.has_failures();
     app.terminal.say(&format!("{}; {}", summary.counts(), summary.tokens()));
     summary.landing().iter().for_each(|line| app.terminal.say(line));
     let is_unreported = |error: &String| !result.as_ref().is_err_and(|stop| stop.to_string() == *error);
@@ -66,5 +70,5 @@ pub(super) fn conclude(
     })?;
     resume.iter().for_each(|line| app.terminal.say(line));
     flags.print(&value)?;
-    Ok(if summary.failed.is_empty() { Exit::Done } else { Exit::Partial })
+    Ok(if is_partial { Exit::Partial } else { Exit::Done })
 }

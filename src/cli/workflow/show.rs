@@ -3,6 +3,7 @@
 use console::Alignment::{Left, Right};
 use indicatif::HumanCount;
 
+use super::markdown;
 use crate::cli::table::{self, ago, duration, word};
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit};
@@ -18,6 +19,9 @@ pub(in crate::cli) struct Args {
     /// Print the report as one web page that needs no other file
     #[arg(long, conflicts_with = "json")]
     html: bool,
+    /// Print a short report in Markdown, for a comment on a pull request
+    #[arg(long, conflicts_with_all = ["json", "html"])]
+    markdown: bool,
 }
 
 pub(super) fn show(app: &App, flags: &Args) -> Result<Exit, Error> {
@@ -28,6 +32,8 @@ pub(super) fn show(app: &App, flags: &Args) -> Result<Exit, Error> {
         terminal::print_with(|out| Ok(serde_json::to_writer_pretty(out, &report)?))?;
     } else if flags.html {
         terminal::print_with(|out| report.write_page(out))?;
+    } else if flags.markdown {
+        terminal::print(&markdown::comment(&report))?;
     } else {
         terminal::print(&text(&report))?;
     }
@@ -124,7 +130,9 @@ fn failures(report: &Report) -> Vec<String> {
             work.transcript.as_deref(),
         )
     };
-    report.agents.iter().filter(|agent| agent.work.status == AgentStatus::Failed).map(failure).collect()
+    let children = report.agents.iter().filter(|agent| agent.work.status == AgentStatus::Failed).map(failure);
+    let items = report.throws.failures().map(|group| table::failure(&group.label(), &group.error, &[], None));
+    children.chain(items).collect()
 }
 
 fn summary_lines(report: &Report) -> Vec<String> {
@@ -147,7 +155,7 @@ fn summary_lines(report: &Report) -> Vec<String> {
         format!("started {}; {} in {attempts}", ago(report.created_at), duration(totals.duration_ms)),
         format!(
             "{agents}{}; {input} tokens in ({cached} from the cache), {output} out",
-            String::from_iter(states)
+            String::from_iter(states) + &report.throws.counts()
         ),
     ];
     lines.extend(
@@ -173,7 +181,9 @@ fn summary_lines(report: &Report) -> Vec<String> {
         lines.push(describe_landing(branch.options, branch.landed));
     }
     lines.extend(report.error.map(|cause| format!("cause: {cause}")));
-    if report.status != RunStatus::Running && (!report.status.has_returned() || totals.failed > 0) {
+    if report.status != RunStatus::Running
+        && (!report.status.has_returned() || totals.failed > 0 || report.throws.has_failures())
+    {
         lines.push(format!("to go on: qdsh workflow resume {id}"));
     }
     lines

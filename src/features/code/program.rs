@@ -125,7 +125,7 @@ impl Program<'_> {
                     script::Output::Log(line) => self.printed += &(line + "\n"),
                     script::Output::Returned(value) => break serde_json::from_str(value.get()).map_err(|error| error.to_string()),
                     script::Output::Failed(fault) => return Err(fault.to_string()),
-                    script::Output::Phase(_) | script::Output::Idle => {}
+                    script::Output::Phase(_) | script::Output::Threw(_) | script::Output::Idle => {}
                 },
                 Some((id, is_typed, result)) = running.next() => {
                     let answer = to_raw_value(&self.take(result, is_typed)).map_err(|error| error.to_string())?;

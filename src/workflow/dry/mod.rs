@@ -15,8 +15,8 @@ use self::estimate::Estimator;
 use self::sample::Fill;
 use super::call::Work;
 use super::plan::{Plan, Planner};
-use super::{RunLimits, Runner, Stop};
-use crate::script::{Output, Script, SeedAndClock, Start, Worker};
+use super::{RunLimits, Runner, Stop, Throws};
+use crate::script::{Output, Script, SeedAndClock, Start, ThrowKind, Worker};
 use crate::session::now_ms;
 
 /// How many iterations an otherwise endless loop gets before its answers become empty.
@@ -32,6 +32,7 @@ pub(crate) struct DryRun {
 pub(crate) struct Tally {
     pub phases: IndexMap<String, Phase>,
     pub logs: Vec<String>,
+    pub throws: Throws,
     /// Whether a loop was given empty answers after [`ROUNDS`].
     pub ran_out: bool,
     /// Why a placeholder answer does not match its schema, by the line of the call.
@@ -147,7 +148,9 @@ impl Driver {
                     });
                     waiting.push_back((id, depth + 1, to_raw_value(answer).map_err(io::Error::from)?));
                 }
-                Output::Phase(_) => {}
+                // Any other error may be the fault of a made-up answer.
+                Output::Threw(throw) if throw.kind == ThrowKind::Reference => tally.throws.add(throw),
+                Output::Phase(_) | Output::Threw(_) => {}
                 Output::Log(text) => tally.logs.push(text),
                 Output::Idle if tally.agents() > self.limits.agents => {
                     return Err(Stop::TooManyAgents(self.limits.agents));

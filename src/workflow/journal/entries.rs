@@ -10,7 +10,7 @@ use super::changes::{Batch, BranchOptions, Check, Effects, Submitted};
 use crate::base::{Failure, json_path};
 use crate::llm::{Route, Usage};
 use crate::sandbox::Mode;
-use crate::script::Meta;
+use crate::script::{Meta, Throw};
 use crate::workflow::RunLimits;
 use crate::workflow::call::CallId;
 
@@ -89,6 +89,7 @@ pub(crate) enum Entry {
         at: u64,
         text: String,
     },
+    Threw(Throw),
     Ended(Ended),
 }
 
@@ -160,7 +161,7 @@ pub(crate) struct Ended {
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Ending {
     Completed,
-    /// The script returned, and some children failed.
+    /// The script returned, and some children or items failed.
     Partial,
     Failed,
     /// The agent limit or the token limit was reached.

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::base::Code;
 use crate::llm::Usage;
+use crate::workflow::Throws;
 use crate::workflow::call::CallId;
 use crate::workflow::journal::{
     Batch, BranchOptions, Effects, Ended, Entry, Finished, Header, Line, Spent, Started, Submitted, Wait,
@@ -34,6 +35,7 @@ pub(crate) struct Fold {
     waits: IndexMap<String, Waits>,
     calls: usize,
     spent: Usage,
+    throws: Throws,
     logs: Vec<LogLine>,
     result: Value,
 }
@@ -53,6 +55,7 @@ impl Fold {
             waits: IndexMap::new(),
             calls: 0,
             spent: Usage::default(),
+            throws: Throws::default(),
             logs: Vec::new(),
             result: Value::Null,
         }
@@ -73,7 +76,8 @@ impl Fold {
                 let status = RunStatus::of(None, false);
                 self.attempts.push(Attempt { status, error: None, started_at: at, updated_at: at });
                 self.result = Value::Null;
-                // The script restarts from the top, and logs everything again.
+                // The script restarts from the top, and logs and throws everything again.
+                self.throws = Throws::default();
                 self.logs.clear();
             }
             Entry::Asked { call, label, phase, replayed } => self.ask(call, label, phase, replayed),
@@ -113,6 +117,7 @@ impl Fold {
                 self.advance(at);
                 self.logs.push(LogLine { at, text });
             }
+            Entry::Threw(throw) => self.throws.add(throw),
             Entry::Ended(Ended { at, status, result, error, unfinished }) => {
                 self.advance(at);
                 self.spent += unfinished;
@@ -275,6 +280,7 @@ impl Fold {
             totals,
             attempts,
             agents,
+            throws: &self.throws,
             logs: &self.logs,
             result: &self.result,
         }

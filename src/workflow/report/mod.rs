@@ -11,6 +11,7 @@ pub(crate) use overview::Overview;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::Throws;
 use super::call::CallId;
 use super::journal::{Batch, BranchOptions, Change, Check, Ending, Stored};
 use crate::base::Code;
@@ -42,6 +43,7 @@ pub(crate) struct Report<'a> {
     /// The branches of isolated children's earlier tries.
     pub earlier_branches: Vec<&'a str>,
     pub waits: Vec<&'a Waits>,
+    pub throws: &'a Throws,
     pub logs: &'a [LogLine],
     pub result: &'a Value,
 }
