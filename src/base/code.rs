@@ -98,6 +98,8 @@ pub(crate) enum Code {
     InvalidChildId,
     InvalidPreset,
     MaxDepth,
+    /// The run has a limit on its cost, and the model has no price.
+    NoPrice,
     NoProvider,
     OverBudget,
     RepeatedCalls,

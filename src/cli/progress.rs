@@ -9,7 +9,8 @@ use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
 use super::terminal::{Terminal, one_line};
-use crate::workflow::{Progress, Watcher, counted};
+use crate::llm::describe_wait;
+use crate::workflow::{Progress, Watcher, add_costs, counted, dollars};
 
 const BAR: &str = "{prefix:14!.bold} {bar:20.cyan/dim} {pos:>4}/{len:4} {wide_msg}";
 const QUEUE_LINE: &str = "{prefix:14!.bold} {wide_msg}";
@@ -59,6 +60,7 @@ struct Phase {
     replayed: u64,
     failed: u64,
     tokens: u64,
+    cost: Option<f64>,
 }
 
 impl Display {
@@ -81,9 +83,11 @@ impl Display {
                 }
                 phase.running += 1;
             }),
-            Progress::Spent { phase, usage } => {
-                self.phase(run, phase).update(|phase| phase.tokens += usage.total())
-            }
+            Progress::Spent { phase, usage, cost } => self.phase(run, phase).update(|phase| {
+                phase.tokens += usage.total();
+                phase.cost = add_costs(phase.cost, cost);
+            }),
+            Progress::Suspended { phase } => self.phase(run, phase).update(|phase| phase.running -= 1),
             Progress::Finished { phase, label, error } => {
                 let phase = self.phase(run, phase);
                 phase.update(|phase| {
@@ -106,11 +110,11 @@ impl Display {
             Progress::Waiting { cause, delay, outage } => {
                 // The children that are held by one pause all tell of it.
                 let until = Instant::now() + delay;
-                let is_same = |(shown, end): &(String, Instant)| shown == cause && until < *end + SAME_WAIT;
+                let is_same =
+                    |(shown, end): &(String, Instant)| *shown == cause.message && until < *end + SAME_WAIT;
                 if !self.last_wait.as_ref().is_some_and(is_same) {
-                    let what = if outage { "the provider is down; paused for" } else { "waiting" };
-                    self.terminal.say(&one_line(&format!("{what} {:.1} s: {cause}", delay.as_secs_f64())));
-                    self.last_wait = Some((cause.to_owned(), until));
+                    self.terminal.say(&one_line(&describe_wait(cause, delay, outage)));
+                    self.last_wait = Some((cause.message.clone(), until));
                 }
             }
             Progress::SentBack { label, reason } if plain => {
@@ -204,6 +208,7 @@ impl Display {
                 replayed: 0,
                 failed: 0,
                 tokens: 0,
+                cost: Some(0.0),
             };
             phase.bar.set_prefix(phase.name());
             phases.push(phase);
@@ -242,6 +247,7 @@ impl Phase {
         }
         if self.tokens > 0 {
             parts.push(format!("{} tokens", HumanCount(self.tokens)));
+            parts.extend(self.cost.map(dollars));
         }
         // Show an ETA only once at least as many children have finished as are running.
         if (1..=self.ended - self.replayed).contains(&self.running) && self.ended < self.total {

@@ -232,7 +232,7 @@ async fn execute(
     let warnings = run.warnings().await.map_err(failed)?;
     let outcome = run.execute(cancel).await;
     let summary = &outcome.summary;
-    let mut notes = summary.failures(20);
+    let mut notes = format!("{}\n{}", summary.tokens(), summary.failures(20));
     notes.extend(summary.branches.iter().map(|(label, branch)| format!("branch of {label}: {branch}\n")));
     notes.extend(summary.notes.iter().take(20).map(|(label, note)| format!("note on {label}: {note}\n")));
     notes.extend(warnings.into_iter().chain(summary.landing()).map(|line| line + "\n"));

@@ -48,6 +48,15 @@ pub(crate) struct Request {
     pub messages: Vec<Arc<Message>>,
 }
 
+impl Request {
+    /// A rough count of its input tokens.
+    pub(crate) fn tokens(&self) -> u64 {
+        let tools = self.tools.iter().map(|tool| tool.tokens());
+        let messages = self.messages.iter().map(|message| message.tokens());
+        estimate_tokens(&self.system) as u64 + tools.chain(messages).sum::<u64>()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Reply {
     pub content: Vec<Block>,
@@ -63,10 +72,7 @@ impl Reply {
     pub(super) fn estimate_missing_usage(&mut self, request: &Request) {
         let usage = &mut self.usage;
         if usage.prompt() == 0 {
-            let tools = request.tools.iter().map(|tool| tool.tokens());
-            let messages = request.messages.iter().map(|message| message.tokens());
-            usage.input_tokens = estimate_tokens(&request.system) as u64 + tools.chain(messages).sum::<u64>();
-            usage.estimated = true;
+            (usage.input_tokens, usage.estimated) = (request.tokens(), true);
         }
         if usage.output_tokens == 0 && !self.content.is_empty() {
             (usage.output_tokens, usage.estimated) = (tokens_of(&self.content), true);

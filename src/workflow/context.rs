@@ -4,9 +4,10 @@ use std::io;
 use std::sync::{Arc, OnceLock};
 
 use super::RunLimits;
+use super::accounting::RunAccounting;
 use super::branch::{BranchCommands, FileLocks, QueueHandle};
+use super::budget::Budget;
 use super::journal::{Header, Journal};
-use super::meter::RunAccounting;
 use super::past::PastAttempts;
 use super::places::Places;
 use super::progress::Reporter;
@@ -14,7 +15,6 @@ use super::replies::ReplyCache;
 use super::runner::Runner;
 use super::store::Folder;
 use super::worktree::{Repository, WorktreePool};
-use crate::llm::Usage;
 use crate::services::InstructionFile;
 use crate::session::Pool;
 
@@ -34,24 +34,23 @@ pub(super) struct RunContext {
 }
 
 impl RunContext {
-    /// `spent` is what the earlier attempts have spent.
     pub(super) fn new(
         folder: Folder,
         header: &Header,
         journal: Arc<Journal>,
-        spent: Usage,
+        past: &PastAttempts,
         runner: &Runner,
     ) -> Self {
         let Runner { template, limits, watcher, branch } = runner;
-        let (home, left) = (&template.preset.host.env.home, |limit: u64| limit.saturating_sub(spent.total()));
+        let home = &template.preset.host.env.home;
         let accounting = RunAccounting {
             journal,
             reporter: Reporter::new(&folder.id, watcher.clone()),
             reply_cache: ReplyCache::open(home, header),
-            budget: limits.tokens.map(left),
-            ceiling: limits.tokens.map(|limit| left(limit.saturating_mul(2))),
+            budget: Budget::new(*limits, past.spent, past.unanswered()),
             spent: Default::default(),
-            saved: Default::default(),
+            reused: Default::default(),
+            children: Default::default(),
             answered: Default::default(),
         };
         let options = branch.as_ref().map(|branch| branch.options.clone());

@@ -1,52 +1,24 @@
-//! Middleware on a child's model and tool calls: counts tokens, reuses replies, and detects side effects.
+//! Middleware on a child's model and tool calls: prices requests, reuses replies, and detects side effects.
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use tokio_util::sync::CancellationToken;
 
+use super::accounting::RunAccounting;
+use super::budget::{CallSite, Reservation, Unsent};
 use super::call::CallId;
-use super::journal::{Entry, Journal, Spent, Wait};
-use super::replies::{Key, ReplyCache};
-use super::summary::Saved;
-use super::{Progress, Reporter};
+use super::journal::{Entry, Spent};
+use super::replies::Key;
+use super::spending::Spending;
 use crate::agent::{
     Agent, Effect, Execute, Generate, Installer, Listener, Next, Notice, Order, Purpose, ToolResult,
 };
 use crate::base::{Code, Failure};
-use crate::llm::{Delta, Fingerprint, Reply, Usage};
-use crate::session::now_ms;
-
-/// What the children of a run share.
-pub(super) struct RunAccounting {
-    pub journal: Arc<Journal>,
-    pub reporter: Reporter,
-    pub reply_cache: ReplyCache,
-    /// The tokens that this attempt may spend.
-    pub budget: Option<u64>,
-    /// The hard limit. Running children may exceed `budget`, so that their work is not wasted, but not this.
-    pub ceiling: Option<u64>,
-    pub spent: Mutex<Usage>,
-    pub saved: Mutex<Saved>,
-    /// Used as a one-shot signal: cancelled once the provider has answered a request.
-    pub answered: CancellationToken,
-}
-
-impl RunAccounting {
-    fn note_wait(&self, cause: &str, delay: Duration, outage: bool) {
-        let wait = Wait { at: now_ms(), cause: cause.to_owned(), duration_ms: delay.as_millis() as u64 };
-        // If the journal cannot be written, the next reply's entry says so.
-        let _ = self.journal.write(&Entry::Waited(wait));
-        self.reporter.report(Progress::Waiting { cause, delay, outage });
-    }
-
-    pub(super) fn has_reached(&self, limit: Option<u64>) -> bool {
-        limit.is_some_and(|limit| self.spent.lock().total() >= limit)
-    }
-}
+use crate::llm::{Delta, Fingerprint, ModelInfo, Reply};
 
 /// What one child and its descendants have done.
 #[derive(Default)]
@@ -56,12 +28,18 @@ pub(super) struct ChildActivity {
     /// Lines for `replies.jsonl`. They are written only if the child succeeds, so that a failure is never reused.
     pub replies: Vec<u8>,
     repeats: HashMap<Fingerprint, u32>,
+    /// The time spent waiting for room in the budget, and the start of a wait that is under way.
+    waited: Duration,
+    waiting_since: Option<Instant>,
 }
 
 pub(super) struct Meter {
     accounting: Arc<RunAccounting>,
-    phase: String,
+    /// How many children started before this one.
+    rank: usize,
     call: CallId,
+    site: CallSite,
+    session: String,
     max_steps: Option<u32>,
     pub activity: Mutex<ChildActivity>,
 }
@@ -70,13 +48,16 @@ impl Meter {
     pub(super) fn new(
         accounting: &Arc<RunAccounting>,
         call: CallId,
-        phase: &str,
+        site: CallSite,
+        session: &str,
         max_steps: Option<u32>,
     ) -> Arc<Self> {
         Arc::new(Self {
             accounting: accounting.clone(),
-            phase: phase.to_owned(),
+            rank: accounting.children.fetch_add(1, Ordering::Relaxed),
             call,
+            site,
+            session: session.to_owned(),
             max_steps,
             activity: Mutex::default(),
         })
@@ -90,10 +71,16 @@ impl Meter {
             let accounting = meter.accounting.clone();
             scope.observe(move |_, notice| {
                 if let Notice::Delta(Delta::Wait { cause, delay, outage }) = notice {
-                    accounting.note_wait(&cause.message, *delay, *outage);
+                    accounting.note_wait(cause, *delay, *outage);
                 }
             });
         })
+    }
+
+    /// How long the child has waited for room in the budget so far.
+    pub(super) fn waited(&self) -> Duration {
+        let activity = self.activity.lock();
+        activity.waited + activity.waiting_since.map_or(Duration::ZERO, |since| since.elapsed())
     }
 
     fn check_steps(&self, purpose: Purpose) -> Result<(), Failure> {
@@ -112,29 +99,71 @@ impl Meter {
         let repeat = activity.repeats.entry(request).and_modify(|count| *count += 1).or_default();
         Key::new(&request, self.call.occurrence, *repeat)
     }
+
+    /// Waits for room in the budget, if the run has one.
+    async fn reserve(&self, hook: &Generate, model: &ModelInfo) -> Result<Option<Reservation<'_>>, Failure> {
+        let Some(budget) = &self.accounting.budget else { return Ok(None) };
+        budget.check_price(&hook.request.route, model)?;
+        let request = Unsent::new(&hook.request, hook.purpose == Purpose::Aside, &self.site, model);
+        self.activity.lock().waiting_since.get_or_insert_with(Instant::now);
+        let _waiting = Waiting(self);
+        let reservation = budget.reserve(self.rank, request).await?;
+        self.accounting.journal.write(&Entry::Reserved { call: self.call, amount: reservation.amount })?;
+        Ok(Some(reservation))
+    }
+
+    fn entry(&self, agent: &Agent, hook: &Generate, spending: Spending) -> Spent {
+        let (Spending { usage, cost, cache_saved, .. }, route) = (spending, &hook.request.route);
+        Spent {
+            call: self.call,
+            usage,
+            provider: Some(route.provider.clone()),
+            model: Some(route.model.clone()),
+            cost,
+            cache_saved,
+            indirect: hook.purpose == Purpose::Aside || agent.id() != self.session,
+        }
+    }
+}
+
+/// Stops the clock of a wait for the budget, however that wait ends.
+struct Waiting<'a>(&'a Meter);
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        let waited = self.0.waited();
+        let mut activity = self.0.activity.lock();
+        (activity.waited, activity.waiting_since) = (waited, None);
+    }
 }
 
 #[async_trait]
 impl Listener<Generate> for Arc<Meter> {
     async fn handle(
         &self,
-        _: &Arc<Agent>,
+        agent: &Arc<Agent>,
         hook: &mut Generate,
         next: Next<'_, Generate>,
     ) -> Result<Reply, Failure> {
         self.check_steps(hook.purpose)?;
         let (accounting, key) = (&self.accounting, self.key(hook.request.fingerprint()));
+        let route = &hook.request.route;
+        let model = agent.scope.provider(&route.provider)?.adapter.model(&route.model);
+        let spending = |reply: &Reply| Spending::of(reply.usage, model.price);
         let reply = if let Some(reply) = accounting.reply_cache.get(key) {
-            accounting.saved.lock().add(reply.usage);
+            accounting.note_reused(self.entry(agent, hook, spending(&reply)));
             reply
-        } else if accounting.has_reached(accounting.ceiling) {
-            return Err(Failure::new(Code::OverBudget, "the run has spent twice its --max-tokens"));
         } else {
-            let reply = next.run(hook).await?;
-            *accounting.spent.lock() += reply.usage;
-            accounting.journal.write(&Entry::Spent(Spent { call: self.call, usage: reply.usage }))?;
-            accounting.answered.cancel();
-            accounting.reporter.report(Progress::Spent { phase: &self.phase, usage: reply.usage });
+            let reservation = self.reserve(hook, &model).await?;
+            let result = next.run(hook).await;
+            if let Some(reservation) = reservation {
+                reservation.settle(result.as_ref().ok().map(spending));
+                if result.is_err() {
+                    accounting.journal.write(&Entry::Released { call: self.call })?;
+                }
+            }
+            let reply = result?;
+            accounting.note_spent(&self.site.phase, self.entry(agent, hook, spending(&reply)))?;
             reply
         };
         let mut activity = self.activity.lock();

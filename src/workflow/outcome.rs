@@ -2,10 +2,14 @@
 
 use serde_json::Value;
 
-use super::Summary;
+use super::budget::Overrun;
 use super::journal::Ending;
+use super::{NewLimits, Summary};
 use crate::base::{Code, Failure};
 use crate::script::Fault;
+
+/// How far a suggested limit is above the projected need.
+const MARGIN: f64 = 1.25;
 
 /// Why a run gave no result.
 #[derive(Debug, thiserror::Error)]
@@ -16,8 +20,10 @@ pub(crate) enum Stop {
         "the script asked for more than {0} agents; raise --max-agents, or maxTotalAgents on the workflow-ptc row"
     )]
     TooManyAgents(usize),
-    #[error("the run has spent its {0} tokens; raise --max-tokens")]
-    TooManyTokens(u64),
+    #[error("{0}")]
+    OverBudget(Overrun),
+    #[error("the run has reached --max-failures {0}; fix the cause, or raise the limit")]
+    TooManyFailures(usize),
     /// Every other child would fail in the same way.
     #[error("{0}")]
     Fatal(#[from] Failure),
@@ -29,7 +35,11 @@ pub(crate) enum Stop {
 
 /// Whether a child failed for the run's sake. It then has no verdict, and goes on when the run is resumed.
 pub(super) fn stops_the_run(failure: &Failure) -> bool {
-    failure.is_fatal() || failure.code == Code::OverBudget
+    failure.is_fatal() || is_budget_refusal(failure)
+}
+
+pub(super) fn is_budget_refusal(failure: &Failure) -> bool {
+    matches!(failure.code, Code::OverBudget | Code::NoPrice)
 }
 
 pub(crate) struct Outcome {
@@ -42,7 +52,7 @@ impl Outcome {
         match &self.result {
             Ok(_) if !self.summary.has_failures() => Ending::Completed,
             Ok(_) => Ending::Partial,
-            Err(Stop::TooManyAgents(_) | Stop::TooManyTokens(_)) => Ending::Stopped,
+            Err(Stop::TooManyAgents(_) | Stop::OverBudget(_) | Stop::TooManyFailures(_)) => Ending::Stopped,
             Err(Stop::Fatal(failure)) if failure.is_account_error() => Ending::Refused,
             Err(Stop::Cancelled) => Ending::Interrupted,
             Err(_) => Ending::Failed,
@@ -51,16 +61,31 @@ impl Outcome {
 
     /// The command that resumes the run, unless it is complete.
     pub(crate) fn resume_command(&self) -> Option<String> {
-        let raised = match &self.result {
-            Ok(_) if !self.summary.has_failures() => return None,
-            Err(Stop::TooManyAgents(limit)) => {
-                format!(" --max-agents {}", limit.saturating_mul(2).max(self.summary.asked()))
-            }
-            Err(Stop::TooManyTokens(limit)) => {
-                format!(" --max-tokens {}", limit.max(&self.summary.usage.total()).saturating_mul(3))
-            }
-            _ => String::new(),
-        };
-        Some(format!("qdsh workflow resume {}{raised}", self.summary.id))
+        (self.ending() != Ending::Completed).then(|| self.raised_limits().command(&self.summary.id))
     }
+
+    /// Limits that should be enough to finish, in place of those that stopped the run.
+    pub(super) fn raised_limits(&self) -> NewLimits {
+        let (summary, mut raised) = (&self.summary, NewLimits::default());
+        match &self.result {
+            Err(Stop::TooManyAgents(limit)) => {
+                raised.max_agents = Some(limit.saturating_mul(2).max(summary.asked()));
+            }
+            // The children that failed run again first, and may all fail again.
+            Err(Stop::TooManyFailures(limit)) => raised.max_failures = Some(limit + summary.failed.len()),
+            Err(Stop::OverBudget(Overrun { max_tokens, max_cost, needed })) => {
+                let done = (summary.ended() as f64 + summary.half_done as f64 / 2.0).max(0.5);
+                let factor = (summary.asked() as f64 / done * MARGIN).max(2.0);
+                raised.max_tokens = max_tokens.map(|_| round(needed.tokens as f64 * factor) as u64);
+                raised.max_cost = max_cost.map(|_| round(needed.cost * factor));
+            }
+            _ => {}
+        }
+        raised
+    }
+}
+
+/// To two significant digits. Going through text leaves no tail such as that of `0.1 * 3.0`.
+fn round(number: f64) -> f64 {
+    format!("{number:.1e}").parse().unwrap_or(number)
 }

@@ -2,16 +2,19 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::budget::Amount;
 use super::call::CallId;
 use super::journal::{Candidate, Ending, Entry, Finished, Line, Started, Submitted};
 use super::outcome::stops_the_run;
 use super::replay::Replay;
-use crate::llm::Usage;
+use super::spending::Spending;
 
 #[derive(Default)]
 pub(super) struct PastAttempts {
     pub replay: Replay,
-    pub spent: Usage,
+    pub spent: Spending,
+    /// What each child reserved for requests that got neither a reply nor an error.
+    reserved: HashMap<CallId, Vec<Amount>>,
     unfinished: HashMap<CallId, Unfinished>,
     /// The commits that are known to have landed.
     landed: Vec<String>,
@@ -45,7 +48,12 @@ impl PastAttempts {
                 self.unfinished
                     .insert(call, Unfinished { session, base, started_after, ..Unfinished::default() });
             }
-            Entry::Spent(spent) => self.spent += spent.usage,
+            Entry::Reserved { call, amount } => self.reserved.entry(call).or_default().push(amount),
+            Entry::Released { call } => self.settle(call),
+            Entry::Spent(spent) => {
+                self.settle(spent.call);
+                self.spent += spent.spending();
+            }
             Entry::Submitted(submitted) => {
                 let call = submitted.call;
                 self.unfinished.entry(call).or_default().submitted = Some(submitted);
@@ -60,7 +68,7 @@ impl PastAttempts {
             }
             Entry::Finished(finished) => self.finish(finished, line),
             Entry::Ended(ended) => {
-                self.spent += ended.unfinished;
+                self.spent += Spending::of_version_1(ended.unfinished);
                 self.was_refused = ended.status == Ending::Refused;
             }
             Entry::Attempt { .. }
@@ -68,12 +76,22 @@ impl PastAttempts {
             | Entry::Log { .. }
             | Entry::Threw(_)
             | Entry::Checked { .. }
+            | Entry::Reused(_)
             | Entry::Waited(_) => {}
         }
     }
 
+    fn settle(&mut self, call: CallId) {
+        self.reserved.get_mut(&call).and_then(Vec::pop);
+    }
+
+    /// What the requests that were cut off may have cost.
+    pub(super) fn unanswered(&self) -> Amount {
+        self.reserved.values().flatten().fold(Amount::default(), |sum, amount| sum + *amount)
+    }
+
     fn finish(&mut self, finished: Finished, line: &Line) {
-        self.spent += finished.usage;
+        self.spent += Spending::of_version_1(finished.usage);
         self.landed.extend(finished.effects.commit().filter(|_| finished.effects.landed).map(str::to_owned));
         match &finished.error {
             None => drop(self.unfinished.remove(&finished.call)),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::base::Failure;
 use crate::llm::Usage;
 
 #[derive(Debug)]
@@ -22,15 +23,20 @@ pub(crate) enum Progress<'a> {
     Spent {
         phase: &'a str,
         usage: Usage,
+        cost: Option<f64>,
     },
     Finished {
         phase: &'a str,
         label: &'a str,
         error: Option<&'a str>,
     },
+    /// The budget refused a child's request, so the child is left for a later attempt.
+    Suspended {
+        phase: &'a str,
+    },
     /// A request waits for the provider. In an `outage`, all do.
     Waiting {
-        cause: &'a str,
+        cause: &'a Failure,
         delay: Duration,
         outage: bool,
     },

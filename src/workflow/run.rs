@@ -12,9 +12,10 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at};
 use tokio_util::sync::CancellationToken;
 
 use super::branch::{Branch, Queue, broken};
+use super::budget::Budget;
 use super::context::RunContext;
 use super::journal::{Ended, Entry, Finished, Header, Journal};
-use super::outcome::{Outcome, Stop, stops_the_run};
+use super::outcome::{Outcome, Stop, is_budget_refusal, stops_the_run};
 use super::past::PastAttempts;
 use super::places::Place;
 use super::plan::Planner;
@@ -24,7 +25,7 @@ use super::store::Folder;
 use super::task::Task;
 use super::waiting::{Waiting, WaitingCall};
 use super::worktree::WorktreePool;
-use super::{Progress, Summary};
+use super::{Progress, Summary, add_costs};
 use crate::base::{Code, Failure};
 use crate::llm::Usage;
 use crate::script::{Output, SeedAndClock, Start, Worker};
@@ -79,7 +80,7 @@ impl Run {
             crate::sandbox::fit_width(runner.limits.width, &runner.template.preset.host.env.warnings);
         Ok(Self {
             summary: Summary { id: folder.id.clone(), branch: options, ..Summary::default() },
-            context: Arc::new(RunContext::new(folder, &header, journal.clone(), past.spent, &runner)),
+            context: Arc::new(RunContext::new(folder, &header, journal.clone(), &past, &runner)),
             planner: Planner::new(script, runner.template, runner.branch.as_ref()),
             header,
             past,
@@ -109,7 +110,10 @@ impl Run {
         let result = cancel.run_until_cancelled(work).await.unwrap_or(Err(Stop::Cancelled));
         self.summary.unfinished += self.waiting.len() + self.running.len();
         let accounting = &self.context.accounting;
-        (self.summary.usage, self.summary.saved) = (*accounting.spent.lock(), *accounting.saved.lock());
+        let (spent, summary) = (*accounting.spent.lock(), &mut self.summary);
+        (summary.usage, summary.cost, summary.cache_saved) = (spent.usage, spent.cost, spent.cache_saved);
+        summary.saved = (*accounting.reused.lock()).into();
+        self.summary.total_cost = self.total_cost();
         let mut outcome = Outcome { result, summary: std::mem::take(&mut self.summary) };
         // The children's results are already journalled, so keep the outcome even if the end entry cannot be written.
         outcome.summary.unrecorded = self.end(&outcome).err();
@@ -239,17 +243,15 @@ impl Run {
             let Some(place) = context.places.try_take() else { break };
             if self.summary.ended() + self.running.len() >= context.limits.agents {
                 self.stop = Some(Stop::TooManyAgents(context.limits.agents));
-            } else if context.accounting.has_reached(context.accounting.budget) {
-                self.stop = Some(self.over_budget());
+            } else if let Some(limit) =
+                context.limits.failures.filter(|limit| self.summary.failed.len() >= *limit)
+            {
+                self.stop = Some(Stop::TooManyFailures(limit));
             } else if let Some(waiting) = self.waiting.pop() {
                 self.start(waiting, place).await?;
             }
         }
         Ok(())
-    }
-
-    fn over_budget(&self) -> Stop {
-        Stop::TooManyTokens(self.context.limits.tokens.unwrap_or_default())
     }
 
     async fn start(
@@ -269,7 +271,7 @@ impl Run {
                 });
         }
         self.report(Progress::Started { phase: plan.call.phase() });
-        let mut task = Box::new(Task::new(&self.context, call, plan, earlier, place));
+        let mut task = Box::new(Task::new(&self.context, call, plan, line, earlier, place));
         self.journal.add(&Entry::Started(task.started()));
         self.running.push(Box::pin(async move {
             let result = task.run().await;
@@ -295,18 +297,21 @@ impl Run {
         self.journal.add(&Entry::Finished(finished.clone()));
         self.journal.flush()?;
 
-        let cause = finished.error.as_ref().map(|failure| failure.message.as_str());
-        self.report(Progress::Finished { phase: task.plan.call.phase(), label: &task.label, error: cause });
+        let (phase, label) = (task.plan.call.phase(), task.label.as_str());
+        self.report(match &finished.error {
+            Some(failure) if is_budget_refusal(failure) => Progress::Suspended { phase },
+            error => {
+                Progress::Finished { phase, label, error: error.as_ref().map(|error| error.message.as_str()) }
+            }
+        });
         // If the failure stops the whole run, the script gets nothing: it could mistake a null for a real result.
         if let Some(failure) = finished.error.as_ref().filter(|failure| stops_the_run(failure)) {
-            let stop = if failure.code == Code::OverBudget {
-                self.over_budget()
-            } else {
-                Stop::Fatal(failure.clone())
-            };
-            self.stop.get_or_insert(stop);
+            let overrun = self.context.accounting.budget.as_ref().and_then(Budget::overrun);
+            let overrun = overrun.filter(|_| failure.code == Code::OverBudget);
+            self.stop.get_or_insert(overrun.map_or_else(|| Stop::Fatal(failure.clone()), Stop::OverBudget));
             self.summary.note_effects(&task.label, &finished);
             self.summary.unfinished += 1;
+            self.summary.half_done += usize::from(task.meter.activity.lock().steps > 0);
             return Ok(());
         }
         if finished.error.is_none() {
@@ -316,6 +321,10 @@ impl Run {
         self.summary.note_finished(std::mem::take(&mut task.label), &finished, transcript);
         self.past.replay.add(finished, ticket);
         Ok(())
+    }
+
+    fn total_cost(&self) -> Option<f64> {
+        add_costs(self.past.spent.cost, self.context.accounting.spent.lock().cost)
     }
 
     fn sync_in_background(&mut self) {
@@ -335,6 +344,8 @@ impl Run {
             status: outcome.ending(),
             result: outcome.result.as_ref().cloned().unwrap_or_default(),
             error: outcome.result.as_ref().err().map(Stop::to_string),
+            cost: self.total_cost(),
+            raise: outcome.raised_limits(),
             unfinished: Usage::default(),
         }));
         self.journal.flush()?;

@@ -29,7 +29,7 @@ impl Run {
             created_at: now_ms(),
             cwd: spec.cwd.clone(),
             script: source.path.as_ref().map_or(Ok(folder.script()), std::path::absolute)?,
-            meta: meta.filter(|_| source.path.is_none()).cloned(),
+            meta: meta.filter(|_| spec.parent.is_some()).cloned(),
             parent_session: spec.parent.clone(),
             launch: spec.preset.scope.nearest::<Launch>().unwrap_or_default(),
             preset: spec.preset.id.clone(),
@@ -114,6 +114,12 @@ impl Reopened {
     /// The run keeps its original route, and its sandbox mode cannot become more permissive.
     pub(crate) fn resume(self, source: Source, mut runner: Runner) -> io::Result<Run> {
         let Self { header, folder, journal, past, .. } = self;
+        if runner.limits.cost.is_some() && past.spent.cost.is_none() {
+            return Err(io::Error::other(format!(
+                "the run `{}` has tokens with no price on record, so --max-cost cannot hold; use --max-tokens",
+                folder.id
+            )));
+        }
         // Discard any stop request left over from an earlier attempt.
         folder.take_stop();
         let spec = &mut runner.template;

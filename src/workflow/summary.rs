@@ -7,6 +7,7 @@ use indicatif::HumanCount;
 
 use super::Throws;
 use super::journal::{BranchOptions, Finished};
+use super::spending::{Saved, describe_savings, dollars};
 use crate::llm::Usage;
 
 #[derive(Debug, Default)]
@@ -19,6 +20,8 @@ pub(crate) struct Summary {
     pub throws: Throws,
     /// Children that were queued or running when the run ended.
     pub unfinished: usize,
+    /// Those of them that had had a reply when something stopped the run.
+    pub half_done: usize,
     /// The label and the branch of each isolated child that changed something.
     pub branches: Vec<(String, String)>,
     /// The label of each child that succeeded and has something to tell, and what that is.
@@ -27,23 +30,15 @@ pub(crate) struct Summary {
     /// The commits of its children on that branch.
     pub landed: usize,
     pub usage: Usage,
+    /// The dollars that this attempt paid. Unset if a model had no price.
+    pub cost: Option<f64>,
+    /// The dollars that the provider's cache saved.
+    pub cache_saved: f64,
     pub saved: Saved,
+    /// The dollars of all attempts, if they are known.
+    pub total_cost: Option<f64>,
     /// The error from writing the journal's end entry, if that failed.
     pub unrecorded: Option<std::io::Error>,
-}
-
-/// The requests and tokens that `--reuse` saved.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Saved {
-    pub requests: usize,
-    pub tokens: u64,
-}
-
-impl Saved {
-    pub(super) fn add(&mut self, usage: Usage) {
-        self.requests += 1;
-        self.tokens = self.tokens.saturating_add(usage.total());
-    }
 }
 
 #[derive(Debug)]
@@ -132,14 +127,12 @@ impl Summary {
         if usage.estimated {
             text += " (estimated)";
         }
-        if let Saved { requests: requests @ 1.., tokens } = self.saved {
-            let _ = write!(
-                text,
-                "; reuse saved {} and {} tokens",
-                counted(requests, "request"),
-                HumanCount(tokens)
-            );
-        }
+        let cost = self.cost.map(|cost| match self.total_cost.filter(|total| *total > cost) {
+            Some(total) => format!("{} ({} in all attempts)", dollars(cost), dollars(total)),
+            None => dollars(cost),
+        });
+        let parts = cost.into_iter().chain(describe_savings(self.cache_saved, self.saved));
+        text.extend(parts.map(|part| format!("; {part}")));
         text
     }
 

@@ -105,7 +105,9 @@ fn a_loop_ends_by_itself_or_hits_the_agent_limit() {
 
 #[test]
 fn flags_for_a_real_run_are_refused() {
-    for flag in ["--reuse", "--run-id=a", "--concurrency=2", "--max-tokens=9"] {
+    for flag in
+        ["--reuse", "--run-id=a", "--concurrency=2", "--max-tokens=9", "--max-cost=9", "--max-failures=9"]
+    {
         assert_stderr_has(dry(&keyless(), "return 1", &[flag]).exits(2), &["cannot be used with"]);
     }
 }

@@ -6,13 +6,19 @@ import { baseName, button, errorCard, form } from './controls.js'
 import { text } from './text.js'
 import { showTranscript } from './transcript.js'
 
-/** @param {string} path @param {RunStatus} status */
-function controls(path, status) {
+const LIMITS = /** @type {const} */ (['maxAgents', 'maxTokens', 'maxCost', 'maxFailures'])
+
+/** @param {string} path @param {RunReport} report */
+function controls(path, { status, resumeLimits }) {
   if (status === 'running') return [button(text().stop, () => send('POST', `${path}/stop`))]
   if (status === 'completed') return []
-  const [agents, tokens] = [text().maxAgents, text().maxTokens].map(label => h('input', { type: 'number', min: '1', placeholder: label, ariaLabel: label }))
-  const resume = () => send('POST', `${path}/resume`, { maxAgents: agents.valueAsNumber || null, maxTokens: tokens.valueAsNumber || null })
-  return [form(text().resume, resume, submit => (status === 'stopped' ? [agents, tokens, submit] : [submit]), 'inline')]
+  const inputs = LIMITS.map(name => {
+    const [label, range] = [text()[name], name === 'maxCost' ? { min: '0', step: 'any' } : { min: '1' }]
+    return h('input', { type: 'number', ...range, value: String(resumeLimits[name] ?? ''), placeholder: label, ariaLabel: label, title: label })
+  })
+  const limits = () => Object.fromEntries(LIMITS.map((name, index) => [name, inputs[index].value ? inputs[index].valueAsNumber : null]))
+  const resume = () => send('POST', `${path}/resume`, limits())
+  return [form(text().resume, resume, submit => (status === 'stopped' ? [...inputs, submit] : [submit]), 'inline')]
 }
 
 /** @type {Route} */
@@ -29,7 +35,7 @@ export async function runScreen(main, signal, id) {
     if (closed) return main.replaceChildren(errorCard('', closed))
     report.agents = shown?.agents.slice(0, report.totals.agents) ?? []
     for (const [index, agent] of changed) report.agents[index] = agent
-    if (report.status !== shown?.status) bar.replaceChildren(...controls(path, report.status))
+    if (report.status !== shown?.status || report.resume !== shown.resume) bar.replaceChildren(...controls(path, report))
     shown = report
     document.title = report.name
     if (view) view.update(report)

@@ -1,5 +1,6 @@
 // The list of all workflow runs in `$DSH_HOME`, including those started elsewhere.
 import { badge, h } from '../page/dom.js'
+import { formatCost } from '../page/format.js'
 import { get, poll } from './api.js'
 import { errorCard } from './controls.js'
 import { ago } from './sidebar.js'
@@ -7,9 +8,9 @@ import { text } from './text.js'
 
 const REFRESH_MS = 1500
 
-/** @param {Pick<RunReport, 'id' | 'name' | 'status' | 'cwd' | 'createdAt'>} run */
-const runLink = ({ id, name, status, cwd, createdAt }) =>
-  h('a', { href: `#/run/${id}`, className: 'listed' }, h('span', {}, h('b', {}, name), h('small', {}, `${id} · ${cwd}`)), h('small', {}, ago(createdAt)), badge(status))
+/** @param {Pick<RunReport, 'id' | 'name' | 'status' | 'cwd' | 'createdAt'> & { cost: number | null }} run */
+const runLink = ({ id, name, status, cwd, createdAt, cost }) =>
+  h('a', { href: `#/run/${id}`, className: 'listed' }, h('span', {}, h('b', {}, name), h('small', {}, `${id} · ${cwd}`)), h('small', {}, cost === null ? ago(createdAt) : `${formatCost(cost)} · ${ago(createdAt)}`), badge(status))
 
 /** @type {Route} */
 export async function runsScreen(main, signal) {

@@ -1,7 +1,7 @@
 import { checksView } from './checks.js'
 import { diffView } from './diff.js'
 import { badge, copyButton, factList, h, redrawn } from './dom.js'
-import { formatCount, formatDuration, formatDateTime, formatLines, hasChanges, shortCommit, toneOf } from './format.js'
+import { formatCost, formatCount, formatDuration, formatDateTime, formatLines, hasChanges, shortCommit, toneOf } from './format.js'
 import { outputView, plainText, valueView } from './value.js'
 import { words } from './words.js'
 
@@ -16,16 +16,18 @@ function titledValue(level, title, value, draw = valueView) {
 
 /** @param {RunAgent} agent */
 function factsOf(agent) {
-  const { phase, attempt, startedAt, durationMs, tokens, base, branch, command, tries, commit, files } = agent
+  const { phase, attempt, startedAt, durationMs, tokens, cost, provider, model, base, branch, command, tries, commit, files } = agent
   const hasEnded = durationMs !== null
   const isBilled = hasEnded && !command
   return factList([
     [words.phase, phase],
+    [words.model, model === null ? null : `${provider}/${model}`],
     [words.started, startedAt === null ? null : formatDateTime(startedAt)],
     [words.attempt, attempt > 1 ? String(attempt) : null],
     [words.time, hasEnded ? formatDuration(durationMs) : null],
     [words.tokensIn, isBilled ? `${formatCount(tokens.input)} (${words.cached(formatCount(tokens.cached))})` : null],
     [words.tokensOut, isBilled ? formatCount(tokens.output) : null],
+    [words.cost, isBilled ? formatCost(cost) : null],
     [words.tries, hasChanges(agent) ? String(tries) : null],
     [words.base, base],
     [words.branch, branch],

@@ -8,6 +8,13 @@ export const formatCount = count => GROUPED.format(count)
 /** @param {number} count */
 export const formatCompact = count => count.toLocaleString(words.locale, { notation: 'compact', maximumFractionDigits: 1 })
 
+/** To the cent, or to three significant digits under a dollar. @param {number | null} dollars */
+export function formatCost(dollars) {
+  if (dollars === null) return '?'
+  const maximumFractionDigits = Math.min(8, Math.max(2, 2 - Math.floor(Math.log10(dollars))))
+  return dollars.toLocaleString('en', { style: 'currency', currency: 'USD', maximumFractionDigits })
+}
+
 /** @param {number} at */
 export const formatDateTime = at => new Date(at).toLocaleString(words.locale, { dateStyle: 'medium', timeStyle: 'medium' })
 

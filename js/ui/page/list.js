@@ -1,5 +1,5 @@
 import { agentAfterKey, card, fitChildren, h } from './dom.js'
-import { formatCount, formatDuration, formatLines, hasChanges, statusOf, toneOf } from './format.js'
+import { formatCost, formatCount, formatDuration, formatLines, hasChanges, statusOf, toneOf } from './format.js'
 import { words } from './words.js'
 
 /** As in the style sheet. */
@@ -16,6 +16,7 @@ function listColumns() {
     { title: words.phase, text: agent => agent.phase, order: (a, b) => compare(a.phase, b.phase) },
     { title: words.state, text: statusOf, order: (a, b) => compare(b.status, a.status) },
     { title: words.tokens, text: agent => (agent.endedAt === null || agent.command ? '' : formatCount(agent.tokens.total)), order: (a, b) => b.tokens.total - a.tokens.total },
+    { title: words.cost, text: agent => (agent.endedAt === null || agent.command ? '' : formatCost(agent.cost)), order: (a, b) => (b.cost ?? 0) - (a.cost ?? 0) },
     { title: words.time, text: agent => (agent.durationMs === null ? '' : formatDuration(agent.durationMs)), order: (a, b) => (b.durationMs ?? 0) - (a.durationMs ?? 0) },
     // The style sheet hides these two unless the run has changes.
     { title: words.tries, text: agent => (hasChanges(agent) ? String(agent.tries) : ''), order: (a, b) => b.tries - a.tries },

@@ -2,12 +2,15 @@ import { branchView } from './branch.js'
 import { detailsView, valueCard } from './details.js'
 import { h } from './dom.js'
 import { filterView, matching } from './filter.js'
-import { formatDuration, hasChanges } from './format.js'
+import { formatCost, formatCount, formatDuration, hasChanges } from './format.js'
 import { gridView } from './grid.js'
 import { listView } from './list.js'
 import { summaryView, errorsView } from './summary.js'
 import { timelineView } from './timeline.js'
 import { words } from './words.js'
+
+/** @param {ModelTotals} totals */
+const describeModel = ({ provider, model, tokens, cost }) => `${provider}/${model}  ${words.tokens} ${formatCount(tokens.total)}  ${formatCost(cost)}`
 
 /**
  * A whole run. Give `update` each newer report: the filter, the selection, scrolling and focus stay.
@@ -40,6 +43,7 @@ export function runView(report, transcript) {
     timelineView(actions),
     listView(actions),
     valueCard(words.result, ({ result }) => result),
+    valueCard(words.models, ({ totals: { models } }) => (models.length > 1 ? models.map(describeModel).join('\n') : null)),
     valueCard(words.waits, ({ waits }) => waits.map(wait => `${wait.count} × ≤ ${formatDuration(wait.longestMs)}  ${wait.cause}`).join('\n') || null),
     valueCard(words.log, ({ logs }) => logs.map(line => line.text).join('\n') || null),
     valueCard(words.args, ({ args }) => (JSON.stringify(args) === '{}' ? null : args)),

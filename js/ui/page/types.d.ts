@@ -4,6 +4,15 @@ type RunStatus = 'running' | 'completed' | 'partial' | 'failed' | 'stopped' | 'r
 type AgentStatus = 'queued' | 'running' | 'completed' | 'failed' | 'unfinished'
 type Tokens = Record<'input' | 'cached' | 'output' | 'total', number>
 
+type NewLimits = Record<'maxAgents' | 'maxTokens' | 'maxCost' | 'maxFailures', number | null>
+
+interface ModelTotals {
+  provider: string
+  model: string
+  tokens: Tokens
+  cost: number | null
+}
+
 interface RunCheck {
   kind: 'check' | 'runCheck' | 'writes' | 'submodule' | 'conflict' | 'unresolved'
   passed: boolean
@@ -51,6 +60,9 @@ interface RunAgent {
   errorCode: string | null
   attempt: number
   tokens: Tokens
+  cost: number | null
+  provider: string | null
+  model: string | null
   startedAt: number | null
   endedAt: number | null
   durationMs: number | null
@@ -81,6 +93,8 @@ interface RunReport {
   name: string
   status: RunStatus
   error: string | null
+  resume: string | null
+  resumeLimits: NewLimits
   cwd: string
   script: string
   provider: string
@@ -88,7 +102,12 @@ interface RunReport {
   args: unknown
   createdAt: number
   updatedAt: number
-  totals: Record<AgentStatus | 'agents' | 'replayed' | 'durationMs', number> & { tokens: Tokens }
+  totals: Record<AgentStatus | 'agents' | 'replayed' | 'durationMs', number> & {
+    tokens: Tokens
+    cost: number | null
+    models: ModelTotals[]
+    saved: { cache: number; reuse: { requests: number; tokens: number; cost: number | null } }
+  }
   attempts: { status: RunStatus; error: string | null; startedAt: number; updatedAt: number }[]
   agents: RunAgent[]
   branch: RunBranch | null

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use indicatif::HumanCount;
 
 use super::input::quoted;
@@ -9,7 +10,7 @@ use super::result::ResultFlags;
 use crate::base::SourceFile;
 use crate::cli::terminal::one_line;
 use crate::cli::{App, Error, Exit, table};
-use crate::workflow::{BranchOptions, DryRun, ROUNDS, Stop, Tally, counted};
+use crate::workflow::{BranchOptions, DryRun, Phase, ROUNDS, Stop, Tally, counted, dollars};
 
 const SHOWN_LOGS: usize = 20;
 const SHOWN_PROMPTS: usize = 3;
@@ -65,7 +66,7 @@ fn summary_lines(tally: &Tally) -> Vec<String> {
     for (title, phase) in &tally.phases {
         let title = if title.is_empty() { "(no phase)" } else { title };
         let models = phase.models.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
-        let agents = (phase.agents > 0).then(|| format!("{} on {models}", size(phase.agents, phase.tokens)));
+        let agents = (phase.agents > 0).then(|| format!("{} on {models}", size(&[phase])));
         let commands = (phase.commands > 0).then(|| counted(phase.commands, "command"));
         let counts: Vec<_> = agents.into_iter().chain(commands).collect();
         lines.push(one_line(&format!("{title}: {}", counts.join("; "))));
@@ -83,13 +84,18 @@ fn summary_lines(tally: &Tally) -> Vec<String> {
         lines.push("No child would start.".to_owned());
         return lines;
     }
-    let tokens = tally.phases.values().map(|phase| phase.tokens).sum();
+    let phases: Vec<_> = tally.phases.values().collect();
     lines.extend([
-        format!("In all: {}.", size(tally.phases.values().map(|phase| phase.agents).sum(), tokens)),
+        format!("In all: {}.", size(&phases)),
         "That is each child's first request: system prompt, tools, context and prompt.".to_owned(),
         "Left out: later requests, which send it all again with what the child has read; output; cache discounts.".to_owned(),
         "The answers were made up, with one item in each list. Real ones may start more children, or fewer.".to_owned(),
+        "A real run costs several times as much. With --files, --sample N measures it.".to_owned(),
     ]);
+    let unpriced: IndexSet<_> = phases.iter().flat_map(|phase| &phase.unpriced_models).collect();
+    lines.extend(
+        unpriced.iter().map(|model| one_line(&format!("The cost is unknown, since {model} has no price."))),
+    );
     if tally.phases.values().any(|phase| !phase.command_lines.is_empty()) {
         lines.push("No command or check was run. Each was taken to succeed and print nothing.".to_owned());
     }
@@ -101,8 +107,13 @@ fn summary_lines(tally: &Tally) -> Vec<String> {
     lines
 }
 
-fn size(agents: usize, tokens: usize) -> String {
-    format!("{}, about {} tokens in", counted(agents, "agent"), HumanCount(tokens as u64))
+fn size(phases: &[&Phase]) -> String {
+    let agents = counted(phases.iter().map(|phase| phase.agents).sum(), "agent");
+    let tokens = HumanCount(phases.iter().map(|phase| phase.tokens).sum());
+    let cost: Option<f64> =
+        phases.iter().map(|phase| phase.unpriced_models.is_empty().then_some(phase.cost)).sum();
+    let cost = cost.map(|cost| format!(" ({})", dollars(cost))).unwrap_or_default();
+    format!("{agents}, about {tokens} tokens in{cost}")
 }
 
 /// Cuts out the middle of a long prompt, since the part that varies per item usually comes last.

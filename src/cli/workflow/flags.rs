@@ -45,15 +45,28 @@ pub(super) struct LimitFlags {
     /// Children in all [default: 1000]
     #[arg(long, value_name = "N")]
     max_agents: Option<NonZeroUsize>,
-    /// Start no child once the run has spent this many tokens, in and out
+    /// Stop before the run spends more than this many tokens, in and out
     #[arg(long, value_name = "N")]
     max_tokens: Option<NonZeroU64>,
+    /// Stop before the run costs more than this
+    #[arg(long, value_name = "DOLLARS", value_parser = parse_dollars, allow_negative_numbers = true)]
+    max_cost: Option<f64>,
+    /// Start no child once this many have failed
+    #[arg(long, value_name = "N")]
+    max_failures: Option<NonZeroUsize>,
     /// Fail a child that has not answered after this many requests, unless its call gives `maxSteps`
     #[arg(long, value_name = "N")]
     max_steps: Option<NonZeroU32>,
     /// Stop a check, a set-up or a script's command after this long [default: 1800]
     #[arg(long, value_name = "SECONDS")]
     check_timeout: Option<NonZeroU32>,
+}
+
+fn parse_dollars(text: &str) -> Result<f64, &'static str> {
+    let amount = text.strip_prefix('$').unwrap_or(text).parse::<f64>().ok();
+    amount
+        .filter(|amount| amount.is_finite() && *amount > 0.0)
+        .ok_or("give dollars above 0, such as 5 or 0.25")
 }
 
 impl LimitFlags {
@@ -63,6 +76,8 @@ impl LimitFlags {
             width: self.concurrency.map_or(limits.width, NonZeroUsize::get),
             agents,
             tokens: self.max_tokens.map(NonZeroU64::get).or(limits.tokens),
+            cost: self.max_cost.or(limits.cost),
+            failures: self.max_failures.map(NonZeroUsize::get).or(limits.failures),
             // Raising `--max-agents` raises the item limit too, so that a script can fan out that far.
             items: self.max_agents.map_or(limits.items, |_| limits.items.max(agents)),
             steps: self.max_steps.map(NonZeroU32::get).or(limits.steps),

@@ -33,7 +33,7 @@ pub(in crate::cli) struct Args {
     #[arg(long)]
     reuse: bool,
     /// Ask no model: make up the answers, and show the children that would start and their size
-    #[arg(long, conflicts_with_all = ["run_id", "reuse", "concurrency", "max_tokens"])]
+    #[arg(long, conflicts_with_all = ["run_id", "reuse", "concurrency", "max_tokens", "max_cost", "max_failures"])]
     dry_run: bool,
     /// Work in worktrees, and land each child's change on this branch as one commit
     #[arg(long, value_name = "NAME")]

@@ -7,7 +7,7 @@ use indicatif::{HumanBytes, ProgressBar, ProgressFinish};
 
 use crate::cli::table::{self, ago, word};
 use crate::cli::{App, Error, Exit, terminal};
-use crate::workflow::{Folder, Overview, counted};
+use crate::workflow::{Folder, Overview, counted, dollars};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
@@ -35,13 +35,15 @@ pub(super) fn list(app: &App, flags: &Args) -> Result<Exit, Error> {
             ("RUN", Left),
             ("STATUS", Left),
             ("STARTED", Left),
+            ("COST", Right),
             ("SIZE", Right),
             ("NAME", Left),
             ("FOLDER", Left),
         ];
         let row = |run: &Overview| {
             let (size, folder) = (HumanBytes(run.bytes).to_string(), run.cwd.display().to_string());
-            [run.id.clone(), word(run.status), ago(run.created_at), size, run.name.clone(), folder]
+            let cost = run.cost.map_or_else(|| "?".to_owned(), dollars);
+            [run.id.clone(), word(run.status), ago(run.created_at), cost, size, run.name.clone(), folder]
         };
         terminal::print(&table::lines(columns, runs.iter().map(row)).join("\n"))?;
         let size = HumanBytes(runs.iter().map(|run| run.bytes).sum());

@@ -7,7 +7,10 @@ use super::markdown;
 use crate::cli::table::{self, ago, duration, word};
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit};
-use crate::workflow::{Agent, AgentStatus, Fold, Folder, Report, RunStatus, counted, describe_landing};
+use crate::workflow::{
+    Agent, AgentStatus, Fold, Folder, ModelTotals, Report, counted, describe_landing, describe_savings,
+    dollars,
+};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
@@ -66,7 +69,9 @@ fn children(agents: &[Agent]) -> Vec<String> {
         ("PHASE", Left),
         ("STATUS", Left),
         ("TOKENS", Right),
+        ("COST", Right),
         ("TIME", Right),
+        ("MODEL", Left),
         ("TRANSCRIPT", Left),
     ];
     let row = |Agent { label, phase, replayed, work, .. }: &Agent| {
@@ -82,8 +87,10 @@ fn children(agents: &[Agent]) -> Vec<String> {
         let tokens = tokens.map(|count| count.to_string());
         let file =
             work.transcript.as_ref().and_then(|path| path.file_name()).map(|name| name.display().to_string());
-        let [tokens, time, file] = [tokens, time, file].map(Option::unwrap_or_default);
-        [label.clone(), phase.clone(), status, tokens, time, file]
+        let cost = tokens.is_some().then(|| work.cost.map_or_else(|| "?".to_owned(), dollars));
+        let [tokens, cost, time, model, file] =
+            [tokens, cost, time, work.model.clone(), file].map(Option::unwrap_or_default);
+        [label.clone(), phase.clone(), status, tokens, cost, time, model, file]
     };
     let mut lines = table::lines(columns, agents.iter().map(row));
     let folder = agents.iter().find_map(|agent| agent.work.transcript.as_ref()?.parent());
@@ -149,15 +156,24 @@ fn summary_lines(report: &Report) -> Vec<String> {
     let [input, cached, output] =
         [totals.tokens.input, totals.tokens.cached, totals.tokens.output].map(HumanCount);
     let (agents, attempts) = (counted(totals.agents, "agent"), counted(report.attempts.len(), "attempt"));
+    let models: Vec<_> =
+        totals.models.iter().map(|used| format!("{}/{}", used.provider, used.model)).collect();
+    let models = if models.is_empty() { format!("{provider}/{model}") } else { one_line(&models.join(", ")) };
+    let cost = totals.cost.map_or_else(|| "cost unknown".to_owned(), dollars);
+    let savings: String =
+        describe_savings(totals.saved.cache, totals.saved.reuse).map(|part| format!("; {part}")).collect();
     let mut lines = vec![
         format!("run {id} ({}): {}", one_line(report.name), word(report.status)),
-        format!("{} in {}, on {provider}/{model}", report.script.display(), report.cwd.display()),
+        format!("{} in {}, on {models}", report.script.display(), report.cwd.display()),
         format!("started {}; {} in {attempts}", ago(report.created_at), duration(totals.duration_ms)),
         format!(
-            "{agents}{}; {input} tokens in ({cached} from the cache), {output} out",
+            "{agents}{}; {input} tokens in ({cached} from the cache), {output} out; {cost}{savings}",
             String::from_iter(states) + &report.throws.counts()
         ),
     ];
+    if totals.models.len() > 1 || totals.cost.is_none() {
+        lines.extend(totals.models.iter().map(model_line));
+    }
     lines.extend(
         totals
             .tokens
@@ -181,10 +197,11 @@ fn summary_lines(report: &Report) -> Vec<String> {
         lines.push(describe_landing(branch.options, branch.landed));
     }
     lines.extend(report.error.map(|cause| format!("cause: {cause}")));
-    if report.status != RunStatus::Running
-        && (!report.status.has_returned() || totals.failed > 0 || report.throws.has_failures())
-    {
-        lines.push(format!("to go on: qdsh workflow resume {id}"));
-    }
+    lines.extend(report.resume.as_ref().map(|command| format!("to go on: {command}")));
     lines
+}
+
+fn model_line(ModelTotals { provider, model, tokens, cost }: &ModelTotals) -> String {
+    let cost = cost.map_or_else(|| "no price".to_owned(), dollars);
+    format!("  {}", one_line(&format!("{provider}/{model}: {} tokens, {cost}", HumanCount(tokens.total))))
 }

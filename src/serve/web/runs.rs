@@ -2,21 +2,19 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::num::NonZeroU64;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use axum::Json;
 use axum::extract::Path;
 use axum::response::Response;
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::reply::{HttpError, Reply, lines};
 use super::{State, transcript};
 use crate::base::blocking::off_thread;
-use crate::workflow::{Fold, Folder, Overview};
+use crate::workflow::{Fold, Folder, NewLimits, Overview};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// A long journal is read less often, so that watching takes at most a fifth of a core.
@@ -87,30 +85,17 @@ pub(super) async fn stop(site: State, Path(id): Path<String>) -> Reply<()> {
     Ok(Json(Folder::find(&site.hub.env.home, &id)?.ask_to_stop()?))
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(super) struct ResumeLimits {
-    max_agents: Option<NonZeroU64>,
-    max_tokens: Option<NonZeroU64>,
-}
-
 /// Resumes the run in a child process, which uses the run's own folder and configuration. The process is killed when
 /// the server stops.
-pub(super) async fn resume(
-    site: State,
-    Path(id): Path<String>,
-    Json(limits): Json<ResumeLimits>,
-) -> Reply<()> {
+pub(super) async fn resume(site: State, Path(id): Path<String>, Json(limits): Json<NewLimits>) -> Reply<()> {
     let folder = Folder::find(&site.hub.env.home, &id)?;
     if folder.is_live() {
         return Err(format!("the run `{id}` is still going on").into());
     }
-    let flags = [("--max-agents", limits.max_agents), ("--max-tokens", limits.max_tokens)];
     let length = || folder.journal().metadata().map(|metadata| metadata.len());
     let before = length()?;
     let process = tokio::process::Command::new(std::env::current_exe()?)
-        .args(["workflow", "resume", &id])
-        .args(flags.iter().filter_map(|(flag, limit)| Some(format!("{flag}={}", (*limit)?))))
+        .args(limits.arguments(&id))
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::piped())

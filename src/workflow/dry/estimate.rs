@@ -8,43 +8,77 @@ use parking_lot::Mutex;
 
 use crate::agent::{Agent, Generate, Listener, Next, Order};
 use crate::base::Failure;
-use crate::llm::{Message, Reply, Request, estimate_tokens};
+use crate::llm::{Message, Price, Reply, Route, Usage, estimate_tokens};
 use crate::services::structured::AnswerCollector;
 use crate::session::{self, Log};
 use crate::workflow::call::Work;
 use crate::workflow::plan::Plan;
 
+/// A router may choose by the prompt. If it leaves this many children of a kind alone, the rest are not measured.
+const MEASURED_CHILDREN: usize = 20;
+
 /// Children of the same kind send the same first request, apart from the prompt.
 #[derive(PartialEq, Eq, Hash)]
 struct Kind {
     preset: String,
+    agent_type: Option<String>,
+    provider: String,
     model: String,
     schema: Option<String>,
 }
 
-/// Caches the tokens that each kind of child sends in addition to its prompt.
-#[derive(Default)]
-pub(super) struct Estimator(HashMap<Kind, usize>);
+/// A child's first request.
+#[derive(Clone, Default)]
+pub(super) struct Estimate {
+    /// After any router.
+    pub route: Route,
+    pub tokens: u64,
+    price: Option<Price>,
+}
 
-impl Estimator {
-    pub(super) async fn tokens(&mut self, plan: &Plan) -> Result<usize, Failure> {
-        let Work::Prompt(prompt) = &plan.call.work else { return Ok(0) };
-        let kind = Kind {
-            preset: plan.spec.preset.id.clone(),
-            model: plan.spec.route.model.clone(),
-            schema: plan.call.options.schema.as_ref().map(|json| json.get().to_owned()),
-        };
-        let prompt = estimate_tokens(prompt);
-        if let Some(overhead) = self.0.get(&kind) {
-            return Ok(overhead + prompt);
-        }
-        let tokens = first_request(plan).await?;
-        self.0.insert(kind, tokens.saturating_sub(prompt));
-        Ok(tokens)
+impl Estimate {
+    pub(super) fn cost(&self) -> Option<f64> {
+        self.price.map(|price| price.of(&Usage { input_tokens: self.tokens, ..Usage::default() }))
     }
 }
 
-async fn first_request(plan: &Plan) -> Result<usize, Failure> {
+/// What is known of one kind of child.
+#[derive(Default)]
+struct Measured {
+    /// The latest request, less its prompt.
+    overhead: Estimate,
+    /// How many children have been measured.
+    count: usize,
+    is_routed: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Estimator(HashMap<Kind, Measured>);
+
+impl Estimator {
+    pub(super) async fn estimate(&mut self, plan: &Plan) -> Result<Estimate, Failure> {
+        let Work::Prompt(prompt) = &plan.call.work else { return Ok(Estimate::default()) };
+        let (route, prompt) = (&plan.spec.route, estimate_tokens(prompt) as u64);
+        let kind = Kind {
+            preset: plan.spec.preset.id.clone(),
+            agent_type: plan.call.options.agent_type.clone(),
+            provider: route.provider.clone(),
+            model: route.model.clone(),
+            schema: plan.call.options.schema.as_ref().map(|json| json.get().to_owned()),
+        };
+        let known = self.0.entry(kind).or_default();
+        if known.count >= MEASURED_CHILDREN && !known.is_routed {
+            return Ok(Estimate { tokens: known.overhead.tokens + prompt, ..known.overhead.clone() });
+        }
+        let estimate = first_request(plan).await?;
+        known.count += 1;
+        known.is_routed |= estimate.route.provider != route.provider || estimate.route.model != route.model;
+        known.overhead = Estimate { tokens: estimate.tokens.saturating_sub(prompt), ..estimate.clone() };
+        Ok(estimate)
+    }
+}
+
+async fn first_request(plan: &Plan) -> Result<Estimate, Failure> {
     let (probe, collector) = (Arc::new(SizeProbe::default()), plan.schema.clone().map(AnswerCollector::new));
     let session = plan.spec.new_session(session::new_id(), Log::nowhere());
     let agent = Agent::create(plan.spec.clone(), session, |scope| {
@@ -53,13 +87,14 @@ async fn first_request(plan: &Plan) -> Result<usize, Failure> {
     })
     .await?;
     let ended = agent.ask(Message::user(plan.call.text().into_owned())).await;
-    let measured = *probe.0.lock();
-    measured.map_or_else(|| ended.map(|_| 0), Ok)
+    let measured = probe.0.lock().take();
+    measured
+        .map_or_else(|| ended.map(|_| Estimate { route: plan.spec.route.clone(), ..Estimate::default() }), Ok)
 }
 
 /// Estimates the tokens of a request instead of sending it.
 #[derive(Default)]
-struct SizeProbe(Mutex<Option<usize>>);
+struct SizeProbe(Mutex<Option<Estimate>>);
 
 #[async_trait]
 impl Listener<Generate> for Arc<SizeProbe> {
@@ -69,14 +104,10 @@ impl Listener<Generate> for Arc<SizeProbe> {
         hook: &mut Generate,
         _: Next<'_, Generate>,
     ) -> Result<Reply, Failure> {
-        self.0.lock().get_or_insert_with(|| request_tokens(&hook.request));
+        let (route, tokens) = (hook.request.route.clone(), hook.request.tokens());
+        let price = agent.scope.provider(&route.provider)?.adapter.model(&route.model).price;
+        self.0.lock().get_or_insert(Estimate { route, tokens, price });
         agent.cancel();
         std::future::pending().await
     }
-}
-
-fn request_tokens(request: &Request) -> usize {
-    let tools = request.tools.iter().map(|tool| serde_json::to_string(tool).expect("a schema is JSON"));
-    let messages = request.messages.iter().map(|message| message.text());
-    estimate_tokens(&request.system) + tools.chain(messages).map(|text| estimate_tokens(&text)).sum::<usize>()
 }

@@ -11,7 +11,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
 
-use self::estimate::Estimator;
+use self::estimate::{Estimate, Estimator};
 use self::sample::Fill;
 use super::call::Work;
 use super::plan::{Plan, Planner};
@@ -43,7 +43,10 @@ pub(crate) struct Tally {
 pub(crate) struct Phase {
     pub agents: usize,
     /// The estimated tokens of each child's first request, summed.
-    pub tokens: usize,
+    pub tokens: u64,
+    /// The dollars for those tokens, on the models that have a price.
+    pub cost: f64,
+    pub unpriced_models: IndexSet<String>,
     pub models: IndexSet<String>,
     /// The first prompt from each line of the script.
     pub prompts: IndexMap<Option<u32>, String>,
@@ -57,7 +60,7 @@ impl Tally {
         self.phases.values().map(|phase| phase.agents + phase.commands).sum()
     }
 
-    fn count(&mut self, plan: &Plan, line: Option<u32>, tokens: usize) {
+    fn count(&mut self, plan: &Plan, line: Option<u32>, estimate: Estimate) {
         let phase = self.phases.entry(plan.call.phase().to_owned()).or_default();
         if let Work::Command(command) = &plan.call.work {
             phase.commands += 1;
@@ -66,8 +69,12 @@ impl Tally {
         }
         phase.command_lines.extend(plan.call.options.check.iter().map(|command| format!("check: {command}")));
         phase.agents += 1;
-        phase.tokens += tokens;
-        phase.models.insert(plan.spec.route.model.clone());
+        phase.tokens += estimate.tokens;
+        match estimate.cost() {
+            Some(cost) => phase.cost += cost,
+            None => drop(phase.unpriced_models.insert(estimate.route.model.clone())),
+        }
+        phase.models.insert(estimate.route.model);
         phase.prompts.entry(line).or_insert_with(|| plan.call.text().into_owned());
     }
 }
@@ -134,7 +141,7 @@ impl Driver {
             match worker.next().await {
                 Output::Call { id, request, line } => {
                     let plan = self.planner.plan(&request, line).await?;
-                    tally.count(&plan, line, self.estimator.tokens(&plan).await.map_err(Stop::Fatal)?);
+                    tally.count(&plan, line, self.estimator.estimate(&plan).await.map_err(Stop::Fatal)?);
                     let schema = plan.call.options.schema.as_ref().map(|json| json.get().to_owned());
                     let site =
                         sites.entry((line, schema, matches!(plan.call.work, Work::Command(_)))).or_default();

@@ -7,12 +7,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::changes::{Batch, BranchOptions, Check, Effects, Submitted};
+use super::requests::{Spent, Wait};
 use crate::base::{Failure, json_path};
 use crate::llm::{Route, Usage};
 use crate::sandbox::Mode;
 use crate::script::{Meta, Throw};
-use crate::workflow::RunLimits;
+use crate::workflow::budget::Amount;
 use crate::workflow::call::CallId;
+use crate::workflow::{NewLimits, RunLimits};
 
 pub(super) const VERSION: u32 = 2;
 
@@ -69,7 +71,18 @@ pub(crate) enum Entry {
         replayed: bool,
     },
     Started(Started),
+    /// A request is about to be sent under a limit. Unless `Spent` or `Released` follows, it was cut off.
+    Reserved {
+        call: CallId,
+        amount: Amount,
+    },
+    /// That request failed, and cost nothing.
+    Released {
+        call: CallId,
+    },
     Spent(Spent),
+    /// A reply that `--reuse` gave, and what it would have cost.
+    Reused(Spent),
     Checked {
         call: CallId,
         at: u64,
@@ -111,22 +124,6 @@ pub(crate) struct Started {
     pub continued: bool,
 }
 
-/// A request had to wait for the provider.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Wait {
-    pub at: u64,
-    pub cause: String,
-    pub duration_ms: u64,
-}
-
-/// A reply that was paid for.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Spent {
-    pub call: CallId,
-    pub usage: Usage,
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Finished {
     pub call: CallId,
@@ -152,6 +149,11 @@ pub(crate) struct Ended {
     pub result: Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// The dollars of all attempts, so that a list of runs need read only this line.
+    pub cost: Option<f64>,
+    /// The limits under which a run that stopped can go on.
+    #[serde(default, skip_serializing_if = "NewLimits::is_empty")]
+    pub raise: NewLimits,
     /// Only in version 1: the tokens spent by children that did not finish.
     #[serde(default, skip_serializing)]
     pub unfinished: Usage,
@@ -164,7 +166,7 @@ pub(crate) enum Ending {
     /// The script returned, and some children or items failed.
     Partial,
     Failed,
-    /// The agent limit or the token limit was reached.
+    /// A limit of the run was reached.
     Stopped,
     /// The API key or the account balance was rejected.
     Refused,

@@ -6,18 +6,20 @@ use std::io;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
+use super::bill::Bill;
 use super::{
     Agent, AgentStatus, Attempt, BranchReport, LogLine, Report, RunStatus, Totals, VERSION, Waits, Work,
 };
 use crate::base::Code;
-use crate::llm::Usage;
-use crate::workflow::Throws;
 use crate::workflow::call::CallId;
 use crate::workflow::journal::{
-    Batch, BranchOptions, Effects, Ended, Entry, Finished, Header, Line, Spent, Started, Submitted, Wait,
+    Batch, BranchOptions, Effects, Ended, Ending, Entry, Finished, Header, Line, Spent, Started, Submitted,
+    Wait,
 };
-use crate::workflow::outcome::stops_the_run;
+use crate::workflow::outcome::{is_budget_refusal, stops_the_run};
+use crate::workflow::spending::Spending;
 use crate::workflow::store::Folder;
+use crate::workflow::{NewLimits, Throws};
 
 /// Takes a journal's entries one at a time, and can give a report after any of them.
 pub(crate) struct Fold {
@@ -34,8 +36,10 @@ pub(crate) struct Fold {
     branches: IndexSet<String>,
     waits: IndexMap<String, Waits>,
     calls: usize,
-    spent: Usage,
     throws: Throws,
+    bill: Bill,
+    /// The limits under which the last attempt can go on.
+    raise: NewLimits,
     logs: Vec<LogLine>,
     result: Value,
 }
@@ -54,8 +58,9 @@ impl Fold {
             branches: IndexSet::new(),
             waits: IndexMap::new(),
             calls: 0,
-            spent: Usage::default(),
             throws: Throws::default(),
+            bill: Bill::default(),
+            raise: NewLimits::default(),
             logs: Vec::new(),
             result: Value::Null,
         }
@@ -70,9 +75,10 @@ impl Fold {
     }
 
     pub(crate) fn apply(&mut self, entry: Entry, line: &Line) {
+        self.bill.apply(&entry);
         match entry {
             Entry::Attempt { at, branch, .. } => {
-                self.branch = branch;
+                (self.branch, self.raise) = (branch, NewLimits::default());
                 let status = RunStatus::of(None, false);
                 self.attempts.push(Attempt { status, error: None, started_at: at, updated_at: at });
                 self.result = Value::Null;
@@ -82,7 +88,9 @@ impl Fold {
             }
             Entry::Asked { call, label, phase, replayed } => self.ask(call, label, phase, replayed),
             Entry::Started(started) => self.start(started, line),
-            Entry::Spent(Spent { call, usage }) => self.spend(call, usage),
+            Entry::Reserved { .. } | Entry::Released { .. } => {}
+            Entry::Spent(spent) => self.note_reply(spent.spending(), spent),
+            Entry::Reused(reused) => self.note_reply(Spending::default(), reused),
             Entry::Checked { call, at, check } => self.update(call, at, |work| {
                 work.tries += usize::from(check.uses_a_try());
                 work.waiting = false;
@@ -118,9 +126,9 @@ impl Fold {
                 self.logs.push(LogLine { at, text });
             }
             Entry::Threw(throw) => self.throws.add(throw),
-            Entry::Ended(Ended { at, status, result, error, unfinished }) => {
+            Entry::Ended(Ended { at, status, result, error, raise, .. }) => {
                 self.advance(at);
-                self.spent += unfinished;
+                self.raise = raise;
                 self.result = result;
                 if let Some(attempt) = self.attempts.last_mut() {
                     (attempt.status, attempt.error) = (RunStatus::Ended(status), error);
@@ -175,23 +183,24 @@ impl Fold {
             prompt: line.store("prompt", prompt.into()),
             base,
             command,
-            ..earlier.unwrap_or_else(|| Work { tries: 1, ..Work::default() })
+            ..earlier.unwrap_or_else(|| Work { tries: 1, ..Work::queued(0) })
         };
         self.update(call, at, |old| *old = work);
     }
 
-    fn spend(&mut self, call: CallId, usage: Usage) {
-        self.spent += usage;
+    fn note_reply(&mut self, paid: Spending, Spent { call, provider, model, indirect, .. }: Spent) {
         self.update(call, 0, |work| {
-            work.usage += usage;
-            work.tokens = work.usage.into();
+            work.spend(paid);
+            if !indirect {
+                (work.provider, work.model) = (provider, model);
+            }
         });
     }
 
     fn finish(&mut self, Finished { call, at, answer, error, usage, effects, .. }: Finished, line: &Line) {
-        self.spend(call, usage);
         self.superseded.remove(&call);
         self.update(call, at, |work| {
+            work.spend(Spending::of_version_1(usage));
             work.status = match &error {
                 None => AgentStatus::Completed,
                 Some(failure)
@@ -202,6 +211,7 @@ impl Fold {
                 {
                     AgentStatus::Unfinished
                 }
+                Some(failure) if is_budget_refusal(failure) => AgentStatus::Unfinished,
                 Some(_) => AgentStatus::Failed,
             };
             work.waiting &= error.as_ref().is_some_and(stops_the_run);
@@ -238,7 +248,10 @@ impl Fold {
             failed: count(AgentStatus::Failed),
             unfinished: count(AgentStatus::Unfinished),
             replayed: agents.iter().filter(|agent| agent.replayed).count(),
-            tokens: self.spent.into(),
+            tokens: self.bill.spent.usage.into(),
+            cost: self.bill.spent.cost,
+            models: self.bill.models(&self.header.route),
+            saved: self.bill.savings(),
             duration_ms: attempts
                 .iter()
                 .map(|attempt| attempt.updated_at - attempt.started_at)
@@ -270,6 +283,9 @@ impl Fold {
             name,
             status,
             error: self.attempts.last().and_then(|last| last.error.as_deref()),
+            resume: (!matches!(status, RunStatus::Running | RunStatus::Ended(Ending::Completed)))
+                .then(|| self.raise.command(&self.folder.id)),
+            resume_limits: self.raise,
             cwd,
             script,
             provider: &route.provider,

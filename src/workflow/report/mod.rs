@@ -1,19 +1,23 @@
 //! The report of a run. Its JSON keys are a stable interface, documented in `docs/reports.md`.
 
+mod bill;
 mod fold;
 mod overview;
 mod page;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use bill::ModelTotals;
+use bill::Savings;
 pub(crate) use fold::Fold;
 pub(crate) use overview::Overview;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Throws;
 use super::call::CallId;
 use super::journal::{Batch, BranchOptions, Change, Check, Ending, Stored};
+use super::spending::Spending;
+use super::{NewLimits, Throws};
 use crate::base::Code;
 use crate::llm::Usage;
 
@@ -27,6 +31,10 @@ pub(crate) struct Report<'a> {
     pub name: &'a str,
     pub status: RunStatus,
     pub error: Option<&'a str>,
+    /// The command that goes on, unless the run is under way or complete.
+    pub resume: Option<String>,
+    /// The limits that this command raises.
+    resume_limits: NewLimits,
     #[serde(serialize_with = "crate::base::json_path::lossy")]
     pub cwd: &'a Path,
     #[serde(serialize_with = "crate::base::json_path::lossy")]
@@ -123,6 +131,9 @@ pub(crate) struct Totals {
     pub unfinished: usize,
     pub replayed: usize,
     pub tokens: Tokens,
+    pub cost: Option<f64>,
+    pub models: Vec<ModelTotals>,
+    pub saved: Savings,
     pub duration_ms: u64,
 }
 
@@ -158,8 +169,13 @@ pub(crate) struct Work {
     error_code: Option<Code>,
     attempt: usize,
     pub tokens: Tokens,
+    /// Unset if a model had no price.
+    pub cost: Option<f64>,
     #[serde(skip)]
-    usage: Usage,
+    spent: Spending,
+    /// What gave its last reply, after any router.
+    pub provider: Option<String>,
+    pub model: Option<String>,
     started_at: Option<u64>,
     ended_at: Option<u64>,
     pub duration_ms: Option<u64>,
@@ -189,7 +205,12 @@ pub(crate) struct Work {
 
 impl Work {
     fn queued(attempt: usize) -> Self {
-        Self { attempt, ..Self::default() }
+        Self { attempt, cost: Some(0.0), ..Self::default() }
+    }
+
+    fn spend(&mut self, spending: Spending) {
+        self.spent += spending;
+        (self.tokens, self.cost) = (self.spent.usage.into(), self.spent.cost);
     }
 
     fn has_finished(&self) -> bool {

@@ -1,4 +1,4 @@
-//! A short summary of a run. It reads only the first and last journal lines, since there may be thousands of runs.
+//! A short summary of a run. Of one that has ended, it reads only the first and last lines, since there may be thousands.
 
 use std::fs::File;
 use std::io;
@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::RunStatus;
+use super::bill::Bill;
 use crate::base::Home;
 use crate::workflow::journal::Ending;
 use crate::workflow::store::Folder;
@@ -28,6 +29,7 @@ pub(crate) struct Overview {
     pub cwd: PathBuf,
     pub created_at: u64,
     pub bytes: u64,
+    pub cost: Option<f64>,
 }
 
 impl Overview {
@@ -56,18 +58,29 @@ impl Overview {
         #[derive(Deserialize)]
         struct End {
             status: Ending,
+            cost: Option<f64>,
         }
         let (is_live, header) = (folder.is_live(), folder.header()?);
         let end = serde_json::from_slice::<End>(&last_line(&folder.journal())?).ok();
         Ok(Self {
             id: folder.id.clone(),
             name: header.name,
-            status: RunStatus::of(end.map(|end| end.status), is_live),
+            status: RunStatus::of(end.as_ref().map(|end| end.status), is_live),
             cwd: header.cwd,
             created_at: header.created_at,
             bytes: size_on_disk(&folder.path),
+            cost: end.map_or_else(|| cost_so_far(folder), |end| end.cost),
         })
     }
+}
+
+/// For a run that is under way or was killed. `show` reports what is wrong with a journal that cannot be read.
+fn cost_so_far(folder: &Folder) -> Option<f64> {
+    let mut bill = Bill::default();
+    for entry in folder.read().ok()?.1 {
+        bill.apply(&entry.ok()?.0);
+    }
+    bill.spent.cost
 }
 
 /// The last line that is whole and not blank.

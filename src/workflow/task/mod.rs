@@ -6,6 +6,7 @@ mod in_place;
 mod in_worktree;
 mod landing;
 mod state;
+mod time_limit;
 mod undo;
 mod workplace;
 

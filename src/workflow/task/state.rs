@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio::time::{Instant, timeout};
 
 use super::conversation::Conversation;
+use super::time_limit::within;
 use crate::agent::Spec;
 use crate::base::{Code, Failure};
 use crate::llm::{Message, Source};
 use crate::session::{self, Body, now_ms};
+use crate::workflow::budget::CallSite;
 use crate::workflow::call::{CallId, Work};
 use crate::workflow::context::RunContext;
 use crate::workflow::journal::{Check, CheckKind, Effects, Entry, Started};
@@ -52,19 +53,21 @@ impl Task {
         run: &Arc<RunContext>,
         call: CallId,
         mut plan: Plan,
+        line: Option<u32>,
         mut earlier: Unfinished,
         place: Place,
     ) -> Self {
         let options = &plan.call.options;
         let max_steps = options.max_steps.map(Into::into).or(run.limits.steps);
-        let meter = Meter::new(&run.accounting, call, plan.call.phase(), max_steps);
-        plan.spec.inheritance.installers.push(meter.installer());
         let reclaimed = earlier.session.as_ref().and_then(|session| run.worktrees.get()?.reclaim(session));
         let is_in_place = options.isolation.is_none() && run.queue.get().is_none();
         // A history is of no use without the files that it has changed.
         let can_go_on = matches!(plan.call.work, Work::Prompt(_)) && (is_in_place || reclaimed.is_some());
         earlier.session.take_if(|_| !can_go_on && earlier.submitted.is_none());
         let id = earlier.session.clone().unwrap_or_else(session::new_id);
+        let site = CallSite { phase: plan.call.phase().to_owned(), line };
+        let meter = Meter::new(&run.accounting, call, site, &id, max_steps);
+        plan.spec.inheritance.installers.push(meter.installer());
         Self {
             run: run.clone(),
             call,
@@ -163,14 +166,15 @@ impl Task {
             return Ok(Box::pin(command.run_guarded(spec.clone(), limit)).await?.into_answer());
         }
         let asking = self.conversation.ask(spec, std::mem::take(&mut self.messages));
-        within(&mut self.time_left, asking).await
+        within(&mut self.time_left, &self.meter, asking).await
     }
 
     /// Runs its own check, if it has one, and returns it if it failed.
     pub(super) async fn own_check(&mut self, spec: Spec) -> Result<Option<Check>, Failure> {
         let Some(command) = &self.plan.call.options.check else { return Ok(None) };
         let running = Box::pin(command.run_guarded(spec, self.run.limits.check_timeout()));
-        let check = Check::of(CheckKind::Check, command, within(&mut self.time_left, running).await?);
+        let check =
+            Check::of(CheckKind::Check, command, within(&mut self.time_left, &self.meter, running).await?);
         if check.passed { self.record(&check).map(|()| None) } else { Ok(Some(check)) }
     }
 
@@ -209,17 +213,4 @@ impl Task {
             .push(Message::context(Source::new(if check.uses_a_try() { REJECTION } else { NOTE }), text));
         Ok(())
     }
-}
-
-/// Takes the time that `work` needs from `time_left`, and fails when that runs out.
-async fn within<T>(
-    time_left: &mut Option<Duration>,
-    work: impl Future<Output = Result<T, Failure>>,
-) -> Result<T, Failure> {
-    let Some(left) = time_left else { return work.await };
-    let began = Instant::now();
-    let result = timeout(*left, work).await;
-    *left = left.saturating_sub(began.elapsed());
-    result
-        .unwrap_or_else(|_| Err(Failure::new(Code::ChildTimeout, "it worked for longer than its timeoutMs")))
 }

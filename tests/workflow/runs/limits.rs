@@ -27,24 +27,24 @@ fn a_402_stops_the_run_and_resume_tries_one_child_first() {
 #[test]
 fn a_run_that_hits_a_limit_keeps_its_answers_and_resumes_once_the_limit_is_raised() {
     let world = World::new();
-    world.model.steps([done().usage(900, 0, 100)]);
+    world.model.steps([done().usage(9000, 0, 1000)]);
     world
         .workflow(&fan_out(10), &["--run-id", "r", "--max-agents", "3"])
         .exits(1)
         .stderr
         .has("resume r --max-agents 10");
     assert_eq!((world.model.requests().len(), resume(&world, &[]).1.len()), (3, 0));
-    let (run, asked) = resume(&world, &["--max-agents", "10", "--max-tokens", "5000", "--concurrency", "1"]);
+    let (run, asked) = resume(&world, &["--max-agents", "10", "--max-tokens", "50500", "--concurrency", "1"]);
     run.exits(1).stderr.has("--max-tokens");
     assert_eq!((asked.len(), resume(&world, &[]).1.len()), (2, 0));
-    assert_eq!(resume(&world, &["--max-tokens", "10000"]).0.ok().json().as_array().unwrap().len(), 10);
+    assert_eq!(resume(&world, &["--max-tokens", "105000"]).0.ok().json().as_array().unwrap().len(), 10);
 }
 
 #[test]
-fn a_child_that_never_ends_is_cut_off_at_twice_the_budget() {
+fn a_child_that_never_ends_is_cut_off_at_the_budget() {
     let world = World::new();
-    world.model.answers(|_| read("absent").usage(900, 0, 100));
-    world.workflow(&fan_out(1), &["--max-tokens", "3000"]).exits(1).stderr.has("--max-tokens");
+    world.model.answers(|_| read("absent").usage(3000, 0, 7000));
+    world.workflow(&fan_out(1), &["--max-tokens", "65000"]).exits(1).stderr.has("--max-tokens");
     assert_eq!(world.model.requests().len(), 6);
 }
 

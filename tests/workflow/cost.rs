@@ -1,1 +1,0 @@
-//! Cost in dollars, and the limits on it.
