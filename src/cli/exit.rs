@@ -12,8 +12,10 @@ pub(super) enum Exit {
     Failed = 1,
     /// Wrong usage or configuration.
     Usage = 2,
-    /// A workflow returned, but some of its children failed.
+    /// A workflow returned but some of its children failed, or `land` left a commit out.
     Partial = 3,
+    /// A finding reached `--fail-on`.
+    Findings = 4,
     Interrupted = 130,
 }
 

@@ -10,6 +10,7 @@ mod command;
 mod context;
 mod dry;
 pub(crate) mod files;
+pub(crate) mod findings;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
 mod journal;
@@ -27,6 +28,7 @@ mod replies;
 mod report;
 mod run;
 mod runner;
+pub(crate) mod sarif;
 mod slots;
 mod spending;
 mod start;

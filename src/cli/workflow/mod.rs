@@ -3,6 +3,7 @@
 mod dry;
 mod files;
 mod flags;
+mod gates;
 mod input;
 mod markdown;
 mod result;

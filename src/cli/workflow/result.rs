@@ -4,23 +4,31 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::gates::Gates;
 use super::input::quoted;
 use crate::base::SourceFile;
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit, table};
-use crate::workflow::{Outcome, Stop};
+use crate::workflow::{Folder, Outcome, Stop};
 
 #[derive(clap::Args)]
 pub(super) struct ResultFlags {
     /// Print a result that is a text as it is, without JSON's quotes
     #[arg(long)]
     raw: bool,
+    #[command(flatten)]
+    gates: Gates,
 }
 
 impl ResultFlags {
+    /// The flags for the attempt that is about to start in `folder`. Refuses those that it could not honour.
+    pub(super) fn prepare(&self, folder: &Folder) -> Result<Self, Error> {
+        Ok(Self { raw: self.raw, gates: self.gates.prepare(folder)? })
+    }
+
     pub(super) fn print(&self, result: &Value) -> Result<(), Error> {
         match result.as_str().filter(|_| self.raw) {
-            Some(text) => terminal::print(text)?,
+            Some(text) => terminal::print(text.strip_suffix('\n').unwrap_or(text))?,
             None => terminal::print(&format!("{result:#}"))?,
         }
         Ok(())
@@ -34,7 +42,9 @@ pub(super) fn conclude(
     outcome: Outcome,
     flags: &ResultFlags,
 ) -> Result<Exit, Error> {
-    let resume = outcome.resume_command().map(|command| format!("to go on: {command}"));
+    let kept = flags.gates.flags() + if flags.raw { " --raw" } else { "" };
+    let resume = outcome.resume_command().map(|command| format!("to go on: {command}{kept}"));
+    let breach = flags.gates.apply(app, &outcome);
     let Outcome { result, summary } = outcome;
     for (label, branch) in &summary.branches {
         app.terminal.say(&format!("branch: {}: {branch}", one_line(label)));
@@ -70,5 +80,9 @@ pub(super) fn conclude(
     })?;
     resume.iter().for_each(|line| app.terminal.say(line));
     flags.print(&value)?;
+    // A job that tolerates a partial run must still fail on a finding.
+    if let Some(breach) = breach? {
+        return Err(Error::new(Exit::Findings, breach));
+    }
     Ok(if is_partial { Exit::Partial } else { Exit::Done })
 }

@@ -102,6 +102,7 @@ pub(super) async fn run(app: &App, flags: Args) -> Result<Exit, Error> {
             let run = app.unless_interrupted(DryRun::of(source.script, &args, runner)).await?;
             return dry::report(app, &file, run, branch.as_ref(), &flags.result);
         }
+        let output = flags.result.prepare(&folder)?;
         app.terminal.say(&format!("run {}: {}", folder.id, file.name));
         if let Some(sample) = sample {
             runner.watcher = runner.watcher.map(|watcher| sample.timing(watcher));
@@ -110,7 +111,7 @@ pub(super) async fn run(app: &App, flags: Args) -> Result<Exit, Error> {
         let projection = sample
             .filter(|_| outcome.result.is_ok())
             .map(|sample| sample.projection(&outcome.summary, &limits));
-        let exit = conclude(app, &file, outcome, &flags.result);
+        let exit = conclude(app, &file, outcome, &output);
         projection.iter().for_each(|text| app.terminal.say(text));
         exit
     })
@@ -118,7 +119,8 @@ pub(super) async fn run(app: &App, flags: Args) -> Result<Exit, Error> {
 }
 
 pub(super) async fn resume(app: &App, flags: ResumeArgs) -> Result<Exit, Error> {
-    let run = Reopened::open(Folder::find(&app.env.home, &flags.run)?)?;
+    let folder = Folder::find(&app.env.home, &flags.run)?;
+    let run = Reopened::open(folder.clone())?;
     let (header, branch) = (&run.header, run.branch_with(flags.commands.check(), flags.commands.setup())?);
     let app = &app.relaunched(&header.cwd, &header.launch)?;
     let name = header.script.strip_prefix(&header.cwd).unwrap_or(&header.script).display().to_string();
@@ -134,8 +136,9 @@ pub(super) async fn resume(app: &App, flags: ResumeArgs) -> Result<Exit, Error> 
         let mut spec = app.unless_interrupted(harness.spec(&choices)).await??;
         spec.permissions.sandbox = run.header.sandbox;
         let limits = flags.limits.over(RunLimits { spin: configured(&spec).spin, ..run.limits });
+        let output = flags.result.prepare(&folder)?;
         let run = run.resume(source, runner(app, spec.child(None)?, limits, branch).await?)?;
-        conclude(app, &file, run.execute(&app.interrupt).await, &flags.result)
+        conclude(app, &file, run.execute(&app.interrupt).await, &output)
     })
     .await
 }
