@@ -143,7 +143,7 @@ impl Run {
             branch,
             tree: self.queue_worktrees.insert(pool).lend(),
             commands: context.commands.clone(),
-            journal: self.journal.clone(),
+            journal: Some(self.journal.clone()),
         };
         let handle = Box::pin(queue.start()).await?;
         context.queue.get_or_init(|| handle);

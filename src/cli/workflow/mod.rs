@@ -5,6 +5,7 @@ mod files;
 mod flags;
 mod gates;
 mod input;
+mod land;
 mod markdown;
 mod result;
 mod run;
@@ -23,6 +24,11 @@ pub(super) enum Command {
     /// Go on with a run, and pay only for the children that are left
     #[command(after_help = "Example:\n  qdsh workflow resume run-5f3a9c21 --max-tokens 2000000")]
     Resume(run::ResumeArgs),
+    /// Put the commits of other branches, such as those of shards, on one checked branch; asks no model
+    #[command(
+        after_help = "Example:\n  qdsh workflow land origin/shard-1 origin/shard-2 --branch all --check 'npm test'"
+    )]
+    Land(land::Args),
     /// List the saved workflows, which run by name
     #[command(after_help = "Example:\n  qdsh workflow list")]
     List,
@@ -41,6 +47,7 @@ pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
     match command {
         Command::Run(args) => run::run(app, args).await,
         Command::Resume(args) => run::resume(app, args).await,
+        Command::Land(args) => land::land(app, args).await,
         Command::List => saved::list(app).await,
         Command::Runs(args) => runs::list(app, &args),
         Command::Show(args) => show::show(app, &args),

@@ -34,6 +34,7 @@ pub(in crate::cli) struct Args {
     reuse: bool,
     /// Ask no model: make up the answers, and show the children that would start and their size
     #[arg(long, conflicts_with_all = ["run_id", "reuse", "concurrency", "max_tokens", "max_cost", "max_failures"])]
+    #[arg(conflicts_with_all = ["sarif", "fail_on"])]
     dry_run: bool,
     /// Work in worktrees, and land each child's change on this branch as one commit
     #[arg(long, value_name = "NAME")]
@@ -84,6 +85,8 @@ async fn runner(
 pub(super) async fn run(app: &App, flags: Args) -> Result<Exit, Error> {
     let file = saved::read(&app.env, &flags.file)?;
     let source = source(&file, None)?;
+    // Before the files are chosen, or an earlier log would be one of them.
+    flags.result.gates.clear_sarif()?;
     let (args, selection) = script_args(app, flags.args.as_deref(), &flags.files).await?;
     let sample = selection.as_ref().and_then(|selection| selection.sample.as_ref());
     let branch = flags.commands.on(flags.branch)?;

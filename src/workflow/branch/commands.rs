@@ -41,7 +41,7 @@ impl BranchCommands {
         let (result, command) = (self.run(setup, tree).await?, setup.command.to_string());
         if !result.passed() {
             let message = format!(
-                "the set-up `{command}` failed ({})\n{}\n  fix: give `resume` another --setup",
+                "the set-up `{command}` failed ({})\n{}\n  fix: go on with another --setup",
                 result.status(),
                 result.excerpt
             );

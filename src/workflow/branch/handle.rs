@@ -1,8 +1,9 @@
-//! The children's side of the landing queue.
+//! The submitters' side of the landing queue.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use futures_util::TryFutureExt;
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::AbortOnDropHandle;
@@ -13,9 +14,15 @@ use crate::workflow::journal::Check;
 use crate::workflow::worktree::Commit;
 
 pub(in crate::workflow) struct Submission {
-    pub call: CallId,
     pub commit: Commit,
-    pub message: String,
+    pub origin: Origin,
+}
+
+pub(in crate::workflow) enum Origin {
+    /// A child's change.
+    Call { call: CallId, message: String },
+    /// A commit of another branch. This is the text of its copy, after the lines of the tree and the parent.
+    Copy(Vec<u8>),
 }
 
 #[derive(Clone)]
@@ -51,11 +58,15 @@ impl QueueHandle {
         self.task.abort();
     }
 
-    pub(in crate::workflow) async fn submit(&self, submission: Submission) -> Result<Verdict, Failure> {
+    /// The change joins the queue at once, so changes keep the order of these calls.
+    pub(in crate::workflow) fn submit(
+        &self,
+        submission: Submission,
+    ) -> impl Future<Output = Result<Verdict, Failure>> {
         let (reply, verdict) = oneshot::channel();
         // If the queue has stopped, `reply` is dropped.
         let _ = self.sender.send((submission, reply));
-        verdict.await.map_err(|_| {
+        verdict.map_err(|_| {
             let failure = self.shared.lock().failure.clone();
             failure.unwrap_or_else(|| Failure::new(Code::BranchFailed, "the landing queue has stopped"))
         })

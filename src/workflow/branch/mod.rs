@@ -8,7 +8,7 @@ mod queue;
 mod target;
 
 pub(super) use commands::{BranchCommands, broken};
-pub(super) use handle::{QueueHandle, Submission, Verdict};
+pub(super) use handle::{Origin, QueueHandle, Submission, Verdict};
 pub(super) use locks::{Claim, FileLocks};
 pub(super) use queue::Queue;
 pub(crate) use target::Branch;

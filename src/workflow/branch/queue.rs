@@ -10,7 +10,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::backlog::Backlog;
 use super::commands::{BranchCommands, broken};
-use super::handle::{QueueHandle, Shared, Submission, Verdict, Waiting};
+use super::handle::{Origin, QueueHandle, Shared, Submission, Verdict, Waiting};
 use super::target::Branch;
 use crate::base::{Code, Failure};
 use crate::session::now_ms;
@@ -26,7 +26,8 @@ pub(in crate::workflow) struct Queue {
     /// Never lent to a child, so nothing that a child leaves in ignored files can pass the check.
     pub tree: Lease,
     pub commands: Arc<BranchCommands>,
-    pub journal: Arc<Journal>,
+    /// Unset outside a run.
+    pub journal: Option<Arc<Journal>>,
 }
 
 /// A waiting change, applied to the tip after those ahead of it.
@@ -109,17 +110,16 @@ impl Queue {
         for (submission, _) in backlog.waiting.range(..size).skip(applied.len()) {
             applied.push(self.apply(submission, applied.last()).await.map_err(self.unusable())?);
         }
-        let commits =
-            applied[..size].iter().enumerate().filter_map(|(index, applied)| match &applied.verdict {
-                Verdict::Landed(commit) => {
-                    Some((index, Candidate { call: backlog.waiting[index].0.call, commit: commit.clone() }))
-                }
-                _ => None,
-            });
-        let (indexes, changes): (Vec<_>, Vec<_>) = commits.unzip();
+        let indexes: Vec<_> =
+            (0..size).filter(|index| matches!(applied[*index].verdict, Verdict::Landed(_))).collect();
+        let candidate = |index: &usize| match backlog.waiting[*index].0.origin {
+            Origin::Call { call, .. } => Some(Candidate { call, commit: applied[*index].head.clone() }),
+            Origin::Copy(_) => None,
+        };
+        let calls: Vec<_> = indexes.iter().filter_map(candidate).collect();
         let (head, mut verdicts) = (applied[size - 1].head.clone(), Vec::new());
-        if !changes.is_empty() {
-            match (self.check(&head, changes).await?, &indexes[..]) {
+        if !indexes.is_empty() {
+            match (self.check(&head, indexes.len(), calls).await?, &indexes[..]) {
                 (None, _) if self.advance(&head, indexes.len()).await? => {
                     verdicts.extend(suspects.drain(..).map(blame))
                 }
@@ -145,7 +145,7 @@ impl Queue {
 
     async fn apply(
         &self,
-        Submission { commit, message, .. }: &Submission,
+        Submission { commit, origin }: &Submission,
         previous: Option<&Applied>,
     ) -> io::Result<Applied> {
         let git = &self.tree.git;
@@ -158,15 +158,28 @@ impl Queue {
             Some(paths) => Applied { verdict: Verdict::Conflict(paths), head, tree },
             None if merge.tree == tree => Applied { verdict: Verdict::Empty, head, tree },
             None => {
-                let head = git.commit_tree(&merge.tree, &head, message).await?;
+                let head = match origin {
+                    Origin::Call { message, .. } => git.commit_tree(&merge.tree, &head, message).await?,
+                    Origin::Copy(rest) => {
+                        let text =
+                            [format!("tree {}\nparent {head}\n", merge.tree).as_bytes(), rest].concat();
+                        let id = git.feed(&["hash-object", "-w", "-t", "commit", "--stdin"], &text).await?;
+                        String::from_utf8_lossy(&id).into_owned()
+                    }
+                };
                 Applied { verdict: Verdict::Landed(head.clone()), head, tree: merge.tree }
             }
         })
     }
 
-    /// Runs the check on `head` and journals the batch. Returns the check if it failed.
-    async fn check(&mut self, head: &str, changes: Vec<Candidate>) -> Result<Option<Check>, Failure> {
-        let (began, count) = (now_ms(), changes.len());
+    /// Runs the check on `head`, which adds `count` changes, and journals the batch. Returns the check if it failed.
+    async fn check(
+        &mut self,
+        head: &str,
+        count: usize,
+        calls: Vec<Candidate>,
+    ) -> Result<Option<Check>, Failure> {
+        let began = now_ms();
         self.commands.reporter.report(Progress::Checking { changes: count });
         let mut check = self.commands.check(&mut self.tree, head).await?;
         // Nobody reads the output of a pass, and a long run has thousands.
@@ -175,29 +188,27 @@ impl Queue {
         self.commands
             .reporter
             .report(Progress::Checked { changes: count, passed: check.as_ref().map(|check| check.passed) });
-        let tip = self.branch.tip.clone();
-        self.journal.write(&Entry::Batch(Batch {
-            at,
-            duration_ms: at.saturating_sub(began),
-            tip,
-            changes,
-            check,
-        }))?;
+        if let Some(journal) = &self.journal {
+            let (tip, duration_ms) = (self.branch.tip.clone(), at.saturating_sub(began));
+            journal.write(&Entry::Batch(Batch { at, duration_ms, tip, changes: calls, check }))?;
+        }
         Ok(failed)
     }
 
     /// Stops the run if the tip fails, since every change would then be blamed.
     async fn check_tip(&mut self, when: &str) -> Result<(), Failure> {
         let tip = self.branch.tip.clone();
-        let Some(check) = self.check(&tip, Vec::new()).await? else { return Ok(()) };
-        let fix = "fix: mend the branch, or give `resume` another --check, --setup or --check-timeout";
+        let Some(check) = self.check(&tip, 0, Vec::new()).await? else { return Ok(()) };
+        let fix = "fix: mend the branch, or go on with another --check, --setup or --check-timeout";
         let message = format!("{} on {tip:.12}, {when}\n{}\n  {fix}", check.summary(), check.output);
         Err(Failure::new(Code::BranchFailed, message))
     }
 
     /// Returns false if somebody else has added commits meanwhile, so that the batch must be tried again.
     async fn advance(&mut self, head: &str, count: usize) -> Result<bool, Failure> {
-        self.journal.sync().await?;
+        if let Some(journal) = &self.journal {
+            journal.sync().await?;
+        }
         match self.branch.move_to(head, &format!("qdsh: landed {count}")).await {
             Ok(()) => Ok(true),
             Err(error) => match self.branch.refresh().await.map_err(self.unusable())? {

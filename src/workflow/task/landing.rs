@@ -10,7 +10,7 @@ use super::state::Task;
 use super::workplace::Workplace;
 use crate::base::{Code, Failure};
 use crate::session::now_ms;
-use crate::workflow::branch::{Claim, QueueHandle, Submission, Verdict, broken};
+use crate::workflow::branch::{Claim, Origin, QueueHandle, Submission, Verdict, broken};
 use crate::workflow::journal::{Check, CheckKind, Entry, Submitted};
 use crate::workflow::progress::Progress;
 use crate::workflow::worktree::Commit;
@@ -138,12 +138,8 @@ impl Task {
             Some(claim) => claim,
             None => self.run.locks.shared(&commit.paths).await,
         };
-        let submission = Submission {
-            call: self.call,
-            commit: commit.clone(),
-            message: self.commit_message(Some(answer)),
-        };
-        let verdict = queue.submit(submission).await;
+        let origin = Origin::Call { call: self.call, message: self.commit_message(Some(answer)) };
+        let verdict = queue.submit(Submission { commit: commit.clone(), origin }).await;
         reporter.report(Progress::Judged { phase, landed: matches!(verdict, Ok(Verdict::Landed(_))) });
         verdict
     }

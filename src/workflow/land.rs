@@ -1,1 +1,0 @@
-//! Lands the commits of existing branches through the queue, with no model.
