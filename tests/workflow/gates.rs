@@ -178,3 +178,12 @@ fn raw_prints_a_text_as_it_is_and_anything_else_as_json() {
         assert_eq!(world.workflow(&format!("return {result}"), &["--raw"]).ok().stdout, printed);
     }
 }
+
+#[test]
+fn the_log_of_an_earlier_run_is_not_among_the_files() {
+    let world = World::new();
+    world.file("a.js", "");
+    world.file("out.sarif", "from an earlier run");
+    let run = world.workflow("return { ...args, findings: [] }", &["--files", "*", "--sarif", "out.sarif"]);
+    assert_eq!(run.ok().json()["files"], json!(["a.js"]));
+}

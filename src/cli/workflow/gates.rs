@@ -51,7 +51,7 @@ impl Gates {
         };
         let gates =
             Self { sarif: self.sarif.clone().or(recorded.sarif), fail_on: self.fail_on.or(recorded.fail_on) };
-        gates.sarif.iter().try_for_each(SarifFile::clear)?;
+        gates.clear_sarif()?;
         // A start that failed may have left a record under this id.
         if !gates.is_empty() || path.exists() {
             let record = || -> io::Result<()> {
@@ -63,6 +63,10 @@ impl Gates {
             record().map_err(unusable)?;
         }
         Ok(gates)
+    }
+
+    pub(super) fn clear_sarif(&self) -> Result<(), Problem> {
+        self.sarif.iter().try_for_each(SarifFile::clear)
     }
 
     /// As they are typed, each after a space.

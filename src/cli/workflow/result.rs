@@ -17,7 +17,7 @@ pub(super) struct ResultFlags {
     #[arg(long)]
     raw: bool,
     #[command(flatten)]
-    gates: Gates,
+    pub gates: Gates,
 }
 
 impl ResultFlags {
