@@ -14,7 +14,7 @@ use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
 use crate::base::{Code, parse_json};
 use crate::script::{Meta, Script};
 use crate::services::jobs::{Jobs, NewJob};
-use crate::services::need;
+use crate::services::{need, portable};
 use crate::workflow::{
     Branch, BranchOptions, ChildSlots, CommandLine, Folder, Reopened, Run, RunCommand, RunLimits, Runner,
     Source,
@@ -210,8 +210,9 @@ impl Native for Workflow {
 
     async fn run(&self, args: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         let (agent, limits) = (&call.agent, *need::<RunLimits>(&self.scope)?);
-        let runner =
-            Runner { template: agent.child_spec()?, limits, watcher: agent.scope.nearest(), branch: None };
+        let mut template = agent.child_spec()?;
+        portable::install(&mut template);
+        let runner = Runner { template, limits, watcher: agent.scope.nearest(), branch: None };
         let jobs = Jobs::for_background_call(agent, args.run_in_background, self.background)?;
         let ((run, name), most_chars) = (prepare(args, agent, runner).await?, self.most_chars);
         let Some(jobs) = jobs else { return execute(run, &name, most_chars, &call.cancel).await };
