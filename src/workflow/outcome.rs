@@ -72,7 +72,7 @@ impl Outcome {
                 raised.max_agents = Some(limit.saturating_mul(2).max(summary.asked()));
             }
             // The children that failed run again first, and may all fail again.
-            Err(Stop::TooManyFailures(limit)) => raised.max_failures = Some(limit + summary.failed.len()),
+            Err(Stop::TooManyFailures(limit)) => raised.max_failures = Some(limit + summary.failure_count()),
             Err(Stop::OverBudget(Overrun { max_tokens, max_cost, needed })) => {
                 let done = (summary.ended() as f64 + summary.half_done as f64 / 2.0).max(0.5);
                 let factor = (summary.asked() as f64 / done * MARGIN).max(2.0);

@@ -99,6 +99,11 @@ impl Summary {
         !self.failed.is_empty() || self.throws.has_failures()
     }
 
+    /// Failed children or failed items, whichever are more. A child's null often fails its item too.
+    pub(super) fn failure_count(&self) -> usize {
+        self.failed.len().max(self.throws.failed_items())
+    }
+
     pub(crate) fn ended(&self) -> usize {
         self.completed + self.replayed + self.failed.len()
     }

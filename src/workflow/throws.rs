@@ -41,6 +41,10 @@ impl Throws {
         self.0.values().filter(|group| !group.deliberate)
     }
 
+    pub(super) fn failed_items(&self) -> usize {
+        self.failures().map(|group| group.count).sum()
+    }
+
     pub(crate) fn has_failures(&self) -> bool {
         self.failures().next().is_some()
     }

@@ -1,12 +1,15 @@
 //! The report of a run. Its JSON keys are a stable interface, documented in `docs/reports.md`.
 
+mod agent;
 mod bill;
 mod fold;
 mod overview;
 mod page;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use agent::Work;
+pub(crate) use agent::{Agent, AgentStatus};
 pub(crate) use bill::ModelTotals;
 use bill::Savings;
 pub(crate) use fold::Fold;
@@ -14,11 +17,8 @@ pub(crate) use overview::Overview;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::call::CallId;
-use super::journal::{Batch, BranchOptions, Change, Check, Ending, Stored};
-use super::spending::Spending;
+use super::journal::{Batch, BranchOptions, Ending};
 use super::{NewLimits, Throws};
-use crate::base::Code;
 use crate::llm::Usage;
 
 const VERSION: u32 = 1;
@@ -90,18 +90,6 @@ impl RunStatus {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum AgentStatus {
-    #[default]
-    Queued,
-    Running,
-    Completed,
-    Failed,
-    /// It was queued or running when its attempt ended.
-    Unfinished,
-}
-
 #[derive(Clone, Copy, Default, Serialize)]
 pub(crate) struct Tokens {
     pub input: u64,
@@ -145,77 +133,6 @@ pub(crate) struct Attempt {
     started_at: u64,
     /// The time of its last entry.
     updated_at: u64,
-}
-
-#[derive(Clone, Serialize)]
-pub(crate) struct Agent {
-    id: CallId,
-    pub label: String,
-    pub phase: String,
-    pub replayed: bool,
-    #[serde(flatten)]
-    pub work: Work,
-    /// The attempt that last asked for it, and how many calls the run had made by then.
-    #[serde(skip)]
-    asked: (usize, usize),
-}
-
-/// The outcome of a call, from the last time that it actually ran.
-#[derive(Clone, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Work {
-    pub status: AgentStatus,
-    pub error: Option<String>,
-    error_code: Option<Code>,
-    attempt: usize,
-    pub tokens: Tokens,
-    /// Unset if a model had no price.
-    pub cost: Option<f64>,
-    #[serde(skip)]
-    spent: Spending,
-    /// What gave its last reply, after any router.
-    pub provider: Option<String>,
-    pub model: Option<String>,
-    started_at: Option<u64>,
-    ended_at: Option<u64>,
-    pub duration_ms: Option<u64>,
-    pub transcript: Option<PathBuf>,
-    prompt: Stored,
-    answer: Stored,
-    base: Option<String>,
-    pub branch: Option<String>,
-    /// It is a command, and `prompt` is its text.
-    command: bool,
-    /// Its answers that were turned down, plus the one that it is working on or that was accepted.
-    pub tries: usize,
-    /// The last check that its work was held against: its own, or the run's.
-    pub check: Option<Check>,
-    checks: Vec<Check>,
-    /// Its change is in the queue.
-    pub waiting: bool,
-    pub landed: bool,
-    #[serde(flatten)]
-    pub change: Change,
-    undone: Vec<String>,
-    not_undone: Vec<String>,
-    notes: Vec<String>,
-    #[serde(skip)]
-    pub remarks: Vec<String>,
-}
-
-impl Work {
-    fn queued(attempt: usize) -> Self {
-        Self { attempt, cost: Some(0.0), ..Self::default() }
-    }
-
-    fn spend(&mut self, spending: Spending) {
-        self.spent += spending;
-        (self.tokens, self.cost) = (self.spent.usage.into(), self.spent.cost);
-    }
-
-    fn has_finished(&self) -> bool {
-        matches!(self.status, AgentStatus::Completed | AgentStatus::Failed)
-    }
 }
 
 #[derive(Serialize)]

@@ -1,22 +1,20 @@
 //! The progress of workflow runs: a live bar for each phase on a terminal, plain lines in a pipe.
 
+mod phase;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use console::{Term, style};
-use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
+use self::phase::Phase;
 use super::terminal::{Terminal, one_line};
 use crate::llm::describe_wait;
-use crate::workflow::{Progress, Watcher, add_costs, counted, dollars};
+use crate::workflow::{Progress, Watcher, add_costs, counted};
 
-const BAR: &str = "{prefix:14!.bold} {bar:20.cyan/dim} {pos:>4}/{len:4} {wide_msg}";
 const QUEUE_LINE: &str = "{prefix:14!.bold} {wide_msg}";
-const NARROW_BAR: &str = "{prefix:10!.bold} {wide_bar:.cyan/dim} {pos}/{len}";
-/// The columns that [`BAR`] needs.
-const WIDE: u16 = 56;
 /// Waits for one cause that end this close together are shown once.
 const SAME_WAIT: Duration = Duration::from_secs(1);
 
@@ -47,20 +45,6 @@ struct Queue {
     checks: usize,
     /// How many changes are being checked.
     checking: Option<usize>,
-}
-
-struct Phase {
-    title: String,
-    bar: ProgressBar,
-    total: u64,
-    running: u64,
-    /// Those of `running` whose change is in the queue.
-    landing: u64,
-    ended: u64,
-    replayed: u64,
-    failed: u64,
-    tokens: u64,
-    cost: Option<f64>,
 }
 
 impl Display {
@@ -194,24 +178,7 @@ impl Display {
     fn phase(&mut self, run: &str, title: &str) -> &mut Phase {
         let phases = self.runs.entry(run.to_owned()).or_default();
         let index = phases.iter().position(|phase| phase.title == title).unwrap_or_else(|| {
-            let template = if Term::stderr().size().1 < WIDE { NARROW_BAR } else { BAR };
-            let look =
-                ProgressStyle::with_template(template).expect("the template is valid").progress_chars("━╸─");
-            let bar = self.terminal.bars.add(ProgressBar::new(0).with_style(look));
-            let phase = Phase {
-                title: title.to_owned(),
-                bar,
-                total: 0,
-                running: 0,
-                landing: 0,
-                ended: 0,
-                replayed: 0,
-                failed: 0,
-                tokens: 0,
-                cost: Some(0.0),
-            };
-            phase.bar.set_prefix(phase.name());
-            phases.push(phase);
+            phases.push(Phase::new(title, &self.terminal));
             phases.len() - 1
         });
         &mut phases[index]
@@ -220,41 +187,4 @@ impl Display {
 
 fn checked(changes: usize) -> String {
     if changes == 0 { "the tip".to_owned() } else { counted(changes, "change") }
-}
-
-impl Phase {
-    fn name(&self) -> String {
-        if self.title.is_empty() { "agents".to_owned() } else { one_line(&self.title) }
-    }
-
-    fn update(&mut self, change: impl FnOnce(&mut Self)) {
-        change(self);
-        if self.bar.is_hidden() {
-            return;
-        }
-        let states = [
-            (self.running - self.landing, "running"),
-            (self.landing, "landing"),
-            (self.replayed, "replayed"),
-        ];
-        let mut parts: Vec<_> = states
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, state)| format!("{count} {state}"))
-            .collect();
-        if self.failed > 0 {
-            parts.push(style(format!("{} failed", self.failed)).for_stderr().red().to_string());
-        }
-        if self.tokens > 0 {
-            parts.push(format!("{} tokens", HumanCount(self.tokens)));
-            parts.extend(self.cost.map(dollars));
-        }
-        // Show an ETA only once at least as many children have finished as are running.
-        if (1..=self.ended - self.replayed).contains(&self.running) && self.ended < self.total {
-            parts.push(format!("{:#} left", indicatif::HumanDuration(self.bar.eta())));
-        }
-        self.bar.set_length(self.total);
-        self.bar.set_position(self.ended);
-        self.bar.set_message(parts.join(", "));
-    }
 }
