@@ -8,15 +8,21 @@ use crate::harness::{Composed, bundle_layers};
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     /// Show each layer that changed a row, the keys that were dropped, and the value of each expression
-    #[command(after_help = "Example:\n  qdsh config explain agent-default-model")]
+    #[command(
+        after_help = "Example:\n  qdsh config explain agent-default-model\n  qdsh config explain router --preset staged"
+    )]
     Explain {
         /// The row's id or name
         row: String,
+        /// Explain the row as this preset has it
+        #[arg(long, value_name = "ID|DIR")]
+        preset: Option<String>,
     },
 }
 
-pub(super) async fn run(app: &App, Command::Explain { row }: Command) -> Result<Exit, Error> {
-    let explanation = app.unless_interrupted(app.compose()?.explain(&app.env, &row)).await??;
+pub(super) async fn run(app: &App, Command::Explain { row, preset }: Command) -> Result<Exit, Error> {
+    let explanation =
+        app.unless_interrupted(app.compose()?.explain(&app.env, &row, preset.as_deref())).await??;
     terminal::print(explanation.text.trim_end_matches('\n'))?;
     Ok(if explanation.faulty { Exit::Failed } else { Exit::Done })
 }

@@ -47,6 +47,8 @@ impl Default for AgentPresets {
 }
 
 impl AgentPresets {
+    pub(crate) const ROW: &str = "@deepseek-ai/dsh-agent-presets";
+
     pub(crate) fn default_id(&self) -> &str {
         self.selected_default.as_deref().unwrap_or(&self.default)
     }
@@ -60,7 +62,7 @@ impl AgentPresets {
 }
 
 impl Feature for AgentPresets {
-    const NAME: &'static str = "@deepseek-ai/dsh-agent-presets";
+    const NAME: &'static str = Self::ROW;
     const PROVIDES: &'static [&'static str] = &["agentPresets"];
     const UNUSED: &'static [&'static str] = &["includeShippedRoot"];
 

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
-use super::dump::why_inert;
-use super::mount::is_truthy;
-use super::{Composed, evaluate};
+use super::Composed;
+use super::expression_trace::ExpressionTrace;
+use super::preset_rows::{PlacedRow, PresetRows, find, place};
 use crate::base::{Environment, Problem, Problems};
-use crate::config::{Entry, Kind, Mask, Node, Row, Settings, current_id, current_name, yaml_entry};
+use crate::config::{AppliesTo, Entry, Kind, Mask, Node, Row, Settings, current_name, yaml_entry};
 
 pub(crate) struct Explanation {
     pub text: String,
@@ -16,26 +14,61 @@ pub(crate) struct Explanation {
     pub faulty: bool,
 }
 
+impl Explanation {
+    fn followed_by(self, next: Self) -> Self {
+        Self { text: format!("{}\n{}", self.text, next.text), faulty: self.faulty || next.faulty }
+    }
+}
+
 impl Composed {
-    /// `wanted` is a row's id or, failing that, its name.
+    /// The row `wanted` is looked for in `preset`, or else in the profile, then in
+    /// the default preset, and then in all the others.
     pub(crate) async fn explain(
         &self,
         env: &Arc<Environment>,
         wanted: &str,
+        preset: Option<&str>,
     ) -> Result<Explanation, Problems> {
-        let by_id = |row: &Row| row.id.as_deref().map(current_id) == Some(current_id(wanted));
-        let by_name = |row: &Row| current_name(&row.name) == current_name(wanted);
-        let (row, groups) =
-            find(&self.rows, &by_id).or_else(|| find(&self.rows, &by_name)).ok_or_else(|| {
-                Problem::new(format!("the profile `{}` has no row `{wanted}`", self.profile.name))
-                    .fix("`qdsh --dump-config` lists the rows")
-                    .suggesting(wanted, Row::walk(&self.rows).into_iter().map(Row::label))
-            })?;
+        let mut own = place(&self.rows, &[], &self.profile.dir);
+        own.retain(|placed| preset.is_none() || placed.row.applies_to == AppliesTo::EveryAgent);
+        if let (None, Some(placed)) = (preset, find(&own, wanted)) {
+            return self.explain_row(env, placed, None).await;
+        }
+        let presets = PresetRows::open(env, self).await?;
+        let searched = match preset {
+            Some(choice) => vec![(choice.to_owned(), presets.chosen(choice)?)],
+            None => presets.to_search(wanted),
+        };
+        let mut found = Vec::new();
+        for (id, rows) in &searched {
+            if let Some(placed) = find(rows, wanted) {
+                found.push(self.explain_row(env, placed, Some(id)).await?);
+            }
+        }
+        if let (true, Some(placed)) = (found.is_empty(), find(&own, wanted)) {
+            found.push(self.explain_row(env, placed, None).await?);
+        }
+        found.into_iter().reduce(Explanation::followed_by).ok_or_else(|| {
+            let others = preset.map_or_else(|| "any preset".to_owned(), |id| format!("the preset `{id}`"));
+            let known = own.iter().chain(searched.iter().flat_map(|(_, rows)| rows));
+            Problem::new(format!("the profile `{}` has no row `{wanted}`, nor has {others}", self.profile.name))
+                .fix("`qdsh --dump-config` lists the profile's rows; for a preset in a folder, add --preset ./FOLDER")
+                .suggesting(wanted, known.map(|placed| placed.row.label()))
+                .into()
+        })
+    }
+
+    async fn explain_row(
+        &self,
+        env: &Arc<Environment>,
+        PlacedRow { row, groups, base }: &PlacedRow,
+        preset: Option<&str>,
+    ) -> Result<Explanation, Problems> {
         let mask = Mask::new(env);
-        let mut trace =
-            ExpressionTrace { composed: self, env, mask: &mask, lines: String::new(), faulty: false };
-        let state = trace.state(row, &groups).await;
-        let mut text = format!("{}: {state}\n\nLayers\n{}\nResult\n", row.label(), self.history(row));
+        let mut trace = ExpressionTrace { base, env, mask: &mask, lines: String::new(), faulty: false };
+        let state = trace.state(row, groups).await;
+        let owner = preset.map(|id| format!(" in the preset `{id}`")).unwrap_or_default();
+        let mut text = format!("{}{owner}: {state}\n\nLayers\n{}\nResult\n", row.label(), self.history(row));
         text += &row.to_yaml(2, &|name, node| mask.node(name, node), &|_, _| String::new());
         if let Some(section) = Settings::read(env)?.take(current_name(&row.name)) {
             let Entry { key, at, value } = &section.written;
@@ -72,18 +105,6 @@ impl Composed {
     }
 }
 
-/// A row, and the groups around it from the outermost in.
-fn find<'a>(rows: &'a [Row], matches: &dyn Fn(&Row) -> bool) -> Option<(&'a Row, Vec<&'a Row>)> {
-    rows.iter().find_map(|row| {
-        if matches(row) {
-            return Some((row, Vec::new()));
-        }
-        let (found, mut groups) = find(row.group.as_ref()?, matches)?;
-        groups.insert(0, row);
-        Some((found, groups))
-    })
-}
-
 /// The dotted paths of the keys that `old` has and `new` lacks.
 fn dropped(old: &Node, new: &Node) -> Vec<String> {
     if matches!(new.kind, Kind::Js(_)) {
@@ -96,69 +117,4 @@ fn dropped(old: &Node, new: &Node) -> Vec<String> {
         None => vec![entry.key.clone()],
     });
     paths.collect()
-}
-
-/// Evaluates the expressions that mounting would, and no others: an expression can run commands.
-struct ExpressionTrace<'a> {
-    composed: &'a Composed,
-    env: &'a Arc<Environment>,
-    mask: &'a Mask,
-    lines: String,
-    faulty: bool,
-}
-
-impl ExpressionTrace<'_> {
-    async fn state(&mut self, row: &Row, groups: &[&Row]) -> String {
-        if let Some(reason) = why_inert(row) {
-            return format!("inert, as {reason}");
-        }
-        for group in groups {
-            if self.is_disabled(group, &format!("{}.disabled", group.label())).await {
-                return format!("disabled with its group `{}`", group.label());
-            }
-        }
-        if self.is_disabled(row, "disabled").await {
-            return "disabled".into();
-        }
-        if let Some(config) = &row.config {
-            self.visit("config", config).await;
-        }
-        if self.faulty { "an expression fails" } else { "enabled" }.into()
-    }
-
-    async fn is_disabled(&mut self, row: &Row, path: &str) -> bool {
-        let Some(flag) = &row.disabled else { return false };
-        self.visit(path, flag).await.is_some_and(|value| is_truthy(&value))
-    }
-
-    /// Reports each expression in `node`, and gives the value of a node that is not a collection.
-    async fn visit(&mut self, path: &str, node: &Node) -> Option<Value> {
-        let children: Vec<_> = match &node.kind {
-            Kind::Scalar(value) => return Some(value.clone()),
-            Kind::Js(source) => return self.report(path, source, node).await,
-            Kind::List(items) => {
-                items.iter().enumerate().map(|(n, item)| (format!("{path}[{n}]"), item)).collect()
-            }
-            Kind::Map(entries) => {
-                entries.iter().map(|entry| (format!("{path}.{}", entry.key), &entry.value)).collect()
-            }
-        };
-        for (path, child) in children {
-            Box::pin(self.visit(&path, child)).await;
-        }
-        None
-    }
-
-    async fn report(&mut self, path: &str, source: &str, node: &Node) -> Option<Value> {
-        let outcome = evaluate(self.env, &self.composed.profile.dir, node).await;
-        let shown = match &outcome {
-            Ok(Some(value)) => format!("= {}", self.mask.computed(path, source, value)),
-            Ok(None) => "= undefined".to_owned(),
-            Err(problem) => problem.cause.clone(),
-        };
-        let source = source.trim().replace('\n', "\n    ");
-        self.lines += &self.mask.text(&format!("  {}: {path}\n    !!js {source}\n    {shown}\n", node.at));
-        self.faulty |= outcome.is_err();
-        outcome.ok().flatten()
-    }
 }

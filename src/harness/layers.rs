@@ -102,10 +102,10 @@ impl Composed {
         [self.profile.manifest()].into_iter().chain(paths).chain(self.settings.clone()).collect()
     }
 
-    /// The role of the layer that was read from `file`.
+    /// The role of the layer that was read from `file`. Any other file with rows belongs to a preset.
     pub(super) fn role_of(&self, file: &Arc<SourceFile>) -> &'static str {
         let layer = self.layers.iter().find(|layer| layer.file().is_some_and(|own| Arc::ptr_eq(own, file)));
-        layer.map_or("bundle", |layer| layer.role)
+        layer.map_or("preset", |layer| layer.role)
     }
 }
 

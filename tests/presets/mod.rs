@@ -2,4 +2,5 @@
 
 mod custom;
 mod descendants;
+mod routers;
 mod shipped;

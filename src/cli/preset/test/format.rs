@@ -23,6 +23,9 @@ pub(super) struct Setup {
     #[serde(default)]
     pub workspace: IndexMap<WorkspacePath, String>,
     pub permission: Option<String>,
+    /// A variable with no value is unset.
+    #[serde(default)]
+    pub env: IndexMap<VariableName, Option<VariableValue>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -38,6 +41,7 @@ pub(super) struct Step {
     pub hidden: Vec<String>,
     pub prompt: Option<Pattern>,
     pub told: Option<Pattern>,
+    pub model: Option<Pattern>,
 
     // Assertions on the outcome of the step.
     pub result: Option<Pattern>,
@@ -59,10 +63,15 @@ pub(super) enum Pattern {
 impl Pattern {
     /// The first expectation that `text` fails, worded to follow "it should".
     pub(super) fn unmet_by(&self, text: &str) -> Option<String> {
+        self.unmet("contain", &|part| text.contains(part))
+    }
+
+    /// Like [`unmet_by`](Self::unmet_by), where `holds` says whether `verb` is true of a text of the pattern.
+    pub(super) fn unmet(&self, verb: &str, holds: &dyn Fn(&str) -> bool) -> Option<String> {
         match self {
-            Self::Has(part) => (!text.contains(part)).then(|| format!("contain {part:?}")),
-            Self::Lacks { not } => text.contains(not).then(|| format!("not contain {not:?}")),
-            Self::All(patterns) => patterns.iter().find_map(|pattern| pattern.unmet_by(text)),
+            Self::Has(part) => (!holds(part)).then(|| format!("{verb} {part:?}")),
+            Self::Lacks { not } => holds(not).then(|| format!("not {verb} {not:?}")),
+            Self::All(patterns) => patterns.iter().find_map(|pattern| pattern.unmet(verb, holds)),
         }
     }
 }
@@ -105,6 +114,40 @@ impl TryFrom<PathBuf> for WorkspacePath {
     }
 }
 
+#[derive(Deserialize, PartialEq, Eq, Hash)]
+#[serde(try_from = "String")]
+pub(super) struct VariableName(pub String);
+
+impl TryFrom<String> for VariableName {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        match name.as_str() {
+            "DSH_HOME" => Err("each test has a temporary DSH_HOME of its own"),
+            name if name.is_empty() || name.contains(['=', '\0']) => {
+                Err("write each variable as `NAME: value`")
+            }
+            _ => Ok(Self(name)),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "Value")]
+pub(super) struct VariableValue(pub String);
+
+impl TryFrom<Value> for VariableValue {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        match value {
+            Value::String(text) => Ok(Self(text)),
+            Value::Bool(_) | Value::Number(_) => Ok(Self(value.to_string())),
+            _ => Err("a variable holds text; put the value in quotes"),
+        }
+    }
+}
+
 /// Every test in `folder`, by file name and then as written.
 pub(super) fn read_all(folder: &Path) -> Result<Vec<Test>, Problem> {
     let mut tests = Vec::new();
@@ -137,7 +180,7 @@ fn read_step(node: &Node) -> Result<Step, Problem> {
         (None, None, Some(_)) => ("say", &["steered"]),
         _ => return Err(Problem::new("a step needs exactly one of `user`, `call` and `say`").at(&node.at)),
     };
-    let of_model = ["offered", "hidden", "prompt", "told"];
+    let of_model = ["offered", "hidden", "prompt", "told", "model"];
     let fits = |key: &str| {
         [action, "files"].contains(&key)
             || own.contains(&key)

@@ -4,13 +4,15 @@ mod format;
 mod model;
 mod play;
 
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
-use format::{Test, WorkspacePath};
+use format::{Test, VariableName, VariableValue, WorkspacePath};
 use play::Player;
 
 use crate::base::{Environment, Home, Problem, Problems};
@@ -70,8 +72,15 @@ fn set_up_scratch(real: &Environment, scratch: &Path, test: &Test) -> io::Result
         path.parent().map(fs::create_dir_all).transpose()?;
         fs::write(path, text)?;
     }
-    let vars = real.inherited().filter(|(name, _)| name != "DSH_PERMISSION_MODE");
-    let vars = vars.chain([("DSH_HOME".into(), home.root().into())]).collect();
+    let mut vars: BTreeMap<_, _> =
+        real.inherited().filter(|(name, _)| name != "DSH_PERMISSION_MODE").collect();
+    vars.insert("DSH_HOME".into(), home.root().into());
+    for (VariableName(name), value) in &test.setup.env {
+        match value {
+            Some(VariableValue(text)) => vars.insert(name.into(), text.into()),
+            None => vars.remove(OsStr::new(name)),
+        };
+    }
     Ok(Arc::new(Environment::new(credential_store(&home), home, workspace, vars, real.warnings.clone())))
 }
 

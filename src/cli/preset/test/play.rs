@@ -9,7 +9,7 @@ use super::format::{Expected, Pattern, Step, WorkspacePath};
 use super::model::{PendingRequest, Scripted};
 use crate::agent::{Agent, Order};
 use crate::base::{Code, read_text};
-use crate::llm::{Block, Message, Request, Role, ToolCall};
+use crate::llm::{Block, Message, Request, Role, Route, ToolCall};
 use crate::sandbox::denial_marker;
 use crate::session::Body;
 
@@ -130,6 +130,13 @@ fn check_request(step: &Step, request: &Request) -> Checked {
         if let Some(name) = names.iter().find(|name| tools.contains(&name.as_str()) != wanted) {
             return Err(format!("`{name}` {fault}; the tools are: {}", tools.join(", ")));
         }
+    }
+    let Route { provider, model, .. } = &request.route;
+    // Whole names, since that of one model is often the start of another's.
+    let route = format!("{provider}/{model}");
+    let is_named = |name: &str| name == model || name == route;
+    if let Some(unmet) = step.model.as_ref().and_then(|pattern| pattern.unmet("be", &is_named)) {
+        return Err(format!("the model should {unmet}, but is {route}"));
     }
     check_text("the system prompt", step.prompt.as_ref(), &request.system)?;
     check_text("what the model is told", step.told.as_ref(), &new_user_text(request))
