@@ -29,7 +29,7 @@ interface AgentOptions {
   model?: string
   /** The reasoning effort, such as `low` or `high`. */
   effort?: string
-  /** The id of the child's preset. */
+  /** The id of a preset, or the name of an agent in `.claude/agents/`, or `plugin:name` for one of the script's plugin. */
   agentType?: string
   /** The child works in a git worktree of its own, and its changes go on a branch of their own, which does not land. */
   isolation?: 'worktree'
@@ -69,5 +69,5 @@ declare function phase(title: string): void
 /** Shows a line of progress. */
 declare function log(message: string): void
 
-/** The input of the run: `--args`, with the matches of `--files` as `args.files`. */
+/** The input of the run: `--args`, with the chosen files as `args.files`, and the base commit of `--since` as `args.since`. */
 declare const args: any

@@ -18,8 +18,13 @@ pub(crate) struct Restriction {
 }
 
 impl Restriction {
-    fn admits(&self, name: &String) -> bool {
-        self.allow.as_ref().is_none_or(|allowed| allowed.contains(name)) && !self.deny.contains(name)
+    /// A name that ends in `*` stands for every tool that starts with the rest.
+    fn admits(&self, name: &str) -> bool {
+        let matches = |listed: &String| {
+            listed.strip_suffix('*').map_or(listed == name, |start| name.starts_with(start))
+        };
+        self.allow.as_ref().is_none_or(|allowed| allowed.iter().any(matches))
+            && !self.deny.iter().any(matches)
     }
 }
 

@@ -4,6 +4,7 @@ mod aliases;
 mod credentials;
 mod emit;
 mod foreign;
+mod front_matter;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
 mod mask;
@@ -21,6 +22,7 @@ mod yaml;
 pub(crate) use aliases::{current_id, current_name, current_preset};
 pub(crate) use credentials::{credential_store, replace as replace_file};
 pub(crate) use emit::entry as yaml_entry;
+pub(crate) use front_matter::FrontMatter;
 pub(crate) use mask::Mask;
 pub(crate) use node::{Entry, Kind, Node};
 pub(crate) use patch::Composition;

@@ -13,6 +13,7 @@ pub(crate) mod skills;
 pub(crate) mod spill;
 pub(crate) mod structured;
 pub(crate) mod subagents;
+pub(crate) mod untrusted;
 pub(crate) mod web;
 
 use std::sync::{Arc, OnceLock};

@@ -3,12 +3,14 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::num::{NonZeroU32, NonZeroU64};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
+use super::agent_types::Definition;
 use super::command::CommandLine;
 use crate::llm::Route;
 use crate::script::Meta;
@@ -21,6 +23,9 @@ pub(super) struct AgentCall {
     /// The phase that the script was in.
     phase: Option<String>,
     pub options: Options,
+    /// The agent in Markdown that `agentType` names.
+    #[serde(skip)]
+    agent: Option<Arc<Definition>>,
 }
 
 #[derive(Deserialize)]
@@ -40,7 +45,7 @@ pub(super) struct Options {
     provider: Option<String>,
     model: Option<String>,
     effort: Option<String>,
-    /// The id of a preset.
+    /// The id of a preset, or the name of an agent in Markdown.
     pub agent_type: Option<String>,
     pub isolation: Option<Isolation>,
     pub check: Option<CommandLine>,
@@ -133,6 +138,22 @@ impl AgentCall {
         }
     }
 
+    /// Takes the agent's settings for the options that the call leaves out.
+    pub(super) fn set_agent(&mut self, agent: Arc<Definition>) {
+        let options = &mut self.options;
+        options.effort = options.effort.take().or_else(|| agent.effort.clone());
+        options.max_steps = options.max_steps.or(agent.max_steps);
+        options.isolation = options.isolation.or(agent.isolation);
+        self.agent = Some(agent);
+    }
+
+    /// Adds to an error about the route that the cause may be in the agent's file, and not in the script.
+    pub(super) fn with_agent_file(&self, mut cause: String) -> String {
+        let agent = self.agent.iter().filter(|agent| agent.model.is_some() || agent.effort.is_some());
+        cause.extend(agent.map(|agent| format!("\n  see `model` and `effort` in {}", agent.file)));
+        cause
+    }
+
     /// The prompt, or the command.
     pub(super) fn text(&self) -> Cow<'_, str> {
         match &self.work {
@@ -179,6 +200,10 @@ impl AgentCall {
         };
         let check = check.as_ref().map(|command| json!(command).to_string());
         let writes = writes.as_ref().map(|paths| json!(paths).to_string());
+        let agent = self
+            .agent
+            .as_ref()
+            .map(|agent| json!([agent.persona, agent.tools, agent.is_read_only]).to_string());
         // The limits are left out, so that raising one does not run the finished children again.
         let parts = [
             ("prompt", prompt),
@@ -191,6 +216,7 @@ impl AgentCall {
             ("run", run.as_deref()),
             ("check", check.as_deref()),
             ("writes", writes.as_deref()),
+            ("agent", agent.as_deref()),
         ];
         let mut hash = Sha256::new();
         for (name, value) in parts.into_iter().filter_map(|(name, value)| Some((name, value?))) {

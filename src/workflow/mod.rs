@@ -40,6 +40,7 @@ mod waiting;
 mod worktree;
 mod writes;
 
+pub(crate) use agent_types::claude_folders;
 pub(crate) use branch::Branch;
 pub(crate) use command::CommandLine;
 pub(crate) use dry::{DryRun, Phase, ROUNDS, Tally};

@@ -5,18 +5,17 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
+use super::agent_types::AgentType;
 use super::branch::Branch;
 use super::call::{AgentCall, CallId, CallKey, Work};
 use super::worktree::Repository;
 use super::writes::Writes;
 use super::{aliases, command};
-use crate::agent::{Presets, Spec, capped};
+use crate::agent::{Spec, capped};
 use crate::base::Code;
 use crate::sandbox::Mode;
 use crate::script::{Fault, Script};
 use crate::services::structured::{Schema, Schemas};
-
-const NO_SUCH_PRESET: &str = "\n  or make it with `qdsh preset new`; agents in .claude/agents are not read";
 
 pub(super) struct Plan {
     pub call: AgentCall,
@@ -36,8 +35,8 @@ pub(super) struct Planner {
     pub script: Script,
     /// What every child starts from.
     template: Spec,
-    /// The template for each `agentType` seen so far.
-    typed: HashMap<String, Spec>,
+    /// Each `agentType` seen so far.
+    typed: HashMap<String, AgentType>,
     schemas: Schemas,
     /// That of the run's branch, or else found when the first isolated child is asked for.
     pub repository: Option<Arc<Repository>>,
@@ -65,12 +64,15 @@ impl Planner {
     }
 
     async fn try_plan(&mut self, request: &RawValue) -> Result<Plan, String> {
-        let call = AgentCall::parse(request)?;
+        let mut call = AgentCall::parse(request)?;
         let schema = call.options.schema.as_deref().map(|json| self.schemas.get(json)).transpose()?;
-        let mut spec = match &call.options.agent_type {
-            Some(id) => self.under(id).await?,
-            None => self.template.clone(),
+        let AgentType { mut spec, definition } = match &call.options.agent_type {
+            Some(id) => self.agent_type(id).await?,
+            None => AgentType::plain(self.template.clone()),
         };
+        if let Some(definition) = definition {
+            call.set_agent(definition);
+        }
         if call.options.isolation.is_some() && self.repository.is_none() {
             let found =
                 Repository::around(&spec.cwd, &spec.preset.host.env, "agent(): isolation: 'worktree'");
@@ -101,32 +103,25 @@ impl Planner {
         if spec.route.model != *inherited {
             let provider =
                 spec.preset.scope.provider(&spec.route.provider).map_err(|failure| failure.message)?;
-            spec.route.model = aliases::model(&spec.route.model, inherited, &provider.adapter.models())?;
+            spec.route.model = aliases::model(&spec.route.model, inherited, &provider.adapter.models())
+                .map_err(|cause| call.with_agent_file(cause))?;
         }
         // Allow a missing key, since a replayed call needs none. A child that does need it fails and stops the run.
         match spec.check_route() {
-            Err(failure) if failure.code != Code::MissingCredential => Err(failure.message),
+            Err(failure) if failure.code != Code::MissingCredential => {
+                Err(call.with_agent_file(failure.message))
+            }
             _ => Ok(Plan { call, spec, schema, writes }),
         }
     }
 
-    async fn under(&mut self, id: &str) -> Result<Spec, String> {
+    async fn agent_type(&mut self, id: &str) -> Result<AgentType, String> {
         if !self.typed.contains_key(id) {
-            let presets = self
-                .template
-                .preset
-                .scope
-                .service::<dyn Presets>()
-                .ok_or("there are no presets to choose from")?;
-            let is_preset = presets.list().iter().any(|listing| listing.id == id);
-            let preset = match if is_preset { Some(id) } else { aliases::preset(id) } {
-                Some(id) => presets.mount(id).await.map_err(|problems| {
-                    let advice = if is_preset { "" } else { NO_SUCH_PRESET };
-                    format!("agent(): agentType: {problems}{advice}")
-                })?,
-                None => self.template.preset.clone(),
-            };
-            self.typed.insert(id.to_owned(), self.template.clone().under(preset));
+            // A script from a file is named by its path, as seen from the workspace.
+            let script = self.template.cwd.join(&self.script.name);
+            let found = AgentType::resolve(id, &self.template, &script).await;
+            self.typed
+                .insert(id.to_owned(), found.map_err(|problems| format!("agent(): agentType: {problems}"))?);
         }
         Ok(self.typed[id].clone())
     }

@@ -8,6 +8,7 @@ use sha1::{Digest, Sha1};
 
 use crate::base::Environment;
 use crate::features::project;
+use crate::services::untrusted;
 
 /// The name shown for the user's global file, whatever its real path, so that the prompt is the same on every machine.
 pub(super) const USER_FILE: &str = "$DSH_HOME/AGENTS.md";
@@ -61,7 +62,7 @@ impl Finder {
         path.symlink_metadata().ok()?;
         let skipped =
             |error: &_| self.env.warnings.warn(format_args!("{} is left out: {error}", path.display()));
-        let text = project::read(&self.env, path, self.most_bytes).inspect_err(skipped).ok()?;
+        let text = untrusted::read(&self.env, path, self.most_bytes).inspect_err(skipped).ok()?;
         let text = text.trim();
         (!text.is_empty()).then(|| File {
             path: name,

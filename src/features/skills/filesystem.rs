@@ -16,6 +16,7 @@ use crate::base::{Environment, Problem};
 use crate::features::project;
 use crate::features::{Feature, Mount};
 use crate::services::skills::{LoadedSkill, Skill, SkillProvider};
+use crate::services::untrusted;
 
 const MAX_SKILL_BYTES: u64 = 1 << 20;
 /// How many entries to search for a misplaced `SKILL.md` in a folder that has none at its top level.
@@ -158,7 +159,7 @@ fn skill_file(entry: &Path) -> Result<Option<PathBuf>, Problem> {
 }
 
 fn read(env: &Environment, path: &Path, source: &str, rank: u32) -> Result<LoadedSkill, Problem> {
-    let text = project::read(env, path, MAX_SKILL_BYTES).map_err(|error| unreadable(path, &error))?;
+    let text = untrusted::read(env, path, MAX_SKILL_BYTES).map_err(|error| unreadable(path, &error))?;
     parse(path, &text, source, rank)
 }
 

@@ -2,7 +2,6 @@
 
 mod catalogue;
 mod filesystem;
-mod front_matter;
 mod parse;
 mod shipped;
 

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::front_matter::quote_plain_values;
-use crate::base::{Position, Problem, SourceFile};
-use crate::config::{Kind, Node};
+use crate::base::{Problem, SourceFile};
+use crate::config::{FrontMatter, Kind, Node};
 use crate::services::skills::{LoadedSkill, Resources, Skill};
 
 const OLD_KEYS: [(&str, &str); 3] = [
@@ -22,24 +21,11 @@ pub(super) fn is_skill_file(path: &Path) -> bool {
 
 /// `text` must have LF line endings and no trailing whitespace.
 pub(super) fn parse(path: &Path, text: &str, source: &str, rank: u32) -> Result<LoadedSkill, Problem> {
-    let file = |text: &str| {
-        Arc::new(SourceFile { name: path.display().to_string(), path: Some(path.into()), text: text.into() })
-    };
-    let lines: Vec<_> = text.lines().collect();
-    let opening = lines.iter().position(|line| !line.is_empty()).unwrap_or(0);
-    let at_top = |cause: &str| Problem::new(cause).at(&Position::line_of(&file(text), opening + 1));
-    if lines.get(opening) != Some(&"---") {
-        return Err(at_top("the skill has no front matter")
-            .fix("start the file with three lines: `---`, `description: When to use it` and `---`"));
-    }
-    let closing = (opening + 1..lines.len())
-        .find(|index| lines[*index] == "---")
-        .ok_or_else(|| at_top("the front matter is not closed").fix("put a `---` line before the body"))?;
-    let header =
-        file(&quote_plain_values(&lines[..closing])).parse().map_err(|problem| match problem.fix {
-            Some(_) => problem,
-            None => problem.fix("write `key: value` lines, and quote a value that holds `: `"),
-        })?;
+    let file =
+        Arc::new(SourceFile { name: path.display().to_string(), path: Some(path.into()), text: text.into() });
+    let at_top = |cause: &str| Problem::new(cause).at(&FrontMatter::top(&file));
+    let FrontMatter { lines, body } = FrontMatter::split(&file, "skill")?;
+    let header = FrontMatter::parse(&file, &lines)?;
     for (key, fix) in OLD_KEYS {
         if let Some(entry) = header.entry(key) {
             return Err(Problem::new(format!("`{key}` is not a key of skills")).at(&entry.at).fix(fix));
@@ -72,7 +58,7 @@ pub(super) fn parse(path: &Path, text: &str, source: &str, rank: u32) -> Result<
         resources: path.parent().map(|folder| Resources::Directory { path: folder.to_owned() }),
         details: serde_json::Map::new(),
     };
-    Ok(LoadedSkill { skill, body: lines[closing + 1..].join("\n").trim_matches('\n').to_owned() })
+    Ok(LoadedSkill { skill, body })
 }
 
 fn kebab_case(name: &str) -> String {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{Agent, OwnedAgent, Preset, Presets, Restriction, Scope, Section, Spec};
+use crate::agent::{Agent, OwnedAgent, Preset, Presets, Restriction, Scope, Section, Spec, Text, Variable};
 use crate::base::blocking::off_thread;
 use crate::base::{Code, Failure};
 use crate::llm::{Message, Route};
@@ -202,4 +202,10 @@ impl AgentOptions {
 pub(crate) fn add_persona(scope: &Scope, prefix: &str, suffix: &str, complete: bool) {
     scope.add(Section { complete, ..Section::new("deployment:persona", 0.0, prefix) });
     scope.add(Section::new("deployment:persona-suffix", 10_200.0, suffix));
+}
+
+/// Like [`add_persona`], for text in which `{{name}}` is not a variable. A variable's value is not expanded again.
+pub(crate) fn add_literal_persona(scope: &Scope, text: Arc<str>) {
+    scope.add(Variable { name: "agent_persona".to_owned(), value: Text::Fixed(text) });
+    add_persona(scope, "{{agent_persona}}", "", false);
 }

@@ -8,7 +8,8 @@ mod service;
 
 pub(crate) use background::{child_summaries, track_children};
 pub(crate) use child::{
-    AgentOptions, ChildConfig, Request, SubagentMarker, SubagentProvider, add_persona, may_delegate,
+    AgentOptions, ChildConfig, Request, SubagentMarker, SubagentProvider, add_literal_persona, add_persona,
+    may_delegate,
 };
 pub(crate) use events::{Ended, RunStarted};
 pub(crate) use report::{Delivery, Parent};

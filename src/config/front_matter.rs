@@ -1,12 +1,12 @@
 //! Front matter as people write it, which is often not quite YAML: `description: Use for: bugs`, for example.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 use serde_json::Value;
 
-use crate::base::SourceFile;
-use crate::config::{Kind, Node};
+use super::{Kind, Node};
+use crate::base::{Position, Problem, SourceFile};
 
 const TEXT_KEYS: [&str; 2] = ["name", "description"];
 
@@ -17,8 +17,49 @@ static KEY_LINE: LazyLock<Regex> = LazyLock::new(|| {
 static INVOCATION_KEY: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)invoca(?:tion|ble)\W*:").expect("the pattern is valid"));
 
+/// A Markdown file that opens with YAML between two `---` lines.
+pub(crate) struct FrontMatter<'a> {
+    /// The file's lines up to the closing `---`.
+    pub lines: Vec<&'a str>,
+    pub body: String,
+}
+
+impl<'a> FrontMatter<'a> {
+    /// `file` must have LF line endings and no trailing whitespace. `kind` is what messages call it, such as `skill`.
+    pub(crate) fn split(file: &'a Arc<SourceFile>, kind: &str) -> Result<Self, Problem> {
+        let mut lines: Vec<_> = file.text.lines().collect();
+        let top = Self::top(file);
+        if lines.get(top.line - 1) != Some(&"---") {
+            return Err(Problem::new(format!("the {kind} has no front matter"))
+                .at(&top)
+                .fix("start the file with three lines: `---`, `description: When to use it` and `---`"));
+        }
+        let closing = (top.line..lines.len()).find(|index| lines[*index] == "---").ok_or_else(|| {
+            Problem::new("the front matter is not closed").at(&top).fix("put a `---` line before the body")
+        })?;
+        let body = lines[closing + 1..].join("\n").trim_matches('\n').to_owned();
+        lines.truncate(closing);
+        Ok(Self { lines, body })
+    }
+
+    /// The first line of `file` that is not blank.
+    pub(crate) fn top(file: &Arc<SourceFile>) -> Position {
+        Position::line_of(file, file.text.lines().position(|line| !line.is_empty()).unwrap_or(0) + 1)
+    }
+
+    /// Parses `lines`, which are the first of `file`.
+    pub(crate) fn parse(file: &SourceFile, lines: &[&str]) -> Result<Node, Problem> {
+        let quoted =
+            SourceFile { name: file.name.clone(), path: file.path.clone(), text: quote_plain_values(lines) };
+        Arc::new(quoted).parse().map_err(|problem| match problem.fix {
+            Some(_) => problem,
+            None => problem.fix("write `key: value` lines, and quote a value that holds `: `"),
+        })
+    }
+}
+
 /// Joins `lines`, with quotes around each value that YAML would refuse or misread. Line numbers do not change.
-pub(super) fn quote_plain_values(lines: &[&str]) -> String {
+fn quote_plain_values(lines: &[&str]) -> String {
     let whole = parse(lines);
     let entries = lines.chunk_by(|_, next| !KEY_LINE.is_match(next) && !next.starts_with('#'));
     let entries = entries.map(|entry| quoted(entry, whole.as_ref()).unwrap_or_else(|| entry.join("\n")));

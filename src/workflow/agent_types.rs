@@ -1,1 +1,0 @@
-//! The agent types that a script can name.
