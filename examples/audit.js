@@ -1,6 +1,6 @@
 // Audits each file with an agent of its own, and returns the findings, worst first.
 //
-//   qdsh workflow run examples/audit.js --files 'src/**/*.rs'
+//   qdsh workflow run audit --files 'src/**/*.rs'
 //
 // Add --args '{"focus": "SQL injection"}' to look for something in particular.
 

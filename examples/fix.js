@@ -1,11 +1,12 @@
 // Fixes what a compiler or linter reports, with an agent for each file, until it is clean or stops improving.
 //
-//   qdsh workflow run examples/fix.js --args '{"command": "npx tsc --noEmit --pretty false"}' \
+//   qdsh workflow run fix --args '{"command": "npx tsc --noEmit --pretty false"}' \
 //     --branch fix-types --setup 'npm ci --cache "$TMPDIR/npm"' --check 'npm test'
 //
 // args.command  Prints the problems: as `file:line:col: message`, or as tsc, rustc or ESLint does.
 // args.check    A command that must pass for each file, whose path is added as the last argument.
 // args.rounds   The most rounds of fixes; 5 by default.
+// args.files    If it is set, as by --files or --since, problems in other files are left alone.
 //
 // The run's --check must pass before the first fix, so it cannot be args.command. Without --branch the files change
 // in place. With it, whatever args.command writes lands too, unless git ignores it.
@@ -43,6 +44,7 @@ function parse(output) {
   return problems
 }
 
+const chosen = args.files && new Set(args.files)
 let workspace
 
 /** Runs the command. Problems in files outside the workspace are left out, since no agent may change those. */
@@ -59,7 +61,7 @@ async function survey() {
   if (problems.length === 0 && result.exitCode !== 0) {
     throw new Error(`args.command failed, and named no line of a file in the workspace:\n${output.trim().slice(-2000)}`)
   }
-  return problems
+  return problems.filter(({ file }) => !chosen || chosen.has(file))
 }
 
 function checkOf(file) {
@@ -80,7 +82,7 @@ ${problems.flatMap(problem => problem.lines).join('\n').slice(0, MAX_REPORT_CHAR
 )
 
 phase('Survey')
-let problems = await survey()
+let problems = chosen?.size === 0 ? [] : await survey()
 const counts = [problems.length]
 for (let round = 1; problems.length > 0 && round <= maxRounds; round++) {
   phase(`Round ${round}`)

@@ -1,6 +1,6 @@
 // Makes one change across many files, with an agent for each file.
 //
-//   qdsh workflow run examples/migrate.js --files 'src/**/*.js' --branch migrate --check 'npm test' \
+//   qdsh workflow run migrate --files 'src/**/*.js' --branch migrate --check 'npm test' \
 //     --args '{"change": "replace moment with date-fns", "check": "npx eslint"}'
 //
 // args.change  What to do. By default, replace whatever is deprecated.

@@ -1,51 +1,87 @@
-// Reviews each file, then puts every finding to three voters who do not see each other's answers.
+// Reviews the diff of each changed file, then has a second agent try to refute each finding.
 //
-//   qdsh workflow run examples/review.js --files 'src/**/*.rs'
+//   qdsh workflow run review --since origin/main --fail-on high
 //
-// Two votes confirm or refute a finding. A voter that fails casts no vote, which can leave it undecided.
+// args.since  The commit to compare with; --since sets it. Without it, and for a new file, the whole file is reviewed.
+//
+// `findings` holds those that were not refuted, worst first. If the second agent fails, the finding stays.
 
-export const meta = { name: 'review', description: 'Review files, and vote on each finding' }
+export const meta = { name: 'review', description: 'Review a diff, and try to refute each finding' }
 
-if (!args?.files) throw new Error("name the files to review, as in --files 'src/**/*.rs'")
+if (!args?.files) throw new Error('name the changes to review, as in --since main, or --since HEAD for uncommitted ones')
 
-const methods = [
-  'Trace the code with a concrete input.',
-  'Look for a caller or a guard that rules it out.',
-  'Compare the code with its tests and documentation.',
-]
-const object = properties => ({ type: 'object', properties, required: Object.keys(properties) })
-const findingSchema = object({ line: { type: 'integer', minimum: 1 }, claim: { type: 'string' } })
+const severities = ['high', 'medium', 'low']
+const findingsSchema = {
+  type: 'object',
+  required: ['findings'],
+  properties: {
+    findings: {
+      type: 'array',
+      items: {
+        type: 'object',
+        required: ['line', 'severity', 'summary'],
+        properties: {
+          line: { type: 'integer', minimum: 1 },
+          severity: { type: 'string', enum: severities },
+          summary: { type: 'string' },
+        },
+      },
+    },
+  },
+}
+const verdictSchema = { type: 'object', required: ['real'], properties: { reason: { type: 'string' }, real: { type: 'boolean' } } }
 
-const review = file => agent(
-  `Review this file for bugs. Change nothing. State each as a claim that someone else can check.
-File: ${file}`,
-  { label: file, phase: 'Review', schema: object({ findings: { type: 'array', items: findingSchema } }) },
-)
+const GIT_DIFF = ['git', '--literal-pathspecs', 'diff', '--no-color', '--no-ext-diff', '--no-textconv', '--unified=3']
 
-async function judge(file, { line, claim }) {
-  const votes = await parallel(methods.map((method, index) => () => agent(
-    `Decide whether this reported bug is real. Change nothing. ${method}
-Claim about line ${line}: ${claim}
-File: ${file}`,
-    { label: `${file}:${line} vote ${index + 1}`, phase: 'Vote', schema: object({ real: { type: 'boolean' } }) },
-  )))
-  const yes = votes.filter(vote => vote?.real === true).length
-  const no = votes.filter(vote => vote?.real === false).length
-  return { file, line, claim, yes, no }
+const diffOf = file => agent({ run: [...GIT_DIFF, '--end-of-options', args.since, '--', file] }, { label: `Diff ${file}`, writes: [] })
+
+/** What the agents are shown of a file. The diff's header is left out, since it differs between clones. */
+function subjectOf(file, diff) {
+  if (diff === null) throw new Error(`git diff could not run for ${file}`)
+  if (diff && diff.exitCode !== 0) throw new Error(`git diff failed for ${file}: ${diff.stderr.trim()}`)
+  const start = diff && !diff.truncated ? diff.stdout.search(/^@@ /m) : -1
+  const scope = start < 0
+    ? 'The whole file is under review.'
+    : `Only this change is under review. Read the file for context; lines are counted as it is now.\n\n${diff.stdout.slice(start)}`
+  return `${scope}\nFile: ${file}`
 }
 
-const judged = await pipeline(
-  args.files,
-  review,
-  (report, file) => report && parallel(report.findings.map(finding => () => judge(file, finding))),
+// The file comes last, so that the provider can cache what all the prompts share.
+const review = ({ file, subject }) => agent(
+  `Review this code for bugs. State each as a claim that someone else can check; no findings is a fine answer.
+${subject}`,
+  { label: file, phase: 'Review', schema: findingsSchema, writes: [] },
 )
 
-const findings = judged.flatMap(list => list ?? [])
-const isMajority = count => count > methods.length / 2
+async function judge({ file, subject }, { line, severity, summary }) {
+  const verdict = await agent(
+    `Try to refute a reported bug. Trace the code with a concrete input, and look for a caller or a guard that rules it out.
+It is real unless the code shows otherwise.
+${subject}
+Claim about line ${line}: ${summary}`,
+    { label: `Refute ${file}:${line}`, phase: 'Refute', schema: verdictSchema, writes: [] },
+  )
+  const [yes, no] = [true, false].map(real => Number(verdict?.real === real))
+  return { file, line, severity, summary, claim: summary, reason: verdict?.reason, yes, no }
+}
+
+// Every diff is read first, so that a wrong commit stops the run before anything is paid for.
+if (args.since) phase('Diff')
+const diffs = args.since ? await pipeline(args.files, diffOf) : []
+const changes = args.files.map((file, index) => ({ file, subject: subjectOf(file, diffs[index]) }))
+
+const judged = await pipeline(
+  changes,
+  review,
+  (report, change) => report && Promise.all(report.findings.map(finding => judge(change, finding))),
+)
+
+const all = judged.flatMap(list => list ?? []).sort((a, b) => severities.indexOf(a.severity) - severities.indexOf(b.severity))
 
 return {
-  confirmed: findings.filter(({ yes }) => isMajority(yes)),
-  refuted: findings.filter(({ no }) => isMajority(no)),
-  undecided: findings.filter(({ yes, no }) => !isMajority(yes) && !isMajority(no)),
+  findings: all.filter(({ no }) => !no).map(({ file, line, severity, summary }) => ({ file, line, severity, summary })),
+  confirmed: all.filter(({ yes }) => yes),
+  refuted: all.filter(({ no }) => no),
+  undecided: all.filter(({ yes, no }) => !yes && !no),
   failed: args.files.filter((_, index) => judged[index] === null),
 }

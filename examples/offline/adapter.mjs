@@ -1,6 +1,7 @@
 // A model adapter that is not a language model. It reads the file that the prompt names, through the `read` tool
 // and page by page. Asked to migrate or fix the file, it applies rewrites.mjs through the `edit` tool, and if that
-// is sent back, does it again without the risky rewrites. Otherwise it reports the lines that match rules.mjs.
+// is sent back, does it again without the risky rewrites. Otherwise it reports the lines that match rules.mjs,
+// and of a diff only the added ones. Asked to refute a claim, it checks that a rule matches the line.
 
 /** @import { Context } from '@deepseek-ai/cordis' */
 /** @import { ContentBlock, GenerateOptions, StreamChunk } from '@deepseek-ai/dsh-llm' */
@@ -49,7 +50,10 @@ function nextBlock({ messages, tools = [] }) {
     return call('edit', { file_path: file, old_string: before, new_string: text })
   }
 
-  const found = findings(current.lines)
+  const added = /^@@ /m.test(prompt) && new Set(prompt.match(/(?<=^\+).*/gm))
+  const found = findings(current.lines.filter(({ text }) => !added || added.has(text)))
+  const claimed = /^Claim about line (\d+):/m.exec(prompt)?.[1]
+  if (claimed) return call('structured_output', { real: found.some(({ line }) => line === Number(claimed)) })
   if (tools.some(tool => tool.name === 'structured_output')) return call('structured_output', { findings: found })
   return { type: 'text', text: found.map(({ line, summary }) => `${file}:${line}: ${summary}`).join('\n') || 'No rule matches.' }
 }

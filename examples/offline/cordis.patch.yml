@@ -1,7 +1,7 @@
-# Puts a few text-matching rules in the place of the model, so that audit.js, migrate.js and fix.js run with no key
-# and no network:
+# Puts a few text-matching rules in the place of the model, so that the built-in workflows run with no key and no
+# network:
 #
-#   qdsh workflow run examples/audit.js --files 'src/**/*.rs' --patch examples/offline/cordis.patch.yml
+#   qdsh workflow run audit --files 'src/**/*.rs' --patch examples/offline/cordis.patch.yml
 
 - insert:
     - id: offline

@@ -92,14 +92,24 @@ fn fix_goes_round_until_clean_and_does_not_take_a_broken_command_for_clean() {
 }
 
 #[test]
-fn review_does_not_take_a_failed_voter_for_a_refutation() {
+fn fix_keeps_to_the_chosen_files() {
+    let world = World::new();
+    world.file("a.js", "var a = 1\n");
+    world.file("b.js", "var b = 1\n");
+    let flags = ["--args", r#"{"command": "! grep -Hn var *.js"}"#, "--files", "a.js"];
+    assert_eq!(run_offline(&world, "fix.js", &flags).ok().json()["problems"], json!([1, 0]));
+    assert_eq!(world.text("b.js"), "var b = 1\n");
+}
+
+#[test]
+fn review_keeps_a_finding_whose_refuter_failed() {
     let world = World::new();
     world.model.answers(|request| {
         let prompt = request.prompt();
         if prompt.starts_with("Review") {
             let claims = if file_of(request) == "src/a.js" { &["SOLID", "BOGUS", "MURKY"][..] } else { &[] };
-            let findings: Vec<_> = claims.iter().map(|claim| json!({ "line": 1, "claim": claim })).collect();
-            answer(json!({ "findings": findings }))
+            let finding = |claim| json!({ "line": 1, "severity": "high", "summary": claim });
+            answer(json!({ "findings": claims.iter().map(finding).collect::<Vec<_>>() }))
         } else if prompt.contains("MURKY") {
             status(400, "refused")
         } else {
@@ -109,6 +119,34 @@ fn review_does_not_take_a_failed_voter_for_a_refutation() {
     let report = run_example(&world, "review.js").exits(3).json();
     let claims = ["confirmed", "refuted", "undecided"].map(|verdict| &report[verdict][0]["claim"]);
     assert_eq!(claims, ["SOLID", "BOGUS", "MURKY"]);
+    let finding = |summary| json!({ "file": "src/a.js", "line": 1, "severity": "high", "summary": summary });
+    assert_eq!(report["findings"], json!([finding("SOLID"), finding("MURKY")]));
+}
+
+#[test]
+fn review_reads_the_diff_of_an_old_file_and_the_whole_of_a_new_one() {
+    let world = World::new();
+    world.file("[a].js", "// TODO: old\n");
+    world.file("a.js", "\n");
+    for line in ["init -q", "add .", "commit -qm start"] {
+        world.git(line);
+    }
+    world.file("[a].js", "// TODO: old\neval(text)\n");
+    world.file("a.js", "// TODO: old\n");
+    world.file("new.js", "// TODO\n");
+    let review = |since: &str| {
+        let args = json!({ "since": since, "files": ["new.js", "[a].js"] }).to_string();
+        run_offline(&world, "review.js", &["--args", &args])
+    };
+    let report = review("HEAD").ok().json();
+    let places: Vec<_> = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|found| json!([found["file"], found["line"]]))
+        .collect();
+    assert_eq!(places, [json!(["[a].js", 2]), json!(["new.js", 1])]);
+    review("absent").exits(1).stderr.has("git diff failed");
 }
 
 #[test]

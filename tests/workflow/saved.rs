@@ -7,7 +7,13 @@ use crate::support::*;
 #[test]
 fn the_nearest_script_runs_and_is_named() {
     let world = World::new();
-    for path in ["../dsh/workflows/greet.js", "../.dsh/workflows/greet.js", ".dsh/workflows/greet.mjs"] {
+    for path in [
+        "../home/.claude/workflows/greet.js",
+        ".claude/workflows/greet.js",
+        "../dsh/workflows/greet.js",
+        "../.dsh/workflows/greet.js",
+        ".dsh/workflows/greet.mjs",
+    ] {
         world.file(path, format!("return '{path}'"));
         let run = world.run(&["workflow", "run", "greet"]);
         assert_eq!(run.ok().json(), json!(path));
@@ -46,6 +52,42 @@ fn the_list_says_what_is_shadowed_or_broken() {
         assert!(list.contains(part), "no {part:?} in {list}");
     }
     assert!(!list.contains("notes"));
+}
+
+#[test]
+fn the_built_in_workflows_rank_last() {
+    let world = World::new();
+    world.file(".claude/workflows/audit.js", "return 'saved'");
+    world.file("fix", "return 'file'");
+    assert_eq!(world.run(&["workflow", "run", "audit"]).ok().json(), "saved");
+    assert_eq!(world.run(&["workflow", "run", "fix"]).ok().json(), "file");
+    let list = world.run(&["workflow", "list"]);
+    list.ok()
+        .stdout
+        .has("built in\n  shadowed by .claude/workflows/audit.js")
+        .has("\nreview\n  Review")
+        .lacks("broken");
+}
+
+#[test]
+fn a_built_in_workflow_resumes() {
+    let world = World::new();
+    world.file("a.js", "");
+    world.model.attempts([status(400, "refused"), done()]);
+    world.run(&["workflow", "run", "migrate", "--files", "a.js", "--run-id", "r"]).exits(3);
+    assert_eq!(world.run(&["workflow", "resume", "r"]).ok().json(), json!({ "done": 1, "failed": [] }));
+}
+
+#[test]
+fn each_built_in_workflow_has_a_dry_run_and_takes_no_files() {
+    let world = World::new();
+    world.file("a.js", "");
+    for name in ["audit", "review", "migrate", "fix"] {
+        let args = json!({ "command": "false", "since": "main", "files": [] }).to_string();
+        world.run(&["workflow", "run", name, "--args", &args]).ok();
+        world.run(&["workflow", "run", name, "--args", &args.replace("[]", r#"["a.js"]"#), "--dry-run"]).ok();
+    }
+    assert_eq!(world.model.count(), 0);
 }
 
 #[test]
