@@ -8,23 +8,23 @@ use walkdir::WalkDir;
 
 use crate::support::*;
 
-const V1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/stored/v1");
+const STORED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/stored");
 
-/// A home with the fixtures, whose workspace `/project` has moved to this world's.
-fn restored() -> World {
-    let world = World::new();
+/// A home with the fixtures of one version, whose workspace `/project` has moved to this world's.
+fn restored(version: &str) -> World {
+    let (world, folder) = (World::new(), format!("{STORED}/{version}"));
     let workspace = json!(world.path("").canonicalize().unwrap()).to_string();
-    for file in WalkDir::new(V1).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+    for file in WalkDir::new(&folder).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
         let text =
             fs::read_to_string(file.path()).unwrap().replace("\"/project", workspace.trim_end_matches('"'));
-        world.file(&format!("../dsh/qdsh/{}", file.path().strip_prefix(V1).unwrap().display()), text);
+        world.file(&format!("../dsh/qdsh/{}", file.path().strip_prefix(&folder).unwrap().display()), text);
     }
     world
 }
 
 #[test]
 fn a_session_of_version_1_is_listed_shown_forked_and_continued() {
-    let world = restored();
+    let world = restored("v1");
     let listed = world.run(&["session", "list", "--json"]).ok().json();
     assert_eq!(listed[0]["title"], "What does the note say?");
     let id = listed[0]["id"].as_str().unwrap();
@@ -41,11 +41,12 @@ fn a_session_of_version_1_is_listed_shown_forked_and_continued() {
 
 #[test]
 fn a_run_of_version_1_is_shown_with_its_transcripts() {
-    let world = restored();
+    let world = restored("v1");
     world.run(&["workflow", "runs"]).ok().stdout.has("notes").has("partial");
     let report = world.run(&["workflow", "show", "notes", "--json"]).ok().json();
     assert_eq!(report["result"], json!({ "note": "Buy milk.", "count": { "words": 2 }, "summary": null }));
     assert_eq!(report["totals"]["tokens"]["total"], 330);
+    assert!(report["totals"]["cost"].is_null() && report["agents"][0]["cost"].is_null());
     for (index, said) in ["| 1: Buy milk.", "structured_output", "not now"].into_iter().enumerate() {
         let transcript = report["agents"][index]["transcript"].as_str().unwrap();
         world.run(&["session", "show", transcript]).ok().stdout.has(said);
@@ -55,8 +56,37 @@ fn a_run_of_version_1_is_shown_with_its_transcripts() {
 /// One prompt holds a random number, so this pins the generator as well as the ids of calls.
 #[test]
 fn a_run_of_version_1_resumes_and_reruns_only_the_child_that_failed() {
-    let world = restored();
+    let world = restored("v1");
     let result = world.run(&["workflow", "resume", "notes"]).ok().json();
     assert_eq!(result, json!({ "note": "Buy milk.", "count": { "words": 2 }, "summary": "done" }));
     assert_eq!(world.model.count(), 1);
+}
+
+#[test]
+fn runs_of_version_2_are_shown_with_their_cost_and_their_branch() {
+    let world = restored("v2");
+    world.run(&["workflow", "runs"]).ok().stdout.has("stopped").has("$0.00247");
+    let shown = world.run(&["workflow", "show", "errands"]);
+    shown.ok().stdout.has("4 agents, 1 failed, 1 unfinished, 1 item dropped by a throw");
+    shown.stdout.has("$0.00247; the cache saved $0.000588").has("resume errands --max-cost 0.007");
+    let report = world.run(&["workflow", "show", "eggs", "--json"]).ok().json();
+    assert_eq!([&report["branch"]["landed"], &report["agents"][0]["added"]], [1, 1]);
+    let transcript = report["agents"][0]["transcript"].as_str().unwrap();
+    world.run(&["session", "show", transcript]).ok().stdout.has("Added.");
+}
+
+#[test]
+fn a_run_of_version_2_counts_its_past_cost_and_goes_on_under_a_higher_limit() {
+    let world = restored("v2");
+    world.model.answers(|_| done().usage(3000, 0, 100));
+    world
+        .run(&["workflow", "resume", "errands", "--max-cost", "0.0025"])
+        .exits(1)
+        .stderr
+        .has("past its $0.0025");
+    let result = world.run(&["workflow", "resume", "errands", "--max-cost", "1"]).ok().json();
+    assert_eq!(result, json!({ "words": "2", "note": "Buy milk.", "french": "done", "again": "done" }));
+    // The child that failed starts again, and the one that was stopped goes on from its log.
+    let requests = world.model.requests();
+    assert_eq!(requests.iter().map(Request::step).collect::<Vec<_>>(), [0, 1]);
 }
