@@ -73,7 +73,7 @@ impl Outcome {
             }
             // The children that failed run again first, and may all fail again.
             Err(Stop::TooManyFailures(limit)) => raised.max_failures = Some(limit + summary.failure_count()),
-            Err(Stop::OverBudget(Overrun { max_tokens, max_cost, needed })) => {
+            Err(Stop::OverBudget(Overrun { max_tokens, max_cost, needed, .. })) => {
                 let done = (summary.ended() as f64 + summary.half_done as f64 / 2.0).max(0.5);
                 let factor = (summary.asked() as f64 / done * MARGIN).max(2.0);
                 raised.max_tokens = max_tokens.map(|_| round(needed.tokens as f64 * factor) as u64);

@@ -1,5 +1,5 @@
 import { agentAfterKey, card, fitChildren, h } from './dom.js'
-import { captionOf, formatCount, formatCompact, toneOf } from './format.js'
+import { captionOf, formatCost, formatCount, formatCompact, toneOf } from './format.js'
 import { words } from './words.js'
 
 /** Cells shrink past this many agents. */
@@ -39,8 +39,9 @@ function phaseView(actions) {
       /** @param {AgentStatus} status */
       const count = status => agents.filter(agent => agent.status === status).length
       const tokens = agents.reduce((sum, agent) => sum + agent.tokens.total, 0)
+      const cost = agents.some(agent => agent.cost === null) ? '' : `  ·  ${formatCost(agents.reduce((sum, agent) => sum + (agent.cost ?? 0), 0))}`
       heading.textContent = cells.ariaLabel = title || words.agents
-      note.textContent = `${formatCount(count('completed'))} / ${formatCount(agents.length)}  ·  ${words.tokens} ${formatCompact(tokens)}`
+      note.textContent = `${formatCount(count('completed'))} / ${formatCount(agents.length)}  ·  ${words.tokens} ${formatCompact(tokens)}${cost}`
       failures.textContent = count('failed') > 0 ? `${words.status.failed} ${formatCount(count('failed'))}` : ''
 
       const children = fitChildren(cells, agents.length, () => h('i', { role: 'option' }))

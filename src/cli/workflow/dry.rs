@@ -90,7 +90,7 @@ fn summary_lines(tally: &Tally) -> Vec<String> {
         "That is each child's first request: system prompt, tools, context and prompt.".to_owned(),
         "Left out: later requests, which send it all again with what the child has read; output; cache discounts.".to_owned(),
         "The answers were made up, with one item in each list. Real ones may start more children, or fewer.".to_owned(),
-        "A real run costs several times as much. With --files, --sample N measures it.".to_owned(),
+        "A child that uses tools costs several times as much. With --files, --sample N measures it.".to_owned(),
     ]);
     let unpriced: IndexSet<_> = phases.iter().flat_map(|phase| &phase.unpriced_models).collect();
     lines.extend(

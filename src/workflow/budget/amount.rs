@@ -37,13 +37,21 @@ pub(crate) struct Overrun {
     pub max_cost: Option<f64>,
     /// What the run would have used after that request.
     pub needed: Amount,
+    /// Some of that is for requests that were cut off, which no report counts.
+    counts_cut_off: bool,
 }
 
 impl Overrun {
-    pub(super) fn of(needed: Amount, limits: &RunLimits) -> Option<Self> {
+    pub(super) fn of(needed: Amount, cut_off: Amount, limits: &RunLimits) -> Option<Self> {
+        let (needed, counts_cut_off) = (needed + cut_off, cut_off.tokens > 0);
         let max_tokens = limits.tokens.filter(|limit| needed.tokens > *limit);
         let max_cost = limits.cost.filter(|limit| needed.cost > *limit);
-        (max_tokens.is_some() || max_cost.is_some()).then_some(Self { max_tokens, max_cost, needed })
+        (max_tokens.is_some() || max_cost.is_some()).then_some(Self {
+            max_tokens,
+            max_cost,
+            needed,
+            counts_cut_off,
+        })
     }
 }
 
@@ -53,6 +61,7 @@ impl fmt::Display for Overrun {
         let tokens = self.max_tokens.map(|limit| (format!("{} tokens", HumanCount(limit)), "--max-tokens"));
         let (limits, flags): (Vec<_>, Vec<_>) = cost.into_iter().chain(tokens).unzip();
         let (limits, flags) = (limits.join(" and "), flags.join(" and "));
-        write!(f, "the next request would take the run past its {limits}; raise {flags}")
+        let cut_off = if self.counts_cut_off { ", counting those that were cut off" } else { "" };
+        write!(f, "the next request would take the run past its {limits}{cut_off}; raise {flags}")
     }
 }

@@ -26,8 +26,10 @@ pub(super) struct Budget {
 }
 
 struct State {
-    /// In all attempts. A request that was cut off counts as predicted, since the provider may have billed it.
+    /// In all attempts.
     used: Amount,
+    /// Requests that were cut off count as predicted, since the provider may have billed them.
+    cut_off: Amount,
     forecast: Forecast,
     in_flight: HashMap<Ticket, Prediction>,
     waiting: BTreeMap<Ticket, Arc<Notify>>,
@@ -57,7 +59,8 @@ impl Budget {
     /// `None` if the run has neither limit. `unanswered` is what earlier attempts reserved and never settled.
     pub(super) fn new(limits: RunLimits, spent: Spending, unanswered: Amount) -> Option<Self> {
         let state = State {
-            used: Amount::from(spent) + unanswered,
+            used: spent.into(),
+            cut_off: unanswered,
             forecast: Forecast::after(&spent),
             in_flight: HashMap::new(),
             waiting: BTreeMap::new(),
@@ -126,11 +129,14 @@ impl State {
         }
         let prediction = self.forecast.predict(request);
         let reserved = self.in_flight.values().fold(prediction.cautious, |sum, other| sum + other.cautious);
-        if may_wait && !self.in_flight.is_empty() && Overrun::of(self.used + reserved, limits).is_some() {
+        if may_wait
+            && !self.in_flight.is_empty()
+            && Overrun::of(self.used + reserved, self.cut_off, limits).is_some()
+        {
             return Ok(None);
         }
         let likely = prediction.likely;
-        if let Some(overrun) = Overrun::of(self.used + likely, limits) {
+        if let Some(overrun) = Overrun::of(self.used + likely, self.cut_off, limits) {
             self.overrun = Some(overrun);
             return Err(self.refusal.insert(Failure::new(Code::OverBudget, overrun.to_string())).clone());
         }
@@ -163,7 +169,7 @@ impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         let mut state = self.budget.state.lock();
         if state.in_flight.remove(&self.ticket).is_some() {
-            state.used = state.used + self.amount;
+            state.cut_off = state.cut_off + self.amount;
         }
         state.leave_line(self.ticket);
     }

@@ -66,6 +66,7 @@ fn requests_that_a_kill_cut_off_count_against_the_limit() {
     assert_dollars(&world.run(&["workflow", "runs", "--json"]).ok().json()[0]["cost"], 0.0);
     world.model.steps([done()]);
     let stopped = world.run(&["workflow", "resume", "r"]);
+    stopped.stderr.has("counting those that were cut off");
     assert_eq!(world.model.count(), 1);
     go_on(&world, &stopped).ok();
 }
@@ -119,6 +120,30 @@ fn max_failures_stops_a_run_and_the_printed_command_gets_further() {
     let stopped = run(&world, &fan_out(10), &["--max-failures", "3", "--concurrency", "1"]);
     assert_eq!(world.model.count(), 3);
     assert_eq!(go_on(&world, &stopped).exits(3).json()[9], "done");
+}
+
+#[test]
+fn items_that_fail_in_a_stage_count_as_failures() {
+    let world = priced(World::new());
+    let script = "return pipeline(Array.from({ length: 20 }, (_, n) => n), n => agent('item ' + n), answer => answer.no.such)";
+    run(&world, script, &["--max-failures", "2", "--concurrency", "1"])
+        .exits(1)
+        .stderr
+        .has("--max-failures 2");
+    assert!(world.model.count() <= 3, "{} requests", world.model.count());
+}
+
+#[test]
+fn a_child_cannot_answer_without_a_subagent_that_was_refused() {
+    let world = priced(World::new());
+    let delegate =
+        call("subagent", json!({ "description": "Help", "prompt": "help", "run_in_background": false }));
+    world.model.steps([delegate, done()]);
+    let router = "ctx.on('agent/request', async ({ agent }, next) =>
+        ({ ...await next(), ...(agent.session.header.delegationDepth > 1 && { model: 'unpriced' }) }))";
+    let world = with_plugin(world, router);
+    run(&world, &fan_out(1), &["--max-cost", "100"]).exits(1).stderr.has("gate/unpriced has no price");
+    assert_eq!(world.model.count(), 1);
 }
 
 #[test]

@@ -148,7 +148,7 @@ fn a_resumed_run_keeps_its_workspace_guards_and_sandbox() {
         .exits(3);
     world.model.steps([read("flow.js"), write("a", "x"), done()]);
     resume(&world, &[]).0.ok();
-    world.results()[0].has("guarded in").has("workspace");
+    world.results()[0].has("guarded in .");
     assert!(!world.exists("a"));
 }
 
