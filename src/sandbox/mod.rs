@@ -12,6 +12,7 @@ mod permissions;
 mod policy;
 #[cfg(any(target_os = "macos", test))]
 mod seatbelt;
+mod spare;
 mod tree;
 mod wire;
 mod wrapper;
@@ -30,5 +31,6 @@ pub(crate) use permissions::{ApprovalPolicy, Permissions};
 pub(crate) use platform::{confine_self, describe};
 pub use policy::{Mode, Policy};
 pub(crate) use policy::{resolve, workspace_at};
-pub(crate) use tree::{Exit, Launch, Tree, own_executable};
+pub(crate) use spare::own_executable;
+pub(crate) use tree::{Exit, Launch, Tree};
 pub(crate) use wrapper::{WRAPPER_ARG, WRAPPER_FAILURE, run_wrapper, wrapper_argv};

@@ -4,19 +4,20 @@ use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Read};
 use std::net::Shutdown;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::net::unix::pipe;
-use tokio::process::{Child, ChildStderr, ChildStdout, Command};
+use tokio::process::{Child, ChildStderr, ChildStdout};
 
+use super::spare::IdleLauncher;
 use super::wire::{self, Confinement, Report, Spec};
-use super::{LAUNCHER_ARG, Policy, open_files};
+use super::{Policy, open_files};
 
 /// A command to start.
 pub(crate) struct Launch {
@@ -49,20 +50,11 @@ impl Launch {
         };
         let (reader, writer) = self.pipe_stdin.then(io::pipe).transpose()?.unzip();
         let stdin = writer.map(|writer| pipe::Sender::from_owned_fd(writer.into())).transpose()?;
-        let (socket, launcher_end) = UnixStream::pair()?;
-        let mut launcher = Command::new(own_executable()?)
-            .arg0("qdsh")
-            .arg(LAUNCHER_ARG)
-            .env_clear()
-            // A signal to qdsh's group, such as Ctrl-C, must leave the launcher alive to clean up.
-            .process_group(0)
-            .stdin(OwnedFd::from(launcher_end))
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()?;
+        let IdleLauncher { process: mut launcher, socket } = IdleLauncher::take()?;
         // The launcher reads all of this before anything else, so a full buffer soon drains.
         wire::send(&socket, &spec, reader.as_ref().map(AsFd::as_fd))?;
         socket.set_nonblocking(true)?;
+        IdleLauncher::start_spare();
         let (stdout, stderr) = (launcher.stdout.take(), launcher.stderr.take());
         Ok(Tree { stdin, stdout, stderr, launcher, socket, report: Vec::new() })
     }
@@ -153,9 +145,4 @@ fn failure(report: Option<Report>, how: impl Display) -> io::Error {
 pub(crate) struct Exit {
     pub code: Option<i32>,
     pub signal: Option<i32>,
-}
-
-/// A path that starts this binary. On Linux it still does after an upgrade replaces the file.
-pub(crate) fn own_executable() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }

@@ -59,3 +59,15 @@ fn a_spill_file_holds_all_of_a_long_output() {
     let (path, _) = result.split_once("stored at: ").unwrap().1.split_once(" (use").unwrap();
     assert!(world.text(path) == (1..=300_000).map(|n| format!("{n}\n")).collect::<String>());
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_spare_launcher_is_replaced_if_it_dies_and_ends_with_qdsh() {
+    let find = r#"qdsh=$(cut -d' ' -f4 /proc/$PPID/stat)
+        until grep -ls "^PPid:.$qdsh$" /proc/[0-9]*/status | cut -d/ -f3 | grep -vx $PPID > spare; do :; done"#;
+    let kill = "kill -9 $(cat spare); until grep -q ') Z ' /proc/$(cat spare)/stat; do :; done";
+    let world = World::new().env("DSH_PERMISSION_MODE", "danger-full-access");
+    let [_, next] = world.calls([bash(&format!("{find}\n{kill}")), bash(&format!("{find}\necho ran"))]);
+    next.has("ran");
+    world.wait_gone("spare");
+}
