@@ -10,7 +10,7 @@ const INSTEAD = new Map(Object.entries({
   'fetch XMLHttpRequest WebSocket': 'A script has no network; ask an agent(), which has tools',
   'process': 'Pass settings in `args`, list files with --files, and run commands with agent({ run })',
   'module exports': 'Give the result with `return`',
-  'budget': 'Limit a run with --max-tokens',
+  'budget': 'A script has no `budget`, unlike in Claude Code; remove its use, and limit the run with --max-cost or --max-tokens',
   'setTimeout setInterval setImmediate clearTimeout clearInterval queueMicrotask': NO_TIMERS,
   'performance': 'Use Date.now()',
   'crypto': 'Use Math.random()',

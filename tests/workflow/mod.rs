@@ -9,6 +9,7 @@ mod dry_run;
 mod files;
 mod gates;
 mod land;
+mod markdown;
 mod reports;
 mod reuse;
 mod runs;

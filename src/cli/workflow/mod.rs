@@ -6,7 +6,6 @@ mod flags;
 mod gates;
 mod input;
 mod land;
-mod markdown;
 mod result;
 mod run;
 mod runs;

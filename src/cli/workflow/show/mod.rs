@@ -1,11 +1,11 @@
 //! `qdsh workflow show`.
 
+mod markdown;
 mod summary;
 
 use console::Alignment::{Left, Right};
 use indicatif::HumanCount;
 
-use super::markdown;
 use crate::cli::table::{self, duration, word};
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit};

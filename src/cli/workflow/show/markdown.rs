@@ -3,14 +3,18 @@
 //! Text from a script or a model goes only into code spans and code blocks. Escaping would not do: a forge still turns
 //! `@name`, `#12` and bare addresses into mentions and links.
 
+use std::cmp::Reverse;
+
 use indicatif::HumanCount;
 
 use crate::cli::table::{duration, word};
 use crate::cli::terminal::{one_line, sanitize};
-use crate::workflow::{AgentStatus, Report, counted};
+use crate::workflow::findings::{self, Finding};
+use crate::workflow::{AgentStatus, Report, counted, dollars};
 
 /// The limits, in characters, keep the whole under the 65,536 that GitHub allows in a comment.
 const SPAN_CHARS: usize = 500;
+const FINDINGS_CHARS: usize = 40_000;
 const FAILURES_CHARS: usize = 8_000;
 const RESULT_CHARS: usize = 8_000;
 
@@ -25,10 +29,26 @@ pub(super) fn comment(report: &Report) -> String {
 }
 
 fn result(report: &Report) -> Option<String> {
-    report.status.has_returned().then(|| match report.result.as_str() {
-        Some(text) => block("text", text),
-        None => block("json", &format!("{:#}", report.result)),
+    report.status.has_returned().then(|| match (findings::read(report.result), report.result.as_str()) {
+        (Ok(found), _) => findings(found),
+        (_, Some(text)) => block("text", text),
+        _ => block("json", &format!("{:#}", report.result)),
     })
+}
+
+fn findings(mut found: Vec<Finding>) -> String {
+    if found.is_empty() {
+        return "No findings.".to_owned();
+    }
+    found.sort_by_key(|finding| Reverse(finding.severity));
+    let line = |Finding { file, line, severity, summary }: &Finding| {
+        let place =
+            file.as_ref().map(|file| line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")));
+        let place = place.map(|place| format!(" in {}", span(&place))).unwrap_or_default();
+        format!("**{severity}**{place}: {}", span(summary))
+    };
+    let lines: Vec<_> = found.iter().map(line).collect();
+    format!("#### {}\n\n{}", counted(found.len(), "finding"), list(&lines, FINDINGS_CHARS))
 }
 
 fn failures(report: &Report) -> Option<String> {
@@ -46,7 +66,8 @@ fn totals(Report { id, totals, throws, .. }: &Report) -> String {
         states.iter().filter(|(count, _)| *count > 0).map(|(count, state)| format!(", {count} {state}"));
     let agents = counted(totals.agents, "agent") + &String::from_iter(states) + &throws.counts();
     let (tokens, time) = (HumanCount(totals.tokens.total), duration(totals.duration_ms));
-    format!("Run {}: {agents}; {tokens} tokens; {time}.", span(id))
+    let cost = totals.cost.map(|cost| format!(", {}", dollars(cost))).unwrap_or_default();
+    format!("Run {}: {agents}; {tokens} tokens{cost}; {time}.", span(id))
 }
 
 /// As many items as fit in `most_chars`, and the count of the rest.
