@@ -51,8 +51,15 @@ impl FolderNames {
 
     /// The checkout and the two home folders, by names that commands and the file tools both expand.
     pub(crate) fn of(agent: &Agent) -> Self {
-        let mut names = Self::of_checkout(&agent.directory());
-        names.add(agent.host().env.home.root(), "$DSH_HOME");
+        let (directory, env) = (agent.directory(), &agent.host().env);
+        let mut names = Self::of_checkout(&directory);
+        // If the user entered the workspace through a link, a shell keeps calling it by that path.
+        if let Some(entered) = env.var("PWD").map(Path::new).filter(|entered| *entered != directory)
+            && entered.canonicalize().is_ok_and(|real| real == directory)
+        {
+            names.add(entered, ".");
+        }
+        names.add(env.home.root(), "$DSH_HOME");
         std::env::home_dir().iter().for_each(|home| names.add(home, "~"));
         names
     }

@@ -74,6 +74,7 @@ fn flags_that_select_nothing_sensible_are_refused() {
         ("--files a --files ![", "unclosed"),
         ("--since=", "names no commit"),
         ("--since=--output=made", "names no commit"),
+        ("--since main...HEAD", "one branch"),
         ("--since main", "needs git"),
         ("--shard 1/2", "add --files"),
         ("--sample 2", "add --files"),
@@ -202,7 +203,7 @@ fn a_sample_spans_the_sizes_and_its_command_pays_only_for_the_rest() {
     let first = world.workflow(EACH, &["--files", "src/*", "--sample", "4", "--run-id=try"]);
     first.ok().stderr.has("40 files would take about").has("4,000 tokens and 40 agents, in ");
     let names: Vec<String> = serde_json::from_value(first.json()).unwrap();
-    assert_eq!(names.iter().map(|name| &name[4..5]).collect::<String>(), "0123");
+    assert_eq!(names, ["src/04", "src/14", "src/24", "src/34"]);
 
     let again = world.workflow(EACH, &["--files", "src/*", "--sample=4", "--reuse", "--max-agents", "9"]);
     again.ok().stderr.has("4,000 tokens and 40 agents\n").has("--max-agents 80 --reuse");
@@ -212,4 +213,18 @@ fn a_sample_spans_the_sizes_and_its_command_pays_only_for_the_rest() {
     let words = shlex::split(command).unwrap();
     world.run(&words[1..].iter().map(String::as_str).collect::<Vec<_>>()).ok();
     assert_eq!(world.model.count(), 40);
+}
+
+#[test]
+fn a_sample_projects_dollars_whether_or_not_it_was_reused() {
+    let world = with_files(&["a", "b", "c", "d", "e", "f"]);
+    let models = json!([{ "id": "m", "cost": { "input": 100, "output": 400 } }]);
+    let gate = json!({ "api": "openai-completions", "baseURL": world.model.url(), "models": models });
+    world.file("../dsh/settings.yaml", json!({ "llm-pi-ai": { "providers": { "gate": gate } } }).to_string());
+    world.model.steps([done().usage(6000, 0, 1000)]);
+    for _ in 0..2 {
+        let run = world.workflow(EACH, &["--model", "gate/m", "--files", ".", "--sample", "2", "--reuse"]);
+        run.ok().stderr.has("6 files would take about $6.00, 42,000 tokens");
+    }
+    assert_eq!(world.model.count(), 2);
 }

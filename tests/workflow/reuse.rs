@@ -82,6 +82,16 @@ fn shortened_paths_still_work_and_other_text_is_left_alone() {
 }
 
 #[test]
+fn a_workspace_that_was_entered_through_a_link_is_shortened_too() {
+    let world = World::new();
+    world.file("flow.js", "return agent('Go.')");
+    world.model.steps([bash("pwd"), done()]);
+    let setup = "ln -s workspace ../link && cd ../link && export PWD";
+    world.spawn_after(setup, &["workflow", "run", "flow.js"]).wait().ok();
+    assert_eq!(world.results(), ["."]);
+}
+
+#[test]
 fn replies_go_with_the_last_run_that_used_them() {
     let world = World::new();
     for id in ["first", "second"] {

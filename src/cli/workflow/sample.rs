@@ -8,7 +8,7 @@ use indicatif::HumanCount;
 use parking_lot::Mutex;
 
 use crate::cli::table;
-use crate::workflow::{Progress, RunLimits, Summary, Watcher, counted};
+use crate::workflow::{Progress, RunLimits, Summary, Watcher, counted, dollars};
 
 pub(super) struct Sample {
     size: usize,
@@ -61,6 +61,9 @@ impl Sample {
         let tokens = (summary.usage.total().saturating_add(saved.tokens) as f64 * scale) as u64;
         let mut text = format!("from a sample of {}, ", self.size);
         let _ = write!(text, "{} would take about ", counted(self.total, "file"));
+        if let Some((paid, reused)) = summary.cost.zip(saved.cost) {
+            let _ = write!(text, "{}, ", dollars((paid + reused) * scale));
+        }
         let _ = write!(text, "{} tokens and {}", HumanCount(tokens), counted(agents, "agent"));
         // A reused reply arrives at once, so it says nothing about time.
         if saved.requests == 0 {

@@ -18,9 +18,9 @@ pub(crate) struct Changes {
 /// Committed, uncommitted and new files in the workspace. A renamed file has its new name.
 pub(crate) async fn changed_since(reference: &str, env: &Environment) -> Result<Changes, Problem> {
     // Git would read a leading dash as an option.
-    if reference.trim().is_empty() || reference.starts_with('-') {
+    if reference.trim().is_empty() || reference.starts_with('-') || reference.contains("..") {
         return Err(Problem::new(format!("--since '{reference}' names no commit"))
-            .fix("give a branch, a tag or a commit, such as origin/main"));
+            .fix("give one branch, tag or commit, such as origin/main"));
     }
     let repository = Repository::around(&env.cwd, env, "--since").await.map_err(Problem::new)?;
     let base = merge_base(&repository, reference).await?;
@@ -47,7 +47,8 @@ pub(crate) async fn changed_since(reference: &str, env: &Environment) -> Result<
 }
 
 async fn merge_base(repository: &Repository, reference: &str) -> Result<String, Problem> {
-    let Some(commit) = repository.resolve(&format!("{reference}^{{commit}}")).await.map_err(failed)? else {
+    // For some unknown names, such as a reflog entry that is too old, git fails without a message.
+    let Ok(Some(commit)) = repository.resolve(&format!("{reference}^{{commit}}")).await else {
         let remote = format!("origin/{reference}");
         let fix = match repository.resolve(&format!("refs/remotes/{remote}")).await {
             Ok(Some(_)) => format!("did you mean `{remote}`?"),

@@ -29,29 +29,31 @@ impl FromStr for Shard {
 impl Shard {
     /// It depends on the name alone, so adding a file moves no other.
     pub(crate) fn contains(self, name: &str) -> bool {
-        hashes(name)[0] % self.count == self.number - 1
+        hash(name) % self.count == self.number - 1
     }
 }
 
-/// Sorts the files by size, cuts them into `count` equal groups, and takes the lowest hash of each.
+/// Sorts the files by size, cuts them into `count` equal groups, and takes the one nearest to each group's mean size.
+/// Cost grows with size, so a random pick among the largest files could be off by several times.
 pub(crate) fn sample(names: Vec<String>, count: NonZeroUsize, workspace: &Path) -> Vec<String> {
     let (total, count) = (names.len(), count.get());
     if total <= count {
         return names;
     }
     let size = |name: &str| workspace.join(name).metadata().map_or(0, |file| file.len());
-    let mut files: Vec<_> = names.iter().map(|name| (size(name), hashes(name)[1], name)).collect();
+    let mut files: Vec<_> = names.iter().map(|name| (size(name), hash(name), name)).collect();
     files.sort_unstable();
-    let groups = (0..count).map(|index| &files[index * total / count..(index + 1) * total / count]);
-    let lowest = groups.filter_map(|group| group.iter().min_by_key(|(_, hash, _)| *hash));
-    let mut chosen: Vec<_> = lowest.map(|&(.., name)| name.clone()).collect();
+    let typical = |index: usize| {
+        let group = &files[index * total / count..(index + 1) * total / count];
+        let mean = group.iter().map(|(size, ..)| size).sum::<u64>() / group.len() as u64;
+        group.iter().min_by_key(|(size, ..)| size.abs_diff(mean)).map(|&(.., name)| name.clone())
+    };
+    let mut chosen: Vec<_> = (0..count).filter_map(typical).collect();
     chosen.sort_unstable();
     chosen
 }
 
-/// One for shards and one for samples. Machines with different releases must agree on them, so they never change.
-fn hashes(name: &str) -> [u64; 2] {
-    let digest = Sha256::digest(name);
-    let (words, _) = digest.as_slice().as_chunks::<8>();
-    [words[0], words[1]].map(u64::from_be_bytes)
+/// Machines with different releases must agree on a file's shard, so this never changes.
+fn hash(name: &str) -> u64 {
+    u64::from_be_bytes(*Sha256::digest(name).first_chunk().expect("a digest has 32 bytes"))
 }
