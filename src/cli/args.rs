@@ -11,7 +11,7 @@ use super::{config, headless, workflow};
     name = "qdsh",
     version,
     override_usage = "qdsh [OPTIONS] [CHAT OPTIONS]\n       qdsh [OPTIONS] <COMMAND>\n       qdsh [OPTIONS] <PROFILE> [APP ARGS]",
-    after_help = "Examples:\n  qdsh\n  qdsh headless 'Explain this repository'\n  qdsh workflow run examples/audit.js --files 'src/**/*.rs'"
+    after_help = "Examples:\n  qdsh\n  qdsh headless 'Explain this repository'\n  qdsh workflow run audit --files 'src/**/*.rs'"
 )]
 pub(super) struct Cli {
     #[command(flatten)]
@@ -32,7 +32,7 @@ pub(super) enum Command {
     /// Run a script that fans work out to many agents
     #[command(
         subcommand,
-        after_help = "Example:\n  qdsh workflow run examples/audit.js --files 'src/**/*.rs'"
+        after_help = "Example:\n  qdsh workflow run audit --files 'src/**/*.rs'"
     )]
     Workflow(workflow::Command),
     /// Serve sessions and runs to a browser

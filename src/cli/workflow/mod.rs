@@ -18,8 +18,8 @@ use super::{App, Error, Exit};
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     /// Run a script, and print what it returns as JSON
-    #[command(after_help = "Example:\n  qdsh workflow run examples/audit.js --files 'src/**/*.rs'")]
-    Run(run::Args),
+    #[command(after_help = "Example:\n  qdsh workflow run audit --files 'src/**/*.rs'")]
+    Run(Box<run::Args>),
     /// Go on with a run, and pay only for the children that are left
     #[command(after_help = "Example:\n  qdsh workflow resume run-5f3a9c21 --max-tokens 2000000")]
     Resume(run::ResumeArgs),
@@ -44,7 +44,7 @@ pub(super) enum Command {
 
 pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
     match command {
-        Command::Run(args) => run::run(app, args).await,
+        Command::Run(args) => run::run(app, *args).await,
         Command::Resume(args) => run::resume(app, args).await,
         Command::Land(args) => land::land(app, args).await,
         Command::List => saved::list(app).await,
