@@ -47,6 +47,9 @@ function parse(output) {
 const chosen = args.files && new Set(args.files)
 let workspace
 
+/** @param {string} text Without the workspace's path, its prompt is the same in every clone. */
+const relative = text => (workspace?.startsWith('/') ? text.replaceAll(`${workspace}/`, '') : text)
+
 /** Runs the command. Problems in files outside the workspace are left out, since no agent may change those. */
 async function survey() {
   const result = await agent({ run: args.command })
@@ -56,7 +59,7 @@ async function survey() {
   const found = parse(output)
   if (found.some(({ file }) => file.startsWith('/'))) workspace ??= (await agent({ run: ['pwd', '-P'] }, { writes: [] }))?.stdout.trimEnd()
   const problems = found
-    .map(({ file, lines }) => ({ file: file.startsWith(`${workspace}/`) ? file.slice(workspace.length + 1) : file, lines }))
+    .map(({ file, lines }) => ({ file: relative(file), lines: lines.map(relative) }))
     .filter(({ file }) => file && !file.startsWith('/') && !file.split('/').includes('..'))
   if (problems.length === 0 && result.exitCode !== 0) {
     throw new Error(`args.command failed, and named no line of a file in the workspace:\n${output.trim().slice(-2000)}`)

@@ -15,7 +15,6 @@ use crate::config::{Frontend, Profile};
 const RESERVED: &str =
     "acp chat completions config doctor headless help plugin preset sdk session skill web workflow";
 
-#[expect(clippy::large_enum_variant, reason = "a process has one")]
 pub(super) enum Request {
     Dump(Dump),
     Command(Command),

@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use crate::agent::{Agent, Call, Output, OwnedAgent, Spec};
 use crate::base::{Code, Failure};
 use crate::llm::text_of;
+use crate::sandbox::ProcessLock;
 use crate::services::need;
 use crate::services::portable::FolderNames;
 use crate::services::shell::{BashValue, ScriptedCommand, Shell};
@@ -141,11 +142,14 @@ fn read(agent: &Agent, output: Output) -> Result<CommandResult, Failure> {
         )
     })?;
     let mut result = CommandResult { value, excerpt: text_of(&output.content) };
-    // The output may reach a child in another worktree, and a request that another clone will want to reuse.
+    // The excerpt of a check goes into a request, which another clone may want to reuse.
     FolderNames::of(agent).shorten(&mut result.excerpt);
-    let checkout = FolderNames::of_checkout(&agent.cwd);
-    checkout.shorten(&mut result.value.stdout.text);
-    checkout.shorten(&mut result.value.stderr.text);
+    // A script gets exact output, but a path into one worktree means nothing to a child in another.
+    if agent.scope.nearest::<ProcessLock>().is_some() {
+        let checkout = FolderNames::of_checkout(&agent.cwd);
+        checkout.shorten(&mut result.value.stdout.text);
+        checkout.shorten(&mut result.value.stderr.text);
+    }
     Ok(result)
 }
 

@@ -37,10 +37,11 @@ fn a_shallow_clone_with_only_the_replies_folder_sends_no_request() {
         bash("seq 30000"),
         done(),
     ]);
-    let script = "const { stdout } = await agent({ run: 'realpath a' })\nreturn agent('/tidy ' + stdout)";
+    let script = "await agent('/tidy a')\nreturn (await agent({ run: 'pwd -P' })).stdout";
     let flow = world.file("../flow.js", script);
     let run = ["workflow", "run", flow.to_str().unwrap(), "--reuse"];
-    world.spawn_in("app", &run).wait().ok();
+    let exact = format!("{}\n", world.path("app").canonicalize().unwrap().display());
+    assert_eq!(world.spawn_in("app", &run).wait().ok().json(), exact);
     let (request, root) = (world.model.requests().pop().unwrap(), world.path("..").canonicalize().unwrap());
     let seen = [request.system_text(), request.user_text(), request.results().join("\n")].concat();
     seen.lacks(root.to_str().unwrap())

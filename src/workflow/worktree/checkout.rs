@@ -11,7 +11,7 @@ use std::{fs, io};
 use super::disk::remove_if_present;
 use super::git::{Git, fields, path_of};
 use super::repository::Repository;
-use crate::agent::{Context, Section, Spec, Variable};
+use crate::agent::{Context, Section, Spec};
 use crate::base::blocking::off_thread;
 use crate::sandbox::{Mode, ProcessLock};
 
@@ -64,7 +64,6 @@ impl Worktree {
         spec.cwd = self.workspace();
         spec.inheritance.installers.push(Arc::new(move |scope| {
             scope.add(lock.clone());
-            scope.add(Variable { name: "cwd".to_owned(), value: ".".into() });
             scope.add(Context(Section::new("harness:workspace", 0.0, WORKTREE_PROMPT)));
         }));
         spec
