@@ -30,10 +30,7 @@ pub(super) enum Command {
     /// Run one task and print the answer
     Headless(headless::Args),
     /// Run a script that fans work out to many agents
-    #[command(
-        subcommand,
-        after_help = "Example:\n  qdsh workflow run audit --files 'src/**/*.rs'"
-    )]
+    #[command(subcommand, after_help = "Example:\n  qdsh workflow run audit --files 'src/**/*.rs'")]
     Workflow(workflow::Command),
     /// Serve sessions and runs to a browser
     Web(super::web::Args),

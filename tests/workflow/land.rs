@@ -95,6 +95,17 @@ fn nothing_lands_twice_even_if_it_would_apply_again() {
 }
 
 #[test]
+fn a_change_that_two_branches_made_and_one_undid_does_not_come_back() {
+    let world = repository();
+    branch(&world, "one", &[("b.txt", "own"), ("a.txt", "tried")]);
+    branch(&world, "two", &[("a.txt", "tried"), ("a.txt", "base")]);
+    for _ in 0..2 {
+        start(&world, &["one", "two"]).wait().ok();
+        assert_eq!(subjects(&world), "own, tried, base");
+    }
+}
+
+#[test]
 fn a_landing_that_is_killed_or_interrupted_goes_on_where_it_was() {
     for signal in [Signal::KILL, Signal::INT] {
         let world = repository();

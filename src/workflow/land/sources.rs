@@ -65,6 +65,12 @@ impl Sources {
         let landed: HashSet<_> =
             fields(&gained.map_err(unreadable)?).map(|text| Raw::of(text).original()).collect();
         let committer = git.run(&["var", "GIT_COMMITTER_IDENT"]).await.map_err(unreadable)?;
+        // A commit that merged to nothing has no copy, and would apply again if a later one has undone its change.
+        let twins = match commits.iter().rfind(|commit| landed.contains(&commit.id)) {
+            Some(latest) => git.text(&["cherry", tip, &latest.id]).await.map_err(unreadable)?,
+            None => String::new(),
+        };
+        let twins: HashSet<_> = twins.lines().filter_map(|line| line.strip_prefix("- ")).collect();
         for commit in commits {
             let text = git.run(&["cat-file", "commit", &commit.id]).await.map_err(unreadable)?;
             let text = [commit.id.as_bytes(), b"\n", &text].concat();
@@ -74,7 +80,7 @@ impl Sources {
             }
             let original =
                 Original { from: name.to_owned(), commit: commit.id.clone(), subject: raw.subject() };
-            if landed.contains(&raw.original()) {
+            if landed.contains(&raw.original()) || twins.contains(commit.id.as_str()) {
                 self.present.push(original);
             } else {
                 self.pending
