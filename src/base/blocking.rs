@@ -1,5 +1,6 @@
 //! Blocking work runs on other threads, since all agents share one.
 
+use std::num::NonZeroUsize;
 use std::sync::{OnceLock, mpsc};
 
 type Task = Box<dyn FnOnce() + Send>;
@@ -14,6 +15,18 @@ pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Sen
         // The runtime is shutting down, and drops this task next.
         Err(_) => std::future::pending().await,
     }
+}
+
+/// Maps `items` in order, with a share of them on each core, and blocks until that is done.
+pub(crate) fn map_on_cores<T: Sync, R: Send>(items: &[T], map: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    std::thread::scope(|scope| {
+        let shares = items.chunks(items.len().div_ceil(cores).max(1));
+        let threads: Vec<_> =
+            shares.map(|share| scope.spawn(|| share.iter().map(&map).collect::<Vec<_>>())).collect();
+        let results = threads.into_iter().map(|thread| thread.join());
+        results.flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+    })
 }
 
 /// Queues work that nobody waits for, but that must be done before the process exits. It needs no runtime, so a

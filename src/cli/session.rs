@@ -4,11 +4,12 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use indexmap::IndexSet;
 use indicatif::HumanDuration;
 
 use super::terminal::{self, one_line};
 use super::{App, Error, Exit};
-use crate::session::{Body, Event, Folder, Stored, now_ms};
+use crate::session::{Body, Event, Folder, Listing, Stored, now_ms};
 
 /// How many lines of a tool's result are shown. The log has the rest.
 const SHOWN_LINES: usize = 8;
@@ -16,8 +17,10 @@ const SHOWN_LINES: usize = 8;
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     /// List the sessions, newest first
-    #[command(after_help = "Example:\n  qdsh session list --json")]
+    #[command(after_help = "Example:\n  qdsh session list flaky parser")]
     List {
+        /// List only those in which all of these were said
+        words: Vec<String>,
         /// Print a JSON array
         #[arg(long)]
         json: bool,
@@ -33,18 +36,36 @@ pub(super) enum Command {
         after_help = "Example:\n  qdsh headless --session-id \"$(qdsh session fork ID)\" 'Try the other way'"
     )]
     Fork { id: String },
+    /// Give a session a title; an empty one brings back its first message
+    #[command(after_help = "Example:\n  qdsh session rename ID 'The flaky parser test'")]
+    Rename {
+        id: String,
+        #[arg(required = true)]
+        title: Vec<String>,
+    },
+    /// Delete sessions, with the logs of their subagents
+    #[command(after_help = "Example:\n  qdsh session remove ID")]
+    Remove {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+    },
 }
 
 pub(super) fn run(app: &App, command: Command) -> Result<Exit, Error> {
     let home = &app.env.home;
     let text = match command {
-        Command::List { json } => list(app, json),
+        Command::List { words, json } => list(app, &words.join(" "), json),
         Command::Show { id } => {
             let path =
                 if id.ends_with(".jsonl") { PathBuf::from(id) } else { Folder::find(home, &id)?.log() };
             show(&Stored::read(&path)?)
         }
         Command::Fork { id } => Folder::find(home, &id)?.fork(home)?.id,
+        Command::Rename { id, title } => {
+            Folder::find(home, &id)?.rename(&title.join(" "))?;
+            return Ok(Exit::Done);
+        }
+        Command::Remove { ids } => return remove(app, &ids),
     };
     if !text.is_empty() {
         terminal::print(&text)?;
@@ -52,26 +73,38 @@ pub(super) fn run(app: &App, command: Command) -> Result<Exit, Error> {
     Ok(Exit::Done)
 }
 
-fn list(app: &App, json: bool) -> String {
-    let (sessions, faults) = Folder::list(&app.env.home);
+fn remove(app: &App, ids: &[String]) -> Result<Exit, Error> {
+    let ids: IndexSet<_> = ids.iter().collect();
+    // Look up all ids first, so that nothing is deleted if one is wrong.
+    let folders = ids.iter().map(|id| Folder::find(&app.env.home, id)).collect::<Result<Vec<_>, _>>()?;
+    for folder in folders {
+        folder.remove().map_err(|problem| Error::new(Exit::Failed, problem.to_string()))?;
+        app.terminal.say(&format!("removed {}", folder.id));
+    }
+    Ok(Exit::Done)
+}
+
+fn list(app: &App, query: &str, json: bool) -> String {
+    let (sessions, faults) = Folder::search(&app.env.home, query);
     faults.iter().for_each(|fault| app.env.warnings.warn(fault));
     if json {
         return format!("{:#}", serde_json::json!(sessions));
     }
     if sessions.is_empty() {
-        app.terminal.say("there are no sessions yet");
+        app.terminal.say(if query.is_empty() {
+            "there are no sessions yet"
+        } else {
+            "no session has those words"
+        });
     }
-    let lines = sessions.iter().map(|session| {
-        let age = HumanDuration(Duration::from_millis(now_ms().saturating_sub(session.updated_at)));
-        format!(
-            "{}  {:>4} ago  {}  {}",
-            session.id,
-            format!("{age:#}"),
-            one_line(&session.cwd),
-            one_line(&session.title)
-        )
-    });
-    lines.collect::<Vec<_>>().join("\n")
+    sessions.iter().map(row).collect::<Vec<_>>().join("\n")
+}
+
+fn row(Listing { id, title, cwd, updated_at, forked_from, excerpt, .. }: &Listing) -> String {
+    let age = format!("{:#}", HumanDuration(Duration::from_millis(now_ms().saturating_sub(*updated_at))));
+    let mark = if forked_from.is_some() { "(fork) " } else { "" };
+    let excerpt = excerpt.as_ref().map(|text| format!("\n  {}", one_line(text))).unwrap_or_default();
+    format!("{id}  {age:>4} ago  {}  {mark}{}{excerpt}", one_line(cwd), one_line(title))
 }
 
 fn show(Stored { header, events }: &Stored) -> String {

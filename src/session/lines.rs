@@ -45,6 +45,18 @@ fn within_limit(file: File) -> io::Result<File> {
     Err(io::Error::new(io::ErrorKind::FileTooLarge, message))
 }
 
+fn locked(file: File, path: &Path) -> io::Result<File> {
+    // Retry briefly, since `is_in_use` in another process holds the lock for an instant.
+    let is_free = |pause| {
+        std::thread::sleep(Duration::from_millis(pause));
+        file.try_lock().is_ok()
+    };
+    if [0, 5, 50].into_iter().any(is_free) {
+        return Ok(file);
+    }
+    Err(io::Error::new(io::ErrorKind::WouldBlock, format!("{} is in use", path.display())))
+}
+
 /// The text up to the last newline, and its length in bytes. What follows is a torn or unfinished write.
 pub(super) fn whole_lines(bytes: &[u8]) -> io::Result<(String, usize)> {
     let length = memchr::memrchr(b'\n', bytes).map_or(0, |last| last + 1);
@@ -96,16 +108,14 @@ impl JsonlFile {
             .open(path)
             .and_then(within_limit)
             .map_err(with_path(path, "open"))?;
-        // Retry briefly, since `is_in_use` in another process holds the lock for an instant.
-        let is_free = |pause| {
-            std::thread::sleep(Duration::from_millis(pause));
-            file.try_lock().is_ok()
-        };
-        if ![0, 5, 50].into_iter().any(is_free) {
-            return Err(io::Error::new(io::ErrorKind::WouldBlock, format!("{} is in use", path.display())));
-        }
+        let file = locked(file, path)?;
         let (length, is_torn) = end_of_lines(&file).map_err(with_path(path, "read"))?;
         Ok(Self { path: path.to_owned(), file: Arc::new(file), length, is_torn, is_new: false })
+    }
+
+    /// Keeps writers out until the result is dropped, whatever the file holds. Fails with `WouldBlock` if one has it.
+    pub(super) fn lock(path: &Path) -> io::Result<File> {
+        locked(File::open(path)?, path)
     }
 
     pub(crate) fn open_or_create(path: &Path) -> io::Result<Self> {

@@ -1,14 +1,17 @@
 //! A session is a list of events. What a model sees is derived from them, and the log on disk holds them.
 
 mod event;
+mod fork;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
 mod history;
 mod lines;
+mod listing;
 mod log;
 mod pool;
 mod read;
 mod repair;
+mod search;
 mod store;
 
 use std::io;
@@ -23,12 +26,13 @@ pub(crate) use event::{
 use history::History;
 pub(crate) use history::{HistoryEntry, KEPT_SEQS};
 pub(crate) use lines::JsonlFile;
+pub(crate) use listing::Listing;
 pub(crate) use log::Log;
 use parking_lot::Mutex;
 pub(crate) use pool::Pool;
 pub(crate) use read::Stored;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 pub(crate) use store::Folder;
 
 use crate::llm::{Message, Route};
@@ -80,17 +84,6 @@ impl Session {
         session.adopt(&events);
         repair::closing(&events).into_iter().for_each(|body| drop(session.append(body, None)));
         Ok(session)
-    }
-
-    /// Starts a new session with the finished turns among another's `events`.
-    pub(crate) fn seed(&self, events: &[Arc<Event>]) {
-        let is_boundary = |event: &Arc<Event>| matches!(event.body, Body::TurnStart(_) | Body::TurnEnd(_));
-        let open_turn = events
-            .iter()
-            .rposition(is_boundary)
-            .filter(|last| matches!(events[*last].body, Body::TurnStart(_)));
-        self.adopt(&events[..open_turn.unwrap_or(events.len())]);
-        self.append(Body::other("session/end-seed", json!({})), None);
     }
 
     fn adopt(&self, events: &[Arc<Event>]) {

@@ -1,36 +1,19 @@
 //! Where top-level sessions are kept: a folder for each, with its log and those of its subagents.
 
-use std::io::{self, BufRead};
+use std::fs::DirBuilder;
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
-use std::time::UNIX_EPOCH;
 
-use serde::Serialize;
-
-use super::read::{self, Events};
-use super::{Body, Header, JsonlFile, Log, Session, Stored, new_id, now_ms};
-use crate::base::blocking::off_thread;
-use crate::base::{Home, Problem, decode};
+use super::{JsonlFile, new_id};
+use crate::base::{Home, Problem};
 
 const MAX_ID_BYTES: usize = 128;
-const TITLE_CHARS: usize = 80;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Folder {
     pub id: String,
     path: PathBuf,
-}
-
-/// A session as a list shows it.
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Listing {
-    pub id: String,
-    /// The start of the first user message.
-    pub title: String,
-    pub cwd: String,
-    pub preset: String,
-    pub created_at: u64,
-    pub updated_at: u64,
 }
 
 impl Folder {
@@ -66,83 +49,24 @@ impl Folder {
         self.path.join("agents")
     }
 
-    /// Every session, newest first, and an error for each one that cannot be read.
-    pub(crate) fn list(home: &Home) -> (Vec<Listing>, Vec<io::Error>) {
-        let (mut listings, mut faults) = (Vec::new(), Vec::new());
-        let entries = home.sessions().read_dir().into_iter().flatten().flatten();
-        for folder in entries.filter_map(|entry| Self::named(home, entry.file_name().to_str()?).ok()) {
-            match folder.read_listing() {
-                Ok(listing) => listings.push(listing),
-                Err(error)
-                    if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {}
-                Err(error) => {
-                    faults.push(io::Error::new(error.kind(), format!("the session `{}`: {error}", folder.id)))
-                }
-            }
-        }
-        listings.sort_by_key(|listing| std::cmp::Reverse(listing.updated_at));
-        (listings, faults)
+    pub(super) fn title(&self) -> PathBuf {
+        self.path.join("title")
     }
 
-    pub(crate) async fn listing(&self) -> io::Result<Listing> {
-        let folder = self.clone();
-        off_thread(move || folder.read_listing()).await
+    /// Only its owner may open it, as with the log.
+    pub(super) fn create(&self) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.path)
     }
 
-    /// Reads the log only as far as the first user message.
-    fn read_listing(&self) -> io::Result<Listing> {
-        let path = self.log();
-        let mut file = JsonlFile::reader(&path)?;
-        let updated_at =
-            file.get_ref().metadata()?.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis()
-                as u64;
-        let mut next_line = || {
-            let mut line = Vec::new();
-            file.read_until(b'\n', &mut line)?;
-            if line.ends_with(b"\n") { decode(&line).map(Some) } else { Ok(None) }
-        };
-        let Header { cwd, agent_preset: preset, created_at, .. } =
-            read::header(&path, &next_line()?.unwrap_or_default())?;
-        let (mut events, mut title) = (Events::of(&path), String::new());
-        for number in 2.. {
-            let Some(line) = next_line()? else { break };
-            if !line.trim().is_empty()
-                && let Body::User(message) = events.read(number, &line)?.body
-                && message.source.is_user()
-            {
-                title = message
-                    .text()
-                    .trim()
-                    .lines()
-                    .next()
-                    .unwrap_or_default()
-                    .chars()
-                    .take(TITLE_CHARS)
-                    .collect();
-                break;
-            }
-        }
-        Ok(Listing {
-            id: self.id.clone(),
-            title,
-            cwd: cwd.display().to_string(),
-            preset,
-            created_at,
-            updated_at,
+    /// Deletes the session with its subagents' logs. It is refused while any process has the session open.
+    pub(crate) fn remove(&self) -> Result<(), Problem> {
+        let id = &self.id;
+        // The lock is held to the end, so that nobody opens what is half gone.
+        let removed = JsonlFile::lock(&self.log()).and_then(|_lock| std::fs::remove_dir_all(&self.path));
+        removed.map_err(|error| match error.kind() {
+            io::ErrorKind::WouldBlock => Problem::new(format!("the session `{id}` is in use"))
+                .fix("end the chat or close the page that has it open"),
+            _ => Problem::new(format!("cannot remove the session `{id}`: {error}")),
         })
-    }
-
-    /// Copies the finished turns into a new session. This works even while the session is in use.
-    pub(crate) fn fork(&self, home: &Home) -> io::Result<Self> {
-        let (Stored { header, events }, fork) = (Stored::read(&self.log())?, Self::fresh(home));
-        let header = Header {
-            id: fork.id.clone(),
-            created_at: now_ms(),
-            forked_from: Some(self.id.clone()),
-            ..header
-        };
-        let session = Session::new(header, Log::new(fork.log(), None));
-        session.seed(&events);
-        session.sync().map(|()| fork)
     }
 }

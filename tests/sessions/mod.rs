@@ -1,4 +1,5 @@
 //! Stored sessions, and the formats that earlier releases wrote.
 
 mod continuing;
+mod managing;
 mod old_formats;

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io;
-use std::num::NonZeroUsize;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
@@ -11,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::RunStatus;
 use super::bill::Bill;
 use crate::base::Home;
+use crate::base::blocking::map_on_cores;
 use crate::workflow::journal::Ending;
 use crate::workflow::store::Folder;
 
@@ -35,21 +35,13 @@ pub(crate) struct Overview {
 impl Overview {
     /// Every run, newest first, and an error for each one that cannot be read.
     pub(crate) fn all(home: &Home) -> (Vec<Self>, Vec<io::Error>) {
-        let folders = Folder::all(home);
-        let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let (mut runs, mut errors) = (Vec::new(), Vec::new());
-        std::thread::scope(|scope| {
-            let shares = folders.chunks(folders.len().div_ceil(threads).max(1));
-            let readers: Vec<_> =
-                shares.map(|share| scope.spawn(|| share.iter().map(Self::of).collect::<Vec<_>>())).collect();
-            for read in readers.into_iter().flat_map(|reader| reader.join().expect("reading does not panic"))
-            {
-                match read {
-                    Ok(run) => runs.push(run),
-                    Err(error) => errors.push(error),
-                }
+        for read in map_on_cores(&Folder::all(home), Self::of) {
+            match read {
+                Ok(run) => runs.push(run),
+                Err(error) => errors.push(error),
             }
-        });
+        }
         runs.sort_by(|a, b| b.created_at.cmp(&a.created_at).then_with(|| a.id.cmp(&b.id)));
         (runs, errors)
     }
