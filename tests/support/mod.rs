@@ -19,7 +19,7 @@ mod wire;
 mod world;
 
 pub use counter::Counter;
-pub use page::Page;
+pub use page::{Page, play};
 pub use peer::Peer;
 pub use process::{Run, Running, wait_until};
 pub use registry::{Registry, tarball};

@@ -17,6 +17,12 @@ pub struct Page {
     pub token: String,
 }
 
+/// Like [`Page::play`], with a server of its own.
+#[track_caller]
+pub fn play(world: &World, file: &str, scene: &str) {
+    Page::start(world).play(world, file, scene);
+}
+
 impl Page {
     pub fn start(world: &World) -> Self {
         let mut command = world.command(env!("CARGO_BIN_EXE_qdsh"));
@@ -29,6 +35,17 @@ impl Page {
         let address = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let (host, token) = address.strip_prefix("http://").unwrap().split_once("/#token=").unwrap();
         Self { child, host: host.to_owned(), token: token.to_owned(), address }
+    }
+
+    /// Plays a scene of `fixtures/browser/FILE.mjs` in Chromium.
+    #[track_caller]
+    pub fn play(&self, world: &World, file: &str, scene: &str) {
+        let script = format!("{}/tests/fixtures/browser/{file}.mjs", env!("CARGO_MANIFEST_DIR"));
+        let mut node = world.command("node");
+        node.args([script.as_str(), scene, &self.address, &self.child.id().to_string()]);
+        node.envs(std::env::var_os("QDSH_TEST_UI").map(|folder| ("QDSH_TEST_UI", folder)));
+        let output = node.output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     }
 
     /// The response headers, and a reader for the body. HTTP/1.0 avoids chunked encoding.

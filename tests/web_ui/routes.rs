@@ -21,7 +21,13 @@ fn requests_from_anything_but_its_own_page_are_refused() {
     let head = |line: &str, headers: &[&str]| page.raw(line, &headers.join("\r\n"), "\"guess\"").0;
     head("GET /", &[&host]).has(" 200 ").has("default-src 'none'");
     head("GET /api/sessions", &[&host, &token]).has(" 200 ");
-    for line in ["GET /api/sessions", "GET /api/runs/a/stream", "PUT /api/keys/A", "POST /api/ticket"] {
+    for line in [
+        "GET /api/sessions",
+        "GET /api/runs/a/stream",
+        "PUT /api/keys/A",
+        "POST /api/ticket",
+        "POST /api/polls/a",
+    ] {
         head(line, &[&host, "authorization: Bearer guess"]).has(" 401 ");
     }
     head("GET /api/sessions", &["host: elsewhere.example", &token]).has(" 403 ");

@@ -1,10 +1,26 @@
 // Calls to the server.
+import { explain } from './errors.js'
+import { text } from './text.js'
 
 const RECONNECT_MS = 400
 const OFFLINE_RETRY_MS = 1500
+/** The pause after a poll that the server did not hold. */
+const LATER_MS = 150
 
-/** Fires `locked` when the token is refused, and `online` and `offline` as streams connect and fail. */
+/** Fires `locked` when the token is refused, and `change` when `isOnline` changes. */
 export const connection = new EventTarget()
+
+let wasAnswered = true
+
+/** Whether the server answered the latest call. */
+export const isOnline = () => wasAnswered
+
+/** @param {boolean} isAnswered */
+function setOnline(isAnswered) {
+  if (isAnswered === wasAnswered) return
+  wasAnswered = isAnswered
+  connection.dispatchEvent(new Event('change'))
+}
 
 /** Removes the token from the URL, so that it stays out of the history and of screenshots. */
 export async function signIn() {
@@ -15,23 +31,32 @@ export async function signIn() {
   if (token) localStorage.setItem('token', token)
 }
 
-/** @param {string} path @param {RequestInit} init */
+/** Rejects with a message for the user, and with `refused` set if the server answered. @param {string} path @param {RequestInit} init */
 async function request(path, init) {
-  const headers = { authorization: `Bearer ${localStorage.getItem('token')}`, 'content-type': 'application/json' }
-  const response = await fetch(`/api/${path}`, { ...init, headers })
-  if (response.ok) return response
+  const headers = { authorization: `Bearer ${localStorage.getItem('token')}`, 'content-type': 'application/json', ...init.headers }
+  let response, body
+  try {
+    response = await fetch(`/api/${path}`, { ...init, headers })
+    body = await response.text()
+  } catch (cause) {
+    init.signal?.throwIfAborted()
+    setOnline(false)
+    throw new Error(text().unreachable, { cause })
+  }
+  setOnline(true)
+  if (response.ok) return { headers: response.headers, body }
   if (response.status === 401 && path !== 'ticket') connection.dispatchEvent(new Event('locked'))
-  throw Object.assign(new Error(await response.text()), { refused: true })
+  throw Object.assign(new Error(explain(body || response.statusText)), { refused: true })
 }
 
 /** @param {string} path @param {Record<string, string | undefined>} [query] @param {AbortSignal} [signal] @returns {Promise<any>} */
 export async function get(path, query = {}, signal) {
   const given = Object.entries(query).flatMap(([name, value]) => (value ? [[name, value]] : []))
-  return (await request(`${path}?${new URLSearchParams(given)}`, { signal })).json()
+  return JSON.parse((await request(`${path}?${new URLSearchParams(given)}`, { signal })).body)
 }
 
-/** @param {'POST' | 'PUT' | 'PATCH'} method @param {string} path @param {unknown} [body] @returns {Promise<any>} */
-export const send = async (method, path, body = null) => (await request(path, { method, body: JSON.stringify(body) })).json()
+/** @param {'POST' | 'PUT' | 'PATCH' | 'DELETE'} method @param {string} path @param {unknown} [body] @returns {Promise<any>} */
+export const send = async (method, path, body = null) => JSON.parse((await request(path, { method, body: JSON.stringify(body) })).body)
 
 /** @param {number} ms */
 export const pause = ms => new Promise(resolve => setTimeout(resolve, ms))
@@ -42,39 +67,34 @@ export const pause = ms => new Promise(resolve => setTimeout(resolve, ms))
  */
 export async function follow(path, signal, onMessage) {
   while (!signal.aborted) {
-    let wait = RECONNECT_MS
-    try {
-      for await (const message of linesOf(await request(path, { signal }))) {
-        connection.dispatchEvent(new Event('online'))
-        if (message.closed) wait = OFFLINE_RETRY_MS
-        onMessage(message)
-      }
-    } catch (/** @type {any} */ error) {
-      if (signal.aborted) return
-      if (error.refused) throw error
-      connection.dispatchEvent(new Event('offline'))
-      wait = OFFLINE_RETRY_MS
+    let isClosed = false
+    for await (const message of linesOf(path, signal)) {
+      isClosed = Boolean(message.closed)
+      if (!signal.aborted) onMessage(message)
     }
-    await pause(wait)
+    await pause(isClosed || !isOnline() ? OFFLINE_RETRY_MS : RECONNECT_MS)
   }
 }
 
-/** @param {Response} response */
-async function* linesOf(response) {
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader()
-  let rest = ''
-  for (let chunk; (chunk = (await reader?.read())?.value) !== undefined; ) {
-    const lines = chunk.split('\n')
-    lines[0] = rest + lines[0]
-    rest = lines.pop() ?? ''
-    yield* lines.map(line => JSON.parse(line))
+/** Reads a stream through long polls, until it ends or the server goes. See src/serve/web/polls.rs. @param {string} path @param {AbortSignal} signal */
+async function* linesOf(path, signal) {
+  try {
+    const { body: id } = await request(path, { signal, headers: { 'qdsh-poll': 'open' } })
+    for (let next; next !== 'ended'; ) {
+      const { headers, body } = await request(`polls/${id}`, { method: 'POST', signal })
+      yield* body.split('\n').filter(Boolean).map(line => JSON.parse(line))
+      next = headers.get('qdsh-poll')
+      if (next === 'later') await pause(LATER_MS)
+    }
+  } catch (/** @type {any} */ error) {
+    if (error.refused) throw error
   }
 }
 
 /** Runs `refresh` now, and again after each pause while the page is in view. @param {number} ms @param {AbortSignal} signal @param {() => Promise<unknown>} refresh */
 export async function poll(ms, signal, refresh) {
   for (let isFirst = true; !signal.aborted; isFirst = false) {
-    // Errors are ignored: the next poll retries, and the streams already report when the server is down.
+    // Errors are ignored: the next poll retries, and a notice already says when the server is down.
     if (isFirst || !document.hidden) await refresh().catch(() => {})
     await pause(ms)
   }

@@ -1,8 +1,13 @@
 // Approvals, questions and the review of a plan, as dialogs.
 import { h } from '../page/dom.js'
+import { render } from '../page/render.js'
 import { valueView } from '../page/value.js'
-import { button, showError, dialog, form, showMarkdown } from './controls.js'
+import { button, showError, dialog, form } from './controls.js'
 import { text } from './text.js'
+import { markdown } from './widgets.js'
+
+/** @param {HTMLElement} element @param {string} html */
+const showMarkdown = (element, html) => (render(element, markdown(html)), element)
 
 /** @typedef {(response: object) => Promise<unknown>} Respond */
 

@@ -3,15 +3,6 @@ import { h } from '../page/dom.js'
 
 const TOAST_MS = { error: 12_000, done: 2500 }
 
-const policy = window.trustedTypes?.createPolicy('markdown', { createHTML: html => html })
-
-/** The only way in which markup enters the page. `html` is Markdown that the server has rendered. @param {HTMLElement} element @param {string} html */
-export function showMarkdown(element, html) {
-  element.innerHTML = policy?.createHTML(html) ?? html
-  for (const anchor of element.querySelectorAll('a')) Object.assign(anchor, { target: '_blank', rel: 'noreferrer', title: anchor.href })
-  return element
-}
-
 /** @param {string} message @param {keyof typeof TOAST_MS} kind */
 export function toast(message, kind) {
   const element = h('div', { className: `toast ${kind}`, role: kind === 'error' ? 'alert' : 'status', popover: 'manual', onclick: () => element.remove() }, message)

@@ -1,7 +1,7 @@
 // Starts the app, and shows the screen that the URL names.
 import { h } from '../page/dom.js'
 import { setLanguage } from '../page/words.js'
-import { connection, signIn } from './api.js'
+import { connection, isOnline, signIn } from './api.js'
 import { errorCard } from './controls.js'
 import { draftScreen } from './draft.js'
 import { inspectScreen } from './inspect.js'
@@ -11,6 +11,7 @@ import { sessionScreen } from './session.js'
 import { settingsScreen } from './settings.js'
 import { sidebar } from './sidebar.js'
 import { text } from './text.js'
+import { redraw } from './view.js'
 
 /** @type {Record<string, Route>} */
 const SCREENS = { session: sessionScreen, runs: runsScreen, run: runScreen, settings: settingsScreen, inspect: inspectScreen }
@@ -27,7 +28,7 @@ function showScreen() {
   main = fresh
   document.body.classList.remove('menu-open')
   document.title = 'qdsh'
-  for (const open of document.querySelectorAll('dialog')) open.remove()
+  for (const open of document.querySelectorAll('dialog')) open.close()
   const show = async () => (Object.hasOwn(SCREENS, name) ? SCREENS[name] : draftScreen)(fresh, signal, id)
   show().catch(error => signal.aborted || fresh.replaceChildren(h('div', 'sheet', errorCard('', error.message))))
 }
@@ -38,8 +39,8 @@ function showShell() {
   setLanguage(localStorage.getItem('language') ?? navigator.language)
   document.documentElement.style.colorScheme = localStorage.getItem('theme') ?? ''
   const toggle = h('button', { className: 'menu-toggle button', ariaLabel: text().menu, onclick: () => document.body.classList.toggle('menu-open') }, '☰')
-  const offline = h('div', { className: 'offline', role: 'status', hidden: true }, text().offline)
-  for (const state of ['online', 'offline']) connection.addEventListener(state, () => (offline.hidden = state === 'online'), { signal: shell.signal })
+  const offline = h('div', { className: 'offline', role: 'status', hidden: isOnline() }, text().offline)
+  connection.addEventListener('change', () => ((offline.hidden = isOnline()), redraw()), { signal: shell.signal })
   document.body.replaceChildren(toggle, sidebar(shell.signal, showShell), main, offline)
   showScreen()
 }

@@ -5,7 +5,8 @@ const ENGLISH = {
   newSession: 'New session', sessions: 'Sessions', runs: 'Runs', settings: 'Settings', inspect: 'Configuration', menu: 'Menu',
   search: 'Search sessions', noSessions: 'No sessions yet.', noMatch: 'No session matches.', untitled: 'Untitled', waiting: 'Waiting for you',
   locked: 'This page is locked', lockedHow: 'Open the address that qdsh web printed in your terminal. It changes each time the server starts.',
-  offline: 'The server does not answer. Trying again…',
+  offline: 'The server has gone, so this page may be out of date. Trying again…',
+  unreachable: 'The server does not answer. Check that qdsh web is still running.',
   greeting: 'What shall we work on?', workspace: 'Workspace', preset: 'Preset', model: 'Model', permission: 'Permissions',
   message: 'Message', placeholder: 'Describe a task, or type / for commands and skills', send: 'Send', stop: 'Stop', fork: 'Fork',
   keyNeeded: 'Add your API key to begin', keyHow: 'It is stored on this machine, in a file that only you can read, and is never shown again.',
@@ -32,7 +33,8 @@ const CHINESE = {
   newSession: '新会话', sessions: '会话', runs: '运行', settings: '设置', inspect: '配置', menu: '菜单',
   search: '搜索会话', noSessions: '还没有会话。', noMatch: '没有符合条件的会话。', untitled: '未命名', waiting: '等待你的回复',
   locked: '页面已锁定', lockedHow: '请打开 qdsh web 在终端里打印的地址。每次启动服务，地址都会改变。',
-  offline: '服务没有响应，正在重试…',
+  offline: '与服务的连接已断开，页面内容可能已过时。正在重试…',
+  unreachable: '服务没有响应，请确认 qdsh web 仍在运行。',
   greeting: '今天做点什么？', workspace: '工作区', preset: '预设', model: '模型', permission: '权限',
   message: '消息', placeholder: '描述任务，或输入 / 选择命令和技能', send: '发送', stop: '停止', fork: '分叉',
   keyNeeded: '先添加 API 密钥', keyHow: '密钥保存在本机，文件只有你能读取，之后不会再显示。',
@@ -54,5 +56,11 @@ const CHINESE = {
   presets: '预设', skills: '技能', rows: '配置行', disabled: '已禁用',
 }
 
-/** Views call this when they are built, so rebuild them when the language changes. */
-export const text = () => (words.locale === 'en' ? ENGLISH : CHINESE)
+/**
+ * Gives the function that views call for their words, in the language of the moment.
+ * @template Words
+ * @param {Words} english @param {NoInfer<Words>} chinese
+ */
+export const localized = (english, chinese) => () => (words.locale === 'en' ? english : chinese)
+
+export const text = localized(ENGLISH, CHINESE)

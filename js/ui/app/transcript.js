@@ -1,11 +1,16 @@
 // A session's transcript: its messages, tool calls and results.
 import { diffView } from '../page/diff.js'
 import { h } from '../page/dom.js'
+import { render } from '../page/render.js'
 import { valueView } from '../page/value.js'
 import { words } from '../page/words.js'
 import { get } from './api.js'
-import { button, modal, showMarkdown } from './controls.js'
+import { button, modal } from './controls.js'
 import { text } from './text.js'
+import { markdown } from './widgets.js'
+
+/** @param {HTMLElement} element @param {string} html */
+const showMarkdown = (element, html) => (render(element, markdown(html)), element)
 
 /** @param {string} className @param {(Node | string)[]} summary @param {...Node} body */
 const fold = (className, summary, ...body) => h('details', className, h('summary', {}, ...summary), ...body)

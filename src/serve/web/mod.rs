@@ -7,6 +7,7 @@ mod inspect;
 mod live;
 mod markdown;
 mod menu;
+mod polls;
 mod reply;
 mod runs;
 mod sessions;
@@ -21,6 +22,7 @@ use axum::extract::DefaultBodyLimit;
 use axum::routing::{get, post, put};
 use axum::{Router, middleware};
 use conversations::OpenConversations;
+use polls::Polls;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -33,6 +35,7 @@ struct ServerState {
     hub: Arc<Hub>,
     conversations: OpenConversations,
     access: Access,
+    polls: Polls,
     /// Cancelled when the server stops.
     closing: CancellationToken,
 }
@@ -53,6 +56,7 @@ impl Server {
             conversations: OpenConversations::new(hub.clone()),
             hub,
             access,
+            polls: Polls::new(),
             closing: CancellationToken::new(),
         };
         Ok(Self { site: Arc::new(site), listener })
@@ -72,6 +76,7 @@ impl Server {
         let served = tokio::select! {
             served = axum::serve(listener, router(&site)) => served,
             () = site.conversations.close_unused() => Ok(()),
+            () = site.polls.drop_abandoned() => Ok(()),
             () = stop.cancelled() => Ok(()),
         };
         site.closing.cancel();
@@ -98,6 +103,8 @@ fn router(site: &Arc<ServerState>) -> Router {
         .route("/keys/{name}", put(settings::store_key))
         .route("/discover", post(settings::discover))
         .route("/inspect", get(inspect::inspect))
+        .layer(middleware::from_fn_with_state(site.clone(), polls::open))
+        .route("/polls/{id}", post(polls::poll))
         .layer(middleware::from_fn_with_state(site.clone(), access::need_token))
         .route("/ticket", post(access::redeem));
     Router::new()

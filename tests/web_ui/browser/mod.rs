@@ -1,0 +1,4 @@
+//! The page of `qdsh web` in Chromium. Each test sets the model up, and a scene in `fixtures/browser/` plays the user.
+
+mod runs;
+mod sessions;
