@@ -10,7 +10,7 @@ use crate::llm::Route;
 use crate::sandbox::Permissions;
 use crate::session::{Body, Session};
 
-const MODE: &str = "sandbox/mode";
+pub(crate) const MODE_EVENT: &str = "sandbox/mode";
 const APPROVAL: &str = "approval/policy";
 const MODEL: &str = "model/selection";
 
@@ -18,7 +18,7 @@ impl Agent {
     pub(crate) fn set_permissions(self: &Arc<Self>, permissions: Permissions) {
         let before = std::mem::replace(&mut self.spec.lock().permissions, permissions);
         if before.sandbox != permissions.sandbox {
-            self.record(Body::other(MODE, json!({ "mode": permissions.sandbox })));
+            self.record(Body::other(MODE_EVENT, json!({ "mode": permissions.sandbox })));
         }
         if before.approval != permissions.approval {
             self.record(Body::other(APPROVAL, json!({ "policy": permissions.approval })));
@@ -42,7 +42,7 @@ impl Spec {
         self.cwd.clone_from(&first.cwd);
         self.route = last(session, MODEL, "").unwrap_or_else(|| first.route.clone());
         self.permissions = Permissions {
-            sandbox: last(session, MODE, "/mode").unwrap_or(first.permissions.sandbox),
+            sandbox: last(session, MODE_EVENT, "/mode").unwrap_or(first.permissions.sandbox),
             approval: last(session, APPROVAL, "/policy").unwrap_or(first.permissions.approval),
         };
     }

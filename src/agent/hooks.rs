@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Agent, Approval, Assembly, Call, Hook, Notice, Tool, ToolResult};
 use crate::base::Failure;
 use crate::llm::{Caller, Delta, Message, Reply, Request, Route};
+use crate::sandbox::Mode;
 use crate::session::Step;
 
 /// Implements [`Hook`] for a payload whose default needs nothing but the payload.
@@ -82,7 +83,11 @@ impl Hook for Generate {
             }
         };
         let caller = if agent.is_child() { Caller::Child } else { Caller::Session };
-        provider.complete(&self.request, caller, &sink).await
+        let reply = provider.complete(&self.request, caller, &sink).await?;
+        let answered =
+            Notice::Answered { route: &self.request.route, usage: reply.usage, purpose: self.purpose };
+        observers.iter().for_each(|observer| observer.notice(agent, &answered));
+        Ok(reply)
     }
 }
 
@@ -113,6 +118,8 @@ pub(crate) enum Verdict {
 pub(crate) struct Approve {
     pub call: Arc<Call>,
     pub reason: String,
+    /// The wider sandbox mode that the call wants, if that is why it asks.
+    pub mode: Option<Mode>,
 }
 plain_hook!(Approve => Approval, |_| Approval::Unavailable);
 

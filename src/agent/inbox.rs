@@ -49,6 +49,11 @@ impl Inbox {
         }
     }
 
+    /// Whether the message is queued, or on its way into a step.
+    pub(super) fn holds(&self, id: &str) -> bool {
+        self.next_turn.iter().chain(&self.next_step).chain(&self.claimed).any(|message| message.id == id)
+    }
+
     pub(super) fn wants_turn(&self) -> bool {
         self.steered || self.proceeds || !self.next_turn.is_empty()
     }

@@ -12,6 +12,8 @@ mod inheritance;
 mod json_text;
 mod machine_limit;
 mod notice;
+mod partial;
+mod pending;
 mod permissions;
 mod pipeline;
 mod presets;
@@ -21,6 +23,7 @@ mod repetition;
 mod scope;
 mod seen;
 mod spec;
+mod starting;
 #[cfg(test)]
 mod tests;
 mod tool;
@@ -28,6 +31,7 @@ mod toolbox;
 mod turn;
 mod withhold;
 
+pub(crate) use choices::MODE_EVENT;
 pub(crate) use handle::{Agent, OwnedAgent, Status};
 pub(crate) use hook::{Hook, Listener, Next, Order};
 pub(crate) use hooks::{
@@ -38,6 +42,8 @@ pub(crate) use host::{Host, Preset};
 pub(crate) use inbox::Queue;
 pub(crate) use inheritance::{Inheritance, Installer, MaxDepth};
 pub(crate) use notice::{Notice, Observer, Reach};
+pub(crate) use partial::PartialReply;
+pub(crate) use pending::PendingInput;
 pub(crate) use permissions::{Approval, MaxSandboxMode, capped};
 pub(crate) use pipeline::{Guard, ParallelCalls};
 pub(crate) use presets::{Listing, Presets};
@@ -45,6 +51,7 @@ pub(crate) use prompt::{Assembly, Compute, Context, NoRuntimeContext, Part, Sect
 pub(crate) use scope::{Registration, Scope, ScopeId, Service};
 pub(crate) use seen::NewlySeen;
 pub(crate) use spec::Spec;
+pub(crate) use starting::StartsInBackground;
 pub(crate) use tool::{Call, Effect, Native, Output, Tool, ToolError, ToolResult};
 pub(crate) use toolbox::Restriction;
 pub(crate) use withhold::WITHHELD;

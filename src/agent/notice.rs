@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use super::{Agent, Call, Queue, Registration, Scope, Status, ToolResult};
-use crate::llm::{Delta, Message};
+use super::{Agent, Call, Purpose, Queue, Registration, Scope, Status, ToolResult};
+use crate::llm::{Delta, Message, Route, Usage};
 use crate::session::Event;
 
 pub(crate) enum Notice<'a> {
@@ -20,6 +20,12 @@ pub(crate) enum Notice<'a> {
     Discarded(&'a Arc<Message>),
     Event(&'a Arc<Event>),
     Delta(Delta<'a>),
+    /// A provider has answered a request, and will charge for it.
+    Answered {
+        route: &'a Route,
+        usage: Usage,
+        purpose: Purpose,
+    },
     ToolResult(&'a Arc<Call>, &'a ToolResult),
     Disposed,
 }

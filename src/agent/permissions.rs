@@ -97,14 +97,18 @@ impl Agent {
 
 impl Call {
     /// Asks the user, if the approval policy allows it, and logs the question and the answer.
-    pub(crate) async fn seek_approval(self: &Arc<Self>, reason: &str) -> Result<Approval, Failure> {
+    pub(crate) async fn seek_approval(
+        self: &Arc<Self>,
+        reason: &str,
+        mode: Option<Mode>,
+    ) -> Result<Approval, Failure> {
         let agent = &self.agent;
         let asked = json!({ "toolName": self.name, "callId": self.id, "reason": reason });
         agent.record(Body::other("approval/asked", asked));
         let outcome = match agent.permissions().approval {
             ApprovalPolicy::Never => Approval::Unavailable,
             ApprovalPolicy::Ask => {
-                agent.run_hook(&mut Approve { call: self.clone(), reason: reason.to_owned() }).await?
+                agent.run_hook(&mut Approve { call: self.clone(), reason: reason.to_owned(), mode }).await?
             }
         };
         agent.record(Body::other("approval/decided", json!({ "callId": self.id, "outcome": outcome })));
@@ -112,8 +116,12 @@ impl Call {
     }
 
     /// Asks the user, and fails unless they approve.
-    pub(crate) async fn approve(self: &Arc<Self>, reason: String) -> Result<(), ToolError> {
-        let why = match self.seek_approval(&reason).await? {
+    pub(crate) async fn approve(
+        self: &Arc<Self>,
+        reason: String,
+        mode: Option<Mode>,
+    ) -> Result<(), ToolError> {
+        let why = match self.seek_approval(&reason, mode).await? {
             Approval::AllowedOnce => return Ok(()),
             Approval::Rejected => "the user refused",
             Approval::Cancelled => "the question was dismissed",
@@ -141,7 +149,7 @@ impl Call {
                 format!("this agent's preset does not allow {wanted} mode"),
             ));
         }
-        self.approve(format!("{wanted} mode: {justification}")).await?;
+        self.approve(format!("{wanted} mode: {justification}"), Some(wanted)).await?;
         Ok(agent.policy(wanted))
     }
 }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::base::{Code, Failure, catch_panic, parse_json};
 use crate::llm::{Message, ToolCall};
-use crate::session::{Body, Step, ToolCallEvent, ToolFault, ToolResultEvent};
+use crate::session::{Body, Step, ToolCallEvent, ToolFault, ToolResultEvent, ToolView};
 
 /// A final check on a tool call. It runs after the `PreExecute` listeners, which cannot override it.
 #[async_trait]
@@ -55,9 +55,9 @@ pub(super) async fn run_calls(
             .map(|(written, arguments, _)| start(agent, step, written, arguments, cancel))
             .collect();
         let mut results = stream::iter(started).buffered(width);
-        while let Some((id, result)) = results.next().await {
+        while let Some((id, result, view)) = results.next().await {
             concluded |= result.output.concludes_turn;
-            record(agent, step, id, result);
+            record(agent, step, id, result, view);
         }
     }
     concluded
@@ -84,28 +84,32 @@ async fn start<'a>(
     written: &'a ToolCall,
     arguments: &Result<Value, ToolError>,
     cancel: &CancellationToken,
-) -> (&'a str, ToolResult) {
+) -> (&'a str, ToolResult, Option<Box<ToolView>>) {
     let ToolCall { id, name, arguments: text } = written.clone();
-    agent.record(Body::Call(ToolCallEvent {
-        step,
-        call_id: id.clone(),
-        name: name.clone(),
-        arguments: text,
-    }));
     let parsed = arguments.as_ref().cloned().unwrap_or_else(|_| json!({}));
-    let call = Arc::new(Call::new(agent, id, name, parsed, cancel.clone()));
+    let call = Arc::new(Call::new(agent, id.clone(), name.clone(), parsed, cancel.clone()));
+    let view = call.present(None).await;
+    agent.record(Body::Call(ToolCallEvent { step, call_id: id, name, arguments: text, view }));
     let result = match arguments.as_ref().map_err(Clone::clone).and_then(|_| Ok(agent.may_go_on()?)) {
         Ok(()) => call.execute().await,
         Err(error) => call.announce(error.into()),
     };
-    (&written.id, super::machine_limit::as_interruption(result))
+    let result = super::machine_limit::as_interruption(result);
+    let view = call.present(Some(&result)).await;
+    (&written.id, result, view)
 }
 
-fn record(agent: &Arc<Agent>, step: Step, call_id: &str, ToolResult { output, error }: ToolResult) {
+fn record(
+    agent: &Arc<Agent>,
+    step: Step,
+    call_id: &str,
+    ToolResult { output, error }: ToolResult,
+    view: Option<Box<ToolView>>,
+) {
     let message = Message::tool_result(call_id, output.content, error.is_some());
     let error = error.map(|error| ToolFault { code: error.code });
     let seen = agent.scope.state::<super::NewlySeen>().take();
-    agent.record(Body::Result(ToolResultEvent { step, message, error, meta: output.meta, seen }));
+    agent.record(Body::Result(ToolResultEvent { step, message, error, meta: output.meta, view, seen }));
     output.contexts.into_iter().for_each(|context| agent.inject(context));
 }
 
@@ -125,6 +129,12 @@ impl Call {
         })
     }
 
+    /// The tool's own view of this call, or of its `result`.
+    pub(crate) async fn present(self: &Arc<Self>, result: Option<&ToolResult>) -> Option<Box<ToolView>> {
+        let tool = self.agent.scope.tools().remove(&self.name)?;
+        self.cancel.run_until_cancelled(tool.present(self, result)).await?.map(Box::new)
+    }
+
     fn announce(self: &Arc<Self>, result: ToolResult) -> ToolResult {
         tracing::debug!(agent = self.agent.id(), tool = self.name, failed = result.error.is_some(), "call");
         self.agent.notify(&Notice::ToolResult(self, &result));
@@ -140,7 +150,7 @@ impl Call {
             Verdict::Allow => {}
             Verdict::Deny { reason } => return Err(denied(reason)),
             Verdict::Ask { reason } => {
-                self.approve(reason.unwrap_or_else(|| format!("run {}", self.name))).await?
+                self.approve(reason.unwrap_or_else(|| format!("run {}", self.name)), None).await?
             }
         }
         for guard in agent.scope.binding::<Arc<dyn Guard>>() {

@@ -115,6 +115,7 @@ impl Prompt {
 
 impl Agent {
     pub(crate) async fn assemble(self: &Arc<Self>) -> Result<Assembly, Failure> {
+        self.scope.started().await;
         let sections = visible(self.scope.all());
         let complete = sections.iter().rfind(|section| section.complete).map(|section| section.name.clone());
         let mut contexts = Vec::new();

@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Agent, Registration, Scope};
 use crate::base::{Code, Failure};
 use crate::llm::{Block, Message, ToolSchema, text_of};
+use crate::session::ToolView;
 
 pub(crate) struct Call {
     pub agent: Arc<Agent>,
@@ -64,6 +65,11 @@ pub(crate) trait Tool: Send + Sync {
     }
 
     async fn effect(&self, arguments: &Value) -> Effect;
+
+    /// How front ends should show `call`, or its `result` once it has one, if not in their usual way.
+    async fn present(&self, _call: &Arc<Call>, _result: Option<&ToolResult>) -> Option<ToolView> {
+        None
+    }
 
     async fn run(&self, call: &Arc<Call>) -> Result<Output, ToolError>;
 }

@@ -8,10 +8,11 @@ use tokio_util::sync::CancellationToken;
 use super::prompt::Prompt;
 use super::repetition::Repetition;
 use super::{
-    Agent, ChooseRoute, Generate, Notice, PreStep, Purpose, RequestFailed, TurnStopping, pipeline, withhold,
+    Agent, ChooseRoute, Generate, Notice, PartialReply, PreStep, Purpose, RequestFailed, TurnStopping,
+    pipeline, withhold,
 };
 use crate::base::{Failure, catch_panic};
-use crate::llm::{Block, Message, Reply, Request, Role, Route, Source, ToolCall};
+use crate::llm::{Block, Message, Reply, Request, Role, Route, Source, ToolCall, Usage};
 use crate::session::{AssistantEvent, Body, RequestHeader, Step, Turn, TurnEnd, TurnEnded};
 
 pub(super) async fn run(agent: &Arc<Agent>, cancel: &CancellationToken) {
@@ -69,14 +70,16 @@ impl Loop<'_> {
         loop {
             step.step += 1;
             let (prompt, messages) = unless_cancelled(cancel, prepare(agent, step)).await?;
-            agent.control.lock().inbox.claimed.clear();
+            let claimed = std::mem::take(&mut agent.control.lock().inbox.claimed);
             if step.step == 1 && messages.is_empty() && !proceeds {
+                agent.forget_typed(&claimed);
                 return Ok(TurnEnd::Completed);
             }
             agent.record(Body::StepStart(step));
             for message in messages {
                 agent.record(Body::User(message));
             }
+            agent.forget_typed(&claimed);
             let after = self.step(step, &prompt).await;
             agent.record(Body::StepEnd(step));
 
@@ -103,12 +106,18 @@ impl Loop<'_> {
     }
 
     async fn step(&mut self, step: Step, prompt: &Prompt) -> Result<After, TurnEnd> {
-        let (route, mut reply) = unless_cancelled(self.cancel, self.request(step, prompt)).await?;
+        let (agent, cancel) = (self.agent, self.cancel);
+        let (outcome, partial) =
+            PartialReply::during(agent, unless_cancelled(cancel, self.request(step, prompt))).await;
+        if matches!(outcome, Err(TurnEnd::Aborted)) {
+            self.keep_partial(step, partial);
+        }
+        let (route, mut reply) = outcome?;
         if reply.truncated {
             // In a truncated reply, any tool call may be incomplete.
             reply.content.retain(|block| !matches!(block, Block::ToolCall(_)));
         }
-        let mut source = Source::new("model").with("provider", route.provider).with("model", route.model);
+        let mut source = reply_source(&route);
         source.payload = reply.payload.map(Box::new);
         let message = Arc::new(Message::new(Role::Assistant, reply.content, source));
         let calls: Vec<ToolCall> = message.tool_calls().cloned().collect();
@@ -126,6 +135,16 @@ impl Loop<'_> {
             self.repetition.check(self.agent, first_event, started.elapsed())?;
         }
         Ok(if concluded { After::Concluded } else { After::Continue })
+    }
+
+    /// The user has read the start of a reply that was stopped, and may refer to it.
+    fn keep_partial(&self, step: Step, partial: PartialReply) {
+        let content = partial.into_content();
+        if let Some(header) = self.header.as_ref().filter(|_| !content.is_empty()) {
+            let source = reply_source(&header.config).with("interrupted", true);
+            let message = Arc::new(Message::new(Role::Assistant, content, source));
+            self.agent.record(Body::Assistant(AssistantEvent { step, message, usage: Usage::default() }));
+        }
     }
 
     async fn request(&mut self, step: Step, prompt: &Prompt) -> Result<(Route, Reply), TurnEnd> {
@@ -166,6 +185,10 @@ impl Loop<'_> {
             header
         }));
     }
+}
+
+fn reply_source(route: &Route) -> Source {
+    Source::new("model").with("provider", route.provider.as_str()).with("model", route.model.as_str())
 }
 
 /// Claims the input, assembles the prompt, and lets listeners decide what enters the history.

@@ -19,6 +19,7 @@ const OWNERS: &[(&str, &str)] = &[
     ("shell", "@deepseek-ai/dsh-bash-sandbox"),
     ("subagent-model-selection", "@deepseek-ai/dsh-tool-subagent/model-selection-settings"),
     ("web-search-deepseek", "@deepseek-ai/dsh-web-search-deepseek"),
+    ("workflow-ptc", "@deepseek-ai/dsh-workflow-ptc"),
 ];
 
 #[derive(Default)]

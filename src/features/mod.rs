@@ -29,7 +29,7 @@ mod subagent;
 mod terminal;
 mod todo;
 mod web;
-mod workflow;
+pub(crate) mod workflow;
 
 use feature::Feature;
 pub(crate) use feature::{Config, Mount, RowKind};

@@ -11,8 +11,9 @@ use super::{Feature, Mount};
 use crate::agent::{Agent, Context, MaxSandboxMode, Section, Text};
 use crate::base::Failure;
 use crate::sandbox::{ApprovalPolicy, Mode};
-use crate::services::commands::{Command, Usage, refusal};
-use crate::services::permission::{Choice, DefaultMode, PermissionPresets, resolve};
+use crate::services::approvals;
+use crate::services::commands::{Command, Usage};
+use crate::services::permission::{DefaultMode, PermissionPresets, name_in_force, switch};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -98,15 +99,15 @@ struct Switch;
 impl Command for Switch {
     async fn run(&self, agent: &Arc<Agent>, name: &str) -> Result<String, Failure> {
         if name.is_empty() {
-            let mark = |choice: &Choice| if choice.permissions() == agent.permissions() { '*' } else { ' ' };
-            let table = PermissionPresets::of(&agent.scope);
-            let lines =
-                table.presets.iter().map(|(name, choice)| format!("{} {name}: {choice}", mark(choice)));
-            return Ok(lines.collect::<Vec<_>>().join("\n"));
+            let (table, in_force) =
+                (PermissionPresets::of(&agent.scope), name_in_force(&agent.scope, agent.permissions()));
+            let mark = |name: &str| if name == in_force { '*' } else { ' ' };
+            let choices =
+                table.presets.iter().map(|(name, choice)| format!("{} {name}: {choice}", mark(name)));
+            let allowed = approvals::standing(agent).into_iter().map(|pattern| format!("Allowed: {pattern}"));
+            return Ok(choices.chain(allowed).collect::<Vec<_>>().join("\n"));
         }
-        agent.set_permissions(
-            resolve(&agent.scope, Some(name)).map_err(|problem| refusal(problem.to_string()))?,
-        );
+        switch(agent, name)?;
         Ok(if agent.mode() < agent.permissions().sandbox {
             format!("Permissions: {name}, but this preset allows no more than {}.", agent.mode())
         } else {

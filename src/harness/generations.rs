@@ -8,6 +8,7 @@ use futures_util::future::join_all;
 use tokio::sync::Mutex;
 
 use super::{Harness, compose};
+use crate::agent::{Scope, StartsInBackground};
 use crate::base::{Environment, Problems};
 use crate::config::Profile;
 
@@ -62,7 +63,9 @@ impl Generations {
 
     async fn build(&self, serving: Option<&Harness>) -> Result<Harness, Problems> {
         let profile = Profile::load(&self.env.home, &self.profile.name)?;
-        let harness = Harness::mount(self.env.clone(), &compose(&self.env, profile, &self.patches)?).await?;
+        let composed = compose(&self.env, profile, &self.patches)?;
+        let in_background = |scope: &Scope| drop(scope.add(StartsInBackground(true)));
+        let harness = Harness::mount_with(self.env.clone(), &composed, in_background).await?;
         if let Some(serving) = serving
             && let Err(problems) = harness.presets.mount_presets_of(&serving.presets).await
         {

@@ -12,7 +12,7 @@ use super::mount::mount_all;
 use super::presets::{Catalog, Definition, is_path};
 use crate::agent::{Host, Listing, Preset, Presets};
 use crate::base::Problems;
-use crate::features::Mount;
+use crate::features::{Mount, mcp};
 
 type Mounted = Result<Arc<Preset>, Problems>;
 
@@ -43,7 +43,10 @@ impl MountedPresets {
     /// Mounts the presets that `earlier` mounted successfully and that still exist, to check that no edit broke one.
     pub(super) async fn mount_presets_of(&self, earlier: &Self) -> Result<(), Problems> {
         let catalog = Catalog::of(&self.host);
-        for preset in earlier.outcomes().into_iter().flatten() {
+        // Every new session waits for this, so a preset with a slow server is left until it is needed.
+        for preset in
+            earlier.outcomes().into_iter().flatten().filter(|preset| !mcp::is_slow_to_start(&preset.scope))
+        {
             if let Ok(definition) = catalog.choose(&preset.id, &self.host.env.cwd) {
                 self.shared(&definition).await?;
             }

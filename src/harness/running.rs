@@ -48,8 +48,18 @@ impl Drop for Harness {
 
 impl Harness {
     pub(crate) async fn mount(env: Arc<Environment>, composed: &Composed) -> Result<Self, Problems> {
+        Self::mount_with(env, composed, |_| {}).await
+    }
+
+    /// `prepare` adds to the host's scope before any row does.
+    pub(super) async fn mount_with(
+        env: Arc<Environment>,
+        composed: &Composed,
+        prepare: impl FnOnce(&Scope),
+    ) -> Result<Self, Problems> {
         let settings = Arc::new(Settings::read(&env)?);
         let host = Host::new(env);
+        prepare(&host.scope);
         InputFiles::of(&host).note_layers(composed);
         host.scope.add(settings);
         for preset_patch in &composed.preset_patches {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::Plugins;
 use super::port::Export;
-use crate::agent::Scope;
+use crate::agent::{Scope, StartsInBackground};
 use crate::base::{Code, Failure};
 use crate::config::{Kind, Node, Row};
 
@@ -97,6 +97,9 @@ impl Plugins {
         base: &Path,
         preset: Option<&str>,
     ) -> Result<PluginRow, Failure> {
+        // A plugin may restrict the tools that it finds, so it must find them all.
+        scope.started().await;
+        scope.add(StartsInBackground(false));
         self.bridge.fail_closed();
         let params = json!({
             "name": row.name,

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::feed::Feed;
 use crate::agent::{Agent, Approval, Approve, Listener, Next};
 use crate::base::{Code, Failure};
+use crate::services::approvals::{self, Pattern};
 use crate::services::questions::{Answer, AskUser, Question};
 
 #[derive(Debug, Serialize)]
@@ -28,19 +29,23 @@ pub(crate) enum AskKind {
         tool: String,
         arguments: Value,
         reason: String,
+        /// What [`Response::Always`] would allow, as a phrase. Without one, the approval is for this call alone.
+        pattern: Option<String>,
     },
     /// Questions for the user. A plan review is a question with an `intent`.
-    Answers {
-        questions: Vec<Question>,
-    },
+    Answers { questions: Vec<Question> },
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub(crate) enum Response {
     Allow,
+    /// Allows the call, and for the rest of the session all that the ask's pattern covers.
+    Always,
     Reject,
-    Answers { answers: Vec<Answer> },
+    Answers {
+        answers: Vec<Answer>,
+    },
     Dismiss,
 }
 
@@ -48,6 +53,7 @@ impl AskKind {
     pub(super) fn takes(&self, response: &Response) -> bool {
         match response {
             Response::Allow | Response::Reject => matches!(self, Self::Approval { .. }),
+            Response::Always => matches!(self, Self::Approval { pattern: Some(_), .. }),
             Response::Answers { .. } => matches!(self, Self::Answers { .. }),
             Response::Dismiss => true,
         }
@@ -60,18 +66,27 @@ pub(super) struct Asker(pub Arc<Feed>);
 impl Listener<Approve> for Asker {
     async fn handle(
         &self,
-        _: &Arc<Agent>,
+        agent: &Arc<Agent>,
         hook: &mut Approve,
         _: Next<'_, Approve>,
     ) -> Result<Approval, Failure> {
-        let Approve { call, reason } = hook;
+        let pattern = Pattern::of(hook);
+        if pattern.as_ref().is_some_and(|pattern| approvals::standing(agent).contains(pattern)) {
+            return Ok(Approval::AllowedOnce);
+        }
+        let Approve { call, reason, .. } = hook;
         let wanted = AskKind::Approval {
             tool: call.name.clone(),
             arguments: call.arguments.clone(),
             reason: reason.clone(),
+            pattern: pattern.as_ref().map(Pattern::to_string),
         };
         Ok(match self.0.ask(&call.id, wanted).await {
             Response::Allow => Approval::AllowedOnce,
+            Response::Always => {
+                pattern.into_iter().for_each(|pattern| approvals::add(agent, pattern));
+                Approval::AllowedOnce
+            }
             Response::Reject => Approval::Rejected,
             Response::Answers { .. } | Response::Dismiss => Approval::Cancelled,
         })

@@ -1,14 +1,16 @@
 //! One open session, as a front end drives it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::feed::Feed;
-use super::{Ask, PartialReply, Response, Subscription};
+use super::running::RunningCommands;
+use super::{Ask, PartialReply, PendingInput, Response, Subscription, user_shell};
 use crate::agent::OwnedAgent;
 use crate::base::Failure;
 use crate::harness::{self, Harness};
 use crate::llm::{Block, Message, Role, Route, Source};
-use crate::services::commands;
+use crate::services::{commands, permission, shell};
 use crate::session::Body;
 
 /// Dropping it stops its work and closes its log.
@@ -16,6 +18,7 @@ pub(crate) struct Conversation {
     pub agent: OwnedAgent,
     pub harness: Arc<Harness>,
     pub(super) feed: Arc<Feed>,
+    pub(super) commands: RunningCommands,
 }
 
 impl Conversation {
@@ -23,9 +26,61 @@ impl Conversation {
         self.agent.id()
     }
 
-    /// Handles a line from the user. A slash command returns its result; any other text queues a turn.
+    /// Handles a line from the user. A slash command returns its result. A message or a `!command` returns only a failure.
     pub(crate) async fn submit(&self, line: &str) -> Option<Result<String, Failure>> {
-        commands::submit(&self.agent, line).await
+        let sent = match line.trim().strip_prefix('!') {
+            Some(command) => self.run_shell(command).await,
+            None => match self.track(line, commands::execute(&self.agent, line)).await {
+                Ok(None) => self.steer(Message::user(line), None),
+                Ok(result) => return result,
+                Err(stopped) => Err(stopped),
+            },
+        };
+        sent.err().map(Err)
+    }
+
+    /// Sends the user's message, after the context that is `attached` to it. In a turn, it joins the next step.
+    pub(crate) fn steer(&self, message: Arc<Message>, attached: Option<Arc<Message>>) -> Result<(), Failure> {
+        self.agent.steer(message, attached)
+    }
+
+    /// What the user has sent and the model has not read, oldest first.
+    pub(crate) fn pending(&self) -> Vec<PendingInput> {
+        self.agent.pending()
+    }
+
+    /// Removes a pending message, and returns its text for the input box. `None` if it is too late.
+    pub(crate) fn take_back(&self, id: &str) -> Option<String> {
+        self.agent.take_back(id)
+    }
+
+    /// Runs a command as the user. How it ends, even by [`cancel`](Self::cancel), is told by its cards.
+    pub(crate) async fn run_shell(&self, command: &str) -> Result<(), Failure> {
+        let command = command.trim();
+        self.track(&format!("!{command}"), user_shell::run(&self.agent, command)).await.unwrap_or(Ok(()))
+    }
+
+    /// Does the `work` of a command. Meanwhile the status lists its `line`, and [`cancel`](Self::cancel) stops it.
+    pub(crate) async fn track<T>(&self, line: &str, work: impl Future<Output = T>) -> Result<T, Failure> {
+        self.commands.track(line, work).await
+    }
+
+    /// The last lines so far of each command that is running, by the id of its call.
+    pub(crate) fn live_output(&self) -> BTreeMap<String, String> {
+        shell::live_output(&self.agent)
+    }
+
+    pub(crate) fn set_permission(&self, name: &str) -> Result<(), Failure> {
+        permission::switch(&self.agent, name)
+    }
+
+    /// Whether `line` is a `!command`, or names a registered slash command.
+    pub(crate) fn is_command(&self, line: &str) -> bool {
+        let name = line.split_whitespace().next().and_then(|word| word.strip_prefix('/'));
+        let is_registered = |name| {
+            commands::registered(&self.agent.scope).iter().any(|usage| usage.name.eq_ignore_ascii_case(name))
+        };
+        line.trim_start().starts_with('!') || name.is_some_and(is_registered)
     }
 
     /// Queues a turn without looking for a slash command, and returns the queued message.
@@ -54,8 +109,9 @@ impl Conversation {
         self.feed.answer(ask, response)
     }
 
-    /// Cancels the current turn and discards the queued ones. The session stays open.
+    /// Cancels the current turn and the user's commands. Messages that were waiting become [returned](PendingInput).
     pub(crate) fn cancel(&self) {
+        self.commands.stop();
         self.agent.cancel();
     }
 

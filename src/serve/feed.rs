@@ -7,7 +7,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::asks::Asker;
 use super::{Ask, AskKind, Response};
-use crate::agent::{Agent, Approve, Notice, Order, Scope, Status};
+use crate::agent::{Agent, Approve, Notice, Order, PartialReply, Scope, Status};
 use crate::base::{Code, Failure};
 use crate::llm::{Delta, describe_wait};
 use crate::services::questions::AskUser;
@@ -27,13 +27,6 @@ pub(crate) enum Update {
     Asked(Arc<Ask>),
     /// The approval or question with this id was answered, or its turn was cancelled.
     Settled(u64),
-}
-
-/// The part of the current reply that has been streamed so far.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct PartialReply {
-    pub text: String,
-    pub reasoning: String,
 }
 
 /// A snapshot of a conversation. `updates` continues from it with no gap and no duplicate.
@@ -82,20 +75,14 @@ impl State {
             Notice::Started | Notice::Event(_) => return self.catch_up(agent),
             Notice::Disposed => return self.followers.clear(),
             Notice::Status(status) => Update::Status(status),
-            Notice::Delta(Delta::Text(text)) => {
-                self.partial.text.push_str(text);
-                Update::Text(text.to_owned())
-            }
-            Notice::Delta(Delta::Reasoning(text)) => {
-                self.partial.reasoning.push_str(text);
-                Update::Reasoning(text.to_owned())
-            }
-            Notice::Delta(Delta::Retry(failure)) => {
-                self.partial = PartialReply::default();
-                Update::Retry(failure.clone())
-            }
-            Notice::Delta(Delta::Wait { cause, delay, outage }) => {
-                Update::Wait(describe_wait(cause, delay, outage))
+            Notice::Delta(delta) => {
+                self.partial.apply(delta);
+                match delta {
+                    Delta::Text(text) => Update::Text(text.to_owned()),
+                    Delta::Reasoning(text) => Update::Reasoning(text.to_owned()),
+                    Delta::Retry(failure) => Update::Retry(failure.clone()),
+                    Delta::Wait { cause, delay, outage } => Update::Wait(describe_wait(cause, delay, outage)),
+                }
             }
             _ => return,
         };

@@ -12,6 +12,7 @@ use crate::agent::Scope;
 use crate::base::{Environment, Problem, Problems};
 use crate::config::Profile;
 use crate::harness::{Choices, Generations, Harness};
+use crate::services::cost;
 use crate::session::Folder;
 
 pub(crate) struct Hub {
@@ -30,7 +31,8 @@ pub(crate) struct OpenSession {
     /// The workspace of a new session. Defaults to the current folder.
     pub workspace: Option<PathBuf>,
     pub choices: Choices,
-    /// Whether the front end answers approvals and questions. If not, the model is told that nobody can.
+    /// Whether the front end answers approvals and questions. If not, the model is told that nobody can,
+    /// and no cost is added up for anyone to see.
     pub answers: bool,
 }
 
@@ -88,7 +90,10 @@ impl Hub {
             let started = Harness::start_in(&folder, harness.spec(&choices).await?, prepare).await;
             (started.map_err(|failure| Problem::new(failure.message))?, harness)
         };
-        Ok(Conversation { agent, harness, feed })
+        if answers {
+            cost::track(&agent);
+        }
+        Ok(Conversation { agent, harness, feed, commands: Default::default() })
     }
 
     /// Drop the conversations first. This waits for their logs, and for plugins to clean up.

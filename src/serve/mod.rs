@@ -9,13 +9,20 @@ mod card;
 mod conversation;
 mod feed;
 mod hub;
+mod running;
 pub(crate) mod sdk;
+mod status;
 mod stdio;
+mod user_shell;
 pub(crate) mod web;
 
 pub(crate) use asks::{Ask, AskKind, Response};
-pub(crate) use card::{CallSummary, Kind};
+pub(crate) use card::{CallCard, CallSummary, Card, Kind, ResultCard, RunCard};
 pub(crate) use conversation::Conversation;
-pub(crate) use feed::{PartialReply, Subscription, Update};
+pub(crate) use feed::{Subscription, Update};
 pub(crate) use hub::{Hub, OpenSession};
+pub(crate) use status::ConversationStatus;
 pub(crate) use stdio::Output;
+pub(crate) use user_shell::USER_SHELL;
+
+pub(crate) use crate::agent::{PartialReply, PendingInput};

@@ -7,8 +7,10 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::agent::{Agent, Scope, Service};
-use crate::base::Problem;
+use super::approvals;
+use super::commands::refusal;
+use crate::agent::{Agent, Scope, Service, capped};
+use crate::base::{Failure, Problem};
 use crate::sandbox::{self, ApprovalPolicy, Mode, Permissions};
 
 #[derive(Clone, Copy)]
@@ -101,6 +103,39 @@ pub(crate) fn resolve(scope: &Scope, name: Option<&str>) -> Result<Permissions, 
         Problem::new(format!("there is no permission preset `{name}`"))
             .fix(format!("choose one of: {}", table.names()))
     })
+}
+
+/// The name of what `chosen` comes to once the preset of `scope` has narrowed it, or `custom` if that has none.
+pub(crate) fn name_in_force(scope: &Scope, chosen: Permissions) -> String {
+    let (table, sandbox) = (PermissionPresets::of(scope), capped(chosen.sandbox, scope));
+    // An agent that can be granted nothing more has the same rights under either approval policy.
+    let is_at_cap = sandbox < chosen.sandbox;
+    let exact =
+        table.presets.iter().find(|(_, choice)| choice.permissions() == Permissions { sandbox, ..chosen });
+    let named =
+        exact.or_else(|| table.presets.iter().find(|(_, choice)| is_at_cap && choice.sandbox == sandbox));
+    named.map_or("custom", |(name, _)| name).to_owned()
+}
+
+/// The names of the permissions that the preset of `scope` does not narrow.
+pub(crate) fn allowed_names(scope: &Scope) -> Vec<String> {
+    let (table, widest) = (PermissionPresets::of(scope), capped(Mode::DangerFullAccess, scope));
+    table
+        .presets
+        .iter()
+        .filter(|(_, choice)| choice.sandbox <= widest)
+        .map(|(name, _)| name.clone())
+        .collect()
+}
+
+/// Gives `agent` the permissions called `name`, and ends its standing approvals. If the change cannot be stored, it
+/// is not made.
+pub(crate) fn switch(agent: &Arc<Agent>, name: &str) -> Result<(), Failure> {
+    let chosen = resolve(&agent.scope, Some(name)).map_err(|problem| refusal(problem.to_string()))?;
+    let before = agent.permissions();
+    approvals::clear(agent);
+    agent.set_permissions(chosen);
+    agent.checkpoint().inspect_err(|_| agent.set_permissions(before))
 }
 
 /// The schema of `sandbox_permissions`: the modes that a call can escalate to.

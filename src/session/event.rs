@@ -181,6 +181,8 @@ pub(crate) struct ToolCallEvent {
     pub call_id: String,
     pub name: String,
     pub arguments: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub view: Option<Box<ToolView>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -193,9 +195,30 @@ pub(crate) struct ToolResultEvent {
     /// What a front end can show of the result, such as a diff.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub meta: Option<Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub view: Option<Box<ToolView>>,
     /// The files that the agent read or wrote since the result before.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub seen: SeenFiles,
+}
+
+/// How a plugin's tool wants a call or a result shown. It is logged, so that it outlasts the plugin.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct ToolView {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// Such as `read` or `execute`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// In unified format.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
 }
 
 /// Hashes of content, by path relative to the workspace. A file that was missing or was not hashed has `None`.

@@ -20,8 +20,8 @@ use std::sync::Arc;
 
 pub(crate) use event::SeenFiles;
 pub(crate) use event::{
-    AssistantEvent, Body, Event, RequestHeader, Span, Step, ToolCallEvent, ToolFault, ToolResultEvent, Turn,
-    TurnEnd, TurnEnded, now_ms,
+    AssistantEvent, Body, Event, RequestHeader, Span, Step, ToolCallEvent, ToolFault, ToolResultEvent,
+    ToolView, Turn, TurnEnd, TurnEnded, now_ms,
 };
 use history::History;
 pub(crate) use history::{HistoryEntry, KEPT_SEQS};

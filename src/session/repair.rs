@@ -40,7 +40,13 @@ pub(super) fn closing(events: &[Arc<Event>]) -> Vec<Body> {
                 "Error: qdsh ended during this call, which may have taken effect. Check before you repeat it.",
             )
         } else {
-            closing.push(Body::Call(ToolCallEvent { step, call_id: id.clone(), name, arguments }));
+            closing.push(Body::Call(ToolCallEvent {
+                step,
+                call_id: id.clone(),
+                name,
+                arguments,
+                view: None,
+            }));
             (Code::ToolNotStarted, "Error: qdsh ended before this call began.")
         };
         let message = Message::tool_result(&id, vec![Block::text(text)], true);
@@ -49,6 +55,7 @@ pub(super) fn closing(events: &[Arc<Event>]) -> Vec<Body> {
             message,
             error: Some(ToolFault { code }),
             meta: None,
+            view: None,
             seen: Default::default(),
         }));
     }

@@ -65,7 +65,7 @@ impl Outcome {
     }
 
     /// Limits that should be enough to finish, in place of those that stopped the run.
-    pub(super) fn raised_limits(&self) -> NewLimits {
+    pub(crate) fn raised_limits(&self) -> NewLimits {
         let (summary, mut raised) = (&self.summary, NewLimits::default());
         match &self.result {
             Err(Stop::TooManyAgents(limit)) => {

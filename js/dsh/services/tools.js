@@ -9,6 +9,7 @@ import { stubMembers } from '../stubs.js'
 import { hostOf, originOf, register, scopeOf } from '../registration.js'
 import { schemaFromRust } from '../schemas.js'
 import { definitionOf, layerTable, natives, trackDisposer, viewOf } from '../toolbox.js'
+import { viewToRust } from '../views.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 /** @typedef {(asking: { agent: Agent, modelSelection: object, signal: AbortSignal }) => unknown} Condition */
@@ -37,6 +38,10 @@ function add(ctx, definition) {
     output: definition.output?.schema,
     run: callback(origin, (raw, task) => run(definition, executionOf(raw, task))),
     isConcurrencySafe: definition.isConcurrencySafe && callback(origin, args => definition.isConcurrencySafe(args) === true),
+    presentCall: definition.presentCall && callback(origin, async ({ args }) => viewToRust(await definition.presentCall(args))),
+    presentResult:
+      definition.presentResult &&
+      callback(origin, async ({ args, result }) => viewToRust(await definition.presentResult(args, resultFromRust(result)))),
     timeoutMs: timeoutMs && Math.ceil(timeoutMs),
   })
   definitions.set(number, definition)

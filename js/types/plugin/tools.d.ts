@@ -20,17 +20,41 @@ declare module '@deepseek-ai/dsh-tools' {
     content: ContentBlock[]
     isError: boolean
     value?: any
+    /** What `output.presentationMeta` gave. */
+    meta?: any
   }
+
+  export type FileDiff = { path: string; oldText: string | null; newText: string }
+
+  export type ToolCallView = { title: string; locations?: { path: string; line?: number }[] } & (
+    | { card: 'generic'; kind?: 'read' | 'edit' | 'delete' | 'move' | 'search' | 'execute' | 'fetch' | 'other'; rawInput?: unknown; content?: ContentBlock[] }
+    | { card: 'terminal'; description?: string }
+    | { card: 'diff'; diffs: FileDiff[] }
+  )
+
+  export type ToolResultView = { title?: string } & (
+    | { card: 'generic'; content?: ContentBlock[] }
+    | { card: 'terminal'; output?: string; exitCode?: number; signal?: string }
+    | { card: 'diff'; diffs: FileDiff[] }
+    | { card: 'read'; path: string; lines: { number: number; text: string }[] }
+    | { card: 'search'; shape: 'paths'; paths: string[]; truncated: boolean; total: number }
+    | { card: 'search'; shape: 'matches'; files: { path: string; matches: { lineNumber: number; line: string }[] }[]; truncated: boolean; total: number }
+    | { card: 'web'; kind: 'search'; sources: { url: string; title?: string }[]; answer?: string; truncated: boolean }
+    | { card: 'web'; kind: 'fetch'; url: string; statusCode: number; truncated: boolean }
+  )
 
   export interface ToolDefinition<Args = any, Value = any, Parameters = Record<string, unknown>, Output = unknown> {
     name: string
     description: string
     parameters: Parameters
     /** `render` turns what `execute` returns into what the model reads. */
-    output: { schema: Output; render(args: Args, value: Value): ContentBlock[] }
+    output: { schema: Output; render(args: Args, value: Value): ContentBlock[]; presentationMeta?(args: Args, value: Value): unknown }
     execute(args: Args, exec: ToolExecution): Awaitable<Value>
     /** Whether the call changes nothing, and so can run beside others. */
     isConcurrencySafe?(args: Args): boolean
+    /** How the user sees the call and its result. The model sees neither. */
+    presentCall?(args: Args): ToolCallView | undefined
+    presentResult?(args: Args, result: ToolResult): ToolResultView | undefined
     timeoutMs?: number
   }
 

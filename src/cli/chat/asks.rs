@@ -17,7 +17,7 @@ impl Chat<'_> {
     pub(super) async fn answer(&mut self, ask: &Ask) -> io::Result<()> {
         self.view.screen.gap();
         let response = match &ask.wanted {
-            AskKind::Approval { tool, arguments, reason } => {
+            AskKind::Approval { tool, arguments, reason, .. } => {
                 self.approve(ask, tool, arguments, reason).await?
             }
             AskKind::Answers { questions } => self.ask_questions(ask, questions).await?,

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 pub(crate) use declare::type_of;
 pub(crate) use presentation::Presentation;
+pub(crate) use program::{CALL_EVENT, RESULT_EVENT};
 use program::{ParallelSubCalls, RunCode};
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -17,6 +17,10 @@ use crate::llm::Block;
 use crate::script::{self, SeedAndClock, Worker};
 use crate::session::{Body, now_ms};
 
+/// The events that log a nested call.
+pub(crate) const CALL_EVENT: &str = "tool/code-dispatch-start";
+pub(crate) const RESULT_EVENT: &str = "tool/code-dispatch";
+
 /// How much of each nested call's result is logged. The model never sees these, and a program may read many files.
 const LOGGED_BYTES: usize = 2048;
 
@@ -161,18 +165,36 @@ impl Program<'_> {
 
 /// Runs one of a program's calls, and logs it.
 async fn dispatch(inner: Call, outer: &Call) -> ToolResult {
-    let agent = &outer.agent;
-    let mut data = json!({
-        "rootCallId": outer.id, "parentCallId": outer.id, "subCallId": inner.id, "name": inner.name, "arguments": inner.arguments,
-    });
-    agent.record(Body::other("tool/code-dispatch-start", data.clone()));
+    let (agent, inner) = (&outer.agent, Arc::new(inner));
+    let log = |kind, more: Value| {
+        let mut data = json!({
+            "rootCallId": outer.id, "parentCallId": outer.id, "subCallId": inner.id, "name": inner.name, "arguments": inner.arguments,
+        });
+        for (name, value) in more.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+            data[name] = value.clone();
+        }
+        agent.record(Body::other(kind, data));
+    };
+    let view = inner.present(None).await;
+    log(CALL_EVENT, json!({ "view": view }));
     let result = match agent.checkpoint() {
-        Ok(()) => Arc::new(inner).execute().await,
+        Ok(()) => inner.execute().await,
         Err(failure) => ToolError::from(failure).into(),
     };
-    let text = result.text();
-    data["isError"] = result.error.is_some().into();
-    data["content"] = json!([Block::text(&text[..text.floor_char_boundary(LOGGED_BYTES)])]);
-    agent.record(Body::other("tool/code-dispatch", data));
+    let (view, content) = (inner.present(Some(&result)).await, [Block::text(abridged(result.text()))]);
+    let (is_error, meta) = (result.error.is_some(), &result.output.meta);
+    log(RESULT_EVENT, json!({ "isError": is_error, "content": content, "meta": meta, "view": view }));
     result
+}
+
+/// Keeps the end too, where a command says how it went.
+fn abridged(mut text: String) -> String {
+    if text.len() > LOGGED_BYTES {
+        let half = LOGGED_BYTES / 2;
+        text.replace_range(
+            text.floor_char_boundary(half)..text.ceil_char_boundary(text.len() - half),
+            "\n[...]\n",
+        );
+    }
+    text
 }

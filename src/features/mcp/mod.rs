@@ -16,4 +16,4 @@ mod tool;
 pub(crate) use options::{Endpoint, Options};
 pub(super) use resources::McpResources;
 pub(super) use row::McpClient;
-pub(crate) use supervisor::connect;
+pub(crate) use supervisor::{connect, is_slow_to_start};

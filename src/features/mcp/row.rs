@@ -10,7 +10,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::options::Reconnect;
+use super::supervisor::connect_in_background;
 use super::{Endpoint, Options, connect, names};
+use crate::agent::StartsInBackground;
 use crate::features::{Feature, Mount};
 
 // One flat struct, since serde cannot report the line of an error inside a tagged enum.
@@ -61,6 +63,10 @@ impl Feature for McpClient {
             reconnect: self.reconnect,
             ..usual
         };
+        let may_defer = !at.in_preset && matches!(at.scope.nearest(), Some(StartsInBackground(true)));
+        if may_defer && !options.required {
+            return connect_in_background(options, at.scope, at.host);
+        }
         connect(options, at.scope, at.host).await
     }
 }

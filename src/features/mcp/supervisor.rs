@@ -20,16 +20,23 @@ const BETWEEN_REFRESHES: Duration = Duration::from_millis(100);
 /// A connection, or why there is none.
 type Attempt = Result<(Link, Connection), String>;
 
+/// A server that takes longer than this to start counts as slow.
+const SLOW_START: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+struct StartedSlowly;
+
+/// Whether mounting the rows of `scope` again would keep the user waiting for a server.
+pub(crate) fn is_slow_to_start(scope: &Scope) -> bool {
+    !scope.own::<StartedSlowly>().is_empty()
+}
+
 /// Gives `scope` the server's tools, and returns after the first attempt to connect.
 /// Clearing the scope ends the connection and the server's process.
 pub(crate) async fn connect(options: Options, scope: &Scope, host: &Host) -> anyhow::Result<()> {
-    let name = &options.name;
-    ensure!(
-        scope.home().own::<Arc<Server>>().iter().all(|other| other.options.name != *name),
-        "there is already an MCP server called `{name}`; give one of them another `serverName`"
-    );
-    let server = Server::new(options, scope, host, McpTool::wrap);
-    let first = attempt(&server).await;
+    let server = new_server(options, scope, host)?;
+    scope.started().await;
+    let (began, first) = (Instant::now(), attempt(&server).await);
     if let Err(cause) = &first {
         let problem = format!("cannot connect: {cause}");
         if server.options.required {
@@ -37,14 +44,49 @@ pub(crate) async fn connect(options: Options, scope: &Scope, host: &Host) -> any
         }
         server.warn(problem);
     }
+    if began.elapsed() > SLOW_START {
+        scope.add(StartedSlowly);
+    }
+    keep(server.clone(), supervise(server, first));
+    Ok(())
+}
+
+/// Like [`connect`], but returns at once. Turns wait for the first attempt.
+pub(super) fn connect_in_background(options: Options, scope: &Scope, host: &Host) -> anyhow::Result<()> {
+    let server = new_server(options, scope, host)?;
+    let (earlier, starting) = (scope.started(), scope.begin_starting(&server.options.name));
+    keep(server.clone(), async move {
+        // One after another, so that their instructions are always in the same order.
+        earlier.await;
+        let first = attempt(&server).await;
+        if let Err(cause) = &first {
+            server.warn(format_args!("cannot connect: {cause}"));
+        }
+        drop(starting);
+        supervise(server, first).await;
+    });
+    Ok(())
+}
+
+fn new_server(options: Options, scope: &Scope, host: &Host) -> anyhow::Result<Arc<Server>> {
+    let name = &options.name;
+    ensure!(
+        scope.home().own::<Arc<Server>>().iter().all(|other| other.options.name != *name),
+        "there is already an MCP server called `{name}`; give one of them another `serverName`"
+    );
+    Ok(Server::new(options, scope, host, McpTool::wrap))
+}
+
+/// Runs `supervision` until the server's scope is cleared.
+fn keep(server: Arc<Server>, supervision: impl Future<Output = ()> + Send + 'static) {
+    let scope = server.scope.clone();
     scope.add(server.clone());
     // Not spawned through the host, which waits for its tasks: this one may never finish.
-    let task = AbortOnDropHandle::new(tokio::spawn(supervise(server.clone(), first)));
+    let task = AbortOnDropHandle::new(tokio::spawn(supervision));
     scope.on_clear(move || {
         drop(task);
         server.state.send_replace(State::Down);
     });
-    Ok(())
 }
 
 async fn attempt(server: &Arc<Server>) -> Attempt {

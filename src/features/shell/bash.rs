@@ -15,7 +15,7 @@ use crate::features::{Feature, Mount};
 use crate::sandbox::{self, Mode};
 use crate::services::fs::expand_homes;
 use crate::services::jobs::Jobs;
-use crate::services::shell::{Capture, Command, Ended, ScriptedCommand, Shell, Variables};
+use crate::services::shell::{Capture, Command, Ended, ScriptedCommand, Shell, Variables, show_live};
 use crate::services::{need, permission};
 
 const DESCRIPTION: &str = "Run a command in a fresh bash with no input. Nothing carries over to the next call, and \
@@ -108,7 +108,9 @@ impl Native for Bash {
         let promote_to = self.promote.then(|| Jobs::available_to(agent).ok()).flatten();
         let command = Command { timeout: promote_to.is_none().then_some(timeout), ..command };
         let mut running = Running::new(shell, command, || Capture::spilling(limits.output_bytes, call));
-        let Ended { exit, timed_out } = match promote_to {
+        let streams = running.streams.clone();
+        let _live = show_live(agent, &call.id, move || streams.recent());
+        let ended @ Ended { exit, timed_out } = match promote_to {
             None => (&mut running.end).await?,
             Some(jobs) => match tokio::time::timeout(timeout, &mut running.end).await {
                 Ok(ended) => ended?,
@@ -138,6 +140,10 @@ impl Native for Bash {
             "exitCode": exit.code, "signal": exit.signal, "timedOut": timed_out,
             "stdout": { "text": stdout }, "stderr": { "text": stderr },
         });
-        Ok(Output { value: Some(value), ..parts.into_iter().flatten().collect::<Vec<_>>().join("\n").into() })
+        let (meta, text) = (
+            json!({ "commandFailure": ended.failure() }),
+            parts.into_iter().flatten().collect::<Vec<_>>().join("\n"),
+        );
+        Ok(Output { value: Some(value), meta: Some(meta), ..text.into() })
     }
 }

@@ -127,6 +127,9 @@ impl Listener<Created> for Check {
         if agent.is_child() {
             return Ok(());
         }
+        if self.profiles.iter().any(|profile| profile.tool_filter.is_some()) {
+            agent.scope.started().await;
+        }
         for profile in &self.profiles {
             let checked = profile
                 .preset(agent)

@@ -66,6 +66,12 @@ impl Shell {
         self.tree.wait().await.map(RunOutcome::ShellEnded)
     }
 
+    /// Reads the end of the output so far, which has stderr mixed in.
+    pub(super) fn recent_output(&self) -> impl Fn() -> [String; 2] + Send + Sync + use<> {
+        let output = self.output.clone();
+        move || [output.kept.recent(), String::new()]
+    }
+
     /// All that has been printed since the last call.
     pub(super) fn take_output(&self) -> io::Result<String> {
         let Output { pipe, kept } = &*self.output;

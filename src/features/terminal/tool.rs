@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 use tokio::sync::Mutex;
 
 use super::backend::{DEFAULT_BACKEND_TYPE, TerminalBash};
@@ -15,7 +16,7 @@ use crate::base::Code;
 use crate::features::{Feature, Mount};
 use crate::sandbox::{self, Exit, Mode};
 use crate::services::need;
-use crate::services::shell::{self, ScriptedCommand, cannot_run};
+use crate::services::shell::{self, ScriptedCommand, cannot_run, show_live};
 
 const DESCRIPTION: &str = "Run a command in a bash that keeps its directory, variables and functions from call to \
     call. Commands get no input. Start a server or other long work with `&`.";
@@ -123,6 +124,7 @@ impl Native for Bash {
             Some((shell, _)) => shell,
             None => Shell::start(backend.launch(agent), most_bytes).await.map_err(cannot_run)?,
         };
+        let _live = show_live(agent, &call.id, shell.recent_output());
         let ran = tokio::time::timeout(Duration::from_millis(timeout_ms), shell.run(&quoted)).await;
         slot.lost = None;
         let (ran, output) =
@@ -144,12 +146,14 @@ impl Native for Bash {
             }
             None => Some(format!("[timed out after {timeout_ms}ms]\n{RESET}")),
         };
+        let failure = ending.as_ref().and_then(|ending| ending.lines().next());
+        let meta = json!({ "commandFailure": failure.map(|marker| marker.trim_matches(['[', ']'])) });
         let parts = [
             lost.map(|why| format!("[shell reset: {why}, so this ran in a fresh one]")),
             Some(if output.is_empty() { "(no output)" } else { output.trim_end_matches('\n') }.to_owned()),
             denied.then(|| sandbox::denial_marker(mode)),
             ending,
         ];
-        Ok(parts.into_iter().flatten().collect::<Vec<_>>().join("\n").into())
+        Ok(Output { meta: Some(meta), ..parts.into_iter().flatten().collect::<Vec<_>>().join("\n").into() })
     }
 }

@@ -40,7 +40,7 @@ struct Ask {
 
 async fn ask(Request { bridge, cancel }: Request, given: Ask) -> Result<Approval, Failure> {
     let call = Call::new(&bridge.agent(given.agent)?, given.call_id, given.tool_name, json!({}), cancel);
-    Arc::new(call).seek_approval(&given.reason).await
+    Arc::new(call).seek_approval(&given.reason, None).await
 }
 
 pub(super) fn define(methods: &mut Methods) {

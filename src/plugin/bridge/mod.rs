@@ -33,6 +33,7 @@ mod subagents;
 mod system;
 mod toolbox;
 mod tools;
+mod views;
 mod waterfalls;
 mod web;
 

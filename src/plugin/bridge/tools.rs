@@ -10,17 +10,20 @@ use serde_json::Value;
 use super::methods::Request;
 use super::paths::CallPath;
 use super::results::{GivenResult, show_result};
-use super::{Bridge, Callback, Function, Held, Methods, misuse};
+use super::{Bridge, Callback, Function, Held, Methods, misuse, views};
 use crate::agent::{Call, Effect, Guard, Output, Restriction, ScopeId, Tool, ToolError, ToolResult};
 use crate::base::{Code, Failure};
 use crate::features::code::{Presentation, type_of};
 use crate::llm::ToolSchema;
+use crate::session::ToolView;
 
 struct PluginTool {
     schema: Arc<ToolSchema>,
     returns: String,
     run: Callback,
     is_concurrency_safe: Option<Callback>,
+    present_call: Option<Callback>,
+    present_result: Option<Callback>,
     timeout: Option<Duration>,
 }
 
@@ -39,6 +42,11 @@ impl Tool for PluginTool {
             Some(ask) if ask.call(None, arguments).await == Ok(true) => Effect::Reads,
             _ => Effect::Changes,
         }
+    }
+
+    async fn present(&self, call: &Arc<Call>, result: Option<&ToolResult>) -> Option<ToolView> {
+        let presenter = if result.is_some() { &self.present_result } else { &self.present_call };
+        views::present(presenter.as_ref()?, call, result).await
     }
 
     async fn run(&self, call: &Arc<Call>) -> Result<Output, ToolError> {
@@ -75,6 +83,8 @@ struct Register {
     output: Value,
     run: Function,
     is_concurrency_safe: Option<Function>,
+    present_call: Option<Function>,
+    present_result: Option<Function>,
     timeout_ms: Option<u64>,
 }
 
@@ -85,6 +95,8 @@ fn register(bridge: &Arc<Bridge>, given: Register) -> Result<(Held, u32), Failur
         returns: type_of(&given.output),
         run: given.run.bind(bridge),
         is_concurrency_safe: given.is_concurrency_safe.map(|ask| ask.bind(bridge)),
+        present_call: given.present_call.map(|present| present.bind(bridge)),
+        present_result: given.present_result.map(|present| present.bind(bridge)),
         timeout: given.timeout_ms.map(Duration::from_millis),
     };
     if scope.home().own::<Arc<dyn Tool>>().iter().any(|other| other.schema().name == schema.name) {

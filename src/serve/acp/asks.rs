@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::wire::PermissionOptionKind::{AllowOnce, RejectOnce};
+use super::wire::PermissionOptionKind::{AllowAlways, AllowOnce, RejectOnce};
 use super::wire::{self, PermissionOption, ToolCallUpdateFields};
 use super::{Peer, updates};
-use crate::serve::{Ask, AskKind, Conversation, Response};
+use crate::serve::{Ask, AskKind, CallSummary, Conversation, Response};
 use crate::services::questions::{Answer, Intent, Question};
 
 const ALLOW: &str = "allow-once";
+const ALWAYS: &str = "allow-always";
 const REJECT: &str = "reject-once";
 
 pub(super) async fn request_permission(conversation: &Conversation, peer: &Peer, ask: Arc<Ask>) {
@@ -22,16 +23,23 @@ pub(super) async fn request_permission(conversation: &Conversation, peer: &Peer,
     };
     let response = async {
         Some(match &ask.wanted {
-            AskKind::Approval { tool, arguments, reason } => {
+            AskKind::Approval { tool, arguments, reason, pattern } => {
                 let shown = ToolCallUpdateFields::new()
-                    .title(updates::title(tool, arguments))
+                    .title(updates::title(tool, CallSummary::of(tool, arguments)))
                     .raw_input(arguments.clone())
                     .content(vec![reason.clone().into()]);
-                let options = vec![
+                let mut options = vec![
                     PermissionOption::new(ALLOW, "Allow once", AllowOnce),
                     PermissionOption::new(REJECT, "Reject", RejectOnce),
                 ];
-                if &*choose(shown, options).await? == ALLOW { Response::Allow } else { Response::Reject }
+                options.extend(pattern.iter().map(|pattern| {
+                    PermissionOption::new(ALWAYS, format!("For this session, allow {pattern}"), AllowAlways)
+                }));
+                match &*choose(shown, options).await? {
+                    ALLOW => Response::Allow,
+                    ALWAYS if pattern.is_some() => Response::Always,
+                    _ => Response::Reject,
+                }
             }
             AskKind::Answers { questions } => {
                 let mut answers = Vec::new();

@@ -2,15 +2,16 @@
 
 use std::mem::take;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::wire::{self, ContentBlock, ContentChunk, SessionUpdate, ToolCallContent, ToolCallStatus};
 use crate::agent::Agent;
 use crate::llm::{Block, Message};
-use crate::serve::{CallSummary, Kind, PartialReply, Update};
+use crate::serve::{CallCard, CallSummary, Card, Kind, PartialReply, ResultCard, RunCard, Update};
 use crate::services::commands::Usage;
-use crate::session::{Body, Event, ToolCallEvent, ToolResultEvent};
+use crate::session::{Body, Event};
 
 const TITLE_CHARS: usize = 200;
 
@@ -56,6 +57,15 @@ impl<'a> Translator<'a> {
     }
 
     fn event(&mut self, event: &Event) -> Vec<SessionUpdate> {
+        if let Some(card) = Card::of(event) {
+            return vec![match card {
+                Card::Call(call) => SessionUpdate::ToolCall(self.call(call)),
+                Card::Run(run) => SessionUpdate::ToolCallUpdate(started(run)),
+                Card::Result(result) => {
+                    SessionUpdate::ToolCallUpdate(self.result(result, event.body.message()))
+                }
+            }];
+        }
         match &event.body {
             // A summary or pruned form of earlier events, which only the model sees.
             _ if event.replaces.is_some() => Vec::new(),
@@ -64,8 +74,6 @@ impl<'a> Translator<'a> {
                 self.streamed = PartialReply::default();
                 Vec::new()
             }
-            Body::Call(called) => vec![SessionUpdate::ToolCall(self.call(called))],
-            Body::Result(answered) => vec![SessionUpdate::ToolCallUpdate(self.result(answered))],
             Body::Other { kind, data } if kind == "todo/write" => {
                 Vec::from_iter(data.get("todos").and_then(plan))
             }
@@ -92,10 +100,9 @@ impl<'a> Translator<'a> {
         reasoning.into_iter().chain(message_chunk(rest(&whole.text, &streamed.text))).collect()
     }
 
-    fn call(&self, ToolCallEvent { call_id, name, arguments, .. }: &ToolCallEvent) -> wire::ToolCall {
-        let arguments = serde_json::from_str(arguments).unwrap_or_else(|_| Value::from(arguments.as_str()));
-        let CallSummary { kind, path, .. } = CallSummary::of(name, &arguments);
-        let kind = match kind {
+    fn call(&self, card: CallCard) -> wire::ToolCall {
+        let CallCard { id, tool, category, subject, path, arguments, detail, .. } = card;
+        let kind = match category {
             Kind::Read => wire::ToolKind::Read,
             Kind::Edit => wire::ToolKind::Edit,
             Kind::Search => wire::ToolKind::Search,
@@ -103,24 +110,36 @@ impl<'a> Translator<'a> {
             Kind::Fetch => wire::ToolKind::Fetch,
             Kind::Other => wire::ToolKind::Other,
         };
-        let location = path.map(|path| wire::ToolCallLocation::new(self.agent.directory().join(path)));
-        wire::ToolCall::new(call_id.clone(), title(name, &arguments))
-            .name(name.clone())
+        let location =
+            path.as_ref().map(|path| wire::ToolCallLocation::new(self.agent.directory().join(path)));
+        wire::ToolCall::new(id, title(&tool, CallSummary { kind: category, subject, path }))
+            .name(tool)
             .kind(kind)
             .status(ToolCallStatus::InProgress)
             .locations(Vec::from_iter(location))
+            .content(Vec::from_iter(detail.map(ToolCallContent::from)))
             .raw_input(arguments)
     }
 
-    fn result(&self, ToolResultEvent { message, meta, .. }: &ToolResultEvent) -> wire::ToolCallUpdate {
-        let change = meta.as_ref().and_then(|meta| meta["path"].as_str().zip(meta["diff"].as_str()));
-        let diffs = change.map(|(path, diff)| hunks(&self.agent.directory().join(path), diff));
-        let shown = diffs.filter(|diffs| !diffs.is_empty());
-        let fields = wire::ToolCallUpdateFields::new()
-            .status(if message.is_error { ToolCallStatus::Failed } else { ToolCallStatus::Completed })
-            .content(shown.unwrap_or_else(|| content(message).map(Into::into).collect()));
-        wire::ToolCallUpdate::new(message.tool_call_id.clone().unwrap_or_default(), fields)
+    /// `message` is what the model read, which may hold images.
+    fn result(&self, card: ResultCard, message: Option<&Arc<Message>>) -> wire::ToolCallUpdate {
+        let ResultCard { id, failed, title, text, is_presented, path, diff, .. } = card;
+        let diffs = path.zip(diff).map(|(path, diff)| hunks(&self.agent.directory().join(path), &diff));
+        let shown = diffs.filter(|diffs| !diffs.is_empty()).unwrap_or_else(|| match message {
+            Some(message) if !is_presented => content(message).map(Into::into).collect(),
+            _ => vec![text.into()],
+        });
+        let status = if failed { ToolCallStatus::Failed } else { ToolCallStatus::Completed };
+        wire::ToolCallUpdate::new(
+            id,
+            wire::ToolCallUpdateFields::new().status(status).title(title).content(shown),
+        )
     }
+}
+
+fn started(RunCard { id, run, name, script }: RunCard) -> wire::ToolCallUpdate {
+    let fields = wire::ToolCallUpdateFields::new().title(format!("workflow {name} (run {run})"));
+    wire::ToolCallUpdate::new(id, fields.content(vec![script.into()]))
 }
 
 pub(super) fn message_chunk(text: String) -> Option<SessionUpdate> {
@@ -132,8 +151,7 @@ fn thought_chunk(text: String) -> Option<SessionUpdate> {
 }
 
 /// A command is never cut short, since a user may approve it by its title.
-pub(super) fn title(tool: &str, arguments: &Value) -> String {
-    let CallSummary { kind, subject, .. } = CallSummary::of(tool, arguments);
+pub(super) fn title(tool: &str, CallSummary { kind, subject, .. }: CallSummary) -> String {
     let room = if kind == Kind::Execute { usize::MAX } else { TITLE_CHARS };
     format!("{tool} {}", subject.chars().take(room).collect::<String>()).trim_end().to_owned()
 }

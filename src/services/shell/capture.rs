@@ -12,6 +12,8 @@ use crate::services::spill::{self, SpillStore, SpillWriter};
 /// The spill file is discarded once more than this has been dropped from the middle of the stream.
 const MAX_SPILL_BYTES: u64 = 64 << 20;
 
+const RECENT_BYTES: usize = 4096;
+
 pub(crate) struct Capture {
     most: usize,
     store: Option<Arc<SpillStore>>,
@@ -76,6 +78,15 @@ impl Capture {
             buffer.clear();
             self.catch_up().await;
         }
+    }
+
+    /// The end of what has been captured, which stays there.
+    pub(crate) fn recent(&self) -> String {
+        let Kept { head, tail, dropped, .. } = &*self.kept.lock();
+        let head = if *dropped == 0 { head.as_slice() } else { &[] };
+        let mut bytes: Vec<_> = head.iter().chain(tail).rev().take(RECENT_BYTES).copied().collect();
+        bytes.reverse();
+        String::from_utf8_lossy(&bytes).into_owned()
     }
 
     /// Takes the output captured since the last call. It blocks if there is a spill file to finish.

@@ -34,10 +34,27 @@ pub(crate) struct Streams {
     pub stderr: Capture,
 }
 
+impl Streams {
+    pub(crate) fn recent(&self) -> [String; 2] {
+        [self.stdout.recent(), self.stderr.recent()]
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Ended {
     pub exit: Exit,
     pub timed_out: bool,
+}
+
+impl Ended {
+    /// Why the command did not succeed, for the user.
+    pub(crate) fn failure(self) -> Option<String> {
+        match self.exit {
+            _ if self.timed_out => Some("timed out".to_owned()),
+            Exit { signal: Some(signal), .. } => Some(format!("killed by signal: {signal}")),
+            Exit { code, .. } => code.filter(|code| *code != 0).map(|code| format!("exit code: {code}")),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

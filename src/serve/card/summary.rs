@@ -14,6 +14,20 @@ pub(crate) enum Kind {
     Other,
 }
 
+impl Kind {
+    /// From the `kind` of a plugin's card.
+    pub(super) fn named(name: &str) -> Self {
+        match name {
+            "read" => Self::Read,
+            "edit" | "delete" | "move" => Self::Edit,
+            "search" => Self::Search,
+            "execute" => Self::Execute,
+            "fetch" => Self::Fetch,
+            _ => Self::Other,
+        }
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub(crate) struct CallSummary {
     pub kind: Kind,
