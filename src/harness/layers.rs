@@ -1,6 +1,6 @@
 //! The layers of configuration, from the built-in rows to the command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::presets::files;
@@ -44,9 +44,21 @@ pub(crate) fn layers(home: &Home, profile: &Profile, patches: &[PathBuf]) -> Res
         layers.push(Layer { role, source });
     }
     for path in patches {
-        layers.push(Layer { role: "--patch", source: Source::Patch(SourceFile::read(path)?) });
+        layers.push(Layer { role: "--patch", source: Source::Patch(read_named_patch(path)?) });
     }
     Ok(layers)
+}
+
+/// An empty file is refused here alone: it is what `--patch <(command)` gives when the command fails, and the run
+/// would go on without the guards that the patch was to add.
+fn read_named_patch(path: &Path) -> Result<Arc<SourceFile>, Problem> {
+    let file = SourceFile::read(path)?;
+    let patch = file.parse()?;
+    if patch.is_null() {
+        let fix = "leave the flag out, or write [] for a patch with no entries";
+        return Err(Problem::new("the file given with --patch is empty").at(&patch.at).fix(fix));
+    }
+    Ok(file)
 }
 
 /// The layers of the profile's bundles, which come before the user's own patches.
