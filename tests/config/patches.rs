@@ -48,7 +48,16 @@ fn a_patch_with_nothing_in_it_changes_nothing() {
     let rows = |run: &Run| run.ok().stdout.split_once("\n\n").unwrap().1.to_owned();
     let plain = rows(&World::new().run(&["--dump-config"]));
     for patch in ["", "\u{feff}\r\n", "# later\n", "---\n", "- insert:\n  # - name: ./off.mjs\n"] {
-        let run = World::new().patch(patch).run(&["--dump-config"]);
+        let world = World::new();
+        world.file("../dsh/cordis.patch.yml", patch);
+        let run = world.run(&["--dump-config"]);
         assert_eq!((&rows(&run), run.stderr.as_str()), (&plain, ""), "{patch:?}");
     }
+    World::new()
+        .patch("# later\n")
+        .run(&["--dump-config"])
+        .exits(2)
+        .stderr
+        .has("patch-0.yml")
+        .has("write []");
 }
