@@ -1,4 +1,4 @@
-//! Lets a workflow limit and record what the file tools write.
+//! Lets a workflow or a front end limit and record what the file tools write.
 
 use async_trait::async_trait;
 

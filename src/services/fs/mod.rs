@@ -9,6 +9,7 @@ mod service;
 pub(crate) mod splice;
 mod text;
 mod typed_path;
+mod undo;
 mod walk;
 
 pub(crate) use edits::{EditHook, PendingEdit};
@@ -18,4 +19,5 @@ pub(crate) use local::{Disk, describe};
 pub(crate) use service::{Expect, FileKind, Fs, Info, MAX_WHOLE_BYTES, Target};
 pub(crate) use text::TextEdit;
 pub(crate) use typed_path::{absolute_path, expand_homes, split_glob};
+pub(crate) use undo::{EditedFile, FileDiff, UndoLog};
 pub(crate) use walk::{Skip, Unreadable, Walk};

@@ -7,11 +7,11 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use super::state::Task;
-use super::undo::UndoLog;
+use super::undo;
 use crate::agent::{Agent, Context, Section, Spec, ToolError, capped};
 use crate::base::{Code, Failure};
 use crate::sandbox::Mode;
-use crate::services::fs::{EditHook, Fs, PendingEdit};
+use crate::services::fs::{EditHook, Fs, PendingEdit, UndoLog};
 use crate::workflow::outcome::stops_the_run;
 use crate::workflow::writes::Writes;
 
@@ -28,15 +28,15 @@ impl Task {
         if !is_undoable {
             return self.answer(&spec).await;
         }
-        let undo = Arc::new(UndoLog::new(self.run.folder.undo_log(&self.call.to_string()), &spec.cwd));
-        let hook: Arc<dyn EditHook> = undo.clone();
+        let log = Arc::new(UndoLog::new(self.run.folder.undo_log(&self.call.to_string())));
+        let hook: Arc<dyn EditHook> = log.clone();
         spec.inheritance.installers.push(Arc::new(move |scope| drop(scope.add(hook.clone()))));
         let result = Box::pin(self.answer_until_checked(&spec)).await;
         self.conversation.close().await?;
         if let Some(fs) =
             spec.preset.scope.service::<dyn Fs>().filter(|_| !result.as_ref().is_err_and(stops_the_run))
         {
-            Box::pin(undo.finish(&*fs, result.is_err(), &mut self.effects))
+            Box::pin(undo::finish(&log, &*fs, &spec.cwd, result.is_err(), &mut self.effects))
                 .await
                 .map_err(Failure::storage)?;
         }
