@@ -90,21 +90,45 @@ pub(crate) async fn execute_with_id(
     agent: &Arc<Agent>,
     line: &str,
 ) -> Option<(String, Result<String, Failure>)> {
-    let line = line.trim().strip_prefix('/')?;
-    let (name, input) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    let (name, input) = split(line)?;
     let is_named = |Registered(usage, _): &Registered| usage.name.eq_ignore_ascii_case(name);
     let Registered(usage, command) = agent.scope.all().into_iter().rfind(is_named)?;
+    Some(run(agent, &usage.name, &*command, input).await)
+}
+
+/// The name and the input of a line such as `/name input`.
+pub(crate) fn split(line: &str) -> Option<(&str, &str)> {
+    let line = line.trim().strip_prefix('/')?;
+    Some(line.split_once(char::is_whitespace).unwrap_or((line, "")))
+}
+
+pub(crate) fn includes(usages: &[Usage], name: &str) -> bool {
+    usages.iter().any(|usage| usage.name.eq_ignore_ascii_case(name))
+}
+
+/// Runs a command and logs its start and its end, even if the future is dropped. Gives its id in the log too.
+pub(crate) async fn run(
+    agent: &Arc<Agent>,
+    name: &str,
+    command: &dyn Command,
+    input: &str,
+) -> (String, Result<String, Failure>) {
     let id = format!("command-{}", agent.session.next_seq());
-    let mut asked = json!({ "commandId": id, "name": usage.name, "source": { "kind": "user" } });
+    let mut asked = json!({ "commandId": id, "name": name, "source": { "kind": "user" } });
     if command.records_input() {
         asked["args"] = input.into();
     }
     agent.record(Body::other(RUN_EVENT, asked));
+    let mut ending = scopeguard::guard(("error", "Stopped.".to_owned()), |(kind, text)| {
+        agent.record(Body::other("command/done", json!({ "commandId": id, "kind": kind, "text": text })));
+    });
     let result = command.run(agent, input.trim()).await;
-    let (kind, text) =
-        result.as_ref().map_or_else(|failure| ("error", &failure.message), |text| ("success", text));
-    agent.record(Body::other("command/done", json!({ "commandId": id, "kind": kind, "text": text })));
-    Some((id, agent.checkpoint().and(result)))
+    *ending = match &result {
+        Ok(text) => ("success", text.clone()),
+        Err(failure) => ("error", failure.message.clone()),
+    };
+    drop(ending);
+    (id, agent.checkpoint().and(result))
 }
 
 /// Handles a line of user input: runs it if it is a command, and otherwise queues it as a user message.
