@@ -10,8 +10,8 @@ use super::{config, headless, workflow};
 #[command(
     name = "qdsh",
     version,
-    override_usage = "qdsh [OPTIONS] [CHAT OPTIONS]\n       qdsh [OPTIONS] <COMMAND>\n       qdsh [OPTIONS] <PROFILE> [APP ARGS]",
-    after_help = "Examples:\n  qdsh\n  qdsh headless 'Explain this repository'\n  qdsh workflow run audit --files 'src/**/*.rs'"
+    override_usage = "qdsh [OPTIONS] [CHAT OPTIONS] [MESSAGE]\n       qdsh [OPTIONS] <COMMAND>\n       qdsh [OPTIONS] <PROFILE> [APP ARGS]",
+    after_help = "Examples:\n  qdsh\n  qdsh 'Fix the test'\n  qdsh --continue\n  qdsh headless 'Explain this repository'\n  qdsh workflow run audit --files 'src/**/*.rs'"
 )]
 pub(super) struct Cli {
     #[command(flatten)]

@@ -29,8 +29,11 @@ pub(super) fn read() -> (Launcher, Request) {
     let has_profile = flags.iter().any(|flag| name_of(flag) == Some("profile"));
     let is_command = (first == "help" || Cli::command().find_subcommand(&first).is_some())
         && (has_profile || !is_taken_by_profile(&first));
-    let names_profile =
-        !has_profile && !first.starts_with('-') && (!is_command || Frontend::named(&first).is_some());
+    let is_message = has_words(&first) && !is_taken_by_profile(&first);
+    let names_profile = !has_profile
+        && !is_message
+        && !first.starts_with('-')
+        && (!is_command || Frontend::named(&first).is_some());
     if names_profile {
         flags.splice(0..0, ["--profile".into(), words.remove(0)]);
     }
@@ -50,9 +53,18 @@ pub(super) fn read() -> (Launcher, Request) {
             .exit(),
         (None, Some(command), _) => Request::Command(command),
         (None, None, Some(words)) => Request::App(words),
+        (None, None, None) if chat.message.as_deref().is_some_and(|message| !has_words(message)) => {
+            let fix = "a command or a profile goes before the flags; for a message of one word, write: qdsh chat WORD";
+            Cli::command().error(ErrorKind::InvalidSubcommand, fix).exit()
+        }
         (None, None, None) => Request::Command(Command::Chat(chat)),
     };
     (launcher, request)
+}
+
+/// Whether an argument is a message. A single word is the name of a profile.
+fn has_words(argument: &str) -> bool {
+    argument.trim().contains(char::is_whitespace)
 }
 
 /// A user may have had a profile of this name before qdsh had the command. `--profile` still reaches the command.
@@ -82,8 +94,11 @@ pub(super) fn typo_hint(name: &str) -> Option<String> {
         return Some("to run a task, write: qdsh headless TASK".into());
     }
     let cli = Cli::command();
-    let command = suggest(name, cli.get_subcommands().map(clap::Command::get_name))?;
-    Some(format!("did you mean `{command}`?"))
+    match suggest(name, cli.get_subcommands().map(clap::Command::get_name)) {
+        Some(command) => Some(format!("did you mean `{command}`?")),
+        // Chinese has no spaces, so a whole sentence is one word.
+        None => (!name.is_ascii()).then(|| format!("to send it as a message, write: qdsh chat {name}")),
+    }
 }
 
 fn parse(args: impl Iterator<Item = OsString>) -> Cli {

@@ -65,22 +65,26 @@ impl Terminal {
     }
 
     pub fn screen(&self) -> String {
+        self.rows(false)
+    }
+
+    fn rows(&self, ends_at_cursor: bool) -> String {
         let [rows, columns] = [ROWS, self.columns].map(|count| count.try_into().unwrap());
         let mut emulator = vt100::Parser::new(rows, columns, 0);
         emulator.process(&self.output.lock().unwrap());
-        let rows = emulator.screen().rows(0, self.columns).map(|row| row.trim_end().to_owned());
-        rows.collect::<Vec<_>>().join("\n").trim_end().to_owned()
+        let count = if ends_at_cursor { emulator.screen().cursor_position().0 + 1 } else { ROWS };
+        let rows = emulator.screen().rows(0, self.columns).take(count.into());
+        rows.map(|row| row.trim_end().to_owned()).collect::<Vec<_>>().join("\n").trim_end().to_owned()
     }
 
     #[track_caller]
-    fn wait(&self, wanted: &str, is_met: impl Fn(&str) -> bool) -> String {
+    fn wait(&self, wanted: &str, look: impl Fn() -> Option<String>) -> String {
         let deadline = Instant::now() + HANG_TIMEOUT;
         loop {
-            let screen = self.screen();
-            if is_met(&screen) {
+            if let Some(screen) = look() {
                 return screen;
             }
-            assert!(Instant::now() < deadline, "gave up waiting for {wanted:?} in:\n{screen}");
+            assert!(Instant::now() < deadline, "gave up waiting for {wanted:?} in:\n{}", self.screen());
             thread::sleep(Duration::from_millis(10));
         }
     }
@@ -88,15 +92,15 @@ impl Terminal {
     /// Waits for `text` to show, and returns the screen.
     #[track_caller]
     pub fn shows(&self, text: &str) -> String {
-        self.wait(text, |screen| screen.contains(text))
+        self.wait(text, || Some(self.screen()).filter(|screen| screen.contains(text)))
     }
 
-    /// Waits until the line editor is reading, and the screen ends with `text`.
+    /// Waits until the line editor is reading, and the screen up to the cursor's row ends with `text`.
     #[track_caller]
     pub fn prompts(&self, text: &str) -> String {
-        // The editor has bracketed paste on for as long as it reads.
-        let is_reading = |raw: &str| raw.rfind("\x1b[?2004h") > raw.rfind("\x1b[?2004l");
-        self.wait(text, |screen| screen.ends_with(text) && is_reading(&self.raw()))
+        // Only the editor turns this mode off.
+        let is_reading = || !tcgetattr(&self.keys).unwrap().local_modes.contains(LocalModes::IEXTEN);
+        self.wait(text, || is_reading().then(|| self.rows(true)).filter(|screen| screen.ends_with(text)))
     }
 
     pub fn press(&self, keys: &str) {
@@ -110,12 +114,22 @@ impl Terminal {
         self.enter(line);
     }
 
+    /// Like `say`, and then waits for the next prompt. Returns what was printed in between.
+    #[track_caller]
+    pub fn answer_to(&self, line: &str) -> String {
+        let before = self.prompts("\n>").len();
+        self.enter(line);
+        let is_next = |screen: &String| screen.len() > before && screen.ends_with("\n>");
+        let screen = self.wait("the next prompt", || Some(self.prompts("\n>")).filter(is_next));
+        screen[before..].split_once('\n').unwrap().1.trim_end_matches('>').trim().to_owned()
+    }
+
     #[track_caller]
     pub fn enter(&self, keys: &str) {
         let reads = || self.raw().matches("\x1b[?2004l").count();
         let before = reads();
         self.press(&format!("{keys}\r"));
-        self.wait("the line to be taken", |_| reads() > before);
+        self.wait("the line to be taken", || (reads() > before).then(String::new));
     }
 
     pub fn signal(&self, signal: Signal) {

@@ -17,8 +17,8 @@ impl Chat<'_> {
     pub(super) async fn answer(&mut self, ask: &Ask) -> io::Result<()> {
         self.view.screen.gap();
         let response = match &ask.wanted {
-            AskKind::Approval { tool, arguments, reason, .. } => {
-                self.approve(ask, tool, arguments, reason).await?
+            AskKind::Approval { tool, arguments, reason, pattern } => {
+                self.approve(ask, tool, arguments, reason, pattern.as_deref()).await?
             }
             AskKind::Answers { questions } => self.ask_questions(ask, questions).await?,
         };
@@ -34,7 +34,7 @@ impl Chat<'_> {
         Ok(match self.input(prompt, Purpose::Answer, settled).await? {
             Input::Line(line) => Some(line.trim().to_owned()),
             Input::Interrupted { .. } => {
-                self.conversation.cancel();
+                self.stop();
                 None
             }
             Input::End | Input::Withdrawn => None,
@@ -47,6 +47,7 @@ impl Chat<'_> {
         tool: &str,
         arguments: &Value,
         reason: &str,
+        pattern: Option<&str>,
     ) -> io::Result<Response> {
         let screen = &mut self.view.screen;
         let title = style(format!("{} needs your approval", one_line(tool))).bold();
@@ -58,14 +59,33 @@ impl Chat<'_> {
             let (name, value) = (style(format!("{}:", one_line(name))).dim(), sanitize(&value));
             screen.print([format!("  {name} {}", value.replace('\n', "\n    "))]);
         }
+        let (prompt, reminder) = match pattern {
+            Some(pattern) => {
+                let lead = |key| format!("  {} ", style(key).cyan());
+                screen.wrapped(&lead("y"), "allows this call once");
+                screen.wrapped(
+                    &lead("a"),
+                    &format!("allows {} for the rest of this session", sanitize(pattern)),
+                );
+                ("Allow? [y/a/N] ", "Answer y, a or n.")
+            }
+            None => ("Allow once? [y/N] ", "Answer y or n."),
+        };
         loop {
-            let Some(reply) = self.reply(ask, "Allow once? [y/N] ").await? else {
+            let Some(reply) = self.reply(ask, prompt).await? else {
                 return Ok(Response::Dismiss);
             };
             match reply.to_lowercase().as_str() {
                 "y" | "yes" => return Ok(Response::Allow),
                 "" | "n" | "no" => return Ok(Response::Reject),
-                _ => self.view.screen.note("Answer y or n."),
+                "a" | "always" if pattern.is_some() => return Ok(Response::Always),
+                _ => {
+                    // It is probably the rest of the message that the question interrupted.
+                    if !self.keyboard.draft.is_empty() {
+                        self.keyboard.draft.push_str(&reply);
+                    }
+                    self.view.screen.note(reminder);
+                }
             }
         }
     }

@@ -1,82 +1,85 @@
-//! What a line from the user means: one of the chat's own commands, or something for the conversation.
+//! The commands that the chat runs itself. They wait for the end of a turn.
 
 use std::ops::ControlFlow;
-use std::path::Path;
 
 use console::{measure_text_width, style};
 
 use super::completion::Menu;
 use super::screen::{fit, width};
 use super::talk::Chat;
-use crate::base::suggest;
 use crate::cli::Error;
 use crate::cli::terminal::one_line;
 use crate::harness::Choices;
 use crate::harness::presets::Catalog;
 use crate::services::commands::{self, Usage};
 
-const OWN: [(&str, &str, &str); 5] = [
-    ("help", "", "Show this list"),
+const ALWAYS_OWN: [(&str, &str, &str); 4] = [
     ("model", "[name]", "Show the models, or change to one"),
     ("preset", "[id]", "Show the presets, or choose one before the first message"),
     ("new", "", "Start a new session"),
     ("exit", "", "Leave"),
 ];
 
-const KEYS: &str = "Tab completes commands, skills and paths. End a line with \\ to add another. \
-                    Up and Ctrl-R recall earlier messages. Ctrl-C stops a turn, and Ctrl-D leaves.";
+/// A plugin's command or a skill of the same name takes the place of one of these.
+const OWN_UNLESS_TAKEN: [(&str, &str, &str); 4] = [
+    ("resume", "[words]", "Choose a stored session, and go on with it"),
+    ("fork", "", "Go on in a copy of this session"),
+    ("rename", "title", "Give this session a title"),
+    ("delete", "[words]", "Choose a session, and delete it"),
+];
+
+const KEYS: &str = "@path attaches a file, and !command runs a command. Tab completes commands, skills and paths. \
+                    End a line with \\ to add another. Up and Ctrl-R recall earlier messages. \
+                    During a turn, Enter sends a message for the next step, and Esc stops the turn. Ctrl-D leaves.";
 
 impl Chat<'_> {
-    pub(super) async fn take(&mut self, line: &str) -> Result<ControlFlow<()>, Error> {
-        let (word, rest) = line.trim().split_once(char::is_whitespace).unwrap_or((line.trim(), ""));
-        let (word, rest) = (word.to_lowercase(), rest.trim());
-        let outcome = match (word.as_str(), rest) {
-            ("/exit" | "/quit", "") => return Ok(ControlFlow::Break(())),
-            ("/help" | "/", "") => self.help().await,
-            ("/new", "") => self.start_over(self.choices.clone()).await.map_err(Error::from),
-            ("/exit" | "/quit" | "/help" | "/new", _) => {
-                Err(Error::usage(format!("{word} takes nothing more")))
-            }
-            ("/model", choice) => self.model(choice).await,
-            ("/preset", choice) => self.preset(choice).await,
-            _ => self.submit(&word, line).await,
+    /// The name, in lower case, and the input, if `line` is one of the chat's own commands.
+    pub(super) fn own_command<'l>(&self, line: &'l str) -> Option<(String, &'l str)> {
+        let (name, input) = commands::split(line)?;
+        let name = name.to_lowercase();
+        (name == "quit" || commands::includes(&self.own, &name)).then(|| (name, input.trim()))
+    }
+
+    /// Runs the first waiting line, if it is one of the chat's own commands.
+    pub(super) async fn run_own_command(&mut self) -> ControlFlow<()> {
+        let Some(line) = self.lines.pop_front() else { return ControlFlow::Continue(()) };
+        let Some((name, input)) = self.own_command(&line.text) else {
+            self.lines.push_front(line);
+            return ControlFlow::Continue(());
+        };
+        if !line.is_shown {
+            self.view.echo(&line.text);
+        }
+        let outcome = match (name.as_str(), input) {
+            ("exit" | "quit", "") => return ControlFlow::Break(()),
+            ("new", "") => self.start_over(self.choices.clone()).await,
+            ("fork", "") => self.fork().await,
+            ("model", choice) => self.model(choice).await,
+            ("preset", choice) => self.preset(choice).await,
+            ("resume", words) => self.resume(words).await,
+            ("delete", words) => self.delete(words).await,
+            ("rename", title) => self.rename(title),
+            _ => Err(Error::usage(format!("/{name} takes nothing more"))),
         };
         if let Err(error) = outcome {
             self.view.screen.error(&error.message);
+            // They were meant for the session or the model that the command would have given.
+            self.return_queued();
         }
-        Ok(ControlFlow::Continue(()))
+        ControlFlow::Continue(())
     }
 
-    async fn submit(&mut self, word: &str, line: &str) -> Result<(), Error> {
-        // Reject a mistyped command rather than spend a request on it. An existing path is not a typo.
-        let is_name = |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        if let Some(name) = word.strip_prefix('/').filter(is_name)
-            && !line.split_whitespace().next().is_some_and(|typed| Path::new(typed).exists())
-        {
-            let known = self.usages().await;
-            if !known.iter().any(|usage| usage.name.eq_ignore_ascii_case(name)) {
-                let fix = suggest(name, known.iter().map(|usage| usage.name.as_str()))
-                    .map_or("/help lists them".into(), |near| format!("did you mean /{near}?"));
-                return Err(Error::usage(format!("there is no command or skill {word}; {fix}")));
-            }
-        }
-        let conversation = self.conversation.clone();
-        Ok(self.show_until_idle(conversation.submit(line)).await?)
-    }
-
-    async fn usages(&self) -> Vec<Usage> {
-        let mut usages = Vec::from(OWN.map(|(name, hint, about)| Usage::new(name, hint, about)));
-        let registered = commands::list(&self.conversation.agent).await;
-        usages.extend(registered.into_iter().filter(|usage| OWN.iter().all(|own| own.0 != usage.name)));
-        usages
-    }
-
-    pub(super) async fn menu(&self) -> Menu {
-        Menu {
-            commands: self.usages().await,
+    pub(super) async fn update_menu(&mut self) {
+        let taken = commands::list(&self.conversation.agent).await;
+        let free = OWN_UNLESS_TAKEN.iter().filter(|(name, ..)| !commands::includes(&taken, name));
+        self.own =
+            ALWAYS_OWN.iter().chain(free).map(|(name, hint, about)| Usage::new(name, hint, about)).collect();
+        self.editor.offer(Menu {
+            commands: self.conversation.usages(&self.own).await,
             models: self.conversation.models(),
             presets: self.presets().into_iter().map(|(id, _)| id).collect(),
-        }
+            workspace: self.conversation.agent.cwd.clone(),
+        });
     }
 
     fn presets(&self) -> Vec<(String, String)> {
@@ -85,12 +88,11 @@ impl Chat<'_> {
         usable.map(|listing| (listing.id, listing.description.unwrap_or_default())).collect()
     }
 
-    async fn help(&mut self) -> Result<(), Error> {
-        let usages = self.usages().await.into_iter();
+    pub(super) fn help(&mut self, usages: Vec<Usage>) {
+        let usages = usages.into_iter();
         self.list(usages.map(|usage| (format!("/{} {}", usage.name, usage.hint), usage.description)), "");
         self.view.screen.gap();
         self.view.screen.note(KEYS);
-        Ok(())
     }
 
     async fn model(&mut self, choice: &str) -> Result<(), Error> {

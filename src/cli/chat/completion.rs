@@ -1,6 +1,7 @@
 //! The rustyline helper: completions, hints, and whether a line is finished.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use console::style;
@@ -12,6 +13,7 @@ use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{Context, Helper};
 
 use crate::cli::terminal::one_line;
+use crate::serve::{complete_mention, mention_at_end};
 use crate::services::commands::Usage;
 
 #[derive(Default)]
@@ -19,6 +21,7 @@ pub(super) struct Menu {
     pub commands: Vec<Usage>,
     pub models: Vec<String>,
     pub presets: Vec<String>,
+    pub workspace: PathBuf,
 }
 
 #[derive(Default, PartialEq)]
@@ -36,13 +39,15 @@ pub(super) struct Shared {
     pub phase: Phase,
     /// The text at the prompt.
     pub line: String,
+    /// The line under the prompt.
+    pub status: Option<String>,
     /// The lines that were ended with a backslash and Enter. Pasted ones keep their backslashes.
     continued: Vec<String>,
 }
 
 impl Shared {
-    pub(super) fn reset(&mut self) {
-        *self = Self { menu: std::mem::take(&mut self.menu), ..Self::default() };
+    pub(super) fn reset(&mut self, status: Option<String>) {
+        *self = Self { menu: std::mem::take(&mut self.menu), status, ..Self::default() };
     }
 
     pub(super) fn without_continuations(&self, text: &str) -> String {
@@ -62,7 +67,32 @@ impl Completer for LineHelper {
     type Candidate = Pair;
 
     fn complete(&self, line: &str, end: usize, _: &Context<'_>) -> rustyline::Result<(usize, Vec<Pair>)> {
-        let (typed, menu) = (&line[..end], &self.0.lock().menu);
+        let (start, mut found) = self.candidates(&line[..end])?;
+        found.retain(|pair| !pair.replacement.contains(char::is_control));
+        // The list is printed over the status line, so each entry clears the rest of its row.
+        found.iter_mut().for_each(|pair| pair.display.push_str("\x1b[K"));
+        Ok((start, found))
+    }
+}
+
+impl LineHelper {
+    fn candidates(&self, typed: &str) -> rustyline::Result<(usize, Vec<Pair>)> {
+        if let Some(path) = mention_at_end(typed) {
+            let workspace = self.0.lock().menu.workspace.clone();
+            let (start, mentions) = (typed.len() - path.len() - 1, complete_mention(&workspace, path));
+            let is_only = mentions.len() == 1;
+            let pairs = mentions.into_iter().map(|mention| {
+                let replacement = match mention.ends_with('/') {
+                    false if is_only => format!("{mention} "),
+                    // The start that several matches by name share might drop what was typed.
+                    _ if !is_only && !mention.starts_with(&typed[start..]) => typed[start..].to_owned(),
+                    _ => mention.clone(),
+                };
+                Pair { replacement, display: mention }
+            });
+            return Ok((start, pairs.collect()));
+        }
+        let menu = &self.0.lock().menu;
         // Chinese prose has no spaces, so its punctuation starts a word too.
         let is_break = |c: char| c.is_whitespace() || "，。：；、（“`".contains(c);
         let (before, word) = typed.split_at(typed.trim_end_matches(|c| !is_break(c)).len());
@@ -75,22 +105,20 @@ impl Completer for LineHelper {
             _ => Vec::new(),
         };
         let named = names.into_iter().filter(|name| name.starts_with(word));
-        let mut found: Vec<_> =
+        let found: Vec<_> =
             named.map(|name| Pair { replacement: format!("{name} "), display: name }).collect();
-        let mut start = before.len();
-        if found.is_empty() {
-            let (offset, paths) = FilenameCompleter::new().complete_path(word, word.len())?;
-            (start, found) = (start + offset, paths);
+        if !found.is_empty() {
+            return Ok((before.len(), found));
         }
-        found.retain(|pair| !pair.replacement.contains(char::is_control));
-        Ok((start, found))
+        let (offset, paths) = FilenameCompleter::new().complete_path(word, word.len())?;
+        Ok((before.len() + offset, paths))
     }
 }
 
-/// The hint for a command's arguments. Unlike a `String` hint, the right arrow does not insert it.
-pub(super) struct Arguments(String);
+/// A command's arguments, and the status line. Unlike a `String` hint, the right arrow does not insert it.
+pub(super) struct Help(String);
 
-impl Hint for Arguments {
+impl Hint for Help {
     fn display(&self) -> &str {
         &self.0
     }
@@ -101,18 +129,19 @@ impl Hint for Arguments {
 }
 
 impl Hinter for LineHelper {
-    type Hint = Arguments;
+    type Hint = Help;
 
     /// It is called whenever the line is drawn, which is also how we learn what the line holds.
-    fn hint(&self, line: &str, _: usize, _: &Context<'_>) -> Option<Arguments> {
+    fn hint(&self, line: &str, _: usize, _: &Context<'_>) -> Option<Help> {
         let shared = &mut *self.0.lock();
         line.clone_into(&mut shared.line);
         if shared.phase == Phase::Starting {
             shared.phase = Phase::Editing;
         }
-        let name = line.strip_prefix('/')?.strip_suffix(' ')?;
-        let usage = shared.menu.commands.iter().find(|usage| usage.name == name)?;
-        Some(Arguments(one_line(&usage.hint)))
+        let name = line.strip_prefix('/').and_then(|rest| rest.strip_suffix(' '));
+        let usage = shared.menu.commands.iter().find(|usage| Some(usage.name.as_str()) == name);
+        let arguments = usage.map(|usage| one_line(&usage.hint)).unwrap_or_default();
+        Some(Help(format!("{arguments}\n{}", shared.status.as_ref()?)))
     }
 }
 

@@ -17,8 +17,12 @@ use super::completion::{LineHelper, Menu, Phase, Shared};
 use super::screen::width;
 use crate::base::Environment;
 use crate::cli::Error;
+use crate::cli::terminal::sanitize;
 
 const HISTORY_LINES: usize = 1000;
+const ESCAPE_WAIT_MS: u16 = 50;
+
+type Lines = rustyline::Editor<LineHelper, FileHistory>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
@@ -38,7 +42,7 @@ pub(super) enum Input {
 }
 
 pub(super) struct Editor {
-    lines: Arc<Mutex<rustyline::Editor<LineHelper, FileHistory>>>,
+    lines: Arc<Mutex<Lines>>,
     shared: Arc<Mutex<Shared>>,
     env: Arc<Environment>,
     prompt: String,
@@ -51,12 +55,28 @@ fn history_file(env: &Environment) -> PathBuf {
     env.home.state().join("history")
 }
 
+fn add_to_history(lines: &mut Lines, env: &Environment, line: &str) {
+    let history = history_file(env);
+    let mut add = || {
+        if lines.add_history_entry(line)? {
+            std::fs::create_dir_all(env.home.state())?;
+            lines.append_history(&history)?;
+        }
+        Ok::<_, ReadlineError>(())
+    };
+    if let Err(error) = add() {
+        env.warnings.warn(format!("cannot write {}: {error}", history.display()));
+    }
+}
+
 impl Editor {
     pub(super) fn new(env: &Arc<Environment>) -> Result<Self, Error> {
         let config = Config::builder()
             .completion_type(CompletionType::List)
             .completion_show_all_if_ambiguous(true)
             .history_ignore_space(true)
+            // Without it, a spare Escape would swallow the next key.
+            .keyseq_timeout(Some(ESCAPE_WAIT_MS))
             .max_history_size(HISTORY_LINES);
         let mut lines = config
             .and_then(|config| rustyline::Editor::with_config(config.build()))
@@ -83,13 +103,20 @@ impl Editor {
         self.shared.lock().menu = menu;
     }
 
+    /// Adds a line that was not typed at the prompt to the history.
+    pub(super) fn remember(&self, line: &str) {
+        if let Some(mut lines) = self.lines.try_lock() {
+            add_to_history(&mut lines, &self.env, &sanitize(line));
+        }
+    }
+
     /// Shows the prompt and starts reading, unless an earlier read could not be withdrawn and is still running.
-    pub(super) fn begin(&mut self, prompt: &str, purpose: Purpose, draft: String) {
+    pub(super) fn begin(&mut self, prompt: &str, purpose: Purpose, draft: String, status: Option<String>) {
         if self.reading.is_some() {
             return;
         }
         prompt.clone_into(&mut self.prompt);
-        self.shared.lock().reset();
+        self.shared.lock().reset(status);
         let (lines, shared, env) = (self.lines.clone(), self.shared.clone(), self.env.clone());
         let prompt = (prompt.to_owned(), style(prompt).cyan().bold().to_string());
         self.reading = Some(tokio::task::spawn_blocking(move || {
@@ -97,12 +124,8 @@ impl Editor {
             let read = lines.readline_with_initial(&prompt, (&draft, ""));
             shared.lock().phase = Phase::Over;
             let line = shared.lock().without_continuations(&read?);
-            if purpose == Purpose::Message && lines.add_history_entry(&line)? {
-                let history = history_file(&env);
-                let made = std::fs::create_dir_all(env.home.state()).map_err(ReadlineError::from);
-                if let Err(error) = made.and_then(|()| lines.append_history(&history)) {
-                    env.warnings.warn(format!("cannot write {}: {error}", history.display()));
-                }
+            if purpose == Purpose::Message {
+                add_to_history(&mut lines, &env, &line);
             }
             Ok(line)
         }));
@@ -117,7 +140,12 @@ impl Editor {
             Ok(line) => Ok(Input::Line(line)),
             Err(ReadlineError::Eof) => Ok(Input::End),
             Err(ReadlineError::Interrupted) => {
-                Ok(Input::Interrupted { was_blank: self.shared.lock().line.is_empty() })
+                let shared = self.shared.lock();
+                if shared.status.is_some() {
+                    // rustyline leaves its hint on the screen.
+                    let _ = Term::stdout().clear_last_lines(1);
+                }
+                Ok(Input::Interrupted { was_blank: shared.line.is_empty() })
             }
             Err(ReadlineError::Io(error)) if error.kind() == io::ErrorKind::InvalidData => {
                 self.env.warnings.warn("the terminal sent text that is not UTF-8; set its encoding to UTF-8");

@@ -1,14 +1,20 @@
 //! `qdsh` with no command: a conversation in the terminal.
 
 mod asks;
+mod calls;
 mod commands;
 mod completion;
 mod editor;
 mod keyboard;
+mod keys;
 mod markdown;
+mod picker;
 mod screen;
+mod sessions;
+mod status;
 mod talk;
 mod view;
+mod work;
 
 use std::io::{self, IsTerminal};
 
@@ -25,6 +31,22 @@ pub(super) struct Args {
     /// Go on with this session
     #[arg(long, value_name = "ID")]
     session_id: Option<String>,
+    /// Go on with the latest session of this folder
+    #[arg(long = "continue", short = 'c', conflicts_with = "session_id")]
+    continues: bool,
+    /// The first message, in quotes
+    pub message: Option<String>,
+}
+
+/// The session that was used last in the current folder.
+fn latest(app: &App) -> Result<Folder, Error> {
+    let (cwd, (sessions, faults)) = (app.env.cwd.canonicalize()?, Folder::list(&app.env.home));
+    faults.iter().for_each(|fault| app.env.warnings.warn(fault));
+    let latest = sessions.iter().find(|session| session.cwd == cwd.to_string_lossy()).ok_or_else(|| {
+        let fix = "start one with: qdsh. In the chat, /resume lists the sessions of every folder";
+        Error::usage(format!("there is no session to continue in {}\n  fix: {fix}", cwd.display()))
+    })?;
+    Ok(Folder::find(&app.env.home, &latest.id)?)
 }
 
 pub(super) async fn run(app: &App, args: Args) -> Result<Exit, Error> {
@@ -33,10 +55,14 @@ pub(super) async fn run(app: &App, args: Args) -> Result<Exit, Error> {
             "the chat needs a terminal on stdin and stdout\n  fix: in a script or a pipe, use: qdsh headless TASK",
         ));
     }
-    let stored = args.session_id.map(|id| Folder::find(&app.env.home, &id)).transpose()?;
+    let stored = match args.session_id {
+        Some(id) => Some(Folder::find(&app.env.home, &id)?),
+        None => args.continues.then(|| latest(app)).transpose()?,
+    };
+    let first = args.message.filter(|message| !message.trim().is_empty());
     app.with_hub(async |hub| {
         let mut chat = app.unless_interrupted(Chat::open(app, &hub, stored, args.agent.into())).await??;
-        let ended = app.unless_interrupted(chat.run()).await;
+        let ended = app.unless_interrupted(chat.run(first)).await;
         chat.close().await;
         ended??;
         Ok(Exit::Done)

@@ -1,5 +1,6 @@
 //! Renders a conversation's updates in the terminal.
 
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -8,18 +9,27 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::keyboard::TICK;
-use super::markdown;
-use super::screen::{Screen, fit, styled, width};
+use super::screen::{Screen, fit, styled, width, wrap};
+use super::{calls, markdown};
 use crate::cli::terminal::{one_line, sanitize};
 use crate::llm::{Block, Message};
-use crate::serve::{CallSummary, Update};
-use crate::session::{Body, Event, ToolResultEvent, TurnEnd};
-use crate::workflow::counted;
+use crate::serve::{CallCard, Card, USER_SHELL, Update};
+use crate::services::fs::FileDiff;
+use crate::session::{Body, Event, TurnEnd};
 
-const DIFF_LINES: usize = 60;
-/// How the shell tools report a command that did not succeed.
-const FAILURE_MARKERS: [&str; 4] = ["[exit code", "[timed out", "[killed by", "[shell killed"];
+/// Of each file in `/diff`.
+const DIFF_LINES: usize = 500;
+const DRAFT_ROWS: usize = 5;
 const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
+
+/// What goes under the agent's work.
+pub(super) struct Footer<'a> {
+    /// What takes the time, if no reply or call shows it.
+    pub activity: Option<String>,
+    pub waiting: Vec<String>,
+    pub draft: &'a str,
+    pub status: String,
+}
 
 pub(super) struct View {
     pub screen: Screen,
@@ -28,8 +38,10 @@ pub(super) struct View {
     reasoning: String,
     /// Whether any of the current reply was streamed.
     streamed: bool,
-    /// The line of each call that has no result yet, by its id.
-    calls: IndexMap<String, String>,
+    /// The calls that have no result yet, by id.
+    calls: IndexMap<String, CallCard>,
+    /// The ids of the messages that were not typed at the prompt. Each is printed when the model reads it.
+    pub unshown: HashSet<String>,
     /// A new task list, to go under the call that wrote it.
     todos: Vec<String>,
     busy_since: Option<Instant>,
@@ -37,8 +49,8 @@ pub(super) struct View {
 
 impl View {
     pub(super) fn new(screen: Screen) -> Self {
-        let (text, reasoning, calls, todos) = Default::default();
-        Self { screen, text, reasoning, streamed: false, calls, todos, busy_since: None }
+        let (text, reasoning, calls, unshown, todos) = Default::default();
+        Self { screen, text, reasoning, streamed: false, calls, unshown, todos, busy_since: None }
     }
 
     /// Shows a stored session from the user's last message on.
@@ -48,10 +60,23 @@ impl View {
             _ => None,
         });
         let Some((index, message)) = last else { return };
-        self.screen.gap();
-        self.screen.wrapped(&style("> ").cyan().bold().to_string(), &sanitize(&message.text()));
-        self.screen.gap();
+        self.echo(&message.text());
         events[index..].iter().for_each(|event| self.event(event));
+    }
+
+    /// Prints a line of the user's as the prompt would have left it.
+    pub(super) fn echo(&mut self, text: &str) {
+        self.screen.gap();
+        self.screen.wrapped(&style("> ").cyan().bold().to_string(), &sanitize(text));
+        self.screen.gap();
+    }
+
+    pub(super) fn show_diffs(&mut self, files: &[FileDiff], note: &str) {
+        for FileDiff { path, diff, added, removed } in files {
+            self.screen.wrapped("", &format!("{} +{added} -{removed}", style(one_line(path)).bold()));
+            self.screen.print(calls::diff(diff, DIFF_LINES));
+        }
+        self.screen.note(note);
     }
 
     pub(super) fn show(&mut self, update: &Update) {
@@ -71,8 +96,8 @@ impl View {
         }
     }
 
-    /// Prints what has become final, and draws the rest below it, with what the user is typing ahead.
-    pub(super) fn redraw(&mut self, draft: &str) {
+    /// Prints what has become final, and draws the rest below it. `outputs` are those of the running commands.
+    pub(super) fn redraw(&mut self, outputs: &BTreeMap<String, String>, footer: &Footer<'_>) {
         self.print_reasoning(self.reasoning.trim_end().rfind('\n').map_or(0, |end| end + 1));
         self.print_text(markdown::settled(&self.text));
         let mut live = thoughts(self.reasoning.trim_end());
@@ -82,12 +107,19 @@ impl View {
         }
         let elapsed = self.busy_since.get_or_insert_with(Instant::now).elapsed();
         let spinner = style(SPINNER[(elapsed.div_duration_f32(2 * TICK) as usize) % SPINNER.len()]).cyan();
-        live.extend(self.calls.values().map(|call| format!("{spinner} {call}")));
-        let status = style(format!("{}s · Ctrl-C stops", elapsed.as_secs())).dim();
-        live.push(if self.calls.is_empty() { format!("{spinner} {status}") } else { format!("  {status}") });
-        if !draft.is_empty() {
-            live.push(format!("{} {}", style(">").dim(), one_line(draft)));
+        for (id, call) in &self.calls {
+            live.push(format!("{spinner} {}", calls::heading(call, None)));
+            live.extend(outputs.get(id).into_iter().flat_map(|tail| calls::output(tail)));
         }
+        let activity =
+            footer.activity.as_ref().map(|text| format!(" · {}", one_line(text))).unwrap_or_default();
+        let clock = style(format!("{}s · Esc stops{activity}", elapsed.as_secs())).dim();
+        live.push(if self.calls.is_empty() { format!("{spinner} {clock}") } else { format!("  {clock}") });
+        let waiting = footer.waiting.iter();
+        live.extend(waiting.map(|text| format!("  {} {}", style("waiting:").yellow(), one_line(text))));
+        let draft = wrap(&sanitize(footer.draft), width(), &style("> ").cyan().bold().to_string(), "  ");
+        live.extend_from_slice(&draft[draft.len().saturating_sub(DRAFT_ROWS)..]);
+        live.push(style(&footer.status).dim().to_string());
         self.screen.set_live(&live);
     }
 
@@ -96,10 +128,6 @@ impl View {
         self.end_reply();
         self.screen.clear_live();
         self.busy_since = None;
-    }
-
-    pub(super) fn stopped(&mut self) {
-        self.warn("Stopped.");
     }
 
     fn add_text(&mut self, piece: &str) {
@@ -127,16 +155,20 @@ impl View {
         self.streamed = false;
     }
 
-    fn warn(&mut self, text: &str) {
+    pub(super) fn warn(&mut self, text: &str) {
         self.screen.print(styled(text, "", &Style::new().yellow()));
     }
 
     fn event(&mut self, event: &Event) {
+        if let Some(card) = Card::of(event) {
+            return self.card(card);
+        }
         match &event.body {
             Body::Other { kind, .. } if kind == "compaction/summary" => {
                 self.screen.note("• Earlier messages were replaced with a summary.");
             }
             _ if event.replaces.is_some() => {}
+            Body::User(message) if self.unshown.remove(&message.id) => self.echo(&message.text()),
             Body::User(message) => self.notice(message),
             Body::Assistant(reply) => {
                 let unseen = if self.streamed { &[][..] } else { &reply.message.content };
@@ -149,23 +181,16 @@ impl View {
                 }
                 self.end_reply();
             }
-            Body::Call(call) => {
-                let card =
-                    CallSummary::of(&call.name, &serde_json::from_str(&call.arguments).unwrap_or_default());
-                let line = format!("{} {}", style(one_line(&call.name)).bold(), one_line(&card.subject));
-                self.calls.insert(call.call_id.clone(), line.trim_end().to_owned());
-            }
-            Body::Result(result) => self.result(result),
             Body::Other { kind, data } if kind == "todo/write" => {
                 let todos = data.get("todos").and_then(Value::as_array);
-                self.todos = todos.into_iter().flatten().map(todo).collect();
+                self.todos = todos.into_iter().flatten().map(calls::todo).collect();
             }
             Body::TurnEnd(ended) => {
                 self.end_reply();
-                self.calls.clear();
+                self.calls.retain(|_, call| call.by_user);
                 match ended.reason.clone().into_result() {
                     Ok(()) => {}
-                    Err(_) if ended.reason == TurnEnd::Aborted => self.stopped(),
+                    Err(_) if ended.reason == TurnEnd::Aborted => self.warn("Stopped."),
                     Err(failure) => self.screen.error(&failure.message),
                 }
             }
@@ -173,63 +198,40 @@ impl View {
         }
     }
 
-    /// Shows why the agent continues without a user message. Other injected context is not shown.
+    /// Shows what is attached, and why the agent continues without a user message. Other injected context is not shown.
     fn notice(&mut self, message: &Message) {
         let detail = |name| message.source.details.get(name);
         let text = match (detail("round"), detail("form").and_then(Value::as_str)) {
+            // Its call has been shown.
+            _ if message.source.kind == USER_SHELL => return,
             (Some(round), _) => format!("Goal, round {round}"),
             (None, Some("notice" | "relay")) => {
                 detail("summary").and_then(Value::as_str).map_or_else(|| message.text(), str::to_owned)
+            }
+            _ if message.source.kind == "attachment" => {
+                detail("summary").and_then(Value::as_str).unwrap_or_default().to_owned()
             }
             _ => return,
         };
         self.screen.note(&fit(&format!("• {}", one_line(&text)), width()));
     }
 
-    fn result(&mut self, result: &ToolResultEvent) {
-        let id = result.message.tool_call_id.as_deref().unwrap_or_default();
-        let Some(call) = self.calls.shift_remove(id) else { return };
-        let text = result.message.text();
-        // A failed shell command is not a tool error, so look for its exit marker in the text.
-        let exit =
-            text.lines().rev().take(2).find(|line| FAILURE_MARKERS.iter().any(|end| line.starts_with(end)));
-        let fault = if result.message.is_error { Some(text.as_str()) } else { exit };
-        let mark = if fault.is_some() { style("✗").red() } else { style("✓").green() };
-        let mut lines = vec![format!("{mark} {call}")];
-        lines.extend(fault.map(|fault| format!("  {}", style(one_line(fault)).red())));
-        lines.append(&mut self.todos);
-        self.screen.print(lines.iter().map(|line| fit(line, width())));
-        if let Some(changes) = result.meta.as_ref().and_then(|meta| meta["diff"].as_str()) {
-            self.screen.print(diff(changes));
+    fn card(&mut self, card: Card) {
+        match card {
+            Card::Call(call) => drop(self.calls.insert(call.id.clone(), call)),
+            Card::Run(run) => {
+                self.screen.print(calls::run(&run));
+                // The detail is the script, which is now on the screen.
+                self.calls.entry(run.id).and_modify(|call| call.detail = None);
+            }
+            Card::Result(result) => {
+                let Some(call) = self.calls.shift_remove(&result.id) else { return };
+                self.screen.print(calls::finished(&call, &result, std::mem::take(&mut self.todos)));
+            }
         }
     }
 }
 
 fn thoughts(text: &str) -> Vec<String> {
     if text.trim().is_empty() { Vec::new() } else { styled(text, "┊ ", &Style::new().dim()) }
-}
-
-fn todo(task: &Value) -> String {
-    let (mark, look) = match task["status"].as_str() {
-        Some("completed") => ("[x]", Style::new().dim()),
-        Some("in_progress") => ("[>]", Style::new().cyan()),
-        _ => ("[ ]", Style::new()),
-    };
-    look.apply_to(format!("  {mark} {}", one_line(task["content"].as_str().unwrap_or_default()))).to_string()
-}
-
-fn diff(changes: &str) -> Vec<String> {
-    let changes = sanitize(changes);
-    let coloured = changes.lines().take(DIFF_LINES).map(|line| match line.as_bytes().first() {
-        Some(b'+') => style(line).green(),
-        Some(b'-') => style(line).red(),
-        Some(b'@') => style(line).cyan(),
-        _ => style(line).dim(),
-    });
-    let mut lines: Vec<_> = coloured.map(|line| format!("  {line}")).collect();
-    let more = changes.lines().count().saturating_sub(DIFF_LINES);
-    if more > 0 {
-        lines.push(style(format!("  … and {}", counted(more, "more line"))).dim().to_string());
-    }
-    lines
 }

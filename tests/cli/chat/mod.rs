@@ -1,5 +1,11 @@
 //! The chat, through a pseudo-terminal.
 
+mod attachments;
+mod calls;
+mod sessions;
+mod typing;
+mod undo;
+
 use std::os::unix::fs::PermissionsExt;
 
 use rustix::process::Signal;
@@ -7,11 +13,27 @@ use serde_json::json;
 
 use crate::support::*;
 
+const ESCAPE: &str = "\x1b";
 const CTRL_C: &str = "\x03";
 const CTRL_D: &str = "\x04";
 
 fn chat(world: &World) -> Terminal {
     Terminal::open(world, 100, &[])
+}
+
+/// A command that runs until the file `go` exists.
+fn held() -> Reply {
+    bash("until [ -e go ]; do sleep 0.01; done")
+}
+
+fn escalated(command: &str) -> Reply {
+    bash(command).with("sandbox_permissions", "danger-full-access").with("justification", "Needed")
+}
+
+fn with_plugin(world: &World, source: &str) {
+    let plugin = world.file("../plugin.mjs", source);
+    let patch = json!([{ "insert": [{ "id": "mine", "name": plugin }] }]);
+    world.file("../dsh/qdsh/cordis.patch.yml", patch.to_string());
 }
 
 fn last_user_text(world: &World) -> String {
@@ -44,7 +66,7 @@ fn a_turn_shows_reasoning_calls_diffs_and_tasks() {
     chat.say("Go");
     chat.prompts(
         "> Go\n\n┊ Let me see.\n✓ todo_write\n  [>] Count\n✓ write a.txt\n  @@ -0,0 +1 @@\n  +one\n\
-         ✓ edit a.txt\n  @@ -1 +1 @@\n  -one\n  +two\n✗ bash exit 3\n  [exit code: 3]\n\nIt is done.\n\n>",
+         ✓ edit a.txt\n  @@ -1 +1 @@\n  -one\n  +two\n✗ bash exit 3\n  exit code: 3\n\nIt is done.\n\n>",
     );
     chat.raw().has("\x1b[31m-one").has("\x1b[32m+two").has("\x1b[2m┊ Let").has("\x1b[1mdone");
 }
@@ -148,23 +170,19 @@ fn tab_completes_commands_skills_and_paths() {
 #[test]
 fn only_an_answer_given_after_the_question_approves() {
     let world = World::new();
-    let escalated = |command| {
-        bash(command).with("sandbox_permissions", "danger-full-access").with("justification", "Needed")
-    };
-    let wait = bash("until [ -e go ]; do sleep 0.01; done");
-    world.model.steps([wait, escalated("touch refused"), escalated("touch allowed"), done()]);
+    world.model.steps([held(), escalated("touch refused"), escalated("touch allowed"), done()]);
     let chat = chat(&world);
     chat.say("Go");
     chat.shows("bash until");
     chat.press("y\r");
-    chat.shows("> y");
+    chat.shows("waiting: y");
     world.file("go", "");
-    chat.prompts("[y/N]").has("command: touch refused");
+    chat.prompts("/N]").has("command: touch refused");
     chat.enter("");
     chat.shows("command: touch allowed");
-    chat.prompts("[y/N]");
+    chat.prompts("/N]");
     chat.enter("Y");
-    chat.prompts("done\n\n> y");
+    chat.prompts("done\n\n>");
     assert!(world.exists("allowed") && !world.exists("refused"));
 }
 
@@ -202,7 +220,7 @@ fn questions_and_plans_are_answered() {
 #[test]
 fn a_turn_that_starts_by_itself_is_shown_and_keeps_the_typed_input() {
     let world = World::new();
-    let job = bash("until [ -e go ]; do sleep 0.01; done").with("run_in_background", true);
+    let job = held().with("run_in_background", true);
     world.model.steps([job, text("Started."), text("It has ended.")]);
     let chat = chat(&world);
     chat.say("Go");
@@ -247,6 +265,48 @@ fn commands_change_the_model_the_preset_and_the_session() {
     assert!(requests.iter().all(|request| request.body["model"] == "other"));
     assert!(!requests[1].tool_names().contains(&"grep"));
     last_user_text(&world).has("Second").lacks("First");
+}
+
+#[test]
+fn an_unknown_command_is_refused_but_a_path_and_a_program_s_line_are_sent() {
+    let world = World::new();
+    world.file(".agents/skills/release/SKILL.md", "---\nname: release\ndescription: Ships.\n---\nShip.");
+    world.file(".agents/skills/diff/SKILL.md", "---\nname: diff\ndescription: Compares.\n---\nCompare well.");
+    world.model.answers(|_| done());
+    let chat = chat(&world);
+    chat.answer_to("/relase now").has("did you mean /release?");
+    chat.answer_to("/帮助").has("/help lists them");
+    chat.answer_to("/cost of it").has("takes nothing more");
+    assert_eq!(world.model.count(), 0);
+    for (line, sent) in
+        [("/no/such.rs fails", "/no/such.rs"), ("/tmp is full", "/tmp"), ("/diff", "Compare well.")]
+    {
+        chat.answer_to(line).has("done");
+        last_user_text(&world).has(sent);
+    }
+    world.run(&["headless", "/undo @.agents/skills/release/SKILL.md"]).ok();
+    last_user_text(&world).has("/undo @").lacks("Ship.");
+}
+
+#[test]
+fn the_status_line_and_the_reports_give_the_context_and_the_cost() {
+    let world = World::new();
+    let model = json!({ "id": "dear", "contextWindow": 100_000, "cost": { "input": 100, "output": 1000 } });
+    let gate = json!({ "api": "openai-completions", "baseURL": world.model.url(), "models": [model] });
+    world.file("../dsh/settings.yaml", json!({ "llm-pi-ai": { "providers": { "gate": gate } } }).to_string());
+    world.model.steps([done().usage(10_000, 0, 500)]);
+    for (columns, status) in
+        [(100, "\n>\n  gate/dear · 10% context · $1.50 · workspace-write"), (24, "\n>\ndear · 10% · $1.50")]
+    {
+        let chat = Terminal::open(&world, columns, &["--model", "gate/dear"]);
+        chat.answer_to("Go");
+        chat.shows(status);
+    }
+    let chat = Terminal::open(&world, 100, &["--continue"]);
+    chat.answer_to("/cost").has("gate/dear: $1.50 for 1 request").has("10,000 tokens in (0 cached), 500 out");
+    chat.answer_to("/context").has("10,500 of 100,000 tokens (10%)").has("Tool definitions");
+    chat.press(CTRL_C);
+    assert_eq!(chat.prompts("again to leave.\n\n>").matches("10% context").count(), 0);
 }
 
 #[test]
