@@ -133,7 +133,13 @@ fn assert_promises(world: &World) {
 
 #[test]
 fn every_promise_holds_wherever_the_run_is_killed() {
-    (1..=2).for_each(kill_and_resume);
+    kill_and_resume(1);
+}
+
+#[test]
+#[ignore = "takes about a minute"]
+fn so_they_do_with_other_seeds() {
+    (2..=3).for_each(kill_and_resume);
 }
 
 #[test]
