@@ -35,7 +35,7 @@ fn an_approval_for_the_session_states_its_pattern_and_covers_only_that() {
     world.model.steps([escalated("uname -s"), escalated("uname -s"), escalated("touch a"), done()]);
     let chat = chat(&world);
     chat.say("Go");
-    chat.prompts("[y/a/N]").has("a allows `uname").has("for the rest of this session");
+    chat.prompts("[y/a/N]").has("a allows exactly `uname -s`").has("for the rest of this session");
     chat.enter("a");
     assert_eq!(chat.shows("command: touch a").matches("needs your approval").count(), 2);
     chat.prompts("/N]");
