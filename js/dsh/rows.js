@@ -11,7 +11,7 @@ import { contextOf } from './scopes.js'
 /** @import { Context } from '../cordis/context.js' */
 /** @typedef {{ name: string, importers: string[], baseUrl: string, scope: number, preset: string | null, inject: string[], config: unknown }} Row */
 
-/** @type {{ name: string, file: string, fiber: Fiber }[]} Rust refers to a row by its index here. */
+/** @type {{ name: string, file: string, fiber: Fiber, given: { config?: unknown } }[]} Rust refers to a row by its index here. */
 export const started = []
 
 /** @param {Row} row */
@@ -63,11 +63,16 @@ export async function mount(row) {
   plugin.name ||= module.name ?? row.name
   plugin.inject = [...new Set([...plugin.inject, ...(exported === module ? [] : (module.inject ?? [])), ...row.inject])]
   const parent = contextOf(row.scope).extend({ baseUrl: row.baseUrl, [FILE]: file, [PRESET]: row.preset ?? undefined })
-  const fiber = new Fiber(parent, plugin, ctx => compute(row.config ?? {}, scopeFor(ctx)))
+  /** @type {{ config?: unknown }} */
+  const given = {}
+  const fiber = new Fiber(parent, plugin, async ctx => (given.config = await compute(row.config ?? {}, scopeFor(ctx))))
   mounting.add(fiber)
   await whenSettled([fiber])
-  return started.push({ name: row.name, file, fiber }) - 1
+  return started.push({ name: row.name, file, fiber, given }) - 1
 }
+
+/** @param {number} row */
+export const configOf = row => started[row].given.config
 
 /** @type {(fiber: Fiber) => Fiber[]} */
 export const withDescendants = fiber => [fiber, ...[...fiber.children].flatMap(withDescendants)]

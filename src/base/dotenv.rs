@@ -36,6 +36,7 @@ static LINE: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
+#[derive(Clone)]
 pub(super) struct Dotenv {
     pub path: PathBuf,
     pub vars: BTreeMap<String, String>,

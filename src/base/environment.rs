@@ -22,6 +22,7 @@ pub(crate) trait CredentialStore: Send + Sync {
     fn check(&self) -> Result<(), Problem>;
 }
 
+#[derive(Clone)]
 pub(crate) struct Environment {
     pub home: Home,
     pub cwd: PathBuf,
@@ -71,6 +72,15 @@ impl Environment {
         )
     }
 
+    pub(crate) fn with_warnings(&self, warnings: Warnings) -> Arc<Self> {
+        Arc::new(Self { warnings, ..self.clone() })
+    }
+
+    /// The `.env` file that [`var`](Self::var) reads `name` from, unless the process has it.
+    pub(crate) fn file_of_var(&self, name: &str) -> Option<&Path> {
+        self.inherited_var(name).is_none().then_some(self.home_env.path.as_path())
+    }
+
     /// A variable that may configure qdsh, so never one from the project's `.env`. A blank one counts as unset.
     pub(crate) fn var(&self, name: &str) -> Option<&str> {
         self.inherited_var(name).or_else(|| non_blank(self.home_env.vars.get(name)?))
@@ -111,8 +121,8 @@ impl Environment {
     }
 
     /// Every key in the credentials file.
-    pub(crate) fn stored_keys(&self) -> Vec<String> {
-        self.credentials.current(&self.warnings).values().cloned().collect()
+    pub(crate) fn stored_keys(&self) -> Keys {
+        Keys::clone(&self.credentials.current(&self.warnings))
     }
 
     pub(crate) fn check_credentials(&self) -> Result<(), Problem> {

@@ -33,7 +33,7 @@ pub(crate) struct Mask {
 impl Mask {
     pub(crate) fn new(env: &Environment) -> Self {
         let vars = env.plugin_vars().into_iter().filter(|(name, _)| NAME.is_match(name));
-        let secrets = vars.map(|(_, value)| value.trim().to_owned()).chain(env.stored_keys());
+        let secrets = vars.map(|(_, value)| value.trim().to_owned()).chain(env.stored_keys().into_values());
         let mut known: Vec<_> = secrets.filter(|secret| secret.len() >= MIN_SECRET_BYTES).collect();
         // One secret may contain another.
         known.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
@@ -70,6 +70,15 @@ impl Mask {
     pub(crate) fn computed(&self, name: &str, source: &str, value: &Value) -> Value {
         let has_text = !(value.is_null() || value.is_boolean() || value.is_number());
         if has_text && MENTION.is_match(source) { HIDDEN.into() } else { self.value(name, value) }
+    }
+
+    /// Masks a value that a row was given at `path`, from the expressions in `source` if there are any.
+    pub(crate) fn at_path(&self, path: &[&str], source: &str, value: &Value) -> Value {
+        match path {
+            // A header of any name may carry a secret.
+            [.., "headers", _] => HIDDEN.into(),
+            _ => self.computed(path.last().unwrap_or(&""), source, value),
+        }
     }
 
     fn value(&self, name: &str, value: &Value) -> Value {

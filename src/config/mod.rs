@@ -30,4 +30,4 @@ pub(crate) use preset_patch::PresetPatch;
 pub(crate) use profile::{Bundle, Frontend, PATCH_FILE, Profile};
 pub(crate) use row::{AppliesTo, Row};
 pub(crate) use settings::Settings;
-pub(crate) use settings_file::{Edit, SettingsFile};
+pub(crate) use settings_file::{Draft, Edit, SettingsFile};

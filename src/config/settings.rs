@@ -1,6 +1,7 @@
 //! The user's settings file. Each namespace in it is merged over the config of the row that owns it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
@@ -52,7 +53,11 @@ impl Settings {
                 path.display()
             ));
         }
-        let root = SourceFile::read(&path)?.parse()?;
+        Self::parse(&SourceFile::read(&path)?)
+    }
+
+    pub(crate) fn parse(file: &Arc<SourceFile>) -> Result<Self, Problems> {
+        let root = file.parse()?;
         if !root.is_null() && !matches!(root.kind, Kind::Map(_)) {
             let problem = Problem::new("settings must be a map of namespaces").at(&root.at);
             return Err(problem.fix("write `permission:`, say, with its keys indented below it").into());
@@ -87,19 +92,29 @@ impl Settings {
         native.map(|section| (section.written.key.as_str(), &section.value)).collect()
     }
 
+    /// Why what the file says under `namespace` has no effect, if it has none.
+    pub(crate) fn why_unused(&self, namespace: &str) -> Option<String> {
+        self.sections.iter().find(|section| section.written.key == namespace)?.why_unused()
+    }
+
     pub(crate) fn warn_of_unused(&self, warnings: &Warnings) {
-        for Section { owner, written: Entry { key, at, .. }, taken, .. } in &self.sections {
-            match owner {
-                _ if taken.load(Ordering::Relaxed) => {}
-                Some(owner) => warnings
-                    .warn(format_args!("{at}: `{key}` has no effect, since no enabled row is {owner}")),
-                None => warnings.warn(format_args!("{at}: {}, so it has no effect", unknown(key))),
+        for section in &self.sections {
+            if let Some(reason) = section.why_unused() {
+                warnings.warn(format_args!("{}: {reason}", section.written.at));
             }
         }
     }
 }
 
 impl Section {
+    fn why_unused(&self) -> Option<String> {
+        let key = &self.written.key;
+        (!self.taken.load(Ordering::Relaxed)).then(|| match self.owner {
+            Some(owner) => format!("`{key}` has no effect, since no enabled row is {owner}"),
+            None => format!("{}, so it has no effect", unknown(key)),
+        })
+    }
+
     fn read(entry: &Entry) -> Result<Option<Self>, Problem> {
         let Entry { key, at, value } = entry;
         let is_for_dshs_web_app = key == "locale" || key.starts_with("ui-");

@@ -1,6 +1,7 @@
 //! Edits values in the settings file. dsh and the user edit it too, so all other lines are preserved.
 
-use std::io::ErrorKind;
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -17,9 +18,9 @@ const BOM: &str = "\u{feff}";
 #[serde(deny_unknown_fields)]
 pub(crate) struct Edit {
     /// The keys that lead to the value.
-    path: Vec<String>,
+    pub path: Vec<String>,
     /// Null removes it.
-    value: Value,
+    pub value: Value,
 }
 
 pub(crate) struct SettingsFile {
@@ -33,39 +34,54 @@ impl SettingsFile {
         Self { path: Settings::path(home).unwrap_or(usual) }
     }
 
-    /// Applies `edits`, and returns a function that undoes them.
-    pub(crate) fn edit(
-        self,
-        edits: &[Edit],
-    ) -> Result<impl FnOnce() -> Result<(), Problem> + use<>, Problem> {
+    /// The file as it would be after `edits`. Nothing is written yet.
+    pub(crate) fn draft(self, edits: &[Edit]) -> Result<Draft, Problem> {
         let name = self.path.display().to_string();
-        let failed =
-            move |error: std::io::Error| Problem::new(format!("cannot change the settings file: {error}"));
-        let old = match std::fs::read(&self.path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            read => Some(read.map_err(failed)?),
-        };
-        let original = old.as_deref().unwrap_or_default();
-        let mut text = decode(original).map_err(failed)?;
+        let original = self.bytes()?;
+        let mut text = decode(&original).map_err(|error| self.failure(&error))?;
         for Edit { path, value } in edits {
             text = set(&SourceFile::embedded(&name, &text), path, value)?;
         }
-        if memchr::memmem::find(original, b"\r\n").is_some() {
+        Ok(Draft { source: SourceFile::embedded(&name, &text), file: self, original })
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, Problem> {
+        match fs::read(&self.path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            read => read.map_err(|error| self.failure(&error)),
+        }
+    }
+
+    fn failure(&self, error: &io::Error) -> Problem {
+        Problem::new(format!("cannot change {}: {error}", self.path.display()))
+    }
+}
+
+/// Edited settings that can be tried before they are written.
+pub(crate) struct Draft {
+    pub source: Arc<SourceFile>,
+    file: SettingsFile,
+    original: Vec<u8>,
+}
+
+impl Draft {
+    /// Replaces the file, and keeps its line endings, byte order mark and permissions.
+    pub(crate) fn write(self) -> Result<(), Problem> {
+        let Self { source, file, original } = self;
+        if file.bytes()? != original {
+            return Err(Problem::new(format!("{} has just been changed", source.name)).fix("save again"));
+        }
+        let mut text = source.text.clone();
+        if memchr::memmem::find(&original, b"\r\n").is_some() {
             text = text.replace('\n', "\r\n");
         }
         if original.starts_with(BOM.as_bytes()) {
             text.insert_str(0, BOM);
         }
-        let permissions = self.path.metadata().map(|metadata| metadata.permissions()).ok();
-        let write = move |path: &PathBuf, bytes: &[u8]| {
-            replace(path, bytes)?;
-            permissions.clone().map_or(Ok(()), |permissions| std::fs::set_permissions(path, permissions))
-        };
-        write(&self.path, text.as_bytes()).map_err(failed)?;
-        Ok(move || {
-            old.map_or_else(|| std::fs::remove_file(&self.path), |old| write(&self.path, &old))
-                .map_err(failed)
-        })
+        let permissions = file.path.metadata().map(|metadata| metadata.permissions());
+        replace(&file.path, text.as_bytes())
+            .and_then(|()| permissions.map_or(Ok(()), |kept| fs::set_permissions(&file.path, kept)))
+            .map_err(|error| file.failure(&error))
     }
 }
 

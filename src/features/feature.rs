@@ -44,6 +44,8 @@ pub(crate) struct RowKind {
     pub provides: &'static [&'static str],
     pub unused: &'static [&'static str],
     pub schema: fn(&mut SchemaGenerator) -> Schema,
+    /// Reads a config without mounting it.
+    pub check: fn(Config<'_>) -> Result<(), Problem>,
     pub mount: for<'a> fn(Config<'a>, &'a Mount<'a>) -> BoxFuture<'a, Result<(), Problem>>,
 }
 
@@ -55,6 +57,7 @@ impl RowKind {
             provides: F::PROVIDES,
             unused: F::UNUSED,
             schema: F::json_schema,
+            check: |Config { written, value, subject }| written.read_value::<F>(value, subject).map(drop),
             mount: |Config { written, value, subject }, at| {
                 Box::pin(async move {
                     let mounted = written.read_value::<F>(value, subject)?.mount(at).await;

@@ -1,9 +1,8 @@
 //! The composed rows as YAML. Nothing is evaluated or mounted.
 
-use serde_json::{Value, json};
-
+use super::layers::role_of;
 use super::{Composed, inert_reason};
-use crate::config::{Kind, Mask, Row, current_name};
+use crate::config::{Mask, Row, current_name};
 use crate::features::ROWS;
 
 impl Composed {
@@ -31,21 +30,11 @@ impl Composed {
         if self.rows.is_empty() { text + "[]\n" } else { text }
     }
 
-    /// The rows as JSON, one object each, for the web UI.
-    pub(crate) fn outline(&self, mask: &Mask) -> Vec<Value> {
-        let outline = |row: &Row| {
-            let yaml = row.to_yaml(0, &|name, node| mask.node(name, node), &|_, _| String::new());
-            let is_off = row
-                .disabled
-                .as_ref()
-                .is_some_and(|node| matches!(node.kind, Kind::Scalar(Value::Bool(true))));
-            json!({ "id": row.label(), "name": row.name, "disabled": is_off, "layers": self.layers_of(row), "yaml": yaml })
-        };
-        self.rows.iter().map(outline).collect()
-    }
-
     fn layers_of(&self, row: &Row) -> Vec<String> {
-        row.history.iter().map(|entry| format!("{} {}", self.role_of(&entry.at.file), entry.at)).collect()
+        row.history
+            .iter()
+            .map(|entry| format!("{} {}", role_of(&self.layers, &entry.at.file), entry.at))
+            .collect()
     }
 }
 

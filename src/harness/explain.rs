@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Composed;
 use super::expression_trace::ExpressionTrace;
+use super::layers::role_of;
 use super::preset_rows::{PlacedRow, PresetRows, find, place};
 use crate::base::{Environment, Problem, Problems};
 use crate::config::{AppliesTo, Entry, Kind, Mask, Node, Row, Settings, current_name, yaml_entry};
@@ -93,7 +94,7 @@ impl Composed {
             let changes: Vec<_> =
                 (index == 0).then(|| "adds the row".to_owned()).into_iter().chain(changes).collect();
             let summary = if changes.is_empty() { "changes nothing".to_owned() } else { changes.join(", ") };
-            text += &format!("  {:<8} {}: {summary}\n", self.role_of(&entry.at.file), entry.at);
+            text += &format!("  {:<8} {}: {summary}\n", role_of(&self.layers, &entry.at.file), entry.at);
             if let Some(new) = entry.get("config")
                 && let Some(old) = config.replace(new)
                 && let keys @ [_, ..] = &dropped(old, new)[..]

@@ -89,20 +89,25 @@ pub(crate) struct Composed {
     pub preset_patches: Vec<PresetPatch>,
     /// The candidate paths of the settings file. Settings are merged into the rows at mount time.
     pub settings: [PathBuf; 3],
+    /// Settings to try in place of the file's.
+    pub draft_settings: Option<Arc<SourceFile>>,
+    /// What applying the layers warned of.
+    pub warnings: Vec<String>,
 }
 
 impl Composed {
     pub(crate) fn new(env: &Environment, profile: Profile, layers: Vec<Layer>) -> Result<Self, Problem> {
-        let mut composition = Composition::default();
+        let (mut composition, warnings) = (Composition::default(), env.warnings.recording());
         for layer in &layers {
             match &layer.source {
                 Source::Rows(file, applies_to) => composition.extend(file, *applies_to)?,
-                Source::Patch(file) => composition.patch(file, &env.warnings)?,
+                Source::Patch(file) => composition.patch(file, &warnings)?,
                 Source::Absent(_) => {}
             }
         }
         let Composition { rows, preset_patches } = composition;
-        Ok(Self { profile, layers, rows, preset_patches, settings: env.home.settings() })
+        let (settings, warnings) = (env.home.settings(), warnings.recorded());
+        Ok(Self { profile, layers, rows, preset_patches, settings, draft_settings: None, warnings })
     }
 
     /// The files that the configuration depends on, including optional ones that do not exist.
@@ -113,12 +118,12 @@ impl Composed {
         });
         [self.profile.manifest()].into_iter().chain(paths).chain(self.settings.clone()).collect()
     }
+}
 
-    /// The role of the layer that was read from `file`. Any other file with rows belongs to a preset.
-    pub(super) fn role_of(&self, file: &Arc<SourceFile>) -> &'static str {
-        let layer = self.layers.iter().find(|layer| layer.file().is_some_and(|own| Arc::ptr_eq(own, file)));
-        layer.map_or("preset", |layer| layer.role)
-    }
+/// The role of the layer that was read from `file`. Any other file with rows belongs to a preset.
+pub(super) fn role_of(layers: &[Layer], file: &Arc<SourceFile>) -> &'static str {
+    let layer = layers.iter().find(|layer| layer.file().is_some_and(|own| Arc::ptr_eq(own, file)));
+    layer.map_or("preset", |layer| layer.role)
 }
 
 pub(crate) fn compose(env: &Environment, profile: Profile, patches: &[PathBuf]) -> Result<Composed, Problem> {

@@ -2,6 +2,7 @@
 
 mod advice;
 mod audit;
+mod defaults;
 mod dump;
 mod explain;
 mod expression;
@@ -13,14 +14,20 @@ mod inputs;
 mod layers;
 mod mount;
 mod mounted_presets;
+mod mounted_rows;
+mod preset_check;
 mod preset_rows;
 pub(crate) mod presets;
+mod row_report;
 mod running;
 mod schema;
+mod trial;
 
 pub(crate) use audit::audit;
+pub(crate) use defaults::Defaults;
 pub(crate) use expression::evaluate;
 pub(crate) use generations::Generations;
 pub(crate) use inert::inert_reason;
 pub(crate) use layers::{Composed, bundle_layers, compose, layers};
+pub(crate) use preset_check::CheckedPreset;
 pub(crate) use running::{Choices, Harness, model_choices, route};

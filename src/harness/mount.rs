@@ -10,6 +10,7 @@ use super::audit::StartedPlugin;
 use super::expression::compute;
 use super::include::{self, Included};
 use super::inert::{inert_reason, is_built_in};
+use super::mounted_rows::{MountedRow, MountedRows, Outcome};
 use super::presets::{self, Definition};
 use crate::agent::Scope;
 use crate::base::{Position, Problem, Problems};
@@ -27,11 +28,25 @@ pub(super) async fn mount_all(
     let mut preset_patches: Vec<PresetPatch> = at.host.scope.all();
     preset_patches.retain(|preset_patch| Some(current_preset(&preset_patch.preset)) == preset);
     let (base, (problems, needs, plugins, including, ids)) = (base.to_owned(), Default::default());
-    let mut mounter = Mounter { at, base, preset, preset_patches, ids, problems, needs, plugins, including };
+    let (groups, mounted) = Default::default();
+    let mut mounter = Mounter {
+        at,
+        base,
+        preset,
+        preset_patches,
+        ids,
+        problems,
+        needs,
+        plugins,
+        including,
+        groups,
+        mounted,
+    };
     for row in rows {
         mounter.row(row, at.scope).await;
     }
-    let Mounter { mut problems, needs, plugins, preset_patches, ids, .. } = mounter;
+    let Mounter { mut problems, needs, plugins, preset_patches, ids, mounted, .. } = mounter;
+    at.scope.add(MountedRows(mounted.into()));
     for warning in preset_patches.iter().filter_map(|preset_patch| preset_patch.unmatched_warning(&ids)) {
         at.host.env.warnings.warn(warning);
     }
@@ -58,6 +73,9 @@ struct Mounter<'a> {
     plugins: Vec<StartedPlugin>,
     /// The `cordis:include` rows around the one being mounted.
     including: Vec<Position>,
+    /// The labels of the groups and includes around it, from the outermost in.
+    groups: Vec<String>,
+    mounted: Vec<MountedRow>,
 }
 
 impl Mounter<'_> {
@@ -74,6 +92,29 @@ impl Mounter<'_> {
         for service in services {
             self.needs.push((self.subject(row), scope.clone(), service.to_string()));
         }
+    }
+
+    fn record(&mut self, row: &Row, outcome: Outcome) {
+        self.mounted.push(MountedRow { row: row.clone(), group: self.groups.last().cloned(), outcome });
+    }
+
+    /// Records `row` and the rows of its group as disabled by `flag`.
+    fn record_disabled(&mut self, row: &Row, flag: &Node) {
+        self.record(row, Outcome::Disabled(flag.clone()));
+        self.groups.push(row.label().to_owned());
+        row.group.iter().flatten().for_each(|inner| self.record_disabled(inner, flag));
+        self.groups.pop();
+    }
+
+    /// Mounts `rows`, which the group or include `outer` holds.
+    async fn nested(&mut self, outer: &Row, rows: &[Row], scope: &Scope) {
+        self.record(outer, Outcome::Structural);
+        self.groups.push(outer.label().to_owned());
+        let group = scope.isolate(outer.isolate.clone());
+        for row in rows {
+            self.row(row, &group).await;
+        }
+        self.groups.pop();
     }
 
     async fn row(&mut self, row: &Row, scope: &Scope) {
@@ -95,6 +136,7 @@ impl Mounter<'_> {
             {
                 warnings.warn(Problem::new(format!("{subject} has no effect: {reason}")).at(&asked.at));
             }
+            self.record(row, Outcome::Inert(reason));
             return Ok(());
         }
         if let Some(flag) = &row.disabled
@@ -102,21 +144,20 @@ impl Mounter<'_> {
                 .await?
                 .is_some_and(|value| is_truthy(&value))
         {
+            self.record_disabled(row, flag);
             return Ok(());
         }
         if row.group.is_none() && kind.is_none() && is_plugin(row) {
             let mounted = Plugins::of(self.at.host).mount(row, scope, &self.base, self.preset).await;
             let subject = self.subject(row);
             let plugin = mounted.map_err(|failure| subject.fault(Fault::Failed(failure.message)))?;
+            self.record(row, Outcome::Plugin(plugin));
             self.plugins.push(StartedPlugin(subject, plugin));
             return Ok(());
         }
         self.need(row, scope, &row.inject);
         if let Some(rows) = &row.group {
-            let group = scope.isolate(row.isolate.clone());
-            for row in rows {
-                self.row(row, &group).await;
-            }
+            self.nested(row, rows, scope).await;
             return Ok(());
         }
         match current_name(&row.name) {
@@ -135,16 +176,13 @@ impl Mounter<'_> {
         let Included { rows, base } = include::read(row, self.at.host, &self.base)?;
         let outer = std::mem::replace(&mut self.base, base);
         self.including.push(row.at.clone());
-        let group = scope.isolate(row.isolate.clone());
-        for row in &rows {
-            self.row(row, &group).await;
-        }
+        self.nested(row, &rows, scope).await;
         self.including.pop();
         self.base = outer;
         Ok(())
     }
 
-    fn declare(&self, row: &Row, scope: &Scope) -> Result<(), Problem> {
+    fn declare(&mut self, row: &Row, scope: &Scope) -> Result<(), Problem> {
         if self.at.in_preset {
             let problem = Problem::new("a preset cannot declare another").at(&row.at);
             return Err(problem.fix("insert the row from a patch"));
@@ -156,6 +194,7 @@ impl Mounter<'_> {
             return Err(Problem::new(cause).at(&row.at).fix("give one of them another `id`, or disable it"));
         }
         scope.add(definition);
+        self.record(row, Outcome::Structural);
         Ok(())
     }
 
@@ -171,7 +210,8 @@ impl Mounter<'_> {
         let mut value =
             compute(self.at.host, scope, &self.base, written, subject).await?.unwrap_or(json!({}));
         let settings = scope.nearest::<Arc<Settings>>().unwrap_or_default();
-        let overlaid = settings.take(kind.name).map(|section| section.overlay(written, &mut value));
+        let section = settings.take(kind.name);
+        let overlaid = section.map(|section| section.overlay(written, &mut value));
         let written = overlaid.as_ref().unwrap_or(written);
         for key in kind.unused {
             if value.as_object_mut().and_then(|config| config.shift_remove(*key)).is_some() {
@@ -180,6 +220,8 @@ impl Mounter<'_> {
                 self.at.host.env.warnings.warn(cause);
             }
         }
+        let settings = section.map(|section| section.written.value.clone());
+        self.record(row, Outcome::Native { config: value.clone(), settings });
         let mounted = (kind.mount)(Config { written, value, subject }, &Mount { scope, ..*self.at }).await;
         // When settings override a patch, the bad value may be in either file, so point at both.
         let patched =
@@ -200,7 +242,7 @@ pub(super) fn is_truthy(value: &Value) -> bool {
 
 /// Whether the row is a JavaScript plugin. dsh's own packages need Node, so they are either native rows or unsupported.
 /// A third-party bundle may also be named `@deepseek-ai/...`; its row comes from a patch inside that same package.
-fn is_plugin(row: &Row) -> bool {
+pub(super) fn is_plugin(row: &Row) -> bool {
     if !row.name.starts_with("@deepseek-ai/") {
         return !row.name.starts_with("cordis:");
     }

@@ -32,10 +32,7 @@ impl MountedPresets {
         let catalog = Catalog::of(&self.host);
         let definition = match choice {
             Some(choice) => catalog.choose(choice, &self.host.env.cwd)?,
-            None => catalog.find(catalog.default_id()).map_err(|mut problem| {
-                problem.cause.insert_str(0, "the `default` of `agent-presets`: ");
-                problem
-            })?,
+            None => catalog.find_default()?,
         };
         self.shared(&definition).await
     }

@@ -1,13 +1,14 @@
-//! Reads the rows of presets without starting them, for `config explain`.
+//! Reads the rows of presets without starting them.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::mount::is_truthy;
 use super::presets::{Catalog, DECLARING_ROW, Definition};
 use super::{Composed, Harness, include};
 use crate::agent::{Host, Listing};
 use crate::base::{Environment, Problem, Problems};
-use crate::config::{AppliesTo, PresetPatch, Row, current_id, current_name, current_preset};
+use crate::config::{AppliesTo, Kind, PresetPatch, Row, current_id, current_name, current_preset};
 use crate::features::presets::AgentPresets;
 
 /// A row, with what decides whether it mounts and how its expressions are evaluated.
@@ -57,7 +58,8 @@ impl PresetRows {
 
     /// The rows of the preset that a user names by id or folder.
     pub(super) fn chosen(&self, choice: &str) -> Result<Vec<PlacedRow>, Problem> {
-        self.of(&self.catalog.choose(choice, &self.harness.host.env.cwd)?)
+        let host = &self.harness.host;
+        rows_of(host, &self.catalog.choose(choice, &host.env.cwd)?)
     }
 
     /// The id and the rows of the default preset if it has the row `wanted`, or else of every preset.
@@ -72,16 +74,24 @@ impl PresetRows {
         }
         all
     }
+}
 
-    /// The rows of a preset and those that it includes, after the user's patches.
-    fn of(&self, preset: &Definition) -> Result<Vec<PlacedRow>, Problem> {
-        let host = &self.harness.host;
-        let mut patches: Vec<PresetPatch> = host.scope.all();
-        patches.retain(|patch| current_preset(&patch.preset) == preset.listing.id);
-        let mut reader = Reader { host, patches, placed: Vec::new() };
-        reader.add(preset.rows()?, &[], &preset.base)?;
-        Ok(reader.placed)
-    }
+/// The rows of a preset and those that it includes, after the user's patches.
+pub(super) fn rows_of(host: &Host, preset: &Definition) -> Result<Vec<PlacedRow>, Problem> {
+    let mut reader = Reader { host, patches: patches_for(host, preset), placed: Vec::new() };
+    reader.add(preset.rows()?, &[], &preset.base)?;
+    Ok(reader.placed)
+}
+
+pub(super) fn patches_for(host: &Host, preset: &Definition) -> Vec<PresetPatch> {
+    let mut patches: Vec<PresetPatch> = host.scope.all();
+    patches.retain(|patch| current_preset(&patch.preset) == preset.listing.id);
+    patches
+}
+
+/// Whether the row is disabled, or has an expression that could disable it.
+pub(super) fn may_be_disabled(row: &Row) -> bool {
+    row.disabled.as_ref().is_some_and(|flag| !matches!(&flag.kind, Kind::Scalar(value) if !is_truthy(value)))
 }
 
 fn about_presets(row: &Row) -> Option<Row> {
@@ -113,8 +123,12 @@ impl Reader<'_> {
                         Problem::new(format!("the row `{}` includes itself", row.label())).at(&row.at)
                     );
                 }
-                let included = include::read(&row, self.host, base)?;
-                self.add(included.rows, &around, &included.base)?;
+                match include::read(&row, self.host, base) {
+                    Ok(included) => self.add(included.rows, &around, &included.base)?,
+                    // Mounting does not read a disabled include.
+                    Err(_) if around.iter().any(may_be_disabled) => {}
+                    Err(problem) => return Err(problem),
+                }
             }
         }
         Ok(())

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::Composed;
 use super::inputs::InputFiles;
+use super::layers::Layer;
 use super::mount::mount_all;
 use super::mounted_presets::MountedPresets;
 use super::presets::{Catalog, StandardRows};
@@ -36,6 +37,7 @@ pub(crate) struct Choices {
 pub(crate) struct Harness {
     pub host: Arc<Host>,
     pub(super) presets: Arc<MountedPresets>,
+    pub(super) layers: Vec<Layer>,
     /// The host and `presets` refer to each other. Undoing this registration on drop breaks the `Arc` cycle.
     service: Option<Registration>,
 }
@@ -57,7 +59,10 @@ impl Harness {
         composed: &Composed,
         prepare: impl FnOnce(&Scope),
     ) -> Result<Self, Problems> {
-        let settings = Arc::new(Settings::read(&env)?);
+        let env = env.with_warnings(env.warnings.recording());
+        composed.warnings.iter().for_each(|warning| env.warnings.warn(warning));
+        let draft = composed.draft_settings.as_ref();
+        let settings = Arc::new(draft.map_or_else(|| Settings::read(&env), Settings::parse)?);
         let host = Host::new(env);
         prepare(&host.scope);
         InputFiles::of(&host).note_layers(composed);
@@ -74,7 +79,7 @@ impl Harness {
             .add(StandardRows { rows: serving(AppliesTo::Standard).cloned().collect(), base: base.clone() });
         let presets = MountedPresets::new(&host);
         let service = Some(host.scope.provide::<dyn Presets>(presets.clone()));
-        let harness = Self { host, presets, service };
+        let harness = Self { host, presets, layers: composed.layers.clone(), service };
         let at = Mount { scope: &harness.host.scope, host: &harness.host, in_preset: false };
         mount_all(&serving(AppliesTo::EveryAgent).collect::<Vec<_>>(), &at, base, None).await?;
         for PresetPatch { preset, entry, .. } in &composed.preset_patches {

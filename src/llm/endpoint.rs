@@ -70,6 +70,10 @@ impl Adapter for Endpoint {
             .or_else(|| Some(self.key.as_ref()?.variable.clone()))
     }
 
+    fn as_endpoint(&self) -> Option<&Self> {
+        Some(self)
+    }
+
     fn models(&self) -> Vec<ModelInfo> {
         self.models.iter().map(|model| model.info.clone()).collect()
     }

@@ -76,7 +76,7 @@ pub(crate) fn sanitize_message(message: &str, key: Option<&str>) -> String {
 }
 
 /// A very short key is a placeholder that may occur inside other words, so it is redacted only as a whole word.
-fn redact(message: &str, key: &str) -> String {
+pub(crate) fn redact(message: &str, key: &str) -> String {
     const HIDDEN: &str = "[redacted]";
     if key.len() >= 8 {
         return message.replace(key, HIDDEN);

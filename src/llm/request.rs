@@ -136,6 +136,11 @@ pub(crate) trait Adapter: Send + Sync {
         None
     }
 
+    /// Its address, key and headers, unless a plugin makes its requests.
+    fn as_endpoint(&self) -> Option<&super::Endpoint> {
+        None
+    }
+
     /// The models that it knows by name.
     fn models(&self) -> Vec<ModelInfo>;
 

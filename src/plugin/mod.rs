@@ -2,6 +2,7 @@
 //! It starts only when one of them needs it, and only plain data crosses to it.
 
 mod bridge;
+mod check;
 mod embedded;
 mod loader;
 mod node;
@@ -13,6 +14,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use bridge::Bridge;
+pub(crate) use check::check_module;
 use port::{Export, Inbound, Port};
 pub(crate) use rows::{Fault, Gap, PluginRow, Wait};
 

@@ -16,6 +16,7 @@ use crate::config::{Kind, Node, Row};
 const EVALUATE: Export = Export("host/expression.js", "evaluateToJson");
 const MOUNT: Export = Export("dsh/rows.js", "mount");
 const SETTLE: Export = Export("dsh/rows.js", "settle");
+const CONFIG: Export = Export("dsh/rows.js", "configOf");
 const AUDIT: Export = Export("dsh/audit.js", "audit");
 
 const MOUNT_LIMIT: Duration = Duration::from_secs(10);
@@ -55,7 +56,7 @@ fn base_url(folder: &Path) -> String {
 }
 
 /// Where a row's module name is resolved from: the file that declares the row, then `base`.
-fn importers(row: &Row, base: &Path) -> [String; 2] {
+pub(super) fn importers(row: &Row, base: &Path) -> [String; 2] {
     let file = &row.at.file;
     let written_in = match file.path.as_deref().and_then(|path| std::path::absolute(path).ok()) {
         Some(path) => path.to_string_lossy().into_owned(),
@@ -117,6 +118,11 @@ impl Plugins {
     pub(crate) async fn settle(&self, PluginRow(row): PluginRow) -> Option<Fault> {
         let settled = with_mount_timeout(self.bridge.port.call(SETTLE, &row)).await;
         settled.unwrap_or_else(|failure| Some(Fault::Failed(failure.message)))
+    }
+
+    /// The config that the plugin was given, with the values of its expressions.
+    pub(crate) async fn config(&self, PluginRow(row): PluginRow) -> Result<Value, Failure> {
+        self.bridge.port.call(CONFIG, &row).await
     }
 
     pub(crate) async fn audit(&self, PluginRow(row): PluginRow) -> Result<Vec<Gap>, Failure> {

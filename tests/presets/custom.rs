@@ -125,7 +125,7 @@ fn broken_presets_are_listed_with_their_reasons_and_stop_no_other() {
     let list = world.run(&["preset", "list"]);
     list.ok().stdout.has("standard (default)").has("Hollow").has("hollow/agent.cordis.yml");
     list.stdout.has("`Upper` cannot be the id").has("kept for a built-in");
-    world.run(&["doctor"]).exits(1).stdout.has("Faults: 3");
+    world.run(&["doctor"]).exits(1).stdout.has("Faults: 5");
     world.run(&["preset", "check", "two"]).exits(1).stderr.has("missing.mjs").has("did you mean `prefix`?");
     world.run(&["preset", "check", "none"]).exits(2);
     assert!(first_request(&world, "standard").tool_names().contains(&"bash"));

@@ -13,8 +13,7 @@ use super::{App, terminal};
 use crate::agent::{Listing, Spec};
 use crate::base::{Environment, Problem, Problems};
 use crate::config::Settings;
-use crate::harness::presets::Catalog;
-use crate::harness::{self, Choices, Harness};
+use crate::harness::{self, CheckedPreset, Choices, Harness};
 use crate::sandbox::{self, Mode};
 use crate::services::permission::PermissionPresets;
 use crate::services::shell::KeyName;
@@ -53,7 +52,7 @@ async fn examine(app: &App, args: &Args) -> Vec<Section> {
                 model(env, spec),
                 sandbox_section(Some(spec)),
                 permissions(spec),
-                presets(harness),
+                presets(harness).await,
                 skills(spec).await,
             ]);
             if args.live {
@@ -165,11 +164,12 @@ fn permissions(spec: &Spec) -> Section {
     section
 }
 
-fn presets(harness: &Harness) -> Section {
+async fn presets(harness: &Harness) -> Section {
     let mut section = Section::new("Presets");
-    for Listing { id, origin, is_default, broken, .. } in Catalog::of(&harness.host).list() {
+    for CheckedPreset { listing, faults, .. } in harness.check_presets().await {
+        let Listing { id, origin, is_default, .. } = listing;
         section.fact(format_args!("{id}{}: {origin}", if is_default { " (default)" } else { "" }));
-        section.fault_each(broken);
+        section.fault_each(faults);
     }
     section
 }

@@ -8,6 +8,7 @@ use super::terminal::{self, indented};
 use super::{App, Error, Exit};
 use crate::agent::Listing;
 use crate::harness::presets::Catalog;
+use crate::harness::{CheckedPreset, Harness};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -42,19 +43,24 @@ pub(super) enum Command {
 
 pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
     match command {
-        Command::List => app.with_harness(async |harness| list(&Catalog::of(&harness.host))).await,
+        Command::List => app.with_harness(async |harness| list(harness).await).await,
         Command::New { preset } => new::run(app, &preset),
         Command::Check { preset } => check::run(app, preset).await,
         Command::Test { preset, only } => test::run(app, &preset, only.as_deref()).await,
     }
 }
 
-fn list(catalog: &Catalog) -> Result<Exit, Error> {
-    for Listing { id, name, description, origin, is_default, broken } in catalog.list() {
+async fn list(harness: &Harness) -> Result<Exit, Error> {
+    if let Err(problem) = Catalog::of(&harness.host).find_default() {
+        harness.host.env.warnings.warn(problem);
+    }
+    for CheckedPreset { listing, faults, warnings } in harness.check_presets().await {
+        let Listing { id, name, description, origin, is_default, .. } = listing;
         let default = if is_default { " (default)" } else { "" };
         let about: Vec<_> = name.into_iter().chain(description).collect();
         let mut lines = vec![terminal::one_line(&about.join(": ")), origin];
-        lines.extend(broken.map(|problem| format!("broken: {problem}")));
+        lines.extend(faults.iter().map(|problem| format!("broken: {problem}")));
+        lines.extend(warnings.iter().map(|problem| format!("warning: {problem}")));
         terminal::print(&format!("{id}{default}\n{}", indented(&lines.join("\n"))))?;
     }
     Ok(Exit::Done)

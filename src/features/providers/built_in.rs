@@ -52,6 +52,10 @@ impl Adapter for BuiltIn {
         self.endpoint().key_name()
     }
 
+    fn as_endpoint(&self) -> Option<&Endpoint> {
+        Some(self.endpoint())
+    }
+
     fn models(&self) -> Vec<ModelInfo> {
         self.endpoint().models()
     }

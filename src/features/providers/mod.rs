@@ -120,6 +120,14 @@ pub(super) fn base_url(address: &str) -> anyhow::Result<Url> {
     address.parse().with_context(|| format!("the base URL `{address}` is not valid"))
 }
 
+/// Checks an address that someone has just typed. Without a scheme, `localhost:8000` would parse as a URL.
+pub(crate) fn typed_url(address: &str) -> anyhow::Result<Url> {
+    let url = address.parse().ok().filter(|url: &Url| matches!(url.scheme(), "http" | "https"));
+    url.with_context(|| {
+        format!("the base URL `{address}` must be an address that starts with https:// or http://")
+    })
+}
+
 pub(super) fn idle_timeout(millis: Option<NonZeroU64>) -> Duration {
     Duration::from_millis(millis.map_or(300_000, NonZeroU64::get))
 }

@@ -60,6 +60,13 @@ impl Catalog {
         self.settings.default_id()
     }
 
+    pub(crate) fn find_default(&self) -> Result<Definition, Problem> {
+        self.find(self.default_id()).map_err(|mut problem| {
+            problem.cause.insert_str(0, "the `default` of `agent-presets`: ");
+            problem
+        })
+    }
+
     pub(crate) fn find(&self, id: &str) -> Result<Definition, Problem> {
         let named = |id: &str| self.found.iter().find(|definition| definition.listing.id == id);
         named(id).or_else(|| named(current_preset(id))).cloned().ok_or_else(|| {

@@ -9,6 +9,8 @@ use crate::agent::Listing;
 use crate::base::Problem;
 use crate::config::{AppliesTo, Composition, Row};
 
+const INFO: &str = "preset.yml";
+
 #[derive(Clone)]
 pub(crate) struct Definition {
     pub listing: Listing,
@@ -27,6 +29,13 @@ struct PresetInfo {
     name: Option<String>,
     description: Option<String>,
     order: Option<f64>,
+}
+
+impl PresetInfo {
+    fn read(folder: &Path) -> Result<Self, Problem> {
+        let info: Option<Self> = files::read(&folder.join(INFO))?.parse()?.read(INFO)?;
+        Ok(info.unwrap_or_default())
+    }
 }
 
 #[derive(Deserialize)]
@@ -50,8 +59,7 @@ pub(crate) fn check_id(id: &str) -> Result<(), Problem> {
 impl Definition {
     pub(super) fn in_folder(id: String, folder: PathBuf) -> Self {
         // `preset.yml` is only for display, so, as in dsh, a preset still mounts when it is invalid.
-        let about = files::read(&folder.join("preset.yml")).and_then(|file| file.parse()?.read("preset.yml"));
-        let PresetInfo { name, description, order } = about.unwrap_or_default();
+        let PresetInfo { name, description, order } = PresetInfo::read(&folder).unwrap_or_default();
         let origin =
             if folder.starts_with(BUILT_IN) { "built in".into() } else { folder.display().to_string() };
         let listing = Listing { id, name, description, origin, ..Listing::default() };
@@ -79,6 +87,11 @@ impl Definition {
             base: base.to_owned(),
             inline_rows: Some(rows.unwrap_or_default()),
         })
+    }
+
+    /// Why its `preset.yml` is ignored, if it has one that is.
+    pub(in crate::harness) fn info_fault(&self) -> Option<Problem> {
+        PresetInfo::read(self.folder.as_ref().filter(|folder| folder.join(INFO).exists())?).err()
     }
 
     pub(in crate::harness) fn rows(&self) -> Result<Vec<Row>, Problem> {

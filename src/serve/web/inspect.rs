@@ -1,52 +1,72 @@
-//! The presets, skills and rows of a workspace, with what is wrong with them.
+//! The presets, skills and rows that are in force in a workspace, with what is wrong with them.
+
+use std::path::PathBuf;
 
 use axum::Json;
 use axum::extract::Query;
+use serde::Deserialize;
 use serde_json::json;
 
 use super::State;
-use super::menu::Place;
 use super::reply::Reply;
-use crate::agent::Presets;
-use crate::config::{Mask, Profile};
-use crate::harness::{Choices, compose};
+use crate::base::Problems;
+use crate::config::Mask;
+use crate::harness::{CheckedPreset, Choices};
 use crate::services::skills;
 
-pub(super) async fn inspect(site: State, Query(Place { workspace, .. }): Query<Place>) -> Reply {
+#[derive(Deserialize)]
+pub(super) struct Subject {
+    #[serde(default)]
+    workspace: PathBuf,
+    /// The preset whose rows and skills are wanted, in place of the default.
+    preset: Option<String>,
+}
+
+pub(super) async fn inspect(site: State, Query(Subject { workspace, preset }): Query<Subject>) -> Reply {
     let harness = site.hub.harness(&workspace).await?;
     let env = &harness.host.env;
     let mask = Mask::new(env);
-    let mut faults = Vec::from_iter(site.hub.fault(&env.cwd).map(|problems| problems.to_string()));
+    let masked = |problems: &Problems| mask.text(&problems.to_string());
+    let edit_fault = site.hub.fault(&env.cwd).as_ref().map(masked);
 
-    let presets =
-        harness.host.scope.service::<dyn Presets>().map(|presets| presets.list()).unwrap_or_default();
-    let presets = presets.into_iter().map(|preset| {
-        json!({
-            "name": preset.id, "description": preset.description.or(preset.name), "origin": preset.origin,
-            "fault": preset.broken.map(|problem| mask.text(&problem.to_string())),
-        })
-    });
-
-    let survey = match harness.spec(&Choices::default()).await {
+    let spec = harness.spec(&Choices { preset: preset.clone(), ..Choices::default() }).await;
+    let start_fault = spec.as_ref().err().map(masked);
+    let survey = match &spec {
         Ok(spec) => skills::survey(&spec.preset.scope, &spec.cwd).await,
-        Err(problems) => {
-            faults.push(problems.to_string());
-            Default::default()
-        }
+        Err(_) => Default::default(),
     };
     let skills = survey.skills.values().map(|offer| &offer.skill).map(|skill| {
         let origin = skill.path.as_ref().map_or(skill.source.clone(), |path| path.display().to_string());
         json!({ "name": skill.name, "description": skill.description, "origin": origin })
     });
+    let skills: Vec<_> = skills.collect();
+    let scope = spec.as_ref().map_or(&harness.host.scope, |spec| &spec.preset.scope);
+    let rows = harness.report_rows(scope, &mask).await;
 
-    // If the files do not compose, the fault above says why.
-    let composed = Profile::load(&env.home, &site.hub.profile.name)
-        .and_then(|profile| compose(env, profile, &site.hub.patches));
+    let checked = harness.check_presets().await;
+    let mut warnings = env.warnings.recorded();
+    for warning in checked.iter().flat_map(|preset| &preset.warnings).map(ToString::to_string) {
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+    let default = checked.iter().find(|preset| preset.listing.is_default).map(|it| it.listing.id.clone());
+    let presets = checked.into_iter().map(|CheckedPreset { listing, faults, .. }| {
+        json!({
+            "name": listing.id, "description": listing.description.or(listing.name), "origin": listing.origin,
+            "isDefault": listing.is_default, "fault": Problems(faults).into_result().err().as_ref().map(masked),
+        })
+    });
     Ok(Json(json!({
-        "faults": faults.iter().map(|fault| mask.text(fault)).collect::<Vec<_>>(),
+        "workspace": env.cwd.to_string_lossy(),
+        "preset": preset.or(default),
+        "faults": edit_fault.iter().chain(&start_fault).collect::<Vec<_>>(),
+        "editFault": edit_fault,
+        "startFault": start_fault,
+        "warnings": warnings.iter().map(|warning| mask.text(warning)).collect::<Vec<_>>(),
         "presets": presets.collect::<Vec<_>>(),
-        "skills": skills.collect::<Vec<_>>(),
+        "skills": skills,
         "skillFaults": survey.problems.iter().map(ToString::to_string).collect::<Vec<_>>(),
-        "rows": composed.map(|composed| composed.outline(&mask)).unwrap_or_default(),
+        "rows": rows,
     })))
 }

@@ -100,6 +100,7 @@ fn router(site: &Arc<ServerState>) -> Router {
         .route("/runs/{id}/resume", post(runs::resume))
         .route("/runs/{id}/agents/{child}", get(runs::child))
         .route("/settings", get(settings::show).patch(settings::save))
+        .route("/providers/{name}", put(settings::save_provider))
         .route("/keys/{name}", put(settings::store_key))
         .route("/discover", post(settings::discover))
         .route("/inspect", get(inspect::inspect))

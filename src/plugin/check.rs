@@ -1,0 +1,45 @@
+//! Compiles a plugin and the modules that it imports, without running any of them.
+
+use std::path::Path;
+
+use rquickjs::loader::Resolver as _;
+use rquickjs::{Context, Ctx, Runtime};
+use tokio::sync::oneshot;
+
+use super::embedded;
+use super::loader::{Loaded, Loader, Resolver};
+use super::rows::importers;
+use crate::config::Row;
+use crate::script::{STACK_SIZE, Thrown, describe_exception, spawn_js_thread};
+
+/// Why the row's module cannot be imported: a file or a package is missing, or has a syntax error.
+pub(crate) async fn check_module(row: &Row, base: &Path) -> Result<(), String> {
+    let (name, importers) = (row.name.clone(), importers(row, base));
+    let (sender, receiver) = oneshot::channel();
+    // A runtime never reads a module twice, so the one of the running plugins would miss an edit.
+    spawn_js_thread("check", move || drop(sender.send(compile(&name, &importers))))
+        .map_err(|error| error.to_string())?;
+    receiver.await.map_err(|_| "the check ended early".to_owned())?
+}
+
+fn compile(name: &str, importers: &[String; 2]) -> Result<(), String> {
+    let runtime = Runtime::new().map_err(|error| error.to_string())?;
+    runtime.set_max_stack_size(STACK_SIZE);
+    runtime.set_loader(Resolver, Loader(Loaded::default()));
+    Context::full(&runtime).map_err(|error| error.to_string())?.with(|ctx| {
+        // `qdsh:native` is declared by the plugin thread, and is no file.
+        let native = rquickjs::Object::new(ctx.clone()).map_err(|_| thrown(&ctx))?;
+        embedded::provide_native(&ctx, native).map_err(|_| thrown(&ctx))?;
+        let [first, second] = importers.each_ref().map(|importer| {
+            Resolver.resolve(&ctx, importer, name, None).map_err(|_| describe_exception(&ctx).message)
+        });
+        let file = first.or_else(|error| second.or(Err(error)))?;
+        embedded::link(&ctx, &file).map(drop).map_err(|_| thrown(&ctx))
+    })
+}
+
+fn thrown(ctx: &Ctx<'_>) -> String {
+    let Thrown { message, frames } = describe_exception(ctx);
+    let place = frames.first().map(|frame| format!("{}:{}: ", frame.file, frame.line));
+    place.unwrap_or_default() + &message
+}
