@@ -1,5 +1,6 @@
 // The screen for a new session, where the workspace, preset, model and permissions can still be changed.
 import { h } from '../page/dom.js'
+import { render } from '../page/render.js'
 import { get, send } from './api.js'
 import { composer } from './composer.js'
 import { combo, showError, errorCard, field, select } from './controls.js'
@@ -34,7 +35,7 @@ export async function draftScreen(main, signal) {
     })
     const { choices, presets, fault } = menu
     const saved = () => load().then(() => box.input.focus())
-    notices.replaceChildren(...(fault ? [errorCard(choices ? text().keptServing : '', fault)] : []), ...keyCard(menu, saved))
+    render(notices, fault && errorCard(choices ? text().keptServing : '', fault), keyCard(menu, saved))
     box.offer(choices?.commands ?? [])
     if (choices) sessionStorage.setItem('workspace', (workspace.input.value = choices.workspace))
     if (changed === 'model' || changed === 'permission') return

@@ -1,29 +1,115 @@
 // The presets, skills and rows that a new session would get, and what is wrong with them.
-import { card, h } from '../page/dom.js'
+import { el } from '../page/render.js'
 import { get } from './api.js'
-import { errorCard } from './controls.js'
-import { text } from './text.js'
+import { showError } from './controls.js'
+import { bound, faultView, keepLoaded } from './settings-form.js'
+import { readable, text } from './settings-text.js'
+import { mount } from './view.js'
+import { select } from './widgets.js'
 
-/** @param {{ name: string, description: string | null, origin: string, fault?: string | null }} thing */
-const described = ({ name, description, origin, fault }) =>
-  h('div', 'listed', h('span', {}, h('b', {}, name), h('small', {}, description ?? ''), fault ? h('pre', 'error', fault) : ''), h('small', 'origin', origin))
+/** @import { Content } from '../page/render.js' */
 
-/** @param {{ id: string, name: string, disabled: boolean, layers: string[], yaml: string }} row */
-function rowView({ id, name, disabled, layers, yaml }) {
-  const roles = layers.map(layer => h('small', 'tag', layer.split(' ')[0]))
-  const summary = h('summary', {}, h('b', {}, id), h('small', {}, name), disabled ? h('small', 'tag', text().disabled) : '', ...roles)
-  return h('details', 'config-row', summary, h('ol', {}, ...layers.map(layer => h('li', {}, h('code', {}, layer)))), h('pre', 'output', yaml))
+/** The filter and the chosen preset. They outlive the screen. @type {Record<string, string | undefined>} */
+const typed = {}
+
+/** @param {string} title @param {...Content} body */
+const card = (title, ...body) => el('section', 'card', el('h2', {}, title), body)
+/** @param {string} label */
+const tag = (label, className = '') => el('small', `tag ${className}`, label)
+/** @param {string} fault */
+const faultText = fault => el('pre', 'error', readable(fault))
+
+/** @param {NamedItem} item */
+const itemView = ({ name, description, origin, isDefault, fault }) =>
+  el('div', { key: `${name} ${origin}`, className: 'listed' },
+    el('span', {},
+      el('span', 'named', el('b', {}, name), isDefault && tag(text().isDefault), fault && tag(text().broken, 'error')),
+      el('small', {}, description),
+      fault && faultText(fault)),
+    el('small', 'origin', origin === 'built in' ? text().builtIn : origin))
+
+/** @param {string} layer */
+const roleOf = layer => layer.split(' ')[0]
+/** @param {string} role */
+const roleTag = role => tag(text().roles[role] ?? role)
+/** @param {string} layer */
+const layerView = layer => [roleTag(roleOf(layer)), ' ', el('code', {}, layer.slice(roleOf(layer).length + 1))]
+
+/** @param {RowInfo['values']} values */
+const valuesView = values =>
+  el('table', 'row-values',
+    el('thead', {}, el('tr', {}, text().columns.map(title => el('th', {}, title)))),
+    el('tbody', {}, values.map(({ path, value, layer, expression }) =>
+      el('tr', {},
+        el('td', {}, el('code', {}, path)),
+        el('td', {}, el('pre', {}, typeof value === 'string' && value ? value : JSON.stringify(value)), expression && el('pre', 'muted', `!!js ${expression}`)),
+        el('td', {}, layerView(layer))))))
+
+/** @param {RowInfo} row */
+function rowView({ id, name, group, disabled, inert, layers, values }) {
+  return el('details', { key: `${group} ${id}`, className: 'config-row' },
+    el('summary', {},
+      el('b', {}, id),
+      el('small', {}, name),
+      group && tag(text().inGroup(group)),
+      disabled && tag(text().disabled),
+      inert && tag(text().inert),
+      [...new Set(layers.map(roleOf))].map(roleTag)),
+    inert && el('p', 'muted', inert),
+    values.length > 0 ? valuesView(values) : el('p', 'muted', text().allDefault),
+    el('h3', {}, text().layers),
+    el('ol', {}, layers.map(layer => el('li', {}, layerView(layer)))))
+}
+
+/** @param {Inspection} inspection @param {(preset: string) => void} choose */
+function rowsCard({ rows, presets, preset }, choose) {
+  const words = (typed.filter ?? '').toLowerCase().split(/\s+/)
+  const matching = rows.filter(row => words.every(word => [row.id, row.name, row.group, ...row.values.map(({ path }) => path)].join(' ').toLowerCase().includes(word)))
+  /** @param {string} title @param {RowInfo[]} some */
+  const part = (title, some) => some.length > 0 && el('div', {}, el('h3', 'muted', title), some.map(rowView))
+  /** @param {Event} event */
+  const onchange = event => choose(/** @type {HTMLSelectElement} */ (event.target).value)
+  return card(text().rows,
+    el('div', 'inline',
+      el('input', { type: 'search', placeholder: text().filter, ariaLabel: text().filter, ...bound(typed, 'filter') }),
+      select({ ariaLabel: text().preset, onchange }, presets.map(({ name }) => name), preset ?? '')),
+    part(text().everyPreset, matching.filter(row => !row.inPreset)),
+    part(text().ofPreset(preset ?? ''), matching.filter(row => row.inPreset)),
+    matching.length === 0 && el('p', 'muted', text().noMatch))
+}
+
+/** @param {Inspection} inspection @param {(preset: string) => void} choose */
+function inspectionView(inspection, choose) {
+  const { workspace, editFault, startFault, warnings, presets, skills, skillFaults } = inspection
+  return [
+    el('p', 'muted', workspace),
+    editFault && el('section', 'card fault', faultView(text().keptServing, editFault)),
+    startFault && el('section', 'card fault', faultView(text().cannotStart, startFault)),
+    warnings.length > 0 && card(text().warnings, warnings.map(warning => el('pre', 'config-warning', readable(warning)))),
+    card(text().presets, el('div', {}, presets.map(itemView))),
+    card(text().skills, skillFaults.map(faultText), skills.length > 0 ? el('div', {}, skills.map(itemView)) : el('p', 'muted', text().none)),
+    rowsCard(inspection, choose),
+  ]
 }
 
 /** @type {Route} */
 export async function inspectScreen(main, signal) {
-  const workspace = sessionStorage.getItem('workspace') ?? undefined
-  const { faults, presets, skills, skillFaults, rows } = await get('inspect', { workspace }, signal)
-  main.append(h('main', 'sheet',
-    h('h1', {}, text().inspect),
-    h('p', 'muted', workspace ?? ''),
-    ...faults.map((/** @type {string} */ fault) => errorCard(text().keptServing, fault)),
-    card(text().presets, h('div', {}, ...presets.map(described))),
-    card(text().skills, ...skillFaults.map((/** @type {string} */ fault) => h('pre', 'error', fault)), h('div', {}, ...skills.map(described))),
-    card(text().rows, h('div', {}, ...rows.map(rowView)))))
+  /** @type {Inspection | undefined} */
+  let inspection
+
+  async function load() {
+    const { preset } = typed
+    const loaded = await get('inspect', { workspace: sessionStorage.getItem('workspace') ?? undefined, preset }, signal)
+    if (preset === typed.preset) inspection = loaded
+  }
+
+  /** @param {string} preset */
+  function choose(preset) {
+    typed.preset = preset
+    load().catch(showError).then(draw)
+  }
+
+  const loading = keepLoaded(signal, load)
+  const draw = mount(main, signal, () =>
+    el('main', 'sheet', el('h1', {}, text().inspect), inspection ? inspectionView(inspection, choose) : loading.view()))
 }

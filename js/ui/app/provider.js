@@ -1,49 +1,92 @@
-// The dialog that adds or changes a provider.
-import { h } from '../page/dom.js'
+// The user's providers, and the dialog that adds or changes one.
+import { el } from '../page/render.js'
 import { send } from './api.js'
-import { button, field, form, modal, select } from './controls.js'
-import { storeKey } from './key.js'
-import { text } from './text.js'
+import { toast } from './controls.js'
+import { Feedback, askToRemove, bound, plainButton } from './settings-form.js'
+import { text } from './settings-text.js'
+import { button, field, form, modal, submit } from './widgets.js'
 
 const PROTOCOLS = ['openai-completions', 'openai-responses', 'anthropic-messages']
 
-/**
- * @param {Record<string, Provider>} providers
- * @param {string} oldName Empty for a new one.
- * @param {(edits: Edit[]) => Promise<void>} save
- */
-export function editProvider(providers, oldName, save) {
-  const old = providers[oldName] ?? {}
-  const name = h('input', { value: oldName, required: true, disabled: oldName !== '', pattern: String.raw`[^\/\s]+`, placeholder: 'ollama' })
-  const api = select(PROTOCOLS, old.api ?? (oldName ? '' : PROTOCOLS[0]))
-  const address = h('input', { type: 'url', value: old.baseURL ?? '', required: !oldName, placeholder: 'http://localhost:11434/v1' })
-  const key = h('input', { type: 'password', autocomplete: 'off', placeholder: text().keyOptional })
-  const models = h('textarea', { rows: 4, spellcheck: false, placeholder: text().modelsHow, value: old.models?.map(({ id }) => id).join('\n') ?? '' })
+/** What is typed for each provider. It stays until Save or Cancel, so that a stray Escape loses nothing. @type {Map<string, Record<string, string | undefined>>} */
+const drafts = new Map()
+
+/** @param {string} lines */
+const idsIn = lines => lines.split('\n').map(id => id.trim()).filter(Boolean)
+
+/** @param {string} oldName Empty for a new one. @param {Provider} old @param {Reload} reload */
+function editProvider(oldName, old, reload) {
+  const [isNew, typed, feedback] = [oldName === '', drafts.get(oldName) ?? {}, new Feedback()]
+  drafts.set(oldName, typed)
+  const fields = () => ({
+    name: bound(typed, 'name', oldName),
+    api: bound(typed, 'api', isNew ? PROTOCOLS[0] : old.api),
+    baseURL: bound(typed, 'baseURL', old.baseURL),
+    key: bound(typed, 'key'),
+    models: bound(typed, 'models', old.models?.map(({ id }) => id).join('\n')),
+  })
+  function server() {
+    const { api, baseURL, key } = fields()
+    return { api: api.value || undefined, baseURL: baseURL.value.trim() || undefined, key: key.value || undefined }
+  }
+  let found = ''
 
   async function discover() {
-    const server = { api: api.value || PROTOCOLS[0], baseURL: address.value, apiKeyEnv: old.apiKeyEnv, key: key.value || undefined }
-    models.value = (await send('POST', 'discover', server)).join('\n')
+    found = ''
+    const ids = await send('POST', 'discover', { ...server(), provider: oldName || undefined })
+    typed.models = [...new Set([...idsIn(fields().models.value), ...ids])].join('\n')
+    found = text().found(ids.length)
   }
 
-  async function submit() {
-    if (!oldName && Object.hasOwn(providers, name.value)) throw new Error(text().nameTaken)
-    const ids = [...new Set(models.value.split('\n').map(id => id.trim()))].filter(Boolean)
-    const variable = old.apiKeyEnv ?? (key.value ? `${name.value.replace(/\W/g, c => (c < '\x80' ? '_' : c.charCodeAt(0).toString(16))).toUpperCase()}_API_KEY` : undefined)
-    /** @type {Provider} */
-    const wanted = {
-      api: api.value || undefined,
-      baseURL: address.value.trim() || undefined,
-      apiKeyEnv: variable,
-      // A model that is still listed keeps its other fields from the settings file.
-      models: ids.length > 0 ? ids.map(id => old.models?.find(model => model.id === id) ?? { id }) : undefined,
-    }
-    const changed = Object.entries(wanted).filter(([member, value]) => JSON.stringify(value) !== JSON.stringify(Reflect.get(old, member)))
-    if (variable && key.value) await storeKey(variable, key.value)
-    await save(changed.map(([member, value = null]) => ({ path: ['llm-pi-ai', 'providers', name.value, member], value })))
-    shown.close()
+  async function save() {
+    const { name, models } = fields()
+    const body = { ...server(), isNew, models: idsIn(models.value) }
+    if (!(await feedback.track(() => send('PUT', `providers/${encodeURIComponent(name.value.trim())}`, body)))) return
+    discard()
+    await reload()
+    toast(text().saved, 'done')
   }
 
-  const fields = [field(text().name, name), field(text().protocol, api), field(text().baseUrl, address), field(text().key, key), field(text().models, models)]
-  const others = [button(text().discover, discover), h('span', 'gap'), button(text().cancel, () => shown.close())]
-  const shown = modal(oldName || text().addProvider, form(text().save, submit, saveButton => [...fields, h('div', 'actions', ...others, saveButton)], 'stack'))
+  function discard() {
+    drafts.delete(oldName)
+    dialog.close()
+  }
+
+  const dialog = modal(oldName || text().addProvider, () => {
+    const { name, api, baseURL, key, models } = fields()
+    const protocols = [...new Set([...PROTOCOLS, isNew ? PROTOCOLS[0] : (old.api ?? '')])]
+    return form('provider', save, 'stack',
+      field(text().name, el('input', { ...name, required: true, disabled: !isNew, pattern: String.raw`.*[^.\s].*`, placeholder: 'ollama' })),
+      field(text().protocol, el('select', api, protocols.map(value => el('option', { value }, value || text().builtIn)))),
+      field(text().baseUrl, el('input', { ...baseURL, inputMode: 'url', spellcheck: false, placeholder: 'http://localhost:11434/v1' })),
+      field(text().key, el('input', { ...key, type: 'password', autocomplete: 'off', placeholder: old.apiKeyEnv ? text().keyKept : text().keyOptional })),
+      field(text().models, el('textarea', { ...models, rows: 4, spellcheck: false, placeholder: text().modelsHow })),
+      feedback.view() || (found && el('small', { role: 'status' }, found)),
+      el('div', 'actions',
+        button(text().discover, 'discover', () => feedback.track(discover, { progress: text().asking, lead: '' })),
+        el('span', 'gap'),
+        plainButton(text().cancel, discard),
+        submit(text().save, 'provider')))
+  })
+}
+
+/** @param {SettingsInfo} settings @param {Reload} reload */
+export function providersCard({ providers, file }, reload) {
+  /** @param {string} name */
+  function remove(name) {
+    const request = () => send('PATCH', 'settings', [{ path: ['llm-pi-ai', 'providers', name], value: null }])
+    askToRemove(name, providers[name].apiKeyEnv ? text().removeProviderHow : '', request, () => reload().then(() => text().removed))
+  }
+  const rows = Object.entries(providers).map(([name, provider]) => {
+    const facts = [provider.baseURL ?? text().builtIn, provider.apiKeyEnv, ...(provider.models ?? []).slice(0, 4).map(({ id }) => id)]
+    return el('div', { key: name, className: 'listed' },
+      el('span', {}, el('b', {}, name), el('small', {}, facts.filter(Boolean).join(' · '))),
+      plainButton(text().remove, () => remove(name), 'quiet'),
+      plainButton(text().edit, () => editProvider(name, provider, reload)))
+  })
+  return el('section', 'card',
+    el('h2', {}, text().providers),
+    el('p', 'muted', text().providersHow, ' ', el('code', {}, file)),
+    el('div', {}, rows),
+    el('div', 'line', plainButton(text().addProvider, () => editProvider('', {}, reload))))
 }

@@ -1,5 +1,6 @@
 // A session: its conversation as it streams, and the message box.
 import { h } from '../page/dom.js'
+import { render } from '../page/render.js'
 import { formatCompact } from '../page/format.js'
 import { follow, get, send } from './api.js'
 import { askDialogs } from './asks.js'
@@ -36,7 +37,7 @@ export async function sessionScreen(main, signal, id) {
     /** @type {Menu} */
     const menu = await get('menu', { workspace, preset, model }, signal)
     const models = combo(model, menu.choices?.models ?? [])
-    notices.replaceChildren(...keyCard(menu, () => loadMenu(state)))
+    render(notices, keyCard(menu, () => loadMenu(state)))
     box.offer(menu.choices?.commands ?? [])
     box.choices.replaceChildren(choice('model', models.input), models.list, choice('permission', select(menu.choices?.permissions ?? [], permission)))
   }

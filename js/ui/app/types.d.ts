@@ -76,24 +76,6 @@ interface SessionList {
   busy: Record<string, boolean>
 }
 
-interface Provider {
-  api?: string
-  baseURL?: string
-  apiKeyEnv?: string
-  models?: { id: string }[]
-}
-
-interface SettingsInfo {
-  file: string
-  keys: { name: string; source: 'environment' | 'file' | null }[]
-  providers: Record<string, Provider>
-}
-
-interface Edit {
-  path: string[]
-  value: unknown
-}
-
 /** Fills `main`. The signal aborts when the user goes elsewhere. */
 type Route = (main: HTMLElement, signal: AbortSignal, id: string) => Promise<void>
 

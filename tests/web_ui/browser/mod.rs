@@ -2,3 +2,4 @@
 
 mod runs;
 mod sessions;
+mod settings;

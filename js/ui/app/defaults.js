@@ -1,0 +1,74 @@
+// The form for the model, the preset and the permissions of new sessions.
+import { el } from '../page/render.js'
+import { send } from './api.js'
+import { toast } from './controls.js'
+import { Feedback, bound, faultView } from './settings-form.js'
+import { text } from './settings-text.js'
+import { combo, field, form, select, submit } from './widgets.js'
+
+/** What is chosen and not saved. It outlives the screen. @type {Record<string, string | undefined>} */
+const typed = {}
+
+/** @param {SettingsInfo['defaults']} defaults @param {typeof typed} chosen @returns {Edit[]} */
+function editsFor({ model, preset, permission }, chosen) {
+  /** @type {Edit[]} */
+  const edits = []
+  const name = chosen.model?.trim()
+  if (name !== undefined && name !== model.value) {
+    const [provider, ...rest] = name.includes('/') ? name.split('/') : [model.value.split('/')[0], name]
+    if (!model.value.startsWith(`${provider}/`)) edits.push({ path: ['agent-default-model', 'provider'], value: provider })
+    edits.push({ path: ['agent-default-model', 'model'], value: rest.join('/') })
+  }
+  if (chosen.preset && chosen.preset !== preset.value) {
+    // `selectedDefault` would come before the new default.
+    edits.push({ path: ['agent-presets', 'default'], value: chosen.preset }, { path: ['agent-presets', 'selectedDefault'], value: null })
+  }
+  if (chosen.permission && chosen.permission !== permission.value && !permission.setBy) {
+    edits.push({ path: ['permission', 'defaultPreset'], value: chosen.permission })
+  }
+  return edits
+}
+
+/** @param {DefaultPermission} permission */
+function permissionField({ value, choices, inForce, setBy }) {
+  const props = { ...bound(typed, 'permission', value ?? ''), disabled: setBy !== null }
+  const unnamed = value === null && inForce && el('option', { value: '' }, `${inForce.sandbox}, ${text().approvals[inForce.approval]}`)
+  const names = [...new Set([...choices, value ?? choices[0]])]
+  return field(text().permission, el('select', props, unnamed, names.map(name => el('option', { key: name, value: name }, name))))
+}
+
+/** Why the permissions are not simply the ones named. @param {SettingsInfo['defaults']} defaults */
+const permissionNotes = ({ preset, permission: { value, setBy, narrowedTo } }) => [
+  setBy && text().setBy(setBy.variable, setBy.file),
+  value === null && text().unnamed,
+  narrowedTo && text().narrowed(preset.value, narrowedTo),
+]
+
+/** Gives the card's view. @param {Reload} reload */
+export function defaultsCard(reload) {
+  const feedback = new Feedback()
+
+  /** @param {SettingsInfo['defaults']} defaults */
+  async function save(defaults) {
+    const chosen = { ...typed }
+    if (!(await feedback.track(() => send('PATCH', 'settings', editsFor(defaults, chosen))))) return
+    const { model, preset } = (await reload()).defaults
+    for (const name in chosen) if (typed[name] === chosen[name]) delete typed[name]
+    if (!model.fault && !preset.fault) toast(text().saved, 'done')
+  }
+
+  return (/** @type {SettingsInfo} */ { defaults }) => {
+    const { model, preset, permission } = defaults
+    const chosenPreset = bound(typed, 'preset', preset.value)
+    return el('section', 'card',
+      el('h2', {}, text().defaults),
+      form('defaults', () => save(defaults), 'fields',
+        field(text().model, combo('default-models', { ...bound(typed, 'model', model.value), title: text().modelHow }, model.choices)),
+        field(text().preset, select(chosenPreset, [...preset.choices, preset.value], chosenPreset.value)),
+        permissionField(permission),
+        submit(text().save, 'defaults')),
+      permissionNotes(defaults).map(note => note && el('small', {}, note)),
+      feedback.view(),
+      [model, preset, permission].map(({ fault }) => fault && faultView(text().unusable, fault)))
+  }
+}
