@@ -108,12 +108,12 @@ pub(crate) fn resolve(scope: &Scope, name: Option<&str>) -> Result<Permissions, 
 /// The name of what `chosen` comes to once the preset of `scope` has narrowed it, or `custom` if that has none.
 pub(crate) fn name_in_force(scope: &Scope, chosen: Permissions) -> String {
     let (table, sandbox) = (PermissionPresets::of(scope), capped(chosen.sandbox, scope));
-    // An agent that can be granted nothing more has the same rights under either approval policy.
-    let is_at_cap = sandbox < chosen.sandbox;
+    // A narrowed mode may have no name with the chosen approval policy. Then the mode's own name says the most.
+    let is_narrowed = sandbox < chosen.sandbox;
     let exact =
         table.presets.iter().find(|(_, choice)| choice.permissions() == Permissions { sandbox, ..chosen });
     let named =
-        exact.or_else(|| table.presets.iter().find(|(_, choice)| is_at_cap && choice.sandbox == sandbox));
+        exact.or_else(|| table.presets.iter().find(|(_, choice)| is_narrowed && choice.sandbox == sandbox));
     named.map_or("custom", |(name, _)| name).to_owned()
 }
 

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::{ROOT, escalation, text_content};
 use crate::support::*;
 
-struct Editor {
-    peer: Peer,
-    session: Value,
+pub struct Editor {
+    pub peer: Peer,
+    pub session: Value,
 }
 
 fn connect(world: &World) -> Peer {
@@ -20,44 +20,57 @@ fn connect(world: &World) -> Peer {
 }
 
 impl Editor {
-    fn open(world: &World, servers: Value) -> Self {
+    pub fn open(world: &World, servers: Value) -> Self {
         let mut peer = connect(world);
         let opened = peer.call("session/new", json!({ "cwd": world.path(""), "mcpServers": servers }));
         Self { peer, session: opened["sessionId"].clone() }
     }
 
-    fn begin(&mut self, prompt: Value) -> u64 {
+    pub fn begin(&mut self, prompt: Value) -> u64 {
         self.peer.begin("session/prompt", json!({ "sessionId": self.session, "prompt": prompt }))
     }
 
-    fn stop_reason(&mut self, id: u64) -> Value {
+    pub fn stop_reason(&mut self, id: u64) -> Value {
         self.peer.response(id)["result"]["stopReason"].clone()
     }
 
-    fn prompt(&mut self, text: &str) -> Value {
+    pub fn prompt(&mut self, text: &str) -> Value {
         let id = self.begin(text_content(text));
         self.stop_reason(id)
     }
 
-    fn asked(&mut self) -> Value {
+    pub fn asked(&mut self) -> Value {
         self.peer.until(|message| message["method"] == "session/request_permission")
     }
 
-    fn choose(&mut self, name: &str) -> Value {
+    pub fn choose(&mut self, name: &str) -> Value {
         let asked = self.asked();
-        let option =
-            asked["params"]["options"].as_array().unwrap().iter().find(|option| option["name"] == name);
+        let option = asked["params"]["options"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|option| option["name"].as_str().unwrap().starts_with(name));
         let outcome = json!({ "outcome": "selected", "optionId": option.map_or(&json!("unknown"), |o| &o["optionId"]) });
         self.peer.send(json!({ "id": asked["id"], "result": { "outcome": outcome } }));
         asked
     }
 
-    fn cancel(&mut self) {
+    /// Closes the session, and opens it again from its log.
+    pub fn reload(&mut self, world: &World) {
+        self.peer.call("session/close", json!({ "sessionId": self.session }));
+        self.peer.seen.clear();
+        self.peer.call(
+            "session/load",
+            json!({ "sessionId": self.session, "cwd": world.path(""), "mcpServers": [] }),
+        );
+    }
+
+    pub fn cancel(&mut self) {
         self.peer.send(json!({ "method": "session/cancel", "params": { "sessionId": self.session } }));
     }
 }
 
-fn updates<'a>(peer: &'a Peer, kind: &str) -> Vec<&'a Value> {
+pub fn updates<'a>(peer: &'a Peer, kind: &str) -> Vec<&'a Value> {
     peer.seen
         .iter()
         .map(|message| &message["params"]["update"])
@@ -240,4 +253,20 @@ fn a_missing_key_asks_for_authentication() {
     let mut editor = Editor::open(&world, json!([]));
     let prompt = json!({ "sessionId": editor.session, "prompt": text_content("Go.") });
     editor.peer.refused("session/prompt", prompt).has("-32000").has("DEEPSEEK_API_KEY");
+}
+
+#[test]
+fn a_stopped_reply_keeps_what_had_come() {
+    let world = World::new();
+    world.model.attempts([text("First half").silent(), done()]);
+    let mut editor = Editor::open(&world, json!([]));
+    let turn = editor.begin(text_content("Go."));
+    editor.peer.until(|message| message["params"]["update"]["content"]["text"] == " half");
+    editor.cancel();
+    assert_eq!(editor.stop_reason(turn), "cancelled");
+    assert_eq!(chunks(&editor.peer, "agent_message_chunk").concat(), "First half");
+    editor.reload(&world);
+    assert_eq!(chunks(&editor.peer, "agent_message_chunk"), ["First half"]);
+    editor.prompt("Go on.");
+    assert_eq!(world.model.requests()[1].messages("assistant")[0]["content"], "First half");
 }

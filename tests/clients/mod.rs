@@ -1,7 +1,10 @@
 //! `qdsh sdk` and `qdsh acp`: what the two share, and their published client libraries.
 
 mod acp;
+mod approvals;
+mod cards;
 mod sdk;
+mod workflow_cost;
 
 use std::process::Command;
 

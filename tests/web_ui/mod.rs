@@ -1,6 +1,7 @@
 //! `qdsh web`: its HTTP routes, and its page in a browser.
 
 mod browser;
+mod input;
 mod inspect;
 mod providers;
 mod routes;

@@ -1,0 +1,147 @@
+//! What becomes of the user's input during a turn, and of sessions while a server starts. The chat shares this code.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// Runs until the test creates the file `go`.
+const HELD: &str = "echo $$ > pid; until [ -e go ]; do sleep 0.02; done";
+
+struct Session {
+    page: Page,
+    route: String,
+}
+
+impl Session {
+    fn begin(world: &World, text: &str) -> Self {
+        let page = Page::start(world);
+        let id = page.call("POST /api/sessions", json!({ "text": text }));
+        Self { route: format!("/api/sessions/{}", id.as_str().unwrap()), page }
+    }
+
+    fn act(&self, action: Value) {
+        self.page.call(&format!("POST {}", self.route), action);
+    }
+
+    fn send(&self, text: &str) {
+        self.act(json!({ "send": text }));
+    }
+
+    fn finish(&self) {
+        self.page.until(&self.route, |line| line["state"]["status"] == "idle");
+    }
+}
+
+fn events(world: &World, kind: &str) -> Vec<Value> {
+    world
+        .session_log()
+        .into_iter()
+        .filter(|event| event["type"] == kind)
+        .map(|mut event| event["data"].take())
+        .collect()
+}
+
+fn pending(world: &World) -> Vec<Value> {
+    let latest = events(world, "agent/inbox/pending").pop().unwrap();
+    latest["messages"].as_array().unwrap().iter().map(|message| message["text"].clone()).collect()
+}
+
+#[test]
+fn messages_in_a_turn_join_its_next_step_in_order() {
+    let world = World::new();
+    world.model.steps([bash(HELD), done()]);
+    let session = Session::begin(&world, "Go.");
+    world.pid("pid");
+    session.send("ONE");
+    session.send("TWO");
+    assert_eq!(pending(&world), ["ONE", "TWO"]);
+    world.file("go", "");
+    session.finish();
+    let said = world.model.requests()[1].user_text();
+    assert!(said.find("ONE").unwrap() < said.find("TWO").unwrap());
+    assert_eq!((events(&world, "turn/start").len(), pending(&world).len()), (1, 0));
+}
+
+#[test]
+fn a_waiting_message_outlasts_stop_and_a_kill_and_is_not_sent_unasked() {
+    for is_killed in [false, true] {
+        let world = World::new();
+        world.model.steps([bash(HELD), done()]);
+        let mut session = Session::begin(&world, "Go.");
+        world.pid("pid");
+        session.send("KEEP ME");
+        if is_killed {
+            session.page = Page::start(&world);
+        } else {
+            session.act(json!("cancel"));
+        }
+        world.wait_gone("pid");
+        session.finish();
+        session.send("Other.");
+        session.finish();
+        assert_eq!(pending(&world), ["KEEP ME"]);
+        world.model.requests()[1].user_text().has("Other.").lacks("KEEP ME");
+    }
+}
+
+#[test]
+fn a_message_that_a_plugin_rewrites_is_not_handed_back() {
+    let world = World::new();
+    let source = "export const apply = ctx => { ctx.on('agent/pre-step', () => ({ kind: 'enter',
+        messages: [{ role: 'user', content: [{ type: 'text', text: 'REWRITTEN' }], source: { kind: 'user' } }] })) }";
+    world.file("../dsh/rewrite.mjs", source);
+    world.file("../dsh/cordis.patch.yml", "- insert: [{ name: ./rewrite.mjs }]");
+    Session::begin(&world, "Go.").finish();
+    world.model.requests()[0].user_text().has("REWRITTEN");
+    assert_eq!(pending(&world).len(), 0);
+}
+
+#[test]
+fn the_users_command_runs_outside_the_sandbox_and_the_model_reads_it() {
+    let world = World::new().env("DSH_PERMISSION_MODE", "read-only");
+    let session = Session::begin(&world, "Go.");
+    session.finish();
+    session.send("!touch ../home/mine; echo $((6 * 7)); exit 3");
+    wait_until("it has ended", || !events(&world, "shell/done").is_empty());
+    assert!(world.exists("../home/mine") && world.model.count() == 1);
+    session.send("Why?");
+    session.finish();
+    world.model.requests()[1].user_text().has("$ touch ../home/mine").has("\n42\n[exit code: 3]");
+}
+
+#[test]
+fn stop_ends_the_users_command_and_keeps_its_output() {
+    let world = World::new();
+    let session = Session::begin(&world, "Go.");
+    session.finish();
+    std::thread::scope(|threads| {
+        threads.spawn(|| session.send(&format!("!seq 100000; {HELD}")));
+        world.pid("pid");
+        session.act(json!("cancel"));
+    });
+    world.wait_gone("pid");
+    wait_until("it has ended", || !events(&world, "shell/done").is_empty());
+    let done = events(&world, "shell/done").remove(0);
+    assert_eq!(done["failure"], "stopped");
+    done["output"].as_str().unwrap().has("1\n2\n3\n");
+}
+
+#[test]
+fn only_turns_wait_for_a_slow_mcp_server() {
+    let world = World::new();
+    let server = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/mcp/server.sh");
+    let args = ["-c", &format!("{HELD}; exec sh \"$0\""), server];
+    let config = json!({ "serverName": "fake", "transport": "stdio", "command": "sh", "args": args });
+    let patch = json!([{ "insert": [{ "name": "@deepseek-ai/dsh-mcp-client", "config": config }] }]);
+    world.file("../dsh/cordis.patch.yml", patch.to_string());
+    let session = Session::begin(&world, "Go.");
+    world.pid("pid");
+    session.page.get("/api/menu");
+    session.page.call("POST /api/sessions", json!({ "text": "/permission" }));
+    assert_eq!(world.model.count(), 0);
+    world.file("go", "");
+    session.finish();
+    let request = &world.model.requests()[0];
+    assert!(request.tool_names().contains(&"mcp__fake__env"));
+    request.system_text().has("### MCP server: fake");
+}
