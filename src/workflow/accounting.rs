@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::budget::Budget;
+use super::call::CallId;
 use super::journal::{Entry, Journal, Spent, Wait};
 use super::replies::ReplyCache;
 use super::spending::Spending;
@@ -43,8 +44,13 @@ impl RunAccounting {
         self.journal.add(&Entry::Reused(reused));
     }
 
-    pub(super) fn note_wait(&self, cause: &Failure, delay: Duration, outage: bool) {
-        let wait = Wait { at: now_ms(), cause: cause.message.clone(), duration_ms: delay.as_millis() as u64 };
+    pub(super) fn note_wait(&self, call: CallId, cause: &Failure, delay: Duration, outage: bool) {
+        let wait = Wait {
+            at: now_ms(),
+            call: Some(call),
+            cause: cause.message.clone(),
+            duration_ms: delay.as_millis() as u64,
+        };
         // If the journal cannot be written, the next reply's entry says so.
         let _ = self.journal.write(&Entry::Waited(wait));
         self.reporter.report(Progress::Waiting { cause, delay, outage });

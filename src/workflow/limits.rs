@@ -65,21 +65,30 @@ pub(crate) struct NewLimits {
     pub max_failures: Option<usize>,
 }
 
+impl From<RunLimits> for NewLimits {
+    fn from(RunLimits { agents, tokens, cost, failures, .. }: RunLimits) -> Self {
+        Self { max_agents: Some(agents), max_tokens: tokens, max_cost: cost, max_failures: failures }
+    }
+}
+
 impl NewLimits {
     pub(super) fn is_empty(&self) -> bool {
         *self == Self::default()
     }
 
-    /// What to give `qdsh` to resume the run `id`. None needs quotes in a shell.
-    pub(crate) fn arguments(&self, id: &str) -> Vec<String> {
+    pub(super) fn flags(&self) -> Vec<String> {
         let flags = [
             ("--max-agents", self.max_agents.map(|limit| limit.to_string())),
             ("--max-tokens", self.max_tokens.map(|limit| limit.to_string())),
             ("--max-cost", self.max_cost.map(|limit| limit.to_string())),
             ("--max-failures", self.max_failures.map(|limit| limit.to_string())),
         ];
-        let flags = flags.into_iter().filter_map(|(flag, limit)| Some([flag.to_owned(), limit?]));
-        ["workflow", "resume", id].map(str::to_owned).into_iter().chain(flags.flatten()).collect()
+        flags.into_iter().filter_map(|(flag, limit)| Some([flag.to_owned(), limit?])).flatten().collect()
+    }
+
+    /// What to give `qdsh` to resume the run `id`. None needs quotes in a shell.
+    pub(crate) fn arguments(&self, id: &str) -> Vec<String> {
+        ["workflow", "resume", id].map(str::to_owned).into_iter().chain(self.flags()).collect()
     }
 
     pub(super) fn command(&self, id: &str) -> String {

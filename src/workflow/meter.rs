@@ -19,6 +19,7 @@ use crate::agent::{
 };
 use crate::base::{Code, Failure};
 use crate::llm::{Delta, Fingerprint, ModelInfo, Reply};
+use crate::session::now_ms;
 
 /// What one child and its descendants have done.
 #[derive(Default)]
@@ -68,10 +69,10 @@ impl Meter {
         Arc::new(move |scope| {
             scope.listen::<Generate>(Order::Last, meter.clone());
             scope.listen::<Execute>(Order::Last, meter.clone());
-            let accounting = meter.accounting.clone();
+            let (accounting, call) = (meter.accounting.clone(), meter.call);
             scope.observe(move |_, notice| {
                 if let Notice::Delta(Delta::Wait { cause, delay, outage }) = notice {
-                    accounting.note_wait(cause, *delay, *outage);
+                    accounting.note_wait(call, cause, *delay, *outage);
                 }
             });
         })
@@ -116,6 +117,7 @@ impl Meter {
         let (Spending { usage, cost, cache_saved, .. }, route) = (spending, &hook.request.route);
         Spent {
             call: self.call,
+            at: now_ms(),
             usage,
             provider: Some(route.provider.clone()),
             model: Some(route.model.clone()),

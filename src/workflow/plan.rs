@@ -40,7 +40,7 @@ pub(super) struct Planner {
     schemas: Schemas,
     /// That of the run's branch, or else found when the first isolated child is asked for.
     pub repository: Option<Arc<Repository>>,
-    has_branch: bool,
+    pub has_branch: bool,
     /// The preset is known to allow commands.
     has_bash: bool,
     occurrences: HashMap<CallKey, u32>,

@@ -1,15 +1,17 @@
 //! Where runs are kept: a folder for each, under `$DSH_HOME/qdsh/runs`.
 
 use std::fs::File;
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Seek, SeekFrom};
 use std::path::PathBuf;
+use std::time::Duration;
 
-use super::journal::{Entries, Header};
+use super::journal::{Bookmark, Entries, Entry, Header, Line};
 use crate::base::{Home, Problem};
 use crate::session::JsonlFile;
 
 const MAX_ID_BYTES: usize = 64;
 const STOP: &str = "stop";
+const STOP_POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Folder {
@@ -107,7 +109,23 @@ impl Folder {
         Entries::new(&self.journal(), JsonlFile::reader(&self.journal())?)
     }
 
-    /// Creates a stop file, which the process that owns the run checks for every second.
+    /// Applies the entries that follow `bookmark`, and moves it past them.
+    pub(super) fn read_on(
+        &self,
+        bookmark: &mut Bookmark,
+        mut apply: impl FnMut(Entry, &Line),
+    ) -> io::Result<()> {
+        let mut reader = JsonlFile::reader(&self.journal())?;
+        reader.seek(SeekFrom::Start(bookmark.offset))?;
+        let mut entries = Entries::after(*bookmark, &self.journal(), reader);
+        while let Some((entry, line)) = entries.next().transpose()? {
+            apply(entry, &line);
+            *bookmark = entries.bookmark();
+        }
+        Ok(())
+    }
+
+    /// Creates a stop file, which the process that owns the run keeps checking for.
     pub(crate) fn ask_to_stop(&self) -> io::Result<()> {
         if self.is_live() { File::create(self.path.join(STOP)).map(drop) } else { Ok(()) }
     }
@@ -115,6 +133,13 @@ impl Folder {
     /// Consumes a pending stop request, and returns whether there was one.
     pub(super) fn take_stop(&self) -> bool {
         std::fs::remove_file(self.path.join(STOP)).is_ok()
+    }
+
+    /// Resolves once someone asks the run to stop.
+    pub(super) async fn stop_requested(&self) {
+        while !self.take_stop() {
+            tokio::time::sleep(STOP_POLL_INTERVAL).await;
+        }
     }
 
     pub(crate) fn is_live(&self) -> bool {

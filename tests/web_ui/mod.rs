@@ -5,4 +5,5 @@ mod input;
 mod inspect;
 mod providers;
 mod routes;
+mod runs;
 mod settings;

@@ -6,7 +6,9 @@ mod flags;
 mod gates;
 mod input;
 mod land;
+mod preview;
 mod result;
+mod resume;
 mod run;
 mod runs;
 mod sample;
@@ -20,9 +22,9 @@ pub(super) enum Command {
     /// Run a script, and print what it returns as JSON
     #[command(after_help = "Example:\n  qdsh workflow run audit --files 'src/**/*.rs'")]
     Run(Box<run::Args>),
-    /// Go on with a run, and pay only for the children that are left
+    /// Go on with a run, and keep the answers that still hold
     #[command(after_help = "Example:\n  qdsh workflow resume run-5f3a9c21 --max-tokens 2000000")]
-    Resume(run::ResumeArgs),
+    Resume(resume::Args),
     /// Put the commits of other branches, such as those of shards, on one checked branch; asks no model
     #[command(
         after_help = "Example:\n  qdsh workflow land origin/shard-1 origin/shard-2 --branch all --check 'npm test'"
@@ -45,7 +47,7 @@ pub(super) enum Command {
 pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
     match command {
         Command::Run(args) => run::run(app, *args).await,
-        Command::Resume(args) => run::resume(app, args).await,
+        Command::Resume(args) => resume::resume(app, args).await,
         Command::Land(args) => land::land(app, args).await,
         Command::List => saved::list(app).await,
         Command::Runs(args) => runs::list(app, &args),

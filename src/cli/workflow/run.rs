@@ -1,4 +1,4 @@
-//! `qdsh workflow run` and `resume`.
+//! `qdsh workflow run`.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,12 +9,10 @@ use super::input::{script_args, source};
 use super::result::{ResultFlags, conclude};
 use super::{dry, saved};
 use crate::agent::Spec;
-use crate::base::SourceFile;
 use crate::cli::flags::AgentFlags;
 use crate::cli::{App, Error, Exit, progress};
-use crate::harness::Choices;
 use crate::services::portable;
-use crate::workflow::{Branch, BranchOptions, ChildSlots, DryRun, Folder, Reopened, Run, RunLimits, Runner};
+use crate::workflow::{Branch, BranchOptions, ChildSlots, DryRun, Folder, Run, RunLimits, Runner};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
@@ -49,24 +47,12 @@ pub(in crate::cli) struct Args {
     agent: AgentFlags,
 }
 
-#[derive(clap::Args)]
-pub(in crate::cli) struct ResumeArgs {
-    /// The id of the run
-    run: String,
-    #[command(flatten)]
-    commands: BranchFlags,
-    #[command(flatten)]
-    limits: LimitFlags,
-    #[command(flatten)]
-    result: ResultFlags,
-}
-
-fn configured(spec: &Spec) -> RunLimits {
+pub(super) fn configured(spec: &Spec) -> RunLimits {
     spec.preset.scope.service().map(|limits| *limits).unwrap_or_default()
 }
 
 /// This is the only run in the process, so its concurrency limit replaces the process-wide one.
-async fn runner(
+pub(super) async fn runner(
     app: &App,
     mut template: Spec,
     limits: RunLimits,
@@ -117,31 +103,6 @@ pub(super) async fn run(app: &App, flags: Args) -> Result<Exit, Error> {
         let exit = conclude(app, &file, outcome, &output);
         projection.iter().for_each(|text| app.terminal.say(text));
         exit
-    })
-    .await
-}
-
-pub(super) async fn resume(app: &App, flags: ResumeArgs) -> Result<Exit, Error> {
-    let folder = Folder::find(&app.env.home, &flags.run)?;
-    let run = Reopened::open(folder.clone())?;
-    let (header, branch) = (&run.header, run.branch_with(flags.commands.check(), flags.commands.setup())?);
-    let app = &app.relaunched(&header.cwd, &header.launch)?;
-    let name = header.script.strip_prefix(&header.cwd).unwrap_or(&header.script).display().to_string();
-    if !header.script.exists() {
-        app.env
-            .warnings
-            .warn(format_args!("{name} is gone, so the run goes on with the text that it last had"));
-    }
-    let file = Arc::new(SourceFile { name, path: Some(header.script.clone()), text: run.text()? });
-    let source = source(&file, header.meta.clone())?;
-    let choices = Choices { preset: Some(header.preset.clone()), ..Choices::default() };
-    app.with_harness(async |harness| {
-        let mut spec = app.unless_interrupted(harness.spec(&choices)).await??;
-        spec.permissions.sandbox = run.header.sandbox;
-        let limits = flags.limits.over(RunLimits { spin: configured(&spec).spin, ..run.limits });
-        let output = flags.result.prepare(&folder)?;
-        let run = run.resume(source, runner(app, spec.child(None)?, limits, branch).await?)?;
-        conclude(app, &file, run.execute(&app.interrupt).await, &output)
     })
     .await
 }

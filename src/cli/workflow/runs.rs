@@ -41,12 +41,13 @@ pub(super) fn list(app: &App, flags: &Args) -> Result<Exit, Error> {
             ("FOLDER", Left),
         ];
         let row = |run: &Overview| {
-            let (size, folder) = (HumanBytes(run.bytes).to_string(), run.cwd.display().to_string());
+            let (size, folder) =
+                (HumanBytes(run.bytes.unwrap_or_default()).to_string(), run.cwd.display().to_string());
             let cost = run.cost.map_or_else(|| "?".to_owned(), dollars);
             [run.id.clone(), word(run.status), ago(run.created_at), cost, size, run.name.clone(), folder]
         };
         terminal::print(&table::lines(columns, runs.iter().map(row)).join("\n"))?;
-        let size = HumanBytes(runs.iter().map(|run| run.bytes).sum());
+        let size = HumanBytes(runs.iter().filter_map(|run| run.bytes).sum());
         app.terminal.say(&format!(
             "{}, {size} in {}",
             counted(runs.len(), "run"),

@@ -9,6 +9,7 @@ mod markdown;
 mod menu;
 mod polls;
 mod reply;
+mod resume;
 mod runs;
 mod sessions;
 mod settings;
@@ -22,11 +23,14 @@ use axum::extract::DefaultBodyLimit;
 use axum::routing::{get, post, put};
 use axum::{Router, middleware};
 use conversations::OpenConversations;
+use parking_lot::Mutex;
 use polls::Polls;
+use resume::ResumedRuns;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use super::Hub;
+use crate::workflow::Overviews;
 
 const MAX_BODY_BYTES: usize = 16 << 20;
 
@@ -34,6 +38,8 @@ const MAX_BODY_BYTES: usize = 16 << 20;
 struct ServerState {
     hub: Arc<Hub>,
     conversations: OpenConversations,
+    overviews: Mutex<Overviews>,
+    resumed: ResumedRuns,
     access: Access,
     polls: Polls,
     /// Cancelled when the server stops.
@@ -54,6 +60,8 @@ impl Server {
         let access = Access::new(listener.local_addr()?.port());
         let site = ServerState {
             conversations: OpenConversations::new(hub.clone()),
+            overviews: Mutex::default(),
+            resumed: ResumedRuns::default(),
             hub,
             access,
             polls: Polls::new(),
@@ -81,6 +89,7 @@ impl Server {
         };
         site.closing.cancel();
         site.conversations.close_all();
+        site.resumed.finish().await;
         served
     }
 }
@@ -97,7 +106,7 @@ fn router(site: &Arc<ServerState>) -> Router {
         .route("/runs", get(runs::list))
         .route("/runs/{id}/stream", get(runs::stream))
         .route("/runs/{id}/stop", post(runs::stop))
-        .route("/runs/{id}/resume", post(runs::resume))
+        .route("/runs/{id}/resume", get(resume::preview).post(resume::resume))
         .route("/runs/{id}/agents/{child}", get(runs::child))
         .route("/settings", get(settings::show).patch(settings::save))
         .route("/providers/{name}", put(settings::save_provider))

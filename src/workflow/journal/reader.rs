@@ -29,6 +29,13 @@ pub(crate) enum Stored {
     OnDisk(Line, &'static str),
 }
 
+/// How far a journal has been read: the bytes and the number of its whole lines.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Bookmark {
+    pub(in crate::workflow) offset: u64,
+    lines: usize,
+}
+
 pub(crate) struct Entries<R> {
     reader: R,
     /// The last line that was read, and its number.
@@ -38,21 +45,31 @@ pub(crate) struct Entries<R> {
 
 impl<R: BufRead> Entries<R> {
     pub(in crate::workflow) fn new(path: &Path, reader: R) -> io::Result<(Header, Self)> {
-        let mut entries = Self { reader, line: Line { path: path.into(), offset: 0, length: 0 }, number: 0 };
+        let mut entries = Self::after(Bookmark::default(), path, reader);
         let header = Header::parse(path, &entries.next_line()?.unwrap_or_default())?;
         Ok((header, entries))
+    }
+
+    /// `reader` must stand at the bookmark.
+    pub(in crate::workflow) fn after(Bookmark { offset, lines }: Bookmark, path: &Path, reader: R) -> Self {
+        Self { reader, line: Line { path: path.into(), offset, length: 0 }, number: lines }
+    }
+
+    pub(in crate::workflow) fn bookmark(&self) -> Bookmark {
+        Bookmark { offset: self.line.offset + self.line.length as u64, lines: self.number }
     }
 
     /// Skips blank lines. A last line with no end is a write that has not finished.
     fn next_line(&mut self) -> io::Result<Option<String>> {
         loop {
             let mut bytes = Vec::new();
-            self.line.offset += self.line.length as u64;
-            self.line.length = self.reader.read_until(b'\n', &mut bytes)?;
-            self.number += 1;
+            self.reader.read_until(b'\n', &mut bytes)?;
             if !bytes.ends_with(b"\n") {
                 return Ok(None);
             }
+            self.line.offset += self.line.length as u64;
+            self.line.length = bytes.len();
+            self.number += 1;
             let text = decode(&bytes).map_err(|error| damaged(&self.line.path, self.number, error))?;
             if !text.trim().is_empty() {
                 return Ok(Some(text));

@@ -11,6 +11,7 @@ use crate::workflow::spending::Spending;
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Wait {
     pub at: u64,
+    pub call: Option<CallId>,
     pub cause: String,
     pub duration_ms: u64,
 }
@@ -20,6 +21,8 @@ pub(crate) struct Wait {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Spent {
     pub call: CallId,
+    #[serde(default)]
+    pub at: u64,
     pub usage: Usage,
     /// Where the request went, after any router.
     pub provider: Option<String>,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Tokens;
+use super::{RunStatus, Tokens};
 use crate::base::Code;
 use crate::workflow::call::CallId;
 use crate::workflow::journal::{Change, Check, Stored};
@@ -24,15 +24,52 @@ pub(crate) enum AgentStatus {
 
 #[derive(Clone, Serialize)]
 pub(crate) struct Agent {
-    pub(super) id: CallId,
+    pub id: CallId,
     pub label: String,
     pub phase: String,
     pub replayed: bool,
     #[serde(flatten)]
     pub work: Work,
+    /// How it ended the last time, until it has ended again.
+    pub(super) earlier: Option<EarlierVerdict>,
+    /// How many entries the journal had when it last changed.
+    #[serde(skip)]
+    pub(super) revision: u64,
     /// The attempt that last asked for it, and how many calls the run had made by then.
     #[serde(skip)]
     pub(super) asked: (usize, usize),
+}
+
+impl Agent {
+    pub(super) fn status_in(&self, run: RunStatus) -> AgentStatus {
+        if run == RunStatus::Running || self.work.has_finished() {
+            self.work.status
+        } else {
+            AgentStatus::Unfinished
+        }
+    }
+
+    pub(super) fn as_shown_in(&self, run: RunStatus) -> Self {
+        let mut agent = self.clone();
+        agent.work.status = self.status_in(run);
+        agent.work.retry.take_if(|_| run != RunStatus::Running);
+        agent
+    }
+}
+
+#[derive(Clone, Serialize)]
+pub(super) struct EarlierVerdict {
+    pub attempt: usize,
+    pub answer: Stored,
+    pub error: Option<String>,
+}
+
+/// A request that the provider has not served yet.
+#[derive(Clone, Serialize)]
+pub(super) struct Retry {
+    pub cause: String,
+    /// When it is sent again.
+    pub at: u64,
 }
 
 /// The outcome of a call, from the last time that it actually ran.
@@ -48,6 +85,9 @@ pub(crate) struct Work {
     pub cost: Option<f64>,
     #[serde(skip)]
     pub(super) spent: Spending,
+    /// How often it has waited for the provider.
+    pub(super) retries: usize,
+    pub(super) retry: Option<Retry>,
     /// What gave its last reply, after any router.
     pub provider: Option<String>,
     pub model: Option<String>,
@@ -86,6 +126,15 @@ impl Work {
     pub(super) fn spend(&mut self, spending: Spending) {
         self.spent += spending;
         (self.tokens, self.cost) = (self.spent.usage.into(), self.spent.cost);
+    }
+
+    pub(super) fn verdict(&self) -> Option<EarlierVerdict> {
+        let Self { attempt, answer, error, .. } = self;
+        self.has_finished().then(|| EarlierVerdict {
+            attempt: *attempt,
+            answer: answer.clone(),
+            error: error.clone(),
+        })
     }
 
     pub(super) fn has_finished(&self) -> bool {

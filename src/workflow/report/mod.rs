@@ -4,16 +4,18 @@ mod agent;
 mod bill;
 mod fold;
 mod overview;
+mod overviews;
 mod page;
 
 use std::path::Path;
 
-use agent::Work;
 pub(crate) use agent::{Agent, AgentStatus};
+use agent::{Retry, Work};
 pub(crate) use bill::ModelTotals;
 use bill::Savings;
-pub(crate) use fold::Fold;
+pub(crate) use fold::{Fold, Follower};
 pub(crate) use overview::Overview;
+pub(crate) use overviews::Overviews;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -35,6 +37,8 @@ pub(crate) struct Report<'a> {
     pub resume: Option<String>,
     /// The limits that this command raises.
     resume_limits: NewLimits,
+    /// Those of the last attempt.
+    limits: NewLimits,
     #[serde(serialize_with = "crate::base::json_path::lossy")]
     pub cwd: &'a Path,
     #[serde(serialize_with = "crate::base::json_path::lossy")]
@@ -54,6 +58,14 @@ pub(crate) struct Report<'a> {
     pub throws: &'a Throws,
     pub logs: &'a [LogLine],
     pub result: &'a Value,
+    pub earlier_result: Option<&'a EarlierResult>,
+}
+
+/// What the script last returned, while no later attempt has returned.
+#[derive(Serialize)]
+pub(crate) struct EarlierResult {
+    pub attempt: usize,
+    pub value: Value,
 }
 
 #[derive(Serialize)]
@@ -131,7 +143,7 @@ pub(crate) struct Attempt {
     status: RunStatus,
     error: Option<String>,
     started_at: u64,
-    /// The time of its last entry.
+    /// The time of its last entry or, while it is under way, of the report.
     updated_at: u64,
 }
 

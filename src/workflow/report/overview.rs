@@ -11,7 +11,7 @@ use super::RunStatus;
 use super::bill::Bill;
 use crate::base::Home;
 use crate::base::blocking::map_on_cores;
-use crate::workflow::journal::Ending;
+use crate::workflow::journal::{Bookmark, Ending};
 use crate::workflow::store::Folder;
 
 /// Most last lines fit in this.
@@ -19,7 +19,7 @@ const TAIL_BYTES: u64 = 4096;
 /// The unit of `st_blocks`.
 const BLOCK_BYTES: u64 = 512;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Overview {
     pub id: String,
@@ -28,15 +28,25 @@ pub(crate) struct Overview {
     #[serde(serialize_with = "crate::base::json_path::lossy")]
     pub cwd: PathBuf,
     pub created_at: u64,
-    pub bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<u64>,
     pub cost: Option<f64>,
 }
 
 impl Overview {
     /// Every run, newest first, and an error for each one that cannot be read.
     pub(crate) fn all(home: &Home) -> (Vec<Self>, Vec<io::Error>) {
+        Self::newest_first(map_on_cores(&Folder::all(home), |folder| {
+            let overview = Self::of(folder, &mut RunningBill::default())?;
+            Ok(Self { bytes: Some(size_on_disk(&folder.path)), ..overview })
+        }))
+    }
+
+    pub(super) fn newest_first(
+        all: impl IntoIterator<Item = io::Result<Self>>,
+    ) -> (Vec<Self>, Vec<io::Error>) {
         let (mut runs, mut errors) = (Vec::new(), Vec::new());
-        for read in map_on_cores(&Folder::all(home), Self::of) {
+        for read in all {
             match read {
                 Ok(run) => runs.push(run),
                 Err(error) => errors.push(error),
@@ -46,7 +56,7 @@ impl Overview {
         (runs, errors)
     }
 
-    fn of(folder: &Folder) -> io::Result<Self> {
+    pub(super) fn of(folder: &Folder, bill: &mut RunningBill) -> io::Result<Self> {
         #[derive(Deserialize)]
         struct End {
             status: Ending,
@@ -60,19 +70,33 @@ impl Overview {
             status: RunStatus::of(end.as_ref().map(|end| end.status), is_live),
             cwd: header.cwd,
             created_at: header.created_at,
-            bytes: size_on_disk(&folder.path),
-            cost: end.map_or_else(|| cost_so_far(folder), |end| end.cost),
+            bytes: None,
+            cost: end.map_or_else(|| bill.cost(folder, header.created_at), |end| end.cost),
         })
     }
 }
 
-/// For a run that is under way or was killed. `show` reports what is wrong with a journal that cannot be read.
-fn cost_so_far(folder: &Folder) -> Option<f64> {
-    let mut bill = Bill::default();
-    for entry in folder.read().ok()?.1 {
-        bill.apply(&entry.ok()?.0);
+/// The bill of a run that is under way or was killed, as far as its journal has been read.
+#[derive(Default)]
+pub(super) struct RunningBill {
+    bill: Bill,
+    /// With the time when the run was created, since a new run can take the id of one that was removed.
+    bookmark: Option<(u64, Bookmark)>,
+}
+
+impl RunningBill {
+    /// `show` reports what is wrong with a journal that cannot be read.
+    fn cost(&mut self, folder: &Folder, created_at: u64) -> Option<f64> {
+        if self.bookmark.is_none_or(|(known, _)| known != created_at) {
+            *self = Self {
+                bill: Bill::default(),
+                bookmark: Some((created_at, folder.read().ok()?.1.bookmark())),
+            };
+        }
+        let (_, bookmark) = self.bookmark.as_mut()?;
+        folder.read_on(bookmark, |entry, _| self.bill.apply(&entry)).ok()?;
+        self.bill.spent.cost
     }
-    bill.spent.cost
 }
 
 /// The last line that is whole and not blank.

@@ -96,11 +96,17 @@ impl Run {
     }
 
     pub(crate) async fn execute(mut self, cancel: &CancellationToken) -> Outcome {
+        let folder = self.context.folder.clone();
         let work = async {
             self.start_queue().await?;
             self.serve().await
         };
-        let result = cancel.run_until_cancelled(work).await.unwrap_or(Err(Stop::Cancelled));
+        let result = tokio::select! {
+            biased;
+            () = cancel.cancelled() => Err(Stop::Cancelled),
+            () = folder.stop_requested() => Err(Stop::Cancelled),
+            result = work => result,
+        };
         self.summary.unfinished += self.waiting.len() + self.running.len();
         let accounting = &self.context.accounting;
         let (spent, summary) = (*accounting.spent.lock(), &mut self.summary);

@@ -54,10 +54,7 @@ impl Run {
                 Some(done) = self.running.next() => self.finish_child(done)?,
                 () = context.accounting.answered.cancelled(), if is_probing => {}
                 () = context.places.released() => {}
-                _ = sync.tick() => match context.folder.take_stop() {
-                    true => return Err(Stop::Cancelled),
-                    false => self.sync_in_background(),
-                },
+                _ = sync.tick() => self.sync_in_background(),
             }
             // Start children only once the script is idle, so that an invalid call later in the batch costs no request.
             if !is_idle {

@@ -1,6 +1,7 @@
 //! Long runs: resume, reuse and limits.
 
 mod limits;
+mod preview;
 mod resume;
 
 use std::collections::{HashMap, HashSet};

@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 
 use indicatif::HumanCount;
+use serde_json::Value;
 
 use crate::cli::table::{duration, word};
 use crate::cli::terminal::{one_line, sanitize};
@@ -29,11 +30,20 @@ pub(super) fn comment(report: &Report) -> String {
 }
 
 fn result(report: &Report) -> Option<String> {
-    report.status.has_returned().then(|| match (findings::read(report.result), report.result.as_str()) {
+    match report.earlier_result {
+        Some(earlier) => {
+            Some(format!("Attempt {} had this result:\n\n{}", earlier.attempt, value(&earlier.value)))
+        }
+        None => report.status.has_returned().then(|| value(report.result)),
+    }
+}
+
+fn value(result: &Value) -> String {
+    match (findings::read(result), result.as_str()) {
         (Ok(found), _) => findings(found),
         (_, Some(text)) => block("text", text),
-        _ => block("json", &format!("{:#}", report.result)),
-    })
+        _ => block("json", &format!("{result:#}")),
+    }
 }
 
 fn findings(mut found: Vec<Finding>) -> String {

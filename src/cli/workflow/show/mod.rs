@@ -46,11 +46,14 @@ pub(super) fn show(app: &App, flags: &Args) -> Result<Exit, Error> {
 fn text(report: &Report) -> String {
     let logs = report.logs.iter().map(|line| format!("log: {}", line.text)).collect();
     let result = report.status.has_returned().then(|| format!("result: {:#}", report.result));
+    let earlier = report
+        .earlier_result
+        .map(|earlier| format!("result of attempt {}: {:#}", earlier.attempt, earlier.value));
     let parts = [
         children(&report.agents),
         changes(&report.agents),
         logs,
-        Vec::from_iter(result),
+        Vec::from_iter(earlier.or(result)),
         failures(report),
         summary::lines(report),
     ];

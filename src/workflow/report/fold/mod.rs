@@ -1,18 +1,21 @@
 //! Folds a journal into a report.
 
 mod children;
+mod follower;
+mod limits;
 mod snapshot;
 
 use std::collections::HashMap;
 use std::io;
 
+pub(crate) use follower::Follower;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::bill::Bill;
-use super::{Agent, Attempt, LogLine, RunStatus, Waits, Work};
+use super::{Agent, Attempt, EarlierResult, LogLine, RunStatus, Waits, Work};
 use crate::workflow::call::CallId;
-use crate::workflow::journal::{Batch, BranchOptions, Ended, Entry, Header, Line, Submitted, Wait};
+use crate::workflow::journal::{Batch, BranchOptions, Ended, Ending, Entry, Header, Line, Submitted};
 use crate::workflow::spending::Spending;
 use crate::workflow::store::Folder;
 use crate::workflow::{NewLimits, Throws};
@@ -21,7 +24,11 @@ use crate::workflow::{NewLimits, Throws};
 pub(crate) struct Fold {
     folder: Folder,
     header: Header,
+    /// How many entries it has taken.
+    revision: u64,
     attempts: Vec<Attempt>,
+    /// The last attempt has recorded its end.
+    has_ended: bool,
     agents: IndexMap<CallId, Agent>,
     /// Earlier results of calls that are running again. Until a rerun finishes, a later attempt may replay them.
     superseded: HashMap<CallId, Work>,
@@ -34,10 +41,12 @@ pub(crate) struct Fold {
     calls: usize,
     throws: Throws,
     bill: Bill,
+    limits: NewLimits,
     /// The limits under which the last attempt can go on.
     raise: NewLimits,
     logs: Vec<LogLine>,
     result: Value,
+    earlier_result: Option<EarlierResult>,
 }
 
 impl Fold {
@@ -45,7 +54,9 @@ impl Fold {
         Self {
             folder,
             header,
+            revision: 0,
             attempts: Vec::new(),
+            has_ended: false,
             agents: IndexMap::new(),
             superseded: HashMap::new(),
             interrupted: HashMap::new(),
@@ -56,9 +67,11 @@ impl Fold {
             calls: 0,
             throws: Throws::default(),
             bill: Bill::default(),
+            limits: NewLimits::default(),
             raise: NewLimits::default(),
             logs: Vec::new(),
             result: Value::Null,
+            earlier_result: None,
         }
     }
 
@@ -71,13 +84,18 @@ impl Fold {
     }
 
     pub(crate) fn apply(&mut self, entry: Entry, line: &Line) {
+        self.revision += 1;
         self.bill.apply(&entry);
         match entry {
-            Entry::Attempt { at, branch, .. } => {
-                (self.branch, self.raise) = (branch, NewLimits::default());
+            Entry::Attempt { at, branch, limits, .. } => {
+                let value = self.result.take();
+                if self.attempts.last().is_some_and(|last| last.status.has_returned()) {
+                    self.earlier_result = Some(EarlierResult { attempt: self.attempts.len(), value });
+                }
+                (self.branch, self.has_ended) = (branch, false);
+                (self.limits, self.raise) = (limits.into(), NewLimits::default());
                 let status = RunStatus::of(None, false);
                 self.attempts.push(Attempt { status, error: None, started_at: at, updated_at: at });
-                self.result = Value::Null;
                 // The script restarts from the top, and logs and throws everything again.
                 self.throws = Throws::default();
                 self.logs.clear();
@@ -98,15 +116,7 @@ impl Fold {
                 self.update(call, at, |work| (work.waiting, work.change) = (true, change));
             }
             Entry::Branched { name, .. } => drop(self.branches.insert(name)),
-            Entry::Waited(Wait { at, cause, duration_ms }) => {
-                self.advance(at);
-                let waits =
-                    self.waits.entry(cause.clone()).or_insert_with(|| Waits { cause, ..Waits::default() });
-                waits.count += 1;
-                waits.longest_ms = waits.longest_ms.max(duration_ms);
-                waits.total_ms = waits.total_ms.saturating_add(duration_ms);
-                waits.until = waits.until.max(at.saturating_add(duration_ms));
-            }
+            Entry::Waited(wait) => self.note_wait(wait),
             Entry::Batch(batch) => {
                 self.advance(batch.at);
                 for change in
@@ -124,8 +134,10 @@ impl Fold {
             Entry::Threw(throw) => self.throws.add(throw),
             Entry::Ended(Ended { at, status, result, error, raise, .. }) => {
                 self.advance(at);
-                self.raise = raise;
-                self.result = result;
+                let is_unsaid = status == Ending::Stopped && raise.is_empty();
+                self.raise = if is_unsaid { self.doubled_limit() } else { raise };
+                (self.result, self.has_ended) = (result, true);
+                self.earlier_result.take_if(|_| RunStatus::Ended(status).has_returned());
                 if let Some(attempt) = self.attempts.last_mut() {
                     (attempt.status, attempt.error) = (RunStatus::Ended(status), error);
                 }

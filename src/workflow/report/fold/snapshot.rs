@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::Fold;
+use crate::session::now_ms;
 use crate::workflow::journal::{Ending, Header};
 use crate::workflow::report::{Agent, AgentStatus, BranchReport, Report, RunStatus, Totals, VERSION};
 
@@ -10,13 +11,23 @@ impl Fold {
     /// `is_live` says whether a process holds the journal. Ask that before reading the entries, so that a run
     /// that ends in between is not taken for one that was killed.
     pub(crate) fn report(&self, is_live: bool) -> Report<'_> {
+        let (report, agents) = self.outline(is_live);
+        let agents = agents.into_iter().map(|agent| agent.as_shown_in(report.status)).collect();
+        Report { agents, ..report }
+    }
+
+    /// The report without its agents, which are given beside it so that they need not be copied.
+    pub(super) fn outline(&self, is_live: bool) -> (Report<'_>, Vec<&Agent>) {
         let mut attempts = self.attempts.clone();
         if let Some(last) = attempts.last_mut().filter(|_| is_live) {
             last.status = RunStatus::Running;
+            if !self.has_ended {
+                last.updated_at = last.updated_at.max(now_ms());
+            }
         }
         let status = attempts.last().map_or(RunStatus::of(None, is_live), |last| last.status);
         let agents = self.agents(status);
-        let count = |status| agents.iter().filter(|agent| agent.work.status == status).count();
+        let count = |wanted| agents.iter().filter(|agent| agent.status_in(status) == wanted).count();
         let totals = Totals {
             agents: agents.len(),
             queued: count(AgentStatus::Queued),
@@ -46,7 +57,7 @@ impl Fold {
             batches: &self.batches,
         });
         let named: HashSet<_> = agents.iter().filter_map(|agent| agent.work.branch.as_ref()).collect();
-        Report {
+        let report = Report {
             branch,
             earlier_branches: self
                 .branches
@@ -63,36 +74,34 @@ impl Fold {
             resume: (!matches!(status, RunStatus::Running | RunStatus::Ended(Ending::Completed)))
                 .then(|| self.raise.command(&self.folder.id)),
             resume_limits: self.raise,
+            limits: self.limits,
             cwd,
             script,
             provider: &route.provider,
             model: &route.model,
             args,
             created_at: *created_at,
-            updated_at: attempts.last().map_or(*created_at, |last| last.updated_at),
+            updated_at: self.attempts.last().map_or(*created_at, |last| last.updated_at),
             totals,
             attempts,
-            agents,
+            agents: Vec::new(),
             throws: &self.throws,
             logs: &self.logs,
             result: &self.result,
-        }
+            earlier_result: self.earlier_result.as_ref(),
+        };
+        (report, agents)
     }
 
     /// The calls of the last attempt. Until the script returns, calls that finished in earlier attempts are included
     /// too, since it may still reach them.
-    fn agents(&self, status: RunStatus) -> Vec<Agent> {
+    fn agents(&self, status: RunStatus) -> Vec<&Agent> {
         let belongs = |agent: &&Agent| {
             agent.asked.0 == self.attempts.len() || !status.has_returned() && agent.work.has_finished()
         };
-        let mut agents: Vec<_> = self.agents.values().filter(belongs).cloned().collect();
+        let mut agents: Vec<_> = self.agents.values().filter(belongs).collect();
         if status.has_returned() {
             agents.sort_by_key(|agent| agent.asked);
-        }
-        if status != RunStatus::Running {
-            for agent in agents.iter_mut().filter(|agent| !agent.work.has_finished()) {
-                agent.work.status = AgentStatus::Unfinished;
-            }
         }
         agents
     }
