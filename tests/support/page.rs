@@ -1,9 +1,11 @@
 //! A running `qdsh web`, and the calls that its page would make.
 
+use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Stdio};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 use super::World;
@@ -25,7 +27,11 @@ pub fn play(world: &World, file: &str, scene: &str) {
 
 impl Page {
     pub fn start(world: &World) -> Self {
-        let mut command = world.command(env!("CARGO_BIN_EXE_qdsh"));
+        Self::start_from(world, env!("CARGO_BIN_EXE_qdsh"))
+    }
+
+    pub fn start_from(world: &World, program: impl AsRef<OsStr>) -> Self {
+        let mut command = world.command(program);
         let mut child = command
             .args(["web", "--port", "0", "--no-open"])
             .stdout(Stdio::piped())
@@ -35,6 +41,12 @@ impl Page {
         let address = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let (host, token) = address.strip_prefix("http://").unwrap().split_once("/#token=").unwrap();
         Self { child, host: host.to_owned(), token: token.to_owned(), address }
+    }
+
+    /// Ends the server as a user would, and waits for it.
+    pub fn end(mut self) {
+        kill_process(Pid::from_child(&self.child), Signal::TERM).unwrap();
+        self.child.wait().unwrap();
     }
 
     /// Plays a scene of `fixtures/browser/FILE.mjs` in Chromium.

@@ -154,3 +154,38 @@ fn a_run_can_be_stopped_while_it_checks_its_branch() {
     Page::start(&world).call("POST /api/runs/r/stop", Value::Null);
     running.wait().exits(130);
 }
+
+#[test]
+fn a_server_whose_binary_was_replaced_resumes_a_run_and_ends_it_cleanly() {
+    let world = World::new();
+    world.model.answers(|_| status(400, "no luck"));
+    world.workflow("return agent('a')", &["--run-id", "r"]).exits(3);
+    let program = world.path("../qdsh");
+    std::fs::hard_link(env!("CARGO_BIN_EXE_qdsh"), &program).unwrap();
+    let page = Page::start_from(&world, &program);
+    if cfg!(target_os = "linux") {
+        std::fs::remove_file(&program).unwrap();
+    }
+    world.model.answers(|_| done().silent());
+    page.call("POST /api/runs/r/resume", json!({}));
+    wait_until("the child asks again", || world.model.count() == 2);
+    page.end();
+    world.text(JOURNAL).lines().next_back().unwrap().has(r#""type":"ended""#).has("interrupted");
+}
+
+#[test]
+fn a_run_that_a_session_started_ends_cleanly_with_the_server() {
+    let world = World::new();
+    let flow =
+        json!({ "meta": { "name": "slow", "description": "Waits" }, "script": "return agent('child')" });
+    world.model.answers(move |request| {
+        if request.prompt() == "child" { done().silent() } else { call("workflow", flow.clone()) }
+    });
+    let page = Page::start(&world);
+    page.call("POST /api/sessions", json!({ "text": "Go." }));
+    wait_until("the child asks", || world.model.count() == 2);
+    let id = page.get("/api/runs")["runs"][0]["id"].take();
+    page.end();
+    let journal = world.text(&format!("../dsh/qdsh/runs/{}/journal.jsonl", id.as_str().unwrap()));
+    journal.lines().next_back().unwrap().has(r#""type":"ended""#).has("interrupted");
+}

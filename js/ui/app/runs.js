@@ -1,29 +1,38 @@
 // The list of all workflow runs in `$DSH_HOME`, including those started elsewhere.
-import { badge, h } from '../page/dom.js'
-import { formatCost } from '../page/format.js'
-import { get, poll } from './api.js'
-import { errorCard } from './controls.js'
+import { formatCost, formatCount } from '../page/format.js'
+import { el } from '../page/render.js'
+import { statusBadge } from '../page/section.js'
+import { words } from '../page/words.js'
+import { get, isOnline, poll } from './api.js'
+import { text } from './run-text.js'
 import { ago } from './sidebar.js'
-import { text } from './text.js'
+import { mount } from './view.js'
+import { button, errorCard } from './widgets.js'
 
 const REFRESH_MS = 1500
+const RUNS_AT_ONCE = 100
 
-/** @param {Pick<RunReport, 'id' | 'name' | 'status' | 'cwd' | 'createdAt'> & { cost: number | null }} run */
+/** @param {RunList['runs'][number]} run */
 const runLink = ({ id, name, status, cwd, createdAt, cost }) =>
-  h('a', { href: `#/run/${id}`, className: 'listed' }, h('span', {}, h('b', {}, name), h('small', {}, `${id} · ${cwd}`)), h('small', {}, cost === null ? ago(createdAt) : `${formatCost(cost)} · ${ago(createdAt)}`), badge(status))
+  el('a', { key: id, href: `#/run/${id}`, className: 'listed' },
+    el('span', {}, el('b', {}, name), el('small', {}, `${id} · ${cwd}`)),
+    el('small', {}, cost === null ? ago(createdAt) : `${formatCost(cost)} · ${ago(createdAt)}`),
+    statusBadge(status === 'running' && !isOnline() ? 'unknown' : status))
 
 /** @type {Route} */
 export async function runsScreen(main, signal) {
-  const list = h('div', 'stack')
-  main.append(h('main', 'sheet', h('h1', {}, text().runs), list))
-  let drawn = ''
+  /** @type {RunList | undefined} */
+  let list
+  let shown = RUNS_AT_ONCE
+  /** @param {RunList} list */
+  const listCard = ({ runs }) => el('section', 'card list',
+    runs.slice(0, shown).map(runLink),
+    runs.length > shown && button(words.more(formatCount(runs.length - shown)), 'more runs', () => (shown += RUNS_AT_ONCE), 'quiet'),
+    runs.length === 0 && [el('p', 'muted', text().noRuns), el('pre', 'output', "qdsh workflow run audit --files 'src/**/*.rs'")])
+  const draw = mount(main, signal, () =>
+    el('main', 'sheet', el('h1', {}, text().runs), list && el('div', 'stack', listCard(list), list.faults.map(fault => errorCard('', fault)))))
   await poll(REFRESH_MS, signal, async () => {
-    const { runs, faults } = await get('runs', {}, signal)
-    const body = runs.length > 0 ? runs.map(runLink) : [h('p', 'muted', text().noRuns), h('pre', 'output', "qdsh workflow run audit.js --files 'src/**/*.rs'")]
-    const fresh = [h('section', 'card list', ...body), ...faults.map((/** @type {string} */ fault) => errorCard('', fault))]
-    // Redraw only on a change, so that the focus is not lost.
-    const key = fresh.map(element => element.outerHTML).join()
-    if (key !== drawn) list.replaceChildren(...fresh)
-    drawn = key
+    list = await get('runs', { sizes: 'false' }, signal)
+    draw()
   })
 }

@@ -1,20 +1,23 @@
 import { checkBody, verdictView } from './checks.js'
-import { card, copyButton, factList, h, lazyDetails, paged, redrawn } from './dom.js'
+import { card, h, lazyDetails, paged } from './dom.js'
 import { formatCount, formatDuration, formatTime, shortCommit } from './format.js'
+import { el, render } from './render.js'
+import { copyOf, factTable, sectionView } from './section.js'
 import { words } from './words.js'
 
 const BATCHES_AT_ONCE = 20
+const WAITING_SHOWN = 50
 
 /** Git allows `$`, `;` and quotes in a branch's name. @param {string} text */
 const shellQuoted = text => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`)
 
-/** @param {Omit<RunBranch, 'batches'>} branch */
+/** @param {RunBranch} branch */
 function branchFacts({ name, base, check, setup, landed, waiting }) {
   const review = base && landed > 0 ? `git log --stat ${shellQuoted(`${shortCommit(base)}..${name}`)}` : null
   return [
-    h('div', 'line', h('code', 'branch-name', name), h('b', {}, words.landedCount(landed)), h('span', 'muted', words.waitingCount(formatCount(waiting)))),
-    factList([[words.base, base && shortCommit(base)], [words.checkKinds.runCheck, check], [words.setup, setup]]),
-    ...(review ? [h('p', 'line', h('span', 'muted', words.review), h('code', 'text', review), copyButton(() => review))] : []),
+    el('div', 'line', el('code', 'branch-name', name), el('b', {}, words.landedCount(landed)), el('span', 'muted', words.waitingCount(formatCount(waiting)))),
+    factTable([[words.base, base && shortCommit(base)], [words.checkKinds.runCheck, check], [words.setup, setup]]),
+    review && el('p', 'line', el('span', 'muted', words.review), el('code', 'text', review), copyOf(review)),
   ]
 }
 
@@ -30,12 +33,12 @@ export function branchView(actions) {
     return h('button', { disabled: label === undefined, onclick: () => actions.select(find()) }, label ?? id)
   })
   const views = [
-    redrawn(h('div', 'stack'), ({ report: { branch } }) => branch && { ...branch, batches: null }, branch => (branch ? branchFacts(branch) : [])),
-    redrawn(
-      h('div', 'waiting-changes'),
-      () => agents.filter(agent => agent.waiting).map(agent => agent.id),
-      ids => (ids.length > 0 ? [h('h3', {}, words.waiting), agentButtons(ids)] : []),
-    ),
+    sectionView(h('div', 'stack'), ({ report: { branch } }) => branch && branchFacts(branch)),
+    sectionView(h('div', 'waiting-changes'), () => {
+      const waiting = agents.filter(agent => agent.waiting).slice(0, WAITING_SHOWN)
+      const buttons = waiting.map(agent => el('button', { key: agent.id, onclick: () => actions.select(agent) }, agent.label))
+      return waiting.length > 0 && [el('h3', {}, words.waiting), el('div', 'line agent-buttons', buttons)]
+    }),
     batchesView(agentButtons),
   ]
   const element = card(words.branch, ...views.map(view => view.element))
@@ -78,7 +81,7 @@ function batchesView(agentButtons) {
       rows.prepend(paged('', batches.slice(drawn).reverse(), batchView, BATCHES_AT_ONCE))
       drawn = batches.length
       const failed = batches.filter(batch => batch.check?.passed === false).length
-      note.textContent = words.batchTotals(formatCount(drawn), formatCount(failed), formatDuration(batches.reduce((sum, batch) => sum + batch.durationMs, 0)))
+      render(note, words.batchTotals(formatCount(drawn), formatCount(failed), formatDuration(batches.reduce((sum, batch) => sum + batch.durationMs, 0))))
     },
   }
 }

@@ -1,4 +1,5 @@
 import { h, lazyDetails } from './dom.js'
+import { el, memo } from './render.js'
 import { outputView } from './value.js'
 import { words } from './words.js'
 
@@ -10,17 +11,17 @@ export function verdictView(check) {
 }
 
 /** What a check ran, how it ended and what it printed. @param {RunCheck} check */
-export const checkBody = ({ command, status, output }) => [
+export const checkBody = ({ command, status, exitCode, output }) => [
   ...(command === null ? [] : [h('code', 'command text', command)]),
-  h('p', 'muted', status),
+  h('p', 'muted', exitCode === null ? status : words.exitCode(exitCode)),
   ...(output ? [outputView(output)] : []),
 ]
 
 /** An agent's checks, oldest first. The last is open if it failed. @param {RunCheck[]} checks */
 export function checksView(checks) {
-  return h('div', 'checks', ...checks.map((check, index) => {
+  return el('div', 'checks', checks.map((check, index) => memo(String(index), [check.status, check.output], () => {
     const fold = lazyDetails([h('span', {}, words.checkKinds[check.kind]), verdictView(check)], () => checkBody(check))
     fold.open = !check.passed && index === checks.length - 1
     return fold
-  }))
+  })))
 }

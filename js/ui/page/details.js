@@ -1,33 +1,26 @@
 import { checksView } from './checks.js'
 import { diffView } from './diff.js'
-import { badge, copyButton, factList, h, redrawn } from './dom.js'
-import { formatCost, formatCount, formatDuration, formatDateTime, formatLines, hasChanges, shortCommit, toneOf } from './format.js'
-import { outputView, plainText, valueView } from './value.js'
+import { h } from './dom.js'
+import { elapsedOf, formatCost, formatCount, formatDuration, formatDateTime, formatLines, hasChanges, isBilled, plainError, shortCommit, toneOf } from './format.js'
+import { el, memo } from './render.js'
+import { copyOf, factTable, sectionView, statusBadge, titledValue } from './section.js'
+import { outputView } from './value.js'
 import { words } from './words.js'
 
-/**
- * A value under a title, or nothing for null.
- * @template Value
- * @param {'h2' | 'h3'} level @param {string} title @param {Value | null} value @param {(value: Value) => Node} draw
- */
-function titledValue(level, title, value, draw = valueView) {
-  return value === null ? [] : [h('div', 'line spread', h(level, {}, title), copyButton(() => plainText(value))), draw(value)]
-}
-
-/** @param {RunAgent} agent */
-function factsOf(agent) {
-  const { phase, attempt, startedAt, durationMs, tokens, cost, provider, model, base, branch, command, tries, commit, files } = agent
-  const hasEnded = durationMs !== null
-  const isBilled = hasEnded && !command
-  return factList([
+/** @param {RunAgent} agent @param {number} now */
+function factsOf(agent, now) {
+  const { phase, attempt, startedAt, tokens, cost, provider, model, base, branch, tries, retries, commit, files } = agent
+  const elapsed = elapsedOf(agent, now)
+  return factTable([
     [words.phase, phase],
     [words.model, model === null ? null : `${provider}/${model}`],
     [words.started, startedAt === null ? null : formatDateTime(startedAt)],
     [words.attempt, attempt > 1 ? String(attempt) : null],
-    [words.time, hasEnded ? formatDuration(durationMs) : null],
-    [words.tokensIn, isBilled ? `${formatCount(tokens.input)} (${words.cached(formatCount(tokens.cached))})` : null],
-    [words.tokensOut, isBilled ? formatCount(tokens.output) : null],
-    [words.cost, isBilled ? formatCost(cost) : null],
+    [words.time, elapsed === null ? null : formatDuration(elapsed)],
+    [words.tokensIn, isBilled(agent) ? `${formatCount(tokens.input)} (${words.cached(formatCount(tokens.cached))})` : null],
+    [words.tokensOut, isBilled(agent) ? formatCount(tokens.output) : null],
+    [words.cost, isBilled(agent) ? formatCost(cost) : null],
+    [words.retries, retries > 0 ? formatCount(retries) : null],
     [words.tries, hasChanges(agent) ? String(tries) : null],
     [words.base, base],
     [words.branch, branch],
@@ -38,20 +31,21 @@ function factsOf(agent) {
 
 /** What became of an agent's commit, unless it has a branch of its own. @param {RunAgent} agent */
 function landingOf({ commit, landed, waiting, branch, status }) {
-  if (landed) return [h('span', 'badge completed', words.landed)]
-  if (waiting) return [h('span', 'badge queued', words.waiting)]
-  return commit && !branch && status !== 'running' ? [h('span', 'badge failed', words.notLanded)] : []
+  if (landed) return el('span', 'badge completed', words.landed)
+  if (waiting) return el('span', 'badge queued', words.waiting)
+  return commit && !branch && status !== 'running' && el('span', 'badge failed', words.notLanded)
 }
 
 /** An agent's notes, checks and diff. @param {RunAgent} agent */
 function changesOf({ commit, notes, checks, diff, undone, notUndone }) {
+  const show = commit && `git show ${shortCommit(commit)}`
   return [
-    ...(commit ? [h('p', 'line', h('code', {}, `git show ${shortCommit(commit)}`), copyButton(() => `git show ${shortCommit(commit)}`))] : []),
-    ...notes.map(note => h('p', 'remark text', note)),
-    ...titledValue('h3', words.notUndone, notUndone.join('\n') || null, outputView),
-    ...titledValue('h3', words.undone, undone.join('\n') || null, outputView),
-    ...(checks.length > 0 ? [h('h3', {}, words.checks), checksView(checks)] : []),
-    ...titledValue('h3', words.diff, diff || null, diffView),
+    show && el('p', 'line', el('code', {}, show), copyOf(show)),
+    notes.map(note => el('p', 'remark text', note)),
+    titledValue('h3', words.notUndone, notUndone.join('\n') || null, outputView),
+    titledValue('h3', words.undone, undone.join('\n') || null, outputView),
+    checks.length > 0 && [el('h3', {}, words.checks), checksView(checks)],
+    titledValue('h3', words.diff, diff || null, diffView),
   ]
 }
 
@@ -62,31 +56,42 @@ function commandOf(agent) {
   const { exitCode, signal, timedOut, truncated, stdout, stderr } = /** @type {CommandAnswer} */ (agent.answer)
   const ending = timedOut ? words.timedOut : exitCode === null ? words.killed(String(signal)) : words.exitCode(exitCode)
   return [
-    ...command,
-    h('p', exitCode === 0 && !timedOut ? 'muted' : 'error', truncated ? `${ending}  ·  ${words.truncated}` : ending),
-    ...titledValue('h3', words.stdout, stdout || null, outputView),
-    ...titledValue('h3', words.stderr, stderr || null, outputView),
+    command,
+    el('p', exitCode === 0 && !timedOut ? 'muted' : 'error', truncated ? `${ending}  ·  ${words.truncated}` : ending),
+    titledValue('h3', words.stdout, stdout || null, outputView),
+    titledValue('h3', words.stderr, stderr || null, outputView),
   ]
 }
 
-/** The details of the selected agent. @param {RunActions} actions @param {(agent: RunAgent) => Node} [transcript] */
-export function detailsView(actions, transcript) {
-  return redrawn(h('aside', { className: 'card details', ariaLabel: words.details }), state => state.selected, agent => {
-    if (!agent) return [h('p', 'muted hint', words.hint)]
-    return [
-      h('div', 'line spread', h('span', 'line', badge(toneOf(agent)), ...landingOf(agent)), h('button', { className: 'quiet', onclick: () => actions.select(undefined) }, words.close)),
-      h('h2', {}, agent.label),
-      ...(agent.error === null ? [] : [h('pre', 'error', agent.error)]),
-      factsOf(agent),
-      ...(transcript && agent.transcript ? [transcript(agent)] : []),
-      ...changesOf(agent),
-      ...(agent.command ? commandOf(agent) : [...titledValue('h3', words.answer, agent.answer), ...titledValue('h3', words.prompt, agent.prompt)]),
-      ...titledValue('h3', words.transcript, transcript ? null : agent.transcript),
-    ]
-  })
+/** @param {RunAgent} agent @param {number} now */
+function retryOf({ retry }, now) {
+  const when = retry && (retry.at > now ? words.nextTry(Math.ceil((retry.at - now) / 1000)) : words.tryingAgain)
+  return retry && el('p', 'remark text', `${when}\n${plainError(retry.cause)}`)
 }
 
-/** A card for one of the run's own values. @param {string} title @param {(report: RunReport) => unknown} pick */
-export function valueCard(title, pick) {
-  return redrawn(h('section', 'card'), state => pick(state.report), value => titledValue('h2', title, value))
+/** How it ended before a resume, until it has ended again. @param {RunAgent} agent */
+function earlierOf({ id, earlier }) {
+  if (!earlier) return null
+  // Each update of the agent has a new copy of the same answer.
+  return memo('earlier', [id, earlier.attempt], () =>
+    el('div', 'stack', titledValue('h3', words.inAttempt(earlier.attempt), earlier.error === null ? earlier.answer : plainError(earlier.error))))
+}
+
+/** The details of the selected agent. @param {RunActions} actions @param {RunExtras['transcript']} transcript */
+export function detailsView(actions, transcript) {
+  return sectionView(h('aside', { className: 'card details', ariaLabel: words.details }), ({ selected: agent, now }) => {
+    if (!agent) return el('p', 'muted hint', words.hint)
+    return el('div', { key: agent.id, className: 'stack' },
+      el('div', 'line spread', el('span', 'line', statusBadge(toneOf(agent)), landingOf(agent)), el('button', { className: 'quiet', onclick: actions.close }, words.close)),
+      el('h2', {}, agent.label),
+      agent.error !== null && el('pre', 'error', plainError(agent.error)),
+      retryOf(agent, now),
+      factsOf(agent, now),
+      agent.transcript && transcript?.(agent),
+      changesOf(agent),
+      earlierOf(agent),
+      agent.command ? commandOf(agent) : [titledValue('h3', words.answer, agent.answer), titledValue('h3', words.prompt, agent.prompt)],
+      titledValue('h3', words.transcript, transcript ? null : agent.transcript),
+    )
+  })
 }

@@ -18,12 +18,6 @@ export function h(tag, properties = {}, ...children) {
 /** @param {string} title @param {...(Node | string)} body */
 export const card = (title, ...body) => h('section', 'card', h('h2', {}, title), ...body)
 
-/** @param {RunStatus | AgentStatus | 'replayed'} status */
-export const badge = status => h('span', `badge ${status}`, words.status[status])
-
-/** Names and their values, leaving out those with no value. @param {[string, string | null][]} facts */
-export const factList = facts => h('dl', {}, ...facts.flatMap(([name, fact]) => (fact ? [h('dt', {}, name), h('dd', {}, fact)] : [])))
-
 /** A section whose body is built when it is first opened. @param {Node[]} summary @param {() => Node[]} body */
 export function lazyDetails(summary, body) {
   const fold = h('details', {}, h('summary', {}, ...summary))
@@ -62,31 +56,6 @@ export function copyButton(text) {
     setTimeout(() => (button.textContent = words.copy), 1500)
   }
   return button
-}
-
-/**
- * A view that is drawn again only when its data differs, so that focus, selected text and expanded sections are kept.
- * It is hidden while it has nothing to show.
- * @template Data
- * @param {HTMLElement} element
- * @param {(state: RunState) => Data} pick
- * @param {(data: Data) => (Node | string)[]} draw
- * @returns {View}
- */
-export function redrawn(element, pick, draw) {
-  /** @type {string | null} */
-  let drawn = null
-  return {
-    element,
-    update(state) {
-      const data = pick(state)
-      const key = JSON.stringify(data)
-      if (key === drawn) return
-      drawn = key
-      element.replaceChildren(...draw(data))
-      element.hidden = !element.hasChildNodes()
-    },
-  }
 }
 
 /**

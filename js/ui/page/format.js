@@ -1,6 +1,14 @@
 import { words } from './words.js'
 
 const GROUPED = new Intl.NumberFormat('en')
+// oxlint-disable-next-line no-control-regex
+const TERMINAL_CODES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])/g
+
+/** Without colour codes, or the other sequences that only a terminal understands. @param {string} text */
+export const plainOutput = text => text.replace(TERMINAL_CODES, '')
+
+/** @param {string} error */
+export const plainError = error => plainOutput(error).replace(/ \(os error \d+\)/g, '')
 
 /** @param {number} count */
 export const formatCount = count => GROUPED.format(count)
@@ -14,6 +22,9 @@ export function formatCost(dollars) {
   const maximumFractionDigits = Math.min(8, Math.max(2, 2 - Math.floor(Math.log10(dollars))))
   return dollars.toLocaleString('en', { style: 'currency', currency: 'USD', maximumFractionDigits })
 }
+
+/** @param {LimitName} name @param {number} limit */
+export const formatLimit = (name, limit) => (name === 'maxCost' ? formatCost(limit) : formatCount(limit))
 
 /** @param {number} at */
 export const formatDateTime = at => new Date(at).toLocaleString(words.locale, { dateStyle: 'medium', timeStyle: 'medium' })
@@ -36,8 +47,14 @@ export function formatDuration(ms) {
   return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`
 }
 
-/** The state that gives an agent its colour. @param {RunAgent} agent */
-export const toneOf = agent => (agent.replayed ? 'replayed' : agent.status)
+/** How long an agent took, or has taken so far. @param {RunAgent} agent @param {number} now */
+export const elapsedOf = ({ status, startedAt, durationMs }, now) => (status === 'running' && startedAt !== null ? Math.max(0, now - startedAt) : durationMs)
+
+/** Whether an agent has tokens and a cost to show. @param {RunAgent} agent */
+export const isBilled = agent => !agent.command && agent.startedAt !== null
+
+/** The state that gives an agent its colour. @param {RunAgent} agent @returns {AgentTone} */
+export const toneOf = agent => (agent.replayed ? 'replayed' : agent.retry ? 'retrying' : agent.status)
 
 /** @param {RunAgent} agent */
 export const statusOf = agent => (agent.waiting && agent.status === 'running' ? words.waiting : words.status[toneOf(agent)])

@@ -1,5 +1,6 @@
 import { agentAfterKey, card, fitChildren, h } from './dom.js'
 import { captionOf, formatCost, formatCount, formatCompact, toneOf } from './format.js'
+import { el, render } from './render.js'
 import { words } from './words.js'
 
 /** Cells shrink past this many agents. */
@@ -31,18 +32,20 @@ export function gridView(actions) {
 
 /** @param {RunActions} actions @returns {View<RunState & { title: string, agents: RunAgent[] }>} */
 function phaseView(actions) {
-  const [heading, note, failures] = [h('h3'), h('span', 'muted'), h('span', 'error')]
+  const heading = h('div', 'line')
   const cells = h('div', { className: 'cells', role: 'listbox', tabIndex: 0 })
   return {
-    element: h('div', 'phase', h('div', 'line', heading, note, failures), cells),
+    element: h('div', 'phase', heading, cells),
     update({ title, agents, matches, selected }) {
       /** @param {AgentStatus} status */
       const count = status => agents.filter(agent => agent.status === status).length
       const tokens = agents.reduce((sum, agent) => sum + agent.tokens.total, 0)
       const cost = agents.some(agent => agent.cost === null) ? '' : `  ·  ${formatCost(agents.reduce((sum, agent) => sum + (agent.cost ?? 0), 0))}`
-      heading.textContent = cells.ariaLabel = title || words.agents
-      note.textContent = `${formatCount(count('completed'))} / ${formatCount(agents.length)}  ·  ${words.tokens} ${formatCompact(tokens)}${cost}`
-      failures.textContent = count('failed') > 0 ? `${words.status.failed} ${formatCount(count('failed'))}` : ''
+      cells.ariaLabel = title || words.agents
+      render(heading,
+        el('h3', {}, cells.ariaLabel),
+        el('span', 'muted', `${formatCount(count('completed'))} / ${formatCount(agents.length)}  ·  ${words.tokens} ${formatCompact(tokens)}${cost}`),
+        count('failed') > 0 && el('span', 'error', `${words.status.failed} ${formatCount(count('failed'))}`))
 
       const children = fitChildren(cells, agents.length, () => h('i', { role: 'option' }))
       agents.forEach((agent, index) => paintCell(children[index], agent, matches.has(agent), agent === selected))

@@ -1,11 +1,13 @@
 // Starts the page that `qdsh workflow show --html` prints.
 
 import { h } from './dom.js'
-import { runView } from './run.js'
+import { formatDateTime } from './format.js'
+import { noChoices, runView } from './run.js'
 import { setLanguage, words } from './words.js'
 
 /** @type {RunReport} */
 const embeddedReport = JSON.parse(document.getElementById('report')?.textContent ?? '')
+const reportChoices = noChoices()
 
 function switchTheme() {
   const { style } = document.documentElement
@@ -16,7 +18,8 @@ function switchTheme() {
 /** @param {string} language */
 function showReport(language) {
   setLanguage(language)
-  const view = runView(embeddedReport)
+  const savedAt = embeddedReport.status === 'running' && embeddedReport.attempts.at(-1)?.updatedAt
+  const view = runView(embeddedReport, reportChoices, { besideTitle: savedAt ? h('span', 'muted', words.asOf(formatDateTime(savedAt))) : undefined })
   const other = h('button', 'quiet', words.otherLanguage)
   other.onclick = () => showReport(words.locale === 'en' ? 'zh' : 'en').focus()
   const theme = h('button', { className: 'quiet', title: words.theme, ariaLabel: words.theme, onclick: switchTheme }, '◐')

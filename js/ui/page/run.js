@@ -1,72 +1,94 @@
 import { branchView } from './branch.js'
-import { detailsView, valueCard } from './details.js'
+import { detailsView } from './details.js'
 import { h } from './dom.js'
 import { filterView, matching } from './filter.js'
-import { formatCost, formatCount, formatDuration, hasChanges } from './format.js'
+import { formatCost, formatCount, formatDuration, hasChanges, plainError } from './format.js'
 import { gridView } from './grid.js'
 import { listView } from './list.js'
-import { summaryView, errorsView } from './summary.js'
+import { logView } from './log.js'
+import { el } from './render.js'
+import { sectionView, titledValue } from './section.js'
+import { summaryView } from './summary.js'
 import { timelineView } from './timeline.js'
+import { troubleView } from './trouble.js'
 import { words } from './words.js'
 
 /** @param {ModelTotals} totals */
 const describeModel = ({ provider, model, tokens, cost }) => `${provider}/${model}  ${words.tokens} ${formatCount(tokens.total)}  ${formatCost(cost)}`
 
+/** @param {RunReport['waits'][number]} wait */
+const describeWait = ({ count, longestMs, cause }) => `${count} × ≤ ${formatDuration(longestMs)}  ${plainError(cause)}`
+
+/** @param {string} title @param {string[]} lines */
+const titledLines = (title, lines) => lines.length > 0 && [el('h2', {}, title), el('div', 'value text', lines.map(line => el('div', {}, line)))]
+
+/** @param {unknown} value */
+const isEmptyObject = value => value?.constructor === Object && Object.keys(value).length === 0
+
+/** @param {(report: RunReport) => Drawable} describe */
+const reportCard = describe => sectionView(h('section', 'card'), state => describe(state.report))
+
+/** @returns {RunChoices} */
+export const noChoices = () => ({ filter: { text: '', status: null, cause: null }, selectedId: undefined })
+
 /**
  * A whole run. Give `update` each newer report: the filter, the selection, scrolling and focus stay.
  * @param {RunReport} report
- * @param {(agent: RunAgent) => Node} [transcript] Renders a control for an agent's transcript, shown instead of its path.
+ * @param {RunChoices} choices It is changed in place, so that another view of the run can take over from this one.
+ * @param {RunExtras} extras
  * @returns {View<RunReport> & { onKey(event: KeyboardEvent): void }}
  */
-export function runView(report, transcript) {
-  /** @type {RunFilter} */
-  let filter = { text: '', status: null }
-  /** @type {string | undefined} */
-  let selectedId
+export function runView(report, choices, { besideTitle, belowTrouble, transcript }) {
   /** @type {RunActions} */
   const actions = {
     select(agent) {
-      selectedId = agent?.id
-      render()
+      choices.selectedId = agent?.id
+      updateViews()
+      details.element.scrollTop = 0
+    },
+    close() {
+      const hadFocus = details.element.contains(document.activeElement)
+      actions.select(undefined)
+      if (hadFocus) /** @type {HTMLElement | null} */ (list.element.querySelector('.scroller'))?.focus({ preventScroll: true })
     },
     filter(change) {
-      filter = { ...filter, ...change }
-      render()
+      Object.assign(choices.filter, change)
+      updateViews()
     },
   }
-  const search = filterView(actions)
-  const details = detailsView(actions, transcript)
-  const top = [summaryView(), errorsView(actions), search]
+  const [search, list, details] = [filterView(actions), listView(actions), detailsView(actions, transcript)]
+  const [summary, trouble] = [summaryView(besideTitle), troubleView(actions)]
   const body = [
     gridView(actions),
     branchView(actions),
     timelineView(actions),
-    listView(actions),
-    valueCard(words.result, ({ result }) => result),
-    valueCard(words.models, ({ totals: { models } }) => (models.length > 1 ? models.map(describeModel).join('\n') : null)),
-    valueCard(words.waits, ({ waits }) => waits.map(wait => `${wait.count} × ≤ ${formatDuration(wait.longestMs)}  ${wait.cause}`).join('\n') || null),
-    valueCard(words.log, ({ logs }) => logs.map(line => line.text).join('\n') || null),
-    valueCard(words.args, ({ args }) => (JSON.stringify(args) === '{}' ? null : args)),
+    list,
+    reportCard(({ result, earlierResult: earlier }) => titledValue('h2', earlier ? words.resultOf(earlier.attempt) : words.result, earlier ? earlier.value : result)),
+    reportCard(({ totals: { models } }) => models.length > 1 && titledLines(words.models, models.map(describeModel))),
+    reportCard(({ waits }) => titledLines(words.waits, waits.map(describeWait))),
+    logView(),
+    reportCard(({ args }) => titledValue('h2', words.args, isEmptyObject(args) ? null : args)),
   ]
 
-  function render() {
+  function updateViews() {
+    const { filter, selectedId } = choices
     const selected = report.agents.find(agent => agent.id === selectedId)
-    const state = { report, filter, selected, matches: matching(report.agents, filter) }
+    const state = { report, filter, selected, matches: matching(report.agents, filter), now: report.attempts.at(-1)?.updatedAt ?? 0 }
     columns.classList.toggle('with-changes', report.agents.some(hasChanges))
-    for (const view of [...top, ...body, details]) view.update(state)
+    for (const view of [summary, trouble, search, ...body, details]) view.update(state)
   }
 
   const columns = h('div', 'columns', h('div', 'stack', ...body.map(view => view.element)), details.element)
-  render()
+  updateViews()
   return {
-    element: h('main', 'run', ...top.map(view => view.element), columns),
+    element: h('main', 'run', summary.element, trouble.element, belowTrouble ?? '', search.element, columns),
     update(newer) {
       report = newer
-      render()
+      updateViews()
     },
     onKey(event) {
-      if (event.target instanceof HTMLInputElement) return
-      if (event.key === 'Escape') actions.select(undefined)
+      if (event.target instanceof Element && event.target.closest('input, textarea, select, dialog')) return
+      if (event.key === 'Escape') actions.close()
       if (event.key === '/') {
         event.preventDefault()
         search.element.querySelector('input')?.focus()

@@ -1,5 +1,6 @@
 import { card, h } from './dom.js'
 import { captionOf, formatDuration, toneOf } from './format.js'
+import { render } from './render.js'
 import { words } from './words.js'
 
 const AXIS_HEIGHT = 22
@@ -106,7 +107,7 @@ export function timelineView(actions) {
         return (near.find(bar => bar.agent.status === 'failed') ?? near.at(-1))?.agent
       }
       element.hidden = layout.bars.length === 0
-      note.textContent = words.atOnce(layout.lanes)
+      render(note, words.atOnce(layout.lanes))
       canvas.onclick = event => actions.select(agentAt(event))
       canvas.onmousemove = event => {
         const agent = agentAt(event)

@@ -1,10 +1,14 @@
 // What `qdsh workflow show --json` prints, as docs/reports.md describes it, and what the views share.
 
-type RunStatus = 'running' | 'completed' | 'partial' | 'failed' | 'stopped' | 'refused' | 'interrupted'
+/** `unknown` is in no report: the page shows it for a live run while the server does not answer. */
+type RunStatus = 'unknown' | 'running' | 'completed' | 'partial' | 'failed' | 'stopped' | 'refused' | 'interrupted'
 type AgentStatus = 'queued' | 'running' | 'completed' | 'failed' | 'unfinished'
+type Drawable = import('./render.js').Content
+type AgentTone = AgentStatus | 'replayed' | 'retrying'
 type Tokens = Record<'input' | 'cached' | 'output' | 'total', number>
 
-type NewLimits = Record<'maxAgents' | 'maxTokens' | 'maxCost' | 'maxFailures', number | null>
+type LimitName = 'maxAgents' | 'maxTokens' | 'maxCost' | 'maxFailures'
+type NewLimits = Record<LimitName, number | null>
 
 interface ModelTotals {
   provider: string
@@ -59,6 +63,9 @@ interface RunAgent {
   error: string | null
   errorCode: string | null
   attempt: number
+  earlier: { attempt: number; answer: unknown; error: string | null } | null
+  retries: number
+  retry: { cause: string; at: number } | null
   tokens: Tokens
   cost: number | null
   provider: string | null
@@ -95,6 +102,7 @@ interface RunReport {
   error: string | null
   resume: string | null
   resumeLimits: NewLimits
+  limits: NewLimits
   cwd: string
   script: string
   provider: string
@@ -115,11 +123,33 @@ interface RunReport {
   throws: { error: string; deliberate: boolean; count: number; firstItem: string }[]
   logs: { at: number; text: string }[]
   result: unknown
+  earlierResult: { attempt: number; value: unknown } | null
 }
 
 interface RunFilter {
   text: string
   status: AgentStatus | 'replayed' | null
+  cause: string | null
+}
+
+interface CauseGroup {
+  cause: string
+  text: string
+  count: number
+}
+
+/** What the reader has chosen to look at. */
+interface RunChoices {
+  filter: RunFilter
+  selectedId: string | undefined
+}
+
+/** What the app or the saved report adds to the views of a run. */
+interface RunExtras {
+  besideTitle?: HTMLElement
+  belowTrouble?: HTMLElement
+  /** A control for an agent's transcript, shown instead of its path. */
+  transcript?: (agent: RunAgent) => Drawable
 }
 
 /** All that a view of a run draws from. */
@@ -129,10 +159,13 @@ interface RunState {
   /** The agents that pass the filter, in the report's order. */
   matches: Set<RunAgent>
   selected: RunAgent | undefined
+  /** The moment that the report describes. */
+  now: number
 }
 
 interface RunActions {
   select(agent: RunAgent | undefined): void
+  close(): void
   filter(change: Partial<RunFilter>): void
 }
 

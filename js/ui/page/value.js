@@ -1,4 +1,5 @@
 import { h, lazyDetails, paged } from './dom.js'
+import { plainOutput } from './format.js'
 
 const OPEN_DEPTH = 3
 const OUTPUT_LINES_AT_ONCE = 500
@@ -17,7 +18,7 @@ export function valueView(value) {
 const isBranch = value => typeof value === 'object' && value !== null && Object.keys(value).length > 0
 
 /** @param {unknown} value */
-const leafView = value => (typeof value === 'string' && value ? h('span', 'text', value) : h('span', 'literal', JSON.stringify(value)))
+const leafView = value => (typeof value === 'string' && value ? h('span', 'text', plainOutput(value)) : h('span', 'literal', JSON.stringify(value)))
 
 /** @param {object} value @param {number} depth */
 function entriesView(value, depth) {
@@ -35,7 +36,7 @@ function entryView(key, value, depth, open) {
 }
 
 /** What a command printed, which may be megabytes. @param {string} output */
-export const outputView = output => paged('value text', output.match(OUTPUT_LINE) ?? [], line => line, OUTPUT_LINES_AT_ONCE)
+export const outputView = output => paged('value text', plainOutput(output).match(OUTPUT_LINE) ?? [], line => line, OUTPUT_LINES_AT_ONCE)
 
 /** What the Copy button gives for a value. @param {unknown} value */
 export const plainText = value => (typeof value === 'string' ? value : JSON.stringify(value, null, 2))

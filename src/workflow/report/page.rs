@@ -12,19 +12,24 @@ const STYLE: &str = include_str!("../../../js/ui/page/page.css");
 
 /// In dependency order. They are concatenated into one scope, so their top-level names must differ,
 /// and an import must take one line and rename nothing.
-const MODULES: [&str; 15] = [
+const MODULES: &[&str] = &[
     include_str!("../../../js/ui/page/words.js"),
     include_str!("../../../js/ui/page/format.js"),
+    include_str!("../../../js/ui/page/render.js"),
     include_str!("../../../js/ui/page/dom.js"),
     include_str!("../../../js/ui/page/value.js"),
+    include_str!("../../../js/ui/page/section.js"),
+    include_str!("../../../js/ui/page/causes.js"),
     include_str!("../../../js/ui/page/diff.js"),
     include_str!("../../../js/ui/page/checks.js"),
     include_str!("../../../js/ui/page/branch.js"),
     include_str!("../../../js/ui/page/summary.js"),
+    include_str!("../../../js/ui/page/trouble.js"),
     include_str!("../../../js/ui/page/filter.js"),
     include_str!("../../../js/ui/page/grid.js"),
     include_str!("../../../js/ui/page/timeline.js"),
     include_str!("../../../js/ui/page/list.js"),
+    include_str!("../../../js/ui/page/log.js"),
     include_str!("../../../js/ui/page/details.js"),
     include_str!("../../../js/ui/page/run.js"),
     include_str!("../../../js/ui/page/report.js"),
