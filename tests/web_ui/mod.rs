@@ -6,4 +6,5 @@ mod inspect;
 mod providers;
 mod routes;
 mod runs;
+mod sessions;
 mod settings;

@@ -1,4 +1,4 @@
-//! The routes of `qdsh web`. `browser.rs` drives the page itself.
+//! The routes of `qdsh web`. `browser/` drives the page itself.
 
 use serde_json::{Value, json};
 

@@ -31,7 +31,7 @@ export async function signIn() {
   if (token) localStorage.setItem('token', token)
 }
 
-/** Rejects with a message for the user, and with `refused` set if the server answered. @param {string} path @param {RequestInit} init */
+/** Rejects with a message for the user, marked `refused` or `unreachable`. @param {string} path @param {RequestInit} init */
 async function request(path, init) {
   const headers = { authorization: `Bearer ${localStorage.getItem('token')}`, 'content-type': 'application/json', ...init.headers }
   let response, body
@@ -41,7 +41,7 @@ async function request(path, init) {
   } catch (cause) {
     init.signal?.throwIfAborted()
     setOnline(false)
-    throw new Error(text().unreachable, { cause })
+    throw Object.assign(new Error(text().unreachable, { cause }), { unreachable: true })
   }
   setOnline(true)
   if (response.ok) return { headers: response.headers, body }
@@ -68,26 +68,31 @@ export const pause = ms => new Promise(resolve => setTimeout(resolve, ms))
 export async function follow(path, signal, onMessage) {
   while (!signal.aborted) {
     let isClosed = false
-    for await (const message of linesOf(path, signal)) {
-      isClosed = Boolean(message.closed)
-      if (!signal.aborted) onMessage(message)
+    try {
+      for await (const message of linesOf(path, { signal })) {
+        isClosed = Boolean(message.closed)
+        if (!signal.aborted) onMessage(message)
+      }
+    } catch (/** @type {any} */ error) {
+      if (!signal.aborted && !error.unreachable) throw error
     }
     await pause(isClosed || !isOnline() ? OFFLINE_RETRY_MS : RECONNECT_MS)
   }
 }
 
-/** Reads a stream through long polls, until it ends or the server goes. See src/serve/web/polls.rs. @param {string} path @param {AbortSignal} signal */
-async function* linesOf(path, signal) {
-  try {
-    const { body: id } = await request(path, { signal, headers: { 'qdsh-poll': 'open' } })
-    for (let next; next !== 'ended'; ) {
-      const { headers, body } = await request(`polls/${id}`, { method: 'POST', signal })
-      yield* body.split('\n').filter(Boolean).map(line => JSON.parse(line))
-      next = headers.get('qdsh-poll')
-      if (next === 'later') await pause(LATER_MS)
-    }
-  } catch (/** @type {any} */ error) {
-    if (error.refused) throw error
+/** Posts something that may take long, without holding a connection meanwhile. @param {string} path @param {unknown} body @returns {Promise<any>} */
+export async function sendSlow(path, body) {
+  for await (const reply of linesOf(path, { method: 'POST', body: JSON.stringify(body) })) return reply
+}
+
+/** Reads the JSON lines of a response through long polls. See src/serve/web/polls.rs. @param {string} path @param {RequestInit} init */
+async function* linesOf(path, init) {
+  const { body: id } = await request(path, { ...init, headers: { 'qdsh-poll': 'open' } })
+  for (let next; next !== 'ended'; ) {
+    const { headers, body } = await request(`polls/${id}`, { method: 'POST', signal: init.signal })
+    yield* body.split('\n').filter(Boolean).map(line => JSON.parse(line))
+    next = headers.get('qdsh-poll')
+    if (next === 'later') await pause(LATER_MS)
   }
 }
 

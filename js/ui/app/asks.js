@@ -1,78 +1,127 @@
-// Approvals, questions and the review of a plan, as dialogs.
-import { h } from '../page/dom.js'
-import { render } from '../page/render.js'
-import { valueView } from '../page/value.js'
-import { button, showError, dialog, form } from './controls.js'
+// Approvals, questions and the review of a plan. They are not modal and take no focus, so that the user can go on
+// typing, scroll back or look at another session before deciding.
+import { el } from '../page/render.js'
+import { isComposing } from './composer.js'
+import { stored } from './stored.js'
 import { text } from './text.js'
-import { markdown } from './widgets.js'
+import { act, redraw } from './view.js'
+import { button, form, markdown, submit } from './widgets.js'
 
-/** @param {HTMLElement} element @param {string} html */
-const showMarkdown = (element, html) => (render(element, markdown(html)), element)
+/** @import { Content } from '../page/render.js' */
+/** @typedef {{ selected: string[], custom: string }} Answer */
+/**
+ * @typedef {object} Answering
+ * @property {(response: object) => Promise<unknown>} respond
+ * @property {(index: number) => Answer} answer What has been filled in for the question at this position.
+ * @property {(index: number, change: Partial<Answer>) => void} edit
+ */
 
-/** @typedef {(response: object) => Promise<unknown>} Respond */
+/** All responses share a name, so that a double click cannot also answer the next request. */
+const RESPOND = 'respond'
 
-/** @param {Ask & { kind: 'approval' }} ask @param {Respond} respond */
-function approval({ tool, reason, arguments: given }, respond) {
-  const actions = h('div', 'actions', button(text().reject, () => respond({ kind: 'reject' })), button(text().allow, () => respond({ kind: 'allow' }), 'button primary'))
-  // Show the arguments in full, with nothing collapsed, since the user is approving all of them.
-  const shown = typeof given === 'object' && given ? Object.entries(given) : []
-  const facts = shown.flatMap(([name, value]) => [h('dt', {}, name), h('dd', {}, h('code', 'text', typeof value === 'string' ? value : JSON.stringify(value)))])
-  return dialog(text().approval, h('p', {}, h('b', {}, tool), ' · ', reason), facts.length > 0 ? h('dl', 'value', ...facts) : valueView(given), actions)
+/** @param {Ask & { kind: 'approval' }} ask @param {Answering} answering */
+function approval({ tool, reason, pattern, arguments: given }, { respond }) {
+  // The arguments are shown in full, with nothing collapsed, since the user is approving all of them.
+  const shown = Object.entries(typeof given === 'object' && given ? given : { '': given })
+  const facts = shown.map(([name, value]) => [el('dt', {}, name), el('dd', {}, el('code', 'text', typeof value === 'string' ? value : JSON.stringify(value)))])
+  return [
+    el('h2', {}, text().approval),
+    el('div', 'asked', el('p', {}, el('b', {}, tool), ' · ', reason), facts.length > 0 && el('dl', 'value', facts)),
+    pattern && el('small', 'pattern', text().sessionCovers, pattern.split('`').map((part, index) => (index % 2 ? el('code', {}, part) : part))),
+    el('div', 'actions',
+      button(text().reject, RESPOND, () => respond({ kind: 'reject' })),
+      pattern && button(text().allowSession, RESPOND, () => respond({ kind: 'always' })),
+      button(text().allow, RESPOND, () => respond({ kind: 'allow' }), 'button primary')),
+  ]
 }
 
-/** @param {Question} question @param {string} approve @param {Respond} respond */
-function planReview({ id, detail }, approve, respond) {
-  const feedback = h('input', { placeholder: text().feedback, ariaLabel: text().feedback })
+/** @param {string} label @param {number} index @param {Answering} answering */
+const ownWords = (label, index, { answer, edit }) =>
+  el('input', { placeholder: label, ariaLabel: label, value: answer(index).custom, oninput: ({ target }) => edit(index, { custom: /** @type {HTMLInputElement} */ (target).value }) })
+
+/** @param {Question} question @param {string} approve @param {Answering} answering */
+function planReview({ id, detail }, approve, answering) {
   /** @param {string[]} selected @param {string} [custom] */
-  const answer = (selected, custom) => respond({ kind: 'answers', answers: [{ id, selected, custom }] })
-  const yes = button(text().approve, () => answer([approve]), 'button primary')
+  const respond = (selected, custom) => answering.respond({ kind: 'answers', answers: [{ id, selected, custom }] })
+  const feedback = answering.answer(0).custom
   // Approving would discard the feedback, so the button is disabled while there is any.
-  feedback.oninput = () => (yes.disabled = feedback.value.trim() !== '')
-  const actions = form(text().keepPlanning, () => answer([], feedback.value), submit => [feedback, Object.assign(submit, { className: 'button' }), yes], 'inline')
-  return dialog(text().planReview, showMarkdown(h('div', 'markdown plan'), detail ?? ''), actions)
+  const yes = button(text().approve, RESPOND, () => respond([approve]), 'button primary')
+  return [
+    el('h2', {}, text().planReview),
+    markdown(detail ?? '', 'asked plan'),
+    form(RESPOND, () => respond([], feedback), 'inline',
+      ownWords(text().feedback, 0, answering), submit(text().keepPlanning, RESPOND, 'button'), { ...yes, props: { ...yes.props, disabled: feedback.trim() !== '' } }),
+  ]
 }
 
-/** @param {Question} question */
-function questionView({ id, header, question, options, multiSelect, detail }) {
-  const boxes = options.map(({ label }) => h('input', { type: multiSelect ? 'checkbox' : 'radio', name: id, value: label }))
-  const own = h('input', { placeholder: text().ownAnswer, ariaLabel: text().ownAnswer })
-  const labels = options.map(({ label, description = '' }, index) => h('label', 'option', boxes[index], h('span', {}, label, h('small', {}, description))))
-  return {
-    element: h('fieldset', {}, h('legend', {}, h('small', {}, header ?? ''), question), showMarkdown(h('div', 'markdown'), detail ?? ''), ...labels, own),
-    answer: () => ({ id, selected: boxes.filter(box => box.checked).map(box => box.value), custom: own.value.trim() || undefined }),
+/** @param {Question} question @param {number} index @param {Answering} answering */
+function questionView({ header, question, options, multiSelect, detail }, index, answering) {
+  const { selected } = answering.answer(index)
+  /** @param {string} label */
+  function choose(label) {
+    const toggled = selected.includes(label) ? selected.filter(other => other !== label) : [...selected, label]
+    answering.edit(index, { selected: multiSelect ? toggled : [label] })
   }
+  const choices = options.map(({ label, description }) =>
+    el('label', 'option',
+      el('input', { type: multiSelect ? 'checkbox' : 'radio', name: `question-${index}`, checked: selected.includes(label), oninput: () => choose(label) }),
+      el('span', {}, label, el('small', {}, description))))
+  return el('fieldset', {}, el('legend', {}, el('small', {}, header), question), markdown(detail ?? ''), choices, ownWords(text().ownAnswer, index, answering))
 }
 
-/** @param {Ask} ask @param {Respond} respond */
-function open(ask, respond) {
-  if (ask.kind === 'approval') return approval(ask, respond)
+/** @param {Question[]} questions @param {Answering} answering */
+function questionsView(questions, answering) {
+  const answers = questions.map(({ id }, index) => {
+    const { selected, custom } = answering.answer(index)
+    return { id, selected, custom: custom.trim() || undefined }
+  })
+  /** Enter goes on to a question that has no answer yet. Only the button can skip one. @param {KeyboardEvent} event */
+  function onkeydown(event) {
+    const blank = answers.findIndex(({ selected, custom }) => selected.length === 0 && !custom)
+    if (event.key !== 'Enter' || isComposing(event) || blank < 0) return
+    event.preventDefault()
+    const list = /** @type {HTMLElement} */ (event.currentTarget)
+    list.children[blank].querySelector('input')?.focus()
+  }
+  return [
+    el('h2', {}, text().questions),
+    form(RESPOND, () => answering.respond({ kind: 'answers', answers }), 'questions',
+      el('div', { className: 'asked', onkeydown }, questions.map((question, index) => questionView(question, index, answering))),
+      el('div', 'actions', button(text().dismiss, RESPOND, () => answering.respond({ kind: 'dismiss' })), submit(text().answer, RESPOND))),
+  ]
+}
+
+/** @param {Ask} ask @param {Answering} answering @returns {[string, Content]} */
+function labelAndBody(ask, answering) {
+  if (ask.kind === 'approval') return [text().approval, approval(ask, answering)]
   const [first] = ask.questions
-  if (first.intent && ask.questions.length === 1) return planReview(first, first.intent.approve, respond)
-  const views = ask.questions.map(questionView)
-  const dismiss = button(text().dismiss, () => respond({ kind: 'dismiss' }))
-  const answer = () => respond({ kind: 'answers', answers: views.map(view => view.answer()) })
-  return dialog(text().questions, form(text().answer, answer, submit => [...views.map(view => view.element), h('div', 'actions', dismiss, submit)], 'stack'))
+  if (first?.intent && ask.questions.length === 1) return [text().planReview, planReview(first, first.intent.approve, answering)]
+  return [text().questions, questionsView(ask.questions, answering)]
 }
 
 /**
- * Shows the oldest pending approval or question. Its dialog closes once it is answered, here or in another tab.
- * It is not modal, so that the user can scroll back, or look at another session, before deciding.
- * @param {(action: unknown) => Promise<unknown>} act
- * @param {HTMLElement} place
+ * Gives the view of a session's oldest open request.
+ * @param {string} session @param {(action: unknown) => Promise<unknown>} post
  */
-export function askDialogs(act, place) {
-  /** @type {{ key: string, element: HTMLDialogElement } | undefined} */
-  let shown
-  return (/** @type {Ask[]} */ [ask]) => {
-    const key = JSON.stringify(ask)
-    if (shown?.key === key) return
-    shown?.element.close()
-    shown = undefined
-    if (!ask) return
-    /** @type {Respond} */
-    const respond = response => act({ answer: { ask: ask.id, response } })
-    shown = { key, element: open(ask, respond) }
-    shown.element.onkeydown = event => void (event.key === 'Escape' && respond({ kind: 'dismiss' }).catch(showError))
-    place.appendChild(shown.element).show()
+export function askView(session, post) {
+  const none = { key: '', answers: /** @type {Record<number, Answer>} */ ({}) }
+  const filled = stored(`answers ${session}`, none)
+  return (/** @type {Ask} */ ask) => {
+    const key = `${ask.id} ${ask.callId}`
+    const answers = () => (filled.get().key === key ? filled.get().answers : {})
+    /** @type {Answering} */
+    const answering = {
+      respond: response => post({ answer: { ask: ask.id, response } }).then(() => filled.set(none)),
+      answer: index => answers()[index] ?? { selected: [], custom: '' },
+      edit: (index, change) => (filled.set({ key, answers: { ...answers(), [index]: { ...answering.answer(index), ...change } } }), redraw()),
+    }
+    /** @param {KeyboardEvent} event */
+    function onkeydown(event) {
+      // A stray Escape must not discard what has been filled in.
+      if (event.key !== 'Escape' || isComposing(event) || Object.keys(answers()).length > 0) return
+      act(RESPOND, () => answering.respond({ kind: 'dismiss' }))
+    }
+    const [ariaLabel, body] = labelAndBody(ask, answering)
+    return el('dialog', { key, open: true, tabIndex: -1, ariaLabel, onkeydown }, body)
   }
 }

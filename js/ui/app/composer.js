@@ -1,89 +1,61 @@
-// The message box, which completes commands and skills.
+// The message box.
 import { h } from '../page/dom.js'
-import { button, showError } from './controls.js'
+import { el } from '../page/render.js'
+import { completions } from './completions.js'
 import { text } from './text.js'
+import { mount } from './view.js'
 
-/** @param {HTMLTextAreaElement} input */
-function completions(input) {
-  const element = h('div', { className: 'completions', role: 'listbox', hidden: true })
-  /** @type {Usage[]} */
-  let commands = []
-  /** @type {Usage[]} */
-  let matches = []
-  let chosen = 0
+/** Enter and Escape also confirm and cancel a word in an input method. Safari tells only by the key code. @param {KeyboardEvent} event */
+export const isComposing = event => event.isComposing || event.keyCode === 229
 
-  /** @param {Usage} usage */
-  function accept({ name }) {
-    input.value = `/${name} `
-    input.dispatchEvent(new Event('input'))
-  }
+/**
+ * It has a view of its own, so that a key press does not draw the transcript.
+ * @param {AbortSignal} signal
+ * @param {{ get(): string, set(text: string): void }} typed
+ * @param {object} screen
+ * @param {() => Usage[]} screen.commands
+ * @param {() => string | undefined} screen.workspace
+ * @param {() => import('../page/render.js').Content} screen.controls What stands beside the Send button.
+ * @param {(line: string) => void} screen.enter
+ */
+export function composer(signal, typed, screen) {
+  const element = h('div', 'composer')
+  const input = () => /** @type {HTMLTextAreaElement} */ (element.querySelector('textarea'))
+  const list = completions(input, screen, () => draw())
 
-  function draw() {
-    element.hidden = matches.length === 0
-    element.replaceChildren(...matches.map((usage, index) => {
-      const onmousedown = (/** @type {Event} */ event) => (event.preventDefault(), accept(usage))
-      return h('div', { role: 'option', ariaSelected: String(index === chosen), onmousedown }, h('b', {}, `/${usage.name}`), h('code', {}, usage.hint), h('span', {}, usage.description))
-    }))
-    input.ariaActiveDescendantElement = element.children[chosen] ?? null
-    element.children[chosen]?.scrollIntoView({ block: 'nearest' })
-  }
-
-  function match() {
-    const typed = /^\/(\S*)$/.exec(input.value)?.[1].toLowerCase()
-    const position = (/** @type {Usage} */ { name }) => (typed === undefined ? -1 : name.indexOf(typed))
-    matches = commands.filter(usage => position(usage) >= 0).sort((one, other) => position(one) - position(other))
-    chosen = 0
+  function submit() {
+    const line = typed.get()
+    input().focus()
+    if (!line.trim()) return
+    typed.set('')
+    list.close()
+    screen.enter(line)
     draw()
   }
 
-  input.addEventListener('input', match)
-  return {
-    element,
-    /** @param {Usage[]} usages */
-    offer: usages => ((commands = usages), match()),
-    /** Returns whether the completion list handled the key. @param {KeyboardEvent} event */
-    takes({ key, shiftKey }) {
-      if (matches.length === 0 || shiftKey) return false
-      if (key === 'ArrowDown' || key === 'ArrowUp') chosen = (chosen + (key === 'ArrowUp' ? matches.length - 1 : 1)) % matches.length
-      else if (key === 'Escape') matches = []
-      else if (key === 'Tab' || (key === 'Enter' && input.value !== `/${matches[chosen].name}`)) accept(matches[chosen])
-      else return false
-      draw()
-      return true
-    },
-  }
-}
-
-/**
- * @param {string} id The key under which the draft is stored, so that it survives a reload.
- * @param {(message: string) => Promise<unknown>} send
- * @param {() => unknown} stop
- */
-export function composer(id, send, stop) {
-  const key = `draft ${id}`
-  const input = h('textarea', { rows: 1, placeholder: text().placeholder, ariaLabel: text().message, value: sessionStorage.getItem(key) ?? '' })
-  const [list, choices, stopButton] = [completions(input), h('div', 'choices'), button(text().stop, stop)]
-  /** @param {string} value */
-  const type = value => ((input.value = value), input.dispatchEvent(new Event('input')))
-
-  async function submit() {
-    const message = input.value
-    if (!message.trim()) return
-    type('')
-    await send(message).catch(error => (type(message + input.value), showError(error)))
+  function oninput() {
+    typed.set(input().value)
+    list.update()
+    draw()
   }
 
-  input.addEventListener('input', () => sessionStorage.setItem(key, input.value))
-  input.onkeydown = event => {
-    // Enter also confirms a word in a Chinese input method.
-    if (event.isComposing) return
+  /** @param {KeyboardEvent} event */
+  function onkeydown(event) {
+    if (isComposing(event)) return
     if (list.takes(event)) return event.preventDefault()
-    if (event.key === 'Escape' && !stopButton.hidden) stopButton.click()
     if (event.key !== 'Enter' || event.shiftKey) return
     event.preventDefault()
     submit()
   }
-  stopButton.hidden = true
-  const sendButton = h('button', { className: 'button primary', onclick: submit }, text().send)
-  return { element: h('div', 'composer', list.element, input, h('div', 'bar', choices, stopButton, sendButton)), input, choices, stopButton, offer: list.offer }
+
+  const closeList = () => (list.close(), draw())
+  const draw = mount(element, signal, () => [
+    list.view(),
+    el('textarea', {
+      rows: 1, placeholder: text().placeholder, ariaLabel: text().message, value: typed.get(), attributes: list.inputAttributes(),
+      oninput, onkeydown, onblur: closeList, onclick: closeList,
+    }),
+    el('div', 'bar', screen.controls(), el('button', { className: 'button primary', onclick: submit }, text().send)),
+  ])
+  return { element, draw, focus: () => input().focus() }
 }

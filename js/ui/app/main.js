@@ -1,8 +1,8 @@
 // Starts the app, and shows the screen that the URL names.
 import { h } from '../page/dom.js'
+import { el, render } from '../page/render.js'
 import { setLanguage } from '../page/words.js'
 import { connection, isOnline, signIn } from './api.js'
-import { errorCard } from './controls.js'
 import { draftScreen } from './draft.js'
 import { inspectScreen } from './inspect.js'
 import { runScreen } from './run.js'
@@ -12,6 +12,7 @@ import { settingsScreen } from './settings.js'
 import { sidebar } from './sidebar.js'
 import { text } from './text.js'
 import { redraw } from './view.js'
+import { errorCard } from './widgets.js'
 
 /** @type {Record<string, Route>} */
 const SCREENS = { session: sessionScreen, runs: runsScreen, run: runScreen, settings: settingsScreen, inspect: inspectScreen }
@@ -19,18 +20,31 @@ const SCREENS = { session: sessionScreen, runs: runsScreen, run: runScreen, sett
 let [shell, screen] = [new AbortController(), new AbortController()]
 let main = h('div')
 
-function showScreen() {
+/** Returns the new screen's signal. @param {string} name */
+function clearScreen(name) {
   screen.abort()
-  const { signal } = (screen = new AbortController())
-  const [, name = '', id = ''] = location.hash.split('/')
+  screen = new AbortController()
   const fresh = h('div', `screen ${name}-screen`)
   main.replaceWith(fresh)
   main = fresh
   document.body.classList.remove('menu-open')
   document.title = 'qdsh'
   for (const open of document.querySelectorAll('dialog')) open.close()
-  const show = async () => (Object.hasOwn(SCREENS, name) ? SCREENS[name] : draftScreen)(fresh, signal, id)
-  show().catch(error => signal.aborted || fresh.replaceChildren(h('div', 'sheet', errorCard('', error.message))))
+  return screen.signal
+}
+
+function showScreen() {
+  const [, name = '', id = ''] = location.hash.split('/')
+  const signal = clearScreen(name)
+  const show = async () => (Object.hasOwn(SCREENS, name) ? SCREENS[name] : draftScreen)(main, signal, id)
+  show().catch(error => signal.aborted || showFailure(error))
+}
+
+/** Takes the place of a screen that cannot go on. If the server was away, its return opens the screen again. @param {any} error */
+function showFailure(error) {
+  const signal = clearScreen('')
+  render(main, el('div', 'sheet', errorCard('', error.message)))
+  if (error.unreachable) connection.addEventListener('change', showScreen, { signal })
 }
 
 function showShell() {
@@ -52,6 +66,8 @@ function showLock() {
 }
 
 connection.addEventListener('locked', showLock)
+// A restarted server opens a new tab, whose token unlocks the others.
+addEventListener('storage', ({ key }) => key === 'token' && showShell())
 addEventListener('hashchange', () => (location.hash.startsWith('#/') ? showScreen() : void signIn().then(showShell)))
 await signIn()
 showShell()

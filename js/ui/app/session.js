@@ -1,73 +1,120 @@
-// A session: its conversation as it streams, and the message box.
+// A session: its conversation as it streams, and the message box. All of it is drawn from what the server last said.
 import { h } from '../page/dom.js'
-import { render } from '../page/render.js'
-import { formatCompact } from '../page/format.js'
-import { follow, get, send } from './api.js'
-import { askDialogs } from './asks.js'
-import { composer } from './composer.js'
-import { button, combo, showError, errorCard, select } from './controls.js'
+import { el } from '../page/render.js'
+import { follow, get, isOnline, send } from './api.js'
+import { askView } from './asks.js'
+import { composer, isComposing } from './composer.js'
+import { showError } from './controls.js'
+import { firstLines } from './draft.js'
 import { keyCard } from './key.js'
+import { headingView, titleOf } from './manage.js'
 import { panelView } from './panel.js'
+import { keepAtEnd } from './scroll.js'
+import { sessionCommands } from './session-commands.js'
+import { refreshSessions } from './sidebar.js'
+import { activityView, isWorking, usageView, waitingView } from './status.js'
 import { text } from './text.js'
-import { partialView, transcriptView } from './transcript.js'
-
-/** Within this distance of the bottom, the view scrolls to follow new output. */
-const NEAR_END_PX = 80
+import { transcript } from './transcript.js'
+import { unsentIn } from './unsent.js'
+import { act, mount, redraw } from './view.js'
+import { button, combo, errorCard, select } from './widgets.js'
 
 /** @type {Route} */
 export async function sessionScreen(main, signal, id) {
-  const path = `sessions/${id}`
+  const [path, log, unsent] = [`sessions/${id}`, transcript(), unsentIn(id)]
   /** @param {unknown} action */
-  const act = action => send('POST', path, action)
-  const [transcript, partial, panel, asks] = [transcriptView(), partialView(), panelView(path), h('div', 'stack')]
-  const showAsks = askDialogs(act, asks)
-  const box = composer(id, message => (scroller.scrollTo({ top: scroller.scrollHeight }), act({ send: message })), () => act('cancel'))
-  const [title, facts, notices] = [h('h1'), h('span', 'muted'), h('div', 'stack')]
-  const scroller = h('div', { className: 'scroll', tabIndex: 0, role: 'log', ariaLive: 'off' }, transcript.element, partial.element)
-  const fork = button(text().fork, async () => (location.hash = `#/session/${await send('POST', `${path}/fork`)}`))
-  main.append(h('header', 'top', h('div', {}, title, facts), fork), h('main', 'talk', scroller, h('div', 'dock', notices, asks, box.element)), panel.element)
-  box.input.focus()
+  const post = action => send('POST', path, action)
+  /** @type {LiveSession & { menu?: Menu }} */
+  const now = { partial: { html: '', reasoning: '', retry: null }, asks: [], pending: [], output: {} }
+  /** @type {string | undefined} The model's name while it is being edited. */
+  let typedModel
+  const isLive = () => isOnline() && isWorking(now.state)
+  const stop = () => post('cancel')
 
-  /** @param {'model' | 'permission'} name @param {HTMLInputElement | HTMLSelectElement} control */
-  const choice = (name, control) => Object.assign(control, { ariaLabel: text()[name], title: text()[name], onchange: () => act({ [name]: control.value }).catch(showError) })
-
-  /** @param {SessionState} state */
-  async function loadMenu(state) {
-    const { workspace, preset, model, permission } = state
-    /** @type {Menu} */
+  async function loadMenu() {
+    const { workspace, preset, model } = now.state ?? {}
     const menu = await get('menu', { workspace, preset, model }, signal)
-    const models = combo(model, menu.choices?.models ?? [])
-    render(notices, keyCard(menu, () => loadMenu(state)))
-    box.offer(menu.choices?.commands ?? [])
-    box.choices.replaceChildren(choice('model', models.input), models.list, choice('permission', select(menu.choices?.permissions ?? [], permission)))
+    if (model === now.state?.model) now.menu = menu
+    redraw()
   }
 
-  /** @type {SessionState | undefined} */
-  let state
-  /** @type {PartialReply} */
-  let reply = { html: '', reasoning: '', retry: null }
-
-  /** @param {SessionState} newer */
-  function showState(newer) {
-    if (newer.model !== state?.model || newer.permission !== state?.permission) loadMenu(newer).catch(showError)
-    if (newer.status !== state?.status) dispatchEvent(new Event('sessionchange'))
-    state = newer
-    facts.textContent = [newer.workspace, newer.preset, `${formatCompact(newer.tokens)} ${text().context}`, ...(newer.plan ? [text().planMode] : [])].join('  ·  ')
-    box.stopButton.hidden = newer.status !== 'running'
-    panel.update(newer)
+  /** @param {string} message Its id. */
+  async function takeBack(message) {
+    unsent.restore((await post({ takeBack: message })) ?? '')
+    box.focus()
   }
 
-  await follow(`${path}/stream`, signal, (/** @type {SessionUpdate} */ update) => {
-    const wasAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PX
-    transcript.add(update.items, update.reset)
-    if (update.reset) state = undefined
-    if (update.closed) notices.replaceChildren(errorCard(text().readOnly, update.closed))
-    box.element.hidden = Boolean(update.closed)
-    if (update.state) showState(update.state)
-    if (update.asks) showAsks(update.asks)
-    partial.update((reply = update.partial ?? reply), state?.status === 'running')
-    const first = update.items.find(item => item.kind === 'user')
-    if (first && !title.textContent) document.title = title.textContent = first.text.trim().split('\n')[0].slice(0, 200)
-    if (wasAtEnd) scroller.scrollTo({ top: scroller.scrollHeight })
+  /** @type {Set<string>} */
+  const reclaimed = new Set()
+  /** Moves messages that will not run into the box, in the tab that the user is looking at. */
+  async function reclaim() {
+    const returned = now.pending.filter(message => message.returned && !reclaimed.has(message.id))
+    if (document.hidden || returned.length === 0) return
+    // The text is stored here before the server forgets it.
+    unsent.restore(...returned.map(message => (reclaimed.add(message.id), message.text)))
+    box.draw()
+    await Promise.all(returned.map(message => post({ takeBack: message.id }))).catch(showError)
+  }
+
+  /** @param {'model' | 'permission'} name */
+  const choice = name => ({
+    ariaLabel: text()[name],
+    title: text()[name],
+    onchange: (/** @type {any} */ { target }) => post({ [name]: target.value }).catch(showError).finally(() => ((typedModel = undefined), box.draw())),
+  })
+  const controls = () => [
+    el('div', 'choices', now.state && [
+      combo('models', { ...choice('model'), value: typedModel ?? now.state.model, oninput: (/** @type {any} */ { target }) => (typedModel = target.value) }, now.menu?.choices?.models ?? []),
+      select(choice('permission'), now.state.permissions, now.state.permission),
+      usageView(now.state),
+    ]),
+    isLive() && button(text().stop, 'stop', stop),
+  ]
+  const commands = sessionCommands(id, () => now, (...entries) => (log.note(...entries), draw(), end.follow()))
+  const box = composer(signal, unsent.typed, { commands: commands.list, workspace: () => now.state?.workspace, controls, enter: line => (commands.enter(line), end.jump()) })
+
+  const [scroller, asking] = [h('div', { className: 'scroll', tabIndex: 0, role: 'log', ariaLive: 'off' }), askView(id, post)]
+  const end = keepAtEnd(scroller, signal)
+  const drawLog = mount(scroller, signal, () => [log.view({ ...now, isLive: isLive() }), isOnline() && now.state && activityView(now.state, now.partial, now.asks)])
+  const drawFrame = mount(main, signal, () => {
+    document.title = titleOf(id) || 'qdsh'
+    const dock = el('div', 'dock',
+      now.closed ? errorCard(text().readOnly, now.closed) : now.menu && keyCard(now.menu, loadMenu),
+      [now.asks[0] && asking(now.asks[0])],
+      waitingView(now.pending, unsent.sending(), takeBack),
+      !now.closed && box.element)
+    return [headingView(id, now.state), el('main', 'talk', scroller, dock), now.state && panelView(path, now.state)]
+  })
+  const draw = () => (drawLog(), drawFrame(), box.draw())
+  box.focus()
+
+  /** @param {KeyboardEvent} event */
+  function stopOnEscape(event) {
+    const isElsewhere = event.target instanceof Element && event.target.closest('dialog, input, select')
+    if (event.key === 'Escape' && !event.defaultPrevented && !isComposing(event) && !isElsewhere && isLive()) act('stop', stop)
+  }
+  document.addEventListener('keydown', stopOnEscape, { signal })
+  document.addEventListener('visibilitychange', reclaim, { signal })
+
+  /** Carries on from the screen for a new session. */
+  function takeFirstLine() {
+    const first = firstLines.get(id)
+    firstLines.delete(id)
+    if (first?.entered) commands.showOutcome(first.line, first.entered)
+    else if (first) commands.enter(first.line)
+  }
+
+  await follow(`${path}/stream`, signal, (/** @type {SessionUpdate} */ { reset, items, ...changed }) => {
+    const before = { ...now }
+    if (reset) Object.assign(now, { closed: undefined, state: undefined, asks: [], pending: [] })
+    Object.assign(now, changed)
+    log.add(items, reset)
+    takeFirstLine()
+    if (now.state && (reset || now.state.model !== before.state?.model)) loadMenu().catch(showError)
+    if (isWorking(now.state) !== isWorking(before.state) || now.asks.length !== before.asks.length || (items.length > 0 && !titleOf(id))) refreshSessions()
+    reclaim()
+    end.notePosition()
+    draw()
+    end.follow()
   })
 }

@@ -1,100 +1,113 @@
 // A session's transcript: its messages, tool calls and results.
 import { diffView } from '../page/diff.js'
-import { h } from '../page/dom.js'
-import { render } from '../page/render.js'
-import { valueView } from '../page/value.js'
+import { el, memo } from '../page/render.js'
 import { words } from '../page/words.js'
-import { get } from './api.js'
-import { button, modal } from './controls.js'
+import { get, poll } from './api.js'
+import { callView } from './call.js'
+import { helpView } from './commands.js'
+import { explain } from './errors.js'
+import { keepAtEnd } from './scroll.js'
 import { text } from './text.js'
-import { markdown } from './widgets.js'
+import { markdown, modal } from './widgets.js'
 
-/** @param {HTMLElement} element @param {string} html */
-const showMarkdown = (element, html) => (render(element, markdown(html)), element)
+const REFRESH_MS = 1000
 
-/** @param {string} className @param {(Node | string)[]} summary @param {...Node} body */
-const fold = (className, summary, ...body) => h('details', className, h('summary', {}, ...summary), ...body)
+/** @param {string} summary @param {string} body */
+const aside = (summary, body) => el('details', 'aside', el('summary', {}, summary), el('div', 'text', body))
 
-/** @param {Item & { kind: 'call' }} call */
-function callCard({ tool, subject, arguments: given }) {
-  const [count, body] = [h('small'), h('div', 'body', valueView(given))]
-  const element = fold('tool running', [h('b', {}, tool), h('code', {}, subject), count], body)
-  /** @param {Item & { kind: 'result' }} result */
-  function finish({ text: output, failed, diff }) {
-    element.className = `tool ${failed ? 'failed' : 'completed'}`
-    if (!diff) return body.append(h('pre', failed ? 'error' : 'output', output))
-    const lines = (/** @type {RegExp} */ sign) => diff.match(sign)?.length ?? 0
-    count.append(h('span', 'added', `+${lines(/^\+/gm)}`), ' ', h('span', 'removed', `−${lines(/^-/gm)}`))
-    body.replaceChildren(diffView(diff))
-    element.open = true
+/** @param {{ html: string, reasoning: string }} reply */
+const replyView = ({ html, reasoning }, isThinking = false) =>
+  el('div', 'reply', reasoning && aside(isThinking ? text().thinking : text().reasoning, reasoning), html && markdown(html))
+
+/** @param {CommandReport} report */
+export function reportView(report) {
+  switch (report.kind) {
+    case 'report':
+      return el('pre', 'output', report.text)
+    case 'help':
+      return el('div', 'stack', helpView(report.commands), el('small', {}, text().keysHelp))
+    case 'diff':
+      return el('div', 'stack',
+        report.files.map(({ path, diff }) => el('div', 'tool completed', el('details', { open: true }, el('summary', {}, el('code', {}, path)), el('div', 'body', diffView(diff))))),
+        report.note && el('p', 'muted', report.note))
   }
-  return { element, finish }
 }
 
-/** @param {Exclude<Item, { kind: 'call' | 'result' }>} item @returns {HTMLElement[]} */
-function plainItem(item) {
-  switch (item.kind) {
+/** @param {Exclude<Entry, Call>} entry */
+function entryView(entry) {
+  switch (entry.kind) {
     case 'user':
-      return [h('div', 'said', item.text)]
+      return el('div', 'said', entry.text)
+    case 'attachment':
+      return el('small', 'attached', explain(entry.text))
     case 'note':
-      return [fold('aside', [item.text.replace(/<\/?[\w-]+>/g, '').trim().split('\n')[0] || item.source], h('div', 'text', item.text))]
+      return aside(entry.text.replace(/<\/?[\w-]+>/g, '').trim().split('\n')[0] || entry.source, entry.text)
     case 'command':
-      return [h('pre', item.failed ? 'error' : 'output', item.text)]
+      return el('pre', entry.failed ? 'error' : 'output', explain(entry.text))
     case 'ending':
-      return [item.reason.error ? h('pre', 'error', item.reason.error.message) : h('p', 'muted', text().endings[item.reason.kind])]
+      return entry.reason.error ? el('pre', 'error', explain(entry.reason.error.message)) : el('p', 'muted', text().endings[entry.reason.kind])
     case 'assistant':
-      return [
-        ...(item.reasoning ? [fold('aside', [text().reasoning], h('div', 'text', item.reasoning))] : []),
-        ...(item.html ? [showMarkdown(h('div', 'markdown'), item.html)] : []),
-      ]
+      return replyView(entry)
+    default:
+      return reportView(entry)
   }
 }
 
-export function transcriptView() {
-  const element = h('div', 'transcript')
-  /** @type {Map<string, ReturnType<typeof callCard>>} */
-  const open = new Map()
-  let count = 0
+export function transcript() {
+  /** @type {Entry[]} An entry that changes is replaced, which is how the view knows. */
+  const entries = []
+  /** @type {Map<string, number>} The position of the latest call of each id. */
+  const calls = new Map()
+  /** The items taken so far, and the entries that belong to turns which have ended. */
+  let [taken, ended] = [0, 0]
+
   /** @param {Item} item */
-  function add(item) {
-    count += 1
-    if (item.kind === 'result') return open.get(item.id)?.finish(item)
-    if (item.kind !== 'call') return element.append(...plainItem(item))
-    const card = callCard(item)
-    open.set(item.id, card)
-    element.append(card.element)
+  function take(item) {
+    taken += 1
+    if (item.kind === 'result' || item.kind === 'run') {
+      const index = calls.get(item.id)
+      if (index !== undefined) entries[index] = { .../** @type {Call} */ (entries[index]), [item.kind]: item }
+      return
+    }
+    if (item.kind === 'call') calls.set(item.id, entries.length)
+    if (item.kind === 'ending') ended = entries.length
+    entries.push(item)
   }
-  return {
-    element,
-    /** With `whole`, `items` is the entire log, and those already shown are skipped. @param {Item[]} items */
-    add: (items, whole = false) => items.slice(whole ? count : 0).forEach(add),
-  }
-}
 
-/** The reply that is still streaming. */
-export function partialView() {
-  const [label, thought, reply, status] = [h('span'), h('div', 'text'), h('div', 'markdown'), h('p', 'muted pulse')]
-  const reasoning = fold('aside', [label], thought)
-  reasoning.hidden = reply.hidden = status.hidden = true
   return {
-    element: h('div', 'transcript', reasoning, reply, status),
-    /** @param {PartialReply} partial @param {boolean} isRunning */
-    update({ html, reasoning: thinking, retry }, isRunning) {
-      label.textContent = html ? text().reasoning : text().thinking
-      thought.textContent = thinking
-      showMarkdown(reply, html)
-      status.textContent = retry ? `${text().retrying}: ${retry}` : text().working
-      reasoning.hidden = !thinking
-      reply.hidden = !html
-      status.hidden = !isRunning || Boolean(html || thinking)
+    /** With `isWhole`, `items` is the entire log, and those already taken are skipped. @param {Item[]} items */
+    add: (items, isWhole = false) => items.slice(isWhole ? taken : 0).forEach(take),
+    /** Shows something that is not in the log. @param {...Entry} shown */
+    note: (...shown) => void entries.push(...shown),
+    /** @param {{ isLive: boolean, partial?: PartialReply, output?: Record<string, string> }} now */
+    view({ isLive, partial, output }) {
+      const shown = entries.map((entry, index) => {
+        if (entry.kind !== 'call') return memo(index, [entry], () => entryView(entry))
+        const [isOpen, lines] = entry.result ? [false] : [isLive && index >= ended, output?.[entry.id]]
+        return memo(index, [entry, isOpen, lines], () => callView(entry, isOpen, lines))
+      })
+      // A reply has the same key while it streams as afterwards, so a selection in it lasts.
+      if (partial?.html || partial?.reasoning) shown.push(memo(entries.length, [partial], () => replyView(partial, !partial.html)))
+      return el('div', 'transcript', shown)
     },
   }
 }
 
-/** @param {string} title @param {string} path The route that returns a child's items. */
+/** Opens a child's transcript, which follows its log. @param {string} title @param {string} path The route of its items. */
 export async function showTranscript(title, path) {
-  const view = transcriptView()
-  view.add(await get(path))
-  const shown = modal(title, view.element, h('div', 'actions', button(words.close, () => shown.close())))
-  shown.classList.add('wide')
+  const log = transcript()
+  let bytes = 0
+  async function read() {
+    /** @type {{ bytes: number, items: Item[] }} */
+    const found = await get(path, { from: String(bytes) })
+    log.add(found.items, true)
+    bytes = found.bytes
+  }
+  await read()
+  const { element, draw, signal } = modal(title, close => [
+    el('div', { className: 'child-log', tabIndex: 0 }, log.view({ isLive: true })),
+    el('div', 'actions', el('button', { className: 'button', onclick: close }, words.close)),
+  ], 'wide')
+  const end = keepAtEnd(/** @type {HTMLElement} */ (element.querySelector('.child-log')), signal)
+  poll(REFRESH_MS, signal, () => read().then(draw).then(end.follow))
 }

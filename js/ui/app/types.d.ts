@@ -4,10 +4,65 @@ type Item =
   | { kind: 'user'; text: string }
   | { kind: 'note'; source: string; text: string }
   | { kind: 'assistant'; html: string; reasoning: string }
-  | { kind: 'call'; id: string; tool: string; subject: string; arguments: unknown }
-  | { kind: 'result'; id: string; text: string; failed: boolean; diff: string | null }
+  | { kind: 'attachment'; text: string }
+  | CallItem
+  | RunItem
+  | ResultItem
   | { kind: 'command'; text: string; failed: boolean }
   | { kind: 'ending'; reason: { kind: 'aborted' | 'blocked' | 'max-tokens' | 'error' | 'interrupted'; error?: { message: string } } }
+
+interface CallItem {
+  kind: 'call'
+  id: string
+  /** The call of the program that made this one. */
+  parent: string | null
+  byUser: boolean
+  tool: string
+  category: 'read' | 'edit' | 'search' | 'execute' | 'fetch' | 'other'
+  subject: string
+  arguments: unknown
+  detail: string | null
+  diff: string | null
+}
+
+/** The workflow run that a call has started. */
+interface RunItem {
+  kind: 'run'
+  id: string
+  run: string
+  name: string
+  script: string
+}
+
+interface ResultItem {
+  kind: 'result'
+  id: string
+  failed: boolean
+  failure: string | null
+  title: string | null
+  text: string
+  tail: string
+  isPresented: boolean
+  diff: string | null
+}
+
+/** What a command answers without writing it to the log. */
+type CommandReport = { kind: 'report'; text: string } | { kind: 'help'; commands: Usage[] } | { kind: 'diff'; files: { path: string; diff: string }[]; note: string }
+
+/** What became of a typed line. */
+type Entered = CommandReport | { kind: 'sent'; id: string; notes: string[] } | { kind: 'ran' }
+
+type Call = CallItem & { run?: RunItem; result?: ResultItem }
+
+/** One block of a transcript. */
+type Entry = Exclude<Item, CallItem | RunItem | ResultItem> | Call | CommandReport
+
+interface PendingInput {
+  id: string
+  text: string
+  /** Whether its turn ended before the model read it. */
+  returned: boolean
+}
 
 interface PartialReply {
   html: string
@@ -26,7 +81,7 @@ interface Question {
   intent?: { kind: 'plan-review'; approve: string }
 }
 
-type Ask = { id: number } & ({ kind: 'approval'; tool: string; arguments: unknown; reason: string } | { kind: 'answers'; questions: Question[] })
+type Ask = { id: number; callId: string } & ({ kind: 'approval'; tool: string; arguments: unknown; reason: string; pattern: string | null } | { kind: 'answers'; questions: Question[] })
 
 interface Chosen {
   workspace: string
@@ -39,21 +94,35 @@ interface SessionState extends Chosen {
   status: 'idle' | 'running'
   plan: boolean
   tokens: number
+  contextWindow: number | null
+  cost: number | null
+  permissions: string[]
+  approvals: string[]
+  /** The user's commands that are under way. */
+  commands: string[]
+  /** The MCP servers that a turn waits for. */
+  starting: string[]
   todos: { content: string; status: 'pending' | 'in_progress' | 'completed' }[]
   goal: { goal: { objective: string; phase: 'active' | 'paused' | 'blocked' | 'complete'; maxGoalRounds: number; blockedReason?: { message: string } }; roundsStarted: number } | null
   jobs: { id: string; label: string; status: 'running' | 'stopping' | 'completed' | 'killed' | 'failed' }[]
   subagents: { id: string; label: string; status: 'idle' | 'running' }[]
 }
 
-/** One line of a session's stream. A member is left out while it stays the same. */
-interface SessionUpdate {
-  reset?: true
-  items: Item[]
-  partial?: PartialReply
-  asks?: Ask[]
+interface LiveSession {
+  partial: PartialReply
+  asks: Ask[]
+  pending: PendingInput[]
+  /** The last lines of each running command, by the id of its call. */
+  output: Record<string, string>
   state?: SessionState
   /** Why the session is read-only. */
   closed?: string
+}
+
+/** One line of a session's stream. A member is left out while it stays the same. */
+interface SessionUpdate extends Partial<LiveSession> {
+  reset?: true
+  items: Item[]
 }
 
 interface Usage {
@@ -70,7 +139,7 @@ interface Menu {
 }
 
 interface SessionList {
-  sessions: { id: string; title: string; cwd: string; updatedAt: number }[]
+  sessions: { id: string; title: string; cwd: string; updatedAt: number; forkedFrom: string | null; excerpt?: string }[]
   faults: string[]
   /** For each running session, whether it is waiting for the user. */
   busy: Record<string, boolean>

@@ -65,5 +65,5 @@ export function modal(title, view, className = '') {
   // The title takes the focus, so that a key meant for something else cannot press a button.
   const draw = mount(element, open.signal, () => [el('h2', { tabIndex: -1, autofocus: true }, title), view(close)])
   element.showModal()
-  return { draw, close, signal: open.signal }
+  return { element, draw, close, signal: open.signal }
 }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dashmap::DashMap;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use crate::agent::Status;
+use crate::base::blocking::off_thread;
 use crate::base::{Problem, Problems};
 use crate::serve::{Conversation, Hub, OpenSession};
 use crate::services::jobs::Jobs;
@@ -19,8 +20,8 @@ const SWEEP_INTERVAL: Duration = Duration::from_secs(2);
 pub(super) struct OpenConversations {
     hub: Arc<Hub>,
     open: DashMap<String, Entry>,
-    /// Held while a stored session opens, so that two pages do not both take its log.
-    opening: Mutex<()>,
+    /// A session's lock is held while it opens or is deleted, so that two pages do not both take its log.
+    locks: DashMap<String, Arc<Mutex<()>>>,
 }
 
 struct Entry {
@@ -45,7 +46,7 @@ impl Entry {
 
 impl OpenConversations {
     pub(super) fn new(hub: Arc<Hub>) -> Self {
-        Self { hub, open: DashMap::new(), opening: Mutex::default() }
+        Self { hub, open: DashMap::new(), locks: DashMap::new() }
     }
 
     pub(super) async fn create(&self, opening: OpenSession) -> Result<Arc<Conversation>, Problems> {
@@ -61,12 +62,17 @@ impl OpenConversations {
         self.open.get(id).map(|entry| (entry.conversation.clone(), entry.watchers.clone()))
     }
 
+    async fn lock(&self, id: &str) -> OwnedMutexGuard<()> {
+        let lock = self.locks.entry(id.to_owned()).or_default().clone();
+        lock.lock_owned().await
+    }
+
     /// Returns the conversation, opening it if needed, and a watcher token. Holding either keeps it open.
     pub(super) async fn get(&self, id: &str) -> Result<(Arc<Conversation>, Arc<()>), Problems> {
         if let Some(found) = self.find(id) {
             return Ok(found);
         }
-        let _opening = self.opening.lock().await;
+        let _opening = self.lock(id).await;
         if let Some(found) = self.find(id) {
             return Ok(found);
         }
@@ -75,10 +81,25 @@ impl OpenConversations {
         Ok(self.find(id).ok_or_else(|| Problem::new(format!("the log of `{id}` has another id")))?)
     }
 
-    /// The ids of the running conversations, each with whether it is waiting for the user.
+    /// Stops the session's work and removes what it has stored. Fails if another process has it open.
+    pub(super) async fn delete(&self, id: &str) -> Result<(), Problem> {
+        let _deleting = self.lock(id).await;
+        let folder = Folder::find(&self.hub.env.home, id)?;
+        if let Some((_, Entry { conversation, .. })) = self.open.remove(id) {
+            conversation.cancel();
+            conversation.agent.session.close().map_err(|error| Problem::new(error.to_string()))?;
+        }
+        off_thread(move || folder.remove()).await
+    }
+
+    /// The ids of the conversations that work or ask, each with whether it is waiting for the user.
     pub(super) fn busy(&self) -> HashMap<String, bool> {
-        let running = self.open.iter().filter(|open| open.conversation.agent.status() == Status::Running);
-        running.map(|open| (open.key().clone(), !open.conversation.asks().is_empty())).collect()
+        let busy = self.open.iter().filter_map(|open| {
+            let is_asking = !open.conversation.asks().is_empty();
+            (is_asking || open.conversation.agent.status() == Status::Running)
+                .then(|| (open.key().clone(), is_asking))
+        });
+        busy.collect()
     }
 
     /// Closes each conversation as soon as it is idle. Its page then reopens it with the new settings.
@@ -93,6 +114,7 @@ impl OpenConversations {
     pub(super) async fn close_unused(&self) {
         loop {
             tokio::time::sleep(SWEEP_INTERVAL).await;
+            self.locks.retain(|_, lock| Arc::strong_count(lock) > 1);
             self.open.retain(|_, open| {
                 let is_unused = open.is_idle() && Arc::strong_count(&open.watchers) == 1;
                 // It must be unused in two sweeps in a row, so that a page reload does not close it.

@@ -5,22 +5,23 @@ use std::time::Duration;
 
 use axum::extract::Path;
 use axum::response::Response;
+use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::markdown::to_html;
 use super::reply::{HttpError, Lines, lines};
 use super::{State, transcript};
+use crate::agent::Status;
 use crate::base::blocking::off_thread;
 use crate::features::plan;
-use crate::serve::{AskKind, Conversation, Subscription, Update};
+use crate::serve::{AskKind, Conversation, ConversationStatus, Subscription, Update};
 use crate::services::goals::Goals;
 use crate::services::jobs::Jobs;
-use crate::services::permission::PermissionPresets;
 use crate::services::subagents;
 use crate::session::{Folder, Stored};
 
-/// Jobs and subagents change without a session event, so they are polled at this interval.
+/// Jobs, subagents and the output of commands change without a session event, so they are polled at this interval.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 const FRAME: Duration = Duration::from_millis(40);
 /// A longer reply is rendered less often: one millisecond more for this many bytes.
@@ -64,9 +65,14 @@ async fn follow(conversation: &Weak<Conversation>, following: Subscription, line
             + Duration::from_millis(((partial.text.len() + partial.reasoning.len()) / BYTES_PER_MS) as u64);
         let partial =
             json!({ "html": to_html(&partial.text), "reasoning": partial.reasoning, "retry": retry });
-        for (name, value) in
-            [("partial", partial), ("asks", asks(&conversation)), ("state", state(&conversation))]
-        {
+        let current = [
+            ("partial", partial),
+            ("asks", asks(&conversation)),
+            ("pending", json!(conversation.pending())),
+            ("output", json!(conversation.live_output())),
+            ("state", state(&conversation)),
+        ];
+        for (name, value) in current {
             if sent[name] != value {
                 line[name] = value.clone();
                 sent[name] = value;
@@ -113,21 +119,31 @@ fn asks(conversation: &Conversation) -> Value {
     shown.collect()
 }
 
-fn state(Conversation { agent, .. }: &Conversation) -> Value {
-    let (header, route, presets) =
-        (&agent.session.header, agent.route(), PermissionPresets::of(&agent.scope));
-    let permission = presets.presets.iter().find(|(_, choice)| choice.permissions() == agent.permissions());
-    json!({
-        "workspace": header.cwd.to_string_lossy(),
-        "preset": header.agent_preset,
-        "model": format!("{}/{}", route.provider, route.model),
-        "permission": permission.map_or("custom", |(name, _)| name),
-        "status": agent.status(),
-        "plan": plan::is_active(agent),
-        "tokens": agent.session.tokens(),
-        "todos": agent.session.latest_data("todo/write").map_or(json!([]), |mut data| data["todos"].take()),
-        "goal": Goals::current(agent),
-        "jobs": Jobs::list(agent).iter().map(|job| job.snapshot()).collect::<Vec<_>>(),
-        "subagents": subagents::child_summaries(agent),
+#[derive(Serialize)]
+struct SessionState {
+    workspace: String,
+    preset: String,
+    status: Status,
+    plan: bool,
+    todos: Value,
+    goal: Value,
+    jobs: Value,
+    subagents: Value,
+    #[serde(flatten)]
+    in_force: ConversationStatus,
+}
+
+fn state(conversation: &Conversation) -> Value {
+    let (agent, header) = (&conversation.agent, &conversation.agent.session.header);
+    json!(SessionState {
+        workspace: header.cwd.to_string_lossy().into_owned(),
+        preset: header.agent_preset.clone(),
+        status: agent.status(),
+        plan: plan::is_active(agent),
+        todos: agent.session.latest_data("todo/write").map_or(json!([]), |mut data| data["todos"].take()),
+        goal: json!(Goals::current(agent)),
+        jobs: Jobs::list(agent).iter().map(|job| json!(job.snapshot())).collect(),
+        subagents: json!(subagents::child_summaries(agent)),
+        in_force: conversation.status(),
     })
 }

@@ -1,6 +1,7 @@
 //! `qdsh web`: the page in `js/ui/app`, and the routes that it calls.
 
 mod access;
+mod actions;
 mod assets;
 mod conversations;
 mod inspect;
@@ -98,8 +99,9 @@ fn router(site: &Arc<ServerState>) -> Router {
     let api = Router::new()
         .route("/menu", get(menu::menu))
         .route("/folders", get(menu::folders))
+        .route("/mentions", get(menu::mentions))
         .route("/sessions", get(sessions::list).post(sessions::create))
-        .route("/sessions/{id}", post(sessions::act))
+        .route("/sessions/{id}", post(actions::act).patch(sessions::rename).delete(sessions::remove))
         .route("/sessions/{id}/stream", get(live::stream))
         .route("/sessions/{id}/fork", post(sessions::fork))
         .route("/sessions/{id}/agents/{child}", get(sessions::subagent))

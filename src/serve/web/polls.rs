@@ -1,4 +1,4 @@
-//! Delivers any streaming route through long polls.
+//! Delivers any route that streams, or is slow, through long polls.
 //!
 //! A browser gives all its tabs six connections to one server, so tabs that each held a stream would leave none for
 //! anything else. Here only a few polls wait for a line. The others return at once, and are told to ask again later.

@@ -62,8 +62,12 @@ pub(super) async fn stream(
     }))
 }
 
-pub(super) async fn child(site: State, Path((id, child)): Path<(String, String)>) -> Reply<Vec<Value>> {
-    transcript::of_child(&Folder::find(&site.hub.env.home, &id)?.agents(), &child).await
+pub(super) async fn child(
+    site: State,
+    Path((id, child)): Path<(String, String)>,
+    Query(since): Query<transcript::Since>,
+) -> Reply {
+    transcript::of_child(&Folder::find(&site.hub.env.home, &id)?.agents(), &child, since).await
 }
 
 pub(super) async fn stop(site: State, Path(id): Path<String>) -> Reply<()> {

@@ -4,34 +4,58 @@ use std::path::Path;
 use std::sync::Arc;
 
 use axum::Json;
+use console::strip_ansi_codes;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::markdown::to_html;
 use super::reply::Reply;
 use crate::base::blocking::off_thread;
 use crate::llm::Block;
-use crate::serve::CallSummary;
+use crate::serve::{Card, USER_SHELL};
 use crate::session::{Body, Event, Stored, TurnEnd};
 
 pub(super) fn items(events: &[Arc<Event>]) -> Vec<Value> {
     events.iter().filter_map(|event| item(event)).collect()
 }
 
-/// The transcript items of the child agent whose log is in `folder`.
-pub(super) async fn of_child(folder: &Path, child: &str) -> Reply<Vec<Value>> {
+#[derive(Deserialize)]
+pub(super) struct Since {
+    /// The length that the log had when the page last asked.
+    from: Option<u64>,
+}
+
+/// The transcript items of the child agent whose log is in `folder`. A page that follows the log also gets its length,
+/// and no items unless that has changed.
+pub(super) async fn of_child(folder: &Path, child: &str, Since { from }: Since) -> Reply {
     if !child.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
         return Err(format!("{child:?} is not the id of an agent").into());
     }
     let log = folder.join(format!("{child}.jsonl"));
-    Ok(Json(off_thread(move || Stored::read(&log).map(|stored| items(&stored.events))).await?))
+    // A child that has only just started has no log yet.
+    let bytes = log.metadata().map_or(0, |metadata| metadata.len());
+    let read = move || Stored::read(&log).map(|stored| items(&stored.events));
+    Ok(Json(match from {
+        None => off_thread(read).await?.into(),
+        Some(known) if known == bytes => json!({ "bytes": bytes, "items": [] }),
+        Some(_) => json!({ "bytes": bytes, "items": off_thread(read).await? }),
+    }))
 }
 
 pub(super) fn item(event: &Event) -> Option<Value> {
+    if let Some(card) = Card::of(event) {
+        return Some(json!(card));
+    }
     Some(match &event.body {
+        Body::User(message) if message.source.kind == "attachment" => {
+            json!({ "kind": "attachment", "text": message.source.details.get("summary")? })
+        }
+        // These tell the model of something that the transcript already shows.
+        Body::User(message) if [USER_SHELL, "undo"].contains(&message.source.kind.as_str()) => return None,
         Body::User(message) if message.source.leads() => return None,
         Body::User(message) if message.source.is_user() => json!({ "kind": "user", "text": message.text() }),
         Body::User(message) => {
-            json!({ "kind": "note", "source": message.source.kind, "text": message.text() })
+            json!({ "kind": "note", "source": message.source.kind, "text": strip_ansi_codes(&message.text()) })
         }
         _ if event.replaces.is_some() => return None,
         Body::Assistant(reply) => {
@@ -42,15 +66,6 @@ pub(super) fn item(event: &Event) -> Option<Value> {
             let reasoning: String = reply.message.content.iter().filter_map(thought).collect();
             json!({ "kind": "assistant", "html": to_html(&reply.message.text()), "reasoning": reasoning })
         }
-        Body::Call(call) => {
-            let arguments = serde_json::from_str(&call.arguments).unwrap_or_else(|_| json!(call.arguments));
-            let subject = CallSummary::of(&call.name, &arguments).subject;
-            json!({ "kind": "call", "id": call.call_id, "tool": call.name, "subject": subject, "arguments": arguments })
-        }
-        Body::Result(result) => json!({
-            "kind": "result", "id": result.message.tool_call_id, "text": result.message.text(),
-            "failed": result.error.is_some(), "diff": result.meta.as_ref().and_then(|meta| meta["diff"].as_str()),
-        }),
         Body::TurnEnd(ended) if ended.reason != TurnEnd::Completed => {
             json!({ "kind": "ending", "reason": ended.reason })
         }
@@ -61,7 +76,7 @@ pub(super) fn item(event: &Event) -> Option<Value> {
                     json!({ "kind": "user", "text": format!("/{} {}", text("name"), text("args")).trim_end() })
                 }
                 "command/done" => {
-                    json!({ "kind": "command", "text": text("text"), "failed": text("kind") == "error" })
+                    json!({ "kind": "command", "text": strip_ansi_codes(text("text")), "failed": text("kind") == "error" })
                 }
                 _ => return None,
             }

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::escalated;
 use crate::support::*;
 
 #[test]
@@ -11,24 +12,6 @@ fn a_first_run_goes_from_the_key_to_an_answer() {
     world.model.steps([write("a.txt", "one\n").reasoning("Quietly."), text("It is **written**.")]);
     play(&world, "sessions", "firstRun");
     assert_eq!(world.model.requests()[0].headers["authorization"], "Bearer sk-from-the-page");
-}
-
-#[test]
-#[ignore = "needs Chromium, Node and `npm ci`"]
-fn approvals_questions_and_plans_are_dialogs() {
-    let world = World::new();
-    let question = json!({ "id": "q", "question": "Which colour?", "options": [{ "label": "Red" }, { "label": "Blue" }] });
-    world.model.steps([
-        call("ask_user_question", json!({ "questions": [question] })),
-        call("exit_plan_mode", json!({ "plan": "# Paint it\n\n1. Prime" })),
-        bash("touch ../home/made")
-            .with("sandbox_permissions", "danger-full-access")
-            .with("justification", "Needs home"),
-        text("Painted."),
-    ]);
-    play(&world, "sessions", "dialogs");
-    world.results().join("\n").has("Blue").has("Plan approved");
-    assert!(world.exists("../home/made"));
 }
 
 #[test]
@@ -54,4 +37,77 @@ fn hostile_text_stays_text() {
         )),
     ]);
     play(&world, "sessions", "hostile");
+}
+
+#[test]
+#[ignore = "needs Chromium, Node and `npm ci`"]
+fn ten_tabs_all_follow_a_session_and_any_of_them_can_answer() {
+    let world = World::new();
+    world.model.steps([escalated("touch ../home/made"), text("Made it.")]);
+    play(&world, "sessions", "manyTabs");
+    assert!(world.exists("../home/made"));
+}
+
+#[test]
+#[ignore = "needs Chromium, Node and `npm ci`"]
+fn calls_show_their_output_failure_diff_presentation_and_run() {
+    let world = World::new();
+    world.file("../dsh/cordis.patch.yml", "- insert: [{ name: ./deploy.mjs }]");
+    world.file(
+        "../dsh/deploy.mjs",
+        "export const inject = ['tools']
+         export const apply = ctx => ctx.tools.register({
+           name: 'deploy', execute: () => 'for the model',
+           presentCall: () => ({ card: 'generic', title: 'Going to staging' }),
+           presentResult: () => ({ card: 'generic', content: [{ type: 'text', text: 'for the user' }] }),
+         })",
+    );
+    let flow = json!({ "meta": { "name": "tally", "description": "Counts" }, "script": "return 6 * 7" });
+    world.model.answers(move |request| match (request.prompt(), request.step()) {
+        ("Program.", 0) => call(
+            "run_code",
+            json!({ "code": "await tools.write({ file_path: 'a.txt', content: 'from code' })" }),
+        ),
+        ("Go.", 0) => bash(
+            r"printf '\033[31mred %s\033[0m\n' $((1 + 1)); until [ -e gate ]; do sleep 0.05; done; exit 3",
+        ),
+        ("Go.", 1) => call("deploy", json!({})),
+        ("Go.", 2) => call("workflow", flow.clone()),
+        _ => text("Finished.").usage(100_000, 0, 1000),
+    });
+    play(&world, "sessions", "calls");
+}
+
+#[test]
+#[ignore = "needs Chromium, Node and `npm ci`"]
+fn a_session_is_renamed_forked_once_found_and_deleted() {
+    let world = World::new();
+    world.model.steps([text("The heron ate a small fish.")]);
+    play(&world, "sessions", "manage");
+    world.session_log();
+}
+
+#[test]
+#[ignore = "needs Chromium, Node and `npm ci`"]
+fn a_growing_reply_keeps_the_selection_and_the_end_in_view() {
+    let world = World::new();
+    world
+        .model
+        .answers(|request| text(format!("{}End of reply {}.", "A line.\n\n".repeat(60), request.step())));
+    play(&world, "sessions", "following");
+}
+
+#[test]
+#[ignore = "needs Chromium, Node and `npm ci`"]
+fn a_subagent_s_transcript_follows_its_work() {
+    let world = World::new();
+    world.model.answers(|request| match (request.prompt(), request.step()) {
+        ("Go.", 0) => {
+            call("subagent", json!({ "description": "Scout", "prompt": "Look.", "run_in_background": true }))
+        }
+        ("Look.", 0) => bash("until [ -e gate ]; do sleep 0.05; done"),
+        ("Look.", _) => text("Seen at last."),
+        _ => done(),
+    });
+    play(&world, "sessions", "subagent");
 }
