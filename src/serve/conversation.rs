@@ -10,7 +10,7 @@ use crate::agent::OwnedAgent;
 use crate::base::Failure;
 use crate::harness::{self, Harness};
 use crate::llm::{Block, Message, Role, Route, Source};
-use crate::services::{commands, permission, shell};
+use crate::services::{permission, shell};
 use crate::session::Body;
 
 /// Dropping it stops its work and closes its log.
@@ -24,19 +24,6 @@ pub(crate) struct Conversation {
 impl Conversation {
     pub(crate) fn id(&self) -> &str {
         self.agent.id()
-    }
-
-    /// Handles a line from the user. A slash command returns its result. A message or a `!command` returns only a failure.
-    pub(crate) async fn submit(&self, line: &str) -> Option<Result<String, Failure>> {
-        let sent = match line.trim().strip_prefix('!') {
-            Some(command) => self.run_shell(command).await,
-            None => match self.track(line, commands::execute(&self.agent, line)).await {
-                Ok(None) => self.steer(Message::user(line), None),
-                Ok(result) => return result,
-                Err(stopped) => Err(stopped),
-            },
-        };
-        sent.err().map(Err)
     }
 
     /// Sends the user's message, after the context that is `attached` to it. In a turn, it joins the next step.
@@ -72,15 +59,6 @@ impl Conversation {
 
     pub(crate) fn set_permission(&self, name: &str) -> Result<(), Failure> {
         permission::switch(&self.agent, name)
-    }
-
-    /// Whether `line` is a `!command`, or names a registered slash command.
-    pub(crate) fn is_command(&self, line: &str) -> bool {
-        let name = line.split_whitespace().next().and_then(|word| word.strip_prefix('/'));
-        let is_registered = |name| {
-            commands::registered(&self.agent.scope).iter().any(|usage| usage.name.eq_ignore_ascii_case(name))
-        };
-        line.trim_start().starts_with('!') || name.is_some_and(is_registered)
     }
 
     /// Queues a turn without looking for a slash command, and returns the queued message.

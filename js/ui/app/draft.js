@@ -14,6 +14,8 @@ import { unsentIn } from './unsent.js'
 import { mount, redraw } from './view.js'
 import { button, combo, errorCard, field, select } from './widgets.js'
 
+const CHOICES = /** @type {const} */ (['workspace', 'preset', 'model', 'permission'])
+
 /** Only what the user has changed. */
 const chosen = stored('choices', /** @type {Partial<Chosen>} */ ({}))
 
@@ -22,15 +24,15 @@ export const firstLines = new Map()
 
 /** Goes to a new session in the same place, with the same preset and model. @param {Partial<Chosen>} [like] */
 export function startAfresh({ workspace, preset, model } = {}) {
-  chosen.set({ workspace, preset, model })
+  chosen.set({ ...chosen.get(), workspace, preset, model })
   location.hash = '#/'
 }
 
 /** @type {Route} */
 export async function draftScreen(main, signal) {
   const unsent = unsentIn('new')
-  /** @type {{ menu?: Menu, folders: string[], report?: CommandReport, asked?: Partial<Chosen>, answered?: Partial<Chosen>, session?: string }} */
-  const now = { folders: [] }
+  /** @type {{ menu?: Menu, folders: string[], report?: CommandReport, asked?: Partial<Chosen>, confirmed: Set<keyof Chosen>, session?: string }} */
+  const now = { folders: [], confirmed: new Set() }
 
   async function load() {
     const asked = (now.asked = chosen.get())
@@ -40,21 +42,22 @@ export async function draftScreen(main, signal) {
       return { presets: [], fault: error.message }
     })
     if (asked !== now.asked) return
-    Object.assign(now, { menu, answered: asked })
+    now.menu = menu
+    now.confirmed = new Set(CHOICES.filter(name => asked[name] === chosen.get()[name]))
     if (menu.choices) sessionStorage.setItem('workspace', menu.choices.workspace)
     redraw()
   }
 
   /** @param {keyof Chosen} name @param {string} value */
-  const note = (name, value) => chosen.set({ ...chosen.get(), [name]: value })
+  function note(name, value) {
+    chosen.set({ ...chosen.get(), [name]: value })
+    now.confirmed.delete(name)
+  }
   /** @param {keyof Chosen} name @param {string} value */
   const choose = (name, value) => (note(name, value.trim()), load())
 
   /** What the server made of a choice, or the choice itself until it has answered. @param {keyof Chosen} name */
-  function shown(name) {
-    const [wanted, confirmed] = [chosen.get()[name], now.menu?.choices?.[name]]
-    return (wanted === now.answered?.[name] ? (confirmed ?? wanted) : wanted) ?? ''
-  }
+  const shown = name => (now.confirmed.has(name) ? now.menu?.choices?.[name] : undefined) ?? chosen.get()[name] ?? ''
 
   /** @param {keyof Chosen} name */
   const choice = name => ({
@@ -81,11 +84,12 @@ export async function draftScreen(main, signal) {
     const id = await send('POST', 'sessions', Object.fromEntries(given))
     firstLines.set(id, { line, entered: isSlow ? undefined : await send('POST', `sessions/${id}`, { send: line }) })
     now.session = id
+    if (signal.aborted && !isSlow) return
     chosen.set({ workspace: chosen.get().workspace })
     // What has been typed meanwhile goes along.
     unsentIn(id).typed.set(unsent.typed.get())
     unsent.typed.set('')
-    if (!signal.aborted || isSlow) location.hash = `#/session/${id}`
+    location.hash = `#/session/${id}`
   }
 
   const presets = () => now.menu?.presets.map(({ id }) => id) ?? []

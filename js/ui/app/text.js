@@ -1,8 +1,8 @@
-// The app's UI strings. Those of the run views are in page/words.js.
+// The words of the app's frame and its sessions. Other screens have theirs in files of their own.
 import { words } from '../page/words.js'
 
 const ENGLISH = {
-  newSession: 'New session', sessions: 'Sessions', runs: 'Runs', settings: 'Settings', inspect: 'Configuration', menu: 'Menu',
+  newSession: 'New session', runs: 'Runs', settings: 'Settings', inspect: 'Configuration', menu: 'Menu',
   search: 'Search sessions', noSessions: 'No sessions yet.', noMatch: 'No session matches.', untitled: 'Untitled', waiting: 'Waiting for you',
   locked: 'This page is locked', lockedHow: 'Open the address that qdsh web printed in your terminal. It changes each time the server starts.',
   offline: 'The server has gone, so this page may be out of date. Trying again…',
@@ -18,7 +18,6 @@ const ENGLISH = {
   allowSession: 'Allow for this session', sessionCovers: 'For this session would allow: ', allowed: 'Allowed for this session',
   keysHelp: '@path attaches a file, and !command runs one. Shift-Enter adds a line, and Escape stops the turn.',
   message: 'Message', placeholder: 'Describe a task. / for commands, @ for files, ! for the shell', send: 'Send', stop: 'Stop', fork: 'Fork',
-  keyNeeded: 'Add your API key to begin', keyHow: 'It is stored on this machine, in a file that only you can read, and is never shown again.',
   keptServing: 'Your last edit does not load. New sessions keep the configuration from before it.',
   readOnly: 'You can read this session, but not go on with it here.',
   reasoning: 'Reasoning', thinking: 'Thinking…', working: 'Working…', retrying: 'Trying again', planMode: 'Plan mode', context: 'tokens in context',
@@ -30,19 +29,12 @@ const ENGLISH = {
   },
   approval: 'Allow this call?', allow: 'Allow once', reject: 'Refuse', questions: 'The agent asks', answer: 'Answer', dismiss: 'Dismiss', ownAnswer: 'Or in your own words',
   planReview: 'Review the plan', approve: 'Approve and start', keepPlanning: 'Keep planning', feedback: 'What should change?',
-  noRuns: 'No runs yet. Ask an agent for a workflow, or start one in a terminal:', resume: 'Resume', maxAgents: 'Most agents', maxTokens: 'Most tokens', maxCost: 'Most dollars', maxFailures: 'Most failures', showTranscript: 'Show the transcript',
-  keys: 'API keys', keysHow: 'A key can be replaced, but not read. It holds from the next request.', paste: 'Paste a key', otherKeys: 'Keys of other providers',
-  sources: { environment: 'Set in the environment', file: 'Stored', none: 'Not set' },
-  save: 'Save', saved: 'Saved.', remove: 'Remove', edit: 'Edit', cancel: 'Cancel',
-  defaults: 'Defaults for new sessions', providers: 'Your providers', providersHow: 'Local servers and gateways. Only the lines that you change are written to',
-  addProvider: 'Add a provider', name: 'Name', protocol: 'Protocol', baseUrl: 'Base URL', key: 'API key', keyOptional: 'Leave empty to keep it, or if there is none',
-  models: 'Models', modelsHow: 'One to a line. With none, any name is taken.', discover: 'Ask the server', nameTaken: 'There is a provider of that name.',
-  presets: 'Presets', skills: 'Skills', rows: 'Rows', disabled: 'disabled',
+  save: 'Save', edit: 'Edit', cancel: 'Cancel',
 }
 
 /** @type {typeof ENGLISH} */
 const CHINESE = {
-  newSession: '新会话', sessions: '会话', runs: '运行', settings: '设置', inspect: '配置', menu: '菜单',
+  newSession: '新会话', runs: '运行', settings: '设置', inspect: '配置', menu: '菜单',
   search: '搜索会话', noSessions: '还没有会话。', noMatch: '没有符合条件的会话。', untitled: '未命名', waiting: '等待你的回复',
   locked: '页面已锁定', lockedHow: '请打开 qdsh web 在终端里打印的地址。每次启动服务，地址都会改变。',
   offline: '与服务的连接已断开，页面内容可能已过时。正在重试…',
@@ -58,7 +50,6 @@ const CHINESE = {
   allowSession: '本会话内允许', sessionCovers: '本会话内允许的范围：', allowed: '本会话内已允许',
   keysHelp: '@路径 附上文件，!命令 直接执行。Shift-Enter 换行，Escape 停止这一轮。',
   message: '消息', placeholder: '描述任务。/ 命令，@ 文件，! 终端', send: '发送', stop: '停止', fork: '分叉',
-  keyNeeded: '先添加 API 密钥', keyHow: '密钥保存在本机，文件只有你能读取，之后不会再显示。',
   keptServing: '最近的修改无法加载，新会话仍使用修改前的配置。',
   readOnly: '这个会话可以查看，但不能在这里继续。',
   reasoning: '思考过程', thinking: '思考中…', working: '工作中…', retrying: '正在重试', planMode: '计划模式', context: 'token 上下文',
@@ -70,14 +61,7 @@ const CHINESE = {
   },
   approval: '允许这次调用吗？', allow: '允许一次', reject: '拒绝', questions: '智能体提问', answer: '回答', dismiss: '关闭', ownAnswer: '或者自己填写',
   planReview: '审阅计划', approve: '批准并开始', keepPlanning: '继续规划', feedback: '需要改什么？',
-  noRuns: '还没有运行记录。可以让智能体发起工作流，或在终端里启动：', resume: '继续运行', maxAgents: '智能体上限', maxTokens: 'Token 上限', maxCost: '费用上限（美元）', maxFailures: '失败数上限', showTranscript: '查看对话记录',
-  keys: 'API 密钥', keysHow: '密钥可以替换，不能读取，从下一次请求起生效。', paste: '粘贴密钥', otherKeys: '其他服务商的密钥',
-  sources: { environment: '来自环境变量', file: '已保存', none: '未设置' },
-  save: '保存', saved: '已保存。', remove: '移除', edit: '编辑', cancel: '取消',
-  defaults: '新会话的默认值', providers: '自定义服务商', providersHow: '本地服务和网关。只有改动的行会写入',
-  addProvider: '添加服务商', name: '名称', protocol: '协议', baseUrl: '基础地址', key: 'API 密钥', keyOptional: '不修改或不需要时留空',
-  models: '模型', modelsHow: '每行一个。留空则接受任何名称。', discover: '从服务获取', nameTaken: '已有同名的服务商。',
-  presets: '预设', skills: '技能', rows: '配置行', disabled: '已禁用',
+  save: '保存', edit: '编辑', cancel: '取消',
 }
 
 /**
