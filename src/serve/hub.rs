@@ -6,8 +6,8 @@ use std::sync::Arc;
 use dashmap::DashMap;
 use futures_util::future::join_all;
 
-use super::Conversation;
 use super::feed::Feed;
+use super::{Conversation, unfinished};
 use crate::agent::Scope;
 use crate::base::{Environment, Problem, Problems};
 use crate::config::Profile;
@@ -84,7 +84,9 @@ impl Hub {
         let (agent, harness) = if folder.log().exists() {
             let stored = folder.listing().await.map_err(|error| Problem::new(error.to_string()))?;
             let harness = self.harness(stored.cwd.as_ref()).await?;
-            (harness.resume(&folder, &choices, prepare).await?, harness)
+            let agent = harness.resume(&folder, &choices, prepare).await?;
+            unfinished::close(&agent);
+            (agent, harness)
         } else {
             let harness = self.harness(workspace.as_ref().unwrap_or(&self.env.cwd)).await?;
             let started = Harness::start_in(&folder, harness.spec(&choices).await?, prepare).await;

@@ -14,6 +14,7 @@ mod running;
 pub(crate) mod sdk;
 mod status;
 mod stdio;
+mod unfinished;
 mod user_shell;
 pub(crate) mod web;
 

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::agent::{Agent, Status};
 use crate::base::Failure;
+use crate::config::Mask;
 use crate::llm::{Message, Source};
 use crate::sandbox::Mode;
 use crate::services::commands::refusal;
@@ -67,7 +68,9 @@ impl Drop for Begun<'_> {
             (!stderr.is_empty()).then(|| format!("[stderr]\n{}", stderr.trim_end())),
             (stdout.is_empty() && stderr.is_empty()).then(|| "(no output)".to_owned()),
         ];
-        let output = parts.into_iter().flatten().collect::<Vec<_>>().join("\n");
+        // Outside the sandbox it can read the key files, and this text goes to the log and to the provider.
+        let output =
+            Mask::new(&agent.host().env).text(&parts.into_iter().flatten().collect::<Vec<_>>().join("\n"));
         agent.record(Body::other(DONE_EVENT, json!({ "callId": id, "output": output, "failure": failure })));
 
         let ending = failure.as_ref().map(|failure| format!("\n[{failure}]")).unwrap_or_default();

@@ -10,7 +10,7 @@ pub struct Editor {
     pub session: Value,
 }
 
-fn connect(world: &World) -> Peer {
+pub fn connect(world: &World) -> Peer {
     let mut peer = Peer::start(world, &["acp"]);
     assert_eq!(
         peer.call("initialize", json!({ "protocolVersion": 1 }))["agentCapabilities"]["loadSession"],
@@ -59,6 +59,10 @@ impl Editor {
     pub fn reload(&mut self, world: &World) {
         self.peer.call("session/close", json!({ "sessionId": self.session }));
         self.peer.seen.clear();
+        self.load(world);
+    }
+
+    pub fn load(&mut self, world: &World) {
         self.peer.call(
             "session/load",
             json!({ "sessionId": self.session, "cwd": world.path(""), "mcpServers": [] }),

@@ -109,10 +109,7 @@ fn a_pattern_holds_for_its_mode_and_its_session_until_the_permissions_change() {
     let original = editor.session.clone();
     let fork = world.run(&["session", "fork", original.as_str().unwrap()]).ok().stdout.trim().to_owned();
     editor.session = fork.into();
-    editor.peer.call(
-        "session/load",
-        json!({ "sessionId": editor.session, "cwd": world.path(""), "mcpServers": [] }),
-    );
+    editor.load(&world);
     turn(&world, &mut editor, &confined, &["Reject"]);
 
     editor.session = original;
@@ -130,4 +127,17 @@ fn allowing_what_a_plugin_asks_does_not_widen_the_sandbox() {
     let calls = [bash("cargo test"), unconfined("cargo test")];
     turn(&world, &mut editor, &calls, &[ALWAYS, "Reject"]).has("Careful").has("danger-full-access mode");
     assert!(!world.exists("../home/ran"));
+}
+
+#[test]
+fn the_permissions_marked_are_those_that_the_preset_leaves() {
+    let world = World::new();
+    world.file("../dsh/settings.yaml", "agent-presets: { default: readonly }");
+    let mut editor = Editor::open(&world, json!([]));
+    for chosen in ["workspace-write", "danger-full-access"] {
+        editor.prompt(&format!("/permission {chosen}"));
+        editor.peer.seen.clear();
+        editor.prompt("/permission");
+        json!(editor.peer.seen).to_string().has("* read-only").lacks(&format!("* {chosen}"));
+    }
 }

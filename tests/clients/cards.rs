@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::acp::{Editor, updates};
+use super::acp::{Editor, connect, updates};
+use super::text_content;
 use crate::support::*;
 
 /// The calls and the results of one turn, which must be the same when the session is opened again.
@@ -92,4 +93,25 @@ fn a_presenter_that_fails_only_warns() {
     let run = world.turn([call("broken", json!({})), done()]);
     run.ok().stderr.has("presentCall of the tool \"broken\" failed").has("boom").has("presentResult of");
     assert_eq!(world.results(), ["RAW"]);
+}
+
+#[test]
+fn a_call_of_a_program_ends_when_the_turn_is_stopped_or_the_process_is_killed() {
+    for is_killed in [false, true] {
+        let world = with_preset("ptc");
+        let code = "await tools.bash({ command: 'echo $$ > pid; sleep 600' })";
+        world.model.steps([call("run_code", json!({ "code": code }))]);
+        let mut editor = Editor::open(&world, json!([]));
+        let turn = editor.begin(text_content("Go."));
+        world.pid("pid");
+        if is_killed {
+            editor.peer = connect(&world);
+            editor.load(&world);
+        } else {
+            editor.cancel();
+            assert_eq!(editor.stop_reason(turn), "cancelled");
+        }
+        let results = json!(updates(&editor.peer, "tool_call_update"));
+        assert_eq!(each(&results, "status"), ["failed", "failed"], "{results}");
+    }
 }

@@ -101,12 +101,17 @@ fn the_users_command_runs_outside_the_sandbox_and_the_model_reads_it() {
     let world = World::new().env("DSH_PERMISSION_MODE", "read-only");
     let session = Session::begin(&world, "Go.");
     session.finish();
-    session.send("!touch ../home/mine; echo $((6 * 7)); exit 3");
+    world.file("secret", format!("{API_KEY}\n"));
+    session.send("!touch ../home/mine; cat secret; echo $((6 * 7)); exit 3");
     wait_until("it has ended", || !events(&world, "shell/done").is_empty());
     assert!(world.exists("../home/mine") && world.model.count() == 1);
     session.send("Why?");
     session.finish();
-    world.model.requests()[1].user_text().has("$ touch ../home/mine").has("\n42\n[exit code: 3]");
+    world.model.requests()[1]
+        .user_text()
+        .has("$ touch ../home/mine")
+        .has("\n42\n[exit code: 3]")
+        .lacks(API_KEY);
 }
 
 #[test]
@@ -126,14 +131,18 @@ fn stop_ends_the_users_command_and_keeps_its_output() {
     done["output"].as_str().unwrap().has("1\n2\n3\n");
 }
 
+/// The row of an MCP server that starts once `delay`, a command, has ended.
+fn server_after(delay: &str) -> Value {
+    let server = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/mcp/server.sh");
+    let args = ["-c", &format!("{delay}; exec sh \"$0\""), server];
+    let config = json!({ "serverName": "fake", "transport": "stdio", "command": "sh", "args": args });
+    json!({ "id": "mcp", "name": "@deepseek-ai/dsh-mcp-client", "config": config })
+}
+
 #[test]
 fn only_turns_wait_for_a_slow_mcp_server() {
     let world = World::new();
-    let server = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/mcp/server.sh");
-    let args = ["-c", &format!("{HELD}; exec sh \"$0\""), server];
-    let config = json!({ "serverName": "fake", "transport": "stdio", "command": "sh", "args": args });
-    let patch = json!([{ "insert": [{ "name": "@deepseek-ai/dsh-mcp-client", "config": config }] }]);
-    world.file("../dsh/cordis.patch.yml", patch.to_string());
+    world.file("../dsh/cordis.patch.yml", json!([{ "insert": [server_after(HELD)] }]).to_string());
     let session = Session::begin(&world, "Go.");
     world.pid("pid");
     session.page.get("/api/menu");
@@ -144,4 +153,18 @@ fn only_turns_wait_for_a_slow_mcp_server() {
     let request = &world.model.requests()[0];
     assert!(request.tool_names().contains(&"mcp__fake__env"));
     request.system_text().has("### MCP server: fake");
+}
+
+#[test]
+fn an_edit_does_not_make_sessions_wait_for_the_slow_server_of_another_preset() {
+    let world = World::new();
+    world.file("../dsh/.agent-presets/slow/agent.cordis.yml", json!([server_after("sleep 1.1")]).to_string());
+    let page = Page::start(&world);
+    page.call("POST /api/sessions", json!({ "text": "Go.", "preset": "slow" }));
+    world.file("../dsh/settings.yaml", "agent-default-model: { model: edited }");
+    page.call("POST /api/sessions", json!({ "text": "Go." }));
+    wait_until("the edit serves", || {
+        world.model.requests().iter().any(|request| request.body["model"] == "edited")
+    });
+    assert_eq!(world.text("starts"), "started\n");
 }

@@ -1,6 +1,7 @@
 //! Code mode: the model writes a program that calls its tools, in place of calling them one step at a time.
 
 mod declare;
+mod nested;
 mod presentation;
 mod program;
 
@@ -9,8 +10,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use declare::type_of;
+pub(crate) use nested::{CALL_EVENT, RESULT_EVENT};
 pub(crate) use presentation::Presentation;
-pub(crate) use program::{CALL_EVENT, RESULT_EVENT};
 use program::{ParallelSubCalls, RunCode};
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -10,19 +10,13 @@ use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
+use super::nested::dispatch;
 use super::{Presentation, TOOL};
 use crate::agent::{Agent, Call, Effect, Native, Output, ToolError, ToolResult};
 use crate::base::Code;
 use crate::llm::Block;
 use crate::script::{self, SeedAndClock, Worker};
-use crate::session::{Body, now_ms};
-
-/// The events that log a nested call.
-pub(crate) const CALL_EVENT: &str = "tool/code-dispatch-start";
-pub(crate) const RESULT_EVENT: &str = "tool/code-dispatch";
-
-/// How much of each nested call's result is logged. The model never sees these, and a program may read many files.
-const LOGGED_BYTES: usize = 2048;
+use crate::session::now_ms;
 
 #[derive(Clone, Copy)]
 pub(super) struct ParallelSubCalls(pub usize);
@@ -161,40 +155,4 @@ impl Program<'_> {
             None => json!({ "value": output.value.filter(|_| is_typed).unwrap_or(text.into()) }),
         }
     }
-}
-
-/// Runs one of a program's calls, and logs it.
-async fn dispatch(inner: Call, outer: &Call) -> ToolResult {
-    let (agent, inner) = (&outer.agent, Arc::new(inner));
-    let log = |kind, more: Value| {
-        let mut data = json!({
-            "rootCallId": outer.id, "parentCallId": outer.id, "subCallId": inner.id, "name": inner.name, "arguments": inner.arguments,
-        });
-        for (name, value) in more.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
-            data[name] = value.clone();
-        }
-        agent.record(Body::other(kind, data));
-    };
-    let view = inner.present(None).await;
-    log(CALL_EVENT, json!({ "view": view }));
-    let result = match agent.checkpoint() {
-        Ok(()) => inner.execute().await,
-        Err(failure) => ToolError::from(failure).into(),
-    };
-    let (view, content) = (inner.present(Some(&result)).await, [Block::text(abridged(result.text()))]);
-    let (is_error, meta) = (result.error.is_some(), &result.output.meta);
-    log(RESULT_EVENT, json!({ "isError": is_error, "content": content, "meta": meta, "view": view }));
-    result
-}
-
-/// Keeps the end too, where a command says how it went.
-fn abridged(mut text: String) -> String {
-    if text.len() > LOGGED_BYTES {
-        let half = LOGGED_BYTES / 2;
-        text.replace_range(
-            text.floor_char_boundary(half)..text.ceil_char_boundary(text.len() - half),
-            "\n[...]\n",
-        );
-    }
-    text
 }

@@ -35,7 +35,7 @@ pub(super) async fn ask_if_at_limit(call: &Call, name: &str, outcome: &Outcome) 
         None => "Go on with no limit".to_owned(),
     };
     let spent = summary.total_cost.map(|cost| format!("; {} spent", dollars(cost))).unwrap_or_default();
-    let other_limit = if suggested.is_some() { " You can also type a limit in dollars." } else { "" };
+    let other_limit = if suggested.is_some() { " You can also type a limit, as in $5." } else { "" };
     let question = Question {
         id: "cost".to_owned(),
         header: Some("Cost".to_owned()),
