@@ -29,5 +29,6 @@ pub(crate) use expression::evaluate;
 pub(crate) use generations::Generations;
 pub(crate) use inert::inert_reason;
 pub(crate) use layers::{Composed, bundle_layers, compose, layers};
+pub(crate) use mounted_rows::config_in_force;
 pub(crate) use preset_check::CheckedPreset;
 pub(crate) use running::{Choices, Harness, model_choices, route};

@@ -40,10 +40,14 @@ impl MountedPresets {
     /// Mounts the presets that `earlier` mounted successfully and that still exist, to check that no edit broke one.
     pub(super) async fn mount_presets_of(&self, earlier: &Self) -> Result<(), Problems> {
         let catalog = Catalog::of(&self.host);
+        // Choosing another default is one way to mend a broken one.
+        let old_default = Catalog::of(&earlier.host).default_id().to_owned();
+        let replaced = Some(old_default).filter(|id| id != catalog.default_id());
         // Every new session waits for this, so a preset with a slow server is left until it is needed.
-        for preset in
-            earlier.outcomes().into_iter().flatten().filter(|preset| !mcp::is_slow_to_start(&preset.scope))
-        {
+        let is_checked = |preset: &Arc<Preset>| {
+            Some(&preset.id) != replaced.as_ref() && !mcp::is_slow_to_start(&preset.scope)
+        };
+        for preset in earlier.outcomes().into_iter().flatten().filter(is_checked) {
             if let Ok(definition) = catalog.choose(&preset.id, &self.host.env.cwd) {
                 self.shared(&definition).await?;
             }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::config::{Node, Row};
+use crate::agent::Scope;
+use crate::config::{Node, Row, current_name};
 use crate::plugin::PluginRow;
 
 /// The rows of the host or of one preset, stored in its scope.
@@ -32,4 +33,13 @@ pub(super) enum Outcome {
     Disabled(Node),
     /// It has no effect in qdsh, for this reason.
     Inert(&'static str),
+}
+
+/// The config that the innermost built-in row called `name` was given.
+pub(crate) fn config_in_force(scope: &Scope, name: &str) -> Option<Value> {
+    let all: Vec<MountedRows> = scope.all();
+    all.iter().flat_map(|MountedRows(rows)| rows.iter()).rev().find_map(|mounted| match &mounted.outcome {
+        Outcome::Native { config, .. } if current_name(&mounted.row.name) == name => Some(config.clone()),
+        _ => None,
+    })
 }

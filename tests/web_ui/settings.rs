@@ -98,6 +98,21 @@ fn broken_defaults_can_be_mended_one_at_a_time() {
 }
 
 #[test]
+fn a_default_preset_that_breaks_while_in_use_can_be_replaced() {
+    let world = World::new();
+    let rows = "../dsh/.agent-presets/mine/agent.cordis.yml";
+    world.file(rows, "[]");
+    world.file(SETTINGS, "agent-presets: { default: mine }");
+    let page = Page::start(&world);
+    assert_eq!(default(&page, "preset")["fault"], Value::Null);
+    world.file(rows, "- name: [");
+    page.get("/api/settings")["fault"].to_string().has("mine/agent.cordis.yml");
+    save(&page, &[("agent-presets.default", json!("standard"))]).unwrap();
+    assert_eq!(page.get("/api/settings")["fault"], Value::Null);
+    assert_eq!(page.get("/api/menu")["choices"]["preset"], "standard");
+}
+
+#[test]
 fn a_key_from_a_dotenv_file_is_not_reported_as_removed() {
     let world = World::new().env("DEEPSEEK_API_KEY", "");
     world.file(".env", "DEEPSEEK_API_KEY=sk-in-dotenv\n");

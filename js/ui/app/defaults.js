@@ -1,4 +1,4 @@
-// The form for the model, the preset and the permissions of new sessions.
+// The form for the model, the preset, the permissions and the cost limit of new sessions.
 import { el } from '../page/render.js'
 import { send } from './api.js'
 import { toast } from './controls.js'
@@ -10,7 +10,7 @@ import { combo, field, form, select, submit } from './widgets.js'
 const typed = {}
 
 /** @param {SettingsInfo['defaults']} defaults @param {typeof typed} chosen @returns {Edit[]} */
-function editsFor({ model, preset, permission }, chosen) {
+function editsFor({ model, preset, permission, askAboveCost }, chosen) {
   /** @type {Edit[]} */
   const edits = []
   const name = chosen.model?.trim()
@@ -26,6 +26,8 @@ function editsFor({ model, preset, permission }, chosen) {
   if (chosen.permission && chosen.permission !== permission.value && !permission.setBy) {
     edits.push({ path: ['permission', 'defaultPreset'], value: chosen.permission })
   }
+  const cost = chosen.cost ? Number(chosen.cost) : null
+  if (chosen.cost !== undefined && cost !== askAboveCost) edits.push({ path: ['workflow-ptc', 'askAboveCost'], value: cost })
   return edits
 }
 
@@ -52,23 +54,26 @@ export function defaultsCard(reload) {
   async function save(defaults) {
     const chosen = { ...typed }
     if (!(await feedback.track(() => send('PATCH', 'settings', editsFor(defaults, chosen))))) return
-    const { model, preset } = (await reload()).defaults
+    const { askAboveCost } = (await reload()).defaults
     for (const name in chosen) if (typed[name] === chosen[name]) delete typed[name]
-    if (!model.fault && !preset.fault) toast(text().saved, 'done')
+    if (chosen.cost === '' && askAboveCost !== null) toast(text().costFromPatch(askAboveCost), 'error')
+    else toast(text().saved, 'done')
   }
 
   return (/** @type {SettingsInfo} */ { defaults }) => {
-    const { model, preset, permission } = defaults
-    const chosenPreset = bound(typed, 'preset', preset.value)
+    const { model, preset, permission, askAboveCost } = defaults
+    const [chosenPreset, cost] = [bound(typed, 'preset', preset.value), bound(typed, 'cost', String(askAboveCost ?? ''))]
     return el('section', 'card',
       el('h2', {}, text().defaults),
-      form('defaults', () => save(defaults), 'fields',
+      form('defaults', () => save(defaults), 'defaults',
         field(text().model, combo('default-models', { ...bound(typed, 'model', model.value), title: text().modelHow }, model.choices)),
         field(text().preset, select(chosenPreset, [...preset.choices, preset.value], chosenPreset.value)),
         permissionField(permission),
-        submit(text().save, 'defaults')),
+        field(text().askAboveCost, el('input', { ...cost, inputMode: 'decimal', pattern: String.raw`\d*\.?\d+`, placeholder: text().noLimit })),
+        el('div', 'actions', submit(text().save, 'defaults'))),
       permissionNotes(defaults).map(note => note && el('small', {}, note)),
       feedback.view(),
-      [model, preset, permission].map(({ fault }) => fault && faultView(text().unusable, fault)))
+      [model.fault && faultView(text().unusable(text().model), model.fault), preset.fault && faultView(text().unusable(text().preset), preset.fault)],
+      permission.fault && faultView('', permission.fault))
   }
 }

@@ -19,14 +19,16 @@ const tag = (label, className = '') => el('small', `tag ${className}`, label)
 /** @param {string} fault */
 const faultText = fault => el('pre', 'error', readable(fault))
 
-/** @param {NamedItem} item */
-const itemView = ({ name, description, origin, isDefault, fault }) =>
-  el('div', { key: `${name} ${origin}`, className: 'listed' },
+/** @param {NamedItem} item @param {boolean} [failsToStart] */
+function itemView({ name, description, origin, isDefault, fault }, failsToStart) {
+  const isShipped = ['built in', 'shipped'].includes(origin)
+  return el('div', { key: `${name} ${origin}`, className: 'listed config-item' },
     el('span', {},
-      el('span', 'named', el('b', {}, name), isDefault && tag(text().isDefault), fault && tag(text().broken, 'error')),
-      el('small', {}, description),
-      fault && faultText(fault)),
-    el('small', 'origin', origin === 'built in' ? text().builtIn : origin))
+      el('span', 'named', el('b', {}, name), isDefault && tag(text().isDefault), (fault || failsToStart) && tag(text().broken, 'error')),
+      el('small', {}, (isShipped && text().descriptions[name]) || description)),
+    el('small', 'origin', isShipped ? text().builtIn : origin),
+    fault && faultText(fault))
+}
 
 /** @param {string} layer */
 const roleOf = layer => layer.split(' ')[0]
@@ -80,14 +82,14 @@ function rowsCard({ rows, presets, preset }, choose) {
 
 /** @param {Inspection} inspection @param {(preset: string) => void} choose */
 function inspectionView(inspection, choose) {
-  const { workspace, editFault, startFault, warnings, presets, skills, skillFaults } = inspection
+  const { workspace, preset, editFault, startFault, warnings, presets, skills, skillFaults } = inspection
   return [
     el('p', 'muted', workspace),
     editFault && el('section', 'card fault', faultView(text().keptServing, editFault)),
     startFault && el('section', 'card fault', faultView(text().cannotStart, startFault)),
     warnings.length > 0 && card(text().warnings, warnings.map(warning => el('pre', 'config-warning', readable(warning)))),
-    card(text().presets, el('div', {}, presets.map(itemView))),
-    card(text().skills, skillFaults.map(faultText), skills.length > 0 ? el('div', {}, skills.map(itemView)) : el('p', 'muted', text().none)),
+    card(text().presets, el('div', {}, presets.map(item => itemView(item, startFault !== null && item.name === preset)))),
+    card(text().skills, skillFaults.map(faultText), skills.length > 0 ? el('div', {}, skills.map(item => itemView(item))) : el('p', 'muted', text().none)),
     rowsCard(inspection, choose),
   ]
 }

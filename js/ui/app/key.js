@@ -50,15 +50,19 @@ function keyRow({ name, source, dotenv, servers }, reload) {
     source !== 'environment' && keyForm(name, () => reload().then(() => toast(text().saved, 'done'))))
 }
 
-/** @param {SettingsInfo} settings @param {Reload} reload */
-export function keysCard({ keys, keysFault, providers }, reload) {
-  const named = Object.values(providers).map(({ apiKeyEnv }) => apiKeyEnv)
-  /** @param {KeyInfo} key */
-  const isInUse = ({ name, source, isMissing }) => source !== null || isMissing || named.includes(name)
-  return el('section', 'card',
-    el('h2', {}, text().keys),
-    el('p', 'muted', text().keysHow),
-    keysFault && faultView('', keysFault),
-    el('div', {}, keys.filter(isInUse).map(key => keyRow(key, reload))),
-    el('details', {}, el('summary', {}, text().otherKeys), keys.filter(key => !isInUse(key)).map(key => keyRow(key, reload))))
+/** Gives the card's view. @param {Reload} reload */
+export function keysCard(reload) {
+  /** Saving a key does not move its row to the upper list, since that would lose the focus. @type {Record<string, boolean>} */
+  const isListed = {}
+  return (/** @type {SettingsInfo} */ { keys, keysFault, providers }) => {
+    const named = Object.values(providers).map(({ apiKeyEnv }) => apiKeyEnv)
+    /** @param {KeyInfo} key */
+    const isInUse = ({ name, source, isMissing }) => (isListed[name] = (isListed[name] ?? source !== null) || isMissing || named.includes(name))
+    return el('section', 'card',
+      el('h2', {}, text().keys),
+      el('p', 'muted', text().keysHow),
+      keysFault && faultView('', keysFault),
+      el('div', {}, keys.filter(isInUse).map(key => keyRow(key, reload))),
+      el('details', {}, el('summary', {}, text().otherKeys), keys.filter(key => !isInUse(key)).map(key => keyRow(key, reload))))
+  }
 }

@@ -15,7 +15,9 @@ const ENGLISH = {
   sentTo: 'Sent to', removeKeyHow: 'A removed key cannot be brought back.',
 
   defaults: 'Defaults for new sessions', model: 'Model', preset: 'Preset', permission: 'Permissions',
-  unusable: 'New sessions cannot start with this default. Choose another.', modelHow: 'Write the model as PROVIDER/MODEL.',
+  askAboveCost: 'Ask before a workflow costs more than ($)', noLimit: 'No limit',
+  costFromPatch: (/** @type {number} */ dollars) => `A patch still sets the limit to $${dollars}. See the row workflow-ptc under Configuration.`,
+  unusable: (/** @type {string} */ what) => `New sessions cannot use this ${what.toLowerCase()}. Choose another.`, modelHow: 'Write the model as PROVIDER/MODEL.',
   approvals: { ask: 'asks for more', never: 'never asks' }, unnamed: 'These permissions come from the rows sandbox-policy and approval.',
   setBy: (/** @type {string} */ variable, /** @type {string | null} */ file) =>
     `${variable} in ${file ?? 'the environment'} sets the permissions. To choose them here, unset it and start qdsh web again.`,
@@ -34,6 +36,8 @@ const ENGLISH = {
   columns: ['Key', 'Value in force', 'Set by'], allDefault: 'No layer sets a value, so the row uses its own defaults.', layers: 'Layers, lowest first',
   /** @type {Record<string, string>} */
   roles: { bundle: 'bundle', profile: 'profile', home: 'home', preset: 'preset', settings: 'settings' },
+  /** Of the shipped presets and skills, in place of the English in their files. @type {Record<string, string>} */
+  descriptions: {},
 }
 
 export const text = localized(ENGLISH, {
@@ -49,7 +53,9 @@ export const text = localized(ENGLISH, {
   sentTo: '发往', removeKeyHow: '密钥移除后无法恢复。',
 
   defaults: '新会话的默认值', model: '模型', preset: '预设', permission: '权限',
-  unusable: '这个默认值无法启动新会话，请另选一个。', modelHow: '模型请写成“服务商/模型”。',
+  askAboveCost: '工作流费用超过此数时先询问（美元）', noLimit: '不限',
+  costFromPatch: dollars => `补丁仍把上限设为 $${dollars}，请在“配置”里查看 workflow-ptc。`,
+  unusable: what => `新会话无法使用这个${what}，请另选一个。`, modelHow: '模型请写成“服务商/模型”。',
   approvals: { ask: '需要时询问', never: '从不询问' }, unnamed: '这组权限来自配置行 sandbox-policy 和 approval。',
   setBy: (variable, file) => `权限由${file ? ` ${file} 中的` : '环境变量'} ${variable} 决定。要在这里选择，请取消它并重启 qdsh web。`,
   narrowed: (preset, mode) => `预设 ${preset} 最多只允许 ${mode}。`,
@@ -66,6 +72,17 @@ export const text = localized(ENGLISH, {
   disabled: '已禁用', inert: '不起作用', inGroup: group => `位于 ${group}`,
   columns: ['键', '生效的值', '来源'], allDefault: '没有任何一层设置值，使用这一行自带的默认值。', layers: '各层（由低到高）',
   roles: { bundle: '配置包', profile: '配置方案', home: '主目录', preset: '预设', settings: '设置' },
+  descriptions: {
+    standard: '编程智能体，可使用文件、搜索、命令行、技能和工作流。',
+    minimal: '一个保留状态的命令行、一个编辑器和一行提示词。',
+    readonly: '审阅者：可以读取、搜索和运行命令，不能做任何修改。',
+    verified: '标准智能体；改动未经检查或连续失败就停下时，会被要求继续。',
+    staged: '标准智能体；工具随理解、规划、实现、验证四个阶段逐步解锁。',
+    ptc: '用 TypeScript 程序调用标准工具，一步完成多步的工作。',
+    'project-standards': '找出项目的约定，并据此检查改动。',
+    'run-tests': '运行项目的测试，并解释每一处失败。',
+    'write-workflow': '编写工作流脚本，把任务分给多个子智能体。',
+  },
 })
 
 /** The server writes English. These are the messages that these screens meet. */
@@ -90,6 +107,7 @@ const translations = localized(/** @type {[RegExp, string][]} */ ([]), [
   [/paste the key alone: .*/g, '请只粘贴密钥：不含空格，只有 ASCII 字符'],
   [/give the base URL first/g, '请先填写基础地址'],
   [/cannot reach the server: /g, '无法连接服务：'],
+  [/connection refused( \(os error \d+\))?/gi, '连接被拒绝'],
   [/the answer is no list of models; check the base URL/g, '返回的不是模型列表，请检查基础地址'],
   [/; check the base URL and the key/g, '，请检查基础地址和密钥'],
   [/this (protocol|platform) has no list of models; type their names/g, '这类服务不提供模型列表，请直接填写名称'],
@@ -98,6 +116,18 @@ const translations = localized(/** @type {[RegExp, string][]} */ ([]), [
   [/the preset (`.+?`) mounts no row (`.+?`), so this entry does nothing/g, '预设 $1 没有配置行 $2，这一条不起作用'],
   [/the row (`.+?`) cannot start: /g, '配置行 $1 无法启动：'],
   [/the row (`.+?`) is (\S+), which qdsh does not have/g, '配置行 $1 是 $2，qdsh 没有这一项'],
+  [/write (`.+?`) if that was meant; otherwise /g, '如果想写的是 $1，请改正；否则'],
+  [/mend the plugin, or /g, '修复这个插件，或者'],
+  [/add `disabled: true` to the row or, to keep it for dsh, add to (\S+):/g, '给这一行加上 `disabled: true`；若要为 dsh 保留它，请在 $1 中加入：'],
+  [/add `disabled: true` to the row/g, '给这一行加上 `disabled: true`'],
+  [/(?:Error: )?cannot find ('.+?') from (.+); check the path/g, '在 $2 中找不到 $1，请检查路径'],
+  [/invalid YAML: /g, 'YAML 有误：'],
+  [/qdsh has no settings namespace (`.+?`), so it has no effect/g, 'qdsh 没有设置项 $1，它不起作用'],
+  [/(`.+?`) has no effect, since no enabled row is (\S+)/g, '$1 不起作用，因为没有启用配置行 $2'],
+  [/the default preset would stay (`.+?`)/g, '默认预设仍会是 $1'],
+  [/remove `selectedDefault` from the row `agent-presets`, and enable that row/g, '请从配置行 `agent-presets` 中删去 `selectedDefault`，并启用这一行'],
+  [/`askAboveCost` must be a number of dollars above 0.*/g, '费用上限必须大于 0；不设上限请留空'],
+  [/(.+) has just been changed\n.*/g, '$1 刚刚被修改过，请再保存一次'],
   [/the row (`.+?`)/g, '配置行 $1'],
   [/unknown key (`.+?`), expected (one of )?/g, '未知的键 $1，可用：'],
   [/fix: did you mean (.+)\?/g, 'fix: 是不是想写 $1？'],

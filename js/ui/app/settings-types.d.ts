@@ -38,7 +38,7 @@ interface SettingsInfo {
   keys: KeyInfo[]
   keysFault: string | null
   providers: Record<string, Provider>
-  defaults: { model: Default; preset: Default; permission: DefaultPermission }
+  defaults: { model: Default; preset: Default; permission: DefaultPermission; askAboveCost: number | null }
 }
 
 interface Edit {

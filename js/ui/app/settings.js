@@ -23,10 +23,10 @@ export async function settingsScreen(main, signal) {
     return loaded
   }
 
-  const [defaults, loading] = [defaultsCard(reload), keepLoaded(signal, reload)]
+  const [keys, defaults, loading] = [keysCard(reload), defaultsCard(reload), keepLoaded(signal, reload)]
   const draw = mount(main, signal, () =>
     el('main', 'sheet',
       el('h1', {}, text().settings),
       settings?.fault && el('section', 'card fault', faultView(text().keptServing, settings.fault)),
-      settings ? [keysCard(settings, reload), defaults(settings), providersCard(settings, reload)] : loading.view()))
+      settings ? [keys(settings), defaults(settings), providersCard(settings, reload)] : loading.view()))
 }

@@ -41,5 +41,5 @@ fn a_broken_default_is_mended_in_its_form_and_rows_show_what_holds() {
         "- { id: approval, config: { policy: never } }\n- { id: aproval }\n",
     );
     play(&world, "settings", "mend");
-    world.text(SETTINGS).has("default: minimal").lacks("permission");
+    world.text(SETTINGS).has("default: minimal").has("askAboveCost: 2.5").lacks("permission");
 }

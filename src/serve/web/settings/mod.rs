@@ -17,11 +17,12 @@ use super::reply::Reply;
 use crate::agent::capped;
 use crate::base::Environment;
 use crate::config::{Mask, Settings, SettingsFile};
-use crate::harness::{CheckedPreset, Defaults, Harness, model_choices};
+use crate::harness::{CheckedPreset, Defaults, Harness, config_in_force, model_choices};
 use crate::services::permission::PermissionPresets;
 
 /// What the page may see of a provider. Its headers may hold a secret.
 const SHOWN: [&str; 4] = ["api", "baseURL", "apiKeyEnv", "models"];
+const WORKFLOW_ROW: &str = "@deepseek-ai/dsh-workflow-ptc";
 
 pub(super) async fn show(site: State) -> Reply {
     let env = &site.hub.env;
@@ -33,6 +34,7 @@ pub(super) async fn show(site: State) -> Reply {
     let providers: Map<_, _> =
         written_providers(&harness).iter().map(|(name, it)| (name.clone(), shown(it))).collect();
     let presets = harness.check_presets().await.into_iter().filter(|preset| preset.faults.is_empty());
+    let workflows = config_in_force(&defaults.scope, WORKFLOW_ROW).unwrap_or_default();
     Ok(Json(json!({
         "file": SettingsFile::of(&env.home).path.to_string_lossy(),
         "fault": fault.map(|problems| mask.text(&problems.to_string())),
@@ -51,6 +53,7 @@ pub(super) async fn show(site: State) -> Reply {
                 "fault": defaults.preset.as_ref().err().map(|problems| mask.text(&problems.to_string())),
             },
             "permission": permission(env, &defaults),
+            "askAboveCost": workflows["askAboveCost"],
         },
     })))
 }
