@@ -47,11 +47,13 @@ impl Attachments {
             };
             let shortest = readings.last().copied().unwrap_or_default();
             match find(agent, &*fs, readings).await {
-                Some((target, FileKind::File)) => attachments
-                    .add(agent, &*fs, &target)
-                    .await
-                    .map_err(|error| refusal(format!("nothing was sent: cannot attach {error}")))?,
-                Some((target, _)) => {
+                Some((typed, target, FileKind::File)) => {
+                    attachments
+                        .add(agent, &*fs, typed, &target)
+                        .await
+                        .map_err(|error| refusal(format!("nothing was sent: cannot attach {error}")))?
+                }
+                Some((_, target, _)) => {
                     attachments
                         .notes
                         .push(format!("@{} is not a file, so only its name is sent.", target.shown));
@@ -66,7 +68,13 @@ impl Attachments {
         Ok(attachments)
     }
 
-    async fn add(&mut self, agent: &Agent, fs: &dyn Fs, target: &Target) -> Result<(), ToolError> {
+    async fn add(
+        &mut self,
+        agent: &Agent,
+        fs: &dyn Fs,
+        typed: &str,
+        target: &Target,
+    ) -> Result<(), ToolError> {
         if self.hashes.contains_key(&target.shown) {
             return Ok(());
         }
@@ -81,7 +89,7 @@ impl Attachments {
             reader.take(Image::MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
         };
         let bytes = target.blocking(read).await?;
-        if is_key_file(&target.real, &bytes) {
+        if is_key_file(typed.as_ref()) || is_key_file(&target.real) || has_private_key(&bytes) {
             return Err(target.error(Code::FsSandboxDenied, "it holds keys"));
         }
         let name = &target.shown;
@@ -123,12 +131,13 @@ impl Attachments {
     }
 }
 
-async fn find(agent: &Agent, fs: &dyn Fs, readings: &[&str]) -> Option<(Target, FileKind)> {
-    for path in readings {
+/// The first of `readings` that exists.
+async fn find<'a>(agent: &Agent, fs: &dyn Fs, readings: &[&'a str]) -> Option<(&'a str, Target, FileKind)> {
+    for &path in readings {
         if let Ok(target) = fs.resolve(path, &agent.cwd).await
             && let Ok(Some(info)) = fs.stat(&target).await
         {
-            return Some((target, info.kind));
+            return Some((path, target, info.kind));
         }
     }
     None
@@ -139,17 +148,22 @@ fn is_image(bytes: &[u8]) -> bool {
     matches!(imagesize::image_type(bytes), Ok(Png | Jpeg | Webp | Gif))
 }
 
-/// A file of environment variables other than a template, a file of logins, or a private key.
-fn is_key_file(path: &Path, bytes: &[u8]) -> bool {
-    const NAMES: [&str; 5] = [".env", ".netrc", ".git-credentials", ".credentials.yaml", ".pgpass"];
+/// A file of logins, or one of environment variables other than a template.
+fn is_key_file(path: &Path) -> bool {
+    const NAMES: [&str; 4] = [".netrc", ".git-credentials", ".credentials.yaml", ".pgpass"];
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let variant = name.strip_prefix(".env.");
     NAMES.contains(&name.as_str())
+        || name.ends_with(".env")
         || variant.is_some_and(|variant| !["example", "sample", "template"].contains(&variant))
         || path.ends_with(".aws/credentials")
-        || bytes.split(|byte| *byte == b'\n').any(|line| {
-            line.starts_with(b"-----BEGIN ") && memchr::memmem::find(line, b"PRIVATE KEY").is_some()
-        })
+}
+
+/// In PEM form, on lines of its own or in a JSON string. Code that only names the header has no line end after it.
+fn has_private_key(bytes: &[u8]) -> bool {
+    const HEADER_END: &[u8] = b"PRIVATE KEY-----";
+    memchr::memmem::find_iter(bytes, HEADER_END)
+        .any(|at| matches!(bytes[at + HEADER_END.len()..], [b'\r' | b'\n', ..] | [b'\\', b'n', ..]))
 }
 
 /// Once the model has the files, they count as read, so it may edit them.

@@ -67,7 +67,8 @@ impl Conversation {
     /// `own` are the front end's own commands, for `/help` and for suggestions.
     pub(crate) async fn enter(&self, line: &str, own: &[Usage]) -> Result<Entered, Failure> {
         prepare(&self.agent);
-        if let Some(command) = line.trim_start().strip_prefix('!') {
+        // Pasted Markdown may start with an image, `![name](url)`.
+        if let Some(command) = line.trim_start().strip_prefix('!').filter(|rest| !rest.starts_with('[')) {
             return self.run_shell(command).await.map(|()| Entered::Ran { text: String::new() });
         }
         if commands::split(line).is_some()

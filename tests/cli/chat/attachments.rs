@@ -34,6 +34,8 @@ fn keys_and_files_past_the_limits_stop_the_message() {
     std::fs::hard_link(home_keys, world.path("alias")).unwrap();
     std::os::unix::fs::symlink(world.file(".env.local", "SOME_KEY=secret"), world.path("link")).unwrap();
     world.file("id", "-----BEGIN OPENSSH PRIVATE KEY-----\nsecret\n");
+    std::os::unix::fs::symlink(world.file("values", "SOME_KEY=secret"), world.path("prod.env")).unwrap();
+    world.file("account.json", r#"{"private_key": "-----BEGIN PRIVATE KEY-----\nsecret"}"#);
     world.file("big.txt", "x".repeat((256 << 10) + 1));
     world.file("a.bin", "a\0b");
     let many: Vec<_> = (0..21).map(|n| format!("@{n}")).collect();
@@ -42,6 +44,8 @@ fn keys_and_files_past_the_limits_stop_the_message() {
     for (line, cause) in [
         ("@alias", "holds keys"),
         ("@link", "holds keys"),
+        ("@prod.env", "holds keys"),
+        ("@account.json", "holds keys"),
         ("@id", "holds keys"),
         ("@big.txt", "256 KiB"),
         ("@a.bin", "neither UTF-8 text"),
