@@ -2,26 +2,51 @@
 
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
 
-use indicatif::MultiProgress;
+use indicatif::{MultiProgress, ProgressDrawTarget};
+use parking_lot::Mutex;
 
 use super::stderr::{self, Stderr};
 
 #[derive(Clone)]
 pub(super) struct Terminal {
-    /// Hidden when stderr is not a terminal.
+    /// Hidden when stderr is not a terminal, and during a [`hold`](Self::hold).
     pub bars: MultiProgress,
+    /// The lines that wait for the end of a hold.
+    held: Arc<Mutex<Option<String>>>,
 }
 
 impl Terminal {
     pub(super) fn new() -> Self {
-        Self { bars: MultiProgress::new() }
+        Self { bars: MultiProgress::new(), held: Arc::default() }
     }
 
     /// Writes a line to stderr, above any bars.
     pub(super) fn say(&self, text: &str) {
         let line = format!("{}\n", sanitize(text));
-        write_above(&self.bars, Stderr, &line);
+        match &mut *self.held.lock() {
+            Some(held) => held.push_str(&line),
+            None => write_above(&self.bars, Stderr, &line),
+        }
+    }
+
+    /// Whether bars can be drawn, now or after a hold.
+    pub(super) fn has_bars(&self) -> bool {
+        !self.bars.is_hidden() || (self.held.lock().is_some() && io::stderr().is_terminal())
+    }
+
+    /// Keeps bars and messages off the screen until the guard is dropped, since they would overwrite a prompt.
+    pub(super) fn hold(&self) -> impl Drop + use<> {
+        *self.held.lock() = Some(String::new());
+        // It fails only once the terminal is gone.
+        let _ = self.bars.clear();
+        self.bars.set_draw_target(ProgressDrawTarget::hidden());
+        scopeguard::guard(self.clone(), |terminal| {
+            let held = terminal.held.lock().take().unwrap_or_default();
+            write_above(&terminal.bars, Stderr, &held);
+            terminal.bars.set_draw_target(ProgressDrawTarget::stderr());
+        })
     }
 }
 

@@ -5,12 +5,15 @@ use console::measure_text_width;
 use super::screen::{fit, width};
 use crate::cli::terminal::one_line;
 use crate::serve::ConversationStatus;
-use crate::workflow::dollars;
+use crate::workflow::{counted, dollars};
 
 /// The longest form that fits. It leaves the last column free, where a terminal might wrap.
 pub(super) fn line(status: &ConversationStatus) -> String {
     let columns = width().saturating_sub(1).max(1);
-    let (model, permission) = (one_line(&status.model), one_line(&status.permission));
+    let (model, mut permission) = (one_line(&status.model), one_line(&status.permission));
+    if !status.approvals.is_empty() {
+        permission += &format!(" + {}", counted(status.approvals.len(), "approval"));
+    }
     let name = model.rsplit('/').next().unwrap_or_default();
     let cost = status.cost.map_or("no price".to_owned(), dollars);
     let (used, unit) = match status.context_percent() {

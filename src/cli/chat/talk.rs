@@ -155,6 +155,7 @@ impl<'a> Chat<'a> {
             Purpose::Answer => String::new(),
         };
         let status = (purpose == Purpose::Message).then(|| super::status::line(&self.conversation.status()));
+        let _hold = self.app.terminal.hold();
         self.editor.begin(prompt, purpose, draft, status);
         let input = loop {
             tokio::select! {

@@ -20,6 +20,8 @@ use crate::session::{Body, Event, TurnEnd};
 /// Of each file in `/diff`.
 const DIFF_LINES: usize = 500;
 const DRAFT_ROWS: usize = 5;
+/// More than those rows hold. A long paste is not wrapped whole for each frame.
+const DRAFT_BYTES: usize = 8000;
 const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
 
 /// What goes under the agent's work.
@@ -40,6 +42,8 @@ pub(super) struct View {
     streamed: bool,
     /// The calls that have no result yet, by id.
     calls: IndexMap<String, CallCard>,
+    /// The last lines that were seen of each running command.
+    outputs: BTreeMap<String, String>,
     /// The ids of the messages that were not typed at the prompt. Each is printed when the model reads it.
     pub unshown: HashSet<String>,
     /// A new task list, to go under the call that wrote it.
@@ -49,8 +53,8 @@ pub(super) struct View {
 
 impl View {
     pub(super) fn new(screen: Screen) -> Self {
-        let (text, reasoning, calls, unshown, todos) = Default::default();
-        Self { screen, text, reasoning, streamed: false, calls, unshown, todos, busy_since: None }
+        let (text, reasoning, calls, outputs, unshown, todos) = Default::default();
+        Self { screen, text, reasoning, streamed: false, calls, outputs, unshown, todos, busy_since: None }
     }
 
     /// Shows a stored session from the user's last message on.
@@ -97,7 +101,8 @@ impl View {
     }
 
     /// Prints what has become final, and draws the rest below it. `outputs` are those of the running commands.
-    pub(super) fn redraw(&mut self, outputs: &BTreeMap<String, String>, footer: &Footer<'_>) {
+    pub(super) fn redraw(&mut self, outputs: BTreeMap<String, String>, footer: &Footer<'_>) {
+        self.outputs.extend(outputs);
         self.print_reasoning(self.reasoning.trim_end().rfind('\n').map_or(0, |end| end + 1));
         self.print_text(markdown::settled(&self.text));
         let mut live = thoughts(self.reasoning.trim_end());
@@ -109,7 +114,7 @@ impl View {
         let spinner = style(SPINNER[(elapsed.div_duration_f32(2 * TICK) as usize) % SPINNER.len()]).cyan();
         for (id, call) in &self.calls {
             live.push(format!("{spinner} {}", calls::heading(call, None)));
-            live.extend(outputs.get(id).into_iter().flat_map(|tail| calls::output(tail)));
+            live.extend(self.outputs.get(id).into_iter().flat_map(|tail| calls::output(tail)));
         }
         let activity =
             footer.activity.as_ref().map(|text| format!(" · {}", one_line(text))).unwrap_or_default();
@@ -117,7 +122,9 @@ impl View {
         live.push(if self.calls.is_empty() { format!("{spinner} {clock}") } else { format!("  {clock}") });
         let waiting = footer.waiting.iter();
         live.extend(waiting.map(|text| format!("  {} {}", style("waiting:").yellow(), one_line(text))));
-        let draft = wrap(&sanitize(footer.draft), width(), &style("> ").cyan().bold().to_string(), "  ");
+        let start = footer.draft.floor_char_boundary(footer.draft.len().saturating_sub(DRAFT_BYTES));
+        let draft =
+            wrap(&sanitize(&footer.draft[start..]), width(), &style("> ").cyan().bold().to_string(), "  ");
         live.extend_from_slice(&draft[draft.len().saturating_sub(DRAFT_ROWS)..]);
         live.push(style(&footer.status).dim().to_string());
         self.screen.set_live(&live);
@@ -224,7 +231,11 @@ impl View {
                 // The detail is the script, which is now on the screen.
                 self.calls.entry(run.id).and_modify(|call| call.detail = None);
             }
-            Card::Result(result) => {
+            Card::Result(mut result) => {
+                // The result of a command that was stopped has none of its output.
+                if let Some(seen) = self.outputs.remove(&result.id).filter(|_| result.tail.is_empty()) {
+                    result.tail = seen;
+                }
                 let Some(call) = self.calls.shift_remove(&result.id) else { return };
                 self.screen.print(calls::finished(&call, &result, std::mem::take(&mut self.todos)));
             }

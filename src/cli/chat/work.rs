@@ -10,7 +10,7 @@ use super::keys::Key;
 use super::status;
 use super::talk::Chat;
 use super::view::Footer;
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::cli::terminal::sanitize;
 use crate::serve::Entered;
 
@@ -98,6 +98,7 @@ impl Chat<'_> {
             Ok(Entered::Ran { text } | Entered::Report { text }) => self.view.screen.plain(&text),
             Ok(Entered::Diff { files, note }) => self.view.show_diffs(&files, &note),
             Ok(Entered::Help { commands }) => self.help(commands),
+            Err(failure) if failure.code == Code::Aborted => self.view.warn("Stopped."),
             Err(failure) => self.view.screen.error(&failure.message),
         }
     }
@@ -168,6 +169,6 @@ impl Chat<'_> {
             draft: &self.keyboard.draft,
             status: status::line(&status),
         };
-        self.view.redraw(&self.conversation.live_output(), &footer);
+        self.view.redraw(self.conversation.live_output(), &footer);
     }
 }

@@ -49,7 +49,7 @@ struct Queue {
 
 impl Display {
     fn show(&mut self, run: &str, progress: &Progress<'_>) {
-        let plain = self.terminal.bars.is_hidden();
+        let plain = !self.terminal.has_bars();
         match *progress {
             Progress::Phase(title) if plain => self.terminal.say(&format!("phase: {}", one_line(title))),
             Progress::Phase(_) => {}

@@ -23,6 +23,7 @@ pub(super) struct Phase {
     pub failed: u64,
     pub tokens: u64,
     pub cost: Option<f64>,
+    is_drawn: bool,
 }
 
 impl Phase {
@@ -41,6 +42,7 @@ impl Phase {
             failed: 0,
             tokens: 0,
             cost: Some(0.0),
+            is_drawn: terminal.has_bars(),
         };
         phase.bar.set_prefix(phase.name());
         phase
@@ -52,7 +54,7 @@ impl Phase {
 
     pub(super) fn update(&mut self, change: impl FnOnce(&mut Self)) {
         change(self);
-        if self.bar.is_hidden() {
+        if !self.is_drawn {
             return;
         }
         let states = [

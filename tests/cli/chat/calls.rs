@@ -25,8 +25,29 @@ fn a_command_after_an_exclamation_mark_runs_with_no_request_and_can_be_stopped()
     chat.press(ESCAPE);
     world.wait_gone("pid");
     assert_eq!(world.model.count(), 0);
-    chat.answer_to("Why?").has("done");
+    chat.answer_to("![shot](a.png) Why?").has("done");
     last_user_text(&world).has("41\n42");
+}
+
+#[test]
+fn a_command_that_is_stopped_keeps_its_last_lines() {
+    let world = World::new();
+    world.model.steps([bash("seq 2; sleep 60")]);
+    let chat = chat(&world);
+    chat.say("Go");
+    chat.shows("│ 2");
+    chat.press(ESCAPE);
+    chat.prompts("Stopped.\n\n>").has("✗ bash seq 2; sleep 60\n  │ 1\n  │ 2");
+}
+
+#[test]
+fn a_program_s_edit_is_shown_and_taken_back() {
+    let world = World::new();
+    let code = "await tools.write({ file_path: 'a.txt', content: 'one\\n' })";
+    world.model.steps([call("run_code", json!({ "code": code, "description": "Writes" })), done()]);
+    let chat = Terminal::open(&world, 100, &["--preset", "ptc"]);
+    chat.answer_to("Go").has("✓ ↳ write a.txt\n  @@ -0,0 +1 @@\n  +one");
+    assert_eq!(chat.answer_to("/undo"), "Removed: a.txt");
 }
 
 #[test]
@@ -41,6 +62,7 @@ fn an_approval_for_the_session_states_its_pattern_and_covers_only_that() {
     chat.prompts("/N]");
     chat.enter("n");
     chat.prompts("done\n\n>");
+    chat.shows("workspace-write + 1 approval");
     assert!(!world.exists("a"));
 }
 
@@ -55,6 +77,33 @@ fn a_workflow_shows_its_script_and_a_command_that_shows_its_run() {
     assert_eq!(shown.matches("const a").count(), 1);
     let command = shown.lines().find_map(|line| line.strip_prefix("  qdsh ")).unwrap();
     world.run(&command.split(' ').collect::<Vec<_>>()).ok().stdout.has("sum");
+}
+
+#[test]
+fn a_background_workflow_does_not_draw_over_the_prompt() {
+    let world = World::new();
+    let script = "await agent('Child 1'); log('Halfway'); return agent('Child 2')";
+    let flow = call("workflow", json!({ "meta": { "name": "w", "description": "d" }, "script": script }));
+    let go = world.path("go");
+    world.model.answers(move |request| match (request.prompt(), request.step()) {
+        (prompt, _) if prompt.contains("Child 1") => {
+            wait_until("the user has typed", || go.exists());
+            done()
+        }
+        (prompt, _) if prompt.contains("Child 2") => text("Hm").silent(),
+        (_, 0) => flow.clone().with("run_in_background", true),
+        _ => text("Started."),
+    });
+    let chat = chat(&world);
+    chat.answer_to("Go");
+    chat.press("!true");
+    chat.prompts("> !true");
+    world.file("go", "");
+    wait_until("the second child asks", || world.model.count() == 4);
+    chat.press(" 2");
+    chat.prompts("Started.\n\n> !true 2").lacks("\nHalfway");
+    chat.enter("");
+    chat.shows("> !true 2\nHalfway");
 }
 
 #[test]

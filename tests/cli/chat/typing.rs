@@ -39,6 +39,35 @@ fn escape_stops_the_turn_and_returns_what_waited() {
 }
 
 #[test]
+fn a_turn_that_fails_returns_what_waited() {
+    let world = World::new();
+    let go = world.path("go");
+    world.model.answers(move |_| {
+        wait_until("the message waits", || go.exists());
+        status(400, "No good")
+    });
+    let chat = chat(&world);
+    chat.say("Go");
+    wait_until("the model is asked", || world.model.count() == 1);
+    chat.press("等一下\r");
+    chat.shows("waiting: 等一下");
+    world.file("go", "");
+    chat.prompts("No good\n\n> 等一下");
+}
+
+#[test]
+fn a_slow_command_is_named_and_escape_stops_it() {
+    let world = World::new();
+    world.model.attempts([text("word ".repeat(100)), text("Half").silent()]);
+    let chat = chat(&world);
+    chat.answer_to("Go");
+    chat.say("/compact");
+    chat.shows("Esc stops · /compact");
+    chat.press(ESCAPE);
+    chat.prompts("> /compact\n\nStopped.\n\n>");
+}
+
+#[test]
 fn a_message_that_waited_comes_back_after_a_kill() {
     let world = World::new();
     world.model.steps([held()]);
