@@ -5,6 +5,7 @@ mod calls;
 mod commands;
 mod completion;
 mod editor;
+mod footer;
 mod keyboard;
 mod keys;
 mod markdown;

@@ -8,8 +8,9 @@ use console::{Style, style};
 use indexmap::IndexMap;
 use serde_json::Value;
 
+use super::footer::Footer;
 use super::keyboard::TICK;
-use super::screen::{Screen, fit, styled, width, wrap};
+use super::screen::{Screen, fit, styled, width};
 use super::{calls, markdown};
 use crate::cli::terminal::{one_line, sanitize};
 use crate::llm::{Block, Message};
@@ -19,19 +20,7 @@ use crate::session::{Body, Event, TurnEnd};
 
 /// Of each file in `/diff`.
 const DIFF_LINES: usize = 500;
-const DRAFT_ROWS: usize = 5;
-/// More than those rows hold. A long paste is not wrapped whole for each frame.
-const DRAFT_BYTES: usize = 8000;
 const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
-
-/// What goes under the agent's work.
-pub(super) struct Footer<'a> {
-    /// What takes the time, if no reply or call shows it.
-    pub activity: Option<String>,
-    pub waiting: Vec<String>,
-    pub draft: &'a str,
-    pub status: String,
-}
 
 pub(super) struct View {
     pub screen: Screen,
@@ -116,17 +105,8 @@ impl View {
             live.push(format!("{spinner} {}", calls::heading(call, None)));
             live.extend(self.outputs.get(id).into_iter().flat_map(|tail| calls::output(tail)));
         }
-        let activity =
-            footer.activity.as_ref().map(|text| format!(" · {}", one_line(text))).unwrap_or_default();
-        let clock = style(format!("{}s · Esc stops{activity}", elapsed.as_secs())).dim();
-        live.push(if self.calls.is_empty() { format!("{spinner} {clock}") } else { format!("  {clock}") });
-        let waiting = footer.waiting.iter();
-        live.extend(waiting.map(|text| format!("  {} {}", style("waiting:").yellow(), one_line(text))));
-        let start = footer.draft.floor_char_boundary(footer.draft.len().saturating_sub(DRAFT_BYTES));
-        let draft =
-            wrap(&sanitize(&footer.draft[start..]), width(), &style("> ").cyan().bold().to_string(), "  ");
-        live.extend_from_slice(&draft[draft.len().saturating_sub(DRAFT_ROWS)..]);
-        live.push(style(&footer.status).dim().to_string());
+        let mark = if self.calls.is_empty() { spinner.to_string() } else { " ".to_owned() };
+        live.extend(footer.lines(&mark, elapsed));
         self.screen.set_live(&live);
     }
 

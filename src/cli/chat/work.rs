@@ -5,11 +5,11 @@ use std::io;
 use futures_util::future::{FutureExt, LocalBoxFuture};
 use tokio::time::{Instant, MissedTickBehavior, interval_at};
 
+use super::footer::Footer;
 use super::keyboard::TICK;
 use super::keys::Key;
 use super::status;
 use super::talk::Chat;
-use super::view::Footer;
 use crate::base::{Code, Failure};
 use crate::cli::terminal::sanitize;
 use crate::serve::Entered;
