@@ -13,6 +13,11 @@ use crate::base::Home;
 const CHARS_BEFORE: usize = 20;
 const CHARS_AFTER: usize = 100;
 
+/// How the lines begin that can hold something said. Prompts and the output of tools, which are most of a log, would
+/// match most searches.
+const SPOKEN_LINES: [&str; 3] =
+    [r#"{"type":"user/message""#, r#"{"type":"assistant/message""#, r#"{"type":"command/run""#];
+
 /// It matches inside longer words too, since many scripts put no spaces between them.
 struct Word {
     in_text: Regex,
@@ -50,10 +55,8 @@ impl Folder {
         let is_listed = |word: &Word| {
             word.in_text.is_match(&listing.title) || word.is_path && word.in_text.is_match(&listing.cwd)
         };
-        if !words.iter().all(|word| is_listed(word) || word.in_log.is_match(&log)) {
-            return Ok(None);
-        }
-        let lines = log.lines().filter(|line| words.iter().any(|word| word.in_log.is_match(line)));
+        let lines = log.lines().filter(|line| SPOKEN_LINES.iter().any(|start| line.starts_with(start)));
+        let lines = lines.filter(|line| words.iter().any(|word| word.in_log.is_match(line)));
         let passages: Vec<_> = lines.filter_map(said_in).collect();
         let is_said = |word: &Word| passages.iter().any(|passage| word.in_text.is_match(passage));
         if !words.iter().all(|word| is_listed(word) || is_said(word)) {
@@ -66,7 +69,7 @@ impl Folder {
     }
 }
 
-/// What the user or the model said in a line of a log. Prompts and the output of tools would match most searches.
+/// What the user or the model said in a line of a log.
 fn said_in(line: &str) -> Option<String> {
     let event: Value = serde_json::from_str(line).ok()?;
     let data = &event["data"];
