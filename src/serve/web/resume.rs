@@ -32,8 +32,15 @@ type Start = Shared<BoxFuture<'static, Result<(), String>>>;
 /// The runs that this server has resumed and that are still going on, by id.
 #[derive(Default)]
 pub(super) struct ResumedRuns {
-    running: Arc<DashMap<String, (NewLimits, Start)>>,
+    running: Arc<DashMap<String, Resumed>>,
     processes: TaskTracker,
+}
+
+struct Resumed {
+    limits: NewLimits,
+    /// The journal's length before this attempt, which tells it from others.
+    before: Option<u64>,
+    start: Start,
 }
 
 impl ResumedRuns {
@@ -45,19 +52,25 @@ impl ResumedRuns {
 
     /// The same request again, as from a double click or a second tab, joins the first.
     fn start(&self, folder: Folder, limits: NewLimits, closing: CancellationToken) -> io::Result<Start> {
-        let id = folder.id.clone();
-        let vacant = match self.running.entry(id.clone()) {
-            Entry::Occupied(first) if first.get().0 == limits => return Ok(first.get().1.clone()),
-            Entry::Vacant(vacant) if !folder.is_live() => vacant,
-            _ => return Err(io::Error::other(format!("the run `{id}` is still going on"))),
-        };
-        let journal = folder.journal();
+        let (id, journal) = (folder.id.clone(), folder.journal());
         let length = move || journal.metadata().map(|metadata| metadata.len()).ok();
-        let (before, process) = (length(), qdsh(limits.arguments(&id))?.stdout(Stdio::null()).spawn()?);
-        let running = self.running.clone();
+        let (entry, before, is_live) = (self.running.entry(id.clone()), length(), folder.is_live());
+        let still_going_on = || io::Error::other(format!("the run `{id}` is still going on"));
+        // A process that has ended its attempt may still be cleaning up, and is no obstacle.
+        if let Entry::Occupied(first) = &entry
+            && (is_live || first.get().before == before)
+        {
+            let first = first.get();
+            return if first.limits == limits { Ok(first.start.clone()) } else { Err(still_going_on()) };
+        }
+        if is_live {
+            return Err(still_going_on());
+        }
+        let (process, running) =
+            (qdsh(limits.arguments(&id))?.stdout(Stdio::null()).spawn()?, self.running.clone());
         let ended = self.processes.spawn(async move {
             let output = supervise(process, &folder, &closing).await;
-            running.remove(&id);
+            running.remove_if(&id, |_, resumed| resumed.before == before);
             output
         });
         let start = async move {
@@ -70,7 +83,7 @@ impl ResumedRuns {
             let output = ended.await.map_err(io::Error::from).and_then(|output| output);
             Err(output.map_or_else(|error| error.to_string(), |output| complaint(&output)))
         };
-        Ok(vacant.insert((limits, start.boxed().shared())).1.clone())
+        Ok(entry.insert(Resumed { limits, before, start: start.boxed().shared() }).start.clone())
     }
 }
 
