@@ -9,6 +9,8 @@ import { errorCard, field, form, submit } from './widgets.js'
 const SHOWN_LABELS = 8
 const LIMITS = /** @type {const} */ (['maxAgents', 'maxTokens', 'maxCost', 'maxFailures'])
 
+/** @typedef {Partial<Record<LimitName, string>>} TypedLimits */
+
 /** @param {number} count @param {string} what @param {{ label: string }[]} agents */
 function previewRow(count, what, agents = []) {
   const more = agents.length > SHOWN_LABELS ? ` ${text().andMore(formatCount(agents.length - SHOWN_LABELS))}` : ''
@@ -24,24 +26,26 @@ function previewLines({ kept, willRun, mayRun, mayCost, scriptChanged, error }) 
       [...Map.groupBy(willRun, agent => agent.reason)].map(([reason, agents]) => previewRow(agents.length, text().reasons[reason], agents)),
       previewRow(mayRun.length, mayCost ? `${text().mayRun} ${text().lastCost(formatCost(mayCost))}` : text().mayRun, mayRun),
       previewRow(kept, text().kept)),
+    willRun.length > 0 && el('p', 'muted', text().mayAskMore),
     error && errorCard(text().wouldFail, error),
   ]
 }
 
-/** A field for each limit, filled in where the run has reached it. @param {RunReport} report */
-const limitFields = ({ limits, resumeLimits, attempts }) =>
-  el('div', { key: `limits ${attempts.length}`, className: 'limits' }, LIMITS.map(name => {
+/** A field for each limit, filled in where the run has reached it. @param {RunReport} report @param {TypedLimits} typed */
+const limitFields = ({ limits, resumeLimits }, typed) =>
+  el('div', 'limits', LIMITS.map(name => {
     const [suggested, range] = [resumeLimits[name], name === 'maxCost' ? { min: '0', step: 'any' } : { min: '1' }]
+    const oninput = (/** @type {Event} */ event) => (typed[name] = /** @type {HTMLInputElement} */ (event.target).value)
     return field(words.limits[name],
-      el('input', { type: 'number', name, ...range, defaultValue: String(suggested ?? ''), placeholder: String(limits[name] ?? '') }),
+      el('input', { type: 'number', ...range, value: typed[name] ?? String(suggested ?? ''), placeholder: String(limits[name] ?? ''), oninput }),
       suggested !== null && el('small', 'muted', text().suggested(formatLimit(name, suggested))))
   }))
 
-/** @param {HTMLFormElement} filled @param {RunReport} report */
-function chosenLimits(filled, { limits, resumeLimits }) {
-  const typed = new FormData(filled)
+/** @param {RunReport} report @param {TypedLimits} typed */
+function chosenLimits({ limits, resumeLimits }, typed) {
   return Object.fromEntries(LIMITS.map(name => {
-    const [chosen, reached, suggested] = [typed.get(name) ? Number(typed.get(name)) : null, limits[name] ?? 0, resumeLimits[name]]
+    const [reached, suggested] = [limits[name] ?? 0, resumeLimits[name]]
+    const chosen = typed[name] === '' ? null : typed[name] ? Number(typed[name]) : suggested
     // Failures are counted afresh in each attempt, so their limit may stay.
     if (suggested !== null && name !== 'maxFailures' && (chosen ?? 0) <= reached) {
       throw new Error(text().raise(words.limits[name], formatLimit(name, reached), formatLimit(name, suggested)))
@@ -55,8 +59,9 @@ function chosenLimits(filled, { limits, resumeLimits }) {
  * @param {string} path @param {AbortSignal} signal @param {() => void} draw
  */
 export function resumeForm(path, signal, draw) {
-  /** @type {{ attempts: number, preview?: ResumePreview, fault?: string } | undefined} */
+  /** @type {{ attempts: number, typed: TypedLimits, preview?: ResumePreview, fault?: string } | undefined} */
   let known
+  let isShown = false
 
   /** @param {NonNullable<typeof known>} into */
   async function loadPreview(into) {
@@ -65,16 +70,17 @@ export function resumeForm(path, signal, draw) {
     if (!signal.aborted) draw()
   }
   // The script may have been edited in another window.
-  addEventListener('focus', () => void (known && loadPreview(known)), { signal })
+  addEventListener('focus', () => void (isShown && known && loadPreview(known)), { signal })
 
   return (/** @type {RunReport} */ report) => {
-    if (report.resume === null) return (known = undefined)
-    if (known?.attempts !== report.attempts.length) void loadPreview((known = { attempts: report.attempts.length }))
-    const { preview, fault } = known
-    return form('run', filled => send('POST', `${path}/resume`, chosenLimits(filled, report)), 'card resume-form',
+    isShown = report.resume !== null
+    if (!isShown) return null
+    if (known?.attempts !== report.attempts.length) void loadPreview((known = { attempts: report.attempts.length, typed: {} }))
+    const { typed, preview, fault } = known
+    return form('run', () => send('POST', `${path}/resume`, chosenLimits(report, typed)), 'card resume-form',
       el('h2', {}, text().preview),
       el('div', 'stack', preview ? previewLines(preview) : fault ? errorCard(text().noPreview, fault) : el('p', 'muted pulse', text().previewing)),
-      report.status === 'stopped' && limitFields(report),
+      report.status === 'stopped' && limitFields(report, typed),
       (preview || fault) && submit(text().resume, 'run'))
   }
 }

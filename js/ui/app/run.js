@@ -1,5 +1,6 @@
 // One run, live, in the views that `workflow show --html` has.
 import { h } from '../page/dom.js'
+import { plainError } from '../page/format.js'
 import { render } from '../page/render.js'
 import { noChoices, runView } from '../page/run.js'
 import { follow, isOnline, send } from './api.js'
@@ -34,7 +35,7 @@ export async function runScreen(main, signal, id) {
   /** The times at which the report came, and at which it was last known to hold. */
   let [receivedAt, confirmedAt] = [0, 0]
   /** The attempt that has been asked to stop. */
-  let stopping = 0
+  let stopping = NaN
 
   /** @param {RunReport} running */
   function stopButton({ attempts }) {
@@ -44,7 +45,7 @@ export async function runScreen(main, signal, id) {
 
   const resume = resumeForm(path, signal, () => draw())
   const draw = mount(main, signal, () => {
-    if (closed) return errorCard('', closed)
+    if (closed) return errorCard('', plainError(closed))
     if (!report) return null
     if (isOnline()) confirmedAt = Date.now()
     const isUnknown = report.status === 'running' && !isOnline()

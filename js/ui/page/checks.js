@@ -1,4 +1,5 @@
 import { h, lazyDetails } from './dom.js'
+import { plainError } from './format.js'
 import { el, memo } from './render.js'
 import { outputView } from './value.js'
 import { words } from './words.js'
@@ -11,9 +12,9 @@ export function verdictView(check) {
 }
 
 /** What a check ran, how it ended and what it printed. @param {RunCheck} check */
-export const checkBody = ({ command, status, exitCode, output }) => [
+export const checkBody = ({ command, status, output }) => [
   ...(command === null ? [] : [h('code', 'command text', command)]),
-  h('p', 'muted', exitCode === null ? status : words.exitCode(exitCode)),
+  h('p', 'muted', plainError(status)),
   ...(output ? [outputView(output)] : []),
 ]
 

@@ -7,8 +7,9 @@ const TERMINAL_CODES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)
 /** Without colour codes, or the other sequences that only a terminal understands. @param {string} text */
 export const plainOutput = text => text.replace(TERMINAL_CODES, '')
 
-/** @param {string} error */
-export const plainError = error => plainOutput(error).replace(/ \(os error \d+\)/g, '')
+/** A message of qdsh's, in the page's language as far as it is a known one. @param {string} error */
+export const plainError = error =>
+  words.messages.reduce((text, [english, translated]) => text.replace(english, translated), plainOutput(error).replace(/ \(os error \d+\)/g, ''))
 
 /** @param {number} count */
 export const formatCount = count => GROUPED.format(count)

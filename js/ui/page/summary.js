@@ -1,5 +1,6 @@
+import { groupCauses } from './causes.js'
 import { h } from './dom.js'
-import { formatCost, formatCount, formatDuration, formatDateTime, formatCompact } from './format.js'
+import { formatCost, formatCount, formatDuration, formatDateTime, formatCompact, plainError } from './format.js'
 import { el } from './render.js'
 import { sectionView, statusBadge } from './section.js'
 import { words } from './words.js'
@@ -14,13 +15,23 @@ function costNote({ cost, saved: { cache, reuse } }, billed) {
   return savings.join('  ·  ') || words.each(formatCost(cost / (billed || 1)))
 }
 
+/** It shares the title's line, so that nothing moves as retries come and go. @param {RunAgent[]} agents */
+function retryNote(agents) {
+  const errors = agents.flatMap(({ retry }) => (retry ? { error: retry.cause, count: 1 } : []))
+  const causes = groupCauses(errors).map(({ text }) => plainError(text)).join('; ')
+  return errors.length > 0 && [
+    el('span', 'badge retrying', `${words.status.retrying} ${formatCount(errors.length)}`),
+    el('span', { className: 'retry-note', title: causes }, causes),
+  ]
+}
+
 /** The name, status and totals of a run. @param {Node} [besideTitle] */
 export function summaryView(besideTitle) {
   return sectionView(h('header', 'summary'), ({ report: { id, name, status, model, cwd, createdAt, totals, attempts, agents } }) => {
     const { input, cached, output } = totals.tokens
     const billed = agents.filter(agent => agent.tokens.total > 0).length
     return [
-      el('div', 'title', el('h1', {}, name), statusBadge(status), besideTitle),
+      el('div', 'title', el('h1', {}, name), statusBadge(status), retryNote(agents), besideTitle),
       el('p', 'muted', [id, totals.models.map(used => used.model).join(', ') || model, cwd, formatDateTime(createdAt)].join('  ·  ')),
       el('div', 'tiles',
         tile(words.agents, formatCount(totals.agents), words.done(formatCount(totals.completed))),

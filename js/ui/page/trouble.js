@@ -1,4 +1,4 @@
-// What keeps a run from completing: its error, its failures by cause, and the requests that are being tried again.
+// What keeps a run from completing: its error, and its failures by cause.
 import { groupCauses, totalCount } from './causes.js'
 import { h } from './dom.js'
 import { formatCount, formatLimit, plainError } from './format.js'
@@ -50,7 +50,6 @@ export function troubleView(actions) {
     }
     return [
       ending && el('pre', 'error', ending),
-      causeList(words.retryingAgents, agents.flatMap(({ retry }) => (retry ? { error: retry.cause, count: 1 } : []))),
       causeList(words.causes, agents.flatMap(({ status, error }) => (status === 'failed' ? { error: error ?? '', count: 1 } : [])), causeButton),
       causeList(words.failedItems, throws.filter(group => !group.deliberate)),
       causeList(words.droppedItems, throws.filter(group => group.deliberate)),

@@ -32,6 +32,9 @@ pub(super) fn text(preview: &Preview) -> String {
         let why = "each follows one of those above, and runs again if that writes a file, runs a command or changes its prompt";
         lines.push(format!("  {why}"));
     }
+    if !preview.will_run.is_empty() {
+        lines.push("with the new answers, the script may ask for more".to_owned());
+    }
     lines.extend(preview.error.as_ref().map(|error| format!("the script would fail: {}", one_line(error))));
     lines.join("\n")
 }

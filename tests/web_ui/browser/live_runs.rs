@@ -61,7 +61,7 @@ fn a_run_at_a_limit_suggests_a_higher_one() {
 fn causes_add_up_and_labels_are_readable_in_a_small_window() {
     let world = World::new();
     world.model.answers(|request| {
-        let others = ["\x1b[31mred", "\x1b[31mred", "ash", "elm", "fir", "oak", "yew", "box", "bay", "fig"];
+        let others = ["red", "red", "ash", "elm", "fir", "oak", "yew", "box", "bay", "fig"];
         match request.prompt().parse::<usize>().unwrap() {
             n @ ..14 => status(400, &format!("cannot parse src/item{n}.rs at line {}", n * 7)),
             n => status(400, others[n - 14]),
@@ -78,7 +78,7 @@ fn causes_add_up_and_labels_are_readable_in_a_small_window() {
 fn the_log_follows_its_end_until_the_reader_scrolls_up() {
     let world = World::new();
     let script = "for (const name of ['one', 'two', 'three']) {
-        for (let line = 0; line < 60; line++) log(`${name} ${line}`)
+        for (let line = 0; line < 60; line++) log(`\x1b[32m${name}\x1b[0m ${line}`)
         await agent({ run: `until [ -e ${name} ]; do sleep 0.05; done` })
     }";
     world.file("flow.js", script);
