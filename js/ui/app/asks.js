@@ -2,12 +2,13 @@
 // typing, scroll back or look at another session before deciding.
 import { el } from '../page/render.js'
 import { isComposing } from './composer.js'
+import { translateApproval } from './server-text.js'
 import { stored } from './stored.js'
 import { text } from './text.js'
 import { act, redraw } from './view.js'
 import { button, form, markdown, submit } from './widgets.js'
 
-/** @import { Content } from '../page/render.js' */
+/** @import { Content, Described } from '../page/render.js' */
 /** @typedef {{ selected: string[], custom: string }} Answer */
 /**
  * @typedef {object} Answering
@@ -19,6 +20,9 @@ import { button, form, markdown, submit } from './widgets.js'
 /** All responses share a name, so that a double click cannot also answer the next request. */
 const RESPOND = 'respond'
 
+/** @param {Described} described @param {object} props */
+const withProps = (described, props) => ({ ...described, props: { ...described.props, ...props } })
+
 /** @param {Ask & { kind: 'approval' }} ask @param {Answering} answering */
 function approval({ tool, reason, pattern, arguments: given }, { respond }) {
   // The arguments are shown in full, with nothing collapsed, since the user is approving all of them.
@@ -26,8 +30,8 @@ function approval({ tool, reason, pattern, arguments: given }, { respond }) {
   const facts = shown.map(([name, value]) => [el('dt', {}, name), el('dd', {}, el('code', 'text', typeof value === 'string' ? value : JSON.stringify(value)))])
   return [
     el('h2', {}, text().approval),
-    el('div', 'asked', el('p', {}, el('b', {}, tool), ' · ', reason), facts.length > 0 && el('dl', 'value', facts)),
-    pattern && el('small', 'pattern', text().sessionCovers, pattern.split('`').map((part, index) => (index % 2 ? el('code', {}, part) : part))),
+    el('div', 'asked', el('p', {}, el('b', {}, tool), ' · ', translateApproval(reason)), facts.length > 0 && el('dl', 'value', facts)),
+    pattern && el('small', 'pattern', text().sessionCovers, translateApproval(pattern).split('`').map((part, index) => (index % 2 ? el('code', {}, part) : part))),
     el('div', 'actions',
       button(text().reject, RESPOND, () => respond({ kind: 'reject' })),
       pattern && button(text().allowSession, RESPOND, () => respond({ kind: 'always' })),
@@ -50,7 +54,7 @@ function planReview({ id, detail }, approve, answering) {
     el('h2', {}, text().planReview),
     markdown(detail ?? '', 'asked plan'),
     form(RESPOND, () => respond([], feedback), 'inline',
-      ownWords(text().feedback, 0, answering), submit(text().keepPlanning, RESPOND, 'button'), { ...yes, props: { ...yes.props, disabled: feedback.trim() !== '' } }),
+      ownWords(text().feedback, 0, answering), submit(text().keepPlanning, RESPOND, 'button'), withProps(yes, { disabled: feedback.trim() !== '' })),
   ]
 }
 
@@ -75,19 +79,26 @@ function questionsView(questions, answering) {
     const { selected, custom } = answering.answer(index)
     return { id, selected, custom: custom.trim() || undefined }
   })
-  /** Enter goes on to a question that has no answer yet. Only the button can skip one. @param {KeyboardEvent} event */
-  function onkeydown(event) {
-    const blank = answers.findIndex(({ selected, custom }) => selected.length === 0 && !custom)
-    if (event.key !== 'Enter' || isComposing(event) || blank < 0) return
+  const blanks = answers.flatMap(({ selected, custom }, index) => (selected.length > 0 || custom ? [] : [index]))
+  const respond = () => answering.respond({ kind: 'answers', answers })
+  /** Goes on to a question without an answer, which may be out of view. Enter in a field also clicks. @param {any} event */
+  function onclick(event) {
+    if (blanks.length === 0) return
     event.preventDefault()
-    const list = /** @type {HTMLElement} */ (event.currentTarget)
-    list.children[blank].querySelector('input')?.focus()
+    const question = event.target.form.querySelectorAll('fieldset')[blanks[0]]
+    question.querySelector('input').focus()
+    question.scrollIntoView({ block: 'nearest' })
   }
+  const answered = answers.length - blanks.length
   return [
     el('h2', {}, text().questions),
-    form(RESPOND, () => answering.respond({ kind: 'answers', answers }), 'questions',
-      el('div', { className: 'asked', onkeydown }, questions.map((question, index) => questionView(question, index, answering))),
-      el('div', 'actions', button(text().dismiss, RESPOND, () => answering.respond({ kind: 'dismiss' })), submit(text().answer, RESPOND))),
+    form(RESPOND, respond, 'questions',
+      el('div', 'asked', questions.map((question, index) => questionView(question, index, answering))),
+      el('div', 'actions',
+        answers.length > 1 && el('small', 'gap', text().answered(answered, answers.length)),
+        answered > 0 && blanks.length > 0 && button(text().skipRest, RESPOND, respond),
+        button(text().dismiss, RESPOND, () => answering.respond({ kind: 'dismiss' })),
+        withProps(submit(text().answer, RESPOND), { onclick }))),
   ]
 }
 

@@ -13,12 +13,12 @@ function lineCounts(diff) {
 }
 
 /** @param {Call} call @param {string} [diff] */
-function body({ arguments: given, detail, run, result }, diff) {
+function body({ arguments: given, detail, byUser, run, result }, diff) {
   const source = run?.script ?? detail
   const output = result?.text && (!diff || result.failed || result.isPresented) && el('pre', result.failed ? 'error' : 'output', result.text)
   return el('div', 'body',
     source && el('pre', 'output script', source),
-    diff ? memo('diff', [diff], () => diffView(diff)) : !source && memo('arguments', [given], () => valueView(given)),
+    diff ? memo('diff', [diff], () => diffView(diff)) : !source && !byUser && memo('arguments', [given], () => valueView(given)),
     output)
 }
 

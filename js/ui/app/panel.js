@@ -1,6 +1,7 @@
 // The side panel of a session: its goal, tasks, jobs, subagents and standing approvals.
 import { el } from '../page/render.js'
 import { send } from './api.js'
+import { translateApproval } from './server-text.js'
 import { text } from './text.js'
 import { showTranscript } from './transcript.js'
 import { button } from './widgets.js'
@@ -30,7 +31,7 @@ export function panelView(path, { goal, todos, jobs, subagents, approvals }) {
     [text().todos, todos.map(({ status, content }) => line(content, status, el('span', {}, content)))],
     [text().jobs, jobs.map(({ id, status, label }) => line(id, status, el('code', {}, label), status === 'running' && stop(id)))],
     [text().subagents, subagents.map(({ id, status, label }) => line(id, status, button(label, 'transcript', () => showTranscript(label, `${path}/agents/${id}`), 'link')))],
-    [text().allowed, approvals.map(pattern => el('li', 'completed', el('code', {}, pattern.replaceAll('`', ''))))],
+    [text().allowed, approvals.map(pattern => el('li', 'completed', el('code', {}, translateApproval(pattern).replaceAll('`', ''))))],
   ]
   const shown = sections.filter(([, lines]) => lines.length > 0)
   return shown.length > 0 && el('aside', 'panel', shown.map(([title, lines]) => el('section', { key: title }, el('h2', {}, title), el('ul', {}, lines))))

@@ -14,6 +14,8 @@ import { unsentIn } from './unsent.js'
  */
 export function sessionCommands(id, current, show) {
   const [path, unsent] = [`sessions/${id}`, unsentIn(id)]
+  /** @type {string[]} What the server remarked on the latest message, such as a file that it did not find. */
+  let notes = []
   /** @param {string} line @param {CommandReport} shown */
   const report = (line, shown) => show({ kind: 'user', text: line }, shown)
 
@@ -35,15 +37,16 @@ export function sessionCommands(id, current, show) {
 
   /** @param {string} line @param {Entered} [entered] Unknown if the page slept through it. */
   function showOutcome(line, entered) {
-    if (entered?.kind === 'sent') show(...entered.notes.map(note => /** @type {const} */ ({ kind: 'attachment', text: note })))
+    if (entered?.kind === 'sent') notes = entered.notes
     else if (entered && entered.kind !== 'ran') report(line, entered)
   }
 
   /** @param {string} line */
   function enter(line) {
+    notes = []
     if (!isCommand(line)) return unsent.send(line, async () => showOutcome(line, await send('POST', path, { send: line })))
     unsent.run(line, ownCommand(own, line) ?? (async () => showOutcome(line, await sendSlow(path, { send: line }))))
   }
 
-  return { list, enter, showOutcome }
+  return { list, enter, showOutcome, notes: () => notes }
 }

@@ -10,6 +10,7 @@ import { keyCard } from './key.js'
 import { headingView, titleOf } from './manage.js'
 import { panelView } from './panel.js'
 import { keepAtEnd } from './scroll.js'
+import { translate } from './server-text.js'
 import { sessionCommands } from './session-commands.js'
 import { refreshSessions } from './sidebar.js'
 import { activityView, isWorking, usageView, waitingView } from './status.js'
@@ -66,7 +67,6 @@ export async function sessionScreen(main, signal, id) {
     el('div', 'choices', now.state && [
       combo('models', { ...choice('model'), value: typedModel ?? now.state.model, oninput: (/** @type {any} */ { target }) => (typedModel = target.value) }, now.menu?.choices?.models ?? []),
       select(choice('permission'), now.state.permissions, now.state.permission),
-      usageView(now.state),
     ]),
     isLive() && button(text().stop, 'stop', stop),
   ]
@@ -82,7 +82,9 @@ export async function sessionScreen(main, signal, id) {
       now.closed ? errorCard(text().readOnly, now.closed) : now.menu && keyCard(now.menu, loadMenu),
       [now.asks[0] && asking(now.asks[0])],
       waitingView(now.pending, unsent.sending(), takeBack),
-      !now.closed && box.element)
+      commands.notes().map(note => el('small', { role: 'status' }, translate(note))),
+      !now.closed && box.element,
+      now.state && usageView(now.state))
     return [headingView(id, now.state), el('main', 'talk', scroller, dock), now.state && panelView(path, now.state)]
   })
   const draw = () => (drawLog(), drawFrame(), box.draw())

@@ -7,6 +7,7 @@ import { callView } from './call.js'
 import { helpView } from './commands.js'
 import { explain } from './errors.js'
 import { keepAtEnd } from './scroll.js'
+import { translate } from './server-text.js'
 import { text } from './text.js'
 import { markdown, modal } from './widgets.js'
 
@@ -23,13 +24,13 @@ const replyView = ({ html, reasoning }, isThinking = false) =>
 export function reportView(report) {
   switch (report.kind) {
     case 'report':
-      return el('pre', 'output', report.text)
+      return el('pre', 'output', translate(report.text))
     case 'help':
       return el('div', 'stack', helpView(report.commands), el('small', {}, text().keysHelp))
     case 'diff':
       return el('div', 'stack',
         report.files.map(({ path, diff }) => el('div', 'tool completed', el('details', { open: true }, el('summary', {}, el('code', {}, path)), el('div', 'body', diffView(diff))))),
-        report.note && el('p', 'muted', report.note))
+        report.note && el('p', 'muted', translate(report.note)))
   }
 }
 
@@ -39,7 +40,7 @@ function entryView(entry) {
     case 'user':
       return el('div', 'said', entry.text)
     case 'attachment':
-      return el('small', 'attached', explain(entry.text))
+      return el('small', 'attached', translate(entry.text))
     case 'note':
       return aside(entry.text.replace(/<\/?[\w-]+>/g, '').trim().split('\n')[0] || entry.source, entry.text)
     case 'command':
