@@ -29,6 +29,7 @@ const CHINESE = [
   [/^nothing was sent: cannot attach /, '消息未发送，无法附上 '],
   [/^exit code: /, '退出码：'],
   [/^timed out after /, '超时：'],
+  [/^stopped$/, '已停止'],
   [/^Error: the user closed the questions unanswered$/, '你没有回答就关闭了提问'],
 
   // What commands print
@@ -50,6 +51,7 @@ const CHINESE = [
   [/^In all: /m, '合计：'],
   [/: no known price for /g, ': 价格未知 for '],
   [/ for (\S+) requests?\n {2}(\S+) tokens in \((\S+) cached\), (\S+) out/g, '，$1 次请求\n  输入 $2 token（缓存 $3），输出 $4'],
+  [/, partly estimated$/gm, '（部分为估计）'],
   [/^(\S+) of (\S+) tokens \((\d+%)\) are in use\./, '已使用 $1 / $2 token（$3）。'],
   [/ Nothing has been sent yet\.$/, '还没有发送过请求。'],
   [/ Estimates of the parts:$/m, '各部分的估计：'],
