@@ -1,4 +1,5 @@
 // The server's error messages, as the page shows them.
+import { plainOutput } from '../page/format.js'
 import { translate } from './server-text.js'
 import { localized } from './text.js'
 
@@ -15,6 +16,6 @@ const causes = localized(ENGLISH_CAUSES, {
 
 /** @param {string} message */
 export function explain(message) {
-  const plain = message.replace(/([A-Z][\w /-]*) \(os error (\d+)\)/g, (_, cause, number) => causes()[number] ?? cause.toLowerCase())
+  const plain = plainOutput(message).replace(/([A-Z][\w /-]*) \(os error (\d+)\)/g, (_, cause, number) => causes()[number] ?? cause.toLowerCase())
   return translate(plain)
 }
