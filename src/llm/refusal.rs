@@ -68,7 +68,8 @@ fn retry_delay(error: &Value) -> Option<u64> {
 
 /// Makes a provider's error safe to display: one line of limited length, with the API key redacted.
 pub(crate) fn sanitize_message(message: &str, key: Option<&str>) -> String {
-    let message = key.map_or_else(|| message.to_owned(), |key| redact(message, key));
+    let message = console::strip_ansi_codes(message);
+    let message = key.map_or_else(|| message.to_string(), |key| redact(&message, key));
     let mut chars = message.chars().map(|c| if c.is_control() { ' ' } else { c });
     let mut line: String = chars.by_ref().take(MAX_QUOTE).collect();
     line.extend(chars.next().map(|_| '…'));

@@ -30,6 +30,12 @@ fn expect(head: &str, body: Value, code: &str, cause: &str, is_retried: bool) {
 }
 
 #[test]
+fn colour_codes_are_dropped_from_a_cause() {
+    let (world, _site) = refusing("400 Bad", &error("no \u{1b}[1;31msuch\u{1b}[0m field"));
+    world.headless().exits(1).stderr.has("no such field");
+}
+
+#[test]
 fn a_wrong_key_is_named_whatever_the_status() {
     let gemini =
         json!([{ "error": { "code": 400, "message": "API key not valid.", "status": "INVALID_ARGUMENT" } }]);
