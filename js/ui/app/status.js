@@ -26,7 +26,7 @@ export function activityView(state, partial, asks) {
 
 /** @param {SessionState} state */
 export function usageView({ tokens, contextWindow, cost }) {
-  const share = contextWindow ? ` (${Math.round((100 * tokens) / contextWindow)}%)` : ''
+  const share = contextWindow ? ` (${Math.floor((100 * tokens) / contextWindow)}%)` : ''
   return el('small', 'usage', `${formatCompact(tokens)} ${text().context}${share} · ${cost === null ? text().noPrice : formatCost(cost)}`)
 }
 

@@ -28,7 +28,7 @@ impl Chat<'_> {
         Ok(())
     }
 
-    /// Gives nothing if the user will not answer. Ctrl-C also stops the turn.
+    /// Gives nothing if the user will not answer. Escape or Ctrl-C also stops the turn.
     async fn reply(&mut self, ask: &Ask, prompt: &str) -> io::Result<Option<String>> {
         let settled = |update: &Update| matches!(update, Update::Settled(id) if *id == ask.id);
         Ok(match self.input(prompt, Purpose::Answer, settled).await? {

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use rustix::process::{Signal, getpid, kill_process};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
-use rustyline::{CompletionType, Config, ExternalPrinter};
+use rustyline::{Cmd, CompletionType, Config, ExternalPrinter, KeyCode, KeyEvent, Modifiers};
 use tokio::task::JoinHandle;
 
 use super::completion::{LineHelper, Menu, Phase, Shared};
@@ -20,6 +20,7 @@ use crate::cli::Error;
 use crate::cli::terminal::sanitize;
 
 const HISTORY_LINES: usize = 1000;
+const ESCAPE: KeyEvent = KeyEvent(KeyCode::Esc, Modifiers::NONE);
 const ESCAPE_WAIT_MS: u16 = 50;
 
 type Lines = rustyline::Editor<LineHelper, FileHistory>;
@@ -121,6 +122,8 @@ impl Editor {
         let prompt = (prompt.to_owned(), style(prompt).cyan().bold().to_string());
         self.reading = Some(tokio::task::spawn_blocking(move || {
             let mut lines = lines.lock();
+            // A question is part of a turn, which Escape stops.
+            lines.bind_sequence(ESCAPE, if purpose == Purpose::Answer { Cmd::Interrupt } else { Cmd::Noop });
             let read = lines.readline_with_initial(&prompt, (&draft, ""));
             shared.lock().phase = Phase::Over;
             let line = shared.lock().without_continuations(&read?);

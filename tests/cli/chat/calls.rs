@@ -67,6 +67,18 @@ fn an_approval_for_the_session_states_its_pattern_and_covers_only_that() {
 }
 
 #[test]
+fn escape_at_an_approval_stops_the_turn() {
+    let world = World::new();
+    world.model.attempts([escalated("touch a"), done()]);
+    let chat = chat(&world);
+    chat.say("Go");
+    chat.prompts("/N]");
+    chat.press("\x1b");
+    chat.prompts("\n>");
+    assert_eq!((world.exists("a"), world.model.count()), (false, 1));
+}
+
+#[test]
 fn a_workflow_shows_its_script_and_a_command_that_shows_its_run() {
     let world = World::new();
     let flow =
