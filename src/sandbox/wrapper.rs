@@ -18,7 +18,11 @@ pub(crate) const WRAPPER_FAILURE: (u8, &str) = (125, "qdsh sandbox:");
 pub(crate) fn wrapper_argv(policy: &Policy) -> io::Result<[String; 3]> {
     platform::describe().map_err(io::Error::other)?;
     // Not `own_executable`: if a shell runs this command line, `/proc/self/exe` is the shell.
-    let qdsh = std::env::current_exe()?.to_string_lossy().into_owned();
+    let mut qdsh = std::env::current_exe()?.to_string_lossy().into_owned();
+    // Once an upgrade has replaced the file, Linux gives a path that does not exist.
+    if cfg!(target_os = "linux") && !std::fs::exists(&qdsh)? {
+        qdsh = format!("/proc/{}/exe", std::process::id());
+    }
     Ok([qdsh, WRAPPER_ARG.to_owned(), serde_json::to_string(policy)?])
 }
 

@@ -22,6 +22,18 @@ fn work_stays_in_the_sandbox_unless_the_plugin_names_a_policy() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_command_is_confined_after_the_binary_is_replaced() {
+    let body = "(await import('node:fs')).rmSync('../qdsh')
+        await spawn(sandbox.confine(['sh', '-c', 'touch inside; touch ../outside']).argv).done";
+    let world = with_probe(World::new(), "", body);
+    world.model.steps([use_probe(), done()]);
+    let from_a_link = r#"ln "$1" ../qdsh && shift && set -- ../qdsh "$@""#;
+    world.spawn_after(from_a_link, &["headless", "Go."]).wait().ok();
+    assert_eq!(["../qdsh", "inside", "../outside"].map(|name| world.exists(name)), [false, true, false]);
+}
+
+#[test]
 fn the_sessions_sandbox_mode_applies_by_default() {
     let body = "return [fs.sandboxMode, await code(fs.writeText(await fs.resolve('a'), 'x')), (await run('touch b')).exitCode]";
     let world = with_probe(World::new(), "", body);
