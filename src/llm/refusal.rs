@@ -1,7 +1,9 @@
 //! A provider's error, turned into a [`Failure`].
 
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
+use regex::Regex;
 use serde_json::Value;
 
 use super::causes::code_of;
@@ -68,7 +70,10 @@ fn retry_delay(error: &Value) -> Option<u64> {
 
 /// Makes a provider's error safe to display: one line of limited length, with the API key redacted.
 pub(crate) fn sanitize_message(message: &str, key: Option<&str>) -> String {
-    let message = console::strip_ansi_codes(message);
+    // Colour codes only: read as an escape sequence, a stray escape byte would take the next letter with it.
+    static COLOUR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("the pattern is valid"));
+    let message = COLOUR.replace_all(message, "");
     let message = key.map_or_else(|| message.to_string(), |key| redact(&message, key));
     let mut chars = message.chars().map(|c| if c.is_control() { ' ' } else { c });
     let mut line: String = chars.by_ref().take(MAX_QUOTE).collect();
