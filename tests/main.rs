@@ -11,6 +11,7 @@ mod presets;
 mod providers;
 mod sessions;
 mod support;
+mod systems;
 mod tools;
 mod web_ui;
 mod workflow;
