@@ -3,34 +3,39 @@
 //! [`Launch::spawn`] starts this binary again as a launcher, which confines the command according to
 //! a [`Policy`] and stays until the whole tree is gone. `docs/security.md` lists what is not restricted.
 
+mod confinement;
 mod denial;
 mod environment;
-mod launcher;
 mod lock;
-mod open_files;
 mod permissions;
 mod policy;
 #[cfg(any(target_os = "macos", test))]
+#[path = "macos/seatbelt.rs"]
 mod seatbelt;
-mod spare;
-mod tree;
 mod wire;
 mod wrapper;
 
+// `system` runs process trees, and `platform` confines them. On Windows they are one module.
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod system;
+
+#[cfg(unix)]
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
-#[cfg_attr(target_os = "macos", path = "macos.rs")]
-#[cfg_attr(not(any(target_os = "linux", target_os = "macos")), path = "unsupported.rs")]
+#[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
+#[cfg_attr(not(any(target_os = "linux", target_os = "macos")), path = "unix/unsupported.rs")]
 mod platform;
+#[cfg(windows)]
+use system as platform;
 
 pub(crate) use denial::{DENIAL_SIGNATURE, denial_marker, looks_denied};
 pub(crate) use environment::scrub;
-pub(crate) use launcher::{LAUNCHER_ARG, run_launcher};
 pub use lock::ProcessLock;
-pub(crate) use open_files::{fit_width, raise_open_file_limit};
 pub(crate) use permissions::{ApprovalPolicy, Permissions};
 pub(crate) use platform::{confine_self, describe};
 pub use policy::{Mode, Policy};
 pub(crate) use policy::{resolve, workspace_at};
-pub(crate) use spare::own_executable;
-pub(crate) use tree::{Exit, Launch, Tree};
+pub(crate) use system::{
+    Exit, LAUNCHER_ARG, Launch, Tree, fit_width, own_executable, raise_open_file_limit, run_launcher,
+};
 pub(crate) use wrapper::{WRAPPER_ARG, WRAPPER_FAILURE, run_wrapper, wrapper_argv};

@@ -16,8 +16,7 @@ use rustix::net::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::policy::resolve;
-use super::{Mode, Policy};
+use super::confinement::Confinement;
 
 const ONE_DESCRIPTOR: usize = rustix::cmsg_space!(ScmRights(1));
 
@@ -33,24 +32,6 @@ pub(super) struct Spec {
     pub lock: Option<OsString>,
     /// The command's soft limit on open files.
     pub open_files: Option<u64>,
-}
-
-/// A confining [`Policy`], reduced to real paths.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Confinement {
-    pub read_only: bool,
-    pub writable: Vec<OsString>,
-    pub secrets: Vec<OsString>,
-}
-
-impl Confinement {
-    pub fn of(policy: &Policy) -> Option<Self> {
-        (policy.mode != Mode::DangerFullAccess).then(|| Self {
-            read_only: policy.mode == Mode::ReadOnly,
-            writable: policy.writable_roots().map(Into::into).collect(),
-            secrets: policy.secrets.iter().map(|secret| resolve(secret).into()).collect(),
-        })
-    }
 }
 
 /// A status message from the launcher. The last one is sent once the command's whole tree is gone.

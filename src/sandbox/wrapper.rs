@@ -6,7 +6,8 @@ use std::os::unix::process::CommandExt;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use super::wire::{Confinement, Spec};
+use super::confinement::Confinement;
+use super::wire::Spec;
 use super::{Policy, platform};
 
 /// The first argument that makes this binary a wrapper.

@@ -11,8 +11,8 @@ use landlock::{
 };
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
 
+use crate::sandbox::confinement::Confinement;
 use crate::sandbox::policy::file_id;
-use crate::sandbox::wire::Confinement;
 
 /// The first ABI that can refuse truncation.
 pub(super) const TRUNCATE_ABI: u32 = 3;

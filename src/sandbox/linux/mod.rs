@@ -11,7 +11,8 @@ use std::process::Command;
 pub(super) use orphans::{adopt_orphans, kill_orphans};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
 
-use super::wire::{Confinement, Spec};
+use super::confinement::Confinement;
+use super::wire::Spec;
 
 /// A description of the sandbox back end and its limitations, or why there is none.
 pub(crate) fn describe() -> Result<String, String> {

@@ -15,9 +15,11 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::net::unix::pipe;
 use tokio::process::{Child, ChildStderr, ChildStdout};
 
+use super::open_files;
 use super::spare::IdleLauncher;
-use super::wire::{self, Confinement, Report, Spec};
-use super::{Policy, open_files};
+use crate::sandbox::Policy;
+use crate::sandbox::confinement::Confinement;
+use crate::sandbox::wire::{self, Report, Spec};
 
 /// A command to start.
 pub(crate) struct Launch {

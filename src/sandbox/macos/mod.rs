@@ -6,8 +6,9 @@ use std::path::Path;
 use std::process::Command;
 use std::ptr;
 
+use super::confinement::Confinement;
 use super::seatbelt;
-use super::wire::{Confinement, Spec};
+use super::wire::Spec;
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 

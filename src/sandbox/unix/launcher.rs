@@ -12,9 +12,10 @@ use std::time::Duration;
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, setsid, wait};
 
-use super::wire::{self, Report, Spec};
-use super::{lock, open_files, platform};
+use super::open_files;
 use crate::base::Failure;
+use crate::sandbox::wire::{self, Report, Spec};
+use crate::sandbox::{lock, platform};
 
 /// The first argument that makes this binary a launcher.
 pub(crate) const LAUNCHER_ARG: &str = "--internal-launcher";

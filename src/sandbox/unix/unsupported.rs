@@ -3,7 +3,8 @@
 use std::io;
 use std::process::Command;
 
-use super::wire::{Confinement, Spec};
+use super::confinement::Confinement;
+use super::wire::Spec;
 
 const REASON: &str = "qdsh has a sandbox only on Linux and macOS";
 

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use super::wire::Confinement;
+use crate::sandbox::confinement::Confinement;
 
 const BASE: &str = r#"(version 1)
 (allow default)

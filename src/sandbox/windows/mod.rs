@@ -1,0 +1,1 @@
+//! Windows: a job object holds each process tree, and a restricted token confines it.
