@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::Agent;
-use crate::base::{Code, Failure};
+use crate::base::{Code, Failure, os};
 use crate::session::Body;
 
 const CHANGE: &str = "working-directory/change";
@@ -22,7 +22,7 @@ impl Agent {
     pub(crate) fn enter(self: &Arc<Self>, path: &Path) -> Result<PathBuf, Failure> {
         let current = self.directory();
         // Appending `.` makes this fail for a path that is not a directory.
-        let folder = current.join(path).join(".").canonicalize().map_err(|error| {
+        let folder = os::canonicalize(current.join(path).join(".")).map_err(|error| {
             Failure::new(Code::InvalidCwd, format!("cannot enter {}: {error}", path.display()))
         })?;
         if folder != current {

@@ -8,7 +8,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::{Agent, Approve, Call, Scope, ToolError};
-use crate::base::{Code, Failure, blocking};
+use crate::base::{Code, Failure, blocking, os};
 use crate::sandbox::{ApprovalPolicy, Mode, Permissions, Policy};
 use crate::session::Body;
 
@@ -79,8 +79,8 @@ impl Agent {
     /// The agent's own temporary folder, which lasts as long as the agent.
     pub(crate) fn temp(&self) -> Option<PathBuf> {
         let create = || {
-            let made =
-                std::env::temp_dir().canonicalize().and_then(|root| TempDir::with_prefix_in("qdsh-", root));
+            let made = os::canonicalize(std::env::temp_dir())
+                .and_then(|root| TempDir::with_prefix_in("qdsh-", root));
             made.inspect_err(|error| {
                 self.host().env.warnings.warn(format_args!("commands get no temporary folder: {error}"))
             })

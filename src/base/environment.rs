@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::dotenv::Dotenv;
-use super::{Home, Problem, Warnings};
+use super::{Home, Problem, Warnings, os};
 
 /// Keys by the name of their variable.
 pub(crate) type Keys = BTreeMap<String, String>;
@@ -53,7 +53,7 @@ impl Environment {
         warnings: Warnings,
     ) -> Self {
         let home_env = Dotenv::trusted(home.dotenv(), &warnings);
-        let project_env = if home.root().canonicalize().is_ok_and(|root| root == cwd) {
+        let project_env = if os::canonicalize(home.root()).is_ok_and(|root| root == cwd) {
             Dotenv::empty(home.dotenv())
         } else {
             Dotenv::untrusted(cwd.join(".env"), &home_env.path, &warnings)

@@ -10,6 +10,7 @@ mod http;
 mod json;
 pub(crate) mod json_path;
 mod machine_limit;
+pub(crate) mod os;
 mod problem;
 mod proxy;
 mod source;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, fs};
 
-use super::Problem;
+use super::{Problem, os};
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
@@ -87,7 +87,7 @@ impl Position {
     /// Whether both are the same position in the same file, even if it was read by different paths.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         let identity = |Self { file, line, column }: &Self| {
-            let real = file.path.as_ref().and_then(|path| path.canonicalize().ok());
+            let real = file.path.as_ref().and_then(|path| os::canonicalize(path).ok());
             (real.unwrap_or_else(|| file.name.clone().into()), *line, *column)
         };
         identity(self) == identity(other)

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::{Entry, Kind, Node};
-use crate::base::{CredentialStore, Home, Keys, Position, Problem, SourceFile, Warnings};
+use crate::base::{CredentialStore, Home, Keys, Position, Problem, SourceFile, Warnings, os};
 
 /// Inode, size and ctime, which change when the file is written or replaced.
 type Stamp = (u64, u64, i64, i64);
@@ -92,7 +92,7 @@ fn rewrite(text: &str, root: &Node, name: &str, key: Option<&str>) -> String {
 
 /// Replaces the file atomically. The new file has mode 600.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let path = os::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;

@@ -9,7 +9,7 @@ use super::package::{Body, MANIFEST, Manifest, Package, resolve};
 use super::registry::Registry;
 use super::source::{Placement, Source};
 use super::{archive, cannot, git};
-use crate::base::{Environment, Problem};
+use crate::base::{Environment, Problem, os};
 
 pub(super) struct Fetcher<'a> {
     pub env: &'a Environment,
@@ -24,7 +24,7 @@ impl<'a> Fetcher<'a> {
     pub(super) async fn fetch(&self, source: &Source) -> Result<Package, Problem> {
         match source {
             Source::Path(path, placement) => {
-                let path = fs::canonicalize(path).map_err(cannot("read", path))?;
+                let path = os::canonicalize(path).map_err(cannot("read", path))?;
                 if path.is_dir() { self.folder(&path, *placement) } else { tarball(&path) }
             }
             Source::Tarball(url) => unpack(&shown(url), &self.registry.download(url).await?, url.to_string()),

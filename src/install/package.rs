@@ -1,15 +1,15 @@
 //! A package that has been fetched, and what its `package.json` says.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fmt, fs};
 
 use serde_json::Value;
 
 use super::files::Files;
 use super::source::is_built_in;
-use crate::base::{Position, Problem, SourceFile, decode};
+use crate::base::{Position, Problem, SourceFile, decode, os};
 
 pub(super) const MANIFEST: &str = "package.json";
 pub(super) const MODULES: &str = "node_modules";
@@ -101,5 +101,5 @@ pub(super) struct Package {
 /// Where Node finds `name` from the folder `from`.
 pub(super) fn resolve(from: &Path, name: &str) -> Option<PathBuf> {
     let mut places = from.ancestors().map(|dir| dir.join(MODULES).join(name));
-    fs::canonicalize(places.find(|dir| dir.join(MANIFEST).is_file())?).ok()
+    os::canonicalize(places.find(|dir| dir.join(MANIFEST).is_file())?).ok()
 }

@@ -11,7 +11,7 @@ use super::package::{MANIFEST, MODULES, Manifest};
 use super::source::{check_name, is_built_in};
 use super::transaction::Transaction;
 use super::{PackageTree, cannot};
-use crate::base::{Home, Problem, SourceFile};
+use crate::base::{Home, Problem, SourceFile, os};
 use crate::config::{Frontend, PATCH_FILE, Profile};
 
 /// The profile to change. It need not exist yet.
@@ -65,8 +65,8 @@ impl TargetProfile {
 
     /// A folder must not be replaced by a link to itself, or by a partial copy.
     fn check_origin(&self, tree: &PackageTree) -> Result<(), Problem> {
-        let dir = fs::canonicalize(&self.dir).map_err(cannot("read", &self.dir))?;
-        let modules = fs::canonicalize(dir.join(MODULES)).unwrap_or_else(|_| dir.join(MODULES));
+        let dir = os::canonicalize(&self.dir).map_err(cannot("read", &self.dir))?;
+        let modules = os::canonicalize(dir.join(MODULES)).unwrap_or_else(|_| dir.join(MODULES));
         let Some(origin) = &tree.package().folder else { return Ok(()) };
         if *origin == dir || origin.starts_with(modules.join(&tree.name)) {
             return Err(Problem::new(format!("{} is part of the profile", origin.display()))

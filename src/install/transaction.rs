@@ -5,6 +5,8 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
+use crate::base::os;
+
 enum Step {
     Created(PathBuf),
     Moved { from: PathBuf, to: PathBuf },
@@ -54,7 +56,7 @@ impl Transaction {
 
     /// Commits by writing `path` atomically. It follows a symlink and keeps the file's permissions.
     pub(super) fn commit(mut self, path: &Path, text: &str) -> io::Result<()> {
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let path = os::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let permissions = match fs::metadata(&path) {
             Ok(metadata) => metadata.permissions(),
             Err(_) => std::os::unix::fs::PermissionsExt::from_mode(0o644),

@@ -13,7 +13,7 @@ use super::check;
 use super::fetch::Fetcher;
 use super::package::{Body, MANIFEST, MODULES, Package};
 use super::source::{Placement, Source, check_name};
-use crate::base::Problem;
+use crate::base::{Problem, os};
 
 const MAX_PACKAGES: usize = 2000;
 const MAX_TOTAL_BYTES: u64 = 1 << 30;
@@ -173,7 +173,7 @@ fn source_of(name: &str, spec: &str, folder: Option<&Path>) -> Result<Source, Pr
             "`{spec}` is a path on this machine, which only a folder may depend on"
         ))),
         Source::Path(path, _) => {
-            Ok(Source::Path(fs::canonicalize(&path).map_err(super::cannot("read", &path))?, Placement::Copy))
+            Ok(Source::Path(os::canonicalize(&path).map_err(super::cannot("read", &path))?, Placement::Copy))
         }
         source => Ok(source),
     }

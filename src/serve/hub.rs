@@ -9,7 +9,7 @@ use futures_util::future::join_all;
 use super::feed::Feed;
 use super::{Conversation, unfinished};
 use crate::agent::Scope;
-use crate::base::{Environment, Problem, Problems};
+use crate::base::{Environment, Problem, Problems, os};
 use crate::config::Profile;
 use crate::harness::{Choices, Generations, Harness};
 use crate::services::cost;
@@ -46,7 +46,7 @@ impl Hub {
         let unusable = |cause: &dyn std::fmt::Display| {
             Problem::new(format!("cannot use {} as the workspace: {cause}", workspace.display()))
         };
-        let workspace = self.env.cwd.join(workspace).canonicalize().map_err(|error| unusable(&error))?;
+        let workspace = os::canonicalize(self.env.cwd.join(workspace)).map_err(|error| unusable(&error))?;
         if !workspace.is_dir() {
             return Err(unusable(&"it is not a folder").into());
         }

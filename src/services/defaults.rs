@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::permission;
 use crate::agent::{Preset, Service, Spec};
-use crate::base::Problem;
+use crate::base::{Problem, os};
 use crate::llm::Route;
 use crate::sandbox::Mode;
 
@@ -52,7 +52,7 @@ impl Service for DefaultModel {
 pub(crate) fn default_spec(preset: Arc<Preset>, permission: Option<&str>) -> Result<Spec, Problem> {
     let env = preset.host.env.clone();
     let permissions = permission::resolve(&preset.scope, permission.or(env.var("DSH_PERMISSION_MODE")))?;
-    let holds_keys = |file: &PathBuf| file.canonicalize().is_ok_and(|file| file.starts_with(&env.cwd));
+    let holds_keys = |file: &PathBuf| os::canonicalize(file).is_ok_and(|file| file.starts_with(&env.cwd));
     if permissions.sandbox == Mode::WorkspaceWrite && env.home.secrets().iter().any(holds_keys) {
         let home = env.home.root().display();
         env.warnings

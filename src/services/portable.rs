@@ -7,7 +7,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use crate::agent::{Agent, Context, Listener, Next, Order, PostExecute, Section, Spec, ToolResult, Variable};
-use crate::base::Failure;
+use crate::base::{Failure, os};
 use crate::llm::Block;
 
 const WORKSPACE_PROMPT: &str =
@@ -55,7 +55,7 @@ impl FolderNames {
         let mut names = Self::of_checkout(&directory);
         // If the user entered the workspace through a link, a shell keeps calling it by that path.
         if let Some(entered) = env.var("PWD").map(Path::new).filter(|entered| *entered != directory)
-            && entered.canonicalize().is_ok_and(|real| real == directory)
+            && os::canonicalize(entered).is_ok_and(|real| real == directory)
         {
             names.add(entered, ".");
         }

@@ -23,6 +23,7 @@ use talk::Chat;
 
 use super::flags::AgentFlags;
 use super::{App, Error, Exit};
+use crate::base::os;
 use crate::session::Folder;
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -41,7 +42,7 @@ pub(super) struct Args {
 
 /// The session that was used last in the current folder.
 fn latest(app: &App) -> Result<Folder, Error> {
-    let (cwd, (sessions, faults)) = (app.env.cwd.canonicalize()?, Folder::list(&app.env.home));
+    let (cwd, (sessions, faults)) = (os::canonicalize(&app.env.cwd)?, Folder::list(&app.env.home));
     faults.iter().for_each(|fault| app.env.warnings.warn(fault));
     let latest = sessions.iter().find(|session| session.cwd == cwd.to_string_lossy()).ok_or_else(|| {
         let fix = "start one with: qdsh. In the chat, /resume lists the sessions of every folder";

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use serde_json::value::RawValue;
 
 use super::input::source;
-use crate::base::{Environment, Problem, SourceFile};
+use crate::base::{Environment, Problem, SourceFile, os};
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit};
 use crate::script::{Output, SeedAndClock, Start, Worker};
@@ -118,7 +118,7 @@ fn all(env: &Environment) -> Result<Vec<Saved>, Problem> {
     let mut seen = IndexSet::new();
     let mut saved = Vec::new();
     for folder in
-        folders.filter(|folder| seen.insert(fs::canonicalize(folder).unwrap_or_else(|_| folder.clone())))
+        folders.filter(|folder| seen.insert(os::canonicalize(folder).unwrap_or_else(|_| folder.clone())))
     {
         let paths = scripts_in(&folder)
             .map_err(|error| Problem::new(format!("cannot read {}: {error}", folder.display())))?;

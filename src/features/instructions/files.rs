@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use sha1::{Digest, Sha1};
 
-use crate::base::Environment;
+use crate::base::{Environment, os};
 use crate::features::project;
 use crate::services::untrusted;
 
@@ -36,9 +36,9 @@ impl Finder {
         mut folders: BTreeSet<PathBuf>,
         touched: &BTreeSet<PathBuf>,
     ) -> Vec<File> {
-        let cwd = cwd.canonicalize().unwrap_or_else(|_| cwd.to_owned());
+        let cwd = os::canonicalize(cwd).unwrap_or_else(|_| cwd.to_owned());
         let root = project::root(&cwd, &self.markers);
-        for end in touched.iter().filter_map(|folder| folder.canonicalize().ok()).chain([cwd.clone()]) {
+        for end in touched.iter().filter_map(|folder| os::canonicalize(folder).ok()).chain([cwd.clone()]) {
             folders.extend(end.strip_prefix(root).into_iter().flat_map(Path::ancestors).map(Path::to_owned));
         }
         let user_file = self.home.join("AGENTS.md");

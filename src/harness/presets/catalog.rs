@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::definition::{Definition, check_id};
 use super::files::{self, BUILT_IN, COMPOSITION};
 use crate::agent::{Host, Listing};
-use crate::base::Problem;
+use crate::base::{Problem, os};
 use crate::config::{Row, current_preset};
 use crate::features::presets::{AgentPresets, STANDARD};
 
@@ -89,8 +89,7 @@ impl Catalog {
             let is_folder = folder.join(COMPOSITION).exists();
             return self.find(choice).map_err(|problem| if is_folder { problem.fix(fix) } else { problem });
         }
-        let folder = folder
-            .canonicalize()
+        let folder = os::canonicalize(folder)
             .map_err(|error| Problem::new(format!("cannot read the preset folder {choice}: {error}")))?;
         Ok(Definition::in_folder(folder.display().to_string(), folder))
     }

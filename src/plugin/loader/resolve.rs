@@ -6,6 +6,7 @@ use oxc_resolver::{ResolveError, ResolveOptions};
 use url::{Position, Url};
 
 use super::Problem;
+use crate::base::os;
 
 const NOT_FOUND: &str = "ERR_MODULE_NOT_FOUND";
 
@@ -61,7 +62,7 @@ fn find_url(url: &Url) -> Result<String, Problem> {
         let message = format!("cannot import '{url}': only local files and node: modules can be imported");
         return Err(Problem::new("ERR_UNSUPPORTED_ESM_URL_SCHEME", message));
     };
-    match path.canonicalize() {
+    match os::canonicalize(&path) {
         Ok(path) => Ok(format!("{}{}", path.display(), &url[Position::AfterPath..])),
         Err(error) => Err(Problem::new(NOT_FOUND, format!("cannot find {}: {error}", path.display()))),
     }

@@ -19,7 +19,7 @@ use super::Shared;
 use super::convert::{Bytes, Json, Os};
 use super::process::SIGNALS;
 use super::task::{self, Requests};
-use crate::base::Environment;
+use crate::base::{Environment, os};
 use crate::sandbox::{Launch, Tree};
 
 /// The upper bound on `maxBuffer`.
@@ -82,7 +82,7 @@ fn launch(request: &Request, env: &Environment) -> io::Result<(Tree, i32)> {
     let mut tree = Launch {
         program: (&request.file).into(),
         args: request.args.iter().map(Into::into).collect(),
-        cwd: env.cwd.join(&request.cwd).canonicalize()?,
+        cwd: os::canonicalize(env.cwd.join(&request.cwd))?,
         env: child_vars(&request.env, env),
         policy: None,
         pipe_stdin: request.pipe_stdin,

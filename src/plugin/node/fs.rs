@@ -12,6 +12,7 @@ use rustix::fs::{Access, AtFlags, CWD, Timespec, Timestamps};
 use serde_json::{Value, json};
 
 use super::convert::{Json, Os, Text, constants};
+use crate::base::os;
 
 pub(super) fn install(native: &Object<'_>) -> rquickjs::Result<()> {
     native.set("openFlags", Func::from(|| Json(open_flags())))?;
@@ -28,7 +29,7 @@ pub(super) fn install(native: &Object<'_>) -> rquickjs::Result<()> {
     native.set("link", Func::from(|from: Text, to: Text| Os(fs::hard_link(from, to))))?;
     native.set("symlink", Func::from(|target: Text, path: Text| Os(symlink(target, path))))?;
     native.set("readlink", Func::from(|path: Text| Os(fs::read_link(path).map(path_text))))?;
-    native.set("realpath", Func::from(|path: Text| Os(fs::canonicalize(path).map(path_text))))?;
+    native.set("realpath", Func::from(|path: Text| Os(os::canonicalize(path).map(path_text))))?;
     native.set("chmod", Func::from(|path: Text, mode| Os(chmod(&path.0, mode))))?;
     native.set("utime", Func::from(|path: Text, accessed, modified| Os(utime(&path.0, accessed, modified))))
 }

@@ -98,7 +98,7 @@ mod tests {
     #[test]
     fn no_readable_sibling_leads_to_a_secret() {
         let dir = tempfile::tempdir().unwrap();
-        let root = dir.path().canonicalize().unwrap();
+        let root = crate::base::os::canonicalize(dir.path()).unwrap();
         let (secret, other_secret) = (root.join("home/.env"), root.join("keys"));
         fs::create_dir(root.join("home")).unwrap();
         for file in [&secret, &other_secret, &root.join("home/settings")] {

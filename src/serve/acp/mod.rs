@@ -22,6 +22,7 @@ use tokio::sync::mpsc;
 
 use super::{Hub, Output, stdio};
 use crate::base::blocking::off_thread;
+use crate::base::os;
 use crate::harness::Choices;
 use crate::session::Folder;
 
@@ -142,7 +143,7 @@ impl Router<'_> {
     }
 
     async fn list(&self, wanted: &wire::ListSessionsRequest) -> wire::ListSessionsResponse {
-        let workspace = wanted.cwd.as_ref().map(|cwd| cwd.canonicalize().unwrap_or_else(|_| cwd.clone()));
+        let workspace = wanted.cwd.as_ref().map(|cwd| os::canonicalize(cwd).unwrap_or_else(|_| cwd.clone()));
         let env = self.hub.env.clone();
         let (mut listings, faults) = off_thread(move || Folder::list(&env.home)).await;
         faults.into_iter().for_each(|fault| self.hub.env.warnings.warn(fault));

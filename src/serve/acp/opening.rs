@@ -7,6 +7,7 @@ use tokio::sync::mpsc;
 
 use super::session::{Session, SessionCommand};
 use super::{Error, Peer, Responder, failed, invalid, refuse, respond, wire};
+use crate::base::os;
 use crate::features::mcp::{self, Endpoint};
 use crate::harness::Choices;
 use crate::serve::{Conversation, Hub, OpenSession};
@@ -57,7 +58,7 @@ async fn open(
     }
     let mut choices = choices.clone();
     if let Ok(stored) = folder.listing().await {
-        if !cwd.canonicalize().is_ok_and(|cwd| cwd == *stored.cwd) {
+        if !os::canonicalize(cwd).is_ok_and(|cwd| cwd == *stored.cwd) {
             return Err(invalid(format!(
                 "the session `{}` belongs to the workspace {}",
                 folder.id, stored.cwd

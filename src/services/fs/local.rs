@@ -15,7 +15,7 @@ use rustix::io::Errno;
 
 use super::{Expect, FileKind, Fs, Info, Target, absolute_path};
 use crate::agent::{Host, Service, ToolError};
-use crate::base::{Code, Home};
+use crate::base::{Code, Home, os};
 use crate::sandbox::{Policy, denial_marker};
 
 const MAX_LINKS: usize = 40;
@@ -115,7 +115,7 @@ fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 /// Like `canonicalize`, but the last components may not exist yet or may be a dangling symlink.
 fn real_path(path: &Path, links_followed: usize) -> io::Result<PathBuf> {
-    if let Some(real) = unless_missing(path.canonicalize())? {
+    if let Some(real) = unless_missing(os::canonicalize(path))? {
         return Ok(real);
     }
     let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {

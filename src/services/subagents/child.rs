@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agent::{Agent, OwnedAgent, Preset, Presets, Restriction, Scope, Section, Spec, Text, Variable};
 use crate::base::blocking::off_thread;
-use crate::base::{Code, Failure};
+use crate::base::{Code, Failure, os};
 use crate::llm::{Message, Route};
 use crate::sandbox::Mode;
 use crate::session::{self, Log, Session};
@@ -151,11 +151,7 @@ fn log_path(spec: &Spec, id: &str) -> PathBuf {
 /// Resolves a child's workspace. The child can write there, so it must be inside a sandboxed parent's workspace.
 fn workspace(parent: &Agent, cwd: &Path) -> Result<PathBuf, Failure> {
     let unusable = |cause: &str| Failure::new(Code::InvalidCwd, format!("cwd {}: {cause}", cwd.display()));
-    let folder = parent
-        .directory()
-        .join(cwd)
-        .join(".")
-        .canonicalize()
+    let folder = os::canonicalize(parent.directory().join(cwd).join("."))
         .map_err(|error| unusable(&error.to_string()))?;
     if parent.mode() != Mode::DangerFullAccess && !folder.starts_with(&parent.cwd) {
         return Err(unusable("it is outside the workspace of a sandboxed parent"));

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::FileSet;
-use crate::base::{Environment, Problem};
+use crate::base::{Environment, Problem, os};
 use crate::workflow::worktree::{Repository, fields, path_of};
 
 const UNSHALLOW: &str = "this is a shallow clone; fetch every branch with its history, as `fetch-depth: 0` does on \
@@ -40,7 +40,7 @@ pub(crate) async fn changed_since(reference: &str, env: &Environment) -> Result<
         }
     }
     // CI often keeps qdsh's home inside the checkout, where its files would all be new.
-    if let Some(home) = env.home.root().canonicalize().ok().filter(|home| !env.cwd.starts_with(home)) {
+    if let Some(home) = os::canonicalize(env.home.root()).ok().filter(|home| !env.cwd.starts_with(home)) {
         files.remove(|_, real| real.starts_with(&home));
     }
     Ok(Changes { base, files })

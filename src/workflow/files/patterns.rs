@@ -8,7 +8,7 @@ use ignore::{DirEntry, WalkState};
 use parking_lot::Mutex;
 
 use super::FileSet;
-use crate::base::{Environment, Problem, expand_tilde};
+use crate::base::{Environment, Problem, expand_tilde, os};
 use crate::services::fs::{Skip, Unreadable, Walk, split_glob};
 
 const SYNTAX: &str =
@@ -85,12 +85,12 @@ impl<'a> Patterns<'a> {
         let names_hidden = rest.split('/').any(|part| part.starts_with('.'));
         let skip = if names_hidden { Skip::Ignored } else { Skip::IgnoredAndHidden };
         let found = Mutex::new(Vec::new());
-        match root.canonicalize() {
+        match os::canonicalize(&root) {
             Ok(root) => Walk { root: &root, workspace: cwd, skip, unreadable: &unreadable }.run(|| {
                 |entry: &DirEntry| {
                     let below = entry.path().strip_prefix(&root).unwrap_or(entry.path());
                     if entry.depth() > 0 && glob.is_match(below) && entry.path().is_file() {
-                        let target = entry.path_is_symlink().then(|| entry.path().canonicalize().ok());
+                        let target = entry.path_is_symlink().then(|| os::canonicalize(entry.path()).ok());
                         let real = target.flatten().unwrap_or_else(|| entry.path().to_owned());
                         found.lock().push((base.join(below), real));
                     }
@@ -118,7 +118,7 @@ impl<'a> Patterns<'a> {
             None => (path.clone(), "**".to_owned()),
         };
         let (glob, root) = (compile(pattern, &rest)?, cwd.join(base));
-        let real_root = root.canonicalize().unwrap_or_else(|_| root.clone());
+        let real_root = os::canonicalize(&root).unwrap_or_else(|_| root.clone());
         let matches = |path: &Path, root: &Path| {
             let mut candidates = path.strip_prefix(root).into_iter().flat_map(Path::ancestors);
             candidates.any(|below| !below.as_os_str().is_empty() && glob.is_match(below))

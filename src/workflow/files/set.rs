@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
-use crate::base::Warnings;
+use crate::base::{Warnings, os};
 
 pub(crate) struct FileSet {
     workspace: PathBuf,
@@ -18,7 +18,7 @@ impl FileSet {
 
     /// Adds the file at `path`, which starts at the workspace, and returns whether there is such a file.
     pub(super) fn add(&mut self, path: &Path) -> bool {
-        let real = self.workspace.join(path).canonicalize().ok().filter(|real| real.is_file());
+        let real = os::canonicalize(self.workspace.join(path)).ok().filter(|real| real.is_file());
         real.map(|real| self.add_resolved(path, real)).is_some()
     }
 

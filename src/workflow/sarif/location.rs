@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::{Value, json};
 use url::form_urlencoded::byte_serialize;
 
-use crate::base::read_text;
+use crate::base::{os, read_text};
 
 pub(super) struct Location<'a> {
     root: &'a Path,
@@ -27,7 +27,7 @@ impl<'a> Location<'a> {
 
     /// A model chose the path, so only a regular file inside the repository is read.
     pub(super) fn text(&self) -> Option<String> {
-        let real = self.root.join(&self.path).canonicalize().ok()?;
+        let real = os::canonicalize(self.root.join(&self.path)).ok()?;
         if real.starts_with(self.root) && real.is_file() { read_text(&real).ok() } else { None }
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
-use crate::base::Environment;
+use crate::base::{Environment, os};
 use crate::sandbox::{Launch, Mode, Policy, ProcessLock};
 
 /// All that git inherits, so no key reaches a filter, and no `GIT_INDEX_FILE` leads to the user's index.
@@ -106,7 +106,9 @@ impl Git {
     }
 
     pub(super) async fn path(&self, rev_parse_option: &str) -> io::Result<PathBuf> {
-        self.policy.workspace.join(path_of(&self.run(&["rev-parse", rev_parse_option]).await?)).canonicalize()
+        os::canonicalize(
+            self.policy.workspace.join(path_of(&self.run(&["rev-parse", rev_parse_option]).await?)),
+        )
     }
 
     pub(in crate::workflow) async fn run(&self, args: &[&str]) -> io::Result<Vec<u8>> {

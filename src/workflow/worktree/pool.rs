@@ -15,6 +15,7 @@ use super::checkout::Worktree;
 use super::include::find_included;
 use super::repository::Repository;
 use super::submodules::SubmoduleFiles;
+use crate::base::os;
 
 /// In a worktree's root: the session whose work it holds, and on the next line what that child needs to go on.
 pub(super) const OWNER: &str = "owner";
@@ -59,7 +60,7 @@ impl WorktreePool {
         let (lent, reserved, instruction_files, included, submodules) = Default::default();
         Ok(Arc::new(Self {
             repository,
-            folder: folder.canonicalize()?,
+            folder: os::canonicalize(folder)?,
             name,
             lent,
             reserved,

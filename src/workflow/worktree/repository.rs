@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tokio::sync::Mutex;
 
 use super::git::{Git, fields, path_of};
-use crate::base::Environment;
+use crate::base::{Environment, os};
 
 pub(in crate::workflow) struct Repository {
     /// Reads the user's checkout.
@@ -43,7 +43,7 @@ impl Repository {
             git.path("--git-dir"),
             git.path("--git-common-dir")
         )?;
-        let prefix = cwd.canonicalize()?.strip_prefix(&top).map_err(io::Error::other)?.to_owned();
+        let prefix = os::canonicalize(cwd)?.strip_prefix(&top).map_err(io::Error::other)?.to_owned();
         let git = git.at(&own, &top).with_identity().await?;
         Ok(Self { git, top, common, prefix, ref_writer: Mutex::default() })
     }

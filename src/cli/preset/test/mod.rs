@@ -15,7 +15,7 @@ use std::{fs, io};
 use format::{Test, VariableName, VariableValue, WorkspacePath};
 use play::Player;
 
-use crate::base::{Environment, Home, Problem, Problems};
+use crate::base::{Environment, Home, Problem, Problems, os};
 use crate::cli::terminal::{self, indented};
 use crate::cli::{App, Error, Exit};
 use crate::config::credential_store;
@@ -45,7 +45,7 @@ pub(super) async fn run(app: &App, choice: &str, only: Option<&str>) -> Result<E
     let (composed, mut failed) = (app.compose()?, 0);
     for test in &tests {
         let scratch = tempfile::tempdir()?;
-        let env = set_up_scratch(&app.env, &scratch.path().canonicalize()?, test)
+        let env = set_up_scratch(&app.env, &os::canonicalize(scratch.path())?, test)
             .map_err(|error| fault(test, format_args!("cannot set up the workspace: {error}")))?;
         let name = terminal::one_line(&test.setup.name);
         match app.unless_interrupted(run_test(env, &composed, &preset, test)).await? {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::bytes::Base64;
 use super::sandbox::Caller;
-use crate::base::{Code, Failure, expand_tilde};
+use crate::base::{Code, Failure, expand_tilde, os};
 use crate::plugin::bridge::methods::Request;
 use crate::plugin::bridge::{Bridge, Methods, misuse};
 use crate::services::fs::{Disk, Expect, Fs, MAX_WHOLE_BYTES, Target, TextEdit, describe};
@@ -72,7 +72,7 @@ async fn list(
         paths.sort_unstable();
         let show = |path: PathBuf| {
             // A dangling symlink is listed too.
-            let (real, info) = (path.canonicalize(), path.metadata().ok().as_ref().map(describe));
+            let (real, info) = (os::canonicalize(&path), path.metadata().ok().as_ref().map(describe));
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             json!({ "name": name, "targetKey": real.as_ref().unwrap_or(&path).to_string_lossy(), "info": info })
         };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use globset::GlobBuilder;
 
 use super::Unreadable;
-use crate::base::expand_tilde;
+use crate::base::{expand_tilde, os};
 
 /// Bounds the work, since files may include each other.
 const MAX_FILES: usize = 64;
@@ -41,7 +41,7 @@ impl GitConfig {
                 .extend(xdg_file("config").into_iter().chain(home_dir().map(|home| home.join(".gitconfig")))),
         }
         files.extend([common_dir.join("config"), git_dir.join("config.worktree")]);
-        let git_dir = git_dir.canonicalize().unwrap_or_else(|_| git_dir.to_owned());
+        let git_dir = os::canonicalize(git_dir).unwrap_or_else(|_| git_dir.to_owned());
         let mut config = Self { values: HashMap::new(), git_dir, files_read: 0 };
         files.iter().for_each(|file| config.add_file(file, unreadable));
         let count: usize = var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);

@@ -1,0 +1,3 @@
+//! Paths and files on Windows.
+
+pub(crate) use dunce::canonicalize;
