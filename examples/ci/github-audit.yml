@@ -1,8 +1,8 @@
 # Audits the files that a pull request changes, for at most two dollars. It comments on the pull request, sends the
 # findings to code scanning, and fails on a severe one.
 #
-# Copy it to .github/workflows/. It needs the secret DEEPSEEK_API_KEY, and two variables that say where to build qdsh
-# from: QDSH_REPOSITORY, the URL of a clone, and QDSH_COMMIT.
+# Copy it to .github/workflows/. It needs the secret DEEPSEEK_API_KEY, and the variable QDSH_WHEEL: the URL of a Linux
+# wheel of qdsh, followed by #sha256= and its checksum.
 name: Audit
 
 on: pull_request
@@ -18,8 +18,7 @@ concurrency:
   cancel-in-progress: true
 
 env:
-  QDSH_REPOSITORY: ${{ vars.QDSH_REPOSITORY }}
-  QDSH_COMMIT: ${{ vars.QDSH_COMMIT }}
+  QDSH_WHEEL: ${{ vars.QDSH_WHEEL }}
 
 jobs:
   audit:
@@ -27,15 +26,7 @@ jobs:
     if: github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/cache@v4
-        id: qdsh
-        with:
-          path: ~/.cargo/bin/qdsh
-          key: qdsh-${{ runner.os }}-${{ runner.arch }}-${{ vars.QDSH_COMMIT }}
-      - name: Build qdsh
-        if: steps.qdsh.outputs.cache-hit != 'true'
-        run: rustup run --install 1.95 cargo install --locked --git "$QDSH_REPOSITORY" --rev "$QDSH_COMMIT" qdsh
-
+      - run: pipx install "qdsh @ $QDSH_WHEEL"
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0 # --since needs the merge base.

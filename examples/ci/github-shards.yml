@@ -1,7 +1,7 @@
 # Makes one change across a repository on four machines, and ends with one branch that passes the tests.
 #
-# Copy it to .github/workflows/, and shard.sh and land.sh to ci/. It needs the secret DEEPSEEK_API_KEY, and two variables
-# that say where to build qdsh from: QDSH_REPOSITORY, the URL of a clone, and QDSH_COMMIT.
+# Copy it to .github/workflows/, and shard.sh and land.sh to ci/. It needs the secret DEEPSEEK_API_KEY, and the variable
+# QDSH_WHEEL: the URL of a Linux wheel of qdsh, followed by #sha256= and its checksum.
 name: Migrate
 
 on:
@@ -15,8 +15,7 @@ permissions:
   contents: write
 
 env:
-  QDSH_REPOSITORY: ${{ vars.QDSH_REPOSITORY }}
-  QDSH_COMMIT: ${{ vars.QDSH_COMMIT }}
+  QDSH_WHEEL: ${{ vars.QDSH_WHEEL }}
   BRANCH: migrate-${{ github.run_id }}
   SHARDS: 4 # As many as the matrix has.
   SETUP: npm ci --cache "$TMPDIR/npm"
@@ -30,15 +29,7 @@ jobs:
         shard: [1, 2, 3, 4]
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/cache@v4
-        id: qdsh
-        with:
-          path: ~/.cargo/bin/qdsh
-          key: qdsh-${{ runner.os }}-${{ runner.arch }}-${{ vars.QDSH_COMMIT }}
-      - name: Build qdsh
-        if: steps.qdsh.outputs.cache-hit != 'true'
-        run: rustup run --install 1.95 cargo install --locked --git "$QDSH_REPOSITORY" --rev "$QDSH_COMMIT" qdsh
-
+      - run: pipx install "qdsh @ $QDSH_WHEEL"
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
@@ -61,15 +52,7 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/cache@v4
-        id: qdsh
-        with:
-          path: ~/.cargo/bin/qdsh
-          key: qdsh-${{ runner.os }}-${{ runner.arch }}-${{ vars.QDSH_COMMIT }}
-      - name: Build qdsh
-        if: steps.qdsh.outputs.cache-hit != 'true'
-        run: rustup run --install 1.95 cargo install --locked --git "$QDSH_REPOSITORY" --rev "$QDSH_COMMIT" qdsh
-
+      - run: pipx install "qdsh @ $QDSH_WHEEL"
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
