@@ -17,7 +17,7 @@ function missingExport(error) {
  * @param {any} error
  */
 export function placeOf(error) {
-  const frame = /(?:\(|at )(\/[^\n?]*?)(?:\?[^\n:]*)?:(\d+)(?::\d+)?\)?$/m.exec(String(error?.stack ?? ''))
+  const frame = /(?:\(|at )((?:\/|\\\\|[A-Za-z]:[\\/])[^\n?]*?)(?:\?[^\n:]*)?:(\d+)(?::\d+)?\)?$/m.exec(String(error?.stack ?? ''))
   return missingExport(error)?.place ?? (frame ? `${frame[1]}:${frame[2]}` : undefined)
 }
 

@@ -4,6 +4,7 @@ import { commandError, optionalArgs, prepare } from './internal/command.js'
 import { unsupported } from './internal/errors.js'
 import { decoded } from './internal/fs-core.js'
 import { ChildProcess, exec, execFile, spawn } from './internal/spawn.js'
+import { WINDOWS } from './process.js'
 
 /** @param {string} command @param {unknown} [givenArgs] @param {unknown} [givenOptions] @returns {any} */
 function spawnSync(command, givenArgs, givenOptions) {
@@ -26,11 +27,12 @@ function spawnSync(command, givenArgs, givenOptions) {
     return { error: commandError('spawnSync', request, error), status: null, signal: null, output: null, pid: 0, stdout: null, stderr: null }
   }
   const [{ failure, ...ending }, ...captured] = finished
+  if (WINDOWS && ending.signal) ending.signal = killSignal
   const [stdout, stderr] = captured.map((bytes, index) => {
     if (modes[index + 1] === 'inherit' && bytes.length > 0) native.print(native.decodeUtf8(bytes))
     return modes[index + 1] === 'pipe' ? decoded(bytes, encoding) : null
   })
-  return { ...(failure && { error: commandError('spawnSync', request, { code: failure[0], errno: -failure[1] }) }), ...ending, output: [null, stdout, stderr], stdout, stderr }
+  return { ...(failure && { error: commandError('spawnSync', request, failure) }), ...ending, output: [null, stdout, stderr], stdout, stderr }
 }
 
 /** @param {string} file @param {unknown} [givenArgs] @param {unknown} [givenOptions] */

@@ -1,19 +1,20 @@
 import native from 'qdsh:native'
-import process from './process.js'
+import process, { WINDOWS } from './process.js'
 
 const facts = native.systemFacts()
 
 function tmpdir() {
-  const { TMPDIR, TMP, TEMP } = process.env
+  const { TMPDIR, TMP, TEMP, SystemRoot, windir } = process.env
+  if (WINDOWS) return (TEMP || TMP || `${SystemRoot || windir}\\temp`).replace(/(?<=[^:])\\$/, '')
   return (TMPDIR || TMP || TEMP || '/tmp').replace(/(?<=.)\/$/, '')
 }
 
 export default {
-  EOL: '\n',
-  devNull: '/dev/null',
+  EOL: WINDOWS ? '\r\n' : '\n',
+  devNull: WINDOWS ? '\\\\.\\nul' : '/dev/null',
   constants: { signals: native.processFacts().signals, errno: facts.errno },
   tmpdir,
-  homedir: () => process.env.HOME || facts.home,
+  homedir: () => process.env[WINDOWS ? 'USERPROFILE' : 'HOME'] || facts.home,
   platform: () => process.platform,
   arch: () => process.arch,
   type: () => facts.type,

@@ -1,1 +1,1 @@
-export { posix as default } from './internal/path.js'
+export { paths as default } from './internal/path.js'

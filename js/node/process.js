@@ -1,9 +1,12 @@
 import native from 'qdsh:native'
+import { createEnv } from './internal/env.js'
 import { coded, unsupported } from './internal/errors.js'
 
 /** The release of Node whose behaviour these modules follow. */
 const NODE_VERSION = '22.19.0'
 const { env, cwd, args, uid, gid, version, signals, ...facts } = native.processFacts()
+export const SIGNALS = signals
+export const WINDOWS = facts.platform === 'win32'
 
 /** @param {[number, number]} since */
 function hrtime([seconds, nanos] = [0, 0]) {
@@ -54,7 +57,7 @@ const process = {
   execArgv: [],
   version: `v${NODE_VERSION}`,
   versions: { node: NODE_VERSION, qdsh: version },
-  env: new Proxy(env, { set: (vars, name, value) => Reflect.set(vars, name, String(value)) }),
+  env: createEnv(env, WINDOWS),
   stdout: { ...output, fd: 1 },
   stderr: { ...output, fd: 2 },
   cwd: () => cwd,
@@ -101,5 +104,9 @@ const process = {
     return native.load(id.startsWith('node:') ? id : `node:${id}`).default
   },
 }
+
+// Node has none of these on Windows. Plugins call them only if they exist, so they must not become stubs.
+const UNIX_ONLY = 'getuid geteuid getgid getegid getgroups setuid seteuid setgid setegid setgroups initgroups'
+if (WINDOWS) for (const name of UNIX_ONLY.split(' ')) Object.defineProperty(process, name, { value: undefined, enumerable: false })
 
 export default process

@@ -5,7 +5,7 @@ declare module 'qdsh:native' {
     string
   >
   type StatFields = Record<string, number>
-  type Ending = { pid: number; status: number | null; signal: string | null; failure: [string, number] | null }
+  type Ending = { pid: number; status: number | null; signal: string | null; failure: { code: string; errno: number } | null }
 
   /** See `js/host/task.js`. `ask` returns false if the work has ended. */
   export type TaskHandle = { ask(channel: number, bytes: Uint8Array): boolean; close(): void }
@@ -42,7 +42,8 @@ declare module 'qdsh:native' {
       signals: Record<string, number>
       args: string[]
     } & Record<'cwd' | 'platform' | 'arch' | 'execPath' | 'version', string> &
-      Record<'pid' | 'ppid' | 'uid' | 'gid', number>
+      Record<'pid' | 'ppid', number> &
+      Record<'uid' | 'gid', number | null>
     /** In seconds. */
     uptime(): number
     systemFacts(): Record<'type' | 'hostname' | 'release' | 'version' | 'machine' | 'home', string> & { cores: number; errno: Record<string, number> }
@@ -89,7 +90,7 @@ declare module 'qdsh:native' {
     rename(from: string, to: string): void
     copyfile(from: string, to: string): void
     link(from: string, to: string): void
-    symlink(target: string, path: string): void
+    symlink(target: string, path: string, kind: string | undefined): void
     readlink(path: string): string
     realpath(path: string): string
     chmod(path: string, mode: number): void

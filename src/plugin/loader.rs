@@ -16,6 +16,7 @@ use rquickjs::loader::ImportAttributes;
 use rquickjs::{Ctx, Function, Module, Object};
 
 use self::problem::Problem;
+pub(super) use self::resolve::is_on_disk;
 use self::resolve::{file_of, url_of};
 use self::source::Source;
 use super::embedded;
@@ -26,7 +27,7 @@ const MAX_CALLERS: isize = 1000;
 
 /// `condition` is `import` or `require`.
 fn resolve(ctx: &Ctx<'_>, specifier: &str, importer: &str, condition: &str) -> rquickjs::Result<String> {
-    let is_on_disk = importer.starts_with('/');
+    let is_on_disk = is_on_disk(importer);
     let name = match embedded::resolve(importer, specifier) {
         Some(name) => name,
         None => resolve::find(specifier, if is_on_disk { importer } else { "./" }, condition).map_err(
@@ -53,8 +54,10 @@ fn fill_meta<'js>(meta: &Object<'js>, name: &str) -> rquickjs::Result<()> {
     meta.set("dirname", file.parent().and_then(|folder| folder.to_str()))?;
     let resolve_to_url = move |ctx: Ctx<'js>, specifier: String| {
         // As in Node, a path need not exist.
-        let joined =
-            url.as_ref().filter(|_| resolve::is_path(&specifier)).and_then(|url| url.join(&specifier).ok());
+        let joined = url
+            .as_ref()
+            .filter(|_| specifier.starts_with(['.', '/']))
+            .and_then(|url| url.join(&specifier).ok());
         match joined {
             Some(url) => Ok(String::from(url)),
             None => resolve(&ctx, &specifier, &importer, "import")

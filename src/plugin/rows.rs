@@ -1,7 +1,7 @@
 //! The calls into JavaScript that mounting config rows needs: evaluating an expression and starting a plugin.
 
 use std::convert::Infallible;
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -62,7 +62,7 @@ pub(super) fn importers(row: &Row, base: &Path) -> [String; 2] {
         Some(path) => path.to_string_lossy().into_owned(),
         None => file.name.replace("<built-in>/", "qdsh:presets/"),
     };
-    [written_in, format!("{}/", base.display())]
+    [written_in, format!("{}{MAIN_SEPARATOR}", base.display())]
 }
 
 /// Converts a config to JSON with `!!js` unevaluated, since expressions run once the plugin's services exist.

@@ -247,6 +247,6 @@ impl Shared {
 
 /// The innermost frame in a user's file.
 fn place_of(thrown: &Thrown) -> Option<String> {
-    let frame = thrown.frames.iter().find(|frame| frame.file.starts_with('/'))?;
+    let frame = thrown.frames.iter().find(|frame| loader::is_on_disk(&frame.file))?;
     Some(format!("{}:{}", frame.file, frame.line))
 }

@@ -1,7 +1,8 @@
 // The `fs` service.
 import { call, request } from '../../host/methods.js'
 import { toBytes } from '../../node/internal/codecs.js'
-import paths from '../../node/path.js'
+import { isInside, paths } from '../../node/internal/path.js'
+import { WINDOWS } from '../../node/process.js'
 import url from '../../node/url.js'
 import { FsError } from '../../packages/dsh-fs.js'
 import { stubMembers } from '../stubs.js'
@@ -36,12 +37,13 @@ export default class Fs {
     }
   }
 
-  /** @type {(path: string, cwd?: string) => string} The OS resolves `..`, since it may come after a symlink. */
+  /** @type {(path: string, cwd?: string) => string} On Unix the OS resolves `..`, since it may come after a symlink. */
   #absolute(path, cwd) {
     if (typeof path !== 'string' || !path.trim()) throw new FsError('the path is empty', 'FS_NOT_FOUND')
     if (path.startsWith('~')) path = call('fs.expandTilde', path)
-    if (paths.isAbsolute(path)) return path
-    return `${paths.resolve(call('fs.base', callerOf(this.ctx)), cwd ?? '')}/${path}`
+    if (!WINDOWS && paths.isAbsolute(path)) return path
+    const base = paths.resolve(call('fs.base', callerOf(this.ctx)), cwd ?? '')
+    return WINDOWS ? paths.resolve(base, path) : `${base}/${path}`
   }
 
   get sandboxMode() {
@@ -72,7 +74,7 @@ export default class Fs {
 
   /** @type {(parent: Target, child: Target) => boolean} */
   contains(parent, child) {
-    return paths.relative(this.processPath(parent), this.processPath(child)).split('/')[0] !== '..'
+    return isInside(this.processPath(parent), this.processPath(child))
   }
 
   /** @type {(target: Target, signal?: AbortSignal) => Promise<any>} */

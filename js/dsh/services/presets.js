@@ -1,5 +1,6 @@
 // The `agentPresets` service.
 import { call } from '../../host/methods.js'
+import { paths } from '../../node/internal/path.js'
 import { stubMembers } from '../stubs.js'
 import { PRESET } from '../registration.js'
 
@@ -23,7 +24,7 @@ export default class AgentPresets {
     return this.#listings().map(({ origin, ...listing }) => ({
       ...listing,
       trust: origin === 'built in' ? 'system' : 'user',
-      path: origin.startsWith('/') ? `${origin}/agent.cordis.yml` : undefined,
+      path: paths.isAbsolute(origin) ? paths.join(origin, 'agent.cordis.yml') : undefined,
     }))
   }
 

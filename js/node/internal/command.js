@@ -1,5 +1,5 @@
 // Shared by the `node:child_process` functions: argument parsing, and the error for a command that does not start.
-import process from '../process.js'
+import process, { WINDOWS } from '../process.js'
 import { coded, string, unsupported } from './errors.js'
 import { toPath } from './fs-core.js'
 
@@ -19,17 +19,35 @@ function streams({ stdio = 'pipe' }) {
   return modes
 }
 
+/**
+ * The program and arguments that run `line` in a shell, and whether the arguments must stay unquoted.
+ * @param {true | string} shell
+ * @param {string} line
+ * @returns {[string, string[], boolean]}
+ */
+function inShell(shell, line) {
+  const program = shell !== true ? shell : WINDOWS ? process.env.ComSpec || 'cmd.exe' : '/bin/sh'
+  const isCmd = WINDOWS && /(^|[\\/])cmd(\.exe)?$/i.test(program)
+  return isCmd ? [program, ['/d', '/s', '/c', `"${line}"`], true] : [program, ['-c', line], false]
+}
+
+/** Of names that differ only in letter case, Windows gets the one that sorts first. @param {Record<string, unknown>} env */
+function variables(env) {
+  const vars = Object.entries(env)
+  if (!WINDOWS) return vars
+  return [...new Map(vars.sort(([a], [b]) => (a < b ? 1 : -1)).map(entry => [entry[0].toUpperCase(), entry])).values()]
+}
+
 /** The request for Rust, and the mode of each standard stream. @param {string} command @param {string[]} listed @param {any} options */
 export function prepare(command, listed, options) {
-  let [file, args] = [string(command, 'file'), listed]
+  let [file, args, verbatim] = [string(command, 'file'), listed, Boolean(options.windowsVerbatimArguments)]
   for (const name of ['uid', 'gid', 'argv0']) if (options[name] !== undefined) throw unsupported(`The ${name} option`)
   if (!file || [file, ...args].some(word => word.includes('\0'))) {
     throw coded('ERR_INVALID_ARG_VALUE', 'A command must have a name, and no null bytes')
   }
-  const { shell } = options
-  if (shell) [file, args] = [shell === true ? '/bin/sh' : shell, ['-c', [file, ...args].join(' ')]]
+  if (options.shell) [file, args, verbatim] = inShell(options.shell, [file, ...args].join(' '))
   const modes = streams(options)
-  const vars = Object.entries(options.env ?? process.env).filter(([, value]) => value !== undefined)
+  const vars = variables(options.env ?? process.env).filter(([, value]) => value !== undefined)
   const request = {
     file,
     args: args.map(arg => arg.toWellFormed()),
@@ -37,6 +55,7 @@ export function prepare(command, listed, options) {
     env: Object.fromEntries(vars.map(([name, value]) => [name, `${value}`.toWellFormed()])),
     pipeStdin: modes[0] === 'pipe' || options.input !== undefined,
     grace: GRACE,
+    verbatim,
   }
   return { request, modes }
 }

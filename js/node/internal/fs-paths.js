@@ -3,7 +3,7 @@ import native from 'qdsh:native'
 import { coded, unsupported } from './errors.js'
 import { Dirent, Stats, call, constants, decoded, toMode, toOptions, toPath } from './fs-core.js'
 import { close, open } from './fs-files.js'
-import { posix } from './path.js'
+import { isInside, paths } from './path.js'
 
 /** @param {string} name @param {unknown} options */
 const encoded = (name, options) => decoded(native.encodeUtf8(name), toOptions(options).encoding ?? 'utf8')
@@ -30,8 +30,8 @@ export const unlink = path => call('unlink', [path])
 export const rename = (from, to) => call('rename', [from, to])
 /** @param {unknown} from @param {unknown} to */
 export const link = (from, to) => call('link', [from, to])
-/** @param {unknown} target @param {unknown} path */
-export const symlink = (target, path) => call('symlink', [target, path])
+/** @param {unknown} target @param {unknown} path @param {unknown} [kind] Only Windows uses it. */
+export const symlink = (target, path, kind) => call('symlink', [target, path], typeof kind === 'string' ? kind : undefined)
 /** @param {unknown} path @param {unknown} [options] */
 export const readlink = (path, options) => encoded(call('readlink', [path]), options)
 /** @param {unknown} path @param {unknown} [options] */
@@ -55,9 +55,11 @@ export function mkdir(path, options) {
     call('mkdir', [path], toMode(mode))
     return recursive ? toPath(path) : undefined
   } catch (/** @type {any} */ error) {
-    if (recursive && error.code === 'EEXIST' && stat(path).isDirectory()) return undefined
-    const parent = posix.dirname(toPath(path))
-    if (!recursive || error.code !== 'ENOENT' || stat(parent, IF_PRESENT)) throw error
+    // Windows answers EPERM for the root of a drive.
+    const mayExist = error.code === 'EEXIST' || (error.code === 'EPERM' && stat(path, IF_PRESENT))
+    if (recursive && mayExist && stat(path).isDirectory()) return undefined
+    const parent = paths.dirname(toPath(path))
+    if (!recursive || error.code !== 'ENOENT' || parent === toPath(path) || stat(parent, IF_PRESENT)) throw error
     const first = mkdir(parent, options)
     const last = mkdir(path, options)
     return first ?? last
@@ -81,11 +83,11 @@ export function readdir(path, given) {
   const options = toOptions(given)
   const [root, folders, entries] = [toPath(path), [''], /** @type {any[]} */ ([])]
   for (const folder of folders) {
-    const parent = folder ? posix.join(root, folder) : root
+    const parent = folder ? paths.join(root, folder) : root
     for (const name of call('scandir', [parent])) {
-      const relative = folder ? `${folder}/${name}` : name
+      const relative = folder ? folder + paths.sep + name : name
       // An entry may be deleted after the folder was listed.
-      const stats = (options.withFileTypes || options.recursive) && lstat(`${parent}/${name}`, IF_PRESENT)
+      const stats = (options.withFileTypes || options.recursive) && lstat(parent + paths.sep + name, IF_PRESENT)
       if (stats === undefined && (options.withFileTypes || options.recursive)) continue
       entries.push(options.withFileTypes ? new Dirent(name, stats.mode, parent) : encoded(relative, options))
       if (options.recursive && stats.isDirectory()) folders.push(relative)
@@ -127,13 +129,13 @@ export function cp(source, target, options = {}) {
   if (wanted instanceof Promise) throw unsupported('An asynchronous filter in node:fs.cp')
   if (!wanted) return
   const stats = (options.dereference ? stat : lstat)(from)
-  if (`${posix.resolve(to)}/`.startsWith(`${posix.resolve(from)}/`)) {
+  if (isInside(from, to)) {
     throw coded('ERR_FS_CP_EINVAL', `Cannot copy ${from} into itself`, Error)
   }
   if (stats.isDirectory()) {
     if (!options.recursive) throw coded('ERR_FS_EISDIR', `Copying the directory ${from} needs the recursive option`, Error)
     const made = mkdir(to, { recursive: true })
-    for (const name of readdir(from)) cp(posix.join(from, name), posix.join(to, name), options)
+    for (const name of readdir(from)) cp(paths.join(from, name), paths.join(to, name), options)
     if (made) chmod(to, stats.mode)
     return
   }
@@ -142,10 +144,10 @@ export function cp(source, target, options = {}) {
     if (options.errorOnExist) throw coded('ERR_FS_CP_EEXIST', `${to} already exists`, Error)
     return
   }
-  mkdir(posix.dirname(to), { recursive: true })
+  mkdir(paths.dirname(to), { recursive: true })
   if (stats.isSymbolicLink()) {
     if (existing?.isSymbolicLink()) unlink(to)
-    symlink(options.verbatimSymlinks ? readlink(from) : posix.resolve(posix.dirname(from), readlink(from)), to)
+    symlink(options.verbatimSymlinks ? readlink(from) : paths.resolve(paths.dirname(from), readlink(from)), to)
     return
   }
   if (existing?.isSymbolicLink() && !options.dereference) unlink(to)

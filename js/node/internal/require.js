@@ -1,6 +1,7 @@
 // Runs CommonJS. `src/plugin/loader/commonjs.rs` lets ES modules import it.
 import native from 'qdsh:native'
 import { coded, string } from './errors.js'
+import { paths } from './path.js'
 
 const PREFIX_ONLY = ['test', 'sqlite']
 const names = native.builtinNames()
@@ -46,7 +47,7 @@ const viewOf = namespace => Object.fromEntries(Object.keys(namespace).map(name =
 /** The exports of a file. In an import cycle they may be incomplete. @param {string} filename @param {Module} [parent] */
 export function load(filename, parent) {
   if (cache[filename]) return cache[filename].exports
-  const path = filename.slice(0, filename.lastIndexOf('/')) || '/'
+  const path = paths.dirname(filename)
   /** @type {Module} */
   const module = (cache[filename] = { id: filename, filename, path, exports: {}, loaded: false, parent, require: requireFor(filename) })
   try {
@@ -61,11 +62,11 @@ export function load(filename, parent) {
 /** @param {string} from The file that requires. */
 export function requireFor(from) {
   /** @param {string} id @param {{ paths?: string[] }} [options] */
-  function resolve(id, { paths } = {}) {
+  function resolve(id, { paths: folders } = {}) {
     if (isBuiltin(string(id, 'request'))) return id
     /** @type {any} */
     let cause
-    for (const start of paths?.map(folder => `${folder}/index.js`) ?? [from]) {
+    for (const start of folders?.map(folder => paths.resolve(folder, 'index.js')) ?? [from]) {
       try {
         return native.resolve(id, start, 'require')
       } catch (error) {
@@ -79,7 +80,7 @@ export function requireFor(from) {
   /** @param {string} id */
   function require(id) {
     const name = isBuiltin(id) ? `node:${id.replace(/^node:/, '')}` : resolve(id)
-    return name.startsWith('/') ? load(name, cache[from]) : loadEmbedded(name)
+    return paths.isAbsolute(name) ? load(name, cache[from]) : loadEmbedded(name)
   }
 
   return Object.assign(require, { resolve, cache, main: undefined })

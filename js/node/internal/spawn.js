@@ -3,7 +3,7 @@ import native from 'qdsh:native'
 import { Task } from '../../host/task.js'
 import { clearTimeout, setImmediate, setTimeout } from '../../globals/timers.js'
 import EventEmitter from '../events.js'
-import process from '../process.js'
+import process, { SIGNALS, WINDOWS } from '../process.js'
 import { commandError, optionalArgs, prepare } from './command.js'
 import { aborted, coded } from './errors.js'
 import { Buffer } from './stream/base.js'
@@ -48,6 +48,8 @@ export class ChildProcess extends /** @type {any} */ (EventEmitter) {
   connected = false
   /** @type {any[]} */
   #outputs
+  /** On Windows, the signal that `kill` was given. The system knows only of exit codes. @type {string | undefined} */
+  #killedBy
 
   /** @param {string} command @param {string[]} args @param {any} options */
   constructor(command, args, options) {
@@ -67,7 +69,7 @@ export class ChildProcess extends /** @type {any} */ (EventEmitter) {
     Object.assign(this, { pid, stdio, stdin: stdio[0], stdout: stdio[1], stderr: stdio[2], spawnfile: request.file, spawnargs: [request.file, ...request.args] })
     if (!exit) return
     process.nextTick(() => this.emit('spawn'))
-    new Task(exit).ask().then(([code, signal]) => this.#end('exit', [code, signal], code, signal), error => this.#end('error', [error], error.errno, null))
+    new Task(exit).ask().then(([code, signal]) => this.#exit(code, signal), error => this.#end('error', [error], error.errno, null))
     this.#limit(options)
   }
 
@@ -81,6 +83,12 @@ export class ChildProcess extends /** @type {any} */ (EventEmitter) {
       clearTimeout(timer)
       signal?.removeEventListener('abort', abort)
     })
+  }
+
+  /** @param {number | null} code @param {string | null} signal */
+  #exit(code, signal) {
+    if (this.#killedBy) [code, signal] = [null, this.#killedBy]
+    this.#end('exit', [code, signal], code, signal)
   }
 
   /** @param {string} event @param {unknown[]} args @param {number | null} code @param {string | null} signal */
@@ -101,7 +109,7 @@ export class ChildProcess extends /** @type {any} */ (EventEmitter) {
   }
 
   /** @param {string | number} [signal] */
-  kill(signal) {
+  kill(signal = 'SIGTERM') {
     if (this.pid === undefined || this.exitCode !== null || this.signalCode !== null) return false
     try {
       process.kill(this.pid, signal)
@@ -109,6 +117,7 @@ export class ChildProcess extends /** @type {any} */ (EventEmitter) {
       if (error.code === 'ESRCH') return false
       throw error
     }
+    if (WINDOWS) this.#killedBy ??= Object.keys(SIGNALS).find(name => name === signal || SIGNALS[name] === signal)
     return (this.killed = true)
   }
 

@@ -11,7 +11,7 @@ use oxc::span::{SourceType, Span};
 use oxc::syntax::module_record::{ExportImportName, ImportImportName};
 use serde::Serialize;
 
-use super::resolve::file_of;
+use super::resolve::{file_of, is_on_disk};
 use crate::base::read_text;
 use crate::script::line_at;
 
@@ -87,7 +87,7 @@ pub(super) fn reached_from(entry: String) -> Reached {
             for Import { specifier, module, .. } in
                 imports.iter().filter(|import| import.importer == importer)
             {
-                if module.starts_with('/') {
+                if is_on_disk(module) {
                     modules.insert(module.clone());
                     continue;
                 }

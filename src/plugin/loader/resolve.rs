@@ -1,8 +1,8 @@
 //! Resolves a specifier to a module name: the file's real path, plus the specifier's query string.
 
-use std::path::Path;
+use std::path::{Path, is_separator};
 
-use oxc_resolver::{ResolveError, ResolveOptions};
+use oxc_resolver::{Resolution, ResolveError, ResolveOptions};
 use url::{Position, Url};
 
 use super::Problem;
@@ -22,17 +22,25 @@ pub(super) fn url_of(name: &str) -> Option<Url> {
     Url::from_file_path(file).ok()?.join(&name[file.as_os_str().len()..]).ok()
 }
 
-pub(super) fn is_path(specifier: &str) -> bool {
-    specifier.starts_with(['.', '/'])
+/// Whether a module's name is that of a file, and not of a module inside qdsh.
+pub(crate) fn is_on_disk(name: &str) -> bool {
+    Path::new(name).is_absolute()
 }
 
-/// `importer` is a module's name, or a folder with a final `/`. `condition` is `import` or `require`.
+fn is_path(specifier: &str) -> bool {
+    specifier.starts_with('.') || Path::new(specifier).has_root()
+}
+
+/// `importer` is a module's name, or a folder with a final separator. `condition` is `import` or `require`.
 pub(super) fn find(specifier: &str, importer: &str, condition: &str) -> Result<String, Problem> {
-    if let Ok(url) = Url::parse(specifier) {
+    // A drive letter would pass for a URL's scheme.
+    if !is_path(specifier)
+        && let Ok(url) = Url::parse(specifier)
+    {
         return find_url(&url);
     }
     let file = file_of(importer);
-    let folder = file.parent().filter(|_| !importer.ends_with('/')).unwrap_or(file);
+    let folder = file.parent().filter(|_| !importer.ends_with(is_separator)).unwrap_or(file);
     let strings = |items: &[&str]| items.iter().map(|&item| item.to_owned()).collect::<Vec<_>>();
     let options = ResolveOptions {
         condition_names: strings(&["node", condition]),
@@ -45,13 +53,20 @@ pub(super) fn find(specifier: &str, importer: &str, condition: &str) -> Result<S
         ..ResolveOptions::default()
     };
     match oxc_resolver::Resolver::new(options).resolve(folder, specifier) {
-        Ok(found) => Ok(found.full_path().to_string_lossy().into_owned()),
+        Ok(found) => Ok(name_of(&found)),
         Err(ResolveError::NotFound(_) | ResolveError::ExtensionAlias(..)) => Err(missing(specifier, folder)),
         Err(error @ ResolveError::PackagePathNotExported { .. }) => {
             Err(Problem::new("ERR_PACKAGE_PATH_NOT_EXPORTED", error))
         }
         Err(error) => Err(Problem::new(NOT_FOUND, format!("cannot import '{specifier}': {error}"))),
     }
+}
+
+/// Where a file system ignores letter case, the disk's own spelling makes one module of each file.
+fn name_of(found: &Resolution) -> String {
+    let spelled = (os::SYSTEM != os::System::Linux).then(|| os::canonicalize(found.path()).ok()).flatten();
+    let path = spelled.as_deref().unwrap_or(found.path()).display();
+    format!("{path}{}{}", found.query().unwrap_or_default(), found.fragment().unwrap_or_default())
 }
 
 fn find_url(url: &Url) -> Result<String, Problem> {

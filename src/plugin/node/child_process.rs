@@ -10,17 +10,16 @@ use rquickjs::convert::List;
 use rquickjs::function::Func;
 use rquickjs::{Ctx, IntoJs, Object, Value};
 use serde::{Deserialize, Serialize};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::net::unix::pipe;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio_util::io::ReaderStream;
 use tokio_util::sync::CancellationToken;
 
 use super::Shared;
 use super::convert::{Bytes, Json, Os};
-use super::process::SIGNALS;
+use super::sys::{self, Errno, SIGNALS};
 use super::task::{self, Requests};
 use crate::base::{Environment, os};
-use crate::sandbox::{Launch, Tree};
+use crate::sandbox::{Exit, Launch, Tree};
 
 /// The upper bound on `maxBuffer`.
 const MAX_OUTPUT: u64 = 256 << 20;
@@ -37,15 +36,17 @@ struct Request {
     timeout: Option<u64>,
     max_buffer: Option<u64>,
     grace: u64,
+    /// On Windows, whether the arguments reach the command line unquoted.
+    verbatim: bool,
 }
 
 #[derive(Serialize)]
 struct Ending {
     pid: i32,
-    status: Option<i32>,
+    status: Option<u32>,
     signal: Option<&'static str>,
-    /// Why the command was stopped: Node's code and its number.
-    failure: Option<(&'static str, i32)>,
+    /// Why the command was stopped.
+    failure: Option<Errno>,
 }
 
 type Finished = List<(Json<Ending>, Bytes, Bytes)>;
@@ -77,9 +78,14 @@ fn signal_name(signal: Option<i32>) -> Option<&'static str> {
     SIGNALS.iter().find(|(_, number)| Some(*number) == signal).map(|(name, _)| *name)
 }
 
+/// Node gives a code of Windows, such as 0xC0000005, as a positive number.
+fn exit_code(exit: Exit) -> Option<u32> {
+    exit.code.map(i32::cast_unsigned)
+}
+
 /// Blocks until the command has started, since Node returns the pid synchronously.
 fn launch(request: &Request, env: &Environment) -> io::Result<(Tree, i32)> {
-    let mut tree = Launch {
+    let launch = Launch {
         program: (&request.file).into(),
         args: request.args.iter().map(Into::into).collect(),
         cwd: os::canonicalize(env.cwd.join(&request.cwd))?,
@@ -87,8 +93,8 @@ fn launch(request: &Request, env: &Environment) -> io::Result<(Tree, i32)> {
         policy: None,
         pipe_stdin: request.pipe_stdin,
         grace: Duration::from_millis(request.grace),
-    }
-    .spawn()?;
+    };
+    let mut tree = if request.verbatim { launch.spawn_verbatim() } else { launch.spawn() }?;
     tree.started().map(|pid| (tree, pid))
 }
 
@@ -105,7 +111,7 @@ fn spawn<'js>(ctx: &Ctx<'js>, shared: &Shared, request: &Request) -> rquickjs::R
     let stderr = tree.stderr.take().map(|pipe| output(ctx, shared, pipe));
     let exit = task::start(ctx, shared, |mut requests| async move {
         let Some(request) = requests.recv().await else { return };
-        request.answer(tree.wait().await.map(|exit| (exit.code, signal_name(exit.signal))));
+        request.answer(tree.wait().await.map(|exit| (exit_code(exit), signal_name(exit.signal))));
     })?;
     List((pid, exit, stdin.transpose()?, stdout.transpose()?, stderr.transpose()?)).into_js(ctx)
 }
@@ -120,9 +126,9 @@ fn output<'js>(
     })
 }
 
-async fn serve_input(mut requests: Requests, mut pipe: pipe::Sender) {
+async fn serve_input(mut requests: Requests, mut pipe: impl AsyncWrite + Unpin) {
     while let Some(request) = requests.recv().await {
-        let written = pipe.write_all(&request.bytes).await;
+        let written = pipe.write_all(&request.bytes).await.and(pipe.flush().await);
         request.answer(written);
     }
 }
@@ -144,7 +150,7 @@ async fn run(request: &Request, input: &[u8], env: &Environment) -> io::Result<F
             exit = tree.wait() => return (exit, None),
             () = full.cancelled() => None,
             () = tokio::time::sleep(request.timeout.map_or(Duration::MAX, Duration::from_millis)) => {
-                Some(("ETIMEDOUT", libc::ETIMEDOUT))
+                Some(sys::ETIMEDOUT)
             }
         };
         tree.terminate();
@@ -155,8 +161,9 @@ async fn run(request: &Request, input: &[u8], env: &Environment) -> io::Result<F
 
     let exit = exit?;
     let signal = signal_name(exit.signal);
-    let failure = failure.or(full.is_cancelled().then_some(("ENOBUFS", libc::ENOBUFS)));
-    Ok(List((Json(Ending { pid, status: exit.code, signal, failure }), stdout?, stderr?)))
+    let failure = failure.or(full.is_cancelled().then_some(sys::ENOBUFS));
+    let failure = failure.map(|number| sys::errno(number, String::new()));
+    Ok(List((Json(Ending { pid, status: exit_code(exit), signal, failure }), stdout?, stderr?)))
 }
 
 /// Reads a stream to its end, and cancels `full` once it is past `limit`.

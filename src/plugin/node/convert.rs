@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::errno;
+use super::sys::Errno;
 use crate::script::to_utf8;
 
 /// A string whose lone surrogates have become U+FFFD.
@@ -68,16 +69,10 @@ impl<'js, T: IntoJs<'js>> IntoJs<'js> for Os<T> {
             Ok(value) => return value.into_js(ctx),
             Err(error) => error,
         };
-        let (number, code, message) = errno::describe(&error);
+        let Errno { errno, code, message } = errno::describe(&error);
         let exception = Exception::from_message(ctx.clone(), &message)?;
-        exception.set("errno", -number)?;
+        exception.set("errno", errno)?;
         exception.set("code", code)?;
         Err(exception.throw())
     }
 }
-
-/// Pairs the names of C constants with their values.
-macro_rules! constants {
-    ($($name:ident)*) => { [$((stringify!($name), libc::$name)),*] };
-}
-pub(super) use constants;

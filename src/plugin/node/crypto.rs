@@ -1,8 +1,8 @@
 //! Digests and random bytes.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 
+use ring::rand::{SecureRandom, SystemRandom};
 use rquickjs::Object;
 use rquickjs::function::Func;
 use sha2::Digest;
@@ -30,6 +30,6 @@ fn digest(algorithm: &str, data: &[u8]) -> Option<Vec<u8>> {
 
 fn random_bytes(length: usize) -> io::Result<Bytes> {
     let mut bytes = vec![0; length];
-    File::open("/dev/urandom")?.read_exact(&mut bytes)?;
+    SystemRandom::new().fill(&mut bytes).map_err(|_| io::Error::other("the system gave no random bytes"))?;
     Ok(Bytes(bytes))
 }

@@ -15,9 +15,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::Shared;
 use super::convert::{Bytes, Json};
 use super::task::{self, Requests};
+use super::{Shared, sys};
 use crate::base::Http;
 
 /// How long a server may send nothing, as in Node.
@@ -81,7 +81,7 @@ fn head_of(response: &Response) -> Value {
 async fn with_idle_timeout<T>(step: impl Future<Output = reqwest::Result<T>>) -> io::Result<T> {
     let result = tokio::time::timeout(IDLE_TIMEOUT, step)
         .await
-        .map_err(|_| io::Error::from_raw_os_error(libc::ETIMEDOUT))?;
+        .map_err(|_| io::Error::from_raw_os_error(sys::ETIMEDOUT))?;
     result.map_err(|error| {
         let mut cause: &(dyn Error + 'static) = &error;
         while let Some(source) = cause.source() {

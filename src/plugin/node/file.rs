@@ -2,51 +2,47 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::fs::{File, Permissions};
+use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::{AsRawFd, RawFd};
-use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::rc::Rc;
 
 use rquickjs::Object;
 use rquickjs::function::Func;
-use rustix::fs::{Mode, OFlags};
 
-use super::convert::{Bytes, Os, Text};
-use super::fs::stats;
+use super::convert::{Bytes, Json, Os, Text};
+use super::sys;
 
 /// Keeps a huge or endless file from filling memory.
 const MAX_READ: u64 = 512 << 20;
 
 #[derive(Default)]
-struct Files(RefCell<HashMap<RawFd, File>>);
+struct Files(RefCell<HashMap<i32, File>>);
 
 impl Files {
-    fn open(&self, path: &str, flags: u32, mode: u16) -> io::Result<RawFd> {
-        let flags = OFlags::from_bits_retain(flags) | OFlags::CLOEXEC;
-        let file = File::from(rustix::fs::open(path, flags, Mode::from_bits_truncate(mode as _))?);
-        let fd = file.as_raw_fd();
+    fn open(&self, path: &str, flags: u32, mode: u16) -> io::Result<i32> {
+        let file = sys::open(path, flags, mode)?;
+        let fd = sys::descriptor(&file);
         self.0.borrow_mut().insert(fd, file);
         Ok(fd)
     }
 
-    fn close(&self, fd: RawFd) -> io::Result<()> {
+    fn close(&self, fd: i32) -> io::Result<()> {
         self.0.borrow_mut().remove(&fd).map(drop).ok_or_else(not_open)
     }
 
-    fn with<T>(&self, fd: RawFd, call: impl FnOnce(&File) -> io::Result<T>) -> Os<T> {
+    fn with<T>(&self, fd: i32, call: impl FnOnce(&File) -> io::Result<T>) -> Os<T> {
         Os(self.0.borrow().get(&fd).ok_or_else(not_open).and_then(call))
     }
 }
 
 fn not_open() -> io::Error {
-    io::Error::from_raw_os_error(libc::EBADF)
+    io::Error::from_raw_os_error(sys::EBADF)
 }
 
 fn read(mut file: &File, length: usize, position: Option<u64>) -> io::Result<Bytes> {
     let mut bytes = vec![0; length.min(MAX_READ as usize)];
     let count = match position {
-        Some(position) => file.read_at(&mut bytes, position)?,
+        Some(position) => sys::read_at(file, &mut bytes, position)?,
         None => file.read(&mut bytes)?,
     };
     bytes.truncate(count);
@@ -55,16 +51,18 @@ fn read(mut file: &File, length: usize, position: Option<u64>) -> io::Result<Byt
 
 fn read_to_end(file: &File) -> io::Result<Bytes> {
     let mut bytes = Vec::new();
-    if file.metadata()?.len() > MAX_READ || file.take(MAX_READ + 1).read_to_end(&mut bytes)? as u64 > MAX_READ
+    // A device on Windows has no metadata.
+    if file.metadata().is_ok_and(|file| file.len() > MAX_READ)
+        || file.take(MAX_READ + 1).read_to_end(&mut bytes)? as u64 > MAX_READ
     {
-        return Err(io::Error::from_raw_os_error(libc::EFBIG));
+        return Err(io::Error::from_raw_os_error(sys::EFBIG));
     }
     Ok(Bytes(bytes))
 }
 
 fn write(mut file: &File, bytes: &[u8], position: Option<u64>) -> io::Result<()> {
     match position {
-        Some(position) => file.write_all_at(bytes, position),
+        Some(position) => sys::write_at(file, bytes, position),
         None => file.write_all(bytes),
     }
 }
@@ -85,9 +83,9 @@ pub(super) fn install(native: &Object<'_>) -> rquickjs::Result<()> {
     on_file!("read", |file, length: usize, at: Option<u64>| read(file, length, at));
     on_file!("readToEnd", |file| read_to_end(file));
     on_file!("write", |file, bytes: Bytes, at: Option<u64>| write(file, &bytes.0, at));
-    on_file!("fstat", |file| file.metadata().map(stats));
+    on_file!("fstat", |file| sys::fstat(file).map(Json));
     on_file!("fsync", |file| file.sync_all());
     on_file!("ftruncate", |file, length: u64| file.set_len(length));
-    on_file!("fchmod", |file, mode: u32| file.set_permissions(Permissions::from_mode(mode)));
+    on_file!("fchmod", |file, mode: u32| sys::fchmod(file, mode));
     Ok(())
 }

@@ -10,6 +10,7 @@ mod file;
 mod fs;
 mod os;
 mod process;
+mod sys;
 mod task;
 mod url;
 mod vm;

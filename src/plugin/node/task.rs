@@ -10,7 +10,6 @@ use futures_util::{Stream, StreamExt};
 use rquickjs::function::Func;
 use rquickjs::{Ctx, Object};
 use serde::Serialize;
-use serde_json::json;
 use tokio::sync::mpsc;
 
 use super::convert::Bytes;
@@ -27,11 +26,7 @@ impl Request {
     pub(super) fn answer(self, result: io::Result<impl Serialize>) {
         match result {
             Ok(value) => self.port.emit(self.channel, "done", &value),
-            Err(error) => {
-                let (number, code, message) = errno::describe(&error);
-                let failure = json!({ "errno": -number, "code": code, "message": message });
-                self.port.emit(self.channel, "failed", &failure);
-            }
+            Err(error) => self.port.emit(self.channel, "failed", &errno::describe(&error)),
         }
     }
 }

@@ -1,16 +1,15 @@
 //! The `subprocess` service: a process tree under the launcher, and its three streams.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::net::unix::pipe;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -18,10 +17,10 @@ use super::bytes::Base64;
 use super::collected::{Collect, Collected};
 use super::sandbox::Caller;
 use crate::agent::Scope;
-use crate::base::{Code, Environment, Failure};
+use crate::base::{Code, Environment, Failure, os};
 use crate::plugin::bridge::methods::Request;
 use crate::plugin::bridge::{Bridge, Held, Methods, misuse};
-use crate::sandbox::{Launch, Tree, scrub};
+use crate::sandbox::{Launch, Stdin, Tree, find_program, scrub};
 use crate::services::shell::{KeyName, command_env, keyless_env};
 
 const CHUNK_BYTES: usize = 64 << 10;
@@ -35,7 +34,7 @@ struct Process {
     stop: CancellationToken,
 }
 
-struct Input(Mutex<pipe::Sender>);
+struct Input(Mutex<Stdin>);
 struct Output(Mutex<Stream>);
 
 #[derive(Deserialize)]
@@ -60,16 +59,19 @@ fn overridden(
     overrides: Overrides,
     env: &Environment,
     scope: &Scope,
-) -> BTreeMap<OsString, OsString> {
+) -> Vec<(OsString, OsString)> {
     let keys: Vec<_> = scope.all().iter().filter_map(|KeyName(name)| env.credential(name)).collect();
-    let mut vars: BTreeMap<_, _> = base.into_iter().collect();
+    let key =
+        |name: &OsStr| name.to_str().map_or(name.to_owned(), |name| os::var_name(name).into_owned().into());
+    let mut vars: BTreeMap<_, _> =
+        base.into_iter().map(|(name, value)| (key(&name), (name, value))).collect();
     for (name, value) in overrides {
         match value.filter(|value| !keys.contains(value)) {
-            Some(value) => vars.insert(name.into(), value.into()),
-            None => vars.remove(&OsString::from(name)),
+            Some(value) => vars.insert(key(name.as_ref()), (name.into(), value.into())),
+            None => vars.remove(&key(name.as_ref())),
         };
     }
-    vars
+    vars.into_values().collect()
 }
 
 fn failed(error: &io::Error) -> Failure {
@@ -93,7 +95,7 @@ fn spawn(bridge: &Arc<Bridge>, given: Spawn) -> Result<Value, Failure> {
         program: given.program.into(),
         args: given.args.into_iter().map(Into::into).collect(),
         cwd: given.caller.read_policy(bridge)?.workspace.join(given.cwd),
-        env: overridden(base, given.env, &host.env, &scope).into_iter().collect(),
+        env: overridden(base, given.env, &host.env, &scope),
         policy,
         pipe_stdin: given.stdin,
         grace: Duration::from_millis(given.grace_ms),
@@ -131,13 +133,14 @@ fn find(
     bridge: &Arc<Bridge>,
     (caller, program, env): (Caller, String, Overrides),
 ) -> Result<Option<String>, Failure> {
-    if program.is_empty() || (program.contains('/') && !program.starts_with('/')) {
+    if program.is_empty() || (program.contains(is_separator) && !Path::new(&program).is_absolute()) {
         return Err(misuse(format!("\"{program}\" is neither an absolute path nor the name of a program")));
     }
     let (host, scope) = (bridge.host()?, bridge.scope(caller.scope)?);
-    let path =
-        overridden(keyless_env(&host.env, &scope), env, &host.env, &scope).remove(&OsString::from("PATH"));
-    Ok(which::which_in(program, path, &host.env.cwd).ok().map(|found| found.to_string_lossy().into_owned()))
+    let vars = overridden(keyless_env(&host.env, &scope), env, &host.env, &scope);
+    Ok(find_program(program.as_ref(), &vars, &host.env.cwd)
+        .ok()
+        .map(|found| found.to_string_lossy().into_owned()))
 }
 
 pub(super) fn define(methods: &mut Methods) {
@@ -155,7 +158,9 @@ pub(super) fn define(methods: &mut Methods) {
         Ok(bridge.held::<Process>(process).ok().map(|process| process.stop.cancel()))
     });
     methods.later("subprocess.write", async |Request { bridge, .. }, (input, Base64(bytes))| {
-        bridge.held::<Input>(input)?.0.lock().await.write_all(&bytes).await.map_err(|error| failed(&error))
+        let input = bridge.held::<Input>(input)?;
+        let mut pipe = input.0.lock().await;
+        pipe.write_all(&bytes).await.and(pipe.flush().await).map_err(|error| failed(&error))
     });
     methods.later("subprocess.read", async |Request { bridge, .. }, output| {
         let mut bytes = Vec::with_capacity(CHUNK_BYTES);
