@@ -58,6 +58,10 @@
   name: '@deepseek-ai/dsh-mcp-resources'
 - id: bash-sandbox
   name: '@deepseek-ai/dsh-bash-sandbox'
+  disabled: !!js process.platform === 'win32'
+- id: pwsh-sandbox
+  name: '@deepseek-ai/dsh-pwsh-sandbox'
+  disabled: !!js process.platform !== 'win32'
 - id: tools
   name: '@deepseek-ai/dsh-tools'
 - id: ptc-runtime

@@ -13,6 +13,8 @@
       Keep answers short.
       Name the file and line for every claim about the code.
 
-# No shell on a CI machine.
+# No shell on a CI machine. Windows has `pwsh` where other systems have `bash`.
 - id: tool-bash
-  disabled: !!js Boolean(process.env.CI)
+  disabled: !!js Boolean(process.env.CI) || process.platform === 'win32'
+- id: tool-pwsh
+  disabled: !!js Boolean(process.env.CI) || process.platform !== 'win32'

@@ -22,6 +22,10 @@
   name: '@deepseek-ai/dsh-tool-web'
 - id: tool-bash
   name: '@deepseek-ai/dsh-tool-bash'
+  disabled: !!js process.platform === 'win32'
+- id: tool-pwsh
+  name: '@deepseek-ai/dsh-tool-pwsh'
+  disabled: !!js process.platform !== 'win32'
 - id: tool-jobs
   name: '@deepseek-ai/dsh-tool-jobs'
 - id: tool-todo

@@ -12,8 +12,9 @@ const ROW_NAMES: &[(&str, &str)] = &[
     ("@deepseek-ai/cordis-plugin-group", "cordis:group"),
     ("@deepseek-ai/cordis-plugin-include", "cordis:include"),
     ("@deepseek-ai/dsh-agent-preset-registry", "@deepseek-ai/dsh-agent-presets"),
-    // In dsh these two are unconfined. Here only the permission preset decides that.
+    // In dsh these three are unconfined. Here only the permission preset decides that.
     ("@deepseek-ai/dsh-bash-local", "@deepseek-ai/dsh-bash-sandbox"),
+    ("@deepseek-ai/dsh-pwsh-local", "@deepseek-ai/dsh-pwsh-sandbox"),
     ("@deepseek-ai/dsh-fs-local", "@deepseek-ai/dsh-fs-sandbox"),
     ("@deepseek-ai/dsh-llm-deepseek-api-key", "@deepseek-ai/dsh-llm-deepseek"),
     ("@deepseek-ai/dsh-workflow-worker-thread", "@deepseek-ai/dsh-workflow-ptc"),

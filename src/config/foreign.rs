@@ -5,10 +5,10 @@
 const SAME_NAME: &str = "acp agent api-remotes attachment-local authorization client-hmr command-feedback commands \
     config-editor cordis-client-runner cordis-host-runner deepseek-llm-api-extensions file-reference-local \
     harness-dev-context hmr llm llm-deepseek-account llm-retry message-feedback office-to-pdf otel plugin-manager \
-    plugin-package-inventory-deepseek pwsh-sandbox schedule sdk-jsonrpc-server session session-checkpoint-policy \
+    plugin-package-inventory-deepseek schedule sdk-jsonrpc-server session session-checkpoint-policy \
     session-log-deepseek session-persistence-jsonl session-projection session-projection-cache \
     session-query-sqlite session-reference session-stats session-telemetry-otel session-title session-turn-outline \
-    settings shell-env skill skill-badge skill-office storage storage-domain storage-json token-meter tool-pwsh \
+    settings shell-env skill skill-badge skill-office storage storage-domain storage-json token-meter \
     tool-working-directory typert-loader user-questions working-directory workspace workspace-changes \
     web-deepseek-api";
 

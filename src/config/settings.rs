@@ -74,7 +74,9 @@ impl Settings {
 
     /// The section for rows called `row_name`, which this marks as used.
     pub(crate) fn take(&self, row_name: &str) -> Option<&Section> {
-        let section = self.sections.iter().find(|section| section.owner == Some(row_name))?;
+        // The two rows of the `shell` service share a namespace.
+        let owner = row_name.replace("dsh-pwsh-sandbox", "dsh-bash-sandbox");
+        let section = self.sections.iter().find(|section| section.owner == Some(owner.as_str()))?;
         section.taken.store(true, Ordering::Relaxed);
         Some(section)
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::agent::{Host, Scope};
+use crate::base::os::{SYSTEM, System};
 use crate::base::{Environment, Problem};
 use crate::config::{Kind, Node};
 use crate::plugin::Plugins;
@@ -26,6 +27,10 @@ pub(super) async fn compute(
     let mut values = Vec::new();
     for Node { kind, at } in expressions {
         let Kind::Js(source) = kind else { continue };
+        if let Some(holds) = platform_test(&source) {
+            values.push(Some(holds.into()));
+            continue;
+        }
         let value = Plugins::of(host).evaluate(&source, scope, base).await;
         values.push(value.map_err(|failure| {
             Problem::new(format!("{subject}: !!js failed: {}", failure.message)).at(&at)
@@ -33,6 +38,23 @@ pub(super) async fn compute(
     }
     let mut values = values.into_iter();
     node.to_json(&mut |_| Ok(values.next().flatten()))
+}
+
+/// The value of an expression such as `process.platform === 'win32'`. The built-in rows choose a shell with these,
+/// so they must not start the JavaScript thread.
+pub(super) fn platform_test(source: &str) -> Option<bool> {
+    let (is_equal, name) = match source.trim().strip_prefix("process.platform ")?.split_once(' ')? {
+        ("===", name) => (true, name),
+        ("!==", name) => (false, name),
+        _ => return None,
+    };
+    let system = match name {
+        "'linux'" => System::Linux,
+        "'darwin'" => System::MacOs,
+        "'win32'" => System::Windows,
+        _ => return None,
+    };
+    Some((system == SYSTEM) == is_equal)
 }
 
 /// Evaluates one expression on its own, to explain it.

@@ -2,7 +2,6 @@
 
 const BUILT_IN: &str = "qdsh has this built in";
 const APP_ONLY: &str = "only dsh's own apps use it";
-const WINDOWS_ONLY: &str = "only Windows needs it";
 const NO_SCHEDULER: &str = "it adds tools only beside dsh's scheduler";
 const NOTHING_SENT: &str = "qdsh sends nothing but model requests";
 
@@ -81,7 +80,6 @@ const INERT: &[(&str, &[&str])] = &[
         ],
     ),
     (NO_SCHEDULER, &["dsh-tool-schedule"]),
-    (WINDOWS_ONLY, &["dsh-pwsh-sandbox", "dsh-pwsh-local"]),
     (
         NOTHING_SENT,
         &[

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::expression::platform_test;
 use super::mount::is_truthy;
 use super::presets::{Catalog, DECLARING_ROW, Definition};
 use super::{Composed, Harness, include};
@@ -91,7 +92,11 @@ pub(super) fn patches_for(host: &Host, preset: &Definition) -> Vec<PresetPatch> 
 
 /// Whether the row is disabled, or has an expression that could disable it.
 pub(super) fn may_be_disabled(row: &Row) -> bool {
-    row.disabled.as_ref().is_some_and(|flag| !matches!(&flag.kind, Kind::Scalar(value) if !is_truthy(value)))
+    row.disabled.as_ref().is_some_and(|flag| match &flag.kind {
+        Kind::Scalar(value) => is_truthy(value),
+        Kind::Js(source) => platform_test(source).unwrap_or(true),
+        Kind::List(_) | Kind::Map(_) => true,
+    })
 }
 
 fn about_presets(row: &Row) -> Option<Row> {

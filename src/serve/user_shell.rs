@@ -11,7 +11,7 @@ use crate::llm::{Message, Source};
 use crate::sandbox::Mode;
 use crate::services::commands::refusal;
 use crate::services::need;
-use crate::services::shell::{Capture, Command, Shell, Streams, show_live};
+use crate::services::shell::{Capture, Command, Dialect, Form, Shell, Streams, show_live};
 use crate::session::Body;
 
 /// The source of the message that tells the model.
@@ -46,6 +46,8 @@ pub(super) async fn run(agent: &Arc<Agent>, script: &str) -> Result<(), Failure>
     let command = Command {
         agent: Arc::downgrade(agent),
         script: script.to_owned(),
+        dialect: Dialect::of_agent(agent),
+        form: Form::User,
         cwd: agent.directory(),
         env: Default::default(),
         timeout: None,

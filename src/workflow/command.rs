@@ -11,13 +11,11 @@ use tokio_util::sync::CancellationToken;
 use crate::agent::{Agent, Call, Output, OwnedAgent, Spec};
 use crate::base::{Code, Failure};
 use crate::llm::text_of;
-use crate::sandbox::ProcessLock;
+use crate::sandbox::{self, ProcessLock};
 use crate::services::need;
 use crate::services::portable::FolderNames;
-use crate::services::shell::{BashValue, ScriptedCommand, Shell};
+use crate::services::shell::{CommandValue, Dialect, Form, ScriptedCommand, Shell};
 use crate::session::{self, Log};
-
-const TOOL: &str = "bash";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a command: a string, or a list of strings")]
@@ -26,22 +24,15 @@ pub(crate) enum CommandLine {
     Arguments(Vec<String>),
 }
 
-/// As a person would type it, which is also how guards see it.
 impl fmt::Display for CommandLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Script(script) => f.write_str(script),
-            Self::Arguments(words) => {
-                let line = shlex::Quoter::new().allow_nul(true).join(words.iter().map(String::as_str));
-                f.write_str(&line.map_err(|_| fmt::Error)?)
-            }
-        }
+        f.write_str(&self.typed(Dialect::PLATFORM))
     }
 }
 
 /// How a command ended.
 pub(super) struct CommandResult {
-    pub value: BashValue,
+    pub value: CommandValue,
     /// The useful part of the output, after any plugin that masks results.
     pub excerpt: String,
 }
@@ -53,15 +44,15 @@ impl CommandResult {
 
     pub(super) fn status(&self) -> String {
         match &self.value {
-            BashValue { timed_out: true, .. } => "stopped at its time limit".to_owned(),
-            BashValue { exit_code: Some(code), .. } => format!("exit code {code}"),
-            BashValue { signal, .. } => format!("killed by signal {signal}"),
+            CommandValue { timed_out: true, .. } => "stopped at its time limit".to_owned(),
+            CommandValue { exit_code: Some(code), .. } => format!("exit code {code}"),
+            CommandValue { signal, .. } => format!("killed by signal {signal}"),
         }
     }
 
     /// What `agent({ run })` resolves to.
     pub(super) fn into_answer(self) -> Value {
-        let BashValue { exit_code, signal, timed_out, stdout, stderr } = self.value;
+        let CommandValue { exit_code, signal, timed_out, stdout, stderr } = self.value;
         json!({
             "exitCode": exit_code, "stdout": stdout.text, "stderr": stderr.text,
             "timedOut": timed_out, "signal": signal, "truncated": stdout.truncated || stderr.truncated,
@@ -81,26 +72,35 @@ impl CommandLine {
         if words.iter().any(|word| word.contains('\0')) { Err("a command cannot hold a NUL") } else { Ok(()) }
     }
 
-    fn scripted(&self, timeout: Duration) -> ScriptedCommand {
-        let script = match self {
+    /// As a person would type it, which is also how guards see it.
+    fn typed(&self, dialect: Dialect) -> String {
+        match self {
             Self::Script(script) => script.clone(),
-            // `exec` keeps the first word from being read as a builtin, a keyword or an assignment.
-            Self::Arguments(_) => format!("exec -- {self}"),
-        };
-        ScriptedCommand { script, timeout }
+            Self::Arguments(words) => dialect.join(words),
+        }
     }
 
-    /// Runs it as a call of `bash` by an agent of `spec`, through that agent's guards and restrictions.
+    fn scripted(&self, dialect: Dialect, timeout: Duration) -> ScriptedCommand {
+        let (script, form) = match self {
+            Self::Script(script) => (script.clone(), Form::Workflow),
+            Self::Arguments(words) => (dialect.exec(words), Form::Arguments(words.clone())),
+        };
+        ScriptedCommand { script, dialect, form, timeout }
+    }
+
+    /// Runs it as a call of the shell tool by an agent of `spec`, through that agent's guards and restrictions.
     pub(super) async fn run_guarded(&self, spec: Spec, timeout: Duration) -> Result<CommandResult, Failure> {
         let (agent, cancel) = (idle_agent(spec).await?, CancellationToken::new());
         let call = |id: &str, name: &str, arguments| {
             Call::new(&agent, id.to_owned(), name.to_owned(), arguments, cancel.clone())
         };
-        let arguments = json!({ "command": self.to_string(), "description": "Run a command for a workflow" });
+        let dialect = Dialect::of_agent(&agent);
+        let arguments =
+            json!({ "command": self.typed(dialect), "description": "Run a command for a workflow" });
         // With a parent it counts as a program's call, which code mode allows.
         let parent = Some(Arc::new(call("workflow", "workflow", json!({}))));
-        let call = Arc::new(Call { parent, ..call("workflow:command", TOOL, arguments) });
-        call.scope.add(self.scripted(timeout));
+        let call = Arc::new(Call { parent, ..call("workflow:command", dialect.tool(), arguments) });
+        call.scope.add(self.scripted(dialect, timeout));
         let _cancel_on_drop = cancel.drop_guard_ref();
         let result = call.execute().await;
         match &result.error {
@@ -123,7 +123,8 @@ impl CommandLine {
     ) -> Result<CommandResult, Failure> {
         let agent = idle_agent(spec).await?;
         let shell = need::<dyn Shell>(&agent.scope)?;
-        read(&agent, self.scripted(timeout).run(&*shell, &agent, Default::default()).await?)
+        let command = self.scripted(Dialect::of_agent(&agent), timeout);
+        read(&agent, command.run(&*shell, &agent, Default::default()).await?)
     }
 }
 
@@ -135,10 +136,10 @@ async fn idle_agent(spec: Spec) -> Result<OwnedAgent, Failure> {
 
 fn read(agent: &Agent, output: Output) -> Result<CommandResult, Failure> {
     let value = serde_json::from_value(output.value.unwrap_or_default()).map_err(|_| {
-        let preset = &agent.preset.id;
+        let (preset, tool) = (&agent.preset.id, Dialect::of_agent(agent).tool());
         Failure::new(
             Code::ShellFailed,
-            format!("under the preset `{preset}`, `{TOOL}` gives no exit code and output"),
+            format!("under the preset `{preset}`, `{tool}` gives no exit code and output"),
         )
     })?;
     let mut result = CommandResult { value, excerpt: text_of(&output.content) };
@@ -153,17 +154,18 @@ fn read(agent: &Agent, output: Output) -> Result<CommandResult, Failure> {
     Ok(result)
 }
 
-/// Fails unless a new agent of `spec` could call `bash`, itself or from a program.
+/// Fails unless a new agent of `spec` could call the shell tool, itself or from a program.
 pub(super) async fn check_available(spec: Spec) -> Result<(), String> {
     let agent = idle_agent(spec).await.map_err(|failure| failure.message)?;
     let (offered, tools) = (agent.assemble().await.map_err(|failure| failure.message)?.tools, agent.tools());
+    let shell = Dialect::of_agent(&agent).tool();
     let leads_to_it =
-        |name: &String| name == TOOL || tools.get(name).is_some_and(|tool| !tool.is_restrictable());
-    if tools.contains_key(TOOL) && offered.iter().any(|tool| leads_to_it(&tool.name)) {
-        return Ok(());
+        |name: &String| name == shell || tools.get(name).is_some_and(|tool| !tool.is_restrictable());
+    if tools.contains_key(shell) && offered.iter().any(|tool| leads_to_it(&tool.name)) {
+        return sandbox::require(agent.mode()).map_err(|error| error.to_string());
     }
     Err(format!(
-        "commands and checks run as calls of `{TOOL}`, and the preset `{}` gives a new agent no such tool; choose another with --preset",
+        "commands and checks run as calls of `{shell}`, and the preset `{}` gives a new agent no such tool; choose another with --preset",
         agent.preset.id
     ))
 }

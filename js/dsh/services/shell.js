@@ -36,10 +36,11 @@ class Execution {
    */
   constructor(ctx, spec) {
     const { maxOutputBytes, graceMs } = call('shell.limits', scopeOf(ctx))
+    const argv = call('shell.argv', [scopeOf(ctx), spec.command])
     const { signal, [Symbol.dispose]: disarm } = deadline(spec.signal, spec.onExpiry === 'none' ? 0 : spec.timeoutMs, 'BASH_TIMEOUT')
     const [stdout, stderr] = [spec.stdoutMaxBytes, maxOutputBytes].map(maxBytes => ({ maxBytes, spill: { maxBytes: SPILL_BYTES } }))
     const stdio = { stdin: spec.stdin === undefined ? undefined : { data: spec.stdin }, stdout, stderr }
-    const process = { argv: ['bash', '-c', spec.command], cwd: spec.workdir, stdio, graceMs, signal, env: { ...spec.env, ...spec.dshEnv } }
+    const process = { argv, cwd: spec.workdir, stdio, graceMs, signal, env: { ...spec.env, ...spec.dshEnv } }
     const { mode, handle } = start(ctx, process, spec.sandboxPolicy ?? {})
     const isConfined = mode !== 'danger-full-access'
     this.sandbox = { mode, denied: false, ...(isConfined && { enforcement: 'full' }) }

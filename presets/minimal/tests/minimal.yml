@@ -1,12 +1,12 @@
-- name: the shell keeps its directory and variables
+- name: the shell keeps its directory
   steps:
-    - call: bash
-      with: { command: mkdir sub; cd sub; N=6 }
-      offered: [bash, str_replace_editor]
+    - call: $shell
+      with: { command: mkdir moved-here; cd moved-here }
+      offered: [$shell, str_replace_editor]
       hidden: [read, write, edit, workflow]
-    - call: bash
-      with: { command: 'echo $((N * 7)) ${PWD##*/}' }
-      result: 42 sub
+    - call: $shell
+      with: { command: echo "$PWD" }
+      result: moved-here
 
 - name: the editor creates and changes a file
   steps:
@@ -14,15 +14,15 @@
       with: { command: create, path: a.txt, file_text: one two }
     - call: str_replace_editor
       with: { command: str_replace, path: a.txt, old_str: two, new_str: three }
-    - call: bash
+    - call: $shell
       with: { command: cat a.txt }
       result: one three
 
 - name: both tools obey the sandbox
   permission: read-only
   steps:
-    - call: bash
-      with: { command: touch a.txt }
+    - call: $shell
+      with: { command: echo new > a.txt }
       denied: true
     - call: str_replace_editor
       with: { command: create, path: a.txt, file_text: new }

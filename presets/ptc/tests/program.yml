@@ -4,7 +4,7 @@
     - call: run_code
       with: { code: "return (await tools.read({ file_path: 'a.txt' })).lines[0].text.toUpperCase()" }
       offered: [run_code]
-      hidden: [read, write, bash]
+      hidden: [read, write, $shell]
       result: HELLO
     - call: write
       with: { file_path: b.txt, content: new }

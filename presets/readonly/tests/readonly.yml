@@ -3,10 +3,10 @@
   steps:
     - call: read
       with: { file_path: a.txt }
-      offered: [read, glob, grep, bash]
+      offered: [read, glob, grep, $shell]
       hidden: [write, edit]
       result: hello
-    - call: bash
+    - call: $shell
       with: { command: cat a.txt }
       result: hello
 
@@ -20,7 +20,7 @@
 - name: a command cannot write, whatever the user allows
   permission: danger-full-access
   steps:
-    - call: bash
-      with: { command: touch a.txt }
+    - call: $shell
+      with: { command: echo new > a.txt }
       denied: true
       files: { a.txt: false }

@@ -5,16 +5,16 @@
       with: { file_path: a.txt }
       prompt: stage 1 of 4
       offered: [read, tools_catalog, tools_help]
-      hidden: [todo_write, edit, bash]
+      hidden: [todo_write, edit, $shell]
     - call: todo_write
       with: { todos: [{ content: Change it, status: in_progress }] }
       prompt: stage 2 of 4
-      hidden: [edit, bash]
+      hidden: [edit, $shell]
     - call: edit
       with: { file_path: a.txt, old_string: old, new_string: new }
       prompt: stage 3 of 4
-      hidden: [bash, workflow]
-    - call: bash
+      hidden: [$shell, workflow]
+    - call: $shell
       with: { command: cat a.txt }
       prompt: stage 4 of 4
       offered: [read, edit, workflow]
@@ -26,7 +26,7 @@
       with: { file_path: a.txt, content: x }
       denied: locked until stage 3
       files: { a.txt: false }
-    - { call: tools_catalog, result: ['read: available', 'bash: locked until stage 4'] }
+    - { call: tools_catalog, result: ['read: available', 'workflow: locked until stage 4'] }
     - { call: tools_help, with: { name: write }, result: [locked until stage 3, file_path] }
     - { call: tools_help, with: { name: teleport }, denied: tools_catalog }
 
@@ -44,4 +44,4 @@
     - call: todo_write
       with: { todos: [{ content: Look around, status: completed }] }
       prompt: stage 3 of 4
-    - { call: bash, with: { command: echo ran }, result: ran }
+    - { call: $shell, with: { command: echo ran }, result: ran }

@@ -8,25 +8,25 @@
 - name: a check that passes proves the edit
   steps:
     - { call: write, with: { file_path: a.js, content: x } }
-    - { call: bash, with: { command: test -f a.js } }
+    - { call: $shell, with: { command: cat a.js } }
     - { say: Done., steered: false }
 
 - name: a command that exits non-zero proves nothing
   steps:
     - { call: write, with: { file_path: a.js, content: x } }
-    - { call: bash, with: { command: exit 1 } }
+    - { call: $shell, with: { command: exit 1 } }
     - { say: Done., steered: You changed a.js }
 
 - name: nor does one that times out
   steps:
     - { call: write, with: { file_path: a.js, content: x } }
-    - { call: bash, with: { command: sleep 30, timeoutMs: 50 } }
+    - { call: $shell, with: { command: sleep 30, timeoutMs: 50 } }
     - { say: Done., steered: You changed a.js }
 
 - name: only the files changed since the last check are named
   steps:
     - { call: write, with: { file_path: a.js, content: x } }
-    - { call: bash, with: { command: test -f a.js } }
+    - { call: $shell, with: { command: cat a.js } }
     - { call: write, with: { file_path: b.js, content: x } }
     - { say: Done., steered: [b.js, { not: a.js }] }
 

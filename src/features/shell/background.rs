@@ -7,10 +7,11 @@ use futures_util::future::BoxFuture;
 use crate::agent::{Agent, ToolError};
 use crate::sandbox::{self, Mode};
 use crate::services::jobs::{Job, JobOutcome, Jobs, NewJob};
-use crate::services::shell::{Capture, Command, Ended, Shell, Streams};
+use crate::services::shell::{Capture, Command, Dialect, Ended, Shell, Streams};
 
 pub(super) struct Running {
     script: String,
+    dialect: Dialect,
     mode: Mode,
     pub streams: Arc<Streams>,
     /// The command starts when this is first polled, and ends when it is dropped.
@@ -21,11 +22,18 @@ impl Running {
     pub(super) fn new(shell: Arc<dyn Shell>, command: Command, capture: impl Fn() -> Capture) -> Self {
         let streams = Arc::new(Streams { stdout: capture(), stderr: capture() });
         let (script, mode, filled) = (command.script.clone(), command.policy.mode, streams.clone());
-        Self { script, mode, streams, end: Box::pin(async move { shell.run(command, &filled).await }) }
+        let dialect = command.dialect;
+        Self {
+            script,
+            dialect,
+            mode,
+            streams,
+            end: Box::pin(async move { shell.run(command, &filled).await }),
+        }
     }
 
     pub(super) fn into_job(self, jobs: &Jobs, agent: &Arc<Agent>) -> Result<Arc<Job>, ToolError> {
-        let Self { script, mode, streams, end } = self;
+        let Self { script, dialect, mode, streams, end } = self;
         let stream = move || {
             let (stdout, stderr) = (streams.stdout.take(), streams.stderr.take());
             let denied = mode != Mode::DangerFullAccess && sandbox::looks_denied(&stderr);
@@ -37,8 +45,12 @@ impl Running {
             parts.into_iter().flatten().map(|part| part.trim_end_matches('\n').to_owned() + "\n").collect()
         };
         // It may be a server, so nothing waits for it.
-        let new =
-            NewJob { kind: "bash".into(), label: script, awaited: false, stream: Some(Box::new(stream)) };
+        let new = NewJob {
+            kind: dialect.tool().into(),
+            label: script,
+            awaited: false,
+            stream: Some(Box::new(stream)),
+        };
         let owner = Arc::downgrade(agent);
         jobs.start(agent, new, |stop| async move {
             match stop.run_until_cancelled(end).await {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::features::{Feature, Mount};
+use crate::services::shell::Dialect;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -13,9 +14,10 @@ impl Feature for WorkingDirectoryTool {
     const NAME: &'static str = "@deepseek-ai/dsh-tool-working-directory";
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        at.host.env.warnings.warn(
-            "qdsh has no `working_directory` tool: a session keeps its directory, and `bash` takes a `workdir`",
-        );
+        at.host.env.warnings.warn(format_args!(
+            "qdsh has no `working_directory` tool: a session keeps its directory, and `{}` takes a `workdir`",
+            Dialect::PLATFORM.tool(),
+        ));
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
-//! The row that mounts this machine's bash as the `shell` service.
+//! The rows that mount this machine's shells as the `shell` service.
 
 use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,11 +10,11 @@ use serde::Deserialize;
 use tokio::sync::Semaphore;
 
 use crate::features::{Feature, Mount};
-use crate::services::shell::{LocalBash, Shell, ShellLimits};
+use crate::services::shell::{Dialect, LocalShell, Shell, ShellLimits};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(crate) struct LocalShell {
+struct ShellConfig {
     timeout_ms: Option<NonZeroU64>,
     max_timeout_ms: Option<NonZeroU64>,
     max_output_bytes: Option<NonZeroUsize>,
@@ -21,14 +22,42 @@ pub(crate) struct LocalShell {
     grace_ms: Option<u64>,
     /// Foreground commands at once, over all agents. By default twice the cores, and at least 8.
     max_concurrent: Option<NonZeroUsize>,
+    /// The PowerShell to run, in place of the one that is found.
+    pwsh_path: Option<String>,
 }
 
-impl Feature for LocalShell {
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub(crate) struct LocalBash(ShellConfig);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub(crate) struct LocalPwsh(ShellConfig);
+
+impl Feature for LocalBash {
     const NAME: &'static str = "@deepseek-ai/dsh-bash-sandbox";
     const UNUSED: &'static [&'static str] = &["cwd", "maxSpillBytes"];
     const PROVIDES: &'static [&'static str] = &["shell"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        self.0.provide(at, Dialect::Bash);
+        Ok(())
+    }
+}
+
+impl Feature for LocalPwsh {
+    const NAME: &'static str = "@deepseek-ai/dsh-pwsh-sandbox";
+    const UNUSED: &'static [&'static str] = LocalBash::UNUSED;
+    const PROVIDES: &'static [&'static str] = &["shell"];
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        self.0.provide(at, Dialect::Pwsh);
+        Ok(())
+    }
+}
+
+impl ShellConfig {
+    fn provide(self, at: &Mount<'_>, dialect: Dialect) {
         let usual = ShellLimits::default();
         let millis = |ms: NonZeroU64| Duration::from_millis(ms.get());
         let limits = ShellLimits {
@@ -38,15 +67,16 @@ impl Feature for LocalShell {
         };
         let by_cores = || std::thread::available_parallelism().map_or(0, |cores| cores.get() * 2).max(8);
         let slots = self.max_concurrent.map_or_else(by_cores, NonZeroUsize::get).min(Semaphore::MAX_PERMITS);
-        let bash = Arc::new(LocalBash {
+        let shell = Arc::new(LocalShell {
+            dialect,
+            pwsh_path: self.pwsh_path.filter(|path| !path.is_empty()).map(PathBuf::from),
             limits,
             grace: Duration::from_millis(self.grace_ms.unwrap_or(3000)),
             slots: Semaphore::new(slots),
             env: at.host.env.clone(),
             scope: at.scope.clone(),
         });
-        at.scope.provide::<dyn Shell>(bash.clone());
-        at.scope.provide(bash);
-        Ok(())
+        at.scope.provide::<dyn Shell>(shell.clone());
+        at.scope.provide(shell);
     }
 }

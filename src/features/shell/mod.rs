@@ -1,10 +1,10 @@
-//! The `bash` tool, and the row that mounts the `shell` service.
+//! The `bash` and `pwsh` tools, and the rows that mount the `shell` service.
 
 mod background;
-mod bash;
 mod directory;
 mod local;
+mod tool;
 
-pub(super) use bash::BashTool;
 pub(super) use directory::WorkingDirectoryTool;
-pub(super) use local::LocalShell;
+pub(super) use local::{LocalBash, LocalPwsh};
+pub(super) use tool::{BashTool, PwshTool};

@@ -1,24 +1,39 @@
-//! One running bash. Commands, output and exit statuses use three separate pipes, so nothing that a command
+//! One running shell. Commands, output and exit statuses use three separate pipes, so nothing that a command
 //! reads or prints can be mistaken for its end.
 
-use std::io::{self, ErrorKind};
+use std::io;
 use std::sync::Arc;
 
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Split};
-use tokio::net::unix::pipe;
 use tokio::process::ChildStderr;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::sandbox::{Exit, Launch, Tree};
-use crate::services::shell::Capture;
+use crate::sandbox::{Exit, Launch, OutputPipe, Stdin, Tree};
+use crate::services::shell::{Capture, Dialect, powershell};
 
-/// Moves the stderr pipe to descriptor 97, for exit statuses, and redirects stderr to stdout.
-const SET_UP: &str = "exec 97>&2 2>&1; shopt -s expand_aliases\n";
+/// What comes before an exit status, on the pipe that was stderr.
+const STATUS: &str = "qdsh-status:";
 
-/// Writes the last exit status to descriptor 97, hidden from `set -x`. It has its own line, since some errors
-/// make bash skip the rest of a line. The blank line is needed after an unclosed quote, when bash treats `{` as
-/// a plain word until it has read another line.
-const REPORT: &str = "\n{ builtin echo $? >&97; } 2>/dev/null\n";
+fn set_up(dialect: Dialect) -> String {
+    match dialect {
+        // Moves the stderr pipe to descriptor 97, for exit statuses, and redirects stderr to stdout.
+        Dialect::Bash => "exec 97>&2 2>&1; shopt -s expand_aliases\n".to_owned(),
+        Dialect::Pwsh => powershell::prelude() + "\n",
+    }
+}
+
+fn run_and_report(dialect: Dialect, command: &str) -> String {
+    match dialect {
+        // The report is hidden from `set -x`. It has its own line, since some errors make bash skip the rest of a
+        // line. The blank line is needed after an unclosed quote, when bash treats `{` as a plain word until it has
+        // read another line.
+        Dialect::Bash => format!(
+            "builtin eval -- {} </dev/null 97>&-\n\n{{ builtin echo {STATUS}$? >&97; }} 2>/dev/null\n",
+            dialect.join(&[command.to_owned()])
+        ),
+        Dialect::Pwsh => powershell::run_and_report(command, STATUS),
+    }
+}
 
 pub(super) enum RunOutcome {
     Status(i32),
@@ -27,8 +42,9 @@ pub(super) enum RunOutcome {
 
 /// Dropping it ends the shell and all that it started.
 pub(super) struct Shell {
+    dialect: Dialect,
     tree: Tree,
-    input: pipe::Sender,
+    input: Stdin,
     statuses: Split<BufReader<ChildStderr>>,
     output: Arc<Output>,
     /// Reads between commands too, or a server would stall on a full pipe.
@@ -36,7 +52,7 @@ pub(super) struct Shell {
 }
 
 impl Shell {
-    pub(super) async fn start(launch: Launch, most_bytes: usize) -> io::Result<Self> {
+    pub(super) async fn start(dialect: Dialect, launch: Launch, most_bytes: usize) -> io::Result<Self> {
         let mut tree = launch.spawn()?;
         let (Some(mut input), Some(stdout), Some(stderr)) =
             (tree.stdin.take(), tree.stdout.take(), tree.stderr.take())
@@ -44,23 +60,24 @@ impl Shell {
             return Err(io::Error::other("the shell has no pipes"));
         };
         // If the shell could not start, the first command finds out why.
-        let _ = input.write_all(SET_UP.as_bytes()).await;
-        let pipe = pipe::Receiver::from_owned_fd(stdout.into_owned_fd()?)?;
+        let _ = input.write_all(set_up(dialect).as_bytes()).await;
+        let pipe = OutputPipe::new(stdout)?;
         let output = Arc::new(Output { pipe, kept: Capture::new(most_bytes) });
         let pump = AbortOnDropHandle::new(tokio::spawn(output.clone().pump()));
-        Ok(Self { tree, input, statuses: BufReader::new(stderr).split(b'\n'), output, _pump: pump })
+        Ok(Self { dialect, tree, input, statuses: BufReader::new(stderr).split(b'\n'), output, _pump: pump })
     }
 
-    /// `quoted` is the command as one shell word. If the future is dropped, the shell must be too.
-    pub(super) async fn run(&mut self, quoted: &str) -> io::Result<RunOutcome> {
-        let lines = format!("builtin eval -- {quoted} </dev/null 97>&-\n{REPORT}");
+    /// If the future is dropped, the shell must be too.
+    pub(super) async fn run(&mut self, command: &str) -> io::Result<RunOutcome> {
+        let lines = run_and_report(self.dialect, command);
         // If the shell has exited, the code below detects it.
         let _ = self.input.write_all(lines.as_bytes()).await;
         while let Some(line) = self.statuses.next_segment().await? {
-            match String::from_utf8_lossy(&line).parse() {
-                Ok(status) => return Ok(RunOutcome::Status(status)),
-                // Not a status, so it is stderr from bash's startup, before the redirect.
-                Err(_) => self.output.kept.push(&[&line[..], b"\n"].concat()),
+            let text = String::from_utf8_lossy(&line);
+            match text.rsplit_once(STATUS).and_then(|(_, status)| status.trim().parse().ok()) {
+                Some(status) => return Ok(RunOutcome::Status(status)),
+                // What the shell writes as it starts, or past the redirect.
+                None => self.output.kept.push(&[&line[..], b"\n"].concat()),
             }
         }
         self.tree.wait().await.map(RunOutcome::ShellEnded)
@@ -77,33 +94,18 @@ impl Shell {
         let Output { pipe, kept } = &*self.output;
         // The status can arrive before the pump has read all output. Read only what is buffered now, since a
         // background process may never stop writing.
-        let mut rest = vec![0; rustix::io::ioctl_fionread(pipe)? as usize];
-        if !rest.is_empty() {
-            let read = rustix::io::read(pipe, &mut rest)?;
-            kept.push(&rest[..read]);
-        }
+        pipe.drain(|bytes| kept.push(bytes))?;
         Ok(kept.take())
     }
 }
 
 struct Output {
-    pipe: pipe::Receiver,
+    pipe: OutputPipe,
     kept: Capture,
 }
 
 impl Output {
     async fn pump(self: Arc<Self>) -> io::Result<()> {
-        let mut buffer = vec![0; 16 << 10];
-        loop {
-            self.pipe.readable().await?;
-            match self.pipe.try_read(&mut buffer) {
-                Ok(0) => return Ok(()),
-                Ok(read) => self.kept.push(&buffer[..read]),
-                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
-                Err(error) => return Err(error),
-            }
-            // `readable` never yields while data is available, so a command like `yes` would starve other tasks.
-            tokio::task::coop::consume_budget().await;
-        }
+        self.pipe.pump(|bytes| self.kept.push(bytes)).await
     }
 }

@@ -12,6 +12,7 @@ use super::start::{Args, Prepared, failed, prepare};
 use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
 use crate::features::{Feature, Mount};
 use crate::services::jobs::{Jobs, NewJob};
+use crate::services::shell::Dialect;
 use crate::services::{need, portable};
 use crate::workflow::{Outcome, RunLimits, Runner};
 
@@ -22,7 +23,7 @@ It has no files, network or timers, only:
 Gives its answer, an object matching the JSON Schema if one is given, or null if it failed. \
 With isolation: 'worktree' it edits its own checkout of HEAD, and its changes go to a branch that the result names. \
 `check` is a command that must pass after it answers; if not, the child gets the output and goes on, up to `tries` (3) times. `writes` lists the paths or globs that it may change.
-- agent({run: command}): runs a command with no model, and gives {exitCode, stdout, stderr}. A command is a bash string or a list of arguments. Never ask a child just to run one.
+- agent({run: command}): runs a command with no model, and gives {exitCode, stdout, stderr}. A command is a SHELL string or a list of arguments. Never ask a child just to run one.
 - parallel([() => ..., ...]): runs functions together; one that throws gives null.
 - pipeline(items, ...stages): takes each item through the stages independently; a stage gets (previous, item, index).
 - phase(title), log(text): progress for the user.
@@ -47,7 +48,8 @@ impl Feature for WorkflowTool {
             most_chars: self.max_result_chars.map_or(50_000, NonZeroUsize::get),
             background: self.enable_run_in_background != Some(false),
         };
-        at.scope.add_tool(self.tool_name.as_deref().unwrap_or("workflow"), DESCRIPTION, tool);
+        let description = DESCRIPTION.replace("SHELL", Dialect::PLATFORM.language());
+        at.scope.add_tool(self.tool_name.as_deref().unwrap_or("workflow"), description, tool);
         Ok(())
     }
 }

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{CallSummary, Data, Kind, field};
+use crate::services::shell::Dialect;
 use crate::session::{ToolCallEvent, ToolView};
 
 #[derive(Clone, Debug, Serialize)]
@@ -39,7 +40,10 @@ impl CallCard {
 
     pub(super) fn of_user(data: &Data) -> Option<Self> {
         let arguments = json!({ "command": data.get("command")? });
-        Some(Self { by_user: true, ..Self::new(field(data, "callId")?, "bash".to_owned(), arguments, None) })
+        Some(Self {
+            by_user: true,
+            ..Self::new(field(data, "callId")?, Dialect::PLATFORM.tool().to_owned(), arguments, None)
+        })
     }
 
     fn new(id: String, tool: String, arguments: Value, view: Option<ToolView>) -> Self {

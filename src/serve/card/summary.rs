@@ -59,7 +59,7 @@ impl CallSummary {
             "str_replace_editor" if arguments["command"] == "view" => Kind::Read,
             "write" | "edit" | "str_replace_editor" => Kind::Edit,
             "glob" | "grep" | "web_search" => Kind::Search,
-            "bash" | "run_code" => Kind::Execute,
+            "bash" | "pwsh" | "run_code" => Kind::Execute,
             "web_fetch" => Kind::Fetch,
             _ => Kind::Other,
         };

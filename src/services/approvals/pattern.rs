@@ -9,6 +9,7 @@ use super::words;
 use crate::agent::{Approve, Call};
 use crate::sandbox::{self, Mode};
 use crate::services::fs::absolute_path;
+use crate::services::shell::Dialect;
 
 /// Arguments of a command that change neither what it runs nor where. Its mode is compared as the [`Cause`].
 const INCIDENTAL: [&str; 6] =
@@ -33,9 +34,12 @@ enum Cause {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Calls {
-    /// Simple `bash` commands that start with these words. `options` are the other arguments, such as `workdir`.
+    /// Simple shell commands that start with these words. `options` are the other arguments, such as `workdir`.
     Task {
         words: Vec<String>,
+        /// Older logs lack it, and mean bash.
+        #[serde(default)]
+        dialect: Dialect,
         options: Map<String, Value>,
     },
     Command {
@@ -70,12 +74,13 @@ impl Calls {
             return Some(Self::File(sandbox::resolve(&path).to_str()?.to_owned()));
         }
         let mut options = arguments.as_object()?.clone();
+        let dialect = Dialect::of_tool(name);
         let Some(line) = arguments["command"].as_str() else {
-            return (name != "bash" && mode.is_none()).then(|| Self::Tool(name.clone()));
+            return (dialect.is_none() && mode.is_none()).then(|| Self::Tool(name.clone()));
         };
         options.retain(|key, _| !INCIDENTAL.contains(&key.as_str()));
-        Some(match words::task(line).filter(|_| name == "bash") {
-            Some(words) => Self::Task { words, options },
+        Some(match dialect.and_then(|dialect| Some((words::task(line, dialect)?, dialect))) {
+            Some((words, dialect)) => Self::Task { words, dialect, options },
             None => Self::Command { tool: name.clone(), line: line.to_owned(), options },
         })
     }
@@ -86,7 +91,9 @@ impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.calls {
             Calls::Task { words, .. } => write!(f, "`{} …`", words.join(" ")),
-            Calls::Command { tool, line, .. } if tool == "bash" => write!(f, "exactly `{line}`"),
+            Calls::Command { tool, line, .. } if tool == Dialect::PLATFORM.tool() => {
+                write!(f, "exactly `{line}`")
+            }
             Calls::Command { tool, line, .. } => write!(f, "exactly `{line}` through `{tool}`"),
             Calls::File(path) => write!(f, "changes to {path}"),
             Calls::WorkspaceFiles => write!(f, "changes to files"),

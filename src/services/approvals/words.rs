@@ -1,5 +1,7 @@
 //! Reads a command line just far enough to tell which program it runs. Whatever is in doubt has no words.
 
+use crate::services::shell::Dialect;
+
 /// Programs whose first argument says what they do. Of any other, such as `rm` or `sh`, only the whole line does.
 const HAVE_SUBCOMMANDS: [&str; 14] = [
     "bun", "cargo", "dotnet", "git", "go", "gradle", "just", "make", "mvn", "npm", "pip", "pnpm", "uv",
@@ -10,17 +12,22 @@ const HAVE_SUBCOMMANDS: [&str; 14] = [
 const RUNNERS: [&str; 6] = ["dlx", "exec", "run", "run-script", "tool", "x"];
 
 /// The words of a single command in which the shell expands and redirects nothing, apart from a final `2>&1`.
-fn of_simple_command(line: &str) -> Option<Vec<String>> {
+fn of_simple_command(line: &str, dialect: Dialect) -> Option<Vec<String>> {
     let line = line.trim_matches(' ');
     let line = line.strip_suffix(" 2>&1").unwrap_or(line);
-    // Quotes excuse nothing, so that no disagreement with bash about quoting can hide an operator.
-    let is_inert = |c: char| c.is_alphanumeric() || " '\"-_./:=@,+%".contains(c);
-    line.chars().all(is_inert).then(|| shlex::split(line))?
+    let has_only = |inert: &str| line.chars().all(|c| c.is_alphanumeric() || inert.contains(c));
+    match dialect {
+        // Quotes excuse nothing, so that no disagreement with bash about quoting can hide an operator.
+        Dialect::Bash => has_only(" '\"-_./:=@,+%").then(|| shlex::split(line))?,
+        // `@` splats, `,` makes a list, `%` expands in a `.cmd` program, and quotes reach a program differently in
+        // each version of PowerShell.
+        Dialect::Pwsh => has_only(r" -_./\:=+").then(|| line.split_whitespace().map(str::to_owned).collect()),
+    }
 }
 
 /// The first words of `line` that name its task, as in `cargo test` or `npm run lint`.
-pub(super) fn task(line: &str) -> Option<Vec<String>> {
-    let mut words = of_simple_command(line)?;
+pub(super) fn task(line: &str, dialect: Dialect) -> Option<Vec<String>> {
+    let mut words = of_simple_command(line, dialect)?;
     let [program, subcommand, ..] = words.as_slice() else { return None };
     let count = if RUNNERS.contains(&subcommand.as_str()) { 3 } else { 2 };
     let is_name = |word: &String| {

@@ -13,7 +13,7 @@ use crate::session::now_ms;
 const MAX_LABEL_CHARS: usize = 200;
 
 pub(crate) struct NewJob {
-    /// The prefix of the job's id: `bash`, `workflow` or `subagent`.
+    /// The prefix of the job's id: `bash`, `pwsh`, `workflow` or `subagent`.
     pub kind: String,
     pub label: String,
     /// Whether the agent counts as unfinished until the job ends. False for work that may never end, such as a server.

@@ -8,7 +8,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Capture, Command, Ended, Shell, Streams};
+use super::{Capture, Command, Dialect, Ended, Form, Shell, Streams};
 use crate::agent::{Agent, Output, ToolError};
 
 /// How much of each stream is kept.
@@ -17,18 +17,20 @@ const HEAD_BYTES: usize = 1500;
 const ERROR_BYTES: usize = 2500;
 const TAIL_BYTES: usize = 4000;
 
-/// A `bash` tool that finds this in the scope of its call runs it in place of the call's `command`. Guards read
+/// A shell tool that finds this in the scope of its call runs it in place of the call's `command`. Guards read
 /// `command`, which says the same without `exec`.
 #[derive(Clone)]
 pub(crate) struct ScriptedCommand {
     pub script: String,
+    pub dialect: Dialect,
+    pub form: Form,
     pub timeout: Duration,
 }
 
-/// The value of a call of `bash`.
+/// The value of a call of `bash` or `pwsh`.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct BashValue {
+pub(crate) struct CommandValue {
     #[serde(deserialize_with = "Option::deserialize")]
     pub exit_code: Option<i32>,
     #[serde(default)]
@@ -57,6 +59,8 @@ impl ScriptedCommand {
         let command = Command {
             agent: Arc::downgrade(agent),
             script: self.script,
+            dialect: self.dialect,
+            form: self.form,
             cwd: agent.directory(),
             env,
             timeout: Some(self.timeout),
@@ -68,7 +72,8 @@ impl ScriptedCommand {
         let [stdout, stderr] = [streams.stdout, streams.stderr]
             .map(|stream| StreamText { truncated: stream.is_truncated(), text: stream.take() });
         let text = [&stdout, &stderr].map(|stream| excerpt(&stream.text)).join("\n");
-        let value = BashValue { exit_code: exit.code, signal: exit.signal.into(), timed_out, stdout, stderr };
+        let value =
+            CommandValue { exit_code: exit.code, signal: exit.signal.into(), timed_out, stdout, stderr };
         Ok(Output { value: Some(json!(value)), ..text.trim().into() })
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::Capture;
+use super::{Capture, Dialect};
 use crate::agent::{Agent, Call, Service, ToolError};
 use crate::base::Failure;
 use crate::sandbox::{Exit, Policy};
@@ -15,12 +15,27 @@ use crate::sandbox::{Exit, Policy};
 pub(crate) struct Command {
     pub agent: Weak<Agent>,
     pub script: String,
+    pub dialect: Dialect,
+    pub form: Form,
     pub cwd: PathBuf,
     /// Added to the usual environment.
     pub env: BTreeMap<String, String>,
     /// `None` means no timeout, and also exempts the command from the concurrency limit.
     pub timeout: Option<Duration>,
     pub policy: Policy,
+}
+
+/// Where a command's script comes from, which decides how it is run. A plugin's shell gets only the script.
+#[derive(Clone)]
+pub(crate) enum Form {
+    /// A model or a plugin, which was told the dialect. No other shell may stand in.
+    Tool,
+    /// The user, in a chat. On a Windows with no PowerShell, cmd.exe runs it.
+    User,
+    /// A workflow. As for `User`, but PowerShell stops at the first statement that fails.
+    Workflow,
+    /// These words, which the script only quotes.
+    Arguments(Vec<String>),
 }
 
 /// Adds to the environment of the command that a call runs.

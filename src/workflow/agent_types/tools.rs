@@ -8,7 +8,7 @@ use crate::config::Entry;
 const DELEGATION: &[&str] = &["subagent", "subagent_fork", "workflow", "ralph"];
 
 /// Claude Code's tools, and those that do their work here.
-const TOOLS: [(&str, &[&str]); 23] = [
+const TOOLS: [(&str, &[&str]); 24] = [
     ("Read", &["read", "read_image"]),
     ("NotebookRead", &["read"]),
     ("NotebookEdit", &[]),
@@ -18,7 +18,8 @@ const TOOLS: [(&str, &[&str]); 23] = [
     ("Glob", &["glob"]),
     ("LS", &["glob"]),
     ("Grep", &["grep"]),
-    ("Bash", &["bash", "job_list", "job_output", "job_kill"]),
+    ("Bash", &["bash", "pwsh", "job_list", "job_output", "job_kill"]),
+    ("PowerShell", &["pwsh"]),
     ("BashOutput", &["job_output"]),
     ("TaskOutput", &["job_output"]),
     ("KillShell", &["job_kill"]),

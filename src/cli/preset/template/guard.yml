@@ -13,7 +13,7 @@
 
 - name: other files can
   steps:
-    - offered: [read, write, bash]
+    - offered: [read, write, $shell]
       call: write
       with: { file_path: notes.md, content: hello }
       files: { notes.md: hello }

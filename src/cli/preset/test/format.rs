@@ -9,6 +9,10 @@ use serde_json::Value;
 use crate::base::{Position, Problem};
 use crate::config::Node;
 use crate::harness::presets::files;
+use crate::services::shell::Dialect;
+
+/// Stands for `pwsh` on Windows, and for `bash` elsewhere.
+const SHELL_TOOL: &str = "$shell";
 
 pub(super) struct Test {
     pub setup: Setup,
@@ -173,7 +177,12 @@ fn read_test(node: &Node) -> Result<Test, Problem> {
 }
 
 fn read_step(node: &Node) -> Result<Step, Problem> {
-    let step: Step = node.read("a step")?;
+    let mut step: Step = node.read("a step")?;
+    for name in step.call.iter_mut().chain(&mut step.offered).chain(&mut step.hidden) {
+        if *name == SHELL_TOOL {
+            Dialect::PLATFORM.tool().clone_into(name);
+        }
+    }
     let (action, own): (_, &[_]) = match (&step.user, &step.call, &step.say) {
         (Some(_), None, None) => ("user", &[]),
         (None, Some(_), None) => ("call", &["with", "result", "denied", "fails"]),

@@ -10,8 +10,8 @@ use serde_json::json;
 use crate::agent::{Call, ScopeId};
 use crate::base::Failure;
 use crate::plugin::bridge::methods::Request;
-use crate::plugin::bridge::{Callback, Function, Methods, misuse};
-use crate::services::shell::{LocalBash, Variables};
+use crate::plugin::bridge::{Bridge, Callback, Function, Methods, misuse};
+use crate::services::shell::{Form, LocalShell, Variables};
 use crate::services::spill::SpillStore;
 
 struct PluginVariables(Callback);
@@ -29,18 +29,28 @@ struct Contribute {
     variables: Function,
 }
 
+/// The native shell, even if a plugin replaces it, because that plugin may be the caller.
+fn local_shell(bridge: &Bridge, scope: ScopeId) -> Result<Arc<LocalShell>, Failure> {
+    bridge.scope(scope)?.service().ok_or_else(|| misuse("no row provides the `shell` service"))
+}
+
 pub(super) fn define(methods: &mut Methods) {
     methods.now("shell.limits", |bridge, scope| {
-        // Use the native shell even if a plugin replaces it, because that plugin may be the caller.
-        let bash = bridge.scope(scope)?.service::<LocalBash>();
-        let LocalBash { limits, grace, .. } =
-            &*bash.ok_or_else(|| misuse("no row provides the `shell` service"))?;
+        let shell = local_shell(bridge, scope)?;
+        let LocalShell { limits, grace, .. } = &*shell;
         Ok(json!({
             "timeoutMs": limits.timeout.as_millis(),
             "maxTimeoutMs": limits.max_timeout.as_millis(),
             "maxOutputBytes": limits.output_bytes,
             "graceMs": grace.as_millis(),
         }))
+    });
+    methods.now("shell.argv", |bridge, (scope, script): (_, String)| {
+        let shell = local_shell(bridge, scope)?;
+        let invocation = shell.invocation(&script, shell.dialect, &Form::Tool);
+        let invocation = invocation.map_err(|error| misuse(error.to_string()))?;
+        let argv = [invocation.program].into_iter().chain(invocation.args);
+        Ok(argv.map(|word| word.to_string_lossy().into_owned()).collect::<Vec<_>>())
     });
     methods
         .now("shellEnv.home", |bridge, ()| Ok(bridge.host()?.env.home.root().to_string_lossy().into_owned()));

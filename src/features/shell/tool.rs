@@ -1,4 +1,4 @@
-//! The `bash` tool.
+//! The `bash` and `pwsh` tools.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
@@ -15,34 +15,74 @@ use crate::features::{Feature, Mount};
 use crate::sandbox::{self, Mode};
 use crate::services::fs::expand_homes;
 use crate::services::jobs::Jobs;
-use crate::services::shell::{Capture, Command, Ended, ScriptedCommand, Shell, Variables, show_live};
+use crate::services::shell::{
+    Capture, Command, Dialect, Ended, Form, LocalShell, ScriptedCommand, Shell, Variables, show_live,
+};
 use crate::services::{need, permission};
 
-const DESCRIPTION: &str = "Run a command in a fresh bash with no input. Nothing carries over to the next call, and \
+const BASH: &str = "Run a command in a fresh bash with no input. Nothing carries over to the next call, and \
     whatever it starts ends with it. For files, prefer read, edit, glob and grep.";
+
+const PWSH: &str = "Run a command in a fresh PowerShell with no input. Nothing carries over to the next call, and \
+    whatever it starts ends with it. Variables of the environment are `$env:NAME`. For files, prefer read, edit, \
+    glob and grep.";
+
+const OLD_PWSH: &str = " This is Windows PowerShell 5.1: it has no `&&` or `||`, and `>` writes UTF-16.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(crate) struct BashTool {
+struct ToolConfig {
     enable_run_in_background: Option<bool>,
     /// A command that runs out of time goes on as a job, in place of being killed.
     #[serde(default)]
     promote_on_timeout: bool,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub(crate) struct BashTool(ToolConfig);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub(crate) struct PwshTool(ToolConfig);
+
 impl Feature for BashTool {
     const NAME: &'static str = "@deepseek-ai/dsh-tool-bash";
     const INJECTS: &'static [&'static str] = &["shell"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        let background = self.enable_run_in_background != Some(false);
-        let promote = background && self.promote_on_timeout;
-        at.scope.add_tool("bash", DESCRIPTION, Bash { scope: at.scope.clone(), background, promote });
+        self.0.add(at.scope, Dialect::Bash, BASH.to_owned());
         Ok(())
     }
 }
 
-struct Bash {
+impl Feature for PwshTool {
+    const NAME: &'static str = "@deepseek-ai/dsh-tool-pwsh";
+    const INJECTS: &'static [&'static str] = &["shell"];
+
+    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+        let program = at.scope.service::<LocalShell>().and_then(|shell| shell.pwsh().ok());
+        let is_old = program
+            .is_some_and(|path| path.file_stem().is_some_and(|it| it.eq_ignore_ascii_case("powershell")));
+        self.0.add(at.scope, Dialect::Pwsh, [PWSH, if is_old { OLD_PWSH } else { "" }].concat());
+        Ok(())
+    }
+}
+
+impl ToolConfig {
+    fn add(self, scope: &Scope, dialect: Dialect, description: String) {
+        let background = self.enable_run_in_background != Some(false);
+        let promote = background && self.promote_on_timeout;
+        scope.add_tool(
+            dialect.tool(),
+            description,
+            ShellTool { dialect, scope: scope.clone(), background, promote },
+        );
+    }
+}
+
+struct ShellTool {
+    dialect: Dialect,
     scope: Scope,
     background: bool,
     promote: bool,
@@ -67,7 +107,7 @@ struct Args {
     justification: Option<String>,
 }
 
-impl Native for Bash {
+impl Native for ShellTool {
     type Args = Args;
     const EFFECT: Effect = Effect::Changes;
     const RETURNS: Option<&str> = Some(
@@ -80,7 +120,7 @@ impl Native for Bash {
         }
         let (agent, shell) = (&call.agent, need::<dyn Shell>(&self.scope)?);
         let jobs = Jobs::for_background_call(agent, args.run_in_background, self.background)?;
-        let policy = call.policy(args.sandbox_permissions, args.justification.as_deref()).await?;
+        let policy = call.command_policy(args.sandbox_permissions, args.justification.as_deref()).await?;
         let (mode, limits) = (policy.mode, shell.limits().await?);
         let timeout = args
             .timeout_ms
@@ -97,8 +137,16 @@ impl Native for Bash {
         if let Some(scripted) = call.scope.nearest::<ScriptedCommand>() {
             return scripted.run(&*shell, agent, env).await;
         }
-        let command =
-            Command { agent: Arc::downgrade(agent), script: args.command, cwd, env, timeout: None, policy };
+        let command = Command {
+            agent: Arc::downgrade(agent),
+            script: args.command,
+            dialect: self.dialect,
+            form: Form::Tool,
+            cwd,
+            env,
+            timeout: None,
+            policy,
+        };
         if let Some(jobs) = jobs {
             let most_bytes = jobs.retain_bytes.unwrap_or(limits.output_bytes);
             let running = Running::new(shell, command, || Capture::new(most_bytes));
