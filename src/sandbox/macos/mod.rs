@@ -1,14 +1,16 @@
 //! macOS: Seatbelt confines commands, and a process tree is tracked only by its process group.
 
-use std::ffi::{c_char, c_int};
+use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::ptr;
 
 use super::confinement::Confinement;
-use super::seatbelt;
+use super::seatbelt::{self, UserFolders};
 use super::wire::Spec;
+use crate::base::os;
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 
@@ -19,7 +21,7 @@ unsafe extern "C" {
 /// A description of the sandbox back end, or why there is none.
 pub(crate) fn describe() -> Result<String, String> {
     if Path::new(SANDBOX_EXEC).exists() {
-        Ok("Seatbelt (untested)".to_owned())
+        Ok("Seatbelt".to_owned())
     } else {
         Err(format!("{SANDBOX_EXEC} is missing"))
     }
@@ -33,8 +35,34 @@ pub(super) fn confined_command(spec: &Spec, confinement: &Confinement) -> io::Re
         io::Error::new(ErrorKind::NotFound, format!("cannot start {}: {error}", spec.program.display()))
     })?;
     let mut command = Command::new(SANDBOX_EXEC);
-    command.args(seatbelt::arguments(confinement)).arg(program);
+    let user = UserFolders {
+        temp: user_folder(libc::_CS_DARWIN_USER_TEMP_DIR),
+        cache: user_folder(libc::_CS_DARWIN_USER_CACHE_DIR),
+    };
+    command.args(seatbelt::arguments(confinement, &user)).arg(program);
+    close_inherited_on_exec()?;
     Ok(command)
+}
+
+/// `None` if the system cannot provide the folder, in which case the command will not find it either.
+fn user_folder(name: c_int) -> Option<PathBuf> {
+    let mut buffer = [0_u8; libc::PATH_MAX as usize];
+    // SAFETY: the call writes no more than the length that it is given.
+    let needed = unsafe { libc::confstr(name, buffer.as_mut_ptr().cast(), buffer.len()) };
+    let path = CStr::from_bytes_with_nul(buffer.get(..needed)?).ok()?;
+    os::canonicalize(OsStr::from_bytes(path.to_bytes())).ok()
+}
+
+/// Seatbelt checks a file when it is opened, so a descriptor that qdsh inherited would get past it.
+fn close_inherited_on_exec() -> io::Result<()> {
+    for entry in std::fs::read_dir("/dev/fd")? {
+        let descriptor = entry?.file_name().to_str().and_then(|name| name.parse::<c_int>().ok());
+        if let Some(descriptor) = descriptor.filter(|descriptor| *descriptor > libc::STDERR_FILENO) {
+            // SAFETY: this only marks the descriptor, and fails only if it has been closed since.
+            unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+        }
+    }
+    Ok(())
 }
 
 /// Leaves this process only memory, threads, the clock and the descriptors that it has open.
@@ -44,7 +72,9 @@ pub(crate) fn confine_self() -> io::Result<()> {
     // SAFETY: the profile is a C string, and `error` is a valid place for a pointer.
     match unsafe { sandbox_init(profile.as_ptr(), 0, &mut error) } {
         0 => Ok(()),
-        _ => Err(io::Error::other("Seatbelt refused the worker's profile")),
+        _ if error.is_null() => Err(io::Error::other("Seatbelt refused the worker's profile")),
+        // SAFETY: the error is a C string. The worker exits next, so it is not freed.
+        _ => Err(io::Error::other(unsafe { CStr::from_ptr(error) }.to_string_lossy().into_owned())),
     }
 }
 
