@@ -48,6 +48,7 @@ pub fn main() -> ExitCode {
     match std::env::args_os().nth(1) {
         Some(role) if role == sandbox::LAUNCHER_ARG => sandbox::run_launcher(),
         Some(role) if role == sandbox::WRAPPER_ARG => sandbox::run_wrapper(),
+        Some(role) if role == sandbox::PROBE_ARG => sandbox::run_probe(),
         Some(role) if role == script::WORKER_ARG => script::run_worker(),
         _ => cli::main(),
     }

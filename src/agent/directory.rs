@@ -1,5 +1,6 @@
 //! An agent's working directory. A client may change it; the sandbox still covers the original workspace.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,8 +22,9 @@ impl Agent {
 
     pub(crate) fn enter(self: &Arc<Self>, path: &Path) -> Result<PathBuf, Failure> {
         let current = self.directory();
-        // Appending `.` makes this fail for a path that is not a directory.
-        let folder = os::canonicalize(current.join(path).join(".")).map_err(|error| {
+        let only_folder =
+            |real: PathBuf| if real.is_dir() { Ok(real) } else { Err(ErrorKind::NotADirectory.into()) };
+        let folder = os::canonicalize(current.join(path)).and_then(only_folder).map_err(|error| {
             Failure::new(Code::InvalidCwd, format!("cannot enter {}: {error}", path.display()))
         })?;
         if folder != current {

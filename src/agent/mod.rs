@@ -11,6 +11,7 @@ mod inbox;
 mod inheritance;
 mod json_text;
 mod machine_limit;
+mod no_sandbox;
 mod notice;
 mod partial;
 mod pending;

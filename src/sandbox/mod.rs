@@ -9,6 +9,8 @@ mod environment;
 mod lock;
 mod permissions;
 mod policy;
+mod probe;
+mod proof;
 #[cfg(any(target_os = "macos", test))]
 #[path = "macos/seatbelt.rs"]
 mod seatbelt;
@@ -28,13 +30,15 @@ mod platform;
 #[cfg(windows)]
 use system as platform;
 
-pub(crate) use denial::{DENIAL_SIGNATURE, denial_marker, looks_denied};
+pub(crate) use denial::{DENIAL_SIGNATURES, denial_marker, looks_denied};
 pub(crate) use environment::scrub;
 pub use lock::ProcessLock;
 pub(crate) use permissions::{ApprovalPolicy, Permissions};
-pub(crate) use platform::{confine_self, describe};
+pub(crate) use platform::confine_self;
 pub use policy::{Mode, Policy};
-pub(crate) use policy::{resolve, workspace_at};
+pub(crate) use policy::{TEMP_VARIABLES, resolve, workspace_at};
+pub(crate) use probe::{PROBE_ARG, run_probe};
+pub(crate) use proof::{describe, missing, require};
 pub(crate) use system::{
     Exit, LAUNCHER_ARG, Launch, Tree, fit_width, own_executable, raise_open_file_limit, run_launcher,
 };

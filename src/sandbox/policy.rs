@@ -1,7 +1,6 @@
 //! The permission modes, and the paths that each one makes writable.
 
 use std::fmt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use schemars::JsonSchema;
@@ -9,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::ProcessLock;
 use crate::base::os;
+
+/// The environment variables that lead programs to [`Policy::temp`].
+pub(crate) const TEMP_VARIABLES: &[&str] = if os::WINDOWS { &["TMPDIR", "TMP", "TEMP"] } else { &["TMPDIR"] };
 
 /// How much an agent may change. Ordered narrowest first, so `min` narrows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -59,7 +61,7 @@ impl Policy {
         Self { mode: Mode::ReadOnly, workspace, temp: None, also_writable: Vec::new(), secrets, lock: None }
     }
 
-    /// Whether a file tool may write `real_path`, whose symbolic links are already resolved.
+    /// Whether a file tool may write `real_path`, which is canonical, and so has the letter case that is on disk.
     pub fn may_write(&self, real_path: &Path) -> bool {
         let allowed = match self.mode {
             Mode::ReadOnly => false,
@@ -76,7 +78,7 @@ impl Policy {
     pub fn is_secret(&self, real_path: &Path) -> bool {
         match file_id(real_path) {
             Some(id) => self.secrets.iter().any(|secret| file_id(secret) == Some(id)),
-            None => self.secrets.iter().any(|secret| resolve(secret) == real_path),
+            None => self.secrets.iter().any(|secret| os::same_path(&resolve(secret), real_path)),
         }
     }
 
@@ -89,7 +91,7 @@ impl Policy {
 
 /// The device and inode, which all hard links to a file share.
 pub(super) fn file_id(path: &Path) -> Option<(u64, u64)> {
-    path.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
+    os::FileInfo::at(path).ok().map(|info| info.id())
 }
 
 /// Resolves symbolic links in as much of `path` as exists.
@@ -105,7 +107,7 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
 pub(crate) fn workspace_at(own: &Path, named: Option<&Path>) -> PathBuf {
     named
         .map(|named| own.join(named))
-        .filter(|path| path != own)
+        .filter(|path| !os::same_path(path, own))
         .map_or_else(|| own.into(), |path| resolve(&path))
 }
 

@@ -11,9 +11,9 @@ use super::call::{AgentCall, CallId, CallKey, Work};
 use super::worktree::Repository;
 use super::writes::Writes;
 use super::{aliases, command};
-use crate::agent::{Spec, capped};
+use crate::agent::Spec;
 use crate::base::Code;
-use crate::sandbox::Mode;
+use crate::sandbox::{self, Mode};
 use crate::script::{Fault, Script};
 use crate::services::structured::{Schema, Schemas};
 
@@ -26,8 +26,7 @@ pub(super) struct Plan {
 
 impl Plan {
     pub(super) fn may_write(&self) -> bool {
-        capped(self.spec.permissions.sandbox, &self.spec.preset.scope) > Mode::ReadOnly
-            && self.writes.as_ref().is_none_or(|writes| !writes.is_empty())
+        self.spec.mode() > Mode::ReadOnly && self.writes.as_ref().is_none_or(|writes| !writes.is_empty())
     }
 }
 
@@ -74,6 +73,8 @@ impl Planner {
             call.set_agent(definition);
         }
         if call.options.isolation.is_some() && self.repository.is_none() {
+            sandbox::require(self.template.mode())
+                .map_err(|cause| format!("agent(): isolation: 'worktree' runs git, and {cause}"))?;
             let found =
                 Repository::around(&spec.cwd, &spec.preset.host.env, "agent(): isolation: 'worktree'");
             self.repository = Some(Arc::new(found.await?));

@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::exit::{Error, Exit};
 use super::{App, terminal};
 use crate::agent::{Listing, Spec};
-use crate::base::{Environment, Problem, Problems};
+use crate::base::{Environment, Problem, Problems, os};
 use crate::config::Settings;
 use crate::harness::{self, CheckedPreset, Choices, Harness};
 use crate::sandbox::{self, Mode};
@@ -81,7 +81,7 @@ fn home(env: &Environment) -> Section {
     // Sessions go in the state folder, which is created under the nearest folder that exists.
     let state = env.home.state();
     if let Some(nearest) = state.ancestors().find(|folder| folder.exists())
-        && (!nearest.is_dir() || rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK).is_err())
+        && (!nearest.is_dir() || !os::is_writable(nearest))
     {
         let problem = Problem::new(format!("{} is not a folder that you can write in", nearest.display()));
         section.fault(problem.fix("make it one, or set DSH_HOME to another folder"));
@@ -139,6 +139,7 @@ fn sandbox_section(spec: Option<&Spec>) -> Section {
     let mode = spec.map(|spec| spec.permissions.sandbox);
     match sandbox::describe() {
         Ok(back_end) => section.fact(back_end),
+        Err(reason) if sandbox::missing().is_some() => return no_sandbox(section, &reason, mode),
         Err(reason) if mode == Some(Mode::DangerFullAccess) => section.fact(reason),
         Err(reason) => section.fault(
             Problem::new(format!("confined commands will be refused: {reason}"))
@@ -152,6 +153,20 @@ fn sandbox_section(spec: Option<&Spec>) -> Section {
             Mode::DangerFullAccess => "commands are not confined",
         };
         section.fact(format_args!("{mode} by default: {strength}"));
+    }
+    section
+}
+
+fn no_sandbox(mut section: Section, reason: &str, mode: Option<Mode>) -> Section {
+    let finding = format!("there is no sandbox: {reason}");
+    if mode == Some(Mode::DangerFullAccess) {
+        section.fact(finding);
+        section.fact("danger-full-access by default: commands are not confined");
+    } else {
+        section
+            .fault(Problem::new(finding).fix("approve each command, or use --permission danger-full-access"));
+        section
+            .fact("each command needs approval, and is refused where nobody can be asked, as in a workflow");
     }
     section
 }

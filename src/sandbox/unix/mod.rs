@@ -1,5 +1,6 @@
 //! Unix: a launcher leads each command's process group, and ends it when its socket closes.
 
+pub(super) mod confine;
 mod launcher;
 mod open_files;
 mod spare;

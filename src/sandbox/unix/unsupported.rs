@@ -6,7 +6,7 @@ use std::process::Command;
 use super::confinement::Confinement;
 use super::wire::Spec;
 
-const REASON: &str = "qdsh has a sandbox only on Linux and macOS";
+const REASON: &str = "qdsh has a sandbox only on Linux, macOS and Windows";
 
 pub(crate) fn describe() -> Result<String, String> {
     Err(REASON.to_owned())

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use crate::agent::{Spec, capped};
+use crate::agent::Spec;
 use crate::base::Problem;
-use crate::sandbox::Mode;
+use crate::sandbox::{self, Mode};
 use crate::workflow::command;
 use crate::workflow::journal::{BranchOptions, list};
 use crate::workflow::worktree::{Repository, fields, path_of};
@@ -32,9 +32,11 @@ impl Branch {
     /// Finds whatever would stop the run, before anything is paid. It creates no branch.
     pub(crate) async fn open(mut options: BranchOptions, spec: &Spec) -> Result<Self, Problem> {
         let name = options.name.clone();
-        if capped(spec.permissions.sandbox, &spec.preset.scope) == Mode::ReadOnly {
+        if spec.mode() == Mode::ReadOnly {
             return Err(Problem::new(format!("a read-only run cannot write the branch `{name}`")));
         }
+        sandbox::require(spec.mode())
+            .map_err(|cause| Problem::new(format!("--branch runs git, and {cause}")))?;
         for (what, given) in [("check", &options.check), ("setup", &options.setup)] {
             let Some(given) = given else { continue };
             given.command.validate().map_err(|cause| Problem::new(format!("{what}: {cause}")))?;

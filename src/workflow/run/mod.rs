@@ -69,6 +69,7 @@ impl Run {
         });
         journal.flush()?;
         runner.template.logs = folder.agents();
+        runner.template.allow_for_missing_sandbox();
         runner.limits.width =
             crate::sandbox::fit_width(runner.limits.width, &runner.template.preset.host.env.warnings);
         Ok(Self {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use crate::base::{Environment, os};
-use crate::sandbox::{Launch, Mode, Policy, ProcessLock};
+use crate::sandbox::{self, Launch, Mode, Policy, ProcessLock};
 
 /// All that git inherits, so no key reaches a filter, and no `GIT_INDEX_FILE` leads to the user's index.
 const INHERITED: [&str; 14] = [
@@ -122,12 +122,14 @@ impl Git {
     /// Like [`run`](Self::run), but exit status 1 is no error.
     pub(in crate::workflow) async fn ask(&self, args: &[&str], input: Option<&[u8]>) -> io::Result<Printed> {
         let rest = self.settings.iter().flat_map(|setting| ["-c", setting]).chain(args.iter().copied());
+        // With no sandbox, only the user's own commands and runs with full access get this far.
+        let mode = if sandbox::missing().is_some() { Mode::DangerFullAccess } else { self.policy.mode };
         let mut tree = Launch {
             program: "git".into(),
             args: self.location.iter().cloned().chain(rest.map(OsString::from)).collect(),
             cwd: self.policy.workspace.clone(),
             env: self.env.clone(),
-            policy: Some(self.policy.clone()),
+            policy: Some(Policy { mode, ..self.policy.clone() }),
             pipe_stdin: input.is_some(),
             grace: Duration::from_secs(1),
         }

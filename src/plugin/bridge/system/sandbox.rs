@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::agent::{Agent, Scope, ScopeId, capped};
-use crate::base::{Code, Failure};
+use crate::base::{Code, Failure, os};
 use crate::plugin::bridge::{Bridge, Methods, misuse};
 use crate::sandbox::{self, Mode, Permissions, Policy};
 use crate::services::permission;
@@ -95,8 +95,9 @@ fn confine(bridge: &Arc<Bridge>, caller: Caller) -> Result<Value, Failure> {
     let (status, signature) = sandbox::WRAPPER_FAILURE;
     Ok(json!({
         "argv": prefix.into_iter().flatten().collect::<Vec<_>>(),
-        "enforcement": "full",
-        "denialSignatures": [sandbox::DENIAL_SIGNATURE],
+        // On Windows, what is open to everyone at low integrity stays writable.
+        "enforcement": if os::WINDOWS { "partial" } else { "full" },
+        "denialSignatures": sandbox::DENIAL_SIGNATURES,
         "runnerFailureRules": [{ "allowedExitCodes": [status], "fatalSignatures": [signature] }],
     }))
 }
