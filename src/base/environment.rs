@@ -1,5 +1,6 @@
 //! The environment of the process: variables, working directory, home folder and credentials.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -38,7 +39,7 @@ impl Environment {
         open_store: fn(&Home) -> Arc<dyn CredentialStore>,
         warnings: Warnings,
     ) -> Result<Self, Problem> {
-        let cwd = std::env::current_dir()
+        let cwd = os::current_dir()
             .map_err(|error| Problem::new(format!("cannot use the current folder: {error}")))?;
         let inherited: BTreeMap<_, _> = std::env::vars_os().collect();
         let home = Home::of_process()?;
@@ -83,11 +84,11 @@ impl Environment {
 
     /// A variable that may configure qdsh, so never one from the project's `.env`. A blank one counts as unset.
     pub(crate) fn var(&self, name: &str) -> Option<&str> {
-        self.inherited_var(name).or_else(|| non_blank(self.home_env.vars.get(name)?))
+        self.inherited_var(name).or_else(|| non_blank(lookup(&self.home_env.vars, name)?))
     }
 
     fn inherited_var(&self, name: &str) -> Option<&str> {
-        non_blank(self.inherited.get(OsStr::new(name))?.to_str()?)
+        non_blank(lookup::<_, OsStr, _>(&self.inherited, name.as_ref())?.to_str()?)
     }
 
     /// An API key from the process environment, else the credentials file, the project's `.env` or the home's `.env`.
@@ -108,7 +109,7 @@ impl Environment {
         ];
         files
             .into_iter()
-            .find_map(|(keys, path)| Some((non_blank(keys.get(name)?)?.to_owned(), Some(path.clone()))))
+            .find_map(|(keys, path)| Some((non_blank(lookup(keys, name)?)?.to_owned(), Some(path.clone()))))
     }
 
     /// Writes a key to the credentials file, or with `None` removes it.
@@ -132,15 +133,31 @@ impl Environment {
     /// What `process.env` shows: inherited over the project's `.env` over the home's.
     pub(crate) fn plugin_vars(&self) -> BTreeMap<String, String> {
         let text = |text: &OsString| text.to_string_lossy().into_owned();
-        let mut vars = self.home_env.vars.clone();
-        vars.extend(self.project_env.vars.clone());
-        vars.extend(self.inherited.iter().map(|(name, value)| (text(name), text(value))));
-        vars
+        let inherited = self.inherited.iter().map(|(name, value)| (text(name), text(value)));
+        let all =
+            self.home_env.vars.clone().into_iter().chain(self.project_env.vars.clone()).chain(inherited);
+        let latest: BTreeMap<_, _> = all.map(|var| (os::var_name(&var.0).into_owned(), var)).collect();
+        latest.into_values().collect()
     }
 
     /// The variables that qdsh itself was started with, API keys included.
     pub(crate) fn inherited(&self) -> impl Iterator<Item = (OsString, OsString)> {
         self.inherited.clone().into_iter()
+    }
+}
+
+/// On Windows, the name of a variable may be in any letter case.
+fn lookup<'a, K, N, V>(vars: &'a BTreeMap<K, V>, name: &N) -> Option<&'a V>
+where
+    K: Borrow<N> + AsRef<OsStr> + Ord,
+    N: AsRef<OsStr> + Ord + ?Sized,
+{
+    match vars.get(name) {
+        None if os::WINDOWS => {
+            let is_same = |key: &K| AsRef::<OsStr>::as_ref(key).eq_ignore_ascii_case(name);
+            vars.iter().find_map(|(key, value)| is_same(key).then_some(value))
+        }
+        found => found,
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Problem;
 use super::environment::expand_tilde;
+use super::{Problem, os};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Home(PathBuf);
@@ -21,7 +21,9 @@ impl Home {
                 .ok_or_else(|| Problem::new("there is no home folder").fix("set DSH_HOME"))?
                 .join(".dsh"),
         };
-        Ok(Self::new(std::env::current_dir().unwrap_or_default().join(root)))
+        let root = std::env::current_dir().unwrap_or_default().join(root);
+        // Git Bash sets it with slashes.
+        Ok(Self::new(if os::WINDOWS { std::path::absolute(&root).unwrap_or(root) } else { root }))
     }
 
     pub(crate) fn root(&self) -> &Path {

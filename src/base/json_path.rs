@@ -2,11 +2,11 @@
 //!
 //! As `#[serde(with)]`, this module stores such a path as the list of its bytes.
 
-use std::ffi::OsString;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::os;
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
@@ -17,14 +17,13 @@ enum PathRepr {
 
 impl PathRepr {
     fn of(path: &Path) -> Self {
-        path.to_str()
-            .map_or_else(|| Self::Bytes(path.as_os_str().as_bytes().into()), |text| Self::Text(text.into()))
+        path.to_str().map_or_else(|| Self::Bytes(os::path_bytes(path).into()), |text| Self::Text(text.into()))
     }
 
     fn into_path(self) -> PathBuf {
         match self {
             Self::Text(text) => text.into(),
-            Self::Bytes(bytes) => OsString::from_vec(bytes).into(),
+            Self::Bytes(bytes) => os::path_from_bytes(&bytes),
         }
     }
 }

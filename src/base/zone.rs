@@ -1,30 +1,11 @@
-//! Time zones, from the system's database.
-
-use std::fs;
-use std::path::Path;
+//! Time zones.
 
 use jiff::tz::TimeZone;
 
-const DATABASE: &str = "/usr/share/zoneinfo";
+use super::os;
+pub(crate) use super::os::system_zone_name as system_name;
 
 /// Looks up a time zone by name, ignoring letter case.
 pub(crate) fn named(name: &str) -> Option<TimeZone> {
-    if name.eq_ignore_ascii_case("UTC") {
-        return Some(TimeZone::UTC);
-    }
-    let path = name.split('/').try_fold(Path::new(DATABASE).to_owned(), |folder, part| {
-        Some(
-            folder
-                .read_dir()
-                .ok()?
-                .flatten()
-                .find(|entry| entry.file_name().eq_ignore_ascii_case(part))?
-                .path(),
-        )
-    })?;
-    TimeZone::tzif(name, &fs::read(path).ok()?).ok()
-}
-
-pub(crate) fn system_name() -> Option<String> {
-    Some(fs::read_link("/etc/localtime").ok()?.to_str()?.split_once("zoneinfo/")?.1.to_owned())
+    if name.eq_ignore_ascii_case("UTC") { Some(TimeZone::UTC) } else { os::zone_named(name) }
 }

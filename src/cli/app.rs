@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::exit::{Error, Exit};
 use super::flags::Launcher;
 use super::terminal::Terminal;
-use crate::base::{Environment, Problem};
+use crate::base::{Environment, Problem, os};
 use crate::config::{Frontend, Profile};
 use crate::harness::{self, Composed, Generations, Harness};
 use crate::serve::Hub;
@@ -48,7 +48,7 @@ impl App {
         std::env::set_current_dir(cwd).map_err(|error| {
             Error::usage(format!("cannot enter the workspace {}: {error}", cwd.display()))
         })?;
-        let env = Arc::new(self.env.with_cwd(&std::env::current_dir()?));
+        let env = Arc::new(self.env.with_cwd(&os::current_dir()?));
         Ok(Self {
             launcher,
             env,

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,12 +11,9 @@ use serde_json::Value;
 use super::{Entry, Kind, Node};
 use crate::base::{CredentialStore, Home, Keys, Position, Problem, SourceFile, Warnings, os};
 
-/// Inode, size and ctime, which change when the file is written or replaced.
-type Stamp = (u64, u64, i64, i64);
-
 struct Credentials {
     path: PathBuf,
-    last: Mutex<(Option<Stamp>, Arc<Keys>)>,
+    last: Mutex<(Option<os::FileInfo>, Arc<Keys>)>,
 }
 
 pub(crate) fn credential_store(home: &Home) -> Arc<dyn CredentialStore> {
@@ -27,16 +23,13 @@ pub(crate) fn credential_store(home: &Home) -> Arc<dyn CredentialStore> {
 impl CredentialStore for Credentials {
     fn current(&self, warnings: &Warnings) -> Arc<Keys> {
         let mut last = self.last.lock();
-        let Ok(meta) = fs::metadata(&self.path) else {
+        let Ok(info) = os::FileInfo::at(&self.path) else {
             *last = Default::default();
             return last.1.clone();
         };
-        let stamp = Some((meta.ino(), meta.size(), meta.ctime(), meta.ctime_nsec()));
-        if last.0 != stamp {
-            last.0 = stamp;
-            if meta.mode() & 0o077 != 0 {
-                let path = self.path.display();
-                warnings.warn(format_args!("other users can read {path}\n  fix: chmod 600 {path}"));
+        if last.0.replace(info) != Some(info) {
+            if let Some(fix) = os::others_can_read(&self.path) {
+                warnings.warn(format_args!("other users can read {}\n  fix: {fix}", self.path.display()));
             }
             match read(&self.path) {
                 Ok(keys) => last.1 = Arc::new(keys),
@@ -90,16 +83,15 @@ fn rewrite(text: &str, root: &Node, name: &str, key: Option<&str>) -> String {
     lines.join("\n") + "\n"
 }
 
-/// Replaces the file atomically. The new file has mode 600.
+/// Replaces the file atomically. Only its owner can read the new file.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let path = os::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    let mut file = os::private_draft(folder, ".tmp")?;
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
-    file.persist(&path)?;
-    Ok(())
+    os::persist(file, &path)
 }
 
 fn fault(at: &Position, cause: &str) -> Problem {

@@ -6,7 +6,7 @@ use std::{fs, io};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::base::{Home, Position, Problem, SourceFile};
+use crate::base::{Home, Position, Problem, SourceFile, os};
 
 pub(crate) const PATCH_FILE: &str = "cordis.patch.yml";
 const MANIFEST: &str = "package.json";
@@ -175,6 +175,7 @@ impl Profile {
             return Err(Problem::new(format!("`{name}` cannot be the name of a profile"))
                 .fix(format!("give the name of a folder in {}", home.profiles().display())));
         }
+        os::check_name(name).map_err(|cause| Problem::new(cause).fix("give the profile another name"))?;
         Ok(home.profiles().join(name))
     }
 

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Feature, Mount};
-use crate::base::Environment;
+use crate::base::{Environment, os};
 
 pub(crate) const STANDARD: &str = "standard";
 
@@ -54,7 +54,8 @@ impl AgentPresets {
     }
 
     pub(crate) fn roots(&self, env: &Environment) -> impl Iterator<Item = PathBuf> {
-        self.roots.iter().map(|Root { path, .. }| match (path.strip_prefix("~"), env.var("HOME")) {
+        let home = env.var(if os::WINDOWS { "USERPROFILE" } else { "HOME" });
+        self.roots.iter().map(move |Root { path, .. }| match (path.strip_prefix("~"), home) {
             (Ok(rest), Some(home)) => PathBuf::from(home).join(rest),
             _ => env.cwd.join(path),
         })

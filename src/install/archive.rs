@@ -36,7 +36,8 @@ fn collect(stream: impl Read) -> io::Result<Files> {
             EntryType::Directory | EntryType::XGlobalHeader => {}
             _ if path.as_os_str().is_empty() => {}
             EntryType::Regular | EntryType::Continuous => {
-                files.file(&path, entry.size(), entry.header().mode().unwrap_or(0), entry)?;
+                let is_executable = entry.header().mode().unwrap_or(0) & 0o111 != 0;
+                files.file(&path, entry.size(), is_executable, entry)?;
             }
             EntryType::Symlink => files.symlink(&path, &target)?,
             EntryType::Link => files.link(&path, &strip_top_folder(&target)?)?,

@@ -67,7 +67,12 @@ impl<'a> Fetcher<'a> {
         } else {
             ("file", Body::Files(Files::of_folder(dir).map_err(cannot("copy", dir))?))
         };
-        Ok(Package { manifest, body, spec: format!("{scheme}:{}", dir.display()), folder: Some(dir.into()) })
+        Ok(Package {
+            manifest,
+            body,
+            spec: format!("{scheme}:{}", os::slashed(dir)),
+            folder: Some(dir.into()),
+        })
     }
 }
 
@@ -78,7 +83,7 @@ fn tarball(path: &Path) -> Result<Package, Problem> {
         _ => Err(too_large()),
     });
     let name = path.display().to_string();
-    unpack(&name, &bytes.map_err(cannot("read", path))?, format!("file:{name}"))
+    unpack(&name, &bytes.map_err(cannot("read", path))?, format!("file:{}", os::slashed(path)))
 }
 
 fn unpack(origin: &str, bytes: &[u8], spec: String) -> Result<Package, Problem> {

@@ -1,12 +1,13 @@
 //! A package's files in memory. They hold no link, and no path that leads out of the package.
 
 use std::collections::BTreeMap;
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use bytes::Bytes;
+
+use crate::base::os;
 
 pub(super) const MAX_BYTES: u64 = 256 << 20;
 pub(super) const MAX_ENTRIES: usize = 50_000;
@@ -39,7 +40,7 @@ impl Files {
                 files.file(
                     path,
                     metadata.len(),
-                    metadata.permissions().mode(),
+                    os::is_executable(&metadata),
                     fs::File::open(entry.path())?,
                 )?;
             }
@@ -63,14 +64,7 @@ impl Files {
         for (path, File { bytes, executable }) in &self.0 {
             let path = root.join(path);
             fs::create_dir_all(path.parent().unwrap_or(root))?;
-            let mode = if *executable { 0o755 } else { 0o644 };
-            OpenOptions::new()
-                .write(true)
-                .create(true)
-                .truncate(true)
-                .mode(mode)
-                .open(path)?
-                .write_all(bytes)?;
+            os::create_public(&path, *executable)?.write_all(bytes)?;
         }
         Ok(())
     }
@@ -100,14 +94,20 @@ impl Collector {
     }
 
     /// Adds a file. `size` is checked against the limit before any content is read.
-    pub(super) fn file(&mut self, path: &Path, size: u64, mode: u32, content: impl Read) -> io::Result<()> {
+    pub(super) fn file(
+        &mut self,
+        path: &Path,
+        size: u64,
+        executable: bool,
+        content: impl Read,
+    ) -> io::Result<()> {
         let path = checked(path)?;
         self.count_bytes(size)?;
         let mut bytes = Vec::new();
         if content.take(size).read_to_end(&mut bytes)? as u64 != size {
             return Err(io::Error::other(format!("{} is cut short", path.display())));
         }
-        self.files.insert(path, File { bytes: bytes.into(), executable: mode & 0o111 != 0 });
+        self.files.insert(path, File { bytes: bytes.into(), executable });
         Ok(())
     }
 
@@ -145,8 +145,23 @@ impl Collector {
         if let Some((path, _)) = neighbours.find(|(path, next)| next.starts_with(path)) {
             return Err(io::Error::other(format!("{} is both a file and a folder", path.display())));
         }
+        if os::IGNORES_CASE {
+            check_distinct(&self.files)?;
+        }
         Ok(Files(self.files))
     }
+}
+
+/// Of two files whose names differ only in letter case, one would replace the other.
+fn check_distinct(files: &BTreeMap<PathBuf, File>) -> io::Result<()> {
+    let mut seen = BTreeMap::new();
+    for (path, file) in files {
+        if let Some(other) = seen.insert(os::path_key(path), path).filter(|other| files[*other] != *file) {
+            let (first, second) = (os::slashed(other), os::slashed(path));
+            return Err(io::Error::other(format!("{first} and {second} differ only in letter case")));
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn too_large() -> io::Error {
@@ -157,6 +172,7 @@ fn checked(path: &Path) -> io::Result<PathBuf> {
     if path.as_os_str().len() > MAX_PATH_BYTES {
         return Err(io::Error::other(format!("a path is longer than the limit of {MAX_PATH_BYTES} bytes")));
     }
+    os::check_names(path).map_err(io::Error::other)?;
     inside(path).filter(|path| path.file_name().is_some()).ok_or_else(|| escapes(path))
 }
 

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::files::{MAX_BYTES, too_large};
 use super::source::Repository;
-use crate::base::{Environment, Problem};
+use crate::base::{Environment, Problem, os};
 
 /// Overrides the repository's own `.gitattributes`.
 const ATTRIBUTES: &str = "* -filter -export-ignore -export-subst -ident -text\n";
@@ -49,11 +49,15 @@ async fn download(env: &Environment, repository: &Repository) -> io::Result<Vec<
 
 async fn run(env: &Environment, dir: &Path, args: &[&str]) -> io::Result<Vec<u8>> {
     let mut child = Command::new("git")
-        .args(["-c", "core.hooksPath=/dev/null", "-c", "gc.auto=0", "-c", "maintenance.auto=false"])
+        .args(["-c", os::NO_GIT_HOOKS, "-c", "gc.auto=0", "-c", "maintenance.auto=false"])
+        .args(if os::WINDOWS { &["-c", "core.longpaths=true"][..] } else { &[] })
         .args(args)
         .current_dir(dir)
         .env_clear()
-        .envs(env.inherited().filter(|(name, _)| !REPOSITORY_VARS.iter().any(|var| name == var)))
+        .envs(
+            env.inherited()
+                .filter(|(name, _)| !REPOSITORY_VARS.contains(&&*os::var_name(&name.to_string_lossy()))),
+        )
         .env("GIT_DIR", dir)
         .env("GIT_ALLOW_PROTOCOL", env.var("GIT_ALLOW_PROTOCOL").unwrap_or("file:git:http:https:ssh"))
         .stdin(Stdio::null())

@@ -1,11 +1,11 @@
 //! The ways to name a package, on the command line and in `dependencies`.
 
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use nodejs_semver::Range;
 use url::Url;
 
-use crate::base::Problem;
+use crate::base::{Problem, os};
 
 const BUILT_IN_SCOPE: &str = "@deepseek-ai/";
 const GIT_HOSTS: [(&str, &str); 3] =
@@ -91,15 +91,20 @@ impl Source {
     /// The source, if `spec` is a path, a URL or a git repository.
     fn located(spec: &str, base: &Path) -> Result<Option<Self>, Problem> {
         let path = |path: &str, placement| {
-            let home = path.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-            Self::Path(home.unwrap_or_else(|| base.join(path).components().collect()), placement)
+            // `file:///C:/a` has slashes before its drive.
+            let bare = path.trim_start_matches('/');
+            let path = os::with_drive(if Path::new(bare).is_absolute() { bare } else { path });
+            let home = in_home(&path).and_then(|rest| Some(os::home_dir()?.join(rest)));
+            Self::Path(home.unwrap_or_else(|| base.join(&*path).components().collect()), placement)
         };
         let (address, fragment) = spec.split_once('#').unwrap_or((spec, ""));
         let git = |url: &str| Repository::new(spec, url, fragment).map(Self::Git);
         let hosted =
             |host: &str, repo: &str| git(&format!("https://{host}/{}.git", repo.trim_end_matches(".git")));
         let (scheme, rest) = spec.split_once(':').filter(|_| address.contains(':')).unwrap_or(("", spec));
-        let is_local = spec.starts_with(['.', '/']) || spec.starts_with("~/");
+        let is_local = spec.starts_with(|c| c == '.' || is_separator(c))
+            || in_home(spec).is_some()
+            || Path::new(spec).is_absolute();
         Ok(Some(match scheme {
             _ if is_local => path(spec, Placement::LinkIfComplete),
             "link" => path(rest, Placement::Link),
@@ -114,7 +119,7 @@ impl Source {
                 if is_project_page || address.ends_with(".git") { git(address)? } else { Self::Tarball(url) }
             }
             _ if is_scp_address(spec) => git(address)?,
-            "" if is_tarball_name(spec) || (spec.contains('/') && base.join(spec).exists()) => {
+            "" if is_tarball_name(spec) || (spec.contains(is_separator) && base.join(spec).exists()) => {
                 path(spec, Placement::LinkIfComplete)
             }
             "" if address.split_once('/').is_some_and(|(owner, repo)| is_word(owner) && is_word(repo)) => {
@@ -179,7 +184,7 @@ pub(super) fn check_installable(name: &str) -> Result<(), Problem> {
 pub(super) fn check_name(name: &str) -> Result<(), Problem> {
     match name {
         "" => Err(Problem::new("the package has no name").fix("add `name` to its package.json")),
-        _ if is_name(name) => Ok(()),
+        _ if is_name(name) => os::check_names(Path::new(name)).map_err(Problem::new),
         _ => Err(Problem::new(format!("`{name}` is not a valid package name"))),
     }
 }
@@ -195,6 +200,11 @@ fn is_word(word: &str) -> bool {
     (1..=214).contains(&word.len())
         && !word.starts_with('.')
         && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.~".contains(c))
+}
+
+/// What follows `~/`.
+fn in_home(path: &str) -> Option<&str> {
+    path.strip_prefix('~')?.strip_prefix(is_separator)
 }
 
 fn is_tarball_name(name: &str) -> bool {

@@ -1,5 +1,6 @@
 //! Changes to a folder that are undone unless all of them succeed.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -28,8 +29,7 @@ impl Transaction {
     pub(super) fn begin(dir: &Path) -> io::Result<Self> {
         let mut setup = Journal::default();
         setup.create(dir)?;
-        let lock = fs::File::open(dir)?;
-        lock.lock()?;
+        let lock = os::lock_folder(dir)?;
         let scratch = TempDir::with_prefix_in(".qdsh-install-", dir)?;
         Ok(Self { changes: Journal::default(), scratch, _lock: lock, setup })
     }
@@ -57,15 +57,14 @@ impl Transaction {
     /// Commits by writing `path` atomically. It follows a symlink and keeps the file's permissions.
     pub(super) fn commit(mut self, path: &Path, text: &str) -> io::Result<()> {
         let path = os::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let permissions = match fs::metadata(&path) {
-            Ok(metadata) => metadata.permissions(),
-            Err(_) => std::os::unix::fs::PermissionsExt::from_mode(0o644),
-        };
-        let file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-        fs::write(&file, text)?;
-        file.as_file().set_permissions(permissions)?;
+        let folder = path.parent().unwrap_or(&path);
+        let mut file = tempfile::Builder::new().make_in(folder, |draft| os::create_public(draft, false))?;
+        if let Ok(old) = fs::metadata(&path) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.write_all(text.as_bytes())?;
         file.as_file().sync_all()?;
-        file.persist(path)?;
+        os::persist(file, &path)?;
         self.changes.0.clear();
         self.setup.0.clear();
         Ok(())
@@ -80,7 +79,7 @@ impl Journal {
     }
 
     fn rename(&mut self, from: &Path, to: &Path) -> io::Result<()> {
-        fs::rename(from, to)?;
+        os::rename(from, to)?;
         self.0.push(Step::Moved { from: from.to_owned(), to: to.to_owned() });
         Ok(())
     }
@@ -92,7 +91,7 @@ impl Drop for Journal {
             // Ignore rollback errors: the error that caused the rollback is the one to report.
             let _ = match step {
                 Step::Created(dir) => fs::remove_dir(dir),
-                Step::Moved { from, to } => fs::rename(to, from),
+                Step::Moved { from, to } => os::rename(&to, &from),
             };
         }
     }

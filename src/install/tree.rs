@@ -124,7 +124,7 @@ impl PackageTree {
             fs::create_dir_all(dir.parent().unwrap_or(root))?;
             match &node.package.body {
                 Body::Files(files) => files.write(&dir),
-                Body::Link(target) => std::os::unix::fs::symlink(target, dir),
+                Body::Link(target) => os::link_folder(target, &dir),
             }
         })
     }

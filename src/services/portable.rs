@@ -1,7 +1,7 @@
 //! Keeps the location of a checkout out of an agent's requests, so that they are the same in every clone.
 
 use std::cmp::Reverse;
-use std::path::Path;
+use std::path::{Path, is_separator};
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -67,7 +67,9 @@ impl FolderNames {
     fn add(&mut self, folder: &Path, name: &str) {
         // A path such as `/app` is too often something else: a route, or a folder in a Dockerfile.
         if folder.components().count() > 2 {
-            self.0.push((folder.components().as_path().to_string_lossy().into_owned(), name.to_owned()));
+            self.0.extend(
+                spellings(folder.components().as_path()).into_iter().map(|path| (path, name.to_owned())),
+            );
             self.0.sort_by_key(|(path, _)| Reverse(path.len()));
         }
     }
@@ -94,6 +96,18 @@ impl FolderNames {
     }
 }
 
+/// On Windows, programs print a path with either slash, and Git Bash starts it with `/c`.
+fn spellings(folder: &Path) -> Vec<String> {
+    let mut spellings = vec![folder.to_string_lossy().into_owned()];
+    if os::WINDOWS {
+        let slashed = os::slashed(folder);
+        spellings
+            .extend(slashed.split_once(':').map(|(drive, rest)| format!("/{}{rest}", drive.to_lowercase())));
+        spellings.push(slashed.into_owned());
+    }
+    spellings
+}
+
 /// Replaces `path` where it starts a path and ends at the end of a name, so `/a/b` is not found in `/x/a/b` or `/a/bc`.
 fn replace_folder(text: &str, path: &str, name: &str) -> String {
     let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.' | '~');
@@ -103,12 +117,12 @@ fn replace_folder(text: &str, path: &str, name: &str) -> String {
         let before = before.strip_suffix("file://").unwrap_or(before);
         // A full stop may end a sentence.
         let is_longer = after.trim_start_matches('.').starts_with(is_in_name);
-        if is_longer || before.len() < copied || before.ends_with(|c| is_in_name(c) || c == '/') {
+        if is_longer || before.len() < copied || before.ends_with(|c| is_in_name(c) || is_separator(c)) {
             continue;
         }
         replaced.push_str(&before[copied..]);
         copied = start + path.len();
-        let below = after.strip_prefix('/').unwrap_or_default();
+        let below = after.strip_prefix(is_separator).unwrap_or_default();
         if name == "." && below.starts_with(|c: char| c.is_alphanumeric() || matches!(c, '_' | '.')) {
             copied += 1;
         } else {

@@ -1,9 +1,8 @@
 //! Stores spilled tool results. Each file is named by a hash of its content, so the same result gives the same
 //! model request in every run.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once};
 use std::time::Duration;
@@ -13,6 +12,7 @@ use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
 use crate::agent::{Agent, Call, Service};
+use crate::base::os;
 
 /// Cleanup deletes only files with this prefix, since the folder may also hold the user's files.
 const PREFIX: &str = "qdsh-spill-";
@@ -33,9 +33,9 @@ impl SpillStore {
     }
 
     fn create(&self) -> io::Result<SpillFile> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.root)?;
+        os::create_private_folder(&self.root)?;
         self.swept.call_once(|| self.sweep());
-        Ok(SpillFile { file: NamedTempFile::with_prefix_in(PREFIX, &self.root)?, hash: Sha256::new() })
+        Ok(SpillFile { file: os::private_draft(&self.root, PREFIX)?, hash: Sha256::new() })
     }
 
     pub(crate) async fn save(self: Arc<Self>, text: String) -> io::Result<PathBuf> {
@@ -74,7 +74,7 @@ impl SpillFile {
     fn finish(self) -> io::Result<PathBuf> {
         let name: String = self.hash.finalize().iter().take(12).map(|byte| format!("{byte:02x}")).collect();
         let path = self.file.path().with_file_name(format!("{PREFIX}{name}.txt"));
-        self.file.persist(&path)?;
+        os::persist(self.file, &path)?;
         Ok(path)
     }
 }
@@ -142,7 +142,7 @@ pub(crate) fn room(call: &Call) -> usize {
 }
 
 pub(crate) fn pointer(path: &Path) -> String {
-    format!("Full result stored at: {} (use read or grep on it)", path.display())
+    format!("Full result stored at: {} (use read or grep on it)", os::slashed(path))
 }
 
 /// Saves `text`, and says where it is. `None` if there is no store or it fails.

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::base::{Environment, Problem, SourceFile, decode};
+use crate::base::{Environment, Problem, SourceFile, decode, os};
 use crate::sandbox::Policy;
 
 /// Reads an untrusted file, which may be a symlink to a secret or a device. Trailing whitespace is trimmed.
@@ -29,7 +29,7 @@ pub(crate) fn read(env: &Environment, path: &Path, most_bytes: u64) -> io::Resul
 
 /// Like [`read`], for a file that messages will quote.
 pub(crate) fn source(env: &Environment, path: &Path, most_bytes: u64) -> Result<Arc<SourceFile>, Problem> {
-    let name = path.strip_prefix(&env.cwd).unwrap_or(path).display().to_string();
+    let name = os::slashed(path.strip_prefix(&env.cwd).unwrap_or(path)).into_owned();
     let text =
         read(env, path, most_bytes).map_err(|error| Problem::new(format!("cannot read {name}: {error}")))?;
     Ok(Arc::new(SourceFile { name, path: Some(path.to_owned()), text }))

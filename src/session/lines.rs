@@ -1,13 +1,12 @@
 //! An append-only JSON Lines file with a single writer, used for session logs and run journals.
 
-use std::fs::{DirBuilder, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io::{self, BufReader, Read, Seek, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::base::decode;
+use crate::base::{decode, os};
 
 /// The size limit of a file, which is read into memory whole.
 const MAX_BYTES: u64 = 2 << 30;
@@ -26,7 +25,7 @@ pub(super) fn with_path(path: &Path, verb: &str) -> impl Fn(io::Error) -> io::Er
     move |error| {
         let fix = match error.kind() {
             StorageFull | QuotaExceeded => "\n  fix: make room on that disk",
-            FileTooLarge => "\n  fix: raise `ulimit -f`",
+            FileTooLarge if !os::WINDOWS => "\n  fix: raise `ulimit -f`",
             PermissionDenied | ReadOnlyFilesystem => {
                 "\n  fix: set DSH_HOME to a folder that you can write to"
             }
@@ -49,7 +48,7 @@ fn locked(file: File, path: &Path) -> io::Result<File> {
     // Retry briefly, since `is_in_use` in another process holds the lock for an instant.
     let is_free = |pause| {
         std::thread::sleep(Duration::from_millis(pause));
-        file.try_lock().is_ok()
+        os::try_lock(&file).is_ok()
     };
     if [0, 5, 50].into_iter().any(is_free) {
         return Ok(file);
@@ -84,14 +83,14 @@ fn end_of_lines(mut file: &File) -> io::Result<(u64, bool)> {
 impl JsonlFile {
     /// Fails if the file exists. It will hold whatever an agent read, so only its owner may open it.
     pub(crate) fn create(path: &Path) -> io::Result<Self> {
-        let open = || File::options().append(true).create_new(true).mode(0o600).open(path);
+        let open = || os::create_private(path);
         let file = match (open(), path.parent()) {
             (Err(error), Some(folder)) if error.kind() == io::ErrorKind::NotFound => {
-                DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| open())
+                os::create_private_folder(folder).and_then(|()| open())
             }
             (opened, _) => opened,
         };
-        let file = file.and_then(|file| file.lock().map(|()| file)).map_err(with_path(path, "create"))?;
+        let file = file.and_then(|file| os::lock(&file).map(|()| file)).map_err(with_path(path, "create"))?;
         Ok(Self { path: path.to_owned(), file: Arc::new(file), length: 0, is_torn: false, is_new: true })
     }
 
@@ -135,7 +134,7 @@ impl JsonlFile {
     }
 
     pub(crate) fn is_in_use(path: &Path) -> bool {
-        File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        File::open(path).is_ok_and(|file| matches!(os::try_lock_shared(&file), Err(TryLockError::WouldBlock)))
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -144,7 +143,11 @@ impl JsonlFile {
 
     /// Writes complete lines, without `fsync`. They survive a crash of this process, but not a power cut.
     pub(crate) fn append(&mut self, lines: &[u8]) -> io::Result<()> {
-        let mend = if self.is_torn { self.file.set_len(self.length) } else { Ok(()) };
+        let mend = if self.is_torn {
+            os::with_write_access(&self.file, &self.path, |file| file.set_len(self.length))
+        } else {
+            Ok(())
+        };
         let written = mend.and_then(|()| (&*self.file).write_all(lines));
         self.is_torn = written.is_err();
         written.map_err(with_path(&self.path, "write"))?;

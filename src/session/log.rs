@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,7 @@ use serde_json::json;
 use super::lines::with_path;
 use super::pool::Shared;
 use super::{Body, Event, Header, JsonlFile, Pool, Span};
+use crate::base::os;
 
 pub(super) const VERSION: u32 = 1;
 
@@ -86,7 +87,8 @@ impl Log {
     /// writer's lock from a process that wants to continue the session.
     pub(super) fn syncer(&self) -> Option<impl FnOnce() -> io::Result<()> + Send + use<>> {
         let path = self.path.clone().filter(|_| self.file.is_some())?;
-        Some(move || File::open(&path).and_then(|file| file.sync_data()).map_err(with_path(&path, "write")))
+        let sync = |path: &Path| os::with_write_access(&File::open(path)?, path, File::sync_data);
+        Some(move || sync(&path).map_err(with_path(&path, "write")))
     }
 
     pub(super) fn sync(&self) -> io::Result<()> {

@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::lines::with_path;
 use super::{Body, RequestHeader};
+use crate::base::os;
 
 /// How many recent values are cached in memory. The children of a run usually share only a few.
 const REMEMBERED: usize = 32;
@@ -79,9 +80,8 @@ impl Pool {
 
     fn store(&self, path: &Path, json: &[u8]) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        let mut file = os::private_draft(&self.folder, ".tmp")?;
         file.as_file_mut().write_all(json)?;
-        file.persist(path)?;
-        Ok(())
+        os::persist(file, path)
     }
 }

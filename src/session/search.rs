@@ -34,7 +34,7 @@ impl Word {
         Ok(Self {
             in_text: in_any_case(word)?,
             in_log: in_any_case(&quoted[1..quoted.len() - 1])?,
-            is_path: word.contains('/'),
+            is_path: word.contains(std::path::is_separator),
         })
     }
 }

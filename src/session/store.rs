@@ -1,12 +1,10 @@
 //! Where top-level sessions are kept: a folder for each, with its log and those of its subagents.
 
-use std::fs::DirBuilder;
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use super::{JsonlFile, new_id};
-use crate::base::{Home, Problem};
+use crate::base::{Home, Problem, os};
 
 const MAX_ID_BYTES: usize = 128;
 
@@ -31,6 +29,7 @@ impl Folder {
             );
             return Err(Problem::new(format!("{id:?} cannot be the id of a session")).fix(fix));
         }
+        os::check_name(id).map_err(|cause| Problem::new(cause).fix("give the session another id"))?;
         Ok(Self { id: id.to_owned(), path: home.sessions().join(id) })
     }
 
@@ -55,14 +54,15 @@ impl Folder {
 
     /// Only its owner may open it, as with the log.
     pub(super) fn create(&self) -> io::Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.path)
+        os::create_private_folder(&self.path)
     }
 
     /// Deletes the session with its subagents' logs. It is refused while any process has the session open.
     pub(crate) fn remove(&self) -> Result<(), Problem> {
         let id = &self.id;
         // The lock is held to the end, so that nobody opens what is half gone.
-        let removed = JsonlFile::lock(&self.log()).and_then(|_lock| std::fs::remove_dir_all(&self.path));
+        let removed = JsonlFile::lock(&self.log())
+            .and_then(|lock| os::remove_locked(lock, || std::fs::remove_dir_all(&self.path)));
         removed.map_err(|error| match error.kind() {
             io::ErrorKind::WouldBlock => Problem::new(format!("the session `{id}` is in use"))
                 .fix("end the chat or close the page that has it open"),

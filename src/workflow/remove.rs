@@ -7,8 +7,8 @@ use futures_util::stream::{self, StreamExt};
 use super::replies;
 use super::store::Folder;
 use super::worktree::{Repository, remove_if_present};
-use crate::base::Environment;
 use crate::base::blocking::off_thread;
+use crate::base::{Environment, os};
 use crate::session::JsonlFile;
 
 const PARALLEL_REMOVALS: usize = 8;
@@ -17,7 +17,7 @@ impl Folder {
     /// `progress` gets how many worktrees are gone, and of how many. The error is `WouldBlock` while the run is live.
     pub(crate) async fn remove(&self, env: &Environment, progress: impl Fn(usize, usize)) -> io::Result<()> {
         // Held to the end, so that nobody resumes what is half gone.
-        let _owner = JsonlFile::open_at_end(&self.journal())?;
+        let owner = JsonlFile::open_at_end(&self.journal())?;
         if self.worktrees().exists() {
             self.remove_refs(env).await?;
         }
@@ -35,7 +35,7 @@ impl Folder {
             remove_if_present(&replies::file_of(&env.home, &header))?;
         }
         let path = self.path.clone();
-        off_thread(move || remove_if_present(&path)).await
+        off_thread(move || os::remove_locked(owner, || remove_if_present(&path))).await
     }
 
     async fn remove_refs(&self, env: &Environment) -> io::Result<()> {

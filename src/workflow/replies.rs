@@ -7,7 +7,6 @@
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, BufRead};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -16,7 +15,7 @@ use sha2::{Digest, Sha256};
 
 use super::journal::Header;
 use super::store::Folder;
-use crate::base::Home;
+use crate::base::{Home, os};
 use crate::llm::{Fingerprint, Reply};
 use crate::session::JsonlFile;
 
@@ -110,10 +109,11 @@ impl ReplyCache {
         let place = self.places.get(&key)?;
         let (source, mut line) = (&self.sources[place.source], vec![0; place.length]);
         let file = File::open(&source.path).ok()?;
-        file.read_exact_at(&mut line, place.offset).ok()?;
+        os::read_exact_at(&file, &mut line, place.offset).ok()?;
         let (_, reply) = serde_json::from_slice::<(&str, Reply)>(&line).ok()?;
         // The file's time is that of its last use. If it cannot be set, the file may expire, so the reply is copied.
-        if source.is_imported && file.set_modified(SystemTime::now()).is_ok() {
+        let touch = |file: &File| file.set_modified(SystemTime::now());
+        if source.is_imported && os::with_write_access(&file, &source.path, touch).is_ok() {
             self.imported.lock().insert(key);
         }
         Some(reply)

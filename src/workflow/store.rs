@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::journal::{Bookmark, Entries, Entry, Header, Line};
-use crate::base::{Home, Problem};
+use crate::base::{Home, Problem, os};
 use crate::session::JsonlFile;
 
 const MAX_ID_BYTES: usize = 64;
@@ -52,6 +52,7 @@ impl Folder {
             );
             return Err(Problem::new(format!("{id:?} cannot be the id of a run")).fix(fix));
         }
+        os::check_name(id).map_err(|cause| Problem::new(cause).fix("give the run another id"))?;
         Ok(Self { id: id.to_owned(), path: home.runs().join(id) })
     }
 

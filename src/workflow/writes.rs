@@ -5,6 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
 
+use crate::base::os;
+
 pub(super) struct Writes {
     /// Relative to the workspace. Each is a file or a folder, and may be a pattern too.
     paths: Vec<PathBuf>,
@@ -14,7 +16,7 @@ pub(super) struct Writes {
 impl Writes {
     pub(super) fn new(given: &[String], workspace: &Path) -> Result<Self, String> {
         let paths = given.iter().map(|text| relative(text, workspace)).collect::<Result<Vec<_>, _>>()?;
-        let patterns = paths.iter().filter_map(|path| pattern(path.to_str()?)).collect();
+        let patterns = paths.iter().filter_map(|path| pattern(&os::slashed(path))).collect();
         Ok(Self { paths, patterns })
     }
 
@@ -25,7 +27,7 @@ impl Writes {
     /// `workspace` and `path` start at the same place.
     pub(super) fn allows(&self, workspace: &Path, path: &Path) -> bool {
         path.strip_prefix(workspace).is_ok_and(|path| {
-            self.paths.iter().any(|allowed| path.starts_with(allowed))
+            self.paths.iter().any(|allowed| os::is_within(path, allowed))
                 || self.patterns.iter().any(|pattern| pattern.is_match(path))
         })
     }
@@ -34,7 +36,7 @@ impl Writes {
 /// A sentence for the child.
 impl fmt::Display for Writes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = |path: &PathBuf| if path == "" { ".".to_owned() } else { path.display().to_string() };
+        let shown = |path: &PathBuf| if path == "" { ".".to_owned() } else { os::slashed(path).into_owned() };
         match self.paths.iter().map(shown).collect::<Vec<_>>().join(", ") {
             _ if self.is_empty() => f.write_str("You may change no file."),
             paths => write!(f, "You may change only: {paths}"),
@@ -43,9 +45,10 @@ impl fmt::Display for Writes {
 }
 
 fn relative(text: &str, workspace: &Path) -> Result<PathBuf, String> {
-    let (given, mut path) = (Path::new(text), PathBuf::new());
+    let typed = os::with_drive(text);
+    let (given, mut path) = (Path::new(&*typed), PathBuf::new());
     let outside = || format!("agent(): writes: {text:?} is not a path in the workspace");
-    for part in given.strip_prefix(workspace).unwrap_or(given).components() {
+    for part in os::below(given, workspace).unwrap_or(given).components() {
         match part {
             Component::Normal(name) => path.push(name),
             Component::CurDir => {}
@@ -59,7 +62,11 @@ fn relative(text: &str, workspace: &Path) -> Result<PathBuf, String> {
 /// Brackets stand for themselves, since web frameworks put them in file names.
 fn pattern(text: &str) -> Option<GlobMatcher> {
     let escaped = text.contains(['*', '?', '{']).then(|| text.replace('[', r"\[").replace(']', r"\]"))?;
-    let glob = GlobBuilder::new(&escaped).literal_separator(true).backslash_escape(true).build();
+    let glob = GlobBuilder::new(&escaped)
+        .literal_separator(true)
+        .backslash_escape(true)
+        .case_insensitive(os::IGNORES_CASE)
+        .build();
     Some(glob.ok()?.compile_matcher())
 }
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Problem, json_path};
+use crate::base::{Problem, json_path, os};
 use crate::cli::{App, Error, Exit};
 use crate::workflow::findings::{self, Finding, Severity};
 use crate::workflow::{Folder, Outcome, counted, sarif};
@@ -58,7 +58,7 @@ impl Gates {
                 fs::create_dir_all(&folder.path)?;
                 let draft = path.with_extension("new");
                 fs::write(&draft, serde_json::to_vec(&gates)?)?;
-                fs::rename(draft, &path)
+                os::rename(&draft, &path)
             };
             record().map_err(unusable)?;
         }
@@ -72,7 +72,7 @@ impl Gates {
     /// As they are typed, each after a space.
     pub(super) fn flags(&self) -> String {
         let sarif = self.sarif.as_ref().map(|SarifFile(path)| {
-            format!(" --sarif {}", shlex::try_quote(&path.to_string_lossy()).unwrap_or_default())
+            format!(" --sarif {}", shlex::try_quote(&os::slashed(path)).unwrap_or_default())
         });
         sarif.into_iter().chain(self.fail_on.map(|severity| format!(" --fail-on {severity}"))).collect()
     }
@@ -112,9 +112,10 @@ struct SarifFile(#[serde(with = "json_path")] PathBuf);
 impl SarifFile {
     /// Shows that it can be written, and leaves no earlier log to be taken for this run's.
     fn clear(&self) -> Result<(), Problem> {
+        os::check_names(&self.0).map_err(Problem::new)?;
         let cleared = match self.0.symlink_metadata() {
             Ok(metadata) if !metadata.is_file() => Err(io::Error::other("it is not a regular file")),
-            _ => self.replace("").and_then(|()| fs::remove_file(&self.0)),
+            _ => self.replace("").and_then(|()| os::remove_link(&self.0)),
         };
         cleared.map_err(|error| {
             self.unwritable(&error).fix("give --sarif a file in a folder that you can write")
@@ -124,7 +125,7 @@ impl SarifFile {
     /// Makes a new file, and so follows no link that a child has put in its place.
     fn replace(&self, text: &str) -> io::Result<()> {
         if self.0.symlink_metadata().is_ok() {
-            fs::remove_file(&self.0)?;
+            os::remove_link(&self.0)?;
         }
         File::create_new(&self.0)?.write_all(text.as_bytes())
     }

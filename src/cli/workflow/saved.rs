@@ -41,7 +41,7 @@ impl Saved {
 
     fn place(&self) -> String {
         match &self.origin {
-            Origin::File(path) => path.display().to_string(),
+            Origin::File(path) => os::slashed(path).into_owned(),
             Origin::BuiltIn(_) => "built in".to_owned(),
         }
     }

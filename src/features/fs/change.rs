@@ -45,7 +45,7 @@ impl<'a> Change<'a> {
     ) -> Result<Self, ToolError> {
         let fs = need::<dyn Fs>(scope)?;
         let target = fs.resolve(path, &call.agent.directory()).await?;
-        if path.ends_with('/') {
+        if path.ends_with(std::path::is_separator) {
             return Err(target.error(Code::FsNotRegularFile, "a path that ends in / names a folder"));
         }
         let (mut expect, mut before, mut other_names) = (Expect::Nothing, None, 0);

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::change::{Change, hashed};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
-use crate::base::Code;
+use crate::base::{Code, os};
 use crate::features::{Feature, Mount};
 use crate::services::fs::observed::{self, Purpose, Seen};
 use crate::services::fs::{FileKind, Fs, Target, Unreadable, splice};
@@ -172,7 +172,7 @@ fn entries(folder: &Target, unreadable: &Unreadable) -> impl Iterator<Item = Str
     readable.map(|entry| {
         let below = entry.path().strip_prefix(&folder.real).unwrap_or(entry.path());
         let kind = if entry.file_type().is_some_and(|kind| kind.is_dir()) { 'd' } else { 'f' };
-        format!("{kind}\t{}", Path::new(&folder.shown).join(below).display())
+        format!("{kind}\t{}", os::slashed(&Path::new(&folder.shown).join(below)))
     })
 }
 

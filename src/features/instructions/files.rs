@@ -47,8 +47,8 @@ impl Finder {
             let siblings = files.len();
             for name in self.names.iter().map(|name| folder.join(name)) {
                 let path = root.join(&name);
-                if path != user_file
-                    && let Some(file) = self.read(&path, name.display().to_string())
+                if !os::same_path(&path, &user_file)
+                    && let Some(file) = self.read(&path, os::slashed(&name).into_owned())
                     && files[siblings..].iter().all(|sibling| sibling.digest != file.digest)
                 {
                     files.push(file);

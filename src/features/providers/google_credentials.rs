@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::cloud_context::CloudContext;
 use super::token::Token;
 use super::token_server;
-use crate::base::{Code, Environment, Failure, expand_tilde, read_text};
+use crate::base::{Code, Environment, Failure, expand_tilde, os, read_text};
 
 const FILE_VARIABLE: &str = "GOOGLE_APPLICATION_CREDENTIALS";
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
@@ -32,7 +32,10 @@ impl Credentials {
         if let Some(path) = env.var(FILE_VARIABLE) {
             return Self::read(env.cwd.join(expand_tilde(Path::new(path))));
         }
-        let folder = expand_tilde(Path::new(env.var("CLOUDSDK_CONFIG").unwrap_or("~/.config/gcloud")));
+        let folder = match (env.var("CLOUDSDK_CONFIG"), env.var("APPDATA")) {
+            (None, Some(data)) if os::WINDOWS => Path::new(data).join("gcloud"),
+            (given, _) => expand_tilde(Path::new(given.unwrap_or("~/.config/gcloud"))),
+        };
         let path = folder.join("application_default_credentials.json");
         if path.exists() {
             return Self::read(path);

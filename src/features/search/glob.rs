@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -33,7 +33,7 @@ pub(super) struct Args {
 impl Args {
     /// A pattern that starts in the home folder names the folder to search.
     fn rooted(self) -> Self {
-        if !self.pattern.starts_with("~/") {
+        if !self.pattern.strip_prefix('~').is_some_and(|rest| rest.starts_with(is_separator)) {
             return self;
         }
         let (mut base, mut rest) = split_glob(Path::new(&self.pattern));

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Feature, Mount};
 use crate::agent::{Call, Output, Scope, ToolError};
-use crate::base::Code;
+use crate::base::{Code, os};
 use crate::services::fs::{FileKind, Fs, Skip, Target, Unreadable, Walk};
 use crate::services::{need, spill};
 
@@ -180,8 +180,12 @@ async fn with_spill_pointer(call: &Call, shown: String, whole: String) -> String
 
 /// As in `.gitignore`, a pattern with no slash matches a name at any depth.
 fn pattern(text: &str) -> Result<GlobMatcher, ToolError> {
-    let anchored =
-        if text.contains('/') { text.trim_start_matches("./").to_owned() } else { format!("**/{text}") };
+    let slashed = os::slashed(Path::new(&*os::with_drive(text))).into_owned();
+    let anchored = if slashed.contains('/') {
+        slashed.trim_start_matches("./").to_owned()
+    } else {
+        format!("**/{slashed}")
+    };
     let glob = GlobBuilder::new(&anchored).literal_separator(true).build();
     Ok(glob
         .map_err(|error| ToolError::invalid(format!("invalid glob `{text}`: {}", error.kind())))?

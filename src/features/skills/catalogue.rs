@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::agent::{Agent, Call, Effect, Listener, Native, Next, Order, Output, PreStep, ToolError};
-use crate::base::{Code, Failure, suggest};
+use crate::base::{Code, Failure, os, suggest};
 use crate::features::project::ScanCache;
 use crate::features::{Feature, Mount};
 use crate::llm::{Message, Source};
@@ -192,7 +192,7 @@ fn render(LoadedSkill { skill, body }: &LoadedSkill, agent: &Agent) -> String {
     let resources = match &skill.resources {
         Some(Resources::Directory { path: folder }) => {
             // Relative where it can be, so that the text is the same in every checkout.
-            let mut folder = folder.strip_prefix(&agent.cwd).unwrap_or(folder).display().to_string();
+            let mut folder = os::slashed(folder.strip_prefix(&agent.cwd).unwrap_or(folder)).into_owned();
             if portable::applies_to(agent) {
                 FolderNames::of(agent).shorten(&mut folder);
             }

@@ -115,7 +115,7 @@ impl Catalog {
 }
 
 pub(crate) fn is_path(choice: &str) -> bool {
-    choice.contains('/') || matches!(choice, "." | "..")
+    choice.contains(std::path::is_separator) || matches!(choice, "." | "..")
 }
 
 /// Checks that `id` is allowed as the name of a folder in the user's presets folder.

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::files::{self, BUILT_IN, COMPOSITION};
 use crate::agent::Listing;
-use crate::base::Problem;
+use crate::base::{Problem, os};
 use crate::config::{AppliesTo, Composition, Row};
 
 const INFO: &str = "preset.yml";
@@ -50,7 +50,7 @@ struct Declaration {
 pub(crate) fn check_id(id: &str) -> Result<(), Problem> {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     if id.starts_with(is_plain) && id.chars().all(|c| is_plain(c) || c == '-') {
-        return Ok(());
+        return os::check_name(id).map_err(|cause| Problem::new(cause).fix("give the preset another id"));
     }
     Err(Problem::new(format!("`{id}` cannot be the id of a preset"))
         .fix("use lower-case letters, digits and hyphens, and start with a letter or a digit"))

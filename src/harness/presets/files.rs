@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use include_dir::{Dir, include_dir};
 
-use crate::base::{Problem, SourceFile};
+use crate::base::{Problem, SourceFile, os};
 
 pub(crate) const COMPOSITION: &str = "agent.cordis.yml";
 pub(super) const BUILT_IN: &str = "<built-in>";
@@ -27,7 +27,7 @@ fn shipped(path: &Path) -> Option<PathBuf> {
 
 pub(crate) fn read(path: &Path) -> Result<Arc<SourceFile>, Problem> {
     let Some(inside) = shipped(path) else { return SourceFile::read(path) };
-    let name = format!("{BUILT_IN}/{}", inside.display());
+    let name = format!("{BUILT_IN}/{}", os::slashed(&inside));
     let text = SHIPPED.get_file(inside).and_then(|file| file.contents_utf8());
     Ok(SourceFile::embedded(&name, text.ok_or_else(|| Problem::new(format!("there is no {name}")))?))
 }

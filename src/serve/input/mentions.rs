@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ignore::WalkState;
 use parking_lot::Mutex;
 
-use crate::base::expand_tilde;
+use crate::base::{expand_tilde, os};
 use crate::services::fs::{Skip, Walk};
 
 const MAX_COMPLETIONS: usize = 50;
@@ -75,11 +75,11 @@ pub(crate) fn complete_mention(cwd: &Path, typed: &str) -> Vec<String> {
 }
 
 fn starting_with(cwd: &Path, typed: &str) -> Vec<String> {
-    let (folder, start) = typed.split_at(typed.rfind('/').map_or(0, |slash| slash + 1));
+    let (folder, start) = typed.split_at(typed.rfind(std::path::is_separator).map_or(0, |slash| slash + 1));
     let entries = cwd.join(expand_tilde(Path::new(folder))).read_dir().into_iter().flatten().flatten();
     let paths = entries.filter_map(|entry| {
         let name = entry.file_name().into_string().ok()?;
-        let is_wanted = name.starts_with(start) && name.starts_with('.') == start.starts_with('.');
+        let is_wanted = os::name_starts_with(&name, start) && name.starts_with('.') == start.starts_with('.');
         is_wanted.then(|| format!("{folder}{name}{}", if entry.path().is_dir() { "/" } else { "" }))
     });
     paths.collect()
@@ -90,11 +90,12 @@ fn containing(cwd: &Path, part: &str) -> Vec<String> {
     let walk = Walk { root: cwd, workspace: cwd, skip: Skip::IgnoredAndHidden, unreadable: &Arc::default() };
     walk.run(move || {
         move |entry: &ignore::DirEntry| {
-            let path = entry.path().strip_prefix(cwd).ok().and_then(Path::to_str);
+            let path =
+                entry.path().strip_prefix(cwd).ok().filter(|path| path.to_str().is_some()).map(os::slashed);
             let path = path.filter(|path| path.to_lowercase().contains(part) && entry.path().is_file());
             let (searched, found) = &mut *state.lock();
             *searched += 1;
-            found.extend(path.map(str::to_owned));
+            found.extend(path.map(String::from));
             if *searched < MAX_SEARCHED { WalkState::Continue } else { WalkState::Quit }
         }
     });

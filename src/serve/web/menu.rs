@@ -11,7 +11,7 @@ use super::State;
 use super::reply::Reply;
 use crate::agent::Presets;
 use crate::base::blocking::off_thread;
-use crate::base::expand_tilde;
+use crate::base::{expand_tilde, os};
 use crate::config::Mask;
 use crate::harness::{Choices, model_choices};
 use crate::llm::Key;
@@ -72,15 +72,16 @@ pub(super) struct Typed {
 /// The folders whose paths start with what has been typed.
 pub(super) async fn folders(Query(Typed { path }): Query<Typed>) -> Json<Vec<String>> {
     let matching = move || {
-        let (parent, start) = path.rsplit_once('/')?;
-        let entries = std::fs::read_dir(expand_tilde(Path::new(&format!("{parent}/"))))
+        let (parent, start) = path.split_at(path.rfind(std::path::is_separator)? + 1);
+        let entries = std::fs::read_dir(expand_tilde(Path::new(parent)))
             .ok()?
             .flatten()
             .filter(|entry| entry.path().is_dir());
         let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-        let wanted =
-            names.filter(|name| name.starts_with(start) && name.starts_with('.') == start.starts_with('.'));
-        let mut paths: Vec<_> = wanted.map(|name| format!("{parent}/{name}")).take(MAX_FOLDERS).collect();
+        let wanted = names.filter(|name| {
+            os::name_starts_with(name, start) && name.starts_with('.') == start.starts_with('.')
+        });
+        let mut paths: Vec<_> = wanted.map(|name| format!("{parent}{name}")).take(MAX_FOLDERS).collect();
         paths.sort();
         Some(paths)
     };

@@ -1,21 +1,17 @@
 //! The local file system, restricted by the sandbox policy.
 
-use std::ffi::OsStr;
-use std::fs::{File, Metadata};
-use std::io::{self, Read, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::fs::{MetadataExt, fchown};
-use std::path::{Component, Path, PathBuf};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use rustix::fs::{Access, AtFlags, Mode, OFlags, mkdirat, openat, renameat, unlinkat};
-use rustix::io::Errno;
 
 use super::{Expect, FileKind, Fs, Info, Target, absolute_path};
 use crate::agent::{Host, Service, ToolError};
-use crate::base::{Code, Home, os};
+use crate::base::os::{self, Draft, FileInfo};
+use crate::base::{Code, Home};
 use crate::sandbox::{Policy, denial_marker};
 
 const MAX_LINKS: usize = 40;
@@ -42,9 +38,7 @@ impl Disk {
     pub(crate) fn open_file(target: &Target, policy: &Policy) -> Result<File, ToolError> {
         target.check_readable(policy)?;
         // A command may have replaced the file with a symlink or a FIFO since the path was resolved.
-        let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        let file = rustix::fs::open(&target.real, flags, Mode::empty());
-        file.map(File::from).map_err(|error| target.io_error(&error.into()))
+        os::open_resolved(&target.real).map_err(|error| target.io_error(&error))
     }
 }
 
@@ -62,7 +56,7 @@ impl Fs for Disk {
     }
 
     async fn stat(&self, target: &Target) -> Result<Option<Info>, ToolError> {
-        let found = unless_missing(target.real.metadata()).map_err(|error| target.io_error(&error))?;
+        let found = unless_missing(FileInfo::at(&target.real)).map_err(|error| target.io_error(&error))?;
         Ok(found.as_ref().map(describe))
     }
 
@@ -88,23 +82,17 @@ impl Fs for Disk {
     }
 }
 
-pub(crate) fn describe(metadata: &Metadata) -> Info {
-    let kind = match metadata.file_type() {
+pub(crate) fn describe(file: &FileInfo) -> Info {
+    let kind = match file.kind {
         kind if kind.is_file() => FileKind::File,
         kind if kind.is_dir() => FileKind::Directory,
         _ => FileKind::Other,
     };
-    Info {
-        version: version(metadata),
-        kind,
-        size: metadata.len(),
-        other_names: metadata.nlink().saturating_sub(1),
-    }
+    Info { version: version(file), kind, size: file.size, other_names: file.links.saturating_sub(1) }
 }
 
-fn version(metadata: &Metadata) -> String {
-    let m = metadata;
-    format!("{}:{}:{}.{}:{}.{}", m.ino(), m.len(), m.mtime(), m.mtime_nsec(), m.ctime(), m.ctime_nsec())
+fn version(FileInfo { index, size, modified, changed, .. }: &FileInfo) -> String {
+    format!("{index}:{size}:{}.{}:{}.{}", modified.0, modified.1, changed.0, changed.1)
 }
 
 fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -123,42 +111,10 @@ fn real_path(path: &Path, links_followed: usize) -> io::Result<PathBuf> {
     };
     let parent = real_path(parent, links_followed)?;
     match parent.join(name).read_link() {
-        Ok(_) if links_followed >= MAX_LINKS => Err(Errno::LOOP.into()),
+        Ok(_) if links_followed >= MAX_LINKS => Err(io::Error::other("too many levels of symbolic links")),
         Ok(link) => real_path(&parent.join(link), links_followed + 1),
         Err(_) => Ok(parent.join(name)),
     }
-}
-
-/// Opens a folder, creating missing parents. Symlinks are not followed: the policy was checked on the resolved
-/// path, and a command may have added one since.
-fn open_folder(path: &Path) -> io::Result<OwnedFd> {
-    #[cfg(target_os = "linux")]
-    const ACCESS: OFlags = OFlags::PATH;
-    #[cfg(not(target_os = "linux"))]
-    const ACCESS: OFlags = OFlags::RDONLY;
-    let flags = ACCESS | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-    let mut folder = rustix::fs::open("/", flags, Mode::empty())?;
-    for name in path.components().filter(|part| *part != Component::RootDir).map(Component::as_os_str) {
-        folder = match openat(&folder, name, flags, Mode::empty()) {
-            Err(Errno::NOENT) => match mkdirat(&folder, name, Mode::from_raw_mode(0o777)) {
-                Ok(()) | Err(Errno::EXIST) => openat(&folder, name, flags, Mode::empty()),
-                Err(error) => Err(error),
-            },
-            opened => opened,
-        }?;
-    }
-    Ok(folder)
-}
-
-/// A rename needs no right to the file that it replaces, and root needs none at all, so the mode is checked here.
-fn check_writable(path: &Path) -> io::Result<()> {
-    let Some(found) = unless_missing(path.symlink_metadata())? else { return Ok(()) };
-    if found.permissions().readonly() || rustix::fs::access(path, Access::WRITE_OK) == Err(Errno::ACCESS) {
-        let mode = found.mode() & 0o777;
-        let cause = format!("it is read-only (mode {mode:03o}); if it is meant to change, use chmod first");
-        return Err(io::Error::new(io::ErrorKind::PermissionDenied, cause));
-    }
-    Ok(())
 }
 
 /// Writes a temporary file and renames it over `path`. Returns the new version, or `None` if `expect` does not hold.
@@ -168,31 +124,19 @@ fn replace(
     expect: Option<&Expect>,
     commit: &CommitLock,
 ) -> io::Result<Option<String>> {
-    let (parent, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
-    check_writable(path)?;
-    let folder = open_folder(parent)?;
-    let draft = format!(".qdsh-{:016x}.tmp", fastrand::u64(..));
-    let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-    let mut file = File::from(openat(&folder, &draft, flags, Mode::from_raw_mode(0o666))?);
-    let mut finish = |name: &OsStr| {
-        if let Some(old) = unless_missing(path.symlink_metadata())? {
-            // Only root may change the owner. For anyone else this fails, and the file becomes theirs.
-            let _ = fchown(&file, Some(old.uid()), Some(old.gid()));
-            file.set_permissions(old.permissions())?;
-        }
-        file.write_all(bytes)?;
+    let old = unless_missing(path.symlink_metadata())?;
+    if let Some(cause) = old.as_ref().and_then(|old| os::why_read_only(path, old)) {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, cause));
+    }
+    let mut draft = Draft::write(path, old.as_ref(), bytes)?;
+    // Each attempt checks again, since a program that has the file open may be saving it.
+    os::patiently(|| {
         let _alone = commit.0.lock();
-        let found = unless_missing(path.symlink_metadata())?
+        let found = unless_missing(FileInfo::at_link(path))?
             .map_or(Expect::Nothing, |old| Expect::Version { version: version(&old) });
         if expect.is_some_and(|expect| *expect != found) {
             return Ok(None);
         }
-        renameat(&folder, &draft, &folder, name)?;
-        Ok(Some(version(&file.metadata()?)))
-    };
-    let finished = finish(name);
-    if !matches!(finished, Ok(Some(_))) {
-        let _ = unlinkat(&folder, &draft, AtFlags::empty());
-    }
-    finished
+        Ok(Some(version(&draft.commit()?)))
+    })
 }

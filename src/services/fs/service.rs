@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::splice;
 use crate::agent::{Service, ToolError};
-use crate::base::Code;
+use crate::base::{Code, os};
 use crate::sandbox::Policy;
 
 /// The largest file that may be loaded into memory, which an edit requires.
@@ -100,13 +100,13 @@ impl dyn Fs {
 }
 
 impl Target {
-    /// `path` as tool results show it.
+    /// `path` as tool results show it, with `/` on every system.
     pub(crate) fn name(path: &Path, cwd: &Path) -> String {
         match path.strip_prefix(cwd).unwrap_or(path) {
             name if name.as_os_str().is_empty() => ".".to_owned(),
             // Given back to a tool, a bare `~` would mean the home folder.
-            name if name.starts_with("~") => format!("./{}", name.display()),
-            name => name.to_string_lossy().into_owned(),
+            name if name.starts_with("~") => format!("./{}", os::slashed(name)),
+            name => os::slashed(name).into_owned(),
         }
     }
 

@@ -17,7 +17,7 @@ use similar::{ChangeTag, TextDiff};
 use super::{EditHook, Expect, Fs, PendingEdit, Target, content_hash};
 use crate::agent::{Agent, ToolError};
 use crate::base::blocking::off_thread;
-use crate::base::{Failure, json_path};
+use crate::base::{Failure, json_path, os};
 use crate::sandbox::{Mode, Policy};
 use crate::session::JsonlFile;
 
@@ -190,7 +190,7 @@ impl EditedFile {
         if crate::sandbox::resolve(&target.real) != target.real {
             return Err(target.stale());
         }
-        std::fs::remove_file(&target.real).map_err(|error| target.io_error(&error))?;
+        os::remove_link(&target.real).map_err(|error| target.io_error(&error))?;
         for folder in target.real.ancestors().skip(1).take(history.new_folders) {
             // It stays if something else is in it.
             let _ = std::fs::remove_dir(folder);

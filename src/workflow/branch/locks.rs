@@ -1,10 +1,12 @@
 //! Makes repairs of the same files take turns, and keeps other changes off those files meanwhile.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tokio::sync::watch;
+
+use crate::base::os;
 
 /// Claims in the order in which they were made. Each waits for the earlier ones that it clashes with, and takes all
 /// its files at once, so there is no deadlock and no starvation.
@@ -25,12 +27,13 @@ pub(in crate::workflow) struct Claim {
 impl FileLocks {
     /// For a change in the queue, which may be there beside other changes to the same files.
     pub(in crate::workflow) async fn shared(&self, paths: &[PathBuf]) -> Claim {
-        self.claim(Files { paths: paths.iter().cloned().collect(), is_exclusive: false }).await
+        self.claim(Files { paths: paths.iter().map(|path| key(path)).collect(), is_exclusive: false }).await
     }
 
     /// For a repair.
     pub(in crate::workflow) async fn exclusive(&self, paths: impl IntoIterator<Item = PathBuf>) -> Claim {
-        self.claim(Files { paths: paths.into_iter().collect(), is_exclusive: true }).await
+        self.claim(Files { paths: paths.into_iter().map(|path| key(&path)).collect(), is_exclusive: true })
+            .await
     }
 
     async fn claim(&self, files: Files) -> Claim {
@@ -53,9 +56,13 @@ impl FileLocks {
     }
 }
 
+fn key(path: &Path) -> PathBuf {
+    os::path_key(path).into_owned()
+}
+
 impl Claim {
     pub(in crate::workflow) fn covers(&self, paths: &[PathBuf]) -> bool {
-        paths.iter().all(|path| self.files.paths.contains(path))
+        paths.iter().all(|path| self.files.paths.contains(&*os::path_key(path)))
     }
 }
 

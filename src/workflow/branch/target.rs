@@ -9,7 +9,7 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use crate::agent::Spec;
-use crate::base::Problem;
+use crate::base::{Problem, os};
 use crate::sandbox::{self, Mode};
 use crate::workflow::command;
 use crate::workflow::journal::{BranchOptions, list};
@@ -32,6 +32,9 @@ impl Branch {
     /// Finds whatever would stop the run, before anything is paid. It creates no branch.
     pub(crate) async fn open(mut options: BranchOptions, spec: &Spec) -> Result<Self, Problem> {
         let name = options.name.clone();
+        // Git keeps a branch in a file of its name.
+        os::check_names(Path::new(&name))
+            .map_err(|cause| Problem::new(cause).fix("give the branch another name"))?;
         if spec.mode() == Mode::ReadOnly {
             return Err(Problem::new(format!("a read-only run cannot write the branch `{name}`")));
         }
@@ -117,11 +120,13 @@ impl Branch {
             let fix = "switch to another branch there, or choose another name";
             Err(io::Error::other(format!("it is checked out in {}; {fix}", place.display())))
         };
+        // Where file names ignore letter case, so do branches.
+        let is_this = |other: &Path| os::same_path(other, Path::new(&reference));
         let mut place = PathBuf::new();
         for field in fields(&listed) {
             if let Some(path) = field.strip_prefix(b"worktree ") {
                 place = path_of(path);
-            } else if field.strip_prefix(b"branch ") == Some(reference.as_bytes()) {
+            } else if field.strip_prefix(b"branch ").is_some_and(|other| is_this(&path_of(other))) {
                 return refusal(&place);
             }
         }
@@ -132,7 +137,7 @@ impl Branch {
             .chain([common.clone()])
             .flat_map(|dir| ["rebase-merge", "rebase-apply"].map(|name| dir.join(name)));
         let is_ours = |rebase: &PathBuf| {
-            fs::read_to_string(rebase.join("head-name")).is_ok_and(|head| head.trim() == reference)
+            fs::read_to_string(rebase.join("head-name")).is_ok_and(|head| is_this(Path::new(head.trim())))
         };
         rebases.into_iter().find(is_ours).map_or(Ok(()), |rebase| refusal(&rebase))
     }
@@ -170,11 +175,10 @@ impl Branch {
 fn lock(git_dir: &Path, branch: &str) -> io::Result<File> {
     let folder = git_dir.join("qdsh-locks");
     fs::create_dir_all(&folder)?;
-    let file = File::options()
-        .append(true)
-        .create(true)
-        .open(folder.join(hex::encode(&Sha256::digest(branch)[..16])))?;
-    file.try_lock()?;
+    let key = Sha256::digest(os::path_bytes(&os::path_key(Path::new(branch))));
+    let file =
+        File::options().read(true).append(true).create(true).open(folder.join(hex::encode(&key[..16])))?;
+    os::try_lock(&file)?;
     Ok(file)
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::FileSet;
-use crate::base::{Position, Problem, SourceFile, expand_tilde};
+use crate::base::{Position, Problem, SourceFile, expand_tilde, os};
 use crate::workflow::worktree::path_of;
 
 /// Longer than any path that can be opened.
@@ -48,9 +48,13 @@ fn readings(entry: &str) -> impl Iterator<Item = PathBuf> {
     let entry = entry.trim();
     let quoted = entry.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     let from_windows = quoted.unwrap_or(entry).replace('\\', "/");
-    [Some(expand_tilde(Path::new(entry))), quoted.and_then(unescape), Some(from_windows.into())]
-        .into_iter()
-        .flatten()
+    [
+        Some(expand_tilde(Path::new(&*os::with_drive(entry)))),
+        quoted.and_then(unescape),
+        Some(from_windows.into()),
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// Undoes the escapes that git writes between quotes, which are those of C.

@@ -67,8 +67,8 @@ impl<'a> Patterns<'a> {
 
     /// The workspace's own path is taken off, since it may hold characters that mean something in a glob.
     fn relative(&self, pattern: &str) -> PathBuf {
-        let path = expand_tilde(Path::new(pattern));
-        path.strip_prefix(&self.env.cwd).unwrap_or(&path).to_owned()
+        let path = expand_tilde(Path::new(&*os::with_drive(pattern)));
+        os::below(&path, &self.env.cwd).unwrap_or(&path).to_owned()
     }
 
     /// Returns whether anything matched.
@@ -79,7 +79,7 @@ impl<'a> Patterns<'a> {
             return Ok(true);
         }
         let (base, rest) = if cwd.join(&path).is_dir() { (path, "**".to_owned()) } else { split_glob(&path) };
-        let glob = compile(pattern, &rest)?;
+        let glob = compile(pattern, &rest, false)?;
 
         let (root, unreadable) = (cwd.join(&base), Arc::<Unreadable>::default());
         let names_hidden = rest.split('/').any(|part| part.starts_with('.'));
@@ -112,23 +112,24 @@ impl<'a> Patterns<'a> {
     /// A pattern that matches a folder leaves out all that is in it. Returns whether anything matched.
     fn remove_matches(&self, pattern: &str, files: &mut FileSet) -> Result<bool, Problem> {
         let (cwd, path) = (&self.env.cwd, self.relative(pattern));
+        let is_literal = cwd.join(&path).exists();
         let (base, rest) = match path.parent().zip(path.file_name()) {
-            _ if !cwd.join(&path).exists() => split_glob(&path),
+            _ if !is_literal => split_glob(&path),
             Some((parent, name)) => (parent.to_owned(), globset::escape(&name.to_string_lossy())),
             None => (path.clone(), "**".to_owned()),
         };
-        let (glob, root) = (compile(pattern, &rest)?, cwd.join(base));
+        let (glob, root) = (compile(pattern, &rest, is_literal && os::IGNORES_CASE)?, cwd.join(base));
         let real_root = os::canonicalize(&root).unwrap_or_else(|_| root.clone());
         let matches = |path: &Path, root: &Path| {
-            let mut candidates = path.strip_prefix(root).into_iter().flat_map(Path::ancestors);
+            let mut candidates = os::below(path, root).into_iter().flat_map(Path::ancestors);
             candidates.any(|below| !below.as_os_str().is_empty() && glob.is_match(below))
         };
         Ok(files.remove(|name, real| matches(&cwd.join(name), &root) || matches(real, &real_root)))
     }
 }
 
-fn compile(pattern: &str, glob: &str) -> Result<GlobMatcher, Problem> {
-    match GlobBuilder::new(glob).literal_separator(true).build() {
+fn compile(pattern: &str, glob: &str, ignores_case: bool) -> Result<GlobMatcher, Problem> {
+    match GlobBuilder::new(glob).literal_separator(true).case_insensitive(ignores_case).build() {
         Ok(glob) => Ok(glob.compile_matcher()),
         Err(error) => Err(Problem::new(format!("--files '{pattern}': {}", error.kind()))),
     }

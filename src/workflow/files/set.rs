@@ -27,9 +27,10 @@ impl FileSet {
         let path = path.strip_prefix(&self.workspace).unwrap_or(path);
         let is_indirect = path.is_absolute() || path.components().any(|part| part == Component::ParentDir);
         let own_name = real.strip_prefix(&self.workspace).ok().map(Path::to_owned);
+        let given: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
         let name = match &own_name {
-            Some(own_name) if is_indirect => own_name.clone(),
-            _ => path.components().filter(|part| *part != Component::CurDir).collect(),
+            Some(own_name) if is_indirect || os::same_path(own_name, &given) => own_name.clone(),
+            _ => given,
         };
         // A file's own name wins over a link's, and the order of discovery never matters.
         let rank = |name: &PathBuf| (Some(name) != own_name.as_ref(), name.clone());
@@ -53,9 +54,9 @@ impl FileSet {
     pub(crate) fn into_sorted_names(self, warnings: &Warnings) -> Vec<String> {
         let mut names = Vec::with_capacity(self.names.len());
         for name in self.names.into_values() {
-            match name.into_os_string().into_string() {
-                Ok(name) => names.push(name),
-                Err(name) => warnings.warn(format_args!(
+            match name.to_str() {
+                Some(_) => names.push(os::slashed(&name).into_owned()),
+                None => warnings.warn(format_args!(
                     "{} is left out: a model cannot be given a name that is not UTF-8",
                     name.display()
                 )),

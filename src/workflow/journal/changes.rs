@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::base::os;
 use crate::workflow::call::CallId;
 use crate::workflow::command::{CommandLine, CommandResult};
 
@@ -183,7 +184,7 @@ impl Effects {
 /// The first few of `paths`, and how many more there are.
 pub(in crate::workflow) fn list(paths: &[PathBuf]) -> String {
     const SHOWN: usize = 20;
-    let names: Vec<_> = paths.iter().take(SHOWN).map(|path| path.display().to_string()).collect();
+    let names: Vec<_> = paths.iter().take(SHOWN).map(|path| os::slashed(path)).collect();
     match paths.len().saturating_sub(SHOWN) {
         0 => names.join(", "),
         more => format!("{} and {more} more", names.join(", ")),

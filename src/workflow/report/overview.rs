@@ -2,22 +2,19 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::RunStatus;
 use super::bill::Bill;
-use crate::base::Home;
 use crate::base::blocking::map_on_cores;
+use crate::base::{Home, os};
 use crate::workflow::journal::{Bookmark, Ending};
 use crate::workflow::store::Folder;
 
 /// Most last lines fit in this.
 const TAIL_BYTES: u64 = 4096;
-/// The unit of `st_blocks`.
-const BLOCK_BYTES: u64 = 512;
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -106,7 +103,7 @@ fn last_line(path: &Path) -> io::Result<Vec<u8>> {
     loop {
         let start = length.saturating_sub(window);
         let mut tail = vec![0; (length - start) as usize];
-        file.read_exact_at(&mut tail, start)?;
+        os::read_exact_at(&file, &mut tail, start)?;
         let whole = tail[..memchr::memrchr(b'\n', &tail).unwrap_or(0)].trim_ascii_end();
         match memchr::memrchr(b'\n', whole) {
             Some(end_of_previous) => return Ok(whole[end_of_previous + 1..].to_vec()),
@@ -120,9 +117,7 @@ fn last_line(path: &Path) -> io::Result<Vec<u8>> {
 fn size_on_disk(folder: &Path) -> u64 {
     let size = |entry: std::fs::DirEntry| {
         let metadata = entry.metadata().ok()?;
-        Some(
-            metadata.blocks() * BLOCK_BYTES + if metadata.is_dir() { size_on_disk(&entry.path()) } else { 0 },
-        )
+        Some(os::disk_usage(&metadata) + if metadata.is_dir() { size_on_disk(&entry.path()) } else { 0 })
     };
     folder.read_dir().into_iter().flatten().flatten().filter_map(size).sum()
 }

@@ -9,6 +9,7 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use super::location::Location;
+use crate::base::os;
 use crate::workflow::findings::Finding;
 
 /// One for each finding, in the same order, and no two alike.
@@ -27,7 +28,7 @@ pub(super) fn fingerprints(findings: &[(&Finding, Option<Location>)]) -> Vec<Str
             let code = line.and_then(|line| lines.get(usize::try_from(line - 1).ok()?).copied());
             let subject = code.filter(|code| !code.trim().is_empty()).unwrap_or(summary);
             let hash = Sha256::new()
-                .chain_update(path(index).as_os_str().as_encoded_bytes())
+                .chain_update(os::path_bytes(path(index)))
                 .chain_update(b"\0")
                 .chain_update(subject.split_whitespace().collect::<String>())
                 .finalize();

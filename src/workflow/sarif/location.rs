@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Value, json};
+use url::Url;
 use url::form_urlencoded::byte_serialize;
 
 use crate::base::{os, read_text};
@@ -22,7 +23,13 @@ impl<'a> Location<'a> {
                 part => path.push(part),
             }
         }
-        Self { root, path: path.strip_prefix(root).unwrap_or(&path).to_owned() }
+        // A service that reads the log knows the file only in the letter case that it has on disk.
+        if os::IGNORES_CASE
+            && let Some(real) = os::canonicalize(&path).ok().filter(|real| os::same_path(real, &path))
+        {
+            path = real;
+        }
+        Self { root, path: os::below(&path, root).unwrap_or(&path).to_owned() }
     }
 
     /// A model chose the path, so only a regular file inside the repository is read.
@@ -32,9 +39,14 @@ impl<'a> Location<'a> {
     }
 
     pub(super) fn to_json(&self, line: Option<u64>) -> Value {
-        let encoded: String = byte_serialize(self.path.as_os_str().as_encoded_bytes()).collect();
+        let encoded: String = byte_serialize(&os::path_bytes(&self.path)).collect();
         let uri = encoded.replace('+', "%20").replace("%2F", "/");
         let artifact = match self.path.is_absolute() {
+            true if os::WINDOWS
+                && let Ok(url) = Url::from_file_path(&self.path) =>
+            {
+                json!({ "uri": url.as_str() })
+            }
             true => json!({ "uri": format!("file://{uri}") }),
             false => json!({ "uri": uri, "uriBaseId": "%SRCROOT%" }),
         };

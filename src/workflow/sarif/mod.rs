@@ -14,6 +14,7 @@ use self::location::Location;
 use super::Outcome;
 use super::findings::{Finding, Severity};
 use super::journal::Ending;
+use crate::base::os;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -46,7 +47,7 @@ pub(crate) fn log(outcome: &Outcome, findings: Result<&[Finding], &str>, workspa
 
 fn results(findings: &[Finding], workspace: &Path) -> Vec<Value> {
     let root = workspace.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(workspace);
-    let locate = |file: &String| Location::of(&workspace.join(file), root);
+    let locate = |file: &String| Location::of(&workspace.join(&*os::with_drive(file)), root);
     let located: Vec<_> =
         findings.iter().map(|finding| (finding, finding.file.as_ref().map(locate))).collect();
     let fingerprinted = located.iter().zip(fingerprints(&located));

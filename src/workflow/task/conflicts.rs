@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
+use crate::base::os;
 use crate::services::fs::describe;
 use crate::workflow::worktree::{Merge, is_plain_file};
 
@@ -68,7 +69,7 @@ fn read(top: &Path, path: &Path) -> Vec<u8> {
 }
 
 fn version(top: &Path, path: &Path) -> Option<String> {
-    Some(describe(&top.join(path).symlink_metadata().ok()?).version)
+    Some(describe(&os::FileInfo::at_link(&top.join(path)).ok()?).version)
 }
 
 fn count_markers(content: &[u8]) -> [usize; 4] {

@@ -13,6 +13,7 @@ use super::git::{Git, fields, path_of};
 use super::repository::Repository;
 use crate::agent::{Context, Section, Spec};
 use crate::base::blocking::off_thread;
+use crate::base::os;
 use crate::sandbox::{Mode, ProcessLock};
 
 /// Longer than the time that a command gets between SIGTERM and SIGKILL.
@@ -93,7 +94,7 @@ impl Worktree {
             fs::create_dir_all(git_dir.join("reftable"))?;
             fs::create_dir_all(self.top())?;
             fs::write(git_dir.join("HEAD"), commit)?;
-            fs::write(git_dir.join("commondir"), self.repository.common.as_os_str().as_encoded_bytes())?;
+            fs::write(git_dir.join("commondir"), os::path_bytes(&self.repository.common))?;
         }
         self.git.run(&["update-ref", "--no-deref", "HEAD", commit]).await.map(drop)
     }
@@ -106,7 +107,7 @@ impl Worktree {
         // A git that was killed leaves its lock, and a child may have replaced the link.
         remove_if_present(&git_dir.join("index.lock"))?;
         remove_if_present(&link)?;
-        fs::write(link, [b"gitdir: ", git_dir.as_os_str().as_encoded_bytes()].concat())?;
+        fs::write(link, [b"gitdir: ", &*os::path_bytes(&git_dir)].concat())?;
         self.git.run(&["read-tree", "--reset", "-u", tree]).await?;
         if !is_new {
             self.git.run(&["clean", "-ffdq"]).await?;

@@ -1,20 +1,20 @@
 //! File operations in a checkout where a child may have left links and odd permissions.
 
-use std::fs::{self, Permissions};
-use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::{fs, io};
+
+use crate::base::os;
 
 /// Removes a file, a link or a folder, even if a child took away the permission to write parts of it.
 pub(in crate::workflow) fn remove_if_present(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).or_else(|_| {
-            fs::set_permissions(path, Permissions::from_mode(0o700))?;
+            os::make_writable(path)?;
             fs::read_dir(path)?.try_for_each(|entry| remove_if_present(&entry?.path()))?;
-            fs::remove_dir(path)
+            os::patiently(|| fs::remove_dir(path))
         }),
-        _ => fs::remove_file(path),
+        _ => os::remove_link(path),
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -29,8 +28,24 @@ const INHERITED: [&str; 14] = [
     "GIT_SSL_CAINFO",
 ];
 
+/// Programs need these to start there, and git to find the user's settings.
+const INHERITED_ON_WINDOWS: [&str; 12] = [
+    "APPDATA",
+    "COMSPEC",
+    "HOMEDRIVE",
+    "HOMEPATH",
+    "LOCALAPPDATA",
+    "PATHEXT",
+    "PROGRAMDATA",
+    "SYSTEMDRIVE",
+    "SYSTEMROOT",
+    "TEMP",
+    "TMP",
+    "USERPROFILE",
+];
+
 const SETTINGS: [&str; 7] = [
-    "core.hooksPath=/dev/null",
+    os::NO_GIT_HOOKS,
     "core.fsmonitor=false",
     "core.ignoreStat=false",
     "core.quotePath=false",
@@ -38,6 +53,9 @@ const SETTINGS: [&str; 7] = [
     "i18n.commitEncoding=UTF-8",
     "submodule.recurse=false",
 ];
+
+/// A worktree lies deeper than the user's checkout. A child may write LF where `core.autocrlf` would check out CRLF.
+const SETTINGS_ON_WINDOWS: [&str; 2] = ["core.longpaths=true", "core.safecrlf=false"];
 
 #[derive(Clone)]
 pub(in crate::workflow) struct Git {
@@ -61,9 +79,12 @@ impl Git {
     /// Finds the repository around `cwd`, and can write nothing.
     pub(super) fn searching_from(cwd: &Path, env: &Environment) -> Self {
         Self {
-            env: env.inherited().filter(|(name, _)| INHERITED.iter().any(|kept| name == kept)).collect(),
+            env: env.inherited().filter(|(name, _)| is_inherited(name)).collect(),
             location: Vec::new(),
-            settings: SETTINGS.to_vec(),
+            settings: SETTINGS
+                .into_iter()
+                .chain(SETTINGS_ON_WINDOWS.into_iter().filter(|_| os::WINDOWS))
+                .collect(),
             policy: Policy::read_only(cwd.to_owned(), env.home.secrets()),
         }
     }
@@ -159,6 +180,11 @@ impl Printed {
     }
 }
 
+fn is_inherited(name: &OsStr) -> bool {
+    let name = os::var_name(name.to_str().unwrap_or_default());
+    INHERITED.contains(&&*name) || (os::WINDOWS && INHERITED_ON_WINDOWS.contains(&&*name))
+}
+
 fn complaint(command: &str, stderr: &str) -> io::Error {
     let is_full =
         ["No space left", "quota exceeded", "Out of diskspace"].iter().any(|sign| stderr.contains(sign));
@@ -177,7 +203,7 @@ pub(in crate::workflow) fn fields(printed: &[u8]) -> impl Iterator<Item = &[u8]>
 }
 
 pub(in crate::workflow) fn path_of(bytes: &[u8]) -> PathBuf {
-    OsStr::from_bytes(bytes).into()
+    os::path_from_bytes(bytes)
 }
 
 async fn read_all(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<Vec<u8>> {

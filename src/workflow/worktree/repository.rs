@@ -43,7 +43,10 @@ impl Repository {
             git.path("--git-dir"),
             git.path("--git-common-dir")
         )?;
-        let prefix = os::canonicalize(cwd)?.strip_prefix(&top).map_err(io::Error::other)?.to_owned();
+        let cwd = os::canonicalize(cwd)?;
+        let prefix = os::below(&cwd, &top)
+            .ok_or_else(|| io::Error::other("the folder is outside the work tree"))?
+            .to_owned();
         let git = git.at(&own, &top).with_identity().await?;
         Ok(Self { git, top, common, prefix, ref_writer: Mutex::default() })
     }

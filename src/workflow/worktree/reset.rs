@@ -4,6 +4,7 @@ use super::disk;
 use super::pool::{Lease, OWNER};
 use super::submodules::SubmoduleFiles;
 use crate::base::blocking::off_thread;
+use crate::base::os;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -53,7 +54,7 @@ impl Lease {
     pub(in crate::workflow) fn own(&self, session: &str, state: &str) -> io::Result<()> {
         let draft = self.root.join("owner.new");
         fs::write(&draft, format!("{session}\n{state}"))?;
-        fs::rename(draft, self.root.join(OWNER))
+        os::rename(&draft, &self.root.join(OWNER))
     }
 
     pub(in crate::workflow) fn disown(&self) -> io::Result<()> {
@@ -91,8 +92,7 @@ impl Lease {
     /// The user's checkout ignores those files, which often hold secrets, but this commit or a child may not.
     pub(super) async fn unstage_included(&self) -> io::Result<()> {
         let included = self.pool.included.get().into_iter().flat_map(|paths| paths.iter());
-        let paths: Vec<u8> =
-            included.flat_map(|path| [path.as_os_str().as_encoded_bytes(), b"\0"].concat()).collect();
+        let paths: Vec<u8> = included.flat_map(|path| [&*os::path_bytes(path), b"\0"].concat()).collect();
         if paths.is_empty() {
             return Ok(());
         }
@@ -134,6 +134,6 @@ impl Lease {
     /// Takes it out of the pool for good, with whatever is in it, and returns the top of the checkout.
     pub(in crate::workflow) fn abandon(&self, name: &str) -> PathBuf {
         let kept = self.root.with_file_name(name);
-        fs::rename(&self.root, &kept).map_or_else(|_| self.top(), |()| kept.join("tree"))
+        os::rename(&self.root, &kept).map_or_else(|_| self.top(), |()| kept.join("tree"))
     }
 }

@@ -8,6 +8,7 @@ use super::git::{fields, path_of};
 use super::pool::Lease;
 use super::submodules::SubmoduleFiles;
 use crate::base::blocking::off_thread;
+use crate::base::os;
 
 /// Ignored files are copied up to this size in all. Past it they are nearly always the output of a build.
 const MAX_IGNORED_BYTES: u64 = 16 << 20;
@@ -43,7 +44,7 @@ impl Lease {
             for folder in &status.nested_repositories {
                 fs::create_dir_all(aside.join(folder))?;
                 disk::remove_if_present(&aside.join(folder).join(".git"))?;
-                fs::rename(self.top().join(folder).join(".git"), aside.join(folder).join(".git"))?;
+                os::rename(&self.top().join(folder).join(".git"), &aside.join(folder).join(".git"))?;
             }
             snapshot.nested_repositories.append(&mut status.nested_repositories);
             status = self.status(with_ignored).await?;
@@ -95,8 +96,7 @@ impl Lease {
         let paths = paths
             .filter(|path| disk::is_plain_file(&top, path) && !self.submodule_files.0.contains_key(*path));
         // With `./`, a name that starts with a colon is not read as a pathspec.
-        let input: Vec<u8> =
-            paths.flat_map(|path| [b"./", path.as_os_str().as_encoded_bytes(), b"\0"].concat()).collect();
+        let input: Vec<u8> = paths.flat_map(|path| [b"./", &*os::path_bytes(path), b"\0"].concat()).collect();
         if input.is_empty() {
             return Ok(Vec::new());
         }

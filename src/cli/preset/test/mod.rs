@@ -5,7 +5,6 @@ mod model;
 mod play;
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
@@ -65,9 +64,10 @@ fn set_up_scratch(real: &Environment, scratch: &Path, test: &Test) -> io::Result
     fs::create_dir(&workspace)?;
     fs::create_dir(home.root())?;
     if real.home.presets().exists() {
-        std::os::unix::fs::symlink(real.home.presets(), home.presets())?;
+        os::link_folder(&real.home.presets(), &home.presets())?;
     }
     for (WorkspacePath(name), text) in &test.setup.workspace {
+        os::check_names(name).map_err(io::Error::other)?;
         let path = workspace.join(name);
         path.parent().map(fs::create_dir_all).transpose()?;
         fs::write(path, text)?;
@@ -76,10 +76,8 @@ fn set_up_scratch(real: &Environment, scratch: &Path, test: &Test) -> io::Result
         real.inherited().filter(|(name, _)| name != "DSH_PERMISSION_MODE").collect();
     vars.insert("DSH_HOME".into(), home.root().into());
     for (VariableName(name), value) in &test.setup.env {
-        match value {
-            Some(VariableValue(text)) => vars.insert(name.into(), text.into()),
-            None => vars.remove(OsStr::new(name)),
-        };
+        vars.retain(|other, _| os::var_name(&other.to_string_lossy()) != os::var_name(name));
+        vars.extend(value.iter().map(|VariableValue(text)| (name.into(), text.into())));
     }
     Ok(Arc::new(Environment::new(credential_store(&home), home, workspace, vars, real.warnings.clone())))
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
 use super::FIX;
-use crate::base::{Code, Failure, Home, read_text};
+use crate::base::{Code, Failure, Home, os, read_text};
 use crate::config::replace_file;
 use crate::features::providers::token::Token;
 
@@ -70,7 +70,7 @@ impl Store {
     pub(crate) async fn remove(&self) -> Result<bool, Failure> {
         // Without the lock, a refresh that is under way would bring the file back.
         let _lock = self.lock().await?;
-        match fs::remove_file(&self.path) {
+        match os::remove_link(&self.path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
             removed => removed.map(|()| true).map_err(|error| self.unchangeable(&error)),
         }
@@ -81,10 +81,11 @@ impl Store {
             Failure::new(Code::Storage, format!("cannot lock {}: {error}", self.lock_path.display()))
         };
         self.lock_path.parent().map_or(Ok(()), fs::create_dir_all).map_err(failed)?;
-        let file = File::options().append(true).create(true).open(&self.lock_path).map_err(failed)?;
+        let file =
+            File::options().read(true).append(true).create(true).open(&self.lock_path).map_err(failed)?;
         let deadline = Instant::now() + LOCK_TIMEOUT;
         loop {
-            match file.try_lock() {
+            match os::try_lock(&file) {
                 Ok(()) => return Ok(Lock { store: self, file }),
                 Err(TryLockError::Error(error)) => return Err(failed(error)),
                 Err(TryLockError::WouldBlock) if Instant::now() > deadline => {
@@ -111,6 +112,6 @@ impl Lock<'_> {
 impl Drop for Lock<'_> {
     fn drop(&mut self) {
         // Closing alone would leave it locked while a process that is being spawned has a copy of the descriptor.
-        let _ = self.file.unlock();
+        let _ = os::unlock(&self.file);
     }
 }

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use crate::agent::{Agent, ScopeId};
-use crate::base::Failure;
+use crate::base::{Failure, os};
 use crate::plugin::bridge::hooks::Waterfall;
 use crate::plugin::bridge::{Bridge, Methods};
 use crate::services::fs::observed::{self, Intent, Observed, Purpose, Seen};
@@ -67,7 +67,7 @@ fn on_disk(agent: &Agent, path: &Path) -> Option<(String, String)> {
     }
     let target = Target { real: path.to_owned(), shown: String::new() };
     let file = Disk::open_file(&target, &agent.read_policy()).ok()?;
-    let info = describe(&file.metadata().ok()?);
+    let info = describe(&os::FileInfo::of(&file).ok()?);
     if info.kind != FileKind::File || info.size > MAX_WHOLE_BYTES {
         return None;
     }

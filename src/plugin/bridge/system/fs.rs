@@ -72,7 +72,7 @@ async fn list(
         paths.sort_unstable();
         let show = |path: PathBuf| {
             // A dangling symlink is listed too.
-            let (real, info) = (os::canonicalize(&path), path.metadata().ok().as_ref().map(describe));
+            let (real, info) = (os::canonicalize(&path), os::FileInfo::at(&path).ok().as_ref().map(describe));
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             json!({ "name": name, "targetKey": real.as_ref().unwrap_or(&path).to_string_lossy(), "info": info })
         };
@@ -100,8 +100,8 @@ pub(super) fn define(methods: &mut Methods) {
     });
     methods.later("fs.lstat", async |_, (_, given): (Caller, GivenTarget)| {
         let target = Target { real: given.target_key, shown: given.display_path };
-        match target.real.symlink_metadata().map_err(|error| target.io_error(&error)) {
-            Ok(metadata) => Ok(Some((describe(&metadata), metadata.is_symlink()))),
+        match os::FileInfo::at_link(&target.real).map_err(|error| target.io_error(&error)) {
+            Ok(file) => Ok(Some((describe(&file), file.kind.is_symlink()))),
             Err(error) if matches!(error.code, Code::FsNotFound | Code::FsNotDirectory) => Ok(None),
             Err(error) => Err(error.into()),
         }

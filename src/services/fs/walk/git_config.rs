@@ -1,7 +1,7 @@
 //! Git's settings for one repository, from the system's, the user's and its own files. See `git-config(1)`.
 
 use std::collections::HashMap;
-use std::env::{home_dir, var, var_os};
+use std::env::{var, var_os};
 use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
@@ -25,6 +25,18 @@ pub(super) fn xdg_file(name: &str) -> Option<PathBuf> {
     Some(given.or_else(|| Some(home_dir()?.join(".config")))?.join("git").join(name))
 }
 
+/// Git for Windows prefers `HOME` to the user's profile, where it is set.
+fn home_dir() -> Option<PathBuf> {
+    var_os("HOME").filter(|home| os::WINDOWS && !home.is_empty()).map(PathBuf::from).or_else(os::home_dir)
+}
+
+fn system_file() -> PathBuf {
+    match var_os("ProgramFiles").filter(|_| os::WINDOWS) {
+        Some(programs) => Path::new(&programs).join("Git/etc/gitconfig"),
+        None => "/etc/gitconfig".into(),
+    }
+}
+
 fn is_true(value: &str) -> bool {
     ["true", "yes", "on", "1"].iter().any(|word| value.eq_ignore_ascii_case(word))
 }
@@ -33,7 +45,7 @@ impl GitConfig {
     pub(super) fn read(git_dir: &Path, common_dir: &Path, unreadable: &Unreadable) -> Self {
         let mut files: Vec<PathBuf> = Vec::new();
         if !var("GIT_CONFIG_NOSYSTEM").is_ok_and(|value| is_true(&value)) {
-            files.push(var_os("GIT_CONFIG_SYSTEM").unwrap_or_else(|| "/etc/gitconfig".into()).into());
+            files.push(var_os("GIT_CONFIG_SYSTEM").map_or_else(system_file, PathBuf::from));
         }
         match var_os("GIT_CONFIG_GLOBAL") {
             Some(file) => files.push(file.into()),
@@ -90,7 +102,7 @@ impl GitConfig {
             Some(rest) => folder.join(rest),
             None => Path::new("**").join(expand_tilde(Path::new(pattern))),
         };
-        let glob = GlobBuilder::new(&pattern.join(below).components().as_path().to_string_lossy())
+        let glob = GlobBuilder::new(&os::slashed(pattern.join(below).components().as_path()))
             .literal_separator(true)
             .case_insensitive(kind == "gitdir/i")
             .build();

@@ -7,7 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::git_config::{GitConfig, xdg_file};
 use super::{Unreadable, git_index};
-use crate::base::expand_tilde;
+use crate::base::{expand_tilde, os};
 
 pub(super) struct Repository {
     pub top: PathBuf,
@@ -52,7 +52,7 @@ impl Repository {
     pub(super) fn tracks(&self, path: &Path, unreadable: &Unreadable) -> bool {
         let tracked =
             self.tracked.get_or_init(|| git_index::tracked(&self.git_dir, self.hash_bytes, unreadable));
-        let name = path.strip_prefix(&self.top).unwrap_or(path).as_os_str().as_encoded_bytes();
+        let name = &*os::path_bytes(path.strip_prefix(&self.top).unwrap_or(path));
         let first_from =
             |start: &[u8]| tracked.get(tracked.partition_point(|entry| entry.as_slice() < start));
         let folder = [name, b"/"].concat();

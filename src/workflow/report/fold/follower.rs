@@ -2,11 +2,11 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 
 use serde_json::{Map, Value, json};
 
 use super::Fold;
+use crate::base::os;
 use crate::workflow::call::CallId;
 use crate::workflow::journal::Bookmark;
 use crate::workflow::report::{Agent, AgentStatus, Report, RunStatus};
@@ -45,7 +45,7 @@ impl Follower {
     /// What has changed since the last call, in the format of `docs/reports.md`. `None` if nothing has.
     pub(crate) fn update(&mut self) -> io::Result<Option<Value>> {
         let folder = self.fold.folder.clone();
-        if self.journal.metadata()?.nlink() == 0 {
+        if os::FileInfo::of(&self.journal)?.links == 0 {
             return Err(io::Error::other(format!("the run `{}` has been removed", folder.id)));
         }
         let is_live = folder.is_live();
