@@ -64,7 +64,7 @@ impl ScriptedCommand {
             cwd: agent.directory(),
             env,
             timeout: Some(self.timeout),
-            policy: agent.policy(agent.mode()),
+            policy: agent.policy(agent.command_mode()),
         };
         let streams =
             Streams { stdout: Capture::new(MAX_OUTPUT_BYTES), stderr: Capture::new(MAX_OUTPUT_BYTES) };
