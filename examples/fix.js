@@ -22,7 +22,8 @@ const MAX_REPORT_CHARS = 20_000
 // oxlint-disable-next-line no-control-regex
 const COLOUR = /\x1b\[[\d;]*[mK]/g
 // A path with spaces needs an extension, to tell it from a sentence with a time in it.
-const LOCATED = /^([^\s:][^:]*?\.\w+|[\p{L}./][^\s:]*?)(?::\d+(?::\d+)?(?::| - )|\(\d+,\d+\):)/u
+const LOCATED = /^((?:[a-zA-Z]:[\\/])?[^\s:][^:]*?\.\w+|[\p{L}./][^\s:]*?)(?::\d+(?::\d+)?(?::| - )|\(\d+,\d+\):)/u
+const ABSOLUTE = /^(?:[a-zA-Z]:)?\//
 const ARROW = /^\s*--> (.+?):\d+:\d+/
 const STYLISH = /^\s+\d+:\d+\s+(?:error|warning)\s/
 const EXCERPT = /^(?:\s|\d+\s+[|+~-]|\.\.\.|note:|help:)|:\d+: note: /
@@ -32,7 +33,7 @@ function parse(output) {
   const problems = []
   let heading = ''
   let open = null
-  const begin = (file, ...lines) => problems.push(open = { file: file.replace(/^\.\//, ''), lines })
+  const begin = (file, ...lines) => problems.push(open = { file: file.replaceAll('\\', '/').replace(/^\.\//, ''), lines })
   for (const line of output.replace(COLOUR, '').split(/\r?\n/)) {
     if (!line.trim()) open = null
     else if (STYLISH.test(line)) begin(heading, `${heading}:${line.trim()}`)
@@ -47,8 +48,16 @@ function parse(output) {
 const chosen = args.files && new Set(args.files)
 let workspace
 
+/** A pattern for the workspace's path. On Windows it may be written with either slash, and in any letter case. */
+async function findWorkspace(isWindows) {
+  const result = await agent({ run: isWindows ? ['cmd', '/d', '/c', 'cd'] : ['pwd', '-P'] }, { writes: [] })
+  if (result?.exitCode !== 0) return undefined
+  const names = result.stdout.trimEnd().split(/[\\/]/).map(name => name.replace(/[$()*+.?[\]^{|}]/g, '\\$&'))
+  return new RegExp([...names, ''].join('[\\\\/]'), isWindows ? 'gi' : 'g')
+}
+
 /** @param {string} text Without the workspace's path, its prompt is the same in every clone. */
-const relative = text => (workspace?.startsWith('/') ? text.replaceAll(`${workspace}/`, '') : text)
+const relative = text => (workspace ? text.replace(workspace, '') : text)
 
 /** Runs the command. Problems in files outside the workspace are left out, since no agent may change those. */
 async function survey() {
@@ -57,20 +66,29 @@ async function survey() {
   if (result.timedOut) throw new Error('args.command ran out of time; start again with a higher --check-timeout')
   const output = `${result.stdout}\n\n${result.stderr}`
   const found = parse(output)
-  if (found.some(({ file }) => file.startsWith('/'))) workspace ??= (await agent({ run: ['pwd', '-P'] }, { writes: [] }))?.stdout.trimEnd()
+  const absolute = found.find(({ file }) => ABSOLUTE.test(file))
+  if (absolute) workspace ??= await findWorkspace(!absolute.file.startsWith('/'))
   const problems = found
     .map(({ file, lines }) => ({ file: relative(file), lines: lines.map(relative) }))
-    .filter(({ file }) => file && !file.startsWith('/') && !file.split('/').includes('..'))
+    .filter(({ file }) => file && !ABSOLUTE.test(file) && !file.split('/').includes('..'))
   if (problems.length === 0 && result.exitCode !== 0) {
     throw new Error(`args.command failed, and named no line of a file in the workspace:\n${output.trim().slice(-2000)}`)
   }
   return problems.filter(({ file }) => !chosen || chosen.has(file))
 }
 
+/** `path` as one word of both bash and PowerShell, which joins quoted parts only after a bare start. */
+function quote(path) {
+  const special = /["$`\\“”„]+/g
+  if (!special.test(path)) return `"${path}"`
+  const [start, rest] = /^[\w/]/.test(path) ? [path[0], path.slice(1)] : ['./', path]
+  return `${start}"${rest.replace(special, `"'$&'"`)}"`
+}
+
 function checkOf(file) {
   if (!args.check) return undefined
   const path = file.replace(/^-/, './-')
-  return Array.isArray(args.check) ? [...args.check, path] : `${args.check} '${path.replaceAll("'", "'\\''")}'`
+  return Array.isArray(args.check) ? [...args.check, path] : `${args.check} ${quote(path)}`
 }
 
 const byFile = problems => [...Map.groupBy(problems, problem => problem.file)]

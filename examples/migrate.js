@@ -14,10 +14,18 @@ if (!args?.files) throw new Error("name the files to migrate, as in --files 'src
 
 const change = args.change ?? 'replace deprecated syntax and APIs with their current equivalents'
 
+/** `path` as one word of both bash and PowerShell, which joins quoted parts only after a bare start. */
+function quote(path) {
+  const special = /["$`\\“”„]+/g
+  if (!special.test(path)) return `"${path}"`
+  const [start, rest] = /^[\w/]/.test(path) ? [path[0], path.slice(1)] : ['./', path]
+  return `${start}"${rest.replace(special, `"'$&'"`)}"`
+}
+
 function checkOf(file) {
   if (!args.check) return undefined
   const path = file.replace(/^-/, './-')
-  return Array.isArray(args.check) ? [...args.check, path] : `${args.check} '${path.replaceAll("'", "'\\''")}'`
+  return Array.isArray(args.check) ? [...args.check, path] : `${args.check} ${quote(path)}`
 }
 
 // The file comes last, so that the provider can cache what all the prompts share.

@@ -1,7 +1,7 @@
 // The globals of a workflow script. Apart from these it has only JavaScript's built-ins: no imports, timers or console.
 // A script is the body of an async function, and what it returns is the result of the run.
 
-/** A string, which bash runs, or a list of arguments, which are passed as they are. */
+/** A string, which bash or on Windows PowerShell runs, or a list of arguments, which are passed as they are. */
 type Command = string | readonly string[]
 
 interface CommandResult {
