@@ -20,8 +20,8 @@ VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text(encoding="utf-8"))["pack
 # A wheel's platform tag, and the Rust target that names its archive. A plain `linux` tag is left out, since that
 # binary needs the glibc of the machine that built it.
 TARGETS = {
-    "manylinux_2_17_x86_64*": "x86_64-unknown-linux-gnu",
-    "manylinux_2_17_aarch64*": "aarch64-unknown-linux-gnu",
+    "manylinux_2_17_x86_64": "x86_64-unknown-linux-gnu",
+    "manylinux_2_17_aarch64": "aarch64-unknown-linux-gnu",
     "macosx_*_x86_64": "x86_64-apple-darwin",
     "macosx_*_arm64": "aarch64-apple-darwin",
     "win_amd64": "x86_64-pc-windows-msvc",
@@ -31,7 +31,7 @@ TARGETS = {
 def target_of(wheel: Path) -> str:
     platform = wheel.stem.rpartition("-")[2]
     for pattern, target in TARGETS.items():
-        if fnmatch(platform, pattern):
+        if any(fnmatch(tag, pattern) for tag in platform.split(".")):
             return target
     sys.exit(f"error: {wheel}: {platform} is not a platform of releases; build the wheel as docs/install.md says")
 

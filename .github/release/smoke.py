@@ -16,17 +16,18 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("wheel", type=Path)
 wheel = parser.parse_args().wheel.resolve()
 
-with tempfile.TemporaryDirectory() as scratch:
+with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
     environment, project = Path(scratch, "environment"), Path(scratch, "project")
-    programs = environment / ("Scripts" if os.name == "nt" else "bin")
+    folder, suffix = ("Scripts", ".exe") if os.name == "nt" else ("bin", "")
+    python, qdsh = (environment / folder / (name + suffix) for name in ("python", "qdsh"))
     venv.create(environment, with_pip=True)
-    subprocess.run([programs / "python", "-m", "pip", "install", "--quiet", "--no-index", wheel], check=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-index", wheel], check=True)
 
     shutil.copytree(OFFLINE_MODEL, project / "offline")
     (project / "a.js").write_text("const text = prompt()\neval(text)\n")
 
     def audit(*flags: str) -> dict:
-        command = [programs / "qdsh", "workflow", "run", "audit", "--files", "a.js", *flags]
+        command = [qdsh, "workflow", "run", "audit", "--files", "a.js", *flags]
         variables = os.environ | {"DSH_HOME": str(Path(scratch, "home"))}
         return json.loads(subprocess.check_output(command, cwd=project, env=variables, timeout=120))
 

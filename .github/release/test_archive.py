@@ -17,8 +17,8 @@ PACKAGE = tomllib.loads((HERE.parents[1] / "Cargo.toml").read_text(encoding="utf
 
 # The tag that maturin gives each target's wheel.
 PLATFORMS = {
-    "x86_64-unknown-linux-gnu": "manylinux_2_17_x86_64.manylinux2014_x86_64",
-    "aarch64-unknown-linux-gnu": "manylinux_2_17_aarch64.manylinux2014_aarch64",
+    "x86_64-unknown-linux-gnu": "manylinux2014_x86_64.manylinux_2_17_x86_64",
+    "aarch64-unknown-linux-gnu": "manylinux2014_aarch64.manylinux_2_17_aarch64",
     "x86_64-apple-darwin": "macosx_10_12_x86_64",
     "aarch64-apple-darwin": "macosx_11_0_arm64",
     "x86_64-pc-windows-msvc": "win_amd64",
