@@ -3,9 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use futures_util::future::select_all;
 use tokio::runtime::{Builder, Handle};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::filter::Targets;
@@ -21,8 +19,7 @@ const STUCK_AFTER: Duration = Duration::from_secs(3);
 
 /// Runs `work` on a single-threaded runtime. Agents mostly wait, so more threads would only add wake-up overhead.
 pub(super) fn run<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    sandbox::raise_open_file_limit();
-    let runtime = Builder::new_current_thread().enable_all().build()?;
+    let runtime = sandbox::new_runtime()?;
     let result = runtime.block_on(work);
     // A thread may be blocked on stdin, or on a file that nobody wants any more.
     runtime.shutdown_background();
@@ -32,16 +29,13 @@ pub(super) fn run<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, 
 
 /// Signals have a thread of their own, so that they end even a process that is stuck reading a file.
 pub(super) fn interrupt() -> io::Result<CancellationToken> {
-    // With SIGXFSZ handled, a write past `ulimit -f` returns an error instead of killing the process.
-    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
-    let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
-    let mut signals = kinds.into_iter().map(signal).collect::<io::Result<Vec<_>>>()?;
+    let mut signals = sandbox::Interrupts::listen()?;
     let (token, main) = (CancellationToken::new(), Handle::current());
     let interrupt = token.clone();
     let runtime = Builder::new_current_thread().enable_all().build()?;
     std::thread::spawn(move || {
         runtime.block_on(async {
-            select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
+            signals.next().await;
             token.cancel();
             while let Ok(answer) = timeout(STUCK_AFTER, main.spawn(async {})).await {
                 sleep(STUCK_AFTER).await;

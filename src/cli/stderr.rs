@@ -1,14 +1,14 @@
 //! Writes to stderr without waiting for its reader. A pipe that nobody reads would otherwise stop every agent.
 
 use std::collections::VecDeque;
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::sync::OnceLock;
 use std::thread;
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
-use rustix::fs::{FileType, fstat};
-use rustix::io::Errno;
+
+use crate::sandbox::stdio::{stderr_is_pipe, stderr_is_stdout, write_stderr};
 
 /// Past this, the older half of the queue is dropped, apart from warnings and errors.
 const MAX_QUEUED_BYTES: usize = 16 << 20;
@@ -75,7 +75,8 @@ pub(super) struct Stderr;
 
 impl Write for Stderr {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if *HAS_WRITER.get_or_init(|| is_pipe() && thread::Builder::new().spawn(write_queued).is_ok()) {
+        if *HAS_WRITER.get_or_init(|| stderr_is_pipe() && thread::Builder::new().spawn(write_queued).is_ok())
+        {
             QUEUE.lock().push(bytes.to_vec());
             QUEUED.notify_one();
         } else {
@@ -87,11 +88,6 @@ impl Write for Stderr {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-fn is_pipe() -> bool {
-    let kind = fstat(io::stderr()).map(|stat| FileType::from_raw_mode(stat.st_mode));
-    matches!(kind, Ok(FileType::Fifo | FileType::Socket))
 }
 
 fn write_queued() {
@@ -107,13 +103,15 @@ fn write_queued() {
         drop(queue);
         let mut rest = &message[..];
         while !rest.is_empty() {
-            match rustix::io::write(io::stderr(), &rest[..rest.len().min(CHUNK_BYTES)]) {
+            match write_stderr(&rest[..rest.len().min(CHUNK_BYTES)]) {
                 Ok(written) => {
                     rest = &rest[written..];
                     WRITTEN.notify_all();
                 }
                 // Another process that shares the pipe may have made it non-blocking.
-                Err(Errno::AGAIN | Errno::INTR) => thread::sleep(Duration::from_millis(10)),
+                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
+                    thread::sleep(Duration::from_millis(10));
+                }
                 // The reader has gone, and there is nowhere to report that.
                 Err(_) => break,
             }
@@ -126,7 +124,7 @@ pub(super) fn drain() {
     let mut queue = QUEUE.lock();
     while queue.is_writing || !queue.messages.is_empty() {
         // With `2>&1 | less`, the reader is a person, who may pause for any length of time.
-        if WRITTEN.wait_for(&mut queue, STALLED_AFTER).timed_out() && !is_shared_with_stdout() {
+        if WRITTEN.wait_for(&mut queue, STALLED_AFTER).timed_out() && !stderr_is_stdout() {
             return;
         }
     }
@@ -134,13 +132,9 @@ pub(super) fn drain() {
 
 /// Keeps messages and results in order when both go to one pipe.
 pub(super) fn drain_before_stdout() {
-    if HAS_WRITER.get() == Some(&true) && is_shared_with_stdout() {
+    if HAS_WRITER.get() == Some(&true) && stderr_is_stdout() {
         drain();
     }
-}
-
-fn is_shared_with_stdout() -> bool {
-    matches!((fstat(io::stdout()), fstat(io::stderr())), (Ok(out), Ok(err)) if (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Keeps API keys and other secrets out of the environment that a command inherits.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 const CREDENTIAL_WORDS: [&str; 4] = ["KEY", "PASSWORD", "SECRET", "TOKEN"];
 /// Words that only contain one of those. They are listed because names such as `PGPASSWORD` and `KEYPASS` rule out
@@ -37,7 +38,8 @@ fn is_credential(name: &str, value: &str) -> bool {
     }
     let is_switch = ["true", "false", "0", "1"].iter().any(|word| value.eq_ignore_ascii_case(word));
     let is_count = (name.contains("TOKENS") || name.ends_with("_LIMIT")) && value.parse::<u32>().is_ok();
-    let is_path = ["_DIR", "_FILE", "_PATH"].iter().any(|end| name.ends_with(end)) && value.starts_with('/');
+    let is_path =
+        ["_DIR", "_FILE", "_PATH"].iter().any(|end| name.ends_with(end)) && Path::new(value).has_root();
     // A harmless word counts only where a word starts: `COMMONKEY` is no monkey.
     let is_secret_part = |part: &str| {
         let rest = HARMLESS_WORDS.split(' ').find_map(|word| part.strip_prefix(word)).unwrap_or(part);

@@ -10,7 +10,8 @@ use std::time::Duration;
 pub struct ProcessLock(pub PathBuf);
 
 pub(super) fn hold(path: &Path) -> io::Result<File> {
-    let file = File::options().append(true).create(true).open(path)?;
+    // Windows locks no file that is open only for appending.
+    let file = File::options().read(true).append(true).create(true).open(path)?;
     file.lock_shared().map(|()| file)
 }
 

@@ -6,15 +6,17 @@
 mod confinement;
 mod denial;
 mod environment;
+mod launch;
 mod lock;
 mod permissions;
 mod policy;
 mod probe;
 mod proof;
+mod report;
 #[cfg(any(target_os = "macos", test))]
 #[path = "macos/seatbelt.rs"]
 mod seatbelt;
-mod wire;
+mod spare;
 mod wrapper;
 
 // `system` runs process trees, and `platform` confines them. On Windows they are one module.
@@ -29,9 +31,12 @@ mod system;
 mod platform;
 #[cfg(windows)]
 use system as platform;
+#[cfg(unix)]
+use system::wire;
 
 pub(crate) use denial::{DENIAL_SIGNATURES, denial_marker, looks_denied};
 pub(crate) use environment::scrub;
+pub(crate) use launch::{Exit, LAUNCHER_ARG, Launch};
 pub use lock::ProcessLock;
 pub(crate) use permissions::{ApprovalPolicy, Permissions};
 pub(crate) use platform::confine_self;
@@ -39,7 +44,9 @@ pub use policy::{Mode, Policy};
 pub(crate) use policy::{TEMP_VARIABLES, resolve, workspace_at};
 pub(crate) use probe::{PROBE_ARG, run_probe};
 pub(crate) use proof::{describe, missing, require};
+pub(crate) use spare::own_executable;
 pub(crate) use system::{
-    Exit, LAUNCHER_ARG, Launch, Tree, fit_width, own_executable, raise_open_file_limit, run_launcher,
+    Interrupts, OutputDecoder, OutputPipe, Stdin, Tree, decode_output, end_with_qdsh, find_program,
+    fit_width, new_runtime, own_command, run_launcher, stdio, terminal,
 };
 pub(crate) use wrapper::{WRAPPER_ARG, WRAPPER_FAILURE, run_wrapper, wrapper_argv};

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use serde_json::value::RawValue;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{Child, ChildStdout, Command};
+use tokio::process::{Child, ChildStdout};
 use tokio::sync::mpsc;
 
 use super::protocol::{Answer, Job, MAX_MESSAGE_BYTES, Prelude, encode, too_large};
 use super::{Fault, Output, SeedAndClock, WORKER_ARG};
+use crate::sandbox;
 
 const MAX_STDERR_BYTES: usize = 2048;
 
@@ -52,15 +53,13 @@ impl Worker {
     }
 
     fn spawn(name: String, job: &Job) -> io::Result<Self> {
-        let mut child = Command::new(crate::sandbox::own_executable()?)
-            .arg(WORKER_ARG)
-            .env_clear()
-            .process_group(0)
+        let mut child = sandbox::own_command(WORKER_ARG)?
             .kill_on_drop(true)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()?;
+        sandbox::end_with_qdsh(&child)?;
         let mut stdin = child.stdin.take().expect("stdin is piped");
         let output = BufReader::new(child.stdout.take().expect("stdout is piped"));
         let (input, mut lines) = mpsc::unbounded_channel::<Vec<u8>>();

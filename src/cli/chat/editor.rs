@@ -7,17 +7,18 @@ use std::time::Duration;
 
 use console::{Term, measure_text_width, style};
 use parking_lot::Mutex;
-use rustix::process::{Signal, getpid, kill_process};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{Cmd, CompletionType, Config, ExternalPrinter, KeyCode, KeyEvent, Modifiers};
 use tokio::task::JoinHandle;
 
 use super::completion::{LineHelper, Menu, Phase, Shared};
+use super::paste;
 use super::screen::width;
 use crate::base::Environment;
 use crate::cli::Error;
 use crate::cli::terminal::sanitize;
+use crate::sandbox::terminal::interrupt_line_editor;
 
 const HISTORY_LINES: usize = 1000;
 const ESCAPE: KeyEvent = KeyEvent(KeyCode::Esc, Modifiers::NONE);
@@ -84,6 +85,9 @@ impl Editor {
             .map_err(io::Error::other)?;
         let shared = Arc::<Mutex<Shared>>::default();
         lines.set_helper(Some(LineHelper(shared.clone())));
+        for (key, handler) in paste::bindings() {
+            lines.bind_sequence(key, handler);
+        }
         let history = history_file(env);
         if history.exists()
             && let Err(error) = lines.load_history(&history)
@@ -178,12 +182,12 @@ impl Editor {
         (Input::Withdrawn, String::new())
     }
 
-    /// Only SIGINT ends a read from outside. rustyline handles it while editing; at other times it would end qdsh.
+    /// Ends the read from outside, which is safe only while the line is being edited.
     fn interrupt(&self) {
         let mut shared = self.shared.lock();
         if shared.phase == Phase::Editing {
             shared.phase = Phase::Over;
-            let _ = kill_process(getpid(), Signal::INT);
+            interrupt_line_editor();
         }
     }
 }

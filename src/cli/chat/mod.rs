@@ -9,6 +9,7 @@ mod footer;
 mod keyboard;
 mod keys;
 mod markdown;
+mod paste;
 mod picker;
 mod screen;
 mod sessions;

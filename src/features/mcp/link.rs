@@ -19,7 +19,8 @@ use tokio_util::task::AbortOnDropHandle;
 use super::Endpoint;
 use super::client::{Client, Connection, root_cause};
 use super::server::Server;
-use crate::sandbox::{Exit, Launch, Tree};
+use crate::base::os;
+use crate::sandbox::{Exit, Launch, Tree, decode_output};
 use crate::services::shell::keyless_env;
 
 /// How long a server has between SIGTERM and SIGKILL.
@@ -74,6 +75,10 @@ impl Link {
         Ok(match &server.options.endpoint {
             Endpoint::Stdio { command, args, env: given, cwd } => {
                 let mut env = keyless_env(&server.env, &server.scope);
+                if os::WINDOWS {
+                    // A server runs unconfined, so `npx.cmd` must not find a `node.cmd` that an agent wrote.
+                    env.push(("NoDefaultCurrentDirectoryInExePath".into(), "1".into()));
+                }
                 env.extend(given.iter().map(|(name, value)| (name.into(), value.into())));
                 let (program, args, cwd) =
                     (command.into(), args.iter().map(Into::into).collect(), cwd.clone());
@@ -108,7 +113,7 @@ impl Link {
         };
         // A process that escaped the tree could hold the pipe open.
         let _ = tokio::time::timeout(GRACE, reader).await;
-        match String::from_utf8_lossy(stderr.lock().make_contiguous()).trim() {
+        match decode_output(stderr.lock().make_contiguous()).trim() {
             "" => cause,
             said => format!("{cause}; its stderr ends:\n  {}", said.replace('\n', "\n  ")),
         }
@@ -140,7 +145,7 @@ fn explain(error: ClientInitializeError) -> String {
 async fn keep_stderr_tail(stderr: Option<ChildStderr>, end: Arc<Mutex<VecDeque<u8>>>, server: String) {
     let Some(mut chunks) = stderr.map(ReaderStream::new) else { return };
     while let Some(Ok(chunk)) = chunks.next().await {
-        tracing::debug!(?server, stderr = ?String::from_utf8_lossy(&chunk));
+        tracing::debug!(?server, stderr = ?decode_output(&chunk));
         let mut end = end.lock();
         end.extend(chunk);
         let excess = end.len().saturating_sub(STDERR_KEPT_BYTES);

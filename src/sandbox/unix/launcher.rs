@@ -1,7 +1,7 @@
 //! The process between qdsh and a command. It ends the command's tree when its socket closes,
 //! which happens however qdsh dies.
 
-use std::io::{self, ErrorKind};
+use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -13,37 +13,22 @@ use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, setsid, wait};
 
 use super::open_files;
-use crate::base::Failure;
-use crate::sandbox::wire::{self, Report, Spec};
-use crate::sandbox::{lock, platform};
-
-/// The first argument that makes this binary a launcher.
-pub(crate) const LAUNCHER_ARG: &str = "--internal-launcher";
-
-/// qdsh reads the report only after the launcher exits, so it has to fit the socket's buffer.
-const MAX_REASON_CHARS: usize = 1000;
+use super::wire::{self, Spec};
+use crate::sandbox::report::{Report, is_machine_limit};
+use crate::sandbox::{Exit, lock, platform};
 
 /// Runs the command that arrives on stdin. Call it before any thread is started.
 pub(crate) fn run_launcher() -> ExitCode {
+    #[cfg(target_os = "macos")]
+    super::macos::close_inherited();
     let Ok(socket) = io::stdin().as_fd().try_clone_to_owned().map(UnixStream::from) else {
         return ExitCode::FAILURE;
     };
-    let report = supervise(&socket).unwrap_or_else(|error| match error.raw_os_error() {
-        Some(errno) if is_machine_limit(&error) => Report::MachineLimit { errno },
-        _ => Report::Failed {
-            program_missing: error.kind() == ErrorKind::NotFound,
-            denied: error.kind() == ErrorKind::PermissionDenied,
-            reason: error.to_string().chars().take(MAX_REASON_CHARS).collect(),
-        },
-    });
+    let report = supervise(&socket).map_or_else(Report::of_error, Report::Exited);
     report.send(&socket).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
-fn is_machine_limit(error: &io::Error) -> bool {
-    Failure::machine_limit_on_spawn(error).is_some()
-}
-
-fn supervise(socket: &UnixStream) -> io::Result<Report> {
+fn supervise(socket: &UnixStream) -> io::Result<Exit> {
     let (spec, stdin) = wire::receive(socket)?;
     let socket = socket.try_clone()?;
     let _lock = spec.lock.as_ref().map(|path| lock::hold(path.as_ref())).transpose()?;
@@ -52,12 +37,14 @@ fn supervise(socket: &UnixStream) -> io::Result<Report> {
     ignore_termination_signals();
     // If qdsh has exited, the watcher thread below sees the closed socket.
     let _ = Report::Started { pid: leader.as_raw_pid() }.send(&socket);
-    let status = thread::Builder::new()
+    let exit = thread::Builder::new()
         .spawn(move || end_on_close(socket, leader, spec.grace))
         .and_then(|_watcher| reap_until(leader));
     signal_group(leader, Signal::KILL);
     platform::kill_orphans();
-    Ok(Report::Exited { wait_status: status? })
+    #[cfg(target_os = "macos")]
+    super::macos::end_session(leader);
+    exit
 }
 
 /// Starts the command as the leader of a new session, and so of a group that it cannot leave.
@@ -92,13 +79,13 @@ fn ignore_termination_signals() {
     }
 }
 
-/// Reaps adopted orphans as they exit, and returns the leader's wait status.
-fn reap_until(leader: Pid) -> io::Result<i32> {
+/// Reaps adopted orphans as they exit, until the leader does.
+fn reap_until(leader: Pid) -> io::Result<Exit> {
     loop {
         if let Some((pid, status)) = retry_on_intr(|| wait(WaitOptions::empty()))?
             && pid == leader
         {
-            return Ok(status.as_raw());
+            return Ok(Exit { code: status.exit_status(), signal: status.terminating_signal() });
         }
     }
 }
@@ -113,6 +100,6 @@ fn end_on_close(mut socket: UnixStream, leader: Pid, grace: Duration) {
 }
 
 fn signal_group(leader: Pid, signal: Signal) {
-    // The group may be empty already.
+    // The group may be empty already, or hold only zombies, for which macOS gives `EPERM`.
     let _ = kill_process_group(leader, signal);
 }

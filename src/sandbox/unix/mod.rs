@@ -2,11 +2,19 @@
 
 pub(super) mod confine;
 mod launcher;
+#[cfg(target_os = "macos")]
+mod macos;
 mod open_files;
-mod spare;
+mod output;
+mod process;
+pub(crate) mod stdio;
+pub(crate) mod terminal;
 mod tree;
+pub(super) mod wire;
 
-pub(crate) use launcher::{LAUNCHER_ARG, run_launcher};
-pub(crate) use open_files::{fit_width, raise_open_file_limit};
-pub(crate) use spare::own_executable;
-pub(crate) use tree::{Exit, Launch, Tree};
+pub(crate) use launcher::run_launcher;
+pub(crate) use open_files::fit_width;
+pub(crate) use output::{OutputDecoder, OutputPipe, decode_output};
+pub(crate) use process::{Interrupts, end_with_qdsh, find_program, new_runtime, own_command};
+pub(super) use tree::IdleLauncher;
+pub(crate) use tree::{Stdin, Tree};

@@ -14,7 +14,7 @@ const PORTABLE_LIMIT: u64 = 10_240;
 static USERS_LIMIT: OnceLock<u64> = OnceLock::new();
 
 /// Raises this process's soft limit as far as the system allows.
-pub(crate) fn raise_open_file_limit() {
+pub(super) fn raise_limit() {
     let Rlimit { current: Some(current), maximum } = getrlimit(Resource::Nofile) else { return };
     USERS_LIMIT.get_or_init(|| current);
     if !maximum.is_some_and(set_limit) && current < PORTABLE_LIMIT {
@@ -33,7 +33,7 @@ pub(super) fn set_limit(files: u64) -> bool {
 }
 
 /// How many children fit the limit on open files at once, or `None` if there is no limit.
-pub(crate) fn max_width() -> Option<usize> {
+fn max_width() -> Option<usize> {
     let spare = getrlimit(Resource::Nofile).current?.saturating_sub(RESERVED_FILES);
     usize::try_from((spare / FILES_PER_CHILD).max(1)).ok()
 }

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::agent::Call;
+use crate::sandbox::OutputDecoder;
 use crate::services::spill::{self, SpillStore, SpillWriter};
 
 /// The spill file is discarded once more than this has been dropped from the middle of the stream.
@@ -17,6 +18,7 @@ const RECENT_BYTES: usize = 4096;
 pub(crate) struct Capture {
     most: usize,
     store: Option<Arc<SpillStore>>,
+    decoder: Mutex<OutputDecoder>,
     kept: Mutex<Kept>,
 }
 
@@ -31,7 +33,7 @@ struct Kept {
 
 impl Capture {
     pub(crate) fn new(most: usize) -> Self {
-        Self { most, store: None, kept: Mutex::default() }
+        Self { most, store: None, decoder: Mutex::default(), kept: Mutex::default() }
     }
 
     /// For output that becomes the result of `call`. What does not fit can be read from a file.
@@ -40,6 +42,10 @@ impl Capture {
     }
 
     pub(crate) fn push(&self, bytes: &[u8]) {
+        self.keep(&self.decoder.lock().decode(bytes));
+    }
+
+    fn keep(&self, bytes: &[u8]) {
         let kept = &mut *self.kept.lock();
         let head_size = self.most / 4;
         let (head, tail) = bytes.split_at(bytes.len().min(head_size - kept.head.len()));
@@ -78,6 +84,7 @@ impl Capture {
             buffer.clear();
             self.catch_up().await;
         }
+        self.keep(&self.decoder.lock().finish());
     }
 
     /// The end of what has been captured, which stays there.
@@ -91,12 +98,14 @@ impl Capture {
 
     /// Takes the output captured since the last call. It blocks if there is a spill file to finish.
     pub(crate) fn take(&self) -> String {
+        self.keep(&self.decoder.lock().flush());
         let kept = std::mem::take(&mut *self.kept.lock());
         kept.into_text()
     }
 
     /// Like [`take`](Self::take), but finishes the spill file on the blocking thread pool.
     pub(crate) async fn finish(&self) -> String {
+        self.keep(&self.decoder.lock().flush());
         let kept = std::mem::take(&mut *self.kept.lock());
         if kept.file.is_none() {
             return kept.into_text();

@@ -1,4 +1,4 @@
-//! The protocol on a launcher's socket: qdsh sends one [`Spec`], and the launcher sends one [`Report`] per line.
+//! The protocol on a launcher's socket: qdsh sends one [`Spec`], and the launcher answers with reports.
 //!
 //! Paths travel as `OsString`, which serde writes as bytes, so they need not be UTF-8.
 
@@ -16,13 +16,13 @@ use rustix::net::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::confinement::Confinement;
+use crate::sandbox::confinement::Confinement;
 
 const ONE_DESCRIPTOR: usize = rustix::cmsg_space!(ScmRights(1));
 
 /// The command that a launcher is to run.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Spec {
+pub(in crate::sandbox) struct Spec {
     pub program: OsString,
     pub args: Vec<OsString>,
     pub cwd: OsString,
@@ -32,21 +32,6 @@ pub(super) struct Spec {
     pub lock: Option<OsString>,
     /// The command's soft limit on open files.
     pub open_files: Option<u64>,
-}
-
-/// A status message from the launcher. The last one is sent once the command's whole tree is gone.
-#[derive(Debug, Serialize, Deserialize)]
-pub(super) enum Report {
-    Started { pid: i32 },
-    Exited { wait_status: i32 },
-    Failed { program_missing: bool, denied: bool, reason: String },
-    MachineLimit { errno: i32 },
-}
-
-impl Report {
-    pub fn send(&self, mut socket: &UnixStream) -> io::Result<()> {
-        socket.write_all((serde_json::to_string(self)? + "\n").as_bytes())
-    }
 }
 
 /// Sends one byte that carries `stdin`, then the length of the spec, then the spec.
