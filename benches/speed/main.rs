@@ -3,18 +3,27 @@
 //! `cargo bench --profile dist -- [CASE]...`. `DSH` names dsh's executable, if it is not `dsh` on the path; `RUNS`
 //! is how many runs a median is taken of.
 
+#[cfg(unix)]
 mod growth;
+#[cfg(unix)]
 mod land;
+#[cfg(unix)]
 mod measure;
+#[cfg(unix)]
 mod refusals;
+#[cfg(unix)]
 mod speed;
+#[cfg(unix)]
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/support/mod.rs"]
 mod support;
+#[cfg(unix)]
 mod work;
 
+#[cfg(unix)]
 type Case = (&'static str, fn());
 
+#[cfg(unix)]
 fn main() {
     let args: Vec<_> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
     if let [role, command @ ..] = &args[..]
@@ -34,4 +43,10 @@ fn main() {
     for (_, run) in cases.iter().filter(|(name, _)| args.is_empty() || args.iter().any(|arg| arg == name)) {
         run();
     }
+}
+
+#[cfg(not(unix))]
+fn main() {
+    eprintln!("the benchmark runs only on Linux and macOS");
+    std::process::exit(2);
 }

@@ -1,8 +1,6 @@
 //! Instruction files.
 
-use std::os::unix::fs::symlink;
-
-use crate::support::{Text, World, bash, done, read, write};
+use crate::support::*;
 
 fn rules(text: &str) -> Vec<&str> {
     text.split_whitespace().filter(|word| word.starts_with("RULE-")).collect()
@@ -55,6 +53,7 @@ fn the_budget_drops_broad_files_and_says_so() {
     assert_eq!(rules(text.has("omitted $DSH_HOME/AGENTS.md")), ["RULE-root"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn links_to_keys_and_pipes_are_not_read() {
     let world = World::new();

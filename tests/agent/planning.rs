@@ -145,7 +145,7 @@ fn a_child_is_not_offered_tools_that_need_a_user() {
 #[test]
 fn only_files_that_exist_are_presented() {
     let world = World::new();
-    let report = world.file("报告.md", "text").canonicalize().unwrap();
+    let report = canonical(world.file("报告.md", "text"));
     let present = |path| call("present", json!({ "files": [{ "path": path }] }));
     let [missing, folder, found] = world.calls([present("nope"), present("."), present("报告.md")]);
     missing.has("not found");

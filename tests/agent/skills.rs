@@ -1,10 +1,8 @@
 //! Skills: the catalogue, the tool, `/name` and `qdsh skill`.
 
-use std::os::unix::fs::symlink;
-
 use serde_json::json;
 
-use crate::support::{Reply, Text, World, bash, call, done};
+use crate::support::{Reply, Text, World, bash, call, done, symlink};
 
 fn skill(description: &str, more: &str) -> String {
     format!("---\ndescription: {description}\n{more}---\nBody of {description}\n")

@@ -1,6 +1,5 @@
 //! The agent loop and its log.
 
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::*;

@@ -1,5 +1,6 @@
 //! The terminal chat, and the commands that describe qdsh itself.
 
+#[cfg(unix)]
 mod chat;
 mod doctor;
 mod help;

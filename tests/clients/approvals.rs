@@ -1,7 +1,5 @@
 //! Approvals for the rest of a session.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::json;
 
 use super::acp::Editor;
@@ -22,9 +20,8 @@ fn unconfined(command: &str) -> Reply {
 fn with_cargo() -> World {
     let world = World::new();
     let cargo = world.file("../bin/cargo", "#!/bin/sh\necho \"$*\" >> \"$HOME/ran\"\n");
-    std::fs::set_permissions(cargo, std::fs::Permissions::from_mode(0o755)).unwrap();
-    let path = format!("{}:{}", world.path("../bin").display(), std::env::var("PATH").unwrap());
-    world.env("PATH", &path)
+    set_mode(cargo, 0o755);
+    world.with_bin()
 }
 
 /// Has the model make `calls` in one turn, and answers as many approvals as there are `answers`.

@@ -140,7 +140,7 @@ fn changing_the_working_directory_does_not_move_the_sandbox() {
     run(&mut peer, text_content("Go."));
     world.results()[2].reports_error().has("sandbox");
     std::fs::remove_dir(world.path("../home")).unwrap();
-    let workspace = world.path("").canonicalize().unwrap();
+    let workspace = canonical(world.path(""));
     assert_eq!(peer.call("session/working-directory/get", session_params()), json!({ "cwd": workspace }));
 }
 

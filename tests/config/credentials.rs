@@ -1,8 +1,5 @@
 //! Where keys come from, and what a project's `.env` may not do.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-
 use crate::support::*;
 
 fn keyless() -> World {
@@ -10,7 +7,7 @@ fn keyless() -> World {
 }
 
 fn store(world: &World, text: &str) {
-    fs::set_permissions(world.file("../dsh/.credentials.yaml", text), Permissions::from_mode(0o600)).unwrap();
+    set_mode(world.file("../dsh/.credentials.yaml", text), 0o600);
 }
 
 fn last_key(world: &World) -> String {
@@ -72,11 +69,12 @@ fn a_broken_file_is_named_by_line_and_never_quoted() {
     assert!(world.model.requests().is_empty());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_store_that_others_can_read_gets_a_warning() {
     let world = keyless();
     let path = world.file("../dsh/.credentials.yaml", "DEEPSEEK_API_KEY: k\n");
-    fs::set_permissions(path, Permissions::from_mode(0o644)).unwrap();
+    set_mode(path, 0o644);
     world.turn([done()]).ok().stderr.has("chmod 600");
 }
 

@@ -116,7 +116,7 @@ fn a_wrong_profile_is_refused_with_the_fix() {
 #[test]
 fn a_layer_that_cannot_be_read_fails_at_startup() {
     let world = World::new();
-    std::os::unix::fs::symlink("moved.yml", world.path("../dsh/cordis.patch.yml")).unwrap();
+    symlink("moved.yml", world.path("../dsh/cordis.patch.yml")).unwrap();
     world.headless().exits(2).stderr.has("cannot read").has("cordis.patch.yml");
     world.run(&["--dump-default-config"]).ok();
 }

@@ -157,7 +157,7 @@ fn the_first_command_of_the_readme_needs_no_key_and_reads_every_page() {
     let args: Vec<_> =
         command.split(' ').map(|arg| arg.replace("examples/", &format!("{root}/examples/"))).collect();
 
-    let world = World::new().env("DEEPSEEK_API_KEY", "");
+    let world = World::native().env("DEEPSEEK_API_KEY", "").env("DSH_PERMISSION_MODE", "");
     world.file("src/clean.rs", "fn main() {}\n");
     world.file("src/long.rs", format!("// TODO\r\n{}unsafe {{ run() }}\r\n", "// filler\r\n".repeat(4500)));
     world.file("src/binary.rs", [0, 1, 2]);

@@ -9,13 +9,12 @@
 //! - A command must succeed, unless the next one is `echo $?`.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Stdio;
 
 use regex::Regex;
 
-use crate::support::{World, wait_until};
+use crate::support::{World, canonical, symlink, wait_until};
 
 const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -81,7 +80,7 @@ fn run(steps: &[Step]) -> World {
         .env("STEPS", world.path("../steps"))
         .env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()))
         // Otherwise git would find the checkout that holds the scratch folder.
-        .env("GIT_CEILING_DIRECTORIES", fs::canonicalize(world.path("..")).unwrap())
+        .env("GIT_CEILING_DIRECTORIES", canonical(world.path("..")))
         .stdin(Stdio::null())
         .spawn()
         .unwrap();

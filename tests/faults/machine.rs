@@ -5,6 +5,7 @@ use std::process::Stdio;
 
 use super::*;
 
+#[cfg(unix)]
 #[test]
 fn a_run_is_narrowed_to_fit_the_limit_on_open_files() {
     let world = World::new();
@@ -15,6 +16,7 @@ fn a_run_is_narrowed_to_fit_the_limit_on_open_files() {
     run.stderr.has("allows 4 children at once, not 40").has("`ulimit -n` to 384");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_soft_limit_binds_commands_and_not_the_run() {
     let world = World::new();
@@ -28,7 +30,7 @@ fn a_soft_limit_binds_commands_and_not_the_run() {
 /// Lowers the limit of a running qdsh, while its one child waits for the reply that makes `first_call`.
 #[cfg(target_os = "linux")]
 fn runs_out_of_files_at(first_call: Reply) {
-    use rustix::process::{Resource, Rlimit, prlimit};
+    use rustix::process::{Pid, Resource, Rlimit, prlimit};
 
     let world = World::new();
     world.file("flow.js", fan_out(1));

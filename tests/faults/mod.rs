@@ -5,16 +5,15 @@ mod machine;
 mod outages;
 mod oversized_input;
 mod provider_errors;
+#[cfg(unix)]
 mod signals;
 mod storage;
 mod storm;
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 
 use parking_lot::Mutex;
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use crate::support::*;

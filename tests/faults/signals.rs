@@ -1,5 +1,7 @@
 //! Signals to qdsh, and the death of the processes that it starts.
 
+use rustix::process::{Pid, kill_process};
+
 use super::*;
 
 /// A run whose first child finishes, and whose second blocks in a command unless the file `go` exists.

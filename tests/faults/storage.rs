@@ -2,6 +2,7 @@
 
 use super::*;
 
+#[cfg(unix)]
 #[test]
 fn a_full_disk_stops_a_run_before_the_script_sees_a_null() {
     let world = World::new();
@@ -16,6 +17,7 @@ fn a_full_disk_stops_a_run_before_the_script_sees_a_null() {
     assert_eq!((times_asked(&world, "0"), times_asked(&world, "instead")), (1, 0));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_disk_that_is_full_from_the_start_leaves_nothing_damaged() {
     let (world, long) = (World::new(), "x".repeat(5000));
@@ -27,6 +29,7 @@ fn a_disk_that_is_full_from_the_start_leaves_nothing_damaged() {
     world.run(&RUN).ok();
 }
 
+#[cfg(unix)]
 #[test]
 fn a_file_that_does_not_fit_keeps_its_old_content() {
     let world = World::new();
@@ -40,13 +43,11 @@ fn a_file_that_does_not_fit_keeps_its_old_content() {
 
 #[test]
 fn a_home_that_cannot_be_written_is_named_before_any_request() {
-    let world = World::new();
+    let world = World::native();
     world.file("flow.js", fan_out(1));
-    // Root ignores file permissions, so put a file where the folder must go.
-    if rustix::process::geteuid().is_root() {
-        world.file("../dsh/qdsh", "");
-    }
-    fs::set_permissions(world.path("../dsh"), Permissions::from_mode(0o500)).unwrap();
+    set_mode(world.path("../dsh"), 0o500);
+    // Root and Windows ignore that mode, so this puts a file where the folder must go.
+    let _ = fs::write(world.path("../dsh/qdsh"), "");
     for run in [world.headless(), world.run(&RUN)] {
         run.exits(1).stderr.has("error: cannot create").has("dsh/qdsh/").lacks("warning");
     }
@@ -68,6 +69,7 @@ fn work_is_finished_and_stored_when_nobody_reads_the_output() {
     json!(world.session_log()).to_string().has("answer task");
 }
 
+#[cfg(unix)]
 #[test]
 fn two_runs_and_a_chat_share_a_home() {
     let world = World::new();

@@ -262,7 +262,7 @@ fn a_plugin_can_limit_how_many_children_of_a_run_start() {
 fn a_guard_gets_one_path_for_every_spelling() {
     let world = with_plugin("ctx.tools.guard(exec => `<${exec.path}>`)");
     let absolute = world.file("migrations/x", "");
-    std::os::unix::fs::symlink("migrations", world.path("link")).unwrap();
+    symlink("migrations", world.path("link")).unwrap();
     let seen = world.calls([
         write("./migrations/x", ""),
         read(absolute.to_str().unwrap()),

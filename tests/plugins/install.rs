@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Registry, Run, Text, World, tarball};
+use crate::support::{Registry, Run, Text, World, set_mode, tarball};
 
 const PROFILE: &str = "../dsh/profiles/demo";
 const PATCH: &str = "- insert:\n    - id: greeting\n      name: hello\n";
@@ -194,16 +192,7 @@ fn a_token_goes_only_to_its_own_registry() {
 #[test]
 fn git_gives_the_commit_that_is_asked_for_and_runs_no_hook() {
     let world = World::new();
-    let git = |line: &str| {
-        let mut git = Command::new("git");
-        git.current_dir(world.path("hello")).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-        let output = git
-            .args(format!("-c user.name=T -c user.email=t@example.com {line}").split(' '))
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{output:?}");
-        String::from_utf8(output.stdout).unwrap()
-    };
+    let git = |line: &str| world.git(&format!("-C hello {line}"));
     folder(&world, &bundle(json!({})));
     for line in ["init", "add .", "commit -m one", "tag -a v1 -m v1"] {
         git(line);
@@ -212,13 +201,11 @@ fn git_gives_the_commit_that_is_asked_for_and_runs_no_hook() {
     folder(&world, &bundle(json!({ "version": "2.0.0" })));
     git("commit -am two");
     let hook = world.file("../home/hooks/reference-transaction", "#!/bin/sh\ntouch $HOME/ran\n");
-    fs::set_permissions(hook, fs::Permissions::from_mode(0o755)).unwrap();
+    set_mode(hook, 0o755);
     world.file("../home/.gitconfig", "[core]\nhooksPath = ~/hooks\n");
 
-    let url = format!("git+file://{}", world.path("hello").display());
-    for (reference, version) in
-        [("", "2.0.0"), ("v1", "1.0.0"), (first.trim(), "1.0.0"), (&first[..8], "1.0.0")]
-    {
+    let url = format!("git+{}", url::Url::from_file_path(world.path("hello")).unwrap());
+    for (reference, version) in [("", "2.0.0"), ("v1", "1.0.0"), (&first, "1.0.0"), (&first[..8], "1.0.0")] {
         plugin(&world, &["add", &format!("{url}#{reference}")]).ok().stdout.has(version);
     }
     plugin(&world, &["add", &format!("{url}#absent")]).exits(1).stderr.has("cannot fetch");

@@ -7,7 +7,7 @@ mod hooks;
 mod inbox;
 mod install;
 mod models_and_agents;
-mod node;
+pub(crate) mod node;
 mod registries;
 mod typescript;
 mod unsupported;

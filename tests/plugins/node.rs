@@ -6,7 +6,7 @@ const MOUNT: &str =
     "- id: agent-default-model\n  disabled: !!js import(process.env.MAIN).then(() => false)\n";
 
 /// A world that imports the first of these files before a turn.
-fn importing(files: &[(&str, &str)]) -> World {
+pub(crate) fn importing(files: &[(&str, &str)]) -> World {
     let world = World::new();
     // Without this, the checkout's `package.json` would make every `.js` file an ES module.
     world.file("../package.json", "{}");
@@ -15,13 +15,13 @@ fn importing(files: &[(&str, &str)]) -> World {
     world.env("MAIN", url.as_str()).patch(MOUNT)
 }
 
-fn import(files: &[(&str, &str)]) -> Run {
+pub(crate) fn import(files: &[(&str, &str)]) -> Run {
     importing(files).turn([done()])
 }
 
 /// The run succeeded, and its modules printed exactly these lines, in this order.
 #[track_caller]
-fn assert_prints(run: &Run, expected: &str) {
+pub(crate) fn assert_prints(run: &Run, expected: &str) {
     let (printed, expected): (Vec<_>, Vec<_>) =
         (run.ok().stderr.lines().collect(), expected.lines().collect());
     for (printed, expected) in printed.iter().zip(&expected) {
@@ -31,7 +31,7 @@ fn assert_prints(run: &Run, expected: &str) {
 }
 
 #[track_caller]
-fn matches_node(probe: &str, recorded: &str) {
+pub(crate) fn matches_node(probe: &str, recorded: &str) {
     assert_prints(&import(&[("probe.mjs", probe)]), recorded);
 }
 

@@ -50,7 +50,7 @@ fn each_unsupported_feature_is_named_and_the_suggested_patch_disables_its_row() 
     ];
     for (source, cause) in cases {
         let world = with_plugin(source);
-        let folder = world.path(PRESET).canonicalize().unwrap();
+        let folder = canonical(world.path(PRESET));
         let failed = check(&world);
         failed.exits(1).stderr.has("the row `extra`").has(&cause.replace("PRESET", folder.to_str().unwrap()));
         follow_advice(&world, &failed);

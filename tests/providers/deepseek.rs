@@ -191,7 +191,7 @@ fn a_session_killed_during_reasoning_can_be_resumed() {
     world.model.steps([text("").reasoning("Let me").silent()]);
     let running = world.spawn(&["headless", "Go."]);
     wait_until("the model is asked", || !world.model.requests().is_empty());
-    running.signal(rustix::process::Signal::KILL);
+    running.signal(Signal::KILL);
     drop(running);
     resume(&world).user_text().has("Go.").has("More.");
 }

@@ -1,6 +1,5 @@
 //! Stored sessions: continuing, listing and forking them, and commands.
 
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::*;

@@ -13,7 +13,7 @@ const STORED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/stored
 /// A home with the fixtures of one version, whose workspace `/project` has moved to this world's.
 fn restored(version: &str) -> World {
     let (world, folder) = (World::new(), format!("{STORED}/{version}"));
-    let workspace = json!(world.path("").canonicalize().unwrap()).to_string();
+    let workspace = json!(canonical(world.path(""))).to_string();
     for file in WalkDir::new(&folder).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
         let text =
             fs::read_to_string(file.path()).unwrap().replace("\"/project", workspace.trim_end_matches('"'));

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use super::World;
+use super::{World, variables};
 
 impl World {
     /// Runs `line`, split at its spaces, and gives the trimmed output.
@@ -14,7 +14,8 @@ impl World {
     #[track_caller]
     pub fn git_args(&self, args: &[&str]) -> String {
         let mut command = Command::new("git");
-        command.current_dir(self.path("")).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+        // A home of its own keeps out the configuration that a test gives to qdsh.
+        command.current_dir(self.path("")).env_clear().envs(variables(&self.path("../git")));
         command.args(["-c", "user.name=Ada", "-c", "user.email=ada@example.com"]).args(args);
         let output = command.output().unwrap();
         assert!(output.status.success(), "git {args:?}: {}", String::from_utf8_lossy(&output.stderr));

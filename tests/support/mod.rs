@@ -14,6 +14,8 @@ mod responses;
 mod rules;
 mod site;
 mod socks;
+mod system;
+#[cfg(unix)]
 mod terminal;
 mod wire;
 mod world;
@@ -23,13 +25,15 @@ pub use page::{Page, play};
 pub use peer::Peer;
 pub use process::{Run, Running, wait_until};
 pub use registry::{Registry, tarball};
-pub use reply::{Reply, bash, call, done, echo, edit, read, status, text, write};
+pub use reply::{Reply, bash, call, done, echo, edit, read, shell, status, text, write};
 pub use request::Request;
 pub use rules::{Providers, Rules};
 pub use site::Site;
 pub use socks::Socks;
+pub use system::*;
+#[cfg(unix)]
 pub use terminal::{Terminal, pty};
-pub use world::{API_KEY, World};
+pub use world::{API_KEY, World, canonical};
 
 /// Assertions on text that show the text when they fail.
 pub trait Text: AsRef<str> {

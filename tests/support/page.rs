@@ -5,11 +5,10 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Stdio};
 
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-use super::World;
 use super::process::HANG_TIMEOUT;
+use super::{END, World, send};
 
 pub struct Page {
     child: Child,
@@ -45,7 +44,7 @@ impl Page {
 
     /// Ends the server as a user would, and waits for it.
     pub fn end(mut self) {
-        kill_process(Pid::from_child(&self.child), Signal::TERM).unwrap();
+        send(&self.child, END);
         self.child.wait().unwrap();
     }
 

@@ -5,10 +5,9 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use serde_json::Value;
 
-use super::Text;
+use super::{Signal, Text, send};
 
 /// How long a test waits before it counts as hung.
 pub(super) const HANG_TIMEOUT: Duration = Duration::from_secs(90);
@@ -27,12 +26,6 @@ fn wait_within(limit: Duration, what: &str, mut condition: impl FnMut() -> bool)
     }
 }
 
-/// A zombie counts as gone: a container's first process may never reap it.
-pub(super) fn is_gone(pid: i32) -> bool {
-    test_kill_process(Pid::from_raw(pid).unwrap()).is_err()
-        || fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "))
-}
-
 /// Killed when dropped. Output goes to files, so that a full pipe cannot stall it.
 pub struct Running {
     child: Child,
@@ -40,10 +33,10 @@ pub struct Running {
 }
 
 impl Running {
-    pub(super) fn start(command: &mut Command) -> Self {
+    pub(super) fn start(command: &mut Command, stdin: Stdio) -> Self {
         let output = [(); 2].map(|()| tempfile::tempfile().unwrap());
         let [stdout, stderr] = output.each_ref().map(|file| file.try_clone().unwrap());
-        Self { child: command.stdin(Stdio::null()).stdout(stdout).stderr(stderr).spawn().unwrap(), output }
+        Self { child: command.stdin(stdin).stdout(stdout).stderr(stderr).spawn().unwrap(), output }
     }
 
     pub fn has_exited(&mut self) -> bool {
@@ -51,7 +44,7 @@ impl Running {
     }
 
     pub fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.child), signal).unwrap();
+        send(&self.child, signal);
     }
 
     #[track_caller]

@@ -65,6 +65,11 @@ pub fn bash(command: &str) -> Reply {
     call("bash", json!({ "command": command, "description": "Run a test command" }))
 }
 
+/// A call of the system's own shell tool, for a `World::native`.
+pub fn shell(command: &str) -> Reply {
+    call(super::SHELL, json!({ "command": command, "description": "Run a test command" }))
+}
+
 pub fn read(path: &str) -> Reply {
     call("read", json!({ "file_path": path }))
 }

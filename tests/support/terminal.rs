@@ -9,11 +9,10 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process};
 use rustix::termios::{LocalModes, tcgetattr};
 
 use super::process::HANG_TIMEOUT;
-use super::{World, wait_until};
+use super::{Signal, World, send, wait_until};
 
 /// Tall enough that nothing scrolls away.
 const ROWS: u16 = 200;
@@ -133,7 +132,7 @@ impl Terminal {
     }
 
     pub fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.child), signal).unwrap();
+        send(&self.child, signal);
     }
 
     /// Also checks that the terminal is left as it was found.

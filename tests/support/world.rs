@@ -2,17 +2,23 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::path::PathBuf;
-use std::process::Command;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
 use super::model::Model;
-use super::process::{Running, is_gone};
-use super::{Reply, Run, wait_until};
+use super::{Reply, Run, Running, is_gone, variables, wait_until};
 
 pub const API_KEY: &str = "sk-fake-0451";
+
+/// The path as qdsh resolves it: on Windows, without the `\\?\` of the standard library.
+#[track_caller]
+#[allow(clippy::disallowed_methods, reason = "the product's own function is private")]
+pub fn canonical(path: impl AsRef<Path>) -> PathBuf {
+    dunce::canonicalize(path).unwrap()
+}
 
 /// Paths are relative to the workspace. `../home` is `$HOME` and `../dsh` is `$DSH_HOME`.
 pub struct World {
@@ -20,31 +26,48 @@ pub struct World {
     root: TempDir,
     env: Vec<(&'static str, OsString)>,
     patches: Vec<PathBuf>,
+    has_git_bash: bool,
 }
 
 impl World {
+    /// A world whose commands are bash's, on Windows too.
     pub fn new() -> Self {
-        // Not the system's temporary folder, which a sandbox may leave writable.
-        let root = TempDir::new_in(fs::canonicalize(env!("CARGO_TARGET_TMPDIR")).unwrap()).unwrap();
+        let world = Self { has_git_bash: cfg!(windows), ..Self::native() };
+        if world.has_git_bash {
+            world.file("../dsh/qdsh/cordis.patch.yml", include_str!("bash-on-windows.yml"));
+        }
+        world
+    }
+
+    /// A world with no configuration, whose shell is PowerShell on Windows.
+    pub fn native() -> Self {
+        // Not the system's temporary folder, which a sandbox may leave writable. On macOS it leaves out this prefix.
+        let root = TempDir::with_prefix_in("qdsh-", canonical(env!("CARGO_TARGET_TMPDIR"))).unwrap();
         // `.git` keeps the ignore files of the enclosing checkout out of the workspace.
         for folder in ["workspace/.git", "home", "dsh"] {
             fs::create_dir_all(root.path().join(folder)).unwrap();
         }
         let model = Model::start();
-        let env = vec![
-            ("PATH", std::env::var_os("PATH").unwrap()),
-            ("HOME", root.path().join("home").into()),
+        let mut env = variables(root.path());
+        env.extend([
             ("DSH_HOME", root.path().join("dsh").into()),
             ("DEEPSEEK_API_KEY", API_KEY.into()),
             ("DEEPSEEK_BASE_URL", model.url().into()),
             ("DEEPSEEK_SEARCH_BASE_URL", model.url().into()),
-        ];
-        Self { model, root, env, patches: Vec::new() }
+        ]);
+        Self { model, root, env, patches: Vec::new(), has_git_bash: false }
     }
 
     pub fn env(mut self, name: &'static str, value: &str) -> Self {
         self.env.push((name, value.into()));
         self
+    }
+
+    /// Puts the folder `../bin` first on the `PATH`.
+    pub fn with_bin(self) -> Self {
+        let usual = std::env::var_os("PATH").unwrap();
+        let folders = [self.root.path().join("bin")].into_iter().chain(std::env::split_paths(&usual));
+        self.env("PATH", std::env::join_paths(folders).unwrap().to_str().unwrap())
     }
 
     /// Passes this YAML with `--patch` to every run. The first is named `patch-0.yml`.
@@ -87,20 +110,35 @@ impl World {
 
     pub fn spawn_in(&self, folder: &str, args: &[&str]) -> Running {
         let mut command = self.command(env!("CARGO_BIN_EXE_qdsh"));
-        self.start(command.current_dir(self.path(folder)).args(args))
+        self.start(command.current_dir(self.path(folder)).args(args), Stdio::null())
+    }
+
+    /// Starts qdsh with the file `input` as its stdin.
+    pub fn spawn_reading(&self, input: &str, args: &[&str]) -> Running {
+        let input = fs::File::open(self.path(input)).unwrap();
+        self.start(self.command(env!("CARGO_BIN_EXE_qdsh")).args(args), input.into())
+    }
+
+    /// Starts qdsh with one variable changed.
+    pub fn spawn_with(&self, name: &str, value: &str, args: &[&str]) -> Running {
+        self.start(self.command(env!("CARGO_BIN_EXE_qdsh")).env(name, value).args(args), Stdio::null())
     }
 
     /// Starts qdsh from a shell that has run `setup`, such as `ulimit -f 8`.
+    #[cfg(unix)]
     pub fn spawn_after(&self, setup: &str, args: &[&str]) -> Running {
         let line = format!("{setup} && exec \"$@\"");
-        self.start(self.command("sh").args(["-c", &line, "sh", env!("CARGO_BIN_EXE_qdsh")]).args(args))
+        self.start(
+            self.command("sh").args(["-c", &line, "sh", env!("CARGO_BIN_EXE_qdsh")]).args(args),
+            Stdio::null(),
+        )
     }
 
-    fn start(&self, command: &mut Command) -> Running {
+    fn start(&self, command: &mut Command, stdin: Stdio) -> Running {
         for patch in &self.patches {
             command.arg("--patch").arg(patch);
         }
-        Running::start(command)
+        Running::start(command, stdin)
     }
 
     #[track_caller]
@@ -161,6 +199,15 @@ impl World {
     #[track_caller]
     pub fn wait_gone(&self, name: &str) {
         let pid = self.pid(name);
-        wait_until(&format!("the process in {name} is gone"), || is_gone(pid));
+        wait_until(&format!("the process in {name} is gone"), || self.is_gone(pid));
+    }
+
+    fn is_gone(&self, pid: i32) -> bool {
+        if !self.has_git_bash {
+            return is_gone(pid);
+        }
+        // That bash numbers its processes in its own way.
+        let is_alive = format!("kill -0 {pid} && ! grep -q ') Z ' /proc/{pid}/stat");
+        self.command("sh").args(["-c", &is_alive]).output().unwrap().status.code() == Some(1)
     }
 }

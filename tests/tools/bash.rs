@@ -1,7 +1,5 @@
 //! The `bash` tool and the process trees that it starts.
 
-use rustix::process::Signal;
-
 use crate::support::*;
 
 /// A shell with a background child and, where `setsid` exists, an orphan in a session of its own.

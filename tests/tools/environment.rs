@@ -36,13 +36,13 @@ fn numbered_git_settings_work_without_the_logins_in_them() {
     all.lacks("hush-hush");
 }
 
+#[cfg(unix)]
 #[test]
 fn no_editor_or_password_dialog_is_opened() {
     let names = ["EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_ASKPASS", "SSH_ASKPASS"];
     let world = names.into_iter().fold(World::new(), |world, name| world.env(name, "../dialog"));
     world.file("../dialog", "#!/bin/sh\ntouch opened\n");
-    std::fs::set_permissions(world.path("../dialog"), std::os::unix::fs::PermissionsExt::from_mode(0o755))
-        .unwrap();
+    set_mode(world.path("../dialog"), 0o755);
     let [git, login, tty] = world.calls([
         bash(
             "git init -q && git config user.name n && git config user.email e && git commit --allow-empty -qm one \

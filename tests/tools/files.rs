@@ -1,7 +1,6 @@
 //! The `read`, `write` and `edit` tools.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 
 use serde_json::json;
 
@@ -66,16 +65,17 @@ fn edit_needs_one_match_unless_told_to_replace_all() {
 fn edit_keeps_line_endings_and_mode() {
     let world = World::new();
     let path = world.file("run.bat", "cd src\r\nmake\r\nexit\r\n");
-    fs::set_permissions(&path, Permissions::from_mode(0o750)).unwrap();
+    set_mode(&path, 0o750);
     world.calls([read("run.bat"), edit("run.bat", "src\nmake", "lib\nmake\nmake test")]);
     assert_eq!(world.text("run.bat"), "cd lib\r\nmake\r\nmake test\r\nexit\r\n");
-    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o750);
+    #[cfg(unix)]
+    assert_eq!(mode(&path), 0o750);
 }
 
 #[test]
 fn a_read_only_file_is_refused_until_its_mode_changes() {
     let world = World::new();
-    fs::set_permissions(world.file("lock", "one\n"), Permissions::from_mode(0o444)).unwrap();
+    set_mode(world.file("lock", "one\n"), 0o444);
     let [_, written, edited, _, allowed] = world.calls([
         read("lock"),
         write("lock", "written\n"),

@@ -4,7 +4,6 @@ use std::io::{BufReader, Write};
 use std::net::TcpListener;
 use std::thread;
 
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::*;

@@ -1,7 +1,6 @@
 //! The three permission modes. "Outside" is the world's own scratch home.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 
 use crate::support::*;
 

@@ -43,7 +43,7 @@ fn what_was_seen_holds_in_another_process_and_folder() {
         world.file(&format!("../moved/{name}"), content);
     }
     let mut lines = world.session_log();
-    lines[0]["cwd"] = json!(world.path("../moved").canonicalize().unwrap());
+    lines[0]["cwd"] = json!(canonical(world.path("../moved")));
     let session = fs::read_dir(world.path("../dsh/qdsh/sessions")).unwrap().next().unwrap().unwrap().path();
     fs::write(
         session.join("session.jsonl"),

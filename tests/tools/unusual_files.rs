@@ -1,7 +1,6 @@
 //! Workspaces with unusual names, encodings, sizes and kinds of file.
 
 use std::fs::{self, File};
-use std::os::unix::fs::symlink;
 
 use serde_json::json;
 
@@ -15,6 +14,7 @@ fn glob(pattern: &str) -> Reply {
     call("glob", json!({ "pattern": pattern }))
 }
 
+#[cfg(unix)]
 fn make_pipe(world: &World, name: &str) {
     assert!(world.command("mkfifo").arg(name).status().unwrap().success());
 }
@@ -87,6 +87,7 @@ fn a_change_to_a_file_of_another_encoding_keeps_its_other_bytes_or_is_refused() 
     assert_eq!(fs::read(path).unwrap(), b"caf\xE9\r\nsize = 2\r\n\x95\\");
 }
 
+#[cfg(unix)]
 #[test]
 fn binary_files_pipes_and_link_loops_are_refused_and_searches_pass_them_by() {
     let world = World::new();
@@ -107,6 +108,7 @@ fn binary_files_pipes_and_link_loops_are_refused_and_searches_pass_them_by() {
     assert_eq!(world.workflow("return args.files", &["--files", "**"]).ok().json(), json!(["plain", "wide"]));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_search_that_is_stuck_on_a_pipe_times_out() {
     let world = World::new().patch("- { id: tool-fs-search, config: { timeoutMs: 100 } }");

@@ -105,7 +105,7 @@ fn a_link_does_not_widen_writes() {
     for (target, link) in
         [("../theirs/a", "mine/file"), ("../theirs", "mine/folder"), ("../theirs/c", "mine/broken")]
     {
-        std::os::unix::fs::symlink(target, world.path(link)).unwrap();
+        symlink(target, world.path(link)).unwrap();
     }
     let edits = write("mine/file", "x").and(write("mine/folder/b", "x")).and(write("mine/broken", "x"));
     world.model.steps([read("mine/file"), edits, done()]);

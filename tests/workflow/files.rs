@@ -1,7 +1,5 @@
 //! The flags that choose a run's files.
 
-use std::os::unix::fs::symlink;
-
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -23,16 +21,14 @@ fn commit(world: &World) {
     world.git("commit -m change");
 }
 
-/// Runs `flow.js` from a shell that has run `setup`. The flags are split at their spaces.
-fn run_after(world: &World, setup: &str, flags: &str) -> Run {
-    let flow = world.path("../flow.js");
-    let command = ["workflow", "run", flow.to_str().unwrap()].into_iter().chain(flags.split(' '));
-    world.spawn_after(setup, &command.collect::<Vec<_>>()).wait()
+/// The arguments that run `flow.js`. The flags are split at their spaces.
+fn flow(flags: &str) -> Vec<&str> {
+    ["workflow", "run", "../flow.js"].into_iter().chain(flags.split(' ')).collect()
 }
 
 #[track_caller]
 fn selected(world: &World, flags: &str) -> Value {
-    run_after(world, ":", flags).ok().json()
+    world.run(&flow(flags)).ok().json()
 }
 
 #[test]
@@ -62,7 +58,7 @@ fn files_and_folders_can_be_left_out() {
     ] {
         assert_eq!(selected(&world, flags), expected, "{flags}");
     }
-    run_after(&world, ":", "--files src --files !*.js").ok().stderr.has("'!*.js' leaves nothing out");
+    world.run(&flow("--files src --files !*.js")).ok().stderr.has("'!*.js' leaves nothing out");
 }
 
 #[test]
@@ -85,7 +81,16 @@ fn flags_that_select_nothing_sensible_are_refused() {
         ("--files-from /dev/zero", "32 MiB"),
         ("--files a --args []", "must be an object"),
     ] {
-        run_after(&world, "export GIT_CEILING_DIRECTORIES=\"${PWD%/*}\"", flags).exits(2).stderr.has(cause);
+        world
+            .spawn_with(
+                "GIT_CEILING_DIRECTORIES",
+                canonical(world.path("..")).to_str().unwrap(),
+                &flow(flags),
+            )
+            .wait()
+            .exits(2)
+            .stderr
+            .has(cause);
     }
 }
 
@@ -105,7 +110,7 @@ fn a_list_reads_the_same_however_it_was_written() {
         world.file("../list", list);
         assert_eq!(selected(&world, "--files-from ../list"), json!(["src/a b", "src/新"]));
     }
-    let piped = run_after(&world, "exec < ../list", "--files-from - --files !**/新");
+    let piped = world.spawn_reading("../list", &flow("--files-from - --files !**/新")).wait();
     assert_eq!(piped.ok().json(), json!(["src/a b"]));
     assert_eq!(selected(&world, "--files-from ../list --files other"), json!([]));
     assert_eq!(selected(&world, "--files-from -"), json!([]));
@@ -121,7 +126,7 @@ fn an_entry_that_is_no_file_is_named() {
         (&"x".repeat(20_000), "too long"),
     ] {
         world.file("list", list);
-        run_after(&world, ":", "--files-from list").exits(2).stderr.has(cause);
+        world.run(&flow("--files-from list")).exits(2).stderr.has(cause);
     }
 }
 
@@ -129,8 +134,8 @@ fn an_entry_that_is_no_file_is_named() {
 fn args_can_come_from_stdin() {
     let world = with_files(&[]);
     world.file("args", "\u{FEFF}{\"files\": [1]}\r\n");
-    assert_eq!(run_after(&world, "exec < args", "--args @-").ok().json(), json!([1]));
-    run_after(&world, ":", "--args @-").exits(2).stderr.has_location("stdin:1");
+    assert_eq!(world.spawn_reading("args", &flow("--args @-")).wait().ok().json(), json!([1]));
+    world.run(&flow("--args @-")).exits(2).stderr.has_location("stdin:1");
 }
 
 #[test]
@@ -154,12 +159,17 @@ fn since_gives_this_branchs_changes_below_the_workspace() {
     for name in ["app/dirty", "app/新 file", "app/debug.log"] {
         world.file(name, "new");
     }
-    let run = run_after(&world, "cd app && touch -t 200001010000 touched", "--since main");
+    let touched = std::fs::File::options().write(true).open(world.path("app/touched")).unwrap();
+    touched.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 29)).unwrap();
+    drop(touched);
+    let run = world.spawn_in("app", &["workflow", "run", "../../flow.js", "--since", "main"]).wait();
     assert_eq!(run.ok().json(), json!(["dirty", "edited", "renamed", "新 file"]));
     assert_eq!(selected(&world, "--since main --files app/*d --files !**/renamed"), json!(["app/edited"]));
-    run_after(&world, ":", "--since main --files *.rs").ok().stderr.has("no file matches");
+    world.run(&flow("--since main --files *.rs")).ok().stderr.has("no file matches");
     for _ in 0..2 {
-        let run = run_after(&world, "export DSH_HOME=\"$PWD/state\"", "--since HEAD --files !app");
+        let run = world
+            .spawn_with("DSH_HOME", world.path("state").to_str().unwrap(), &flow("--since HEAD --files !app"))
+            .wait();
         assert_eq!(run.ok().json(), json!([]));
     }
     assert_eq!(world.workflow("return args.since", &["--since", "main"]).ok().json(), base);
@@ -179,10 +189,10 @@ fn since_says_what_a_clone_lacks() {
         ("--since origin/main", "fetch-depth: 0"),
         ("--since origin/other", "fetch-depth: 0"),
     ] {
-        run_after(&world, "cd ../shallow", flags).exits(2).stderr.has(fix);
+        world.spawn_in("../shallow", &flow(flags)).wait().exits(2).stderr.has(fix);
     }
     world.git("-C ../shallow fetch --deepen 1");
-    assert_eq!(run_after(&world, "cd ../shallow", "--since origin/main").ok().json(), json!(["a"]));
+    assert_eq!(world.spawn_in("../shallow", &flow("--since origin/main")).wait().ok().json(), json!(["a"]));
 }
 
 /// The expected parts follow from the formula in the manual, which must hold across releases.

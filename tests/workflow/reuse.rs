@@ -17,6 +17,7 @@ fn stored(world: &World) -> Vec<PathBuf> {
     files
 }
 
+#[cfg(unix)]
 #[test]
 fn a_shallow_clone_with_only_the_replies_folder_sends_no_request() {
     let world = World::new().patch("- { id: system-prompt, config: { personaPrefix: 'Work in {{cwd}}.' } }");
@@ -40,9 +41,9 @@ fn a_shallow_clone_with_only_the_replies_folder_sends_no_request() {
     let script = "await agent('/tidy a')\nreturn (await agent({ run: 'pwd -P' })).stdout";
     let flow = world.file("../flow.js", script);
     let run = ["workflow", "run", flow.to_str().unwrap(), "--reuse"];
-    let exact = format!("{}\n", world.path("app").canonicalize().unwrap().display());
+    let exact = format!("{}\n", canonical(world.path("app")).display());
     assert_eq!(world.spawn_in("app", &run).wait().ok().json(), exact);
-    let (request, root) = (world.model.requests().pop().unwrap(), world.path("..").canonicalize().unwrap());
+    let (request, root) = (world.model.requests().pop().unwrap(), canonical(world.path("..")));
     let seen = [request.system_text(), request.user_text(), request.results().join("\n")].concat();
     seen.lacks(root.to_str().unwrap())
         .has("Work in ..")
@@ -60,7 +61,7 @@ fn a_shallow_clone_with_only_the_replies_folder_sends_no_request() {
 #[test]
 fn shortened_paths_still_work_and_other_text_is_left_alone() {
     let world = World::new();
-    let workspace = world.path("").canonicalize().unwrap().display().to_string();
+    let workspace = canonical(world.path("")).display().to_string();
     world.file("config", format!("root={workspace}/data"));
     world.file("../dsh/notes/a", "kept in the home");
     world.model.steps([
@@ -82,6 +83,7 @@ fn shortened_paths_still_work_and_other_text_is_left_alone() {
     world.model.requests().pop().unwrap().user_text().has(&workspace);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_workspace_that_was_entered_through_a_link_is_shortened_too() {
     let world = World::new();

@@ -2,7 +2,6 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::*;

@@ -1,9 +1,7 @@
 //! Children with `isolation: 'worktree'`.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
-use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::*;
@@ -83,7 +81,7 @@ fn hooks_do_not_run_and_filters_run_confined() {
     let world = repository();
     let script = format!("#!/bin/sh\ntouch '{}'\ntr a-z A-Z\n", world.path("out").display());
     let hook = world.file(".git/hooks/reference-transaction", script + "test $# = 0\n");
-    fs::set_permissions(&hook, fs::Permissions::from_mode(0o755)).unwrap();
+    set_mode(&hook, 0o755);
     for key in ["filter.loud.clean", "core.fsmonitor"] {
         world.git(&format!("config {key} {}", hook.display()));
     }

@@ -32,9 +32,9 @@ fn keys_and_files_past_the_limits_stop_the_message() {
     let world = World::new();
     let home_keys = world.file("../dsh/.env", "SOME_KEY=secret");
     std::fs::hard_link(home_keys, world.path("alias")).unwrap();
-    std::os::unix::fs::symlink(world.file(".env.local", "SOME_KEY=secret"), world.path("link")).unwrap();
+    symlink(world.file(".env.local", "SOME_KEY=secret"), world.path("link")).unwrap();
     world.file("id", "-----BEGIN OPENSSH PRIVATE KEY-----\nsecret\n");
-    std::os::unix::fs::symlink(world.file("values", "SOME_KEY=secret"), world.path("prod.env")).unwrap();
+    symlink(world.file("values", "SOME_KEY=secret"), world.path("prod.env")).unwrap();
     world.file("account.json", r#"{"private_key": "-----BEGIN PRIVATE KEY-----\nsecret"}"#);
     world.file("big.txt", "x".repeat((256 << 10) + 1));
     world.file("a.bin", "a\0b");

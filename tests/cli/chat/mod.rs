@@ -6,9 +6,6 @@ mod sessions;
 mod typing;
 mod undo;
 
-use std::os::unix::fs::PermissionsExt;
-
-use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::*;
@@ -322,8 +319,5 @@ fn a_first_run_asks_for_the_key_and_stores_it_privately() {
     chat.shows("done");
     chat.raw().lacks(API_KEY);
     world.text("../dsh/.credentials.yaml").has(API_KEY);
-    assert_eq!(
-        world.path("../dsh/.credentials.yaml").metadata().unwrap().permissions().mode() & 0o777,
-        0o600
-    );
+    assert_eq!(mode(world.path("../dsh/.credentials.yaml")), 0o600);
 }

@@ -1,7 +1,5 @@
 //! Services that involve the user: approvals, answers, keys and settings.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::json;
 
 use super::*;
@@ -63,10 +61,8 @@ fn storing_a_key_changes_its_line_alone() {
         assert_eq!(seen[2], json!({ "configured": true, "source": "env", "writable": false }));
         seen[3].as_str().unwrap().has("set in the environment");
         assert_eq!(world.text("../dsh/.credentials.yaml"), after);
-        assert_eq!(
-            world.path("../dsh/.credentials.yaml").metadata().unwrap().permissions().mode() & 0o777,
-            0o600
-        );
+        #[cfg(unix)]
+        assert_eq!(mode(world.path("../dsh/.credentials.yaml")), 0o600);
     }
 }
 

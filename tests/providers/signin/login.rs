@@ -2,7 +2,6 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Stdio};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
@@ -84,7 +83,8 @@ fn a_browser_signs_in_until_the_user_signs_out() {
     assert_eq!(form_field(&exchange, "redirect_uri"), form_field(&page, "redirect_uri"));
     let challenge = BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(form_field(&exchange, "code_verifier")));
     assert_eq!(challenge, form_field(&page, "code_challenge"));
-    assert_eq!(world.path(TOKENS).metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    #[cfg(unix)]
+    assert_eq!(mode(world.path(TOKENS)), 0o600);
 
     world.headless().ok();
     assert_eq!(bearers(&world), [access_token(1)]);

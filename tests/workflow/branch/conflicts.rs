@@ -86,6 +86,7 @@ fn a_command_that_conflicts_runs_again_at_the_tip() {
 }
 
 /// On Debian 12 that is 2.39, which lacks `merge-tree --merge-base`.
+#[cfg(unix)]
 #[test]
 fn the_systems_own_git_merges_and_repairs() {
     let world = with_git(repository(), "PATH=/usr/bin:$PATH exec git \"$@\"");

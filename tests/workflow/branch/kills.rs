@@ -24,6 +24,7 @@ fn answer(request: &Request) -> Reply {
 }
 
 /// While `../hold` exists, git stalls after it has moved the branch, so qdsh cannot record the move.
+#[cfg(unix)]
 fn stalling_repository() -> World {
     let world = repository();
     world.model.answers(answer);
@@ -34,6 +35,14 @@ fn stalling_repository() -> World {
         world.path("../hold").display()
     );
     with_git(world, &script)
+}
+
+/// A script cannot take git's place here, so a kill may come after the move is recorded.
+#[cfg(windows)]
+fn stalling_repository() -> World {
+    let world = repository();
+    world.model.answers(answer);
+    world
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -10,7 +10,6 @@ mod repositories;
 mod tool;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::Value;
 
@@ -98,11 +97,12 @@ fn wait_for(world: &World, name: &str) -> String {
 }
 
 /// Puts a shell script in git's place. It can call the real one as `git`.
+#[cfg(unix)]
 fn with_git(world: World, script: &str) -> World {
     let path = std::env::var("PATH").unwrap();
     let wrapper = world.file("../bin/git", format!("#!/bin/sh\nPATH='{path}'\n{script}\n"));
-    fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755)).unwrap();
-    world.env("PATH", &format!("{}:{path}", wrapper.parent().unwrap().display()))
+    set_mode(wrapper, 0o755);
+    world.with_bin()
 }
 
 #[track_caller]

@@ -1,7 +1,5 @@
 //! The worktrees: set-up, litter and ignored files.
 
-use std::os::unix::fs::symlink;
-
 use super::*;
 
 #[test]

@@ -42,6 +42,7 @@ fn a_repository_with_no_commit_is_refused() {
     assert_eq!(world.model.count(), 0);
 }
 
+#[cfg(unix)]
 #[test]
 fn an_old_git_is_refused_by_name() {
     let world =

@@ -1,7 +1,5 @@
 //! `--max-cost`, `--max-tokens` and `--max-failures`.
 
-use rustix::process::Signal;
-
 use super::*;
 
 /// Runs the command that `stopped` printed, once `show` has given the same.

@@ -8,7 +8,6 @@ use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 use parking_lot::Mutex;
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::*;

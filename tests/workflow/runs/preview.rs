@@ -1,6 +1,5 @@
 //! What a user is told before a resume, and what stays when a resume is stopped.
 
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::*;

@@ -48,7 +48,7 @@ fn a_run_killed_anywhere_resumes_to_the_same_result_and_asks_no_finished_child_a
                     if is_answered { uppercase(request) } else { uppercase(request).silent() }
                 }
             });
-            let running = world.spawn_after(&format!("export DEEPSEEK_API_KEY={key}"), &command);
+            let running = world.spawn_with("DEEPSEEK_API_KEY", &key, &command);
             if is_last {
                 assert_eq!(running.wait().ok().json(), expected, "seed {seed}");
             } else {

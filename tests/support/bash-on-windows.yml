@@ -1,0 +1,11 @@
+# Most tests give their commands in sh, so on Windows they use the bash of Git for Windows in PowerShell's place.
+- { id: bash-sandbox, disabled: false }
+- { id: pwsh-sandbox, disabled: true }
+- { id: tool-bash, disabled: false }
+- { id: tool-pwsh, disabled: true }
+- { preset: readonly, id: tool-bash, disabled: false }
+- { preset: readonly, id: tool-pwsh, disabled: true }
+- { preset: minimal, id: terminal-bash, disabled: false }
+- { preset: minimal, id: persistent-bash, disabled: false }
+- { preset: minimal, id: terminal-pwsh, disabled: true }
+- { preset: minimal, id: persistent-pwsh, disabled: true }
