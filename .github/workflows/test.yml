@@ -31,6 +31,9 @@ jobs:
           persist-credentials: false
       - run: rustup toolchain install ${{ env.RUSTUP_TOOLCHAIN }} --profile minimal --component clippy --component rustfmt --no-self-update
       - run: cargo test --locked --no-fail-fast
+      # All three runners have PowerShell 7.
+      - run: "cargo test --locked --test qdsh systems::pwsh:: -- --ignored"
+        if: ${{ !cancelled() }}
       # Each system compiles code that the others do not.
       - run: cargo clippy --locked --all-targets -- -D warnings
         if: ${{ !cancelled() }}
