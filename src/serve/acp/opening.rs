@@ -58,7 +58,7 @@ async fn open(
     }
     let mut choices = choices.clone();
     if let Ok(stored) = folder.listing().await {
-        if !os::canonicalize(cwd).is_ok_and(|cwd| os::same_path(&cwd, Path::new(&stored.cwd))) {
+        if !os::canonicalize(&cwd).is_ok_and(|cwd| os::same_path(&cwd, Path::new(&stored.cwd))) {
             return Err(invalid(format!(
                 "the session `{}` belongs to the workspace {}",
                 folder.id, stored.cwd
