@@ -53,7 +53,7 @@ fn a_stored_key_that_changes_is_used_from_the_next_request() {
     store(&world, "DEEPSEEK_API_KEY: old\n");
     let path = world.path("../dsh/.credentials.yaml");
     world.model.answers(move |request| {
-        fs::write(&path, "DEEPSEEK_API_KEY: renewed\n").unwrap();
+        std::fs::write(&path, "DEEPSEEK_API_KEY: renewed\n").unwrap();
         if request.step() == 0 { bash("true") } else { done() }
     });
     world.headless().ok();
