@@ -29,7 +29,7 @@ function spawnSync(command, givenArgs, givenOptions) {
   const [{ failure, ...ending }, ...captured] = finished
   if (WINDOWS && ending.signal) ending.signal = killSignal
   const [stdout, stderr] = captured.map((bytes, index) => {
-    if (modes[index + 1] === 'inherit' && bytes.length > 0) native.print(native.decodeUtf8(bytes))
+    if (modes[index + 1] === 'inherit' && bytes.length > 0) native.print(native.decodeOutput(bytes))
     return modes[index + 1] === 'pipe' ? decoded(bytes, encoding) : null
   })
   return { ...(failure && { error: commandError('spawnSync', request, failure) }), ...ending, output: [null, stdout, stderr], stdout, stderr }

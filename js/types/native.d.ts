@@ -63,6 +63,8 @@ declare module 'qdsh:native' {
 
     encodeUtf8(text: string): Uint8Array
     decodeUtf8(bytes: Uint8Array): string
+    /** A command's output, which on Windows may be in the console's code page. */
+    decodeOutput(bytes: Uint8Array): string
     encodingName(label: string): string | undefined
     /** The function returns `undefined` for malformed bytes when `fatal`. */
     decoder(name: string, fatal: boolean, keepBom: boolean): (bytes: Uint8Array, last: boolean) => string | undefined

@@ -44,6 +44,6 @@ export class Collected {
     const lossy = from < start
     const first = lossy ? Math.max(bytes.findIndex(byte => !isContinuationByte(byte)), 0) : from - start
     const end = this.#last ? bytes.length : completeLength(bytes)
-    return { text: native.decodeUtf8(bytes.subarray(first, end)), nextOffset: start + end, lossy, ...(spillPath && { spillPath }) }
+    return { text: native.decodeOutput(bytes.subarray(first, end)), nextOffset: start + end, lossy, ...(spillPath && { spillPath }) }
   }
 }

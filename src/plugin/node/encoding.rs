@@ -7,10 +7,12 @@ use rquickjs::function::Func;
 use rquickjs::{Ctx, Function, Object};
 
 use super::convert::{Bytes, Text};
+use crate::sandbox::decode_output;
 
 pub(super) fn install(native: &Object<'_>) -> rquickjs::Result<()> {
     native.set("encodeUtf8", Func::from(|text: Text| Bytes(text.0.into_bytes())))?;
     native.set("decodeUtf8", Func::from(|bytes: Bytes| String::from_utf8_lossy(&bytes.0).into_owned()))?;
+    native.set("decodeOutput", Func::from(|bytes: Bytes| decode_output(&bytes.0).into_owned()))?;
     native.set(
         "encodingName",
         Func::from(|label: Text| find(&label).map(|found| found.name().to_lowercase())),
