@@ -1,1 +1,2 @@
 //! What differs between Linux, macOS and Windows.
+mod node;
