@@ -1,2 +1,4 @@
 //! What differs between Linux, macOS and Windows.
 mod node;
+mod pwsh;
+mod shells;
