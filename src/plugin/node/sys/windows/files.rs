@@ -56,16 +56,19 @@ pub(crate) fn open(path: &str, flags: u32, mode: u16) -> io::Result<File> {
         .access_mode(access)
         .create(has(O_CREAT))
         .create_new(is_exclusive)
-        .truncate(has(O_TRUNC))
+        .truncate(false)
         .custom_flags(folders_too | unbuffered)
         .attributes(if is_read_only { FILE_ATTRIBUTE_READONLY } else { 0 })
         .open(path);
-    match opened {
-        Err(_) if writes && Path::new(path).is_dir() => {
-            Err(io::Error::from_raw_os_error(if is_exclusive { EEXIST } else { EISDIR }))
-        }
-        opened => opened,
+    if opened.is_err() && writes && Path::new(path).is_dir() {
+        return Err(io::Error::from_raw_os_error(if is_exclusive { EEXIST } else { EISDIR }));
     }
+    let file = opened?;
+    // A device such as `NUL` cannot be truncated, and has no length.
+    if has(O_TRUNC) && file.metadata().is_ok_and(|file| file.len() > 0) {
+        file.set_len(0)?;
+    }
+    Ok(file)
 }
 
 /// A handle fits in 32 bits, and is never 0, 1 or 2.
