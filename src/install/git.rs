@@ -11,6 +11,7 @@ use url::Url;
 use super::files::{MAX_BYTES, too_large};
 use super::source::Repository;
 use crate::base::{Environment, Problem, os};
+use crate::sandbox;
 
 /// Overrides the repository's own `.gitattributes`.
 const ATTRIBUTES: &str = "* -filter -export-ignore -export-subst -ident -text\n";
@@ -66,6 +67,7 @@ async fn run(env: &Environment, dir: &Path, args: &[&str]) -> io::Result<Vec<u8>
         .kill_on_drop(true)
         .spawn()
         .map_err(|error| io::Error::other(format!("cannot run git: {error}")))?;
+    sandbox::end_with_qdsh(&child)?;
     let mut stdout = child.stdout.take().expect("stdout is piped").take(MAX_BYTES + 1);
     let read = async {
         let mut bytes = Vec::new();

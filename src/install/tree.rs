@@ -124,7 +124,10 @@ impl PackageTree {
             fs::create_dir_all(dir.parent().unwrap_or(root))?;
             match &node.package.body {
                 Body::Files(files) => files.write(&dir),
-                Body::Link(target) => os::link_folder(target, &dir),
+                Body::Link(target) => os::link_folder(target, &dir).map_err(|error| {
+                    let fix = format!("add a copy of it, as file:{}", os::slashed(target));
+                    io::Error::new(error.kind(), format!("{error}\n  fix: {fix}"))
+                }),
             }
         })
     }

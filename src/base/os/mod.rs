@@ -35,8 +35,6 @@ pub(crate) const SYSTEM: System = if cfg!(windows) {
 
 pub(crate) const WINDOWS: bool = matches!(SYSTEM, System::Windows);
 
-pub(crate) const NULL_DEVICE: &str = if WINDOWS { "NUL" } else { "/dev/null" };
-
 /// The setting that leaves git with no hooks. On Windows, both `\dev\null` and `NUL` can be made into folders.
 pub(crate) const NO_GIT_HOOKS: &str =
     if WINDOWS { "core.hooksPath=<none>" } else { "core.hooksPath=/dev/null" };

@@ -19,7 +19,7 @@ use tokio_util::task::TaskTracker;
 use super::State;
 use super::reply::Reply;
 use crate::base::blocking::off_thread;
-use crate::sandbox::own_executable;
+use crate::sandbox::{end_with_qdsh, own_executable};
 use crate::workflow::{Fold, Folder, NewLimits};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -66,8 +66,7 @@ impl ResumedRuns {
         if is_live {
             return Err(still_going_on());
         }
-        let (process, running) =
-            (qdsh(limits.arguments(&id))?.stdout(Stdio::null()).spawn()?, self.running.clone());
+        let (process, running) = (start_qdsh(limits.arguments(&id), Stdio::null())?, self.running.clone());
         let ended = self.processes.spawn(async move {
             let output = supervise(process, &folder, &closing).await;
             running.remove_if(&id, |_, resumed| resumed.before == before);
@@ -87,10 +86,11 @@ impl ResumedRuns {
     }
 }
 
-fn qdsh(arguments: Vec<String>) -> io::Result<Command> {
+fn start_qdsh(arguments: Vec<String>, stdout: Stdio) -> io::Result<Child> {
     let mut command = Command::new(own_executable()?);
-    command.args(arguments).stdin(Stdio::null()).stderr(Stdio::piped()).kill_on_drop(true);
-    Ok(command)
+    command.args(arguments).stdin(Stdio::null()).stdout(stdout).stderr(Stdio::piped()).kill_on_drop(true);
+    let child = command.spawn()?;
+    end_with_qdsh(&child).map(|()| child)
 }
 
 fn complaint(output: &Output) -> String {
@@ -122,8 +122,9 @@ async fn supervise(process: Child, folder: &Folder, closing: &CancellationToken)
 /// What resuming would run, as `qdsh workflow resume --dry-run --json` gives it.
 pub(super) async fn preview(site: State, Path(id): Path<String>) -> Reply {
     let folder = Folder::find(&site.hub.env.home, &id)?;
-    let output =
-        qdsh(NewLimits::default().arguments(&folder.id))?.args(["--dry-run", "--json"]).output().await?;
+    let mut arguments = NewLimits::default().arguments(&folder.id);
+    arguments.extend(["--dry-run", "--json"].map(String::from));
+    let output = start_qdsh(arguments, Stdio::piped())?.wait_with_output().await?;
     if !output.status.success() {
         return Err(complaint(&output).into());
     }

@@ -74,10 +74,6 @@ pub(crate) fn disk_usage(metadata: &Metadata) -> u64 {
     metadata.blocks() * BLOCK_BYTES
 }
 
-pub(crate) fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-    file.read_at(buffer, offset)
-}
-
 pub(crate) fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
     file.read_exact_at(buffer, offset)
 }

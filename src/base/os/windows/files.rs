@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
-use std::os::windows::fs::{FileExt, FileTypeExt, OpenOptionsExt, symlink_dir};
+use std::os::windows::fs::{FileTypeExt, OpenOptionsExt, symlink_dir};
 use std::os::windows::io::AsRawHandle;
 use std::path::Path;
 
@@ -60,11 +60,6 @@ impl FileInfo {
 /// The space that is allocated would take a call for each file.
 pub(crate) fn disk_usage(metadata: &Metadata) -> u64 {
     metadata.len()
-}
-
-/// Unlike on Unix, it moves the cursor.
-pub(crate) fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-    file.seek_read(buffer, offset)
 }
 
 /// Unlike on Unix, it moves the cursor.

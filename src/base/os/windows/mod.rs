@@ -13,8 +13,8 @@ pub(crate) use acl::{create_private, create_private_folder, others_can_read};
 pub(crate) use draft::{Draft, open_resolved, why_read_only};
 pub(crate) use errors::{patiently, shortage, shortage as shortage_on_spawn};
 pub(crate) use files::{
-    create_public, disk_usage, is_executable, is_writable, link_folder, make_writable, read_at,
-    read_exact_at, remove_link,
+    create_public, disk_usage, is_executable, is_writable, link_folder, make_writable, read_exact_at,
+    remove_link,
 };
 use jiff::tz::TimeZone;
 pub(crate) use locks::{lock, lock_folder, try_lock, try_lock_shared, unlock};

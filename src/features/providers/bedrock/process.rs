@@ -1,14 +1,14 @@
 //! Runs a profile's `credential_process`.
 
 use std::ffi::OsString;
-use std::fmt;
-use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Output, Stdio};
 use std::time::Duration;
+use std::{fmt, io};
 
 use reqsign_core::{CommandExecute, CommandOutput, Error, Result};
 
 use crate::base::os;
+use crate::sandbox;
 
 /// Long enough for a command that has the user confirm on a phone or in a browser.
 const TIMEOUT: Duration = Duration::from_secs(120);
@@ -23,25 +23,26 @@ impl fmt::Debug for Commands {
 }
 
 impl Commands {
-    /// Windows itself finds no `.cmd` file by its bare name, and starts a relative path at qdsh's own folder.
-    fn locate(&self, program: &str, folder: &Path) -> Result<PathBuf> {
-        if !os::WINDOWS {
-            return Ok(program.into());
-        }
-        let path = self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, value)| value);
-        which::which_in(program, path, folder)
-            .map_err(|error| Error::unexpected(format!("cannot run `{program}`: {error}")))
+    async fn run(&self, program: &str, args: &[&str]) -> io::Result<Output> {
+        // It runs outside the sandbox, so a relative path must not find a file that an agent wrote in the workspace.
+        let home = os::home_dir().unwrap_or_else(|| "/".into());
+        // Windows itself finds no `.cmd` file by its bare name, and starts a relative path at qdsh's own folder.
+        let program = if os::WINDOWS {
+            sandbox::find_program(program.as_ref(), &self.0, &home)?
+        } else {
+            program.into()
+        };
+        let mut command = tokio::process::Command::new(program);
+        command.current_dir(home).args(args).env_clear().envs(self.0.clone()).kill_on_drop(true);
+        let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        sandbox::end_with_qdsh(&child)?;
+        child.wait_with_output().await
     }
 }
 
 impl CommandExecute for Commands {
     async fn command_execute<'a>(&'a self, program: &'a str, args: &'a [&'a str]) -> Result<CommandOutput> {
-        // It runs outside the sandbox, so a relative path must not find a file that an agent wrote in the workspace.
-        let home = os::home_dir().unwrap_or_else(|| "/".into());
-        let mut command = tokio::process::Command::new(self.locate(program, &home)?);
-        command.current_dir(home);
-        command.args(args).env_clear().envs(self.0.clone()).stdin(Stdio::null()).kill_on_drop(true);
-        let output = tokio::time::timeout(TIMEOUT, command.output())
+        let output = tokio::time::timeout(TIMEOUT, self.run(program, args))
             .await
             .map_err(|_| Error::unexpected(format!("`{program}` did not finish in {TIMEOUT:?}")))?
             .map_err(|error| Error::unexpected(format!("cannot run `{program}`: {error}")))?;
