@@ -18,12 +18,21 @@ conda_install() {
   touch "$prefix/installed"
 }
 
-# cross_compile_for TARGET makes cargo build for another system, for the rest of the calling script.
+# cross_compile_for TARGET prepares cross_cargo, which is cargo for that system.
 cross_compile_for() {
-  export CARGO_BUILD_TARGET="$1" CARGO_TARGET_DIR="$PWD/target/cross"
+  export CARGO_TARGET_DIR="$PWD/target/cross"
+  target=$1 build_std=
   rustup target add "$1" && return
   # Building the standard library takes unstable flags. The folder above keeps them away from the Linux build.
   conda_install rust-src --no-deps "rust-src=$(rustc --version | cut -d' ' -f2)"
-  export RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=std
+  build_std=-Zbuild-std
+  export RUSTC_BOOTSTRAP=1
   export __CARGO_TESTS_ONLY_SRC_ROOT="$PWD/target/rust-src/lib/rustlib/src/rust/library"
+}
+
+# cross_cargo COMMAND ARGUMENT...
+cross_cargo() {
+  command=$1
+  shift
+  cargo "$command" --locked --target "$target" ${build_std:+"$build_std"} "$@"
 }

@@ -56,7 +56,6 @@ fn a_batch_file_is_found_by_its_bare_name_and_gets_its_arguments() {
 }
 
 #[test]
-#[cfg_attr(wine, ignore = "needs junctions")]
 fn a_junction_is_a_link_and_is_removed_without_its_target() {
     let main = "import fs from 'node:fs'\nimport { resolve } from 'node:path'\n\
                 fs.symlinkSync(resolve('real'), 'link', 'junction')\n\
