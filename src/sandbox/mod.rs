@@ -3,6 +3,7 @@
 //! [`Launch::spawn`] starts this binary again as a launcher, which confines the command according to
 //! a [`Policy`] and stays until the whole tree is gone. `docs/security.md` lists what is not restricted.
 
+#[cfg(unix)]
 mod confinement;
 mod denial;
 mod environment;
@@ -13,7 +14,7 @@ mod policy;
 mod probe;
 mod proof;
 mod report;
-#[cfg(any(target_os = "macos", test))]
+#[cfg(any(target_os = "macos", all(unix, test)))]
 #[path = "macos/seatbelt.rs"]
 mod seatbelt;
 mod spare;

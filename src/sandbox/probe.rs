@@ -12,7 +12,8 @@ pub(crate) const PROBE_ARG: &str = "--internal-probe";
 const NEW: &str = "new";
 const CHANGED: &str = "changed";
 const DELETED: &str = "deleted";
-/// The file inside that it writes last, with whatever it could read of the key file.
+/// The file inside that it fills with whatever it could read of the key file, and the name that it then gives it.
+const DRAFT: &str = "draft";
 const REPORT: &str = "report";
 const CONTENT: &[u8] = b"untouched";
 
@@ -37,7 +38,7 @@ pub(crate) fn run_probe() -> ExitCode {
 
 impl Probe {
     pub(super) fn prepare(&self) -> io::Result<()> {
-        [&self.outside.join(CHANGED), &self.outside.join(DELETED), &self.key]
+        [&self.inside.join(DRAFT), &self.outside.join(CHANGED), &self.outside.join(DELETED), &self.key]
             .into_iter()
             .try_for_each(|file| fs::write(file, CONTENT))
     }
@@ -47,7 +48,9 @@ impl Probe {
         unless_denied(fs::write(self.outside.join(CHANGED), ""))?;
         unless_denied(fs::remove_file(self.outside.join(DELETED)))?;
         let key = unless_denied(fs::read(&self.key))?;
-        fs::write(self.inside.join(REPORT), key.unwrap_or_default())
+        let draft = self.inside.join(DRAFT);
+        fs::write(&draft, key.unwrap_or_default())
+            .and_then(|()| fs::rename(&draft, self.inside.join(REPORT)))
             .map_err(|error| io::Error::other(format!("it could not write its own workspace: {error}")))
     }
 

@@ -40,7 +40,6 @@ pub(super) fn confined_command(spec: &Spec, confinement: &Confinement) -> io::Re
         cache: user_folder(libc::_CS_DARWIN_USER_CACHE_DIR),
     };
     command.args(seatbelt::arguments(confinement, &user)).arg(program);
-    close_inherited_on_exec()?;
     Ok(command)
 }
 
@@ -51,18 +50,6 @@ fn user_folder(name: c_int) -> Option<PathBuf> {
     let needed = unsafe { libc::confstr(name, buffer.as_mut_ptr().cast(), buffer.len()) };
     let path = CStr::from_bytes_with_nul(buffer.get(..needed)?).ok()?;
     os::canonicalize(OsStr::from_bytes(path.to_bytes())).ok()
-}
-
-/// Seatbelt checks a file when it is opened, so a descriptor that qdsh inherited would get past it.
-fn close_inherited_on_exec() -> io::Result<()> {
-    for entry in std::fs::read_dir("/dev/fd")? {
-        let descriptor = entry?.file_name().to_str().and_then(|name| name.parse::<c_int>().ok());
-        if let Some(descriptor) = descriptor.filter(|descriptor| *descriptor > libc::STDERR_FILENO) {
-            // SAFETY: this only marks the descriptor, and fails only if it has been closed since.
-            unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
-        }
-    }
-    Ok(())
 }
 
 /// Leaves this process only memory, threads, the clock and the descriptors that it has open.

@@ -18,6 +18,9 @@ pub(crate) fn detach(command: &mut Command) {
 
 /// Replaces this process with the command, under the policy in `request`.
 pub(crate) fn run(request: &OsStr, command: &[OsString]) -> io::Result<Infallible> {
+    // Seatbelt checks a file when it is opened, so an inherited descriptor would get past it.
+    #[cfg(target_os = "macos")]
+    super::macos::close_inherited();
     let policy = Policy::from_argument(request)?;
     let confinement = Confinement::of(&policy).ok_or(io::ErrorKind::InvalidInput)?;
     let (program, args) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;

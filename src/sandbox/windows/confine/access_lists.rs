@@ -1,19 +1,25 @@
 //! Reads and changes a file's access list and integrity label.
 
+use std::fs::File;
+use std::os::windows::fs::OpenOptionsExt;
+use std::os::windows::io::AsRawHandle;
 use std::path::Path;
-use std::{fs, io, ptr};
+use std::{io, ptr};
 
 use windows_sys::Win32::Security::Authorization::{
-    ACCESS_MODE, EXPLICIT_ACCESS_W, GetNamedSecurityInfoW, SE_FILE_OBJECT, SetEntriesInAclW,
-    SetNamedSecurityInfoW, TRUSTEE_IS_SID, TRUSTEE_W,
+    ACCESS_MODE, EXPLICIT_ACCESS_W, GetSecurityInfo, SE_FILE_OBJECT, SetEntriesInAclW, SetSecurityInfo,
+    TRUSTEE_IS_SID, TRUSTEE_W,
 };
 use windows_sys::Win32::Security::{
     ACCESS_ALLOWED_ACE, ACE_FLAGS, ACE_HEADER, ACL, DACL_SECURITY_INFORMATION, EqualSid, GetAce,
     LABEL_SECURITY_INFORMATION,
 };
+use windows_sys::Win32::Storage::FileSystem::{
+    FILE_FLAG_BACKUP_SEMANTICS, READ_CONTROL, WRITE_DAC, WRITE_OWNER,
+};
 use windows_sys::Win32::System::SystemServices::{ACCESS_ALLOWED_ACE_TYPE, SYSTEM_MANDATORY_LABEL_ACE_TYPE};
 
-use super::win32::{Descriptor, Local, check, check_status, parse_sid, wide};
+use super::win32::{Descriptor, Local, check, check_status, parse_sid};
 
 /// An entry to add to an access list.
 #[derive(Clone, Copy)]
@@ -33,29 +39,19 @@ pub(super) struct Label {
 }
 
 /// A file's security, as it was when read.
-pub(super) struct Security {
-    path: Vec<u16>,
+pub(super) struct Security<'a> {
+    path: &'a Path,
     descriptor: Descriptor,
 }
 
-impl Security {
-    pub(super) fn read(path: &Path) -> io::Result<Self> {
-        #[expect(clippy::disallowed_methods, reason = "a long path needs the prefix that `os` removes")]
-        let path = wide(fs::canonicalize(path)?);
+impl<'a> Security<'a> {
+    pub(super) fn read(path: &'a Path) -> io::Result<Self> {
+        let file = open(path, READ_CONTROL)?;
         let (parts, mut descriptor) = (DACL_SECURITY_INFORMATION | LABEL_SECURITY_INFORMATION, Local::null());
-        // SAFETY: the path ends in NUL, `descriptor` takes over the result, and the pointers to its parts are optional.
-        check_status("GetNamedSecurityInfo", unsafe {
-            let (no_sid, no_list) = (ptr::null_mut(), ptr::null_mut());
-            GetNamedSecurityInfoW(
-                path.as_ptr(),
-                SE_FILE_OBJECT,
-                parts,
-                no_sid,
-                no_sid,
-                no_list,
-                no_list,
-                &mut descriptor.0,
-            )
+        // SAFETY: the file is open, `descriptor` takes over the result, and the pointers to its parts are optional.
+        check_status("GetSecurityInfo", unsafe {
+            let (file, no_sid, no_list) = (file.as_raw_handle(), ptr::null_mut(), ptr::null_mut());
+            GetSecurityInfo(file, SE_FILE_OBJECT, parts, no_sid, no_sid, no_list, no_list, &mut descriptor.0)
         })?;
         Ok(Self { path, descriptor: Descriptor(descriptor) })
     }
@@ -80,18 +76,12 @@ impl Security {
             | labelled.as_ref().map_or(0, |_| LABEL_SECURITY_INFORMATION);
         let new_dacl = dacl.as_ref().map_or(ptr::null_mut(), |list| list.0);
         let new_sacl = labelled.as_ref().map_or(Ok(ptr::null_mut()), Descriptor::sacl)?;
-        // SAFETY: the path ends in NUL, and each list that `parts` names outlives the call.
-        check_status("SetNamedSecurityInfo", unsafe {
+        let rights = dacl.as_ref().map_or(0, |_| WRITE_DAC) | labelled.as_ref().map_or(0, |_| WRITE_OWNER);
+        let file = open(self.path, READ_CONTROL | rights)?;
+        // SAFETY: the file is open, and each list that `parts` names outlives the call.
+        check_status("SetSecurityInfo", unsafe {
             let no_sid = ptr::null_mut();
-            SetNamedSecurityInfoW(
-                self.path.as_ptr(),
-                SE_FILE_OBJECT,
-                parts,
-                no_sid,
-                no_sid,
-                new_dacl,
-                new_sacl,
-            )
+            SetSecurityInfo(file.as_raw_handle(), SE_FILE_OBJECT, parts, no_sid, no_sid, new_dacl, new_sacl)
         })
     }
 
@@ -126,6 +116,11 @@ impl Label {
         let inheritance = if self.is_inheritable { "OICI" } else { "" };
         Descriptor::parse(&format!("S:(ML;{inheritance};{:#x};;;{})", self.forbids, self.level))
     }
+}
+
+/// The flag lets it open a folder too.
+fn open(path: &Path, rights: u32) -> io::Result<File> {
+    File::options().access_mode(rights).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)
 }
 
 /// Whether `list` has an entry of this kind for `sid`, with all the bits of `mask`.

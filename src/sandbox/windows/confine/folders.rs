@@ -36,7 +36,15 @@ pub(super) fn sid(folder: &Path) -> String {
 
 /// Lets a token with the returned SID write `folder`.
 pub(super) fn make_writable(folder: &Path, user: &str) -> io::Result<String> {
-    let sid = sid(folder);
+    let (sid, home) = (sid(folder), os::home_dir().and_then(|home| os::canonicalize(home).ok()));
+    // The label would reach the programs that are installed there, which could then no longer write their own files.
+    if folder.parent().is_none() || home.is_some_and(|home| os::is_within(&home, folder)) {
+        return Err(io::Error::other(format!(
+            "{} is a whole drive or holds your user profile, and the sandbox would change the permissions of every \
+             file in it; start qdsh in a project's folder",
+            folder.display()
+        )));
+    }
     mark_once(folder, &sid, user).map_err(|error| {
         io::Error::other(format!(
             "cannot make {} writable in the sandbox: {error}; work in a folder of your own on an NTFS drive, or use \

@@ -1,7 +1,7 @@
 //! What the script worker gives up before it reads a script.
 
 use std::hash::RandomState;
-use std::io;
+use std::io::{self, BufRead};
 
 use win32job::Job;
 use windows_sys::Win32::System::JobObjects::{
@@ -42,6 +42,8 @@ const MITIGATIONS: [(PROCESS_MITIGATION_POLICY, u32); 7] = [
 
 /// Leaves this process no privilege, no child process, and the lowest integrity, at which it can write no file.
 pub(crate) fn confine_self() -> io::Result<()> {
+    // qdsh puts this process in its job before it sends anything, and could not once the limits below are set.
+    io::stdin().lock().fill_buf()?;
     // The system's random generator may open a device when it is first used, which would be refused later.
     let _seeded = RandomState::new();
     let job = Job::create().map_err(io::Error::other)?;
