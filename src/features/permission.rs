@@ -9,8 +9,8 @@ use serde::Deserialize;
 
 use super::{Feature, Mount};
 use crate::agent::{Agent, Context, MaxSandboxMode, Section, Text};
-use crate::base::Failure;
-use crate::sandbox::{ApprovalPolicy, Mode};
+use crate::base::{Failure, os};
+use crate::sandbox::{self, ApprovalPolicy, Mode};
 use crate::services::approvals;
 use crate::services::commands::{Command, Usage};
 use crate::services::permission::{DefaultMode, PermissionPresets, name_in_force, switch};
@@ -40,6 +40,9 @@ impl Feature for SandboxPolicy {
 fn describe(agent: &Agent) -> String {
     let limits = match agent.mode() {
         Mode::ReadOnly => "Sandbox: read-only. You can read and run commands, but not change files.",
+        Mode::WorkspaceWrite if os::WINDOWS => {
+            "Sandbox: workspace-write. You can write in the workspace and in $env:TEMP, nowhere else."
+        }
         Mode::WorkspaceWrite => {
             "Sandbox: workspace-write. You can write in the workspace and in $TMPDIR, nowhere else."
         }
@@ -48,7 +51,10 @@ fn describe(agent: &Agent) -> String {
         }
     };
     let more = if agent.may_escalate() { "" } else { " No wider access can be granted." };
-    format!("{limits}{more}")
+    let unenforced = sandbox::missing().map_or("", |_| {
+        " This system cannot sandbox commands: one that is allowed runs with the user's full rights, so take care."
+    });
+    format!("{limits}{more}{unenforced}")
 }
 
 #[derive(Deserialize, JsonSchema)]

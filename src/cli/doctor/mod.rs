@@ -16,7 +16,7 @@ use crate::config::Settings;
 use crate::harness::{self, CheckedPreset, Choices, Harness};
 use crate::sandbox::{self, Mode};
 use crate::services::permission::PermissionPresets;
-use crate::services::shell::KeyName;
+use crate::services::shell::{Dialect, KeyName};
 use crate::services::skills;
 
 #[derive(clap::Args)]
@@ -46,6 +46,7 @@ async fn examine(app: &App, args: &Args) -> Vec<Section> {
     let mut configuration = layers(app);
     let mounted = mount(app, args).await.map_err(|problems| configuration.fault_each(problems.0));
     let mut sections = vec![home(env), configuration];
+    sections.extend(os::WINDOWS.then(|| powershell(env)));
     match &mounted {
         Ok((harness, spec)) => {
             sections.extend([
@@ -130,6 +131,16 @@ async fn live_section(app: &App, spec: &Spec, args: &Args) -> Section {
             live::Exchange::new(&provider, &spec.route, time_limit, &app.terminal).run(&mut section).await;
         }
         Err(_) => section.fact("not tried, because of the fault under Model"),
+    }
+    section
+}
+
+/// Windows has two, which differ in what they accept.
+fn powershell(env: &Environment) -> Section {
+    let mut section = Section::new("PowerShell");
+    match Dialect::Pwsh.find(env) {
+        Ok(program) => section.fact(program.display()),
+        Err(error) => section.fault(error),
     }
     section
 }
