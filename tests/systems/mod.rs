@@ -1,5 +1,8 @@
 //! What differs between Linux, macOS and Windows.
 
+mod confinement;
+#[cfg(wine)]
+mod no_sandbox;
 mod node;
 mod paths;
 mod pwsh;
