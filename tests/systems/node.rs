@@ -16,9 +16,9 @@ fn built_in_modules_do_what_node_was_recorded_doing_on_windows() {
 
 #[test]
 fn a_file_is_one_module_whether_it_is_named_by_a_relative_path_an_absolute_one_or_a_url() {
-    let main = "import { createRequire } from 'node:module'\nimport { join, sep } from 'node:path'\n\
+    let main = "import { createRequire } from 'node:module'\nimport { join, sep, toNamespacedPath } from 'node:path'\n\
                 import * as first from './b.mjs'\nconst file = join(import.meta.dirname, 'b.mjs')\n\
-                const names = [file, file.replaceAll(sep, '/'), `.${sep}b.mjs`, import.meta.resolve('./b.mjs')]\n\
+                const names = [file, toNamespacedPath(file), file.replaceAll(sep, '/'), `.${sep}b.mjs`, import.meta.resolve('./b.mjs')]\n\
                 for (const name of names) console.log(await import(name) === first)\n\
                 const require = createRequire(import.meta.dirname + sep)\n\
                 console.log(require(file) === first, require('pack') === join(import.meta.dirname, 'node_modules', 'pack'))";
@@ -27,7 +27,7 @@ fn a_file_is_one_module_whether_it_is_named_by_a_relative_path_an_absolute_one_o
         ("技能 (x86)/b.mjs", "export const one = 1"),
         ("技能 (x86)/node_modules/pack/index.js", "module.exports = __dirname"),
     ];
-    assert_prints(&import(&files), "true\ntrue\ntrue\ntrue\ntrue true");
+    assert_prints(&import(&files), "true\ntrue\ntrue\ntrue\ntrue\ntrue true");
 }
 
 #[test]

@@ -52,7 +52,9 @@ pub(super) fn find(specifier: &str, importer: &str, condition: &str) -> Result<S
         ],
         ..ResolveOptions::default()
     };
-    match oxc_resolver::Resolver::new(options).resolve(folder, specifier) {
+    // The `?` of a `\\?\` prefix would start a query.
+    let plain = os::plain(Path::new(specifier));
+    match oxc_resolver::Resolver::new(options).resolve(folder, &plain.to_string_lossy()) {
         Ok(found) => Ok(name_of(&found)),
         Err(ResolveError::NotFound(_) | ResolveError::ExtensionAlias(..)) => Err(missing(specifier, folder)),
         Err(error @ ResolveError::PackagePathNotExported { .. }) => {

@@ -141,12 +141,20 @@ pub(crate) fn symlink(target: &str, path: &str, kind: Option<&str>) -> io::Resul
     let target = target.replace('/', "\\");
     let located = Path::new(path).parent().unwrap_or(Path::new("")).join(&target);
     match kind {
-        Some("junction") => junction::create(std::path::absolute(located)?, path),
+        Some("junction") => create_junction(&std::path::absolute(located)?, path),
         Some("dir") => symlink_dir(target, path),
         None if located.is_dir() => symlink_dir(target, path),
         Some("file") | None => symlink_file(target, path),
         Some(_) => Err(io::Error::from_raw_os_error(EINVAL)),
     }
+}
+
+fn create_junction(target: &Path, path: &str) -> io::Result<()> {
+    if fs::symlink_metadata(path).is_ok() {
+        return Err(io::Error::from_raw_os_error(EEXIST));
+    }
+    // A junction starts as an empty folder, which would stay behind on a file system that has no junctions.
+    junction::create(target, path).inspect_err(|_| drop(fs::remove_dir(path)))
 }
 
 /// The times are in seconds.
