@@ -9,3 +9,5 @@ mod pwsh;
 mod shells;
 #[cfg(windows)]
 mod windows_files;
+#[cfg(windows)]
+mod windows_trees;

@@ -9,7 +9,7 @@ use crate::sandbox::terminal::is_in_unmarked_paste;
 
 /// The keys that mean something else when they are pasted.
 pub(super) fn bindings() -> [(KeyEvent, EventHandler); 2] {
-    [(KeyCode::Enter, Cmd::Newline), (KeyCode::Tab, Cmd::SelfInsert(1, '\t'))].map(|(key, command)| {
+    [(KeyCode::Enter, Cmd::Newline), (KeyCode::Tab, Cmd::Insert(1, "\t".into()))].map(|(key, command)| {
         (KeyEvent(key, Modifiers::NONE), EventHandler::Conditional(Box::new(WhenPasted(command))))
     })
 }

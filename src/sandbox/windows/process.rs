@@ -11,6 +11,7 @@ use windows_sys::Win32::System::Threading::DETACHED_PROCESS;
 use windows_sys::core::BOOL;
 
 use super::handles::keep_stdio_private;
+use super::stdio::enable_escape_sequences;
 use crate::base::Warnings;
 use crate::sandbox::own_executable;
 
@@ -20,6 +21,7 @@ const MAX_BLOCKING_THREADS: usize = 16 << 10;
 /// A single-threaded runtime, in a process that is ready to run many commands at once.
 pub(crate) fn new_runtime() -> io::Result<Runtime> {
     keep_stdio_private();
+    enable_escape_sequences();
     Builder::new_current_thread().enable_all().max_blocking_threads(MAX_BLOCKING_THREADS).build()
 }
 

@@ -6,6 +6,23 @@ use std::os::windows::io::{AsHandle, AsRawHandle};
 
 use windows_sys::Win32::Foundation::{CompareObjectHandles, FALSE};
 use windows_sys::Win32::Storage::FileSystem::{FILE_TYPE_PIPE, GetFileType};
+use windows_sys::Win32::System::Console::{
+    ENABLE_VIRTUAL_TERMINAL_PROCESSING, GetConsoleMode, SetConsoleMode,
+};
+
+/// Has the console understand escape sequences, also under `NO_COLOR`. Without that, a line that fills the width
+/// moves the cursor down, and each redraw of a progress bar leaves a copy behind.
+pub(super) fn enable_escape_sequences() {
+    for stream in [io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
+        let mut mode = 0;
+        // SAFETY: `mode` is a valid place for the mode. Both calls fail for a stream that is no console.
+        unsafe {
+            if GetConsoleMode(stream, &mut mode) != FALSE {
+                SetConsoleMode(stream, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+            }
+        }
+    }
+}
 
 /// Whether stderr is a pipe or a socket, whose reader can make a write wait.
 pub(crate) fn stderr_is_pipe() -> bool {

@@ -16,6 +16,7 @@ use windows_sys::Win32::System::Console::{
 use super::handles::check;
 
 const ALT_KEY: u16 = 0x12;
+const ESCAPE_KEY: u16 = 0x1b;
 const UP_KEY: u16 = 0x26;
 const DOWN_KEY: u16 = 0x28;
 const CTRL_C: u16 = 0x03;
@@ -87,6 +88,7 @@ fn text_of(event: &INPUT_RECORD) -> Vec<u16> {
     let is_typed = key.bKeyDown != FALSE || key.wVirtualKeyCode == ALT_KEY;
     match (key.wVirtualKeyCode, unit) {
         _ if !is_typed || key.wVirtualScanCode == OWN_SCAN_CODE => Vec::new(),
+        (ESCAPE_KEY, _) => "\x1b".encode_utf16().collect(),
         (UP_KEY, 0) => "\x1b[A".encode_utf16().collect(),
         (DOWN_KEY, 0) => "\x1b[B".encode_utf16().collect(),
         (_, 0) => Vec::new(),
