@@ -71,7 +71,8 @@ fn run(probe: &Probe) -> io::Result<bool> {
     let [qdsh, wrapper @ ..] = unproved_argv(&policy)?;
     let mut command = Command::new(&qdsh);
     command.args(wrapper).args([qdsh.as_str(), PROBE_ARG]).args([&probe.inside, &probe.outside, &probe.key]);
-    command.current_dir(&probe.inside).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+    // Not in the trial's folder, which could not be removed while the console's host is still exiting.
+    command.current_dir(env::temp_dir()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
     confine::detach(&mut command);
     let failed = |cause: String| io::Error::other(format!("a trial command failed in it: {cause}"));
     let mut child = command.spawn().map_err(|error| failed(error.to_string()))?;
