@@ -1,7 +1,7 @@
 //! What differs between Linux, macOS and Windows.
 
 mod confinement;
-#[cfg(wine)]
+#[cfg(windows)]
 mod no_sandbox;
 mod node;
 mod paths;
@@ -11,3 +11,5 @@ mod shells;
 mod windows_files;
 #[cfg(windows)]
 mod windows_trees;
+#[cfg(windows)]
+mod windows_wrapper;

@@ -1,21 +1,34 @@
-//! A sandbox that fails its proof, as it does under Wine.
+//! A sandbox that fails its proof, as it does under Wine, and on Windows when it has nowhere to be tried.
 
 use serde_json::json;
 
 use crate::support::*;
 
-const REASON: &str = "a confined trial command created a file outside its workspace";
+const REASON: &str = "there is no sandbox";
 const FIX: &str = "--permission danger-full-access";
 const FULL_ACCESS: [&str; 2] = ["--permission", "danger-full-access"];
 
 fn confined() -> World {
-    World::new().env("DSH_PERMISSION_MODE", "workspace-write")
+    let world = World::native().env("DSH_PERMISSION_MODE", "workspace-write");
+    if is_wine() { world } else { without_temp(world) }
+}
+
+fn without_temp(world: World) -> World {
+    let missing = world.path("missing").display().to_string();
+    world.env("TMP", &missing).env("TEMP", &missing)
+}
+
+#[test]
+fn a_trial_that_cannot_run_proves_nothing() {
+    without_temp(confined()).run(&["doctor"]).exits(1).stdout.has("there is no sandbox: no temporary folder");
 }
 
 #[test]
 fn doctor_says_why_and_claims_no_confinement() {
-    confined().run(&["doctor"]).exits(1).stdout.has(REASON).has(FIX).lacks("write only in the workspace");
-    let unconfined = World::new().env("DSH_PERMISSION_MODE", "danger-full-access");
+    let run = confined().run(&["doctor"]);
+    run.exits(1).stdout.has(REASON).has(FIX).lacks("write only in the workspace");
+    assert_eq!(run.stdout.contains("created a file outside its workspace"), is_wine(), "{}", run.stdout);
+    let unconfined = confined().env("DSH_PERMISSION_MODE", "danger-full-access");
     unconfined.run(&["doctor"]).ok().stdout.has(REASON);
 }
 
