@@ -83,7 +83,7 @@ fn a_live_run_can_be_read_but_not_taken_and_then_removed() {
     world.text("../dsh/qdsh/runs/r/journal.jsonl").has("waiter");
     world.run(&["workflow", "remove", "r"]).fails();
     world.file("../dsh/qdsh/runs/r/stop", "");
-    running.wait();
+    running.wait().fails();
     world.run(&["workflow", "remove", "r"]).ok();
     assert!(!world.exists("../dsh/qdsh/runs/r"));
 }
