@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 use crate::agent::{Agent, ToolError};
 use crate::sandbox::{self, Mode};
 use crate::services::jobs::{Job, JobOutcome, Jobs, NewJob};
-use crate::services::shell::{Capture, Command, Dialect, Ended, Shell, Streams};
+use crate::services::shell::{Capture, Command, Dialect, Ended, LINE_END, Shell, Streams};
 
 pub(super) struct Running {
     script: String,
@@ -42,7 +42,11 @@ impl Running {
                 (!stderr.is_empty()).then(|| format!("[stderr]\n{stderr}")),
                 denied.then(|| sandbox::denial_marker(mode)),
             ];
-            parts.into_iter().flatten().map(|part| part.trim_end_matches('\n').to_owned() + "\n").collect()
+            parts
+                .into_iter()
+                .flatten()
+                .map(|part| part.trim_end_matches(LINE_END).to_owned() + "\n")
+                .collect()
         };
         // It may be a server, so nothing waits for it.
         let new = NewJob {

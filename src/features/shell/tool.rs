@@ -16,7 +16,8 @@ use crate::sandbox::{self, Mode};
 use crate::services::fs::expand_homes;
 use crate::services::jobs::Jobs;
 use crate::services::shell::{
-    Capture, Command, Dialect, Ended, Form, LocalShell, ScriptedCommand, Shell, Variables, show_live,
+    Capture, Command, Dialect, Ended, Form, LINE_END, LocalShell, ScriptedCommand, Shell, Variables,
+    show_live,
 };
 use crate::services::{need, permission};
 
@@ -176,8 +177,8 @@ impl Native for ShellTool {
             && exit.code != Some(0)
             && (sandbox::looks_denied(&stderr) || sandbox::looks_denied(&stdout));
         let parts = [
-            Some(stdout.trim_end_matches('\n').to_owned()).filter(|text| !text.is_empty()),
-            (!stderr.is_empty()).then(|| format!("[stderr]\n{}", stderr.trim_end_matches('\n'))),
+            Some(stdout.trim_end_matches(LINE_END).to_owned()).filter(|text| !text.is_empty()),
+            (!stderr.is_empty()).then(|| format!("[stderr]\n{}", stderr.trim_end_matches(LINE_END))),
             (stdout.is_empty() && stderr.is_empty()).then(|| "(no output)".to_owned()),
             denied.then(|| permission::denial(&call.agent, mode, "command")),
             timed_out.then(|| format!("[timed out after {}ms]", timeout.as_millis())),

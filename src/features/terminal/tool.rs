@@ -16,7 +16,7 @@ use crate::base::Code;
 use crate::features::{Feature, Mount};
 use crate::sandbox::{self, Exit, Mode};
 use crate::services::need;
-use crate::services::shell::{self, Dialect, ScriptedCommand, cannot_run, show_live};
+use crate::services::shell::{self, Dialect, LINE_END, ScriptedCommand, cannot_run, show_live};
 
 const BASH: &str = "Run a command in a bash that keeps its directory, variables and functions from call to \
     call. Commands get no input. Start a server or other long work with `&`.";
@@ -179,7 +179,9 @@ impl Native for PersistentTool {
         let meta = json!({ "commandFailure": failure.map(|marker| marker.trim_matches(['[', ']'])) });
         let parts = [
             lost.map(|why| format!("[shell reset: {why}, so this ran in a fresh one]")),
-            Some(if output.is_empty() { "(no output)" } else { output.trim_end_matches('\n') }.to_owned()),
+            Some(
+                if output.is_empty() { "(no output)" } else { output.trim_end_matches(LINE_END) }.to_owned(),
+            ),
             denied.then(|| sandbox::denial_marker(mode)),
             ending,
         ];

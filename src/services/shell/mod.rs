@@ -17,4 +17,4 @@ pub(crate) use environment::{KeyName, command_env, keyless_env};
 pub(crate) use live::{last_lines, live_output, show_live};
 pub(crate) use local::{LocalShell, cannot_run};
 pub(crate) use scripted::{CommandValue, ScriptedCommand};
-pub(crate) use service::{Command, Ended, Form, Shell, ShellLimits, Streams, Variables};
+pub(crate) use service::{Command, Ended, Form, LINE_END, Shell, ShellLimits, Streams, Variables};

@@ -9,8 +9,11 @@ use async_trait::async_trait;
 
 use super::{Capture, Dialect};
 use crate::agent::{Agent, Call, Service, ToolError};
-use crate::base::Failure;
+use crate::base::{Failure, os};
 use crate::sandbox::{Exit, Policy};
+
+/// What is trimmed from the end of output that a model reads.
+pub(crate) const LINE_END: &[char] = if os::WINDOWS { &['\r', '\n'] } else { &['\n'] };
 
 pub(crate) struct Command {
     pub agent: Weak<Agent>,
