@@ -20,13 +20,13 @@ fn world() -> World {
     world.env("PATH", &path)
 }
 
-fn script(options: Value) -> String {
-    format!("return agent({options}).catch(error => error.message)")
+fn script(command: Value) -> String {
+    format!("return agent({{ run: {command} }})")
 }
 
 #[track_caller]
 fn run(world: &World, command: &[&str]) -> Value {
-    world.workflow(&script(json!({ "run": command })), &[]).json()
+    world.workflow(&script(json!(command)), &[]).ok().json()
 }
 
 fn is_held(world: &World) -> bool {
@@ -43,7 +43,7 @@ fn a_program_is_found_by_its_extension_on_the_path_and_never_in_the_workspace() 
     world.file("local.cmd", "@echo local\r\n");
     let found = run(&world, &["tool"]);
     assert_eq!((&found["stdout"], &found["exitCode"]), (&json!("from the path\r\n"), &json!(300)));
-    run(&world, &["local"]).to_string().has("cannot start local: it is not on PATH");
+    run(&world, &["local"])["stderr"].as_str().unwrap().has("cannot start local: it is not on PATH");
     assert_eq!(run(&world, &["./local"])["stdout"], "local\r\n");
 }
 
@@ -57,7 +57,8 @@ fn arguments_arrive_intact_or_are_refused() {
         let said = run(&world, &[program, "workflow", "run", "say.js", "--args", &words.to_string()]);
         assert_eq!(said["stdout"].as_str().unwrap().parse::<Value>().ok(), Some(words.clone()), "{said}");
     }
-    run(&world, &["relay", "two\nlines"]).to_string().has("cannot pass a line break to a batch file");
+    let refused = world.workflow(&script(json!(["relay", "two\nlines"])), &[]);
+    refused.stderr.has("cannot pass a line break to a batch file");
 }
 
 #[test]
@@ -72,7 +73,7 @@ fn what_a_command_leaves_behind_ends_with_it() {
 fn a_tree_ends_when_qdsh_is_killed() {
     let world = world();
     world.file("../bin/stay.cmd", [LEAVE_BEHIND, WAIT].concat());
-    world.file("flow.js", script(json!({ "run": ["stay"] })));
+    world.file("flow.js", script(json!(["stay"])));
     let qdsh = world.spawn(&["workflow", "run", "flow.js"]);
     wait_until("the command has started", || world.exists("started"));
     assert!(is_held(&world));
