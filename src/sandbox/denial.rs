@@ -6,13 +6,15 @@ use crate::base::os::{SYSTEM, System};
 /// How programs word the error that this system's sandbox returns, in lower case.
 pub(crate) const DENIAL_SIGNATURES: &[&str] = signatures(SYSTEM);
 
+const POWERSHELL: &str = "access to the path";
+
 const fn signatures(system: System) -> &'static [&'static str] {
     match system {
-        System::Linux => &["permission denied"],
-        System::MacOs => &["operation not permitted"],
+        System::Linux => &["permission denied", POWERSHELL],
+        System::MacOs => &["operation not permitted", POWERSHELL],
         System::Windows => &[
             "access is denied",
-            "access to the path",
+            POWERSHELL,
             "permission denied",
             // Windows and .NET, in simplified and traditional Chinese.
             "拒绝访问",
