@@ -65,12 +65,12 @@ fn each_skill_that_cannot_load_is_reported() {
     let check = world.run(&["skill", "check"]);
     let report = check.exits(1).stdout.has("4 usable, 0 shadowed, 5 broken").lacks("sk-hidden");
     report
-        .has("caps/SKILL.md:3")
+        .has_path("caps/SKILL.md:3")
         .has("name: run-it")
         .has("not closed")
         .has("too deep")
         .has("nowhere is broken");
-    world.turn([done()]).ok().stderr.has("caps/SKILL.md:3");
+    world.turn([done()]).ok().stderr.has_path("caps/SKILL.md:3");
     world.model.requests()[0].user_text().has("`linked`: behind a link");
 }
 

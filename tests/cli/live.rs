@@ -16,7 +16,7 @@ fn good() -> [Reply; 3] {
 
 #[test]
 fn a_working_model_passes_and_is_priced() {
-    let world = World::new();
+    let world = World::native();
     world.model.steps(good());
     let run = world.run(&["doctor", "--live", "--model", "deepseek-v4-pro"]);
     for part in ["tool call", "second turn", "structured answer", "cache"] {

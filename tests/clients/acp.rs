@@ -148,7 +148,7 @@ fn a_turn_streams_and_a_loaded_session_shows_it_again() {
 
 #[test]
 fn only_an_explicit_approval_allows_a_command() {
-    let world = World::new();
+    let world = World::new().confined();
     world.model.steps([
         escalation("a"),
         escalation("b"),

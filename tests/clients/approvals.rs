@@ -18,7 +18,7 @@ fn unconfined(command: &str) -> Reply {
 
 /// A world whose `cargo` notes its arguments outside the workspace.
 fn with_cargo() -> World {
-    let world = World::new();
+    let world = World::new().confined();
     let cargo = world.file("../bin/cargo", "#!/bin/sh\necho \"$*\" >> \"$HOME/ran\"\n");
     set_mode(cargo, 0o755);
     world.with_bin()
@@ -73,7 +73,7 @@ fn a_pattern_covers_its_task_and_nothing_around_it() {
 
 #[test]
 fn other_commands_and_files_are_allowed_only_exactly() {
-    let world = World::new();
+    let world = World::new().confined();
     let mut editor = Editor::open(&world, json!([]));
     let outside = |name: &str| in_mode("danger-full-access", write(&format!("../home/{name}"), "x"));
     let calls = [

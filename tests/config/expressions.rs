@@ -38,10 +38,10 @@ fn expressions_reach_files_commands_and_packages() {
     let world = World::new();
     world.file("../dsh/profiles/node_modules/pack/package.json", "{}");
     let find = "process.getBuiltinModule('module').createRequire(baseUrl).resolve('pack/package.json')";
-    value_of(world, find).has("/profiles/node_modules/pack/package.json");
+    value_of(world, find).has_path("/profiles/node_modules/pack/package.json");
 
     let beside = "process.getBuiltinModule('url').fileURLToPath(new URL('./技能', ctx.baseUrl))";
-    value_of(World::new(), beside).has("/dsh/profiles/headless/技能");
+    value_of(World::new(), beside).has_path("/dsh/profiles/headless/技能");
 }
 
 #[test]

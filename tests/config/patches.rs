@@ -46,14 +46,14 @@ fn a_key_that_only_dsh_uses_gets_a_warning() {
 #[test]
 fn a_patch_with_nothing_in_it_changes_nothing() {
     let rows = |run: &Run| run.ok().stdout.split_once("\n\n").unwrap().1.to_owned();
-    let plain = rows(&World::new().run(&["--dump-config"]));
+    let plain = rows(&World::native().run(&["--dump-config"]));
     for patch in ["", "\u{feff}\r\n", "# later\n", "---\n", "- insert:\n  # - name: ./off.mjs\n"] {
-        let world = World::new();
+        let world = World::native();
         world.file("../dsh/cordis.patch.yml", patch);
         let run = world.run(&["--dump-config"]);
         assert_eq!((&rows(&run), run.stderr.as_str()), (&plain, ""), "{patch:?}");
     }
-    World::new()
+    World::native()
         .patch("# later\n")
         .run(&["--dump-config"])
         .exits(2)

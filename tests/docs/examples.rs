@@ -68,8 +68,8 @@ fn fix_reads_the_common_formats_and_stops_when_a_round_does_not_help() {
         "ROOT/d.js\n  1:1  error  bad  no-var\n  2:1  warning  bad  eqeqeq\n",
         "/usr/include/e.h:1:1: error: not ours\n../f.c:1:1: error: not ours\n",
     ];
-    world.file("report", report.join("\n"));
-    let args = json!({ "command": "sed \"s|ROOT|$(pwd -P)|\" report; exit 1" }).to_string();
+    world.file("report", report.join("\n").replace("ROOT", canonical(world.path("")).to_str().unwrap()));
+    let args = json!({ "command": "cat report; exit 1" }).to_string();
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/fix.js");
     let left = json!({ "my dir/a.c": 1, "app/(shop)/b.ts": 2, "src/c.rs": 1, "d.js": 2 });
     assert_eq!(
@@ -157,7 +157,7 @@ fn the_first_command_of_the_readme_needs_no_key_and_reads_every_page() {
     let args: Vec<_> =
         command.split(' ').map(|arg| arg.replace("examples/", &format!("{root}/examples/"))).collect();
 
-    let world = World::native().env("DEEPSEEK_API_KEY", "").env("DSH_PERMISSION_MODE", "");
+    let world = World::native().env("DEEPSEEK_API_KEY", "").confined();
     world.file("src/clean.rs", "fn main() {}\n");
     world.file("src/long.rs", format!("// TODO\r\n{}unsafe {{ run() }}\r\n", "// filler\r\n".repeat(4500)));
     world.file("src/binary.rs", [0, 1, 2]);

@@ -1,9 +1,14 @@
 //! The module loader, Node's built-in modules, and JavaScript that exhausts time, stack or memory.
 
+use std::path::MAIN_SEPARATOR;
+
 use crate::support::*;
 
 const MOUNT: &str =
     "- id: agent-default-model\n  disabled: !!js import(process.env.MAIN).then(() => false)\n";
+
+/// A folder whose name a URL must escape. Windows allows no `?` in one.
+const ODD: &str = if cfg!(windows) { "技 #" } else { "技 #?" };
 
 /// A world that imports the first of these files before a turn.
 pub(crate) fn importing(files: &[(&str, &str)]) -> World {
@@ -35,6 +40,7 @@ pub(crate) fn matches_node(probe: &str, recorded: &str) {
     assert_prints(&import(&[("probe.mjs", probe)]), recorded);
 }
 
+#[cfg(unix)]
 #[test]
 fn built_in_modules_do_what_node_was_recorded_doing() {
     matches_node(include_str!("../fixtures/node/probe.mjs"), include_str!("../fixtures/node/recorded.txt"));
@@ -45,6 +51,7 @@ fn streams_do_what_node_was_recorded_doing() {
     matches_node(include_str!("../fixtures/node/streams.mjs"), include_str!("../fixtures/node/streams.txt"));
 }
 
+#[cfg(unix)]
 #[test]
 fn commands_scripts_and_web_classes_do_what_node_was_recorded_doing() {
     matches_node(include_str!("../fixtures/node/runtime.mjs"), include_str!("../fixtures/node/runtime.txt"));
@@ -70,11 +77,11 @@ fn commonjs_is_detected_by_its_syntax_and_has_named_exports() {
                  Object.defineProperty(exports, 'defined', { get: () => __filename.slice(__dirname.length) })\r\n\
                  module.exports.later = () => import('./data.json').then(json => json.default.a)\r\nreturn";
     let run = import(&[
-        ("技 #?/a.js", main),
-        ("技 #?/b.mjs", "export const one = 1"),
-        ("技 #?/awaits.js", "await null"),
+        (&format!("{ODD}/a.js"), main),
+        (&format!("{ODD}/b.mjs"), "export const one = 1"),
+        (&format!("{ODD}/awaits.js"), "await null"),
         ("package.json", r#"{"type": "module"}"#),
-        ("技 #?/package.json", "{}"),
+        (&format!("{ODD}/package.json"), "{}"),
         ("node_modules/pack/index.js", index),
         (
             "node_modules/pack/cycle.js",
@@ -86,7 +93,7 @@ fn commonjs_is_detected_by_its_syntax_and_has_named_exports() {
         ),
         ("node_modules/pack/data.json", r#"{"a": "能"}"#),
     ]);
-    assert_prints(&run, "early early 能 /index.js true 1 能");
+    assert_prints(&run, &format!("early early 能 {MAIN_SEPARATOR}index.js true 1 能"));
 }
 
 #[test]
@@ -144,14 +151,15 @@ fn import_meta_works_and_json_and_packages_can_be_imported() {
                 const { filename, dirname, resolve } = import.meta\r\n\
                 console.log(data.a, name, filename.slice(dirname.length), resolve('fs'), resolve('./new'), resolve('pack'))";
     let world = importing(&[
-        ("技 #?/a.js", main),
-        ("技 #?/d.json", "\u{feff}{\"a\": \"能\"}"),
+        (&format!("{ODD}/a.js"), main),
+        (&format!("{ODD}/d.json"), "\u{feff}{\"a\": \"能\"}"),
         ("node_modules/pack/package.json", r#"{"exports": {"import": "./m.js"}}"#),
         ("node_modules/pack/m.js", "export default 'packed'"),
     ]);
     let root = url::Url::from_directory_path(world.path("")).unwrap();
+    let odd = ODD.replace("技 #", "%E6%8A%80%20%23").replace('?', "%3F");
     let expected =
-        format!("能 packed /a.js node:fs {root}%E6%8A%80%20%23%3F/new {root}node_modules/pack/m.js");
+        format!("能 packed {MAIN_SEPARATOR}a.js node:fs {root}{odd}/new {root}node_modules/pack/m.js");
     assert_prints(&world.turn([done()]), &expected);
 }
 

@@ -52,7 +52,11 @@ fn each_unsupported_feature_is_named_and_the_suggested_patch_disables_its_row() 
         let world = with_plugin(source);
         let folder = canonical(world.path(PRESET));
         let failed = check(&world);
-        failed.exits(1).stderr.has("the row `extra`").has(&cause.replace("PRESET", folder.to_str().unwrap()));
+        failed
+            .exits(1)
+            .stderr
+            .has("the row `extra`")
+            .has_path(&cause.replace("PRESET", folder.to_str().unwrap()));
         follow_advice(&world, &failed);
         assert_eq!(&*check(&world).ok().stderr, "", "{source}");
     }

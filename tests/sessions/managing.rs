@@ -95,7 +95,13 @@ fn a_search_finds_words_in_any_order_and_script() {
         list(&world, words).as_array().unwrap().iter().map(|session| session["title"].clone()).collect()
     };
     assert_eq!(titles(&["PARSER"]), ["Tame the flaky parser", "Mend the parser"]);
-    for query in ["stale mend", "错误\u{3000}修复", "ΕΛΛΆΔΑ", "\"über\"", "/workspace cache"] {
+    for query in [
+        "stale mend",
+        "错误\u{3000}修复",
+        "ΕΛΛΆΔΑ",
+        "\"über\"",
+        &format!("{}workspace cache", std::path::MAIN_SEPARATOR),
+    ] {
         assert_eq!(titles(&[query]), ["Mend the parser"], "{query}");
     }
     for query in ["workspace", "flaky cache", "unsaid", "sandbox", "(.*"] {

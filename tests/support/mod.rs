@@ -43,6 +43,14 @@ pub trait Text: AsRef<str> {
         self
     }
 
+    /// Like `has` for a part with a path, whose separators may be backslashes on Windows.
+    #[track_caller]
+    fn has_path(&self, part: &str) -> &Self {
+        let slashed = |text: &str| text.replace(std::path::MAIN_SEPARATOR, "/");
+        slashed(self.as_ref()).has(&slashed(part));
+        self
+    }
+
     /// Like `has` for a `file:line`, but `a.js:2` does not match `a.js:21`.
     #[track_caller]
     fn has_location(&self, location: &str) -> &Self {

@@ -12,6 +12,9 @@ use super::{Signal, Text, send};
 /// How long a test waits before it counts as hung.
 pub(super) const HANG_TIMEOUT: Duration = Duration::from_secs(90);
 
+/// Under Wine each look is a call to its server, which the programs under test need too.
+const POLL_INTERVAL: Duration = Duration::from_millis(if cfg!(windows) { 25 } else { 3 });
+
 #[track_caller]
 pub fn wait_until(what: &str, condition: impl FnMut() -> bool) {
     wait_within(HANG_TIMEOUT, what, condition);
@@ -22,7 +25,7 @@ fn wait_within(limit: Duration, what: &str, mut condition: impl FnMut() -> bool)
     let deadline = Instant::now() + limit;
     while !condition() {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
-        thread::sleep(Duration::from_millis(3));
+        thread::sleep(POLL_INTERVAL);
     }
 }
 

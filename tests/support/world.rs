@@ -63,6 +63,12 @@ impl World {
         self
     }
 
+    /// Keeps the default permission mode under Wine too, where file tools obey it and commands are refused.
+    pub fn confined(mut self) -> Self {
+        self.env.retain(|(name, _)| *name != "DSH_PERMISSION_MODE");
+        self
+    }
+
     /// Puts the folder `../bin` first on the `PATH`.
     pub fn with_bin(self) -> Self {
         let usual = std::env::var_os("PATH").unwrap();

@@ -32,7 +32,7 @@ fn a_program_gets_data_and_only_what_it_prints_reaches_the_model() {
 
 #[test]
 fn guards_and_the_sandbox_apply_to_a_programs_calls() {
-    let world = in_code_mode().patch("- insert: [{ name: ./guard.mjs }]");
+    let world = in_code_mode().confined().patch("- insert: [{ name: ./guard.mjs }]");
     world.file("../guard.mjs", "export default ctx => { ctx.get('tools').guard(exec => exec.name === 'bash' ? 'no commands' : undefined) }");
     let [result] = world.calls([program(
         "const calls = [tools.bash({ command: 'touch a', description: '' }), tools.write({ file_path: '../home/a', content: '' }), tools.nope(), tools.run_code({ code: '' })]

@@ -84,7 +84,7 @@ fn a_read_only_file_is_refused_until_its_mode_changes() {
         edit("lock", "one", "two"),
     ]);
     for refused in [written, edited] {
-        refused.reports_error().has("read-only (mode 444)");
+        refused.reports_error().has(if cfg!(windows) { "attrib -r" } else { "read-only (mode 444)" });
     }
     assert_eq!((&*allowed, &*world.text("lock")), ("Updated lock.", "two\n"));
 }

@@ -135,7 +135,7 @@ fn full_access_writes_outside_and_the_flag_beats_the_variable() {
 
 #[test]
 fn escalation_is_refused_when_nobody_can_be_asked() {
-    let world = World::new();
+    let world = World::new().confined();
     let escalated =
         bash("touch ran").with("sandbox_permissions", "danger-full-access").with("justification", "Needed");
     let [result] = world.calls([escalated]);

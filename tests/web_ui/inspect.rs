@@ -17,7 +17,7 @@ fn value(inspection: &Value, id: &str, path: &str) -> (Value, String) {
     let found =
         row(inspection, id)["values"].as_array().unwrap().iter().find(|it| it["path"] == path).unwrap();
     let (role, place) = found["layer"].as_str().unwrap().split_once(' ').unwrap();
-    (found["value"].clone(), format!("{role} {}", place.rsplit('/').next().unwrap()))
+    (found["value"].clone(), format!("{role} {}", place.rsplit(std::path::is_separator).next().unwrap()))
 }
 
 #[test]

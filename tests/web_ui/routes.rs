@@ -45,7 +45,7 @@ fn a_port_in_use_is_named() {
 
 #[test]
 fn an_approval_waits_for_whichever_page_connects() {
-    let world = World::new();
+    let world = World::new().confined();
     let wider = bash("touch ../home/made")
         .with("sandbox_permissions", "danger-full-access")
         .with("justification", "Needs home");

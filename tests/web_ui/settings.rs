@@ -44,7 +44,7 @@ fn settings_that_would_break_new_sessions_are_never_written() {
 
 #[test]
 fn nothing_is_saved_while_the_configuration_does_not_load() {
-    let world = World::new();
+    let world = World::new().confined();
     let page = Page::start(&world);
     let read_only = || save(&page, &[("permission.defaultPreset", json!("read-only"))]);
     world.file(PATCH, "- id: [");
@@ -106,7 +106,7 @@ fn a_default_preset_that_breaks_while_in_use_can_be_replaced() {
     let page = Page::start(&world);
     assert_eq!(default(&page, "preset")["fault"], Value::Null);
     world.file(rows, "- name: [");
-    page.get("/api/settings")["fault"].to_string().has("mine/agent.cordis.yml");
+    page.get("/api/settings")["fault"].as_str().unwrap().has_path("mine/agent.cordis.yml");
     save(&page, &[("agent-presets.default", json!("standard"))]).unwrap();
     assert_eq!(page.get("/api/settings")["fault"], Value::Null);
     assert_eq!(page.get("/api/menu")["choices"]["preset"], "standard");
@@ -123,7 +123,7 @@ fn a_key_from_a_dotenv_file_is_not_reported_as_removed() {
         let key = settings["keys"].as_array().unwrap().iter().find(|key| key["name"] == "DEEPSEEK_API_KEY");
         key.unwrap()["dotenv"].clone()
     };
-    store(Value::Null).unwrap_err().has("workspace/.env");
+    store(Value::Null).unwrap_err().has_path("workspace/.env");
     store(json!("sk-stored")).unwrap();
     assert_eq!(dotenv(), Value::Null);
     store(Value::Null).unwrap();

@@ -147,7 +147,7 @@ fn a_script_names_the_agents_of_its_plugin_and_a_resume_follows_their_edits() {
         "for (const agentType of ['kit:a', 'kit:b']) await agent('go', { agentType })",
     );
     world.run(&["workflow", "run", "v1/workflows/go.js", "--run-id", "r"]).ok();
-    world.model.requests()[0].system_text().has("See ./v1/notes");
+    world.model.requests()[0].system_text().has_path("See ./v1/notes");
 
     world.file("v1/more/b.md", "---\n---\nNEW");
     world.run(&["workflow", "resume", "r"]).ok();

@@ -40,6 +40,6 @@ fn probe_with(world: &World, child: impl Fn(&Request) -> Reply + Send + Sync + '
 
 #[track_caller]
 fn probe(services: &str, body: &str) -> Value {
-    let world = with_plugin(World::new(), services, body);
+    let world = with_plugin(World::new().confined(), services, body);
     probe_with(&world, |request| text(format!("did {}", request.prompt())))
 }

@@ -56,7 +56,7 @@ fn a_plugin_can_wrap_the_native_shell() {
 
 #[test]
 fn a_plugins_fs_serves_the_rows_of_its_group_only() {
-    let world = World::new();
+    let world = World::new().confined();
     let [_, _, inside, denied, outside] = in_group(
         &world,
         "fs",
@@ -86,5 +86,5 @@ fn a_local_fs_in_a_group_has_its_own_working_directory() {
         world.path("../where.mjs").display()
     );
     let [path] = in_group(&world, "fs", &rows, "", [use_probe()]);
-    path.has("/base/a");
+    path.has_path("/base/a");
 }

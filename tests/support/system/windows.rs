@@ -4,7 +4,7 @@ use std::ffi::{CStr, OsString, c_char, c_void};
 use std::os::windows::fs::{symlink_dir, symlink_file};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::{Path, PathBuf};
-use std::process::Child;
+use std::process::{Child, Command};
 use std::ptr::{null, null_mut};
 use std::{env, fs, io};
 
@@ -92,9 +92,19 @@ pub fn symlink(target: impl AsRef<Path>, link: impl AsRef<Path>) -> io::Result<(
     link.symlink_metadata().map(drop)
 }
 
-/// Of a mode, Windows has only whether a file may be written.
+/// Of a mode, Windows has whether a file may be written, and whether it is private.
 pub fn set_mode(path: impl AsRef<Path>, mode: u32) {
-    let mut permissions = path.as_ref().metadata().unwrap().permissions();
+    let path = path.as_ref();
+    let run = |command: &mut Command| assert!(command.output().unwrap().status.success(), "{command:?}");
+    // Wine makes up a file's ACL from its mode on Linux.
+    if is_wine() {
+        return run(Command::new("env").args(["chmod", &format!("{mode:o}")]).arg(path));
+    }
+    if mode == 0o600 {
+        let owner = format!("{}:F", env::var("USERNAME").unwrap());
+        run(Command::new("icacls").arg(path).args(["/inheritance:r", "/grant:r", &owner]));
+    }
+    let mut permissions = path.metadata().unwrap().permissions();
     permissions.set_readonly(mode & 0o200 == 0);
     fs::set_permissions(path, permissions).unwrap();
 }
