@@ -211,13 +211,18 @@ fn the_clients_servers_and_resources_reach_the_model() {
         (format!("{ROOT}/tests/fixtures/mcp/server.sh"), json!([{ "name": "GIVEN_TOKEN", "value": "yes" }]));
     let mut editor =
         Editor::open(&world, json!([{ "name": "fake", "command": "sh", "args": [script], "env": env }]));
+    let linked = canonical(world.path("")).join("my a.txt");
     let turn = editor.begin(json!([
         { "type": "text", "text": "See " },
-        { "type": "resource_link", "name": "a", "uri": "file:///my%20a.txt" },
+        { "type": "resource_link", "name": "a", "uri": url::Url::from_file_path(&linked).unwrap().as_str() },
         { "type": "resource", "resource": { "uri": "file:///b.txt#L2", "text": "unsaved" } },
     ]));
     assert_eq!(editor.stop_reason(turn), "end_turn");
-    world.model.requests()[0].prompt().has("See [a](/my a.txt)").has("/b.txt#L2").has("unsaved");
+    world.model.requests()[0]
+        .prompt()
+        .has(&format!("See [a]({})", linked.display()))
+        .has("/b.txt#L2")
+        .has("unsaved");
     world.results()[0].has("key= ").has("given=yes");
     editor.peer.call("session/close", json!({ "sessionId": editor.session }));
     world.wait_gone("server.pid");

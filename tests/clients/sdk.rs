@@ -133,8 +133,12 @@ fn changing_the_working_directory_does_not_move_the_sandbox() {
     world.model.steps([read("a.txt").and(bash("pwd")), done(), write("out.txt", "x"), done()]);
     run(&mut peer, text_content("Go."));
     world.results()[0].has("inner");
-    world.results()[1].has("workspace/sub");
-    world.model.requests()[0].body.to_string().has("workspace/sub");
+    world.results()[1].has_path("workspace/sub");
+    world.model.requests()[0].body.to_string().has(if cfg!(windows) {
+        r"workspace\\sub"
+    } else {
+        "workspace/sub"
+    });
 
     peer.call("session/working-directory/set", to("../../home"));
     run(&mut peer, text_content("Go."));

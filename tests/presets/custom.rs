@@ -1,6 +1,6 @@
 //! Presets: where they come from, what they decide, and `qdsh preset`.
 
-use crate::support::{Request, Run, Text, World, bash, done, write};
+use crate::support::{Request, Run, SHELL, Text, World, bash, done, write};
 
 const SEARCH: &str = "- name: '@deepseek-ai/dsh-tool-fs-search'\n";
 const STANDARD: &str = "- { name: cordis:include, config: { preset: standard } }\n";
@@ -123,7 +123,7 @@ fn broken_presets_are_listed_with_their_reasons_and_stop_no_other() {
     preset(&world, "standard", "[]");
     preset(&world, "two", &format!("- name: ./missing.mjs\n{}", persona("prefx: x")));
     let list = world.run(&["preset", "list"]);
-    list.ok().stdout.has("standard (default)").has("Hollow").has("hollow/agent.cordis.yml");
+    list.ok().stdout.has("standard (default)").has("Hollow").has_path("hollow/agent.cordis.yml");
     list.stdout.has("`Upper` cannot be the id").has("kept for a built-in");
     world.run(&["doctor"]).exits(1).stdout.has("Faults: 5");
     world.run(&["preset", "check", "two"]).exits(1).stderr.has("missing.mjs").has("did you mean `prefix`?");
@@ -133,14 +133,14 @@ fn broken_presets_are_listed_with_their_reasons_and_stop_no_other() {
 
 #[test]
 fn a_new_preset_passes_check_and_test_until_its_guard_is_gone() {
-    let world = World::new().env("DEEPSEEK_API_KEY", "");
+    let world = World::native().env("DEEPSEEK_API_KEY", "");
     world.run(&["preset", "new", "fresh"]).ok();
     world.run(&["preset", "new", "fresh"]).exits(2).stderr.has("already exists");
     world
         .run(&["preset", "check", "fresh"])
         .ok()
         .stdout
-        .has("  bash ")
+        .has(&format!("  {SHELL} "))
         .has("deployment:persona")
         .has("tokens");
     world.run(&["preset", "test", "fresh"]).ok().stdout.has("2 passed, 0 failed");

@@ -7,7 +7,7 @@ use crate::support::*;
 #[test]
 fn each_passes_its_own_tests() {
     for preset in ["minimal", "readonly", "verified", "staged"] {
-        World::new().run(&["preset", "test", preset]).ok();
+        World::native().run(&["preset", "test", preset]).ok();
     }
 }
 

@@ -8,7 +8,7 @@ const FINDINGS: &str = "const schema = { type: 'object', required: ['found'],
   properties: { found: { type: 'array', items: { type: 'string' } } } }\n";
 
 fn keyless() -> World {
-    World::new().env("DEEPSEEK_API_KEY", "")
+    World::native().env("DEEPSEEK_API_KEY", "")
 }
 
 fn dry(world: &World, script: &str, flags: &[&str]) -> Run {
@@ -26,7 +26,7 @@ fn it_counts_every_stage_and_leaves_no_trace() {
         "{FINDINGS} return pipeline(['a', 'b'], file => agent('Audit ' + file, {{ schema, phase: 'Audit' }}),
           ({{ found }}) => parallel(found.map(it => () => agent('Check ' + it, {{ phase: 'Check' }}))))"
     );
-    for world in [keyless(), World::new()] {
+    for world in [keyless(), World::native()] {
         let run = dry(&world, &script, &[]);
         assert_stderr_has(
             run.ok(),

@@ -78,6 +78,7 @@ fn flags_that_select_nothing_sensible_are_refused() {
         ("--files a --shard 3/2", "expected K/N"),
         ("--files a --sample 0", "--sample"),
         ("--files-from - --args @-", "both read stdin"),
+        #[cfg(unix)]
         ("--files-from /dev/zero", "32 MiB"),
         ("--files a --args []", "must be an object"),
     ] {

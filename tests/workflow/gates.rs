@@ -82,7 +82,11 @@ fn a_partial_run_is_marked_and_a_finding_wins_over_it() {
 fn uris_are_encoded_and_start_at_the_root_of_the_repository() {
     let world = World::new();
     let absolute = world.file("app/c.js", "");
-    let files = ["./a b+#?%.js", "../lib/[id]:é.js", absolute.to_str().unwrap(), "/elsewhere/d.js"];
+    let (elsewhere, uri) = match cfg!(windows) {
+        true => ("Y:/elsewhere/d.js", "file:///Y:/elsewhere/d.js"),
+        false => ("/elsewhere/d.js", "file:///elsewhere/d.js"),
+    };
+    let files = ["./a b+#?%.js", "../lib/[id]:é.js", absolute.to_str().unwrap(), elsewhere];
     let mut findings =
         files.map(|file| finding(file, 0, "high", "See [this](https://example.com) and {0}")).to_vec();
     findings.push(json!({ "severity": "low", "summary": "No licence" }));
@@ -93,7 +97,7 @@ fn uris_are_encoded_and_start_at_the_root_of_the_repository() {
     let place = |index: usize| &run["results"][index]["locations"][0]["physicalLocation"];
     assert_eq!(
         [0, 1, 2, 3].map(|index| &place(index)["artifactLocation"]["uri"]),
-        ["app/a%20b%2B%23%3F%25.js", "lib/%5Bid%5D%3A%C3%A9.js", "app/c.js", "file:///elsewhere/d.js"]
+        ["app/a%20b%2B%23%3F%25.js", "lib/%5Bid%5D%3A%C3%A9.js", "app/c.js", uri]
     );
     assert_eq!((place(0).get("region"), &run["results"][4]["locations"]), (None, &json!([])));
     assert_eq!(run["results"][0]["message"]["text"], "See [this] (https://example.com) and {{0}}");

@@ -112,7 +112,8 @@ fn runs_are_listed_newest_first_and_removed_by_id() {
 
     std::fs::write(folder.with_file_name("r2").join("journal.jsonl"), "rubbish\n").unwrap();
     let listing = world.run(&["workflow", "runs"]);
-    assert!(listing.ok().stdout.contains("r1") && listing.stderr.contains("r2/journal.jsonl:1"));
+    listing.ok().stdout.has("r1");
+    listing.stderr.has_path("r2/journal.jsonl:1");
 
     world.run(&["workflow", "remove", "r1", "absent"]).exits(2);
     assert!(folder.exists());

@@ -58,6 +58,7 @@ fn a_shallow_clone_with_only_the_replies_folder_sends_no_request() {
     assert_eq!(fs::read_dir(world.path("../ci/qdsh/replies")).unwrap().count(), 1);
 }
 
+#[cfg(unix)]
 #[test]
 fn shortened_paths_still_work_and_other_text_is_left_alone() {
     let world = World::new();

@@ -17,7 +17,7 @@ fn the_nearest_script_runs_and_is_named() {
         world.file(path, format!("return '{path}'"));
         let run = world.run(&["workflow", "run", "greet"]);
         assert_eq!(run.ok().json(), json!(path));
-        assert!(run.stderr.contains(path.trim_start_matches("../")), "{}", run.stderr);
+        run.stderr.has_path(path.trim_start_matches("../"));
     }
     assert!(world.run(&["workflow", "run", "gret"]).exits(2).stderr.contains("did you mean `greet`?"));
 }
