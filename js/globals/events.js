@@ -110,7 +110,7 @@ export class AbortSignal extends EventTarget {
     if (typeof delay !== 'number' || !(delay >= 0)) throw new TypeError('AbortSignal.timeout needs a number of milliseconds')
     const signal = new AbortSignal()
     const expire = () => abort(signal, new DOMException('The operation was aborted due to timeout', 'TimeoutError'))
-    native.load('qdsh:globals/timers.js').setTimeout(expire, delay)
+    native.load('qdsh:globals/timers.js').setTimeout(expire, delay).unref()
     return signal
   }
 

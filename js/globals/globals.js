@@ -8,6 +8,8 @@ const NAMED = {
   'qdsh:globals/encoding.js': ['TextEncoder', 'TextDecoder'],
   'qdsh:globals/events.js': ['Event', 'CustomEvent', 'EventTarget', 'AbortController', 'AbortSignal'],
   'qdsh:globals/clone.js': ['structuredClone'],
+  'qdsh:globals/channel.js': ['MessageChannel', 'MessagePort'],
+  'qdsh:globals/navigator.js': ['navigator'],
   'qdsh:globals/crypto.js': ['crypto'],
   'qdsh:globals/streams/readable.js': ['ReadableStream', 'ReadableStreamDefaultReader'],
   'qdsh:globals/streams/writable.js': ['WritableStream'],

@@ -1,6 +1,6 @@
-// Timers, as Node has them. None keeps qdsh running, so `ref` and `unref` change nothing.
+// Timers, as Node has them. A plugin's timer never keeps qdsh running, so `ref` and `unref` matter only in a script.
 import native from 'qdsh:native'
-import { closeChannel, openChannel } from '../host/port.js'
+import { closeChannel, openChannel, setReferenced } from '../host/port.js'
 
 const MAX_DELAY = 2 ** 31 - 1
 
@@ -30,6 +30,7 @@ class Timeout {
   refresh() {
     if (this.#channel) this.close()
     this.#channel = openChannel(this.#fire)
+    setReferenced(this.#channel, this.#referenced)
     native.setTimer(this.#channel, this.#delay)
     return this
   }
@@ -40,12 +41,12 @@ class Timeout {
   }
 
   ref() {
-    this.#referenced = true
+    setReferenced(this.#channel, (this.#referenced = true))
     return this
   }
 
   unref() {
-    this.#referenced = false
+    setReferenced(this.#channel, (this.#referenced = false))
     return this
   }
 

@@ -4,12 +4,12 @@ import { failureOf, report } from './errors.js'
 
 /**
  * The current agent: the one that this turn of the event loop runs for. A channel saves it when opened, and restores
- * it for each event.
- * @type {{ agent: number | undefined }}
+ * it for each event. So it does with the frame, which holds the stores of `AsyncLocalStorage`.
+ * @type {{ agent: number | undefined, frame: Map<object, unknown> | undefined }}
  */
-export const current = { agent: undefined }
+export const current = { agent: undefined, frame: undefined }
 
-/** @type {Map<number, { listener: (event: string, data: any) => void, agent: number | undefined }>} */
+/** @type {Map<number, { listener: (event: string, data: any) => void, referenced: boolean } & typeof current>} */
 const channels = new Map()
 let lastChannel = 0
 
@@ -45,13 +45,24 @@ export function answer(call, handler, params) {
 
 /** @param {(event: string, data: any) => void} listener */
 export function openChannel(listener) {
-  channels.set(++lastChannel, { listener, agent: current.agent })
+  channels.set(++lastChannel, { listener, referenced: true, agent: current.agent, frame: current.frame })
   return lastChannel
 }
 
 /** @param {number} channel */
 export function closeChannel(channel) {
   channels.delete(channel)
+}
+
+/** A script runs for as long as a referenced channel is open. @param {number} channel @param {boolean} referenced */
+export function setReferenced(channel, referenced) {
+  const open = channels.get(channel)
+  if (open) open.referenced = referenced
+}
+
+export function hasReferencedChannels() {
+  for (const open of channels.values()) if (open.referenced) return true
+  return false
 }
 
 /**
@@ -62,5 +73,10 @@ export function closeChannel(channel) {
 export function deliver(channel, event, data) {
   const open = channels.get(channel)
   current.agent = open?.agent
-  open?.listener(event, data)
+  current.frame = open?.frame
+  try {
+    open?.listener(event, data)
+  } finally {
+    current.frame = undefined
+  }
 }

@@ -1,11 +1,12 @@
 // Work that Rust does in the background, one request at a time. `src/plugin/node/task.rs` is the other end.
-import { closeChannel, openChannel } from './port.js'
+import { closeChannel, openChannel, setReferenced } from './port.js'
 
 export class Task {
   #handle
   /** @type {((reason: unknown) => void) | undefined} */
   #reject
   #channel = 0
+  #referenced = true
 
   /** @param {import('qdsh:native').TaskHandle} handle */
   constructor(handle) { this.#handle = handle }
@@ -19,6 +20,7 @@ export class Task {
         if (event === 'done') resolve(data)
         else reject(Object.assign(new Error(data.message), data))
       })
+      setReferenced(this.#channel, this.#referenced)
       if (!this.#handle.ask(this.#channel, bytes)) this.close()
     })
   }
@@ -28,6 +30,10 @@ export class Task {
     const chunk = await this.ask()
     return chunk === null ? null : /** @type {any} */ (Uint8Array).fromBase64(chunk)
   }
+
+  /** Lets pending requests keep a script running, as they do at first. */
+  ref() { return (setReferenced(this.#channel, (this.#referenced = true)), this) }
+  unref() { return (setReferenced(this.#channel, (this.#referenced = false)), this) }
 
   /** Cancels the work. A pending request fails with `reason`. @param {unknown} [reason] */
   close(reason = new Error('the stream is closed')) {

@@ -1,5 +1,7 @@
+import native from 'qdsh:native'
 import { codec, findCodec, toBytes } from './internal/codecs.js'
 import { coded, wrongType } from './internal/errors.js'
+import { lazyClass } from './internal/lazy.js'
 
 /** Untyped, because `Buffer` overrides its methods with other signatures. @type {new (...args: any[]) => any} */
 const Base = Uint8Array
@@ -42,6 +44,8 @@ class Buffer extends Base {
 
   /** @param {number} size */
   static allocUnsafe(size) { return Buffer.alloc(size) }
+  /** @param {number} size */
+  static allocUnsafeSlow(size) { return Buffer.alloc(size) }
   /** @param {unknown} value */
   static isBuffer(value) { return value instanceof Buffer }
   /** @param {string} name */
@@ -135,6 +139,25 @@ for (const [type, size] of Object.entries(NUMBERS)) {
   }
 }
 
+// readUIntBE and the like, for integers of one to six bytes.
+for (const kind of ['Int', 'UInt', 'Uint']) {
+  const wrap = kind === 'Int' ? BigInt.asIntN : BigInt.asUintN
+  for (const order of ['LE', 'BE']) {
+    const shift = (/** @type {number} */ at, /** @type {number} */ size) => BigInt(8 * (order === 'LE' ? at : size - 1 - at))
+    Buffer.prototype[`read${kind}${order}`] = function (/** @type {number} */ offset, /** @type {number} */ size) {
+      return Number(wrap(8 * size, toBytes(viewAt(this, offset, size)).reduce((sum, byte, at) => sum | (BigInt(byte) << shift(at, size)), 0n)))
+    }
+    Buffer.prototype[`write${kind}${order}`] = function (/** @type {number} */ value, /** @type {number} */ offset, /** @type {number} */ size) {
+      const bytes = toBytes(viewAt(this, offset, size))
+      bytes.set(bytes.map((_, at) => Number((BigInt(Math.trunc(value)) >> shift(at, size)) & 0xffn)))
+      return offset + size
+    }
+  }
+}
+
+/** @param {unknown} input */
+const bytesOf = input => (input instanceof ArrayBuffer ? new Uint8Array(input) : toBytes(input))
+
 const { atob, btoa } = /** @type {any} */ (globalThis)
 
 // Packages that wrap `Buffer` copy its functions with `for in`.
@@ -145,4 +168,10 @@ for (const name of Object.getOwnPropertyNames(Buffer)) {
 /** QuickJS's limits. */
 const constants = { MAX_LENGTH: 2 ** 31 - 1, MAX_STRING_LENGTH: 2 ** 30 - 1 }
 
-export default { Buffer, atob, btoa, constants, kMaxLength: constants.MAX_LENGTH, kStringMaxLength: constants.MAX_STRING_LENGTH }
+export default {
+  Buffer, atob, btoa, constants, kMaxLength: constants.MAX_LENGTH, kStringMaxLength: constants.MAX_STRING_LENGTH,
+  Blob: lazyClass('../globals/blob.js', 'Blob'),
+  File: lazyClass('../globals/blob.js', 'File'),
+  isUtf8: (/** @type {unknown} */ input) => native.isUtf8(bytesOf(input)),
+  isAscii: (/** @type {unknown} */ input) => bytesOf(input).every(byte => byte < 0x80),
+}

@@ -3,7 +3,9 @@ import { toBytes } from './internal/codecs.js'
 import { commandError, optionalArgs, prepare } from './internal/command.js'
 import { unsupported } from './internal/errors.js'
 import { decoded } from './internal/fs-core.js'
-import { ChildProcess, exec, execFile, spawn } from './internal/spawn.js'
+import { readFile } from './internal/fs-files.js'
+import { ChildProcess, exec, execFile, fork, spawn } from './internal/spawn.js'
+import { writeOutput } from './internal/stdio.js'
 import { WINDOWS } from './process.js'
 
 /** @param {string} command @param {unknown} [givenArgs] @param {unknown} [givenOptions] @returns {any} */
@@ -11,11 +13,14 @@ function spawnSync(command, givenArgs, givenOptions) {
   const [args, options] = optionalArgs(givenArgs, givenOptions)
   const { timeout, encoding, maxBuffer = 1024 * 1024, killSignal = 'SIGTERM' } = options
   if (!['SIGTERM', 'SIGKILL'].includes(killSignal)) throw unsupported(`The killSignal ${killSignal}`)
-  const { request, modes } = prepare(command, args, options)
-  const input = toBytes(options.input ?? '', encoding === 'buffer' ? null : encoding)
+  const { request, routes } = prepare(command, args, options)
+  if (routes.some(route => typeof route === 'object')) throw unsupported('A stream as the stdio of a synchronous command')
+  // The input is passed whole, and stdin may never end, so only a file is read.
+  const file = typeof routes[0] === 'number' && routes[0] > 0 ? readFile(routes[0]) : ''
+  const input = toBytes(options.input ?? file, encoding === 'buffer' ? null : encoding)
   const limits = {
     timeout: timeout || null,
-    maxBuffer: modes.includes('pipe', 1) ? Math.floor(maxBuffer) : null,
+    maxBuffer: routes.includes('pipe', 1) ? Math.floor(maxBuffer) : null,
     grace: killSignal === 'SIGKILL' ? 0 : request.grace,
   }
 
@@ -29,8 +34,9 @@ function spawnSync(command, givenArgs, givenOptions) {
   const [{ failure, ...ending }, ...captured] = finished
   if (WINDOWS && ending.signal) ending.signal = killSignal
   const [stdout, stderr] = captured.map((bytes, index) => {
-    if (modes[index + 1] === 'inherit' && bytes.length > 0) native.print(native.decodeOutput(bytes))
-    return modes[index + 1] === 'pipe' ? decoded(bytes, encoding) : null
+    const route = routes[index + 1]
+    if (typeof route === 'number' && bytes.length > 0) writeOutput(route, bytes)
+    return route === 'pipe' ? decoded(bytes, encoding) : null
   })
   return { ...(failure && { error: commandError('spawnSync', request, failure) }), ...ending, output: [null, stdout, stderr], stdout, stderr }
 }
@@ -58,4 +64,4 @@ const promisified = run => (/** @type {unknown[]} */ ...args) => {
 
 for (const run of [exec, execFile]) Reflect.set(run, Symbol.for('nodejs.util.promisify.custom'), promisified(run))
 
-export default { ChildProcess, spawn, exec, execFile, spawnSync, execFileSync, execSync }
+export default { ChildProcess, spawn, exec, execFile, fork, spawnSync, execFileSync, execSync }

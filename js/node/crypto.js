@@ -1,78 +1,13 @@
 import native from 'qdsh:native'
 import { crypto as webcrypto } from '../globals/crypto.js'
 import { toBytes } from './internal/codecs.js'
-import { coded, string, wrongType } from './internal/errors.js'
+import { BLOCK_SIZES, Hash, Hmac, bytesOf, createHash, createHmac } from './internal/crypto/hash.js'
+import { coded, wrongType } from './internal/errors.js'
 import { decoded } from './internal/fs-core.js'
+import { lazyFunctions } from './internal/lazy.js'
 
-/** In bytes. */
-const BLOCK_SIZES = new Map(Object.entries({ md5: 64, sha1: 64, sha224: 64, sha256: 64, sha384: 128, sha512: 128 }))
 const MAX_RANDOM_BYTES = 2 ** 31 - 1
 const RANDOM_INT_RANGE = 2 ** 48
-
-/** @param {string} given */
-function toAlgorithm(given) {
-  const name = string(given, 'algorithm').toLowerCase().replace(/^rsa-/, '').replace('-', '')
-  if (BLOCK_SIZES.has(name)) return name
-  throw coded('ERR_CRYPTO_INVALID_DIGEST', `The digest ${given} is not supported by qdsh; use ${[...BLOCK_SIZES.keys()].join(', ')}`)
-}
-
-/** @param {string} algorithm @param {Uint8Array[]} chunks */
-function digest(algorithm, chunks) {
-  const whole = new Uint8Array(chunks.reduce((length, chunk) => length + chunk.length, 0))
-  let offset = 0
-  for (const chunk of chunks) {
-    whole.set(chunk, offset)
-    offset += chunk.length
-  }
-  return /** @type {Uint8Array} */ (native.digest(algorithm, whole))
-}
-
-class Hash {
-  #finish
-  /** @type {Uint8Array[] | undefined} */
-  #chunks
-
-  /** @param {(chunks: Uint8Array[]) => Uint8Array} finish @param {Uint8Array[]} chunks */
-  constructor(finish, chunks = []) {
-    this.#finish = finish
-    this.#chunks = chunks
-  }
-
-  get #input() {
-    if (!this.#chunks) throw coded('ERR_CRYPTO_HASH_FINALIZED', 'Digest already called', Error)
-    return this.#chunks
-  }
-
-  /** @param {unknown} data @param {string} [encoding] */
-  update(data, encoding) {
-    this.#input.push(toBytes(data, encoding).slice())
-    return this
-  }
-
-  copy() { return new Hash(this.#finish, [...this.#input]) }
-
-  /** @param {string} [encoding] */
-  digest(encoding) {
-    const bytes = this.#finish(this.#input)
-    this.#chunks = undefined
-    return decoded(bytes, encoding)
-  }
-}
-
-/** @param {string} name */
-function createHash(name) {
-  const algorithm = toAlgorithm(name)
-  return new Hash(chunks => digest(algorithm, chunks))
-}
-
-/** RFC 2104. @param {string} name @param {unknown} key @param {{ encoding?: string }} [options] */
-function createHmac(name, key, options) {
-  const [algorithm, secret] = [toAlgorithm(name), toBytes(key, options?.encoding)]
-  const block = new Uint8Array(Number(BLOCK_SIZES.get(algorithm)))
-  block.set(secret.length > block.length ? digest(algorithm, [secret]) : secret)
-  const [inner, outer] = [0x36, 0x5c].map(pad => block.map(byte => byte ^ pad))
-  return new Hash(chunks => digest(algorithm, [outer, digest(algorithm, [inner, ...chunks])]))
-}
 
 /** Returns `value`, or hands it to a callback later. @template T @param {T} value @param {Function} [callback] */
 const deliver = (value, callback) => (callback ? void Promise.resolve().then(() => callback(null, value)) : value)
@@ -117,7 +52,30 @@ function timingSafeEqual(...views) {
   return left.reduce((difference, byte, index) => difference | (byte ^ right[index]), 0) === 0
 }
 
+/** @param {unknown} key @param {string} [encoding] */
+function createSecretKey(key, encoding) {
+  const bytes = bytesOf(key, encoding).slice()
+  return { type: 'secret', symmetricKeySize: bytes.length, export: () => decoded(bytes.slice()) }
+}
+
+/** The form of `operation` that takes a callback last. @param {Function} operation */
+const withCallback = operation => (/** @type {any[]} */ ...args) => {
+  const callback = args.pop()
+  if (typeof callback !== 'function') throw wrongType('callback', 'a function', callback)
+  deliver(operation(...args), callback)
+}
+
+const { pbkdf2Sync, hkdfSync } = lazyFunctions('internal/crypto/derive.js', 'pbkdf2Sync hkdfSync')
+const { verify, ...verifiers } = lazyFunctions('internal/crypto/verify.js', 'verify createVerify createPublicKey')
+
 export default {
+  ...lazyFunctions('internal/crypto/cipher.js', 'createCipheriv createDecipheriv getCiphers'),
+  ...verifiers, Hash, Hmac, createSecretKey, pbkdf2Sync, hkdfSync,
+  pbkdf2: withCallback(pbkdf2Sync),
+  hkdf: withCallback(hkdfSync),
+  randomFill: withCallback(randomFillSync),
+  /** @param {any[]} args */
+  verify: (...args) => deliver(verify(...args), args[4]),
   ...webcrypto, webcrypto, createHash, createHmac, randomBytes, randomFillSync, randomInt, timingSafeEqual,
   getHashes: () => [...BLOCK_SIZES.keys()],
   /** @param {string} name @param {unknown} data */

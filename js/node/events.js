@@ -7,6 +7,7 @@ import { aborted, coded, wrongType } from './internal/errors.js'
 const tables = new WeakMap()
 /** @type {WeakMap<object, number>} */
 const limits = new WeakMap()
+const errorMonitor = Symbol('events.errorMonitor')
 
 /** @param {object} emitter @param {Name} name */
 const entriesOf = (emitter, name) => tables.get(emitter)?.get(name) ?? []
@@ -60,6 +61,7 @@ const methods = {
   /** @param {Name} name @param {unknown[]} args */
   emit(name, ...args) {
     const entries = entriesOf(this, name)
+    if (name === 'error' && entriesOf(this, errorMonitor).length > 0) this.emit(errorMonitor, ...args)
     if (name === 'error' && entries.length === 0) {
       throw args[0] instanceof Error ? args[0] : coded('ERR_UNHANDLED_ERROR', `Unhandled error. (${String(args[0])})`, Error)
     }
@@ -142,6 +144,19 @@ const statics = {
   on,
   once,
   defaultMaxListeners: 10,
+  errorMonitor,
+  /** @param {any} source @returns {number} */
+  getMaxListeners: source => methods.getMaxListeners.call(source),
+  /** @param {any} emitter @param {Name} name */
+  getEventListeners: (emitter, name) => emitter.listeners(name),
+  /** @param {any} emitter @param {Name} name */
+  listenerCount: (emitter, name) => emitter.listenerCount(name),
+  /** @param {AbortSignal} signal @param {() => void} listener */
+  addAbortListener(signal, listener) {
+    if (signal.aborted) queueMicrotask(listener)
+    else signal.addEventListener('abort', listener, { once: true })
+    return { [Reflect.get(Symbol, 'dispose')]: () => signal.removeEventListener('abort', listener) }
+  },
   /** @param {number} limit @param {object[]} sources */
   setMaxListeners(limit, ...sources) {
     if (sources.length === 0) statics.defaultMaxListeners = limit

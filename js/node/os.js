@@ -1,4 +1,5 @@
 import native from 'qdsh:native'
+import { lazyFunctions } from './internal/lazy.js'
 import process, { WINDOWS } from './process.js'
 
 const facts = native.systemFacts()
@@ -14,6 +15,12 @@ export default {
   devNull: WINDOWS ? '\\\\.\\nul' : '/dev/null',
   constants: { signals: native.processFacts().signals, errno: facts.errno },
   tmpdir,
+  ...lazyFunctions('internal/machine.js', 'cpus networkInterfaces'),
+  userInfo: () => native.userInfo(),
+  totalmem: () => native.systemLoad().totalMemory,
+  freemem: () => native.systemLoad().freeMemory,
+  loadavg: () => native.systemLoad().averages,
+  uptime: () => native.systemLoad().uptime,
   homedir: () => process.env[WINDOWS ? 'USERPROFILE' : 'HOME'] || facts.home,
   platform: () => process.platform,
   arch: () => process.arch,

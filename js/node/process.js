@@ -1,6 +1,8 @@
 import native from 'qdsh:native'
+import { complete } from '../host/unsupported.js'
 import { createEnv } from './internal/env.js'
 import { coded, unsupported } from './internal/errors.js'
+import { load } from './internal/lazy.js'
 
 /** The release of Node whose behaviour these modules follow. */
 const NODE_VERSION = '22.19.0'
@@ -33,31 +35,29 @@ const output = {
   },
 }
 
-/** @typedef {(...args: any[]) => void} Listener */
-/** @type {{ event: string | symbol, listener: Listener, once: boolean }[]} */
-let listeners = []
+/** A plugin's stdin belongs to qdsh. */
+const input = complete({ fd: 0, isTTY: false, readable: false }, 'process.stdin', ['on', 'once', 'pipe', 'read', 'resume', 'setEncoding', 'setRawMode'])
 
-/** @param {boolean} once @returns {(event: string | symbol, listener: Listener) => object} */
-const listen = once => (event, listener) => {
-  listeners.push({ event, listener, once })
-  return process
+function memoryUsage() {
+  const heap = native.heapSize()
+  return { rss: native.usage().rss, heapTotal: heap, heapUsed: heap, external: 0, arrayBuffers: 0 }
 }
+memoryUsage.rss = () => native.usage().rss
 
-/** @param {string | symbol} event @param {Listener} listener @returns {object} */
-function off(event, listener) {
-  listeners = listeners.filter(entry => entry.event !== event || entry.listener !== listener)
-  return process
-}
-
+/** `internal/program/main.js` completes it for a script. @type {Record<string, any>} */
 const process = {
   ...facts,
   title: 'qdsh',
-  argv: [facts.execPath, ...args],
+  argv: [facts.execPath, facts.execPath, ...args.slice(args[1] === facts.execPath ? 2 : 1)],
   argv0: args[0],
   execArgv: [],
   version: `v${NODE_VERSION}`,
   versions: { node: NODE_VERSION, qdsh: version },
   env: createEnv(env, WINDOWS),
+  exitCode: undefined,
+  release: { name: 'node' },
+  features: { typescript: 'transform', require_module: true, inspector: false },
+  stdin: input,
   stdout: { ...output, fd: 1 },
   stderr: { ...output, fd: 2 },
   cwd: () => cwd,
@@ -65,23 +65,27 @@ const process = {
   getgid: () => gid,
   uptime: native.uptime,
   hrtime,
-  on: listen(false),
-  addListener: listen(false),
-  once: listen(true),
-  off,
-  removeListener: off,
-  /** @param {string | symbol} event @param {unknown[]} values */
-  emit(event, ...values) {
-    const called = listeners.filter(entry => entry.event === event)
-    listeners = listeners.filter(entry => !entry.once || entry.event !== event)
-    for (const { listener } of called) listener(...values)
-    return called.length > 0
+  geteuid: () => uid,
+  getegid: () => gid,
+  memoryUsage,
+  cpuUsage(since = { user: 0, system: 0 }) {
+    const { user, system } = native.usage()
+    return { user: user - since.user, system: system - since.system }
+  },
+  /** @param {string | number} [mask] */
+  umask(mask) {
+    if (mask !== undefined && !native.program) throw unsupported('Setting process.umask in a plugin')
+    return native.umask(typeof mask === 'string' ? Number.parseInt(mask, 8) : mask)
+  },
+  loadEnvFile(path = '.env') {
+    const vars = load('internal/text.js').parseEnv(load('internal/fs-files.js').readFile(path, 'utf8'))
+    for (const [name, value] of Object.entries(vars)) process.env[name] ??= value
   },
   /** @param {string | Error} warning */
   emitWarning: warning => native.print(`${warning}\n`),
   /** @param {Function} callback @param {unknown[]} values */
   nextTick(callback, ...values) {
-    Promise.resolve().then(() => callback(...values))
+    queueMicrotask(() => callback(...values))
   },
   /** @param {number} pid @param {string | number} signal */
   kill(pid, signal = 'SIGTERM') {
@@ -104,6 +108,12 @@ const process = {
     return native.load(id.startsWith('node:') ? id : `node:${id}`).default
   },
 }
+
+const EMITTER_METHODS = 'on addListener once prependListener prependOnceListener off removeListener removeAllListeners emit listeners rawListeners listenerCount eventNames getMaxListeners setMaxListeners'
+for (const name of EMITTER_METHODS.split(' ')) {
+  process[name] = (/** @type {unknown[]} */ ...values) => load('events.js').default.prototype[name].apply(process, values)
+}
+Object.defineProperty(process, Symbol.toStringTag, { value: 'process' })
 
 // Node has none of these on Windows. Plugins call them only if they exist, so they must not become stubs.
 const UNIX_ONLY = 'getuid geteuid getgid getegid getgroups setuid seteuid setgid setegid setgroups initgroups'

@@ -37,6 +37,10 @@ export default Object.assign(Stream, {
   isErrored: stream => Boolean(stream?.errored),
   /** @param {any} stream */
   isDestroyed: stream => Boolean(stream?.destroyed),
+  /** @param {any} stream */
+  isDisturbed: stream => Boolean(stream?.readableDidRead || stream?.readableAborted),
+  /** @param {any} stream @param {unknown} [error] */
+  destroy: (stream, error) => void stream.destroy(error),
   /** @param {boolean} objectMode */
   getDefaultHighWaterMark: objectMode => defaultHighWaterMarks[objectMode ? 'objects' : 'bytes'],
   /** @param {boolean} objectMode @param {number} mark */

@@ -1,2 +1,4 @@
-// Plugins have no access to the terminal.
-export default { isatty: () => false }
+// Plugins have no access to the terminal. A script has, but only as plain streams.
+import native from 'qdsh:native'
+
+export default { isatty: (/** @type {unknown} */ fd) => Number.isInteger(fd) && (native.program?.isTerminal(Number(fd)) ?? false) }

@@ -1,6 +1,7 @@
 import native from 'qdsh:native'
 import { URL, URLSearchParams } from '../globals/url.js'
 import { coded, wrongType } from './internal/errors.js'
+import { lazyClass, lazyFunctions } from './internal/lazy.js'
 import { WINDOWS } from './process.js'
 
 /** @param {URL} url */
@@ -42,6 +43,8 @@ function pathToFileURL(path, options) {
 export default {
   URL,
   URLSearchParams,
+  Url: lazyClass('internal/legacy-url.js', 'Url'),
+  ...lazyFunctions('internal/legacy-url.js', 'parse format resolve urlToHttpOptions'),
   fileURLToPath,
   pathToFileURL,
   domainToASCII: native.domainToAscii,

@@ -4,6 +4,7 @@ import { deepEqual } from './internal/equal.js'
 import { wrongType } from './internal/errors.js'
 import { format, formatWithOptions } from './internal/format.js'
 import { inspect } from './internal/inspect.js'
+import { lazyFunctions } from './internal/lazy.js'
 import types from './util/types.js'
 
 /** @param {any} original */
@@ -57,7 +58,14 @@ const TERMINAL_SEQUENCE = /\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|(?:\x1b\[|\x9b)[0-?
 
 export default {
   TextDecoder, TextEncoder, callbackify, debuglog, deprecate, format, formatWithOptions, inherits, inspect, promisify, types,
+  ...lazyFunctions('internal/parse-args.js', 'parseArgs'),
+  ...lazyFunctions('internal/text.js', 'styleText parseEnv'),
+  debug: debuglog,
   isArray: Array.isArray,
+  /** @param {AbortSignal} signal */
+  aborted: signal => new Promise(resolve => (signal.aborted ? resolve(undefined) : signal.addEventListener('abort', resolve, { once: true }))),
+  /** @param {number} errno */
+  getSystemErrorName: errno => Object.entries(native.systemFacts().errno).find(([, number]) => number === -errno)?.[0] ?? `Unknown system error ${errno}`,
   /** @param {unknown} left @param {unknown} right */
   isDeepStrictEqual: (left, right) => deepEqual(left, right, true),
   /** @param {string} text */

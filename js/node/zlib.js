@@ -1,52 +1,127 @@
-// Every form works on the whole input at once; a stream gives its output at its end.
+// gzip and deflate work chunk by chunk. zstd works on the whole input, so its streams give their output at the end.
 import native from 'qdsh:native'
 import { toBytes } from './internal/codecs.js'
-import { coded, unsupported } from './internal/errors.js'
-import { Buffer } from './internal/stream/base.js'
+import { coded, unsupported, wrongType } from './internal/errors.js'
+import { Buffer, defineClass } from './internal/stream/base.js'
 import { Transform } from './internal/stream/duplex.js'
 
 /** @import { Callback } from './internal/stream/base.js' */
+/** @typedef {(input: Uint8Array, flush: boolean, last: boolean) => Uint8Array} Coder */
 
 const MAX_OUTPUT = 256 << 20
 const DEFAULT_LEVEL = 6
+const NOTHING = new Uint8Array()
+const constants = {
+  Z_NO_FLUSH: 0, Z_PARTIAL_FLUSH: 1, Z_SYNC_FLUSH: 2, Z_FULL_FLUSH: 3, Z_FINISH: 4, Z_BLOCK: 5,
+  Z_OK: 0, Z_STREAM_END: 1, Z_NEED_DICT: 2, Z_ERRNO: -1, Z_STREAM_ERROR: -2, Z_DATA_ERROR: -3, Z_MEM_ERROR: -4, Z_BUF_ERROR: -5,
+  Z_NO_COMPRESSION: 0, Z_BEST_SPEED: 1, Z_BEST_COMPRESSION: 9, Z_DEFAULT_COMPRESSION: -1, Z_DEFAULT_STRATEGY: 0, Z_DEFAULT_LEVEL: -1,
+  Z_MIN_WINDOWBITS: 8, Z_MAX_WINDOWBITS: 15, Z_DEFAULT_WINDOWBITS: 15, Z_MIN_CHUNK: 64, Z_DEFAULT_CHUNK: 16384, Z_DEFAULT_MEMLEVEL: 8,
+  ZSTD_e_continue: 0, ZSTD_e_flush: 1, ZSTD_e_end: 2, ZSTD_c_compressionLevel: 100,
+}
+const { Z_NO_FLUSH, Z_FULL_FLUSH, Z_FINISH } = constants
 
-/** @param {string} method @param {unknown} data @param {any} options */
-function convert(method, data, { level = -1, maxOutputLength = MAX_OUTPUT, dictionary, info } = {}) {
+/** @param {unknown} data */
+const toInput = data => (data instanceof ArrayBuffer ? new Uint8Array(data) : toBytes(data))
+
+/** Holds the input back until `start` can make a coder for it. @param {(held: Uint8Array, last: boolean) => Coder | false} start @returns {Coder} */
+function holding(start) {
+  /** @type {Coder | false} */
+  let coder = false
+  let [held, length] = [new Uint8Array(), 0]
+  return (input, flush, last) => {
+    if (coder) return coder(input, flush, last)
+    if (length + input.length > held.length) held = new Uint8Array(held.buffer.transfer(2 * length + input.length))
+    held.set(input, length)
+    const all = held.subarray(0, (length += input.length))
+    coder = start(all, last)
+    return coder ? coder(all, flush, last) : new Uint8Array()
+  }
+}
+
+/** @param {string} method @param {number} level @param {number} limit @returns {Coder} */
+function nativeCoder(method, level, limit) {
+  if (method === 'zstdCompress') return holding((_, last) => last && native.zstdCompress)
+  if (method === 'zstdDecompress') return holding((_, last) => last && (input => native.zstdDecompress(input, limit)))
+  if (method !== 'unzip') return native.zlibCoder(method, level < 0 ? DEFAULT_LEVEL : level, limit)
+  return holding((held, last) => (last || held.length > 0) && nativeCoder(held[0] === 0x1f ? 'gunzip' : 'inflate', level, limit))
+}
+
+/** A function from input and a flush mode to output. @param {string} method @param {any} options */
+function createCoder(method, { level = -1, maxOutputLength = MAX_OUTPUT, windowBits = 15, dictionary, info }) {
   if (dictionary || info) throw unsupported(`The ${info ? 'info' : 'dictionary'} option of node:zlib`)
   if (!(level >= -1 && level <= 9)) throw coded('ERR_OUT_OF_RANGE', 'The "level" must be from -1 to 9', RangeError)
-  const input = data instanceof ArrayBuffer ? new Uint8Array(data) : toBytes(data)
+  const compresses = /^(gzip|deflate)/.test(method)
+  if (compresses && windowBits !== 15) throw unsupported('Compressing with a windowBits other than 15')
   const limit = Math.min(maxOutputLength, MAX_OUTPUT)
-  const chosen = method !== 'unzip' ? method : input[0] === 0x1f && input[1] === 0x8b ? 'gunzip' : 'inflate'
-  let output
-  try {
-    output = native.zlib(chosen, input, level < 0 ? DEFAULT_LEVEL : level, limit + 1)
-  } catch (/** @type {any} */ error) {
-    throw coded('Z_DATA_ERROR', error.message, Error)
+  const coder = nativeCoder(method, level, limit)
+  let hasEnded = false
+  return (/** @type {Uint8Array} */ input, /** @type {number} */ mode) => {
+    if (hasEnded) return Buffer.alloc(0)
+    hasEnded = mode === Z_FINISH
+    try {
+      return Buffer.from(coder(input, !compresses || mode !== Z_NO_FLUSH, hasEnded).buffer)
+    } catch (/** @type {any} */ error) {
+      if (error.code === 'ENOMEM') throw coded('ERR_BUFFER_TOO_LARGE', `The output is larger than ${limit} bytes`, RangeError)
+      const code = /incomplete|unexpected end/.test(error.message) ? 'Z_BUF_ERROR' : 'Z_DATA_ERROR'
+      throw Object.assign(coded(code, error.message, Error), { errno: constants[code] })
+    }
   }
-  if (output.length > limit) throw coded('ERR_BUFFER_TOO_LARGE', `The output is larger than ${limit} bytes`, RangeError)
-  return Buffer.from(output.buffer)
 }
 
-/** @param {string} method @param {unknown} options */
-function createStream(method, options) {
-  /** @type {Uint8Array[]} */
-  const chunks = []
-  return new Transform({
-    /** @param {Uint8Array} chunk @param {string} _ @param {Callback} done */
-    transform: (chunk, _, done) => done(void chunks.push(chunk)),
-    /** @param {Callback} done */
-    flush: done => done(null, convert(method, Buffer.concat(chunks), options)),
-  })
-}
+/** zstd numbers its flush modes in its own way, and only ever ends. @param {string} method @param {any} options */
+const lastMode = (method, options) => (method.startsWith('zstd') ? Z_FINISH : (options?.finishFlush ?? Z_FINISH))
+
+/** An empty chunk that asks for a flush, so that it waits its turn among the writes. @type {WeakSet<object>} */
+const flushes = new WeakSet()
+
+/** @param {string} name @param {string} method */
+const streamClass = (name, method) => defineClass(name, Transform, (stream, options) => {
+  Transform.call(stream, { ...options, flush: undefined, encoding: undefined, objectMode: false })
+  // `tar` drives a stream synchronously, through `_processChunk` and `_handle`.
+  Object.assign(stream, { bytesWritten: 0, _options: options ?? {}, _handle: { close() {} } })
+  stream.reset()
+}, {
+  reset() { this._processChunk = createCoder(method, this._options) },
+  /** @param {Uint8Array} chunk @param {number} mode @param {Callback} done */
+  _process(chunk, mode, done) {
+    let output
+    try {
+      output = this._processChunk(chunk, mode)
+    } catch (error) {
+      return done(error)
+    }
+    this.bytesWritten += chunk.length
+    if (output.length > 0) this.push(output)
+    done()
+  },
+  /** @param {Uint8Array} chunk @param {string} _ @param {Callback} done */
+  _transform(chunk, _, done) { this._process(chunk, flushes.has(chunk) ? Z_FULL_FLUSH : Math.min(this._options.flush ?? 0, Z_FULL_FLUSH), done) },
+  /** @param {Callback} done */
+  _flush(done) { this._process(NOTHING, lastMode(method, this._options), done) },
+  /** @param {any[]} args An optional mode, and an optional callback. */
+  flush(...args) {
+    const [request, done] = [Buffer.alloc(0), args.find(arg => typeof arg === 'function')]
+    flushes.add(request)
+    if (!this.writableEnded) this.write(request, done)
+    else if (done) queueMicrotask(done)
+  },
+  /** @param {Function} [done] */
+  close(done) { (done ? this.once('close', done) : this).destroy() },
+})
 
 /** @type {Record<string, any>} */
-const zlib = { constants: { Z_NO_COMPRESSION: 0, Z_BEST_SPEED: 1, Z_BEST_COMPRESSION: 9, Z_DEFAULT_COMPRESSION: -1 } }
-for (const method of ['gzip', 'gunzip', 'deflate', 'inflate', 'deflateRaw', 'inflateRaw', 'unzip']) {
-  zlib[`${method}Sync`] = convert.bind(null, method)
-  zlib[`create${method[0].toUpperCase()}${method.slice(1)}`] = createStream.bind(null, method)
+const zlib = { constants, ...constants, crc32: (/** @type {unknown} */ data, start = 0) => native.crc32(toBytes(data), start) }
+for (const method of ['gzip', 'gunzip', 'deflate', 'inflate', 'deflateRaw', 'inflateRaw', 'unzip', 'zstdCompress', 'zstdDecompress']) {
+  const name = method[0].toUpperCase() + method.slice(1)
+  /** @param {unknown} data @param {any} [options] */
+  const convert = (data, options) => createCoder(method, options ?? {})(toInput(data), lastMode(method, options))
+  zlib[name] = streamClass(name, method)
+  zlib[`create${name}`] = (/** @type {unknown} */ options) => new zlib[name](options)
+  zlib[`${method}Sync`] = convert
   zlib[method] = (/** @type {unknown} */ data, /** @type {any[]} */ ...rest) => {
     const callback = rest.pop()
-    Promise.resolve().then(() => convert(method, data, rest[0])).then(output => callback(null, output), callback)
+    if (typeof callback !== 'function') throw wrongType('callback', 'a function', callback)
+    Promise.resolve().then(() => convert(data, rest[0])).then(output => callback(null, output), callback)
   }
 }
 

@@ -9,9 +9,24 @@ declare module 'qdsh:native' {
 
   /** See `js/host/task.js`. `ask` returns false if the work has ended. */
   export type TaskHandle = { ask(channel: number, bytes: Uint8Array): boolean; close(): void }
+  export type Hasher = { update(data: Uint8Array): void; digest(): Uint8Array; copy(): Hasher }
   export type Evaluate = (source: string, filename: string, timeout: number | undefined) => any
 
+  interface Program {
+    write(fd: number, bytes: Uint8Array): void
+    stdin(): TaskHandle
+    /** The task answers once for each arrival. */
+    signals(signal: number): TaskHandle
+    resetSignal(signal: number): void
+    isTerminal(fd: number): boolean
+    chdir(path: string): void
+    evaluateModule(source: string, name: string, url: string): Promise<void>
+    exit(code: number): never
+  }
+
   interface Native {
+    /** Only in a process that runs a script in the place of `node`. */
+    program: Program
     /** The namespace of a built-in module. */
     load(specifier: string): any
     resolve(specifier: string, fromPath: string, kind: 'import' | 'require'): string
@@ -47,6 +62,12 @@ declare module 'qdsh:native' {
     /** In seconds. */
     uptime(): number
     systemFacts(): Record<'type' | 'hostname' | 'release' | 'version' | 'machine' | 'home', string> & { cores: number; errno: Record<string, number> }
+    systemLoad(): Record<'totalMemory' | 'freeMemory' | 'uptime', number> & { averages: number[] }
+    userInfo(): object
+    addresses(): { name: string; family: string }[]
+    usage(): Record<'user' | 'system' | 'rss', number>
+    heapSize(): number
+    umask(mask: number | undefined): number
     kill(pid: number, signal: number): void
     spawnSync(request: object, input: Uint8Array): [Ending, Uint8Array, Uint8Array]
     spawn(request: object): [pid: number, exit: TaskHandle, stdin: TaskHandle | undefined, stdout: TaskHandle, stderr: TaskHandle]
@@ -56,12 +77,19 @@ declare module 'qdsh:native' {
     evaluate: Evaluate
     checkSyntax(source: string, filename: string): void
     newRealm(evaluate: Evaluate): { global: any; evaluate: Evaluate }
-    zlib(method: string, input: Uint8Array, level: number, most: number): Uint8Array
+    setPromiseHook(hook: (event: number, promise: Promise<unknown>, parent: Promise<unknown> | undefined) => void): void
+    whenSettled(promise: Promise<unknown>, job: () => void): void
+    runNextJob(): void
+    zlibCoder(method: string, level: number, limit: number): (input: Uint8Array, flush: boolean, last: boolean) => Uint8Array
+    zstdCompress(input: Uint8Array): Uint8Array
+    zstdDecompress(input: Uint8Array, limit: number): Uint8Array
+    crc32(data: Uint8Array, start: number): number
     /** In seconds east of UTC. */
     zoneOffset(name: string, ms: number): number | undefined
     systemZone(): string | undefined
 
     encodeUtf8(text: string): Uint8Array
+    isUtf8(bytes: Uint8Array): boolean
     decodeUtf8(bytes: Uint8Array): string
     /** A command's output, which on Windows may be in the console's code page. */
     decodeOutput(bytes: Uint8Array): string
@@ -69,7 +97,11 @@ declare module 'qdsh:native' {
     /** The function returns `undefined` for malformed bytes when `fatal`. */
     decoder(name: string, fatal: boolean, keepBom: boolean): (bytes: Uint8Array, last: boolean) => string | undefined
 
-    digest(algorithm: string, data: Uint8Array): Uint8Array | undefined
+    hasher(algorithm: string): Hasher
+    /** The ciphertext, followed by its tag. */
+    seal(cipher: string, key: Uint8Array, nonce: Uint8Array, associated: Uint8Array, data: Uint8Array): Uint8Array
+    pbkdf2(digest: string, password: Uint8Array, salt: Uint8Array, rounds: number, length: number): Uint8Array | undefined
+    verify(scheme: string, key: Uint8Array, message: Uint8Array, signature: Uint8Array): boolean | undefined
     randomBytes(length: number): Uint8Array
     randomUuid(): string
 
@@ -96,10 +128,17 @@ declare module 'qdsh:native' {
     readlink(path: string): string
     realpath(path: string): string
     chmod(path: string, mode: number): void
+    chown(path: string, user: number | undefined, group: number | undefined): void
+    lchown: Native['chown']
+    /** The task answers with lists of `[event, path]`. */
+    watcher(): TaskHandle & { add(path: string, recursive: boolean): void; remove(path: string): void; stop(): void }
     utime(path: string, accessed: number, modified: number): void
 
     open(path: string, flags: number, mode: number): number
+    dup(fd: number): number
     close(fd: number): void
+    fchown(fd: number, user: number | undefined, group: number | undefined): void
+    futime(fd: number, accessed: number, modified: number): void
     read(fd: number, length: number, position: number | undefined): Uint8Array
     readToEnd(fd: number): Uint8Array
     write(fd: number, bytes: Uint8Array, position: number | undefined): void

@@ -73,6 +73,12 @@ impl Environment {
         )
     }
 
+    /// Only the variables that the process was given.
+    pub(crate) fn without_dotenv(&self) -> Self {
+        let empty = || Dotenv::empty(self.home.dotenv());
+        Self { project_env: empty(), home_env: empty(), ..self.clone() }
+    }
+
     pub(crate) fn with_warnings(&self, warnings: Warnings) -> Arc<Self> {
         Arc::new(Self { warnings, ..self.clone() })
     }

@@ -23,8 +23,8 @@ pub(super) enum Request {
 }
 
 /// Exits on wrong usage, `--help` and `--version`.
-pub(super) fn read() -> (Launcher, Request) {
-    let (mut flags, mut words) = split(std::env::args_os().skip(1));
+pub(super) fn read(args: Vec<OsString>) -> (Launcher, Request) {
+    let (mut flags, mut words) = split(args.into_iter());
     let first = words.first().and_then(|word| word.to_str()).unwrap_or("-").to_owned();
     let has_profile = flags.iter().any(|flag| name_of(flag) == Some("profile"));
     let is_command = (first == "help" || Cli::command().find_subcommand(&first).is_some())

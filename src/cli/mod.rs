@@ -15,6 +15,7 @@ mod models;
 mod plugin;
 mod preset;
 mod process;
+mod program;
 mod progress;
 mod rpc;
 mod session;
@@ -39,7 +40,11 @@ use crate::base::{Environment, Warnings};
 use crate::config::{Profile, credential_store};
 
 pub(crate) fn main() -> ExitCode {
-    let (launcher, request) = invocation::read();
+    let args = program::arguments();
+    if program::is_requested(&args) {
+        return program::run(args);
+    }
+    let (launcher, request) = invocation::read(args);
     let terminal = Terminal::new();
     let ended = process::run(run(launcher, request, terminal.clone()));
     let exit = ended.unwrap_or_else(|error| {

@@ -7,6 +7,7 @@ mod embedded;
 mod loader;
 mod node;
 mod port;
+mod program;
 mod rows;
 mod runtime;
 
@@ -16,6 +17,7 @@ use std::sync::{Arc, OnceLock};
 use bridge::Bridge;
 pub(crate) use check::check_module;
 use port::{Export, Inbound, Port};
+pub(crate) use program::{run_in_node, run_program};
 pub(crate) use rows::{Fault, Gap, PluginRow, Wait};
 
 use crate::agent::Host;
@@ -60,6 +62,7 @@ impl Plugins {
             env: host.env.clone(),
             loaded: plugins.loaded.clone(),
             extend: Box::new(move |native, shared| bridge::install(native, shared, &bridge)),
+            is_program: false,
         };
         if let Err(error) = runtime::spawn(setup) {
             port.stop(format!("cannot start the plugin thread: {error}"));

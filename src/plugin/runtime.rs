@@ -22,6 +22,8 @@ const SPIN_LIMIT: Duration = Duration::from_secs(5);
 const MEMORY_LIMIT: usize = 1 << 30;
 const ANSWER: Export = Export("host/port.js", "answer");
 const RUNNING: Export = Export("host/errors.js", "runningPlace");
+const UNCAUGHT: Export = Export("node/internal/program/exit.js", "uncaught");
+const AFTER_TURN: Export = Export("node/internal/program/exit.js", "afterTurn");
 const DELIVER: Export = Export("host/port.js", "deliver");
 
 /// The state shared by the native functions.
@@ -30,6 +32,7 @@ pub(super) struct Shared {
     pub port: Port,
     pub watchdog: Watchdog,
     pub runtime: Handle,
+    pub is_program: bool,
     /// When the script that `node:vm` is running has to end.
     pub deadline: Cell<Option<Instant>>,
     timers: RefCell<BTreeSet<(Instant, u32)>>,
@@ -46,6 +49,8 @@ pub(super) struct Setup {
     pub loaded: loader::Loaded,
     /// Installs further native functions, which this module does not depend on.
     pub extend: Box<Extend>,
+    /// Whether the thread runs one script in the place of `node`, and no plugins.
+    pub is_program: bool,
 }
 
 type Extend = dyn for<'js> Fn(&Object<'js>, &Rc<Shared>) -> rquickjs::Result<()> + Send;
@@ -63,6 +68,7 @@ pub(super) fn spawn(setup: Setup) -> io::Result<()> {
             port,
             watchdog,
             runtime: runtime.clone(),
+            is_program: setup.is_program,
             deadline,
             timers,
             exports,
@@ -191,19 +197,22 @@ fn serve(ctx: &Ctx<'_>, shared: &Shared, queue: &mpsc::Receiver<Inbound>) {
 impl Shared {
     /// One turn of the event loop: the message, then every job that it caused.
     fn turn(&self, ctx: &Ctx<'_>, message: Inbound) {
-        let _busy = self.watchdog.busy();
+        let _busy = (!self.is_program).then(|| self.watchdog.busy());
         let _kept = self.dispatch(ctx, message);
         while let Err(error) = ctx.drain_jobs() {
-            let thrown = error.into_value(ctx).map(|value| Thrown::of(&value));
-            self.report("threw", &thrown.unwrap_or_else(|_| describe_exception(ctx)));
+            self.uncaught(ctx, error.into_value(ctx).unwrap_or_else(|_| ctx.catch()), false);
         }
         // Report rejections only after all jobs have run, since a handler may be attached after the rejection.
         for promise in self.rejected.take() {
             if let Ok(Some(Err(_))) =
                 promise.restore(ctx).and_then(|value| Ok(value.get::<Promise>()?.result::<Value>()))
             {
-                self.report("left a rejection unhandled", &describe_exception(ctx));
+                self.uncaught(ctx, ctx.catch(), true);
             }
+        }
+        if self.is_program && self.export(ctx, AFTER_TURN).and_then(|after| after.call::<_, ()>(())).is_err()
+        {
+            self.uncaught(ctx, ctx.catch(), false);
         }
     }
 
@@ -223,8 +232,7 @@ impl Shared {
             Inbound::Close => Ok(()),
         };
         if run().is_err() {
-            let thrown = describe_exception(ctx);
-            self.report("threw", &thrown);
+            let thrown = self.uncaught(ctx, ctx.catch(), false);
             self.port.reply(reply, Err(Failure::new(Code::PluginError, thrown.message)));
         }
         keep
@@ -239,9 +247,21 @@ impl Shared {
         Ok(function)
     }
 
-    fn report(&self, what: &str, thrown: &Thrown) {
-        let place = place_of(thrown).map(|place| format!("{place}: ")).unwrap_or_default();
-        self.env.warnings.warn(format_args!("{place}a plugin {what}: {}", thrown.message));
+    /// A script handles the error or ends. A plugin only gets a warning.
+    fn uncaught<'js>(&self, ctx: &Ctx<'js>, error: Value<'js>, is_rejection: bool) -> Thrown {
+        let thrown = Thrown::of(&error);
+        if !self.is_program {
+            let place = place_of(&thrown).map(|place| format!("{place}: ")).unwrap_or_default();
+            let what = if is_rejection { "left a rejection unhandled" } else { "threw" };
+            self.env.warnings.warn(format_args!("{place}a plugin {what}: {}", thrown.message));
+        } else if self
+            .export(ctx, UNCAUGHT)
+            .and_then(|handle| handle.call::<_, ()>((error, is_rejection)))
+            .is_err()
+        {
+            halt(&self.port, thrown.message);
+        }
+        thrown
     }
 }
 

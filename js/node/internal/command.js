@@ -2,22 +2,14 @@
 import process, { WINDOWS } from '../process.js'
 import { coded, string, unsupported } from './errors.js'
 import { toPath } from './fs-core.js'
+import { paths } from './path.js'
+import { routesOf } from './stdio.js'
 
 /** Milliseconds between SIGTERM and SIGKILL when qdsh ends a command. */
 const GRACE = 2000
 
 /** @param {any} args @param {any} options @returns {[string[], any]} */
 export const optionalArgs = (args, options) => (Array.isArray(args) ? [args.map(String), options ?? {}] : [[], args ?? options ?? {}])
-
-/** @param {any} options @returns {string[]} */
-function streams({ stdio = 'pipe' }) {
-  const given = typeof stdio === 'string' ? [stdio, stdio, stdio] : stdio
-  const modes = [0, 1, 2].map(fd => ([0, 1, 2].includes(given[fd]?.fd ?? given[fd]) ? 'inherit' : (given[fd] ?? 'pipe')))
-  if (given.length > 3 || modes.some(mode => !['pipe', 'ignore', 'inherit'].includes(mode))) {
-    throw unsupported('A stdio other than pipe, ignore or inherit')
-  }
-  return modes
-}
 
 /**
  * The program and arguments that run `line` in a shell, and whether the arguments must stay unquoted.
@@ -38,7 +30,7 @@ function variables(env) {
   return [...new Map(vars.sort(([a], [b]) => (a < b ? 1 : -1)).map(entry => [entry[0].toUpperCase(), entry])).values()]
 }
 
-/** The request for Rust, and the mode of each standard stream. @param {string} command @param {string[]} listed @param {any} options */
+/** The request for Rust, and the route of each standard stream. @param {string} command @param {string[]} listed @param {any} options */
 export function prepare(command, listed, options) {
   let [file, args, verbatim] = [string(command, 'file'), listed, Boolean(options.windowsVerbatimArguments)]
   for (const name of ['uid', 'gid', 'argv0']) if (options[name] !== undefined) throw unsupported(`The ${name} option`)
@@ -46,18 +38,18 @@ export function prepare(command, listed, options) {
     throw coded('ERR_INVALID_ARG_VALUE', 'A command must have a name, and no null bytes')
   }
   if (options.shell) [file, args, verbatim] = inShell(options.shell, [file, ...args].join(' '))
-  const modes = streams(options)
+  const routes = routesOf(options.stdio)
   const vars = variables(options.env ?? process.env).filter(([, value]) => value !== undefined)
   const request = {
     file,
     args: args.map(arg => arg.toWellFormed()),
-    cwd: toPath(options.cwd ?? ''),
+    cwd: paths.resolve(toPath(options.cwd ?? '')),
     env: Object.fromEntries(vars.map(([name, value]) => [name, `${value}`.toWellFormed()])),
-    pipeStdin: modes[0] === 'pipe' || options.input !== undefined,
+    pipeStdin: routes[0] !== 'ignore' || options.input !== undefined,
     grace: GRACE,
     verbatim,
   }
-  return { request, modes }
+  return { request, routes }
 }
 
 /** @param {string} call @param {{ file: string, args: string[] }} request @param {{ code: string, errno: number }} cause */

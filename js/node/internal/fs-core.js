@@ -29,6 +29,12 @@ export const toOptions = options => (typeof options === 'string' ? { encoding: o
 /** @param {number | string} mode */
 export const toMode = mode => (typeof mode === 'string' ? Number.parseInt(mode, 8) : mode)
 
+/** @param {unknown} time A date, or seconds. */
+export const toSeconds = time => Number(time) / (time instanceof Date ? 1000 : 1)
+
+/** -1 leaves a file's user or group as it is. @param {number} id */
+export const toOwner = id => (id === -1 ? undefined : id)
+
 /** @param {Uint8Array} bytes @param {string | null} [encoding] @returns {any} */
 export const decoded = (bytes, encoding) =>
   encoding && encoding !== 'buffer' ? codec(encoding).decode(bytes) : native.load('node:buffer').Buffer.from(bytes.buffer)
@@ -77,11 +83,16 @@ class Entry {
 }
 
 export class Stats extends Entry {
-  /** @param {Record<string, number>} fields */
-  constructor(fields) {
+  /** @param {Record<string, any>} fields `ino` may be text, since on Windows it needs 64 bits. @param {{ bigint?: boolean }} [options] */
+  constructor(fields, options) {
     super(fields.mode)
-    const dates = ['atime', 'mtime', 'ctime', 'birthtime'].map(name => [name, new Date(Math.round(fields[`${name}Ms`]))])
-    Object.assign(this, fields, Object.fromEntries(dates))
+    const times = ['atime', 'mtime', 'ctime', 'birthtime']
+    Object.assign(this, fields, { ino: Number(fields.ino) })
+    if (options?.bigint) {
+      for (const [name, value] of Object.entries(fields)) Reflect.set(this, name, BigInt(name === 'ino' ? value : Math.floor(value)))
+      for (const name of times) Reflect.set(this, `${name}Ns`, BigInt(Math.round(fields[`${name}Ms`] * 1000)) * 1000n)
+    }
+    for (const name of times) Reflect.set(this, name, new Date(Math.round(fields[`${name}Ms`])))
   }
 }
 

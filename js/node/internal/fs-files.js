@@ -2,7 +2,7 @@
 import native from 'qdsh:native'
 import { toBytes } from './codecs.js'
 import { aborted, coded } from './errors.js'
-import { Stats, call, callOnFile, decoded, toMode, toOptions } from './fs-core.js'
+import { Stats, call, callOnFile, decoded, toMode, toOptions, toOwner, toSeconds } from './fs-core.js'
 
 const { O_WRONLY, O_RDWR, O_CREAT, O_TRUNC, O_APPEND, O_EXCL, O_SYNC } = native.openFlags()
 /** @type {Record<string, number>} */
@@ -23,8 +23,8 @@ const toPosition = position => (position === null || !(position >= 0) ? undefine
 export const open = (path, flag, mode) => call('open', [path], toFlags(flag ?? 'r'), toMode(mode ?? 0o666))
 /** @param {number} fd */
 export const close = fd => callOnFile('close', fd)
-/** @param {number} fd */
-export const fstat = fd => new Stats(callOnFile('fstat', fd))
+/** @param {number} fd @param {object} [options] */
+export const fstat = (fd, options) => new Stats(callOnFile('fstat', fd), options)
 /** @param {number} fd */
 export const fsync = fd => callOnFile('fsync', fd)
 export const fdatasync = fsync
@@ -32,6 +32,10 @@ export const fdatasync = fsync
 export const ftruncate = (fd, length = 0) => callOnFile('ftruncate', fd, length)
 /** @param {number} fd @param {number} mode */
 export const fchmod = (fd, mode) => callOnFile('fchmod', fd, toMode(mode))
+/** @param {number} fd @param {number} user @param {number} group */
+export const fchown = (fd, user, group) => callOnFile('fchown', fd, toOwner(user), toOwner(group))
+/** @param {number} fd @param {unknown[]} times */
+export const futimes = (fd, ...times) => callOnFile('futime', fd, ...times.map(toSeconds))
 
 /** @template T @param {any} file A path, a descriptor or a handle. @param {any} options @param {string} flag @param {(fd: number) => T} use */
 function withFile(file, options, flag, use) {
@@ -60,8 +64,9 @@ export function read(fd, buffer, ...range) {
 
 /** @param {number} fd @param {Uint8Array} bytes @param {unknown} [position] */
 function writeBytes(fd, bytes, position) {
-  if (fd === 1 || fd === 2) native.print(native.decodeUtf8(bytes))
-  else callOnFile('write', fd, bytes, toPosition(position))
+  if (fd !== 1 && fd !== 2) callOnFile('write', fd, bytes, toPosition(position))
+  else if (native.program) native.program.write(fd, bytes)
+  else native.print(native.decodeUtf8(bytes))
   return bytes.length
 }
 
@@ -71,6 +76,12 @@ export function write(fd, data, ...rest) {
   const { offset = 0, length, position } = toRange(rest)
   return writeBytes(fd, toBytes(data).subarray(offset).subarray(0, length ?? undefined), position)
 }
+
+/** @param {Function} transfer @returns {(fd: number, buffers: ArrayBufferView[], position?: number) => number} */
+const vectored = transfer => (fd, buffers, position) =>
+  buffers.reduce((count, buffer) => count + transfer(fd, buffer, { position: toPosition(position) === undefined ? null : Number(position) + count }), 0)
+export const readv = vectored(read)
+export const writev = vectored(write)
 
 /** @param {unknown} file @param {unknown} [given] */
 export function readFile(file, given) {

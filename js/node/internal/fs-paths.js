@@ -1,7 +1,7 @@
 // The operations on names and folders, in their synchronous form.
 import native from 'qdsh:native'
 import { coded, unsupported } from './errors.js'
-import { Dirent, Stats, call, constants, decoded, toMode, toOptions, toPath } from './fs-core.js'
+import { Dirent, Stats, call, constants, decoded, toMode, toOptions, toOwner, toPath, toSeconds } from './fs-core.js'
 import { close, open } from './fs-files.js'
 import { isInside, paths } from './path.js'
 
@@ -10,9 +10,8 @@ const encoded = (name, options) => decoded(native.encodeUtf8(name), toOptions(op
 
 /** @param {string} syscall @returns {(path: unknown, options?: any) => any} */
 const statFunction = syscall => (path, options) => {
-  if (options?.bigint) throw unsupported(`The bigint option of node:fs.${syscall}`)
   try {
-    return new Stats(call(syscall, [path]))
+    return new Stats(call(syscall, [path]), options)
   } catch (/** @type {any} */ error) {
     if (options?.throwIfNoEntry === false && ['ENOENT', 'ENOTDIR'].includes(error.code)) return undefined
     throw error
@@ -39,8 +38,11 @@ export const realpath = (path, options) => encoded(call('realpath', [toPath(path
 /** @param {unknown} path @param {number} mode */
 export const chmod = (path, mode) => call('chmod', [path], toMode(mode))
 /** @param {unknown} path @param {unknown[]} times */
-export const utimes = (path, ...times) =>
-  call('utime', [path], ...times.map(time => Number(time) / (time instanceof Date ? 1000 : 1)))
+export const utimes = (path, ...times) => call('utime', [path], ...times.map(toSeconds))
+/** @param {unknown} path @param {number} user @param {number} group */
+export const chown = (path, user, group) => call('chown', [path], toOwner(user), toOwner(group))
+/** @param {unknown} path @param {number} user @param {number} group */
+export const lchown = (path, user, group) => call('lchown', [path], toOwner(user), toOwner(group))
 
 /** @param {unknown} from @param {unknown} to */
 export function copyFile(from, to, mode = 0) {

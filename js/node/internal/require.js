@@ -14,6 +14,11 @@ export const isBuiltin = id => builtinModules.includes(id) || names.some(name =>
 /** @type {Record<string, Module>} */
 const cache = Object.create(null)
 
+/** The file of the script that this process runs. */
+let mainFile = ''
+/** @param {string} filename */
+export const setMain = filename => void (mainFile = filename)
+
 /** What `require` gives for a module inside qdsh. @type {Map<string, unknown>} */
 const embedded = new Map()
 
@@ -83,5 +88,5 @@ export function requireFor(from) {
     return paths.isAbsolute(name) ? load(name, cache[from]) : loadEmbedded(name)
   }
 
-  return Object.assign(require, { resolve, cache, main: undefined })
+  return Object.defineProperty(Object.assign(require, { resolve, cache }), 'main', { get: () => cache[mainFile], enumerable: true })
 }

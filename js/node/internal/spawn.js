@@ -5,7 +5,11 @@ import { clearTimeout, setImmediate, setTimeout } from '../../globals/timers.js'
 import EventEmitter from '../events.js'
 import process, { SIGNALS, WINDOWS } from '../process.js'
 import { commandError, optionalArgs, prepare } from './command.js'
-import { aborted, coded } from './errors.js'
+import { aborted, coded, unsupported } from './errors.js'
+import { toPath } from './fs-core.js'
+import { load } from './lazy.js'
+import { paths } from './path.js'
+import { routeInput, routeOutput } from './stdio.js'
 import { Buffer } from './stream/base.js'
 import { Readable } from './stream/readable.js'
 import { Writable } from './stream/writable.js'
@@ -13,28 +17,25 @@ import { Writable } from './stream/writable.js'
 /** @import { TaskHandle } from 'qdsh:native' */
 /** @import { Callback } from './stream/base.js' */
 
-/** @param {TaskHandle | undefined} handle A command that did not start has none. */
-function output(handle) {
-  const task = handle && new Task(handle)
+/** @param {Task | undefined} task A command that did not start has none. */
+function output(task) {
   const stream = new Readable({
     read: () => task?.read().then(chunk => stream.push(chunk), error => stream.destroy(error)),
     /** @param {unknown} error @param {Callback} done */
     destroy: (error, done) => done(error, task?.close()),
   })
   stream.read(0)
-  return stream
+  return Object.assign(stream, { ref: () => task?.ref(), unref: () => task?.unref() })
 }
 
-/** @param {TaskHandle | undefined} handle */
-function input(handle) {
-  const task = handle && new Task(handle)
-  const stream = new Writable({
+/** @param {Task | undefined} task */
+function input(task) {
+  return new Writable({
     /** @param {Uint8Array} chunk @param {string} _ @param {Callback} done */
     write: (chunk, _, done) => (task ? task.ask(chunk).then(() => done(), done) : done()),
     /** @param {unknown} error @param {Callback} done */
     destroy: (error, done) => done(error, task?.close()),
   })
-  return stream
 }
 
 export class ChildProcess extends /** @type {any} */ (EventEmitter) {
@@ -50,11 +51,18 @@ export class ChildProcess extends /** @type {any} */ (EventEmitter) {
   #outputs
   /** On Windows, the signal that `kill` was given. The system knows only of exit codes. @type {string | undefined} */
   #killedBy
+  #input
+  /** The tasks that `unref` releases: all but those of the pipes that the plugin holds. @type {(Task | undefined)[]} */
+  #tasks
+  /** @type {{ env: object, closed: Promise<unknown>, giveUp: () => void } | undefined} */
+  #channel
 
   /** @param {string} command @param {string[]} args @param {any} options */
   constructor(command, args, options) {
     super()
-    const { request, modes } = prepare(command, args, options)
+    const { request, routes } = prepare(command, args, options)
+    if (options.stdio?.includes('ipc')) this.#channel = load('internal/fork.js').listenForChild(this)
+    Object.assign(request.env, this.#channel?.env)
     /** @type {[number?, ...(TaskHandle | undefined)[]]} */
     let started = []
     try {
@@ -63,13 +71,16 @@ export class ChildProcess extends /** @type {any} */ (EventEmitter) {
       if (!error?.errno) throw error
       setImmediate(() => this.#end('error', [commandError('spawn', request, error)], error.errno, null))
     }
-    const [pid, exit, stdin, stdout, stderr] = started
+    const [pid, ...handles] = started
+    const [exit, stdin, stdout, stderr] = handles.map(handle => handle && new Task(handle))
+    this.#tasks = [exit, ...[stdin, stdout, stderr].filter((_, fd) => routes[fd] !== 'pipe')]
+    this.#input = routes[0] === 'ignore' ? null : input(stdin)
     this.#outputs = [output(stdout), output(stderr)]
-    const stdio = [modes[0] === 'pipe' ? input(stdin) : null, ...this.#outputs.map((stream, index) => route(stream, modes[index + 1]))]
+    const stdio = [this.#input && routeInput(this.#input, routes[0]), ...this.#outputs.map((stream, index) => routeOutput(stream, routes[index + 1]))]
     Object.assign(this, { pid, stdio, stdin: stdio[0], stdout: stdio[1], stderr: stdio[2], spawnfile: request.file, spawnargs: [request.file, ...request.args] })
     if (!exit) return
     process.nextTick(() => this.emit('spawn'))
-    new Task(exit).ask().then(([code, signal]) => this.#exit(code, signal), error => this.#end('error', [error], error.errno, null))
+    exit.ask().then(([code, signal]) => this.#exit(code, signal), error => this.#end('error', [error], error.errno, null))
     this.#limit(options)
   }
 
@@ -95,7 +106,7 @@ export class ChildProcess extends /** @type {any} */ (EventEmitter) {
   #end(event, args, code, signal) {
     this.exitCode = code
     this.signalCode = signal
-    this.stdin?.destroy()
+    this.#input?.destroy()
     const closed = this.#outputs.map(stream => stream.closed || new Promise(resolve => stream.once('close', resolve)))
     // Unread output is discarded, or the streams would never close.
     setImmediate(() => {
@@ -103,7 +114,8 @@ export class ChildProcess extends /** @type {any} */ (EventEmitter) {
         if (this.pid === undefined) stream.push(null)
         if (stream.readableFlowing === null) stream.resume()
       }
-      Promise.all(closed).then(() => this.emit('close', code, signal))
+      this.#channel?.giveUp()
+      Promise.all([...closed, this.#channel?.closed]).then(() => this.emit('close', code, signal))
     })
     this.emit(event, ...args)
   }
@@ -121,17 +133,8 @@ export class ChildProcess extends /** @type {any} */ (EventEmitter) {
     return (this.killed = true)
   }
 
-  // No command keeps qdsh running, or outlives it.
-  ref() {}
-  unref() {}
-}
-
-/** Returns the stream if the plugin is to read it. @param {any} stream @param {string} mode */
-function route(stream, mode) {
-  if (mode === 'pipe') return stream
-  if (mode === 'inherit') stream.setEncoding('utf8').on('data', native.print)
-  stream.resume()
-  return null
+  ref() { for (const task of this.#tasks) task?.ref() }
+  unref() { for (const task of this.#tasks) task?.unref() }
 }
 
 /** @param {string} file @param {string[]} args @param {any} options @param {Function} [callback] */
@@ -176,6 +179,17 @@ function collect(file, args, options, callback) {
 
 /** @param {string} file @param {unknown} [args] @param {unknown} [options] */
 export const spawn = (file, args, options) => new ChildProcess(file, ...optionalArgs(args, options))
+
+/** @param {unknown} script @param {unknown} [givenArgs] @param {unknown} [givenOptions] */
+export function fork(script, givenArgs, givenOptions) {
+  const [args, options] = optionalArgs(givenArgs, givenOptions)
+  if ((options.serialization ?? 'json') !== 'json') throw unsupported(`The serialization '${options.serialization}'`)
+  const { execPath = process.execPath, stdio = options.silent ? 'pipe' : 'inherit' } = options
+  if (execPath !== process.execPath) throw unsupported('The execPath option of fork')
+  const inherited = process.execArgv.filter((/** @type {string} */ flag, /** @type {number} */ at) => ![flag, process.execArgv[at - 1]].some(word => /^(-e|-p|--eval|--print)$/.test(word)))
+  const all = [...(options.execArgv ?? inherited), paths.resolve(toPath(options.cwd ?? ''), toPath(script)), ...args]
+  return new ChildProcess(execPath, all, { ...options, shell: false, stdio: typeof stdio === 'string' ? [stdio, stdio, stdio, 'ipc'] : stdio })
+}
 
 /** @param {string} file @param {any[]} rest Arguments, options and a callback, each optional. */
 export function execFile(file, ...rest) {

@@ -1,16 +1,17 @@
 import * as timers from '../../globals/timers.js'
 import { aborted } from '../internal/errors.js'
 
-/** @typedef {{ signal?: import('../../globals/events.js').AbortSignal }} Options */
+/** @typedef {{ signal?: import('../../globals/events.js').AbortSignal, ref?: boolean }} Options */
 
 /** @param {(fire: () => void) => any} start @param {unknown} value @param {Options} options */
-const wait = (start, value, { signal } = {}) =>
+const wait = (start, value, { signal, ref } = {}) =>
   new Promise((resolve, reject) => {
     if (signal?.aborted) throw aborted(signal)
     const timer = start(() => {
       signal?.removeEventListener('abort', cancel)
       resolve(value)
     })
+    if (ref === false) timer.unref()
     function cancel() {
       timers.clearTimeout(timer)
       if (signal) reject(aborted(signal))

@@ -12,6 +12,7 @@ use crate::sandbox::decode_output;
 pub(super) fn install(native: &Object<'_>) -> rquickjs::Result<()> {
     native.set("encodeUtf8", Func::from(|text: Text| Bytes(text.0.into_bytes())))?;
     native.set("decodeUtf8", Func::from(|bytes: Bytes| String::from_utf8_lossy(&bytes.0).into_owned()))?;
+    native.set("isUtf8", Func::from(|bytes: Bytes| str::from_utf8(&bytes.0).is_ok()))?;
     native.set("decodeOutput", Func::from(|bytes: Bytes| decode_output(&bytes.0).into_owned()))?;
     native.set(
         "encodingName",

@@ -1,16 +1,17 @@
-//! Open files. JavaScript reaches only the descriptors that it opened, never qdsh's own.
+//! Open files. JavaScript reaches only the descriptors that it opened, and a script its stdin.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::fs::File;
+use std::fs::{File, FileTimes};
 use std::io::{self, Read, Write};
 use std::rc::Rc;
+use std::time::{Duration, UNIX_EPOCH};
 
 use rquickjs::Object;
 use rquickjs::function::Func;
 
 use super::convert::{Bytes, Json, Os, Text};
-use super::sys;
+use super::{Shared, sys};
 
 /// Keeps a huge or endless file from filling memory.
 const MAX_READ: u64 = 512 << 20;
@@ -20,10 +21,17 @@ struct Files(RefCell<HashMap<i32, File>>);
 
 impl Files {
     fn open(&self, path: &str, flags: u32, mode: u16) -> io::Result<i32> {
-        let file = sys::open(path, flags, mode)?;
+        sys::open(path, flags, mode).map(|file| self.keep(file))
+    }
+
+    fn duplicate(&self, fd: i32) -> io::Result<i32> {
+        self.with(fd, File::try_clone).0.map(|file| self.keep(file))
+    }
+
+    fn keep(&self, file: File) -> i32 {
         let fd = sys::descriptor(&file);
         self.0.borrow_mut().insert(fd, file);
-        Ok(fd)
+        fd
     }
 
     fn close(&self, fd: i32) -> io::Result<()> {
@@ -67,8 +75,23 @@ fn write(mut file: &File, bytes: &[u8], position: Option<u64>) -> io::Result<()>
     }
 }
 
-pub(super) fn install(native: &Object<'_>) -> rquickjs::Result<()> {
+/// The times are in seconds.
+fn set_times(file: &File, accessed: f64, modified: f64) -> io::Result<()> {
+    let time = |seconds: f64| {
+        let span = Duration::try_from_secs_f64(seconds.abs()).ok()?;
+        if seconds < 0.0 { UNIX_EPOCH.checked_sub(span) } else { UNIX_EPOCH.checked_add(span) }
+    };
+    let (accessed, modified) = time(accessed).zip(time(modified)).ok_or(io::ErrorKind::InvalidInput)?;
+    file.set_times(FileTimes::new().set_accessed(accessed).set_modified(modified))
+}
+
+pub(super) fn install(native: &Object<'_>, shared: &Shared) -> rquickjs::Result<()> {
     let all = Rc::<Files>::default();
+    if shared.is_program {
+        all.0.borrow_mut().extend(sys::standard_input().ok().map(|stdin| (0, stdin)));
+    }
+    let files = Rc::clone(&all);
+    native.set("dup", Func::from(move |fd| Os(files.duplicate(fd))))?;
     let files = Rc::clone(&all);
     native.set("open", Func::from(move |path: Text, flags, mode| Os(files.open(&path.0, flags, mode))))?;
     let files = Rc::clone(&all);
@@ -87,5 +110,7 @@ pub(super) fn install(native: &Object<'_>) -> rquickjs::Result<()> {
     on_file!("fsync", |file| file.sync_all());
     on_file!("ftruncate", |file, length: u64| file.set_len(length));
     on_file!("fchmod", |file, mode: u32| sys::fchmod(file, mode));
+    on_file!("fchown", |file, user: Option<u32>, group: Option<u32>| sys::fchown(file, user, group));
+    on_file!("futime", |file, accessed: f64, modified: f64| set_times(file, accessed, modified));
     Ok(())
 }

@@ -31,6 +31,12 @@ pub(super) fn install(native: &Object<'_>) -> rquickjs::Result<()> {
     native.set("readlink", Func::from(|path: Text| Os(readlink(&path.0))))?;
     native.set("realpath", Func::from(|path: Text| Os(os::canonicalize(path).map(path_text))))?;
     native.set("chmod", Func::from(|path: Text, mode| Os(sys::chmod(&path.0, mode))))?;
+    for (name, follow) in [("chown", true), ("lchown", false)] {
+        native.set(
+            name,
+            Func::from(move |path: Text, user, group| Os(sys::chown(&path.0, user, group, follow))),
+        )?;
+    }
     let utime = |path: Text, accessed, modified| Os(sys::utime(&path.0, accessed, modified));
     native.set("utime", Func::from(utime))
 }

@@ -10,30 +10,37 @@ mod file;
 mod fs;
 mod os;
 mod process;
+mod program;
+mod promises;
 mod sys;
 mod task;
 mod url;
 mod vm;
+mod watch;
 mod zlib;
 mod zone;
 
 use std::rc::Rc;
 
+pub(super) use program::install as install_program;
 use rquickjs::Object;
+pub(super) use sys::replace_process;
 
 use super::runtime::Shared;
 
 pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> rquickjs::Result<()> {
     child_process::install(native, shared)?;
-    crypto::install(native)?;
+    crypto::install(native, shared)?;
     encoding::install(native)?;
     fetch::install(native, shared)?;
-    file::install(native)?;
+    file::install(native, shared)?;
     fs::install(native)?;
     os::install(native)?;
     process::install(native, shared)?;
+    promises::install(native)?;
     url::install(native)?;
     vm::install(native, shared)?;
+    watch::install(native, shared)?;
     zlib::install(native)?;
     zone::install(native)
 }

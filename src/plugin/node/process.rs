@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::env::consts::{ARCH, OS};
 use std::time::Instant;
 
-use rquickjs::Object;
 use rquickjs::function::Func;
+use rquickjs::{Ctx, Object, qjs};
 use serde_json::{Value, json};
 
 use super::convert::{Json, Os};
@@ -16,7 +16,20 @@ pub(super) fn install(native: &Object<'_>, shared: &Shared) -> rquickjs::Result<
     let (env, started) = (std::sync::Arc::clone(&shared.env), Instant::now());
     native.set("processFacts", Func::from(move || Json(facts(&env))))?;
     native.set("uptime", Func::from(move || started.elapsed().as_secs_f64()))?;
+    native.set("usage", Func::from(|| Json(sys::usage())))?;
+    native.set("heapSize", Func::from(heap_size))?;
+    native.set("umask", Func::from(sys::umask))?;
     native.set("kill", Func::from(|pid, signal| Os(sys::kill(pid, signal))))
+}
+
+fn heap_size(ctx: Ctx<'_>) -> f64 {
+    // SAFETY: the runtime is locked, and the structure holds only integers.
+    let usage = unsafe {
+        let mut usage: qjs::JSMemoryUsage = std::mem::zeroed();
+        qjs::JS_ComputeMemoryUsage(qjs::JS_GetRuntime(ctx.as_raw().as_ptr()), &raw mut usage);
+        usage
+    };
+    usage.memory_used_size as f64
 }
 
 fn facts(env: &Environment) -> Value {

@@ -4,7 +4,13 @@
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod system;
 
-use serde::Serialize;
+#[cfg_attr(unix, path = "unix_host.rs")]
+#[cfg_attr(windows, path = "windows/host.rs")]
+mod host;
+
+pub(in crate::plugin) use host::replace_process;
+pub(super) use host::{listen, load, reset_signal, standard_input, umask, usage, user};
+use serde::{Serialize, Serializer};
 pub(super) use system::*;
 
 /// The fields of `fs.Stats`.
@@ -18,6 +24,7 @@ pub(crate) struct Stats {
     gid: u32,
     rdev: u64,
     blksize: u64,
+    #[serde(serialize_with = "as_text")]
     ino: u64,
     size: u64,
     blocks: u64,
@@ -25,6 +32,39 @@ pub(crate) struct Stats {
     mtime_ms: f64,
     ctime_ms: f64,
     birthtime_ms: f64,
+}
+
+/// For a number that a JavaScript number may be too small for.
+fn as_text<S: Serializer>(number: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(number)
+}
+
+/// How busy the machine is. Memory is in bytes, and the uptime in seconds.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Load {
+    total_memory: u64,
+    free_memory: u64,
+    averages: [f64; 3],
+    uptime: u64,
+}
+
+/// What this process has used: CPU time in microseconds, and the peak of its resident memory in bytes.
+#[derive(Serialize)]
+pub(crate) struct Usage {
+    user: u64,
+    system: u64,
+    rss: u64,
+}
+
+/// The result of `os.userInfo`.
+#[derive(Serialize)]
+pub(crate) struct User {
+    uid: i64,
+    gid: i64,
+    username: String,
+    homedir: String,
+    shell: Option<String>,
 }
 
 /// What `uname` says.

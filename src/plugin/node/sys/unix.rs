@@ -102,6 +102,18 @@ pub(crate) fn fchmod(file: &File, mode: u32) -> io::Result<()> {
     file.set_permissions(Permissions::from_mode(mode))
 }
 
+/// `None` leaves the user or the group as it is.
+pub(crate) fn chown(path: &str, user: Option<u32>, group: Option<u32>, follow: bool) -> io::Result<()> {
+    match follow {
+        true => std::os::unix::fs::chown(path, user, group),
+        false => std::os::unix::fs::lchown(path, user, group),
+    }
+}
+
+pub(crate) fn fchown(file: &File, user: Option<u32>, group: Option<u32>) -> io::Result<()> {
+    std::os::unix::fs::fchown(file, user, group)
+}
+
 pub(crate) fn mkdir(path: &str, mode: u32) -> io::Result<()> {
     fs::DirBuilder::new().mode(mode).create(path)
 }

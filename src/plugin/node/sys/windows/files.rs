@@ -116,6 +116,15 @@ pub(crate) fn fchmod(file: &File, mode: u32) -> io::Result<()> {
     file.set_permissions(with_mode(file.metadata()?.permissions(), mode))
 }
 
+/// As in Node, this does nothing: Windows has no numbers for users.
+pub(crate) fn chown(_path: &str, _user: Option<u32>, _group: Option<u32>, _follow: bool) -> io::Result<()> {
+    Ok(())
+}
+
+pub(crate) fn fchown(_file: &File, _user: Option<u32>, _group: Option<u32>) -> io::Result<()> {
+    Ok(())
+}
+
 pub(crate) fn mkdir(path: &str, _mode: u32) -> io::Result<()> {
     fs::create_dir(path)
 }
