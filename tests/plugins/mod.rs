@@ -9,5 +9,6 @@ mod install;
 mod models_and_agents;
 pub(crate) mod node;
 mod registries;
+mod scripts;
 mod typescript;
 mod unsupported;
