@@ -2,7 +2,7 @@
 import { call } from '../host/methods.js'
 import { current } from '../host/port.js'
 import { Agent } from './agent.js'
-import { hostOf, scopeOf } from './registration.js'
+import { SCOPE, hostOf, scopeOf } from './registration.js'
 
 /** @import { Context } from '../cordis/context.js' */
 
@@ -27,12 +27,19 @@ export function handleOf(agent, method) {
 }
 
 /**
+ * The scope of an agent, or of a key from `agentPresets.standingKeyFor`.
+ * @param {any} key
+ * @returns {number | undefined}
+ */
+export const scopeOfKey = key => Agent.handleOf(key) ?? (Object.hasOwn(Object(key), SCOPE) ? key[SCOPE] : undefined)
+
+/**
  * The scope to look things up in. A plugin outside any preset uses the current agent's scope, because the standard
  * rows belong to a preset and are not visible from the host scope.
  * @param {Context} ctx
  * @param {unknown} [agent]
  */
-export const lookupScope = (ctx, agent) => Agent.handleOf(agent) ?? (scopeOf(ctx) === hostOf(ctx) ? current.agent : undefined) ?? scopeOf(ctx)
+export const lookupScope = (ctx, agent) => scopeOfKey(agent) ?? (scopeOf(ctx) === hostOf(ctx) ? current.agent : undefined) ?? scopeOf(ctx)
 
 /**
  * Like `handleOf`, but defaults to the current agent.

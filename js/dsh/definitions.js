@@ -1,6 +1,7 @@
 // The original definitions of the tools that plugins have registered.
 import { call } from '../host/methods.js'
 import { schemaFromRust } from './schemas.js'
+import { textBehind } from './values.js'
 
 /** @type {Map<number, any>} Keyed by the id of the tool's schema. */
 export const definitions = new Map()
@@ -21,5 +22,5 @@ export const findTool = (scope, name) => call('tools.view', scope).find((/** @ty
  */
 export function render(definition, args, value) {
   const content = definition?.output?.render?.(args, value)
-  return content ?? [{ type: 'text', text: typeof value === 'string' ? value : JSON.stringify(value ?? null) }]
+  return content ?? [{ type: 'text', text: typeof value === 'string' ? value : (textBehind(value) ?? JSON.stringify(value ?? null)) }]
 }

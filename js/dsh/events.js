@@ -27,6 +27,9 @@ const SERIAL = {
 /** The parent agent waits only for the synchronous part of a listener to these events. */
 const SUBAGENT_EVENTS = ['subagent/start', 'subagent/end']
 
+/** These need no agent, and Rust gives their arguments as they are. */
+const WORKFLOW_EVENTS = ['start', 'phase', 'log', 'agent-start', 'agent-end', 'end'].map(name => `workflow/${name}`)
+
 /** @type {(raw: object, agent: Agent) => unknown[]} */
 const payload = (raw, agent) => [{ agent, ...raw }]
 
@@ -40,6 +43,12 @@ function goalChange({ seq }, agent) {
   return [{ agent, change: { operation, ref: { id, revision }, ...(view && { goal: view }) } }]
 }
 
+/** @type {(raw: { seq: number }, agent: Agent) => unknown[] | undefined} */
+function presetSelection({ seq }, { session }) {
+  const event = session.eventAt(seq)
+  return event?.type === 'agent-preset/selected' ? [session.id, event.data.agentPreset] : undefined
+}
+
 /** @type {Record<string, [topic: string, args: (raw: any, agent: Agent) => unknown[] | undefined]>} The listener is skipped if `args` returns `undefined`. */
 const NOTICES = {
   'agent/session-start': ['started', (_, agent) => [{ agent, source: sourceOf(agent) }]],
@@ -49,9 +58,9 @@ const NOTICES = {
   'agent/inbox/discarded': ['discarded', payload],
   'agent/error': ['failed', ({ turn, error }, agent) => [{ agent, turn, error: errorOf(error) }]],
   'agent/disposed': ['disposed', payload],
+  'agent-preset/selected': ['event', presetSelection],
   'goal/changed': ['event', goalChange],
   'session/created': ['started', (_, { session }) => [session]],
-  'session/event': ['event', ({ seq }, { session }) => [session, session.eventAt(seq)]],
   'session/disposed': ['disposed', (_, { session }) => [session]],
   'tools/result': ['tool-result', ({ call, result }) => [executionOf(call), resultFromRust(result)]],
 }
@@ -87,6 +96,7 @@ export function listen(ctx, name, given, { prepend, global }) {
   const [scope, origin] = [global ? hostOf(ctx) : scopeOf(ctx), originOf(ctx, `the ${name} listener`)]
   /** @param {Callback} run */
   const hook = run => hold('hooks.listen', { scope, event: name, prepend, listener: callback(origin, run) })
+  const subscribe = () => hold('broadcast.subscribe', { scope, event: name, listener: callback(origin, args => listener?.(...args)) })
   /** @type {(() => void) | undefined} */
   let remove
   if (Object.hasOwn(WATERFALLS, name)) {
@@ -94,7 +104,13 @@ export function listen(ctx, name, given, { prepend, global }) {
   } else if (Object.hasOwn(SERIAL, name)) {
     remove = hook(async (raw, task) => void (await listener?.(withSignal(SERIAL[name](raw, agentOf(task.agent)), task))))
   } else if (SUBAGENT_EVENTS.includes(name)) {
-    remove = hook(raw => void (async () => listener?.({ ...raw, local: true }))().catch(error => report(error, `${origin} failed`)))
+    // A workflow's children may have no parent agent, so their events are broadcast.
+    const removers = [subscribe(), hook(raw => void (async () => listener?.(raw))().catch(error => report(error, `${origin} failed`)))]
+    remove = () => removers.forEach(each => each())
+  } else if (WORKFLOW_EVENTS.includes(name)) {
+    remove = subscribe()
+  } else if (name === 'session/event') {
+    remove = hold('chunks.follow', { scope, listener: callback(origin, native.load('qdsh:dsh/session-events.js').follower(origin, () => listener)) })
   } else if (FILE_EVENTS.includes(name)) {
     remove = hook(native.load('qdsh:dsh/system/file-events.js').hook(name, () => listener))
   } else if (Object.hasOwn(NOTICES, name)) {

@@ -2,6 +2,7 @@
 import { call } from '../host/methods.js'
 import { agentOf } from './agent.js'
 import { deepFreeze, contentToRust, messageToRust, textOf } from './messages.js'
+import { structuredText } from './values.js'
 
 /** @import { Task } from '../host/callbacks.js' */
 /** @import { Message } from './messages.js' */
@@ -96,11 +97,11 @@ export function release(handle) {
 }
 
 /** @param {any} result In Rust's format. */
-export function resultFromRust({ content, value, meta, contexts, concludesTurn, error }) {
+export function resultFromRust({ content, value, structure, meta, contexts, concludesTurn, error }) {
   return {
     content,
     isError: error !== null,
-    ...(error ? { error: { message: error.message, info: { name: 'ToolError', code: error.code } } } : { value: value ?? textOf(content) }),
+    ...(error ? { error: { message: error.message, info: { name: 'ToolError', code: error.code } } } : { value: structure ? structuredText(structure, textOf(content)) : (value ?? textOf(content)) }),
     ...(meta !== null && { meta }),
     ...(contexts.length > 0 && { additionalContexts: contexts }),
     ...(concludesTurn && { concludesTurn }),

@@ -26,6 +26,7 @@ const SERVICES = {
   goals: { module: 'goals', row: true },
   jobs: { module: 'jobs', row: true },
   llm: { module: 'llm' },
+  permissionPresets: { module: 'permission-presets' },
   planMode: { module: 'plan', row: 'preset' },
   sandbox: { module: 'sandbox' },
   sandboxPolicy: { module: 'sandbox-policy' },

@@ -1,5 +1,7 @@
 // A session as plugins see it.
+import native from 'qdsh:native'
 import { call } from '../host/methods.js'
+import { ReplyChunks, isReply, readsChunks } from './chunks.js'
 import { messageToRust, messageFromRust } from './messages.js'
 import { schemaFromRust } from './schemas.js'
 
@@ -49,18 +51,39 @@ export function dataToRust(type, data) {
   return type === 'assistant/message' || type === 'tool/result' ? { ...data, message: messageToRust(data.message) } : data
 }
 
+/**
+ * The events that a new session starts from. They are numbered afresh, without any chunks.
+ * @param {readonly SessionEvent[]} [seed]
+ */
+export function seedToRust(seed = []) {
+  const logged = seed.filter(({ type }) => type !== 'assistant/chunk')
+  /** @param {number} seq */
+  const renumbered = seq => (logged[seq]?.seq === seq ? seq : logged.findIndex(event => event.seq === seq))
+  return logged.map(({ type, data, surfaceOp }) => {
+    const span = spanOf(surfaceOp)
+    return [type, dataToRust(type, data) ?? {}, span && { start: renumbered(span.start), end: renumbered(span.end) }]
+  })
+}
+
+/** @param {any} surfaceOp */
+const spanOf = surfaceOp => (surfaceOp?.op === 'replace' ? { start: surfaceOp.start ?? surfaceOp.startSeq, end: surfaceOp.end ?? surfaceOp.endSeq } : null)
+
 export class Session {
   #agent
   /** @type {SessionEvent[]} */
   #known = []
   /** @type {readonly SessionEvent[]} */
   #snapshot = Object.freeze([])
+  /** @type {Map<SessionEvent, SessionEvent[]> | undefined} The chunks of each reply. */
+  #chunks
+  /** @type {{ logged: readonly SessionEvent[], all: readonly SessionEvent[] } | undefined} */
+  #withChunks
   /** @type {number | undefined} During a notification, how many events the listener may see. */
   #visibleCount
 
   /**
    * @param {number} agent
-   * @param {{ id: string, cwd: string, agentPreset: string }} header
+   * @param {{ id: string, cwd: string, agentPreset: string, seedLength?: number }} header
    */
   constructor(agent, header) {
     this.#agent = agent
@@ -98,17 +121,41 @@ export class Session {
   }
 
   get events() {
+    return readsChunks(native.fileOnStack(1)) ? this.#allEvents() : this.#loggedEvents()
+  }
+
+  snapshotEvents(from = 0, to = Infinity) {
+    return this.#between(from, to, native.fileOnStack(1))
+  }
+
+  ownEvents() {
+    return this.#between(this.events.findLastIndex(event => event.type === 'session/end-seed') + 1, Infinity, native.fileOnStack(1))
+  }
+
+  /** @type {(from: number, to: number, reader: string | undefined) => readonly SessionEvent[]} */
+  #between(from, to, reader) {
+    const isWhole = from === 0 && to === Infinity
+    if (readsChunks(reader)) return isWhole ? this.#allEvents() : this.#allEvents().filter(({ seq }) => seq > from - 1 && seq <= to - 1)
+    return isWhole ? this.#loggedEvents() : this.#known.slice(from, Math.min(to, this.seq))
+  }
+
+  #loggedEvents() {
     const { seq } = this
     if (this.#snapshot.length !== seq) this.#snapshot = Object.freeze(this.#known.slice(0, seq))
     return this.#snapshot
   }
 
-  snapshotEvents(from = 0, to = Infinity) {
-    return from === 0 && to === Infinity ? this.events : this.#known.slice(from, Math.min(to, this.seq))
-  }
-
-  ownEvents() {
-    return this.snapshotEvents(this.events.findLastIndex(event => event.type === 'session/end-seed') + 1)
+  /** A seed gets no chunks, so that `header.seedLength` is still the position of its end. */
+  #allEvents() {
+    const [logged, made] = [this.#loggedEvents(), (this.#chunks ??= new Map())]
+    /** @param {SessionEvent} event */
+    const expand = event => {
+      if (event.seq < (this.header.seedLength ?? 0) || !isReply(event)) return event
+      if (!made.has(event)) made.set(event, [...new ReplyChunks(event.data).finish(event), event])
+      return made.get(event)
+    }
+    if (this.#withChunks?.logged !== logged) this.#withChunks = { logged, all: Object.freeze(logged.flatMap(expand)) }
+    return this.#withChunks.all
   }
 
   /** @param {number} seq */
@@ -122,9 +169,8 @@ export class Session {
    * @param {{ surfaceOp?: any }} [options]
    */
   append(type, data, { surfaceOp } = {}) {
-    const replaces = surfaceOp?.op === 'replace' ? { start: surfaceOp.start ?? surfaceOp.startSeq, end: surfaceOp.end ?? surfaceOp.endSeq } : null
     this.#visibleCount = undefined
-    return this.eventAt(call('session.append', { agent: this.#agent, kind: type, data: dataToRust(type, data) ?? {}, replaces }))
+    return this.eventAt(call('session.append', { agent: this.#agent, kind: type, data: dataToRust(type, data) ?? {}, replaces: spanOf(surfaceOp) }))
   }
 
   /** The model settings, system prompt and tools of the latest request. */

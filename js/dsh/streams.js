@@ -1,6 +1,7 @@
 // Converts a model call between Rust's requests and replies and dsh's options and stream chunks.
 import { errorOf } from '../host/errors.js'
 import { BlockAssembler } from './assembler.js'
+import { chunksOfBlock } from './chunks.js'
 import { messageToRust, messageFromRust } from './messages.js'
 import { schemaToRust, schemaFromRust } from './schemas.js'
 
@@ -59,12 +60,7 @@ export async function* chunksOf(ask) {
     if (!failure) throw error
     return yield { type: 'finish', reason: { kind: failure.code === 'ABORTED' ? 'aborted' : 'error', failure } }
   }
-  for (const [index, block] of reply.content.entries()) {
-    yield { type: 'block-start', index, blockType: block.type }
-    if (block.type === 'tool-call') yield { type: 'tool-call-delta', index, id: block.id, name: block.name, argumentsDelta: block.arguments }
-    else yield { type: `${block.type}-delta`, index, text: block.text }
-    yield { type: 'block-end', index, block }
-  }
+  yield* reply.content.flatMap(chunksOfBlock)
   yield { type: 'usage', usage: reply.usage }
   const hasCalls = reply.content.some(block => block.type === 'tool-call')
   const { truncated, providerPayload } = reply

@@ -42,6 +42,8 @@ declare module 'qdsh:native' {
      * from qdsh.
      */
     importedFrom(entry: string): { files: string[]; names: [string, string, string][] }
+    /** The module of the function that many calls up the stack. */
+    fileOnStack(level: number): string | undefined
     builtinNames(): string[]
     /** `$DSH_HOME`. */
     home: string

@@ -47,3 +47,16 @@ impl Spec {
         };
     }
 }
+
+/// Overrules the choices in a new session's seed, which [`Spec::restore`] would otherwise take for its own.
+pub(crate) fn restate_choices(session: &Session) {
+    let (Permissions { sandbox, approval }, route) = (session.header.permissions, &session.header.route);
+    let own = [
+        (MODE_EVENT, json!({ "mode": sandbox })),
+        (APPROVAL, json!({ "policy": approval })),
+        (MODEL, json!(route)),
+    ];
+    for (kind, data) in own.into_iter().filter(|(kind, _)| session.latest_data(kind).is_some()) {
+        session.append(Body::other(kind, data), None);
+    }
+}

@@ -10,6 +10,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::inbox::Inbox;
+use super::replaceable::Replaceable;
 use super::{Host, Installer, MaxDepth, Notice, Preset, Queue, Scope, Spec, turn};
 use crate::base::{Failure, catch_panic};
 use crate::llm::{Message, Route};
@@ -25,7 +26,7 @@ pub(crate) enum Status {
 pub(crate) struct Agent {
     pub session: Session,
     pub scope: Scope,
-    pub preset: Arc<Preset>,
+    pub preset: Replaceable<Arc<Preset>>,
     pub cwd: PathBuf,
     pub(super) spec: Mutex<Spec>,
     pub(super) control: Mutex<Control>,
@@ -77,13 +78,14 @@ impl Agent {
         session: Session,
         prepare: impl FnOnce(&Scope),
     ) -> Result<OwnedAgent, Failure> {
+        let spec = spec.after_switches(&session).await?;
         let scope = spec.preset.scope.child();
         spec.inheritance.install(&scope);
         prepare(&scope);
         let agent = OwnedAgent(Arc::new(Self {
             session,
             scope,
-            preset: spec.preset.clone(),
+            preset: Replaceable::new(spec.preset.clone()),
             cwd: spec.cwd.clone(),
             spec: Mutex::new(spec),
             control: Mutex::default(),

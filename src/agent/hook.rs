@@ -34,7 +34,7 @@ pub(crate) enum Order {
     Last,
 }
 
-struct Link<H> {
+pub(super) struct Link<H> {
     rank: i64,
     /// Whether it also runs for descendants under another preset.
     binds: bool,
@@ -122,7 +122,10 @@ impl Agent {
         self.run_created(former.filter(|link| link.binds).collect()).await
     }
 
-    async fn run_created(self: &Arc<Self>, mut links: Vec<Arc<Link<Created>>>) -> Result<(), Failure> {
+    pub(super) async fn run_created(
+        self: &Arc<Self>,
+        mut links: Vec<Arc<Link<Created>>>,
+    ) -> Result<(), Failure> {
         links.sort_by_key(|link| link.rank);
         Next { agent: self, links: &links }.run(&mut Created).await
     }

@@ -17,7 +17,7 @@ pub(crate) type Installer = Arc<dyn Fn(&Scope) + Send + Sync>;
 #[derive(Clone, Default)]
 pub(crate) struct Inheritance {
     /// The other presets that ancestors run under. What narrows their agents still applies.
-    pub(super) presets: Vec<Arc<Preset>>,
+    pub presets: Vec<Arc<Preset>>,
     pub restrictions: Vec<Arc<Restriction>>,
     pub max_sandbox_mode: Option<Mode>,
     /// For those who watch or meter a whole tree of agents.
@@ -28,11 +28,7 @@ impl Inheritance {
     pub(super) fn install(&self, scope: &Scope) {
         // No `..`, so that a new field cannot be forgotten here.
         let Self { presets, restrictions, max_sandbox_mode, installers } = self;
-        for Preset { scope: preset, .. } in presets.iter().map(Arc::as_ref) {
-            scope.add(FormerPreset(preset.clone()));
-            scope.add_all(preset.own::<MaxDepth>());
-            scope.add_all(preset.own::<MaxSandboxMode>());
-        }
+        presets.iter().for_each(|preset| scope.add_former_preset(preset));
         scope.add_all(restrictions.iter().cloned());
         scope.add_all(max_sandbox_mode.map(MaxSandboxMode));
         installers.iter().for_each(|install| install(scope));
@@ -45,9 +41,19 @@ impl Inheritance {
 struct FormerPreset(Scope);
 
 impl Scope {
+    pub(super) fn add_former_preset(&self, Preset { scope: preset, .. }: &Preset) {
+        if self.own().into_iter().all(|FormerPreset(known)| known.id() != preset.id()) {
+            self.add(FormerPreset(preset.clone()));
+            self.add_all(preset.own::<MaxDepth>());
+            self.add_all(preset.own::<MaxSandboxMode>());
+        }
+    }
+
     /// The values of type `T` in each former preset, the oldest ancestor's first.
     pub(super) fn in_former_presets<T: Clone + 'static>(&self) -> Vec<Vec<T>> {
-        self.own().into_iter().map(|FormerPreset(preset)| preset.own()).collect()
+        // An agent may have moved back to one.
+        let is_left = |FormerPreset(preset): &FormerPreset| self.parent().map(Self::id) != Some(preset.id());
+        self.own().into_iter().filter(is_left).map(|FormerPreset(preset)| preset.own()).collect()
     }
 
     /// Like [`all`](Self::all), with the values of former presets too.

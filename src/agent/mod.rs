@@ -17,14 +17,17 @@ mod partial;
 mod pending;
 mod permissions;
 mod pipeline;
+mod preset_switch;
 mod presets;
 mod prompt;
 mod recording;
 mod repetition;
+mod replaceable;
 mod scope;
 mod seen;
 mod spec;
 mod starting;
+mod structure;
 #[cfg(test)]
 mod tests;
 mod tool;
@@ -32,7 +35,7 @@ mod toolbox;
 mod turn;
 mod withhold;
 
-pub(crate) use choices::MODE_EVENT;
+pub(crate) use choices::{MODE_EVENT, restate_choices};
 pub(crate) use handle::{Agent, OwnedAgent, Status};
 pub(crate) use hook::{Hook, Listener, Next, Order};
 pub(crate) use hooks::{

@@ -49,7 +49,7 @@ impl Agent {
             return Mode::ReadOnly;
         }
         let spec = self.spec.lock();
-        let presets = spec.inheritance.presets.iter().chain([&self.preset]);
+        let presets = spec.inheritance.presets.iter().chain([&spec.preset]);
         presets.fold(Mode::DangerFullAccess, |mode, preset| capped(mode, &preset.scope))
     }
 }

@@ -8,6 +8,8 @@ use std::sync::{Arc, Weak};
 use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
 
+use super::replaceable::Replaceable;
+
 #[derive(Clone, Default)]
 pub(crate) struct Scope(Arc<Layer>);
 
@@ -25,7 +27,7 @@ impl Default for ScopeId {
 #[derive(Default)]
 struct Layer {
     id: ScopeId,
-    parent: Option<Scope>,
+    parent: Replaceable<Option<Scope>>,
     /// Set for a group's scope, which stores only the named services and registers everything else in its parent.
     isolated: Option<Vec<String>>,
     entries: RwLock<Vec<Entry>>,
@@ -91,13 +93,18 @@ impl Scope {
     }
 
     pub(crate) fn child(&self) -> Self {
-        Self(Arc::new(Layer { parent: Some(self.clone()), ..Layer::default() }))
+        Self(Arc::new(Layer { parent: Replaceable::new(Some(self.clone())), ..Layer::default() }))
+    }
+
+    /// Makes this scope a child of `parent` instead.
+    pub(super) fn move_into(&self, parent: &Self) {
+        self.0.parent.set(Some(parent.clone()));
     }
 
     /// Creates the scope of a group, in which `services` are private to the group's rows.
     pub(crate) fn isolate(&self, services: Vec<String>) -> Self {
         let group = Self(Arc::new(Layer {
-            parent: Some(self.clone()),
+            parent: Replaceable::new(Some(self.clone())),
             isolated: Some(services),
             ..Layer::default()
         }));

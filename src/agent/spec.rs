@@ -43,6 +43,26 @@ impl Spec {
         self
     }
 
+    /// Allows no more than `other` does.
+    pub(crate) fn bound_by(&mut self, other: Self) {
+        let (own, Inheritance { presets, restrictions, max_sandbox_mode, installers }) =
+            (&mut self.inheritance, other.inheritance);
+        for preset in presets.into_iter().chain([other.preset]) {
+            if !own.presets.iter().chain([&self.preset]).any(|known| Arc::ptr_eq(known, &preset)) {
+                own.presets.push(preset);
+            }
+        }
+        own.restrictions.extend(restrictions);
+        own.max_sandbox_mode = [own.max_sandbox_mode, max_sandbox_mode, Some(other.permissions.sandbox)]
+            .into_iter()
+            .flatten()
+            .min();
+        // Agents of one tree have the same ones, which must not run twice.
+        if own.installers.is_empty() {
+            own.installers = installers;
+        }
+    }
+
     pub(crate) fn new_session(&self, id: String, log: Log) -> Session {
         let header = Header {
             id,

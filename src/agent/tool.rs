@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use super::structure::Structure;
 use super::{Agent, Registration, Scope};
 use crate::base::{Code, Failure};
 use crate::llm::{Block, Message, ToolSchema, text_of};
@@ -89,6 +90,8 @@ pub(crate) struct Output {
     pub content: Vec<Block>,
     /// The result as data, for plugins and programs. Without it they get the text.
     pub value: Option<Value>,
+    /// For plugins, in place of a `value`.
+    pub structure: Option<Structure>,
     /// Extra data for a front end to display. The model does not see this.
     pub meta: Option<Value>,
     /// Messages for the next step.

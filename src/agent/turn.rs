@@ -113,11 +113,12 @@ impl Loop<'_> {
             self.keep_partial(step, partial);
         }
         let (route, mut reply) = outcome?;
+        let mut source = reply_source(&route);
         if reply.truncated {
+            source = source.with("truncated", true);
             // In a truncated reply, any tool call may be incomplete.
             reply.content.retain(|block| !matches!(block, Block::ToolCall(_)));
         }
-        let mut source = reply_source(&route);
         source.payload = reply.payload.map(Box::new);
         let message = Arc::new(Message::new(Role::Assistant, reply.content, source));
         let calls: Vec<ToolCall> = message.tool_calls().cloned().collect();

@@ -95,6 +95,7 @@ pub(crate) enum Code {
     DelegatedCaller,
     MaxSteps,
     DuplicateChild,
+    DuplicateProvider,
     InvalidChildId,
     InvalidPreset,
     MaxDepth,
@@ -106,6 +107,7 @@ pub(crate) enum Code {
     SchemaViolation,
     ScriptParse,
     UnknownAgent,
+    UnsupportedCapability,
     WorkflowFailed,
     WorktreeFailed,
 

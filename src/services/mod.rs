@@ -1,6 +1,7 @@
 //! The contracts that features, plugins, workflows and front ends share. The rows in `features` mount them.
 
 pub(crate) mod approvals;
+pub(crate) mod broadcast;
 pub(crate) mod commands;
 pub(crate) mod cost;
 pub(crate) mod defaults;

@@ -28,7 +28,7 @@ const REMINDER: &str =
 
 pub(crate) struct Schema {
     validator: jsonschema::Validator,
-    tool: Arc<ToolSchema>,
+    pub tool: Arc<ToolSchema>,
     /// Tool arguments are an object, so any other answer goes under `value`.
     wrapped: bool,
 }
@@ -71,7 +71,8 @@ impl Schema {
         Ok(Self { validator, tool: ToolSchema::new(TOOL, DESCRIPTION, schema), wrapped })
     }
 
-    fn check<'a>(&self, arguments: &'a Value) -> Result<&'a Value, String> {
+    /// The answer in the `arguments` of the tool, if it is valid.
+    pub(crate) fn check<'a>(&self, arguments: &'a Value) -> Result<&'a Value, String> {
         let answer = if self.wrapped {
             arguments.get("value").ok_or("the answer goes under `value`")?
         } else {
@@ -108,7 +109,7 @@ fn rebase_references(schema: &mut Value) {
 
 /// The `structured_output` tool of one child. It validates and keeps the answer, and counts failed attempts.
 pub(crate) struct AnswerCollector {
-    schema: Arc<Schema>,
+    pub schema: Arc<Schema>,
     state: Mutex<State>,
 }
 

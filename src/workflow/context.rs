@@ -7,6 +7,7 @@ use super::RunLimits;
 use super::accounting::RunAccounting;
 use super::branch::{BranchCommands, FileLocks, QueueHandle};
 use super::budget::Budget;
+use super::events::RunEvents;
 use super::journal::{Header, Journal};
 use super::past::PastAttempts;
 use super::places::Places;
@@ -22,6 +23,7 @@ pub(super) struct RunContext {
     pub folder: Folder,
     pub limits: RunLimits,
     pub accounting: Arc<RunAccounting>,
+    pub events: Arc<RunEvents>,
     pub log_pool: Arc<Pool>,
     pub places: Places,
     /// The run's preset and sandbox, with the check and the set-up of its branch if it has one.
@@ -40,6 +42,7 @@ impl RunContext {
         journal: Arc<Journal>,
         past: &PastAttempts,
         runner: &Runner,
+        events: Arc<RunEvents>,
     ) -> Self {
         let Runner { template, limits, watcher, branch } = runner;
         let home = &template.preset.host.env.home;
@@ -58,6 +61,7 @@ impl RunContext {
         Self {
             log_pool: Pool::beside(&folder.agents()),
             folder,
+            events,
             limits: *limits,
             places: Places::new(limits.width),
             commands: Arc::new(BranchCommands {

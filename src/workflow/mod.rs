@@ -9,6 +9,7 @@ mod call;
 mod command;
 mod context;
 mod dry;
+mod events;
 pub(crate) mod files;
 pub(crate) mod findings;
 #[cfg(any(test, fuzzing))]

@@ -3,7 +3,10 @@ import { call, request } from '../../host/methods.js'
 import { current } from '../../host/port.js'
 import { Agent, agentOf } from '../agent.js'
 import { stubMembers } from '../stubs.js'
-import { dataToRust } from '../session.js'
+import { seedToRust } from '../session.js'
+
+/** @param {any} [options] */
+const routeOptions = ({ provider, model, reasoningEffort, maxTokens } = {}) => ({ provider, model, reasoningEffort, maxTokens: maxTokens || undefined })
 
 export default class Agents {
   /** @param {import('../../cordis/context.js').Context} ctx */
@@ -15,11 +18,27 @@ export default class Agents {
    * The new agent ends when it is disposed, or when the plugin unloads.
    * @param {any} options
    */
-  async create({ sessionId, meta = {}, seed = [], agentOptions, signal, setup } = {}) {
+  async create({ sessionId, meta = {}, seed, agentOptions, signal, setup } = {}) {
     const parent = Agent.handleOf(this.get(meta.parentSession)) ?? current.agent
-    const events = seed.map((/** @type {any} */ { type, data }) => [type, dataToRust(type, data)])
-    const params = { ...agentOptions, parent, sessionId, cwd: meta.cwd, preset: meta.agentPreset, seed: events }
-    const [owner, handle] = await request('agents.create', params, signal)
+    const params = { parent, sessionId, cwd: meta.cwd, preset: meta.agentPreset, options: routeOptions(agentOptions), seed: seedToRust(seed) }
+    return this.#own(await request('agents.create', params, signal), setup)
+  }
+
+  /**
+   * Opens a stored session. The agent ends as one from `create` does.
+   * @param {any} options
+   */
+  async resume({ resumeSessionId, agentOptions, signal, setup } = {}) {
+    if (typeof resumeSessionId !== 'string') throw new TypeError('agents.resume() needs a `resumeSessionId`')
+    const params = { id: resumeSessionId, initiator: current.agent, options: routeOptions(agentOptions) }
+    return this.#own(await request('agents.resume', params, signal), setup)
+  }
+
+  /**
+   * @param {[owner: number, handle: number]} started
+   * @param {(ctx: Agent['ctx'], agent: Agent) => any} [setup]
+   */
+  async #own([owner, handle], setup) {
     const agent = agentOf(handle)
     const end = this.ctx.effect(() => () => call('drop', owner))
     const dispose = async () => void (end(), await agent.whenIdle())
@@ -41,6 +60,12 @@ export default class Agents {
   /** @returns {import('../agent.js').Agent[]} */
   list() {
     return call('agents.list').map(agentOf)
+  }
+
+  /** @type {(id: string, owner: Agent) => boolean} */
+  isOwnedBy(id, owner) {
+    const header = this.get(id)?.session.header
+    return header !== undefined && this.get(Reflect.get(header, 'parentSession')) === owner
   }
 
   roots() {
@@ -75,4 +100,4 @@ export default class Agents {
   }
 }
 
-stubMembers(Agents, 'agents', 'announce enter isOwnedBy register resume setFactory')
+stubMembers(Agents, 'agents', 'announce enter register setFactory')

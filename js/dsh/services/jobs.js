@@ -3,9 +3,10 @@ import { callback } from '../../host/callbacks.js'
 import { messageOf, report } from '../../host/errors.js'
 import { call, request } from '../../host/methods.js'
 import { unsupported } from '../../host/unsupported.js'
+import { agentOf } from '../agent.js'
 import { handleOrCurrent } from '../callers.js'
 import { stubMembers } from '../stubs.js'
-import { originOf } from '../registration.js'
+import { originOf, register } from '../registration.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 /** @typedef {{ status: string, detail?: string, output?: string, result?: string }} Outcome */
@@ -70,6 +71,22 @@ export default class Jobs {
     return id
   }
 
+  /** @param {(snapshot: object, owner: unknown) => unknown} listener */
+  onJobDone(listener) {
+    return this.#subscribe('jobs/done', listener)
+  }
+
+  /** @param {(owner: unknown) => unknown} listener Called when a job starts or ends. */
+  onJobsChanged(listener) {
+    return this.#subscribe('jobs/changed', listener)
+  }
+
+  /** @type {(event: string, listener: (...args: any[]) => unknown) => () => unknown} */
+  #subscribe(event, listener) {
+    const withOwner = callback(originOf(this.ctx, 'the listener of jobs'), (args, task) => listener(...args, agentOf(task.agent)))
+    return register(this.ctx, 'broadcast.subscribe', { event, listener: withOwner })
+  }
+
   /** @param {unknown} [caller] */
   list(caller) {
     return call('jobs.list', handleOrCurrent(caller, 'jobs.list'))
@@ -98,4 +115,4 @@ export default class Jobs {
   }
 }
 
-stubMembers(Jobs, 'jobs', 'attachController onJobDone onJobsChanged readAt remove')
+stubMembers(Jobs, 'jobs', 'attachController readAt remove')

@@ -1,12 +1,23 @@
 // The `agentPresets` service.
-import { call } from '../../host/methods.js'
+import native from 'qdsh:native'
+import { call, request } from '../../host/methods.js'
 import { paths } from '../../node/internal/path.js'
+import { Agent } from '../agent.js'
+import { contextOf } from '../scopes.js'
 import { stubMembers } from '../stubs.js'
-import { PRESET } from '../registration.js'
+import { PRESET, SCOPE, scopeOf } from '../registration.js'
 
-/** @typedef {{ agent?: import('../agent.js').Agent } | undefined} AgentContext */
+/** @typedef {{ agent?: Agent } | undefined} AgentContext */
+
+/** @type {Map<number, object>} The key of each preset's scope. */
+const keys = new Map()
 
 export default class AgentPresets {
+  /** @param {import('../../cordis/context.js').Context} ctx */
+  constructor(ctx) {
+    this.ctx = ctx
+  }
+
   /** @returns {{ id: string, origin: string, isDefault: boolean }[]} */
   #listings() {
     return call('agentPresets.list')
@@ -39,18 +50,57 @@ export default class AgentPresets {
    * @param {AgentContext} ctx
    */
   composedPreset(ctx) {
-    return ctx?.agent?.session.header.agentPreset ?? (ctx && Reflect.get(ctx, PRESET))
+    if (!ctx?.agent) return ctx && Reflect.get(ctx, PRESET)
+    return call('agentPresets.of', Agent.handleOf(ctx.agent)) ?? ctx.agent.session.header.agentPreset
+  }
+
+  /** @param {string} id The text of its composition. */
+  async read(id) {
+    const { path } = await this.resolve(id)
+    if (!path) throw new Error(`the preset "${id}" is built in or declared by a row, and has no file of its own`)
+    return native.load('node:fs').readFileSync(path, 'utf8')
   }
 
   /**
-   * An agent's preset is fixed when the agent is created, so this only checks that `id` matches it.
+   * Puts an agent under a preset. What its former preset forbids stays forbidden.
    * @param {AgentContext} ctx
    * @param {string} [id]
    */
   async mount(ctx, id = this.composedPreset(ctx)) {
-    const own = this.composedPreset(ctx)
-    if (id !== own) throw new Error(`this agent has the preset "${own}"; for "${id}", give agents.create() meta.agentPreset`)
+    if (id !== this.composedPreset(ctx)) {
+      if (!ctx?.agent) throw new TypeError(`only an agent can move to the preset "${id}"; pass agent.ctx`)
+      const { realm } = ctx.agent.ctx
+      const former = realm.parent
+      // The new preset's listeners look for its services through the agent's context.
+      realm.parent = contextOf(await request('agentPresets.scope', id)).realm
+      try {
+        await request('agentPresets.switch', [Agent.handleOf(ctx.agent), id])
+      } finally {
+        if (this.composedPreset(ctx) !== id) realm.parent = former
+      }
+    }
     return (await this.list()).find(listing => listing.id === id) ?? { id }
+  }
+
+  /**
+   * Like `mount`. Plugins also call it to reload a preset that they have edited, which a running session cannot do.
+   * @param {AgentContext} ctx
+   * @param {string} id
+   */
+  async recompose(ctx, id) {
+    const path = id === this.composedPreset(ctx) && (await this.list()).find(listing => listing.id === id)?.path
+    if (path && native.load('node:fs').statSync(path).mtimeMs > Date.now() - performance.now()) {
+      throw new Error(`the preset "${id}" has been edited, and qdsh loads edits only for new sessions`)
+    }
+    return this.mount(ctx, id)
+  }
+
+  /** Mounts a preset with no agent. The key stands for an agent in calls such as `tools.schemas`. */
+  async standingKeyFor(id = this.defaultId) {
+    // A preset that is still mounting would wait for itself.
+    const scope = id === Reflect.get(this.ctx, PRESET) ? scopeOf(this.ctx) : await request('agentPresets.scope', id)
+    if (!keys.has(scope)) keys.set(scope, Object.freeze({ agentPreset: id, [SCOPE]: scope }))
+    return keys.get(scope)
   }
 
   /** @type {(ctx: AgentContext, parent: AgentContext) => string | undefined} */
@@ -60,10 +110,10 @@ export default class AgentPresets {
     return id
   }
 
-  /** @type {(agent: import('../agent.js').Agent, name: string) => unknown} */
+  /** @type {(agent: Agent, name: string) => unknown} */
   serviceFor(agent, name) {
     return agent.ctx.get(name)
   }
 }
 
-stubMembers(AgentPresets, 'agentPresets', 'read copy remove recompose standingKeyFor')
+stubMembers(AgentPresets, 'agentPresets', 'copy remove')

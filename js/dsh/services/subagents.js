@@ -5,6 +5,7 @@ import { agentOf } from '../agent.js'
 import { handleOf, codedError, lookupScope } from '../callers.js'
 import { stubMembers } from '../stubs.js'
 import { messageToRust } from '../messages.js'
+import { registerProvider, registered } from '../subagent-providers.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 /** @import { Agent } from '../agent.js' */
@@ -93,6 +94,33 @@ export default class Subagents {
     return new Map(call('subagents.providers', lookupScope(this.ctx)))
   }
 
+  /** @param {any} provider */
+  registerProvider(provider) {
+    const dispose = this.ctx.effect(() => {
+      const unregister = registerProvider(this.ctx, provider)
+      return () => (unregister(), this.ctx.emit('subagent/provider-removed', provider.name))
+    })
+    this.ctx.emit('subagent/provider-added', provider)
+    return dispose
+  }
+
+  /**
+   * Runs `setUp` for each continuable child before its first step, and again whenever the child is reopened.
+   * @param {(ctx: Context) => (() => void) | undefined} setUp Returns what undoes it.
+   */
+  registerContinuableSetup(setUp) {
+    /** @type {Set<() => unknown>} */
+    const installed = new Set()
+    /** @param {{ agent: Agent }} created */
+    const install = ({ agent }) => {
+      if (agent.session.ownEvents().find(({ type }) => type === 'subagent/descriptor')?.data.mode !== 'continuable') return
+      /** @type {() => unknown} */
+      const undo = agent.ctx.effect(() => [setUp(agent.ctx), () => installed.delete(undo)])
+      installed.add(undo)
+    }
+    return this.ctx.effect(() => [this.ctx.on('agent/created', install), () => installed.forEach(undo => undo())])
+  }
+
   list() {
     return [...this.#providers().keys()]
   }
@@ -101,6 +129,8 @@ export default class Subagents {
   getProvider(name) {
     const forks = this.#providers().get(name)
     if (forks === undefined) return undefined
+    const own = [...registered].findLast(provider => provider.name === name)
+    if (own) return own
     // Plugins take `prepareContinuable` to mean that a provider's children accept follow-up messages.
     return complete({ name, capabilities: CAPABILITIES, inheritsParentContext: forks }, 'a subagent provider', ['start', 'prepareContinuable'])
   }
@@ -181,7 +211,25 @@ export default class Subagents {
     await Promise.all(ids.map(id => request('subagents.release', [handleOf(parent, 'subagents.drainChildren'), id])))
   }
 
-  drainContinuableChildren = this.drainChildren
+  /** @type {(parent: Agent, ids: string[]) => Promise<void>} */
+  drainContinuableChildren(parent, ids) {
+    return this.drainChildren(parent, ids)
+  }
+
+  /** @param {Iterable<Agent>} parents Their continuable descendants are stopped and unloaded, the deepest first. */
+  async drainDescendants(parents) {
+    for (const root of [...parents].filter(parent => liveAgent(parent.id))) {
+      for (const { id, parentId } of (await this.listDescendants(root.id)).reverse()) {
+        const parent = liveAgent(parentId)
+        if (parent) await this.drainChildren(parent, [id])
+      }
+    }
+  }
+
+  /** @param {Iterable<Agent>} parents */
+  drainContinuableDescendants(parents) {
+    return this.drainDescendants(parents)
+  }
 }
 
-stubMembers(Subagents, 'subagents', 'drainContinuableDescendants drainDescendants prompt registerContinuableSetup registerProvider resolveMaxDepth waitForChildren')
+stubMembers(Subagents, 'subagents', 'prompt resolveMaxDepth waitForChildren')

@@ -3,9 +3,9 @@ import { callback } from '../../host/callbacks.js'
 import { call, hold, request } from '../../host/methods.js'
 import { current } from '../../host/port.js'
 import { Agent } from '../agent.js'
+import { scopeOfKey } from '../callers.js'
 import { definitions, findTool, render } from '../definitions.js'
 import { Execution, executionOf, handleOfToken, resultToRust, resultFromRust } from '../execution.js'
-import { stubMembers } from '../stubs.js'
 import { hostOf, originOf, register, scopeOf } from '../registration.js'
 import { schemaFromRust } from '../schemas.js'
 import { definitionOf, layerTable, natives, trackDisposer, viewOf } from '../toolbox.js'
@@ -124,7 +124,7 @@ export default class Tools {
    */
   #scope(agent) {
     const host = hostOf(this.ctx)
-    return Agent.handleOf(agent) ?? Agent.handleOf(Object(agent).agent) ?? (scopeOf(this.ctx) === host ? current.agent : undefined) ?? host
+    return scopeOfKey(agent) ?? Agent.handleOf(Object(agent).agent) ?? (scopeOf(this.ctx) === host ? current.agent : undefined) ?? host
   }
 
   /** @param {unknown} [agent] */
@@ -151,6 +151,23 @@ export default class Tools {
   }
 
   /**
+   * Whether a call may run beside others.
+   * @param {{ name: string, arguments?: unknown, agent?: Agent }} input
+   */
+  executionMode({ name, arguments: args = {}, agent }) {
+    const scope = this.#scope(agent)
+    const number = findTool(scope, name)
+    if (number === undefined) return { kind: 'exclusive' }
+    const own = definitions.get(number)
+    try {
+      const isSafe = own ? own.isConcurrencySafe?.(args) : call('tools.onlyReads', [scope, number, args])
+      return { kind: isSafe === true ? 'parallel' : 'exclusive' }
+    } catch {
+      return { kind: 'exclusive' }
+    }
+  }
+
+  /**
    * Calls a tool through every guard, as the model would.
    * @param {{ name: string, arguments?: unknown, callId?: string, agent?: Agent, parent?: symbol, signal?: AbortSignal }} input
    */
@@ -161,5 +178,3 @@ export default class Tools {
     return resultFromRust(await request('tools.execute', invoke, signal))
   }
 }
-
-stubMembers(Tools, 'tools', 'executionMode')

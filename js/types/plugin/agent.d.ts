@@ -27,12 +27,17 @@ declare module '@deepseek-ai/dsh-agent' {
     list(): Agent[]
     /** The agent on whose behalf the code is running. */
     currentInitiator(): Agent | undefined
-    create(options?: {
-      meta?: { cwd?: string; agentPreset?: string }
-      agentOptions?: Partial<CallConfig>
-      setup?(ctx: Context): unknown
-    }): Promise<{ agent: Agent; dispose(): Promise<void> }>
+    create(options?: Opening & {
+      sessionId?: string
+      meta?: { cwd?: string; agentPreset?: string; parentSession?: string }
+      seed?: Session['events']
+    }): Promise<AgentHandle>
+    /** Opens a stored session, or a child that `create` made. */
+    resume(options: Opening & { resumeSessionId: string }): Promise<AgentHandle>
   }
+
+  export type Opening = { agentOptions?: Partial<CallConfig>; signal?: Signal; setup?(ctx: Context): unknown }
+  export type AgentHandle = { agent: Agent; dispose(): Promise<void> }
 
   export interface Assembly {
     sections: { name: string; text: string }[]
@@ -77,6 +82,7 @@ declare module '@deepseek-ai/dsh-agent' {
   export interface AgentEvents {
     'agent/created'(event: { agent: Agent }): unknown
     'agent/session-start'(event: { agent: Agent; source: string }): void
+    'agent-preset/selected'(sessionId: string, agentPreset: string): void
     'agent/disposed'(event: { agent: Agent }): void
     'agent/inbox/inserted'(event: { agent: Agent; message: Message }): void
     'agent/inbox/claimed'(event: { agent: Agent; message: Message; turn: number }): void

@@ -5,9 +5,18 @@ declare module '@deepseek-ai/cordis' {
     jobs: import('@deepseek-ai/dsh-jobs').Jobs
   }
 
+  type WorkflowRun = { id: string; meta: { name: string; description: string } }
+  type WorkflowChild = { seq: number; label: string; phase?: string; childId: string }
+
   interface Events {
     'subagent/start'(info: import('@deepseek-ai/dsh-subagent').RunInfo): void
     'subagent/end'(info: import('@deepseek-ai/dsh-subagent').RunEndInfo): void
+    'workflow/start'(run: WorkflowRun): void
+    'workflow/phase'(run: WorkflowRun, title: string): void
+    'workflow/log'(run: WorkflowRun, text: string): void
+    'workflow/agent-start'(run: WorkflowRun, child: WorkflowChild): void
+    'workflow/agent-end'(run: WorkflowRun, child: WorkflowChild & { outcome: 'completed' | 'failed' | 'cancelled' }): void
+    'workflow/end'(run: WorkflowRun, result: { stopReason: 'completed' | 'cancelled' | 'error'; error?: string; agentsStarted: number }): void
   }
 }
 
@@ -32,7 +41,7 @@ declare module '@deepseek-ai/dsh-subagent' {
   /** The signal cancels only the startup, not a running child. */
   export type StartSpec = { provider: string; label: string; childId?: string; request: StartRequest; signal?: Signal }
   export type StopReason = 'completed' | 'aborted' | 'error' | 'max-tokens' | 'refusal'
-  export type RunInfo = { runId: string; id: string; provider: string }
+  export type RunInfo = { runId: string; id: string; provider: string; local: boolean }
   export type RunEndInfo = RunInfo & { stopReason: StopReason; lastAssistantMessage: ContentBlock[] }
   export type Listed = { id: string; label: string; activity: 'running' | 'inactive'; parentId: string; depth: number }
 
@@ -41,6 +50,16 @@ declare module '@deepseek-ai/dsh-subagent' {
     result: Promise<{ output: ContentBlock[]; structured?: unknown; diagnostic?: string; stopReason: StopReason }>
     /** Stops the child, and waits until it has stopped. */
     dispose(): Promise<void>
+  }
+
+  export interface Provider {
+    name: string
+    /** A request that has one of these is refused unless the provider declares it. */
+    capabilities: { outputSchema?: boolean; toolFilter?: boolean; persona?: boolean; agentPreset?: boolean }
+    inheritsParentContext?: boolean
+    start(request: StartRequest & { label: string; signal: Signal }): Promise<Run & { id: string }>
+    /** With this, qdsh runs the provider's continuable children itself. */
+    prepareContinuable?(request: { sessionId: string; parent: Agent; signal: Signal }): Promise<{ seed?: Agent['session']['events'] }>
   }
 
   export interface Subagents {
@@ -59,6 +78,11 @@ declare module '@deepseek-ai/dsh-subagent' {
     interrupt(childId: string, authority: { kind: 'ancestor'; agent: Agent } | { kind: 'user'; parentSessionId: string }): void
     listChildren(parentId: string): Promise<Listed[]>
     listDescendants(rootId: string): Promise<Listed[]>
+    /** Stops and unloads every continuable child below these agents. */
+    drainDescendants(parents: Agent[]): Promise<void>
+    registerProvider(provider: Provider): () => void
+    /** Runs before the first step of each continuable child, and returns what undoes it. */
+    registerContinuableSetup(setUp: (ctx: Agent['ctx']) => (() => void) | undefined): () => void
     /** The names of the providers. */
     list(): string[]
     getProvider(name: string): { name: string; inheritsParentContext: boolean; capabilities: Record<string, boolean> } | undefined
@@ -94,6 +118,8 @@ declare module '@deepseek-ai/dsh-jobs' {
 
   export interface Jobs {
     start(spec: JobSpec): string
+    onJobDone(listener: (job: JobSnapshot, owner: Agent) => unknown): () => void
+    onJobsChanged(listener: (owner: Agent) => unknown): () => void
     list(owner: Owner): JobSnapshot[]
     get(id: string, owner: Owner): JobSnapshot
     read(id: string, owner: Owner): { text: string; snapshot: JobSnapshot }

@@ -18,6 +18,7 @@ pub(super) use policy::CompactionConfig;
 pub(super) use prune::Pruner;
 pub(super) use spill::SpillPolicy;
 pub(super) use store::LocalSpill;
+pub(crate) use triggers::compact_if_needed;
 
 use crate::llm::Block;
 

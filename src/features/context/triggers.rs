@@ -86,6 +86,24 @@ impl Listener<ChooseRoute> for Triggers {
     }
 }
 
+/// For plugins: does what the row does before a request, or after one that `overflowed`.
+pub(crate) async fn compact_if_needed(
+    agent: &Arc<Agent>,
+    turn: u32,
+    overflowed: bool,
+) -> Result<(), Failure> {
+    let config =
+        agent.scope.nearest().ok_or_else(|| super::summary::failed("it needs the row compaction-basic"))?;
+    let (triggers, route) = (Triggers(config), meter::current_route(agent));
+    let (compaction, reading) = (triggers.compaction(agent, &route, turn), meter::measure_on(agent, &route)?);
+    if overflowed {
+        recover_from_overflow(&compaction).await;
+    } else if reading.total_tokens >= compaction.policy.threshold(reading) {
+        compact_below_threshold(&compaction, reading).await?;
+    }
+    Ok(())
+}
+
 async fn compact_below_threshold(compaction: &Compaction<'_>, reading: ContextUsage) -> Result<(), Failure> {
     let Compaction { agent, policy, route, .. } = compaction;
     let (threshold, mut retained) = (policy.threshold(reading), policy.retained(reading));

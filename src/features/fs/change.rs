@@ -106,6 +106,22 @@ impl<'a> Change<'a> {
         Ok(Output { meta: Some(json!({ "path": self.target.shown, "diff": diff })), ..summary.into() })
     }
 
+    /// Like [`commit`](Self::commit), and gives plugins the file's two texts unless one is too large to diff.
+    async fn commit_with_texts(self, after: Vec<u8>) -> Result<Output, ToolError> {
+        let is_small = self.before.as_ref().map_or(0, Vec::len).max(after.len()) <= DIFFED_BYTES;
+        let texts = is_small.then(|| (self.before.clone(), after.clone()));
+        let (path, operation) =
+            (self.target.shown.clone(), if self.before.is_some() { "update" } else { "create" });
+        Ok(self.commit(after).await?.with_structure(move || {
+            let mut value = json!({ "path": path, "operation": operation });
+            if let Some((before, after)) = &texts {
+                value["before"] = json!(before.as_deref().map(String::from_utf8_lossy));
+                value["after"] = json!(String::from_utf8_lossy(after));
+            }
+            value
+        }))
+    }
+
     /// What writing `after` does, for the model.
     fn summary(&self, after: &[u8]) -> String {
         let path = &self.target.shown;
@@ -180,7 +196,7 @@ impl Native for Write {
         if after.starts_with(splice::BOM) && !given.starts_with(splice::BOM) {
             change.notes.push("Kept its byte order mark.".into());
         }
-        change.commit(after).await
+        change.commit_with_texts(after).await
     }
 }
 
@@ -208,6 +224,6 @@ impl Native for Edit {
         let policy = call.policy(args.sandbox_permissions, args.justification.as_deref()).await?;
         let change = Change::begin(&self.0, call, Purpose::Edit, &args.file_path, policy).await?;
         let after = change.replaced(&args.old_string, &args.new_string, args.replace_all == Some(true))?;
-        change.commit(after).await
+        change.commit_with_texts(after).await
     }
 }

@@ -81,19 +81,19 @@ impl Native for Read {
             );
         }
         observed::note(call, &target, Some(Seen { version: info.version, hash })).await;
-        let value = call.is_from_program().then(|| {
-            let lines: Vec<_> = (first..)
-                .zip(&page.lines)
-                .map(|(number, text)| json!({ "number": number, "text": text }))
-                .collect();
-            json!({ "path": target.shown, "offset": first, "lines": lines, "totalLines": page.total })
-        });
         let text = format!(
             "<path>{}</path>\n<type>file</type>\n<content>\n{}\n</content>",
             target.shown,
             page.render()
         );
-        Ok(Output { value, ..text.into() })
+        let path = target.shown.clone();
+        Ok(Output::from(text).with_value(call, move || {
+            let lines: Vec<_> = (first..)
+                .zip(&page.lines)
+                .map(|(number, text)| json!({ "number": number, "text": text }))
+                .collect();
+            json!({ "path": path, "offset": first, "lines": lines, "totalLines": page.total })
+        }))
     }
 }
 

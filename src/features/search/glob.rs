@@ -77,9 +77,8 @@ impl Native for Glob {
             paths.iter().map(|path| tree.shown(path)).collect::<Vec<_>>()
         };
         let (paths, gaps) = self.searcher.run(call, args.path.as_deref(), search).await?;
-        let (root, total) = (args.path.as_deref().unwrap_or("."), paths.len());
+        let (root, total) = (args.path.as_deref().unwrap_or(".").to_owned(), paths.len());
         let listed = &paths[..total.min(most)];
-        let value = call.is_from_program().then(|| json!({ "root": root, "paths": listed, "total": total }));
         let text = match total {
             0 => "No files found".to_owned(),
             _ if total > most => {
@@ -90,7 +89,11 @@ impl Native for Glob {
             }
             _ => paths.join("\n"),
         };
-        Ok(gaps.output(text, value))
+        Ok(gaps.output(
+            call,
+            text,
+            move || json!({ "root": root, "paths": &paths[..total.min(most)], "total": total }),
+        ))
     }
 }
 

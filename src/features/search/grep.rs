@@ -97,7 +97,7 @@ impl Native for Grep {
         if matches.kept.len() > shown {
             text = with_spill_pointer(call, text, matches.render(most)).await;
         }
-        Ok(gaps.output(text, call.is_from_program().then(|| matches.value())))
+        Ok(gaps.output(call, text, move || matches.value()))
     }
 }
 

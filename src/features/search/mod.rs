@@ -118,12 +118,16 @@ struct Gaps {
 }
 
 impl Gaps {
-    fn output(mut self, text: String, mut value: Option<Value>) -> Output {
-        if let Some(value) = value.as_mut().filter(|_| !self.paths.is_empty()) {
-            self.paths.truncate(MAX_PROGRAM_RESULTS);
-            value["unreadable"] = self.paths.into();
-        }
-        Output { value, ..(text + &self.note).into() }
+    fn output(self, call: &Call, text: String, build: impl Fn() -> Value + Send + Sync + 'static) -> Output {
+        let mut unreadable = self.paths;
+        unreadable.truncate(MAX_PROGRAM_RESULTS);
+        Output::from(text + &self.note).with_value(call, move || {
+            let mut value = build();
+            if !unreadable.is_empty() {
+                value["unreadable"] = unreadable.clone().into();
+            }
+            value
+        })
     }
 }
 

@@ -175,7 +175,17 @@ impl Native for Skills {
         }
         let refusal = |why: String| ToolError::new(Code::SkillUnavailable, format!("skill \"{name}\" {why}"));
         match catalogue.survey.load(&agent.cwd, &name).await {
-            Ok(Some(loaded)) if loaded.skill.model_invocable => Ok(render(&loaded, agent).into()),
+            Ok(Some(loaded)) if loaded.skill.model_invocable => {
+                let provider = catalogue.survey.skills[&name].provider.clone();
+                Ok(Output::from(render(&loaded, agent)).with_structure(move || {
+                    let mut value = json!({ "name": loaded.skill.name, "provider": provider.name(), "content": loaded.body });
+                    // A folder whose name is not UTF-8 cannot be given.
+                    if let Some(Ok(base)) = loaded.skill.resources.as_ref().map(serde_json::to_value) {
+                        value["resourceBase"] = base;
+                    }
+                    value
+                }))
+            }
             Ok(Some(_)) => Err(refusal("can only be loaded by the user".to_owned())),
             Ok(None) => {
                 let offered = catalogue.survey.skills.values().filter(|offer| offer.skill.model_invocable);

@@ -83,8 +83,9 @@ impl Native for SendMessage {
         }
         let source = Source::new("coordinator").with("form", "relay").with("senderSessionId", agent.id());
         let message = Message::context(source, message);
-        need::<Subagents>(&self.0)?.followup(agent, &agent_id, message, Queue::NextStep).await?;
-        Ok(format!("message delivered to agent {agent_id}").into())
+        need::<Subagents>(&self.0)?.followup(agent, &agent_id, message.clone(), Queue::NextStep).await?;
+        let output = Output::from(format!("message delivered to agent {agent_id}"));
+        Ok(output.with_structure(move || json!({ "messageId": message.id })))
     }
 }
 
@@ -109,11 +110,12 @@ impl Native for Interrupt {
         InterruptArgs { agent_id }: InterruptArgs,
         call: &Arc<Call>,
     ) -> Result<Output, ToolError> {
-        Ok(if need::<Subagents>(&self.0)?.interrupt(&call.agent, &agent_id)? {
-            format!("interrupt requested for agent {agent_id}").into()
+        let text = if need::<Subagents>(&self.0)?.interrupt(&call.agent, &agent_id)? {
+            format!("interrupt requested for agent {agent_id}")
         } else {
-            format!("agent {agent_id} is not running").into()
-        })
+            format!("agent {agent_id} is not running")
+        };
+        Ok(Output::from(text).with_structure(|| json!({ "accepted": true })))
     }
 }
 

@@ -17,7 +17,7 @@ use crate::services::subagents::{AgentOptions, ChildConfig, SubagentProvider, Su
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct SubagentTool {
-    /// `spawn` or `fork`.
+    /// `spawn`, `fork`, or one that a plugin of an earlier row registers.
     provider: String,
     tool_name: Option<String>,
     enable_run_in_background: Option<bool>,
@@ -83,9 +83,16 @@ impl Feature for SubagentTool {
     const NAME: &'static str = "@deepseek-ai/dsh-tool-subagent";
     const INJECTS: &'static [&'static str] = &[Subagents::NAME];
 
-    async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
+    async fn mount(mut self, at: &Mount<'_>) -> anyhow::Result<()> {
         let (scope, name) = (at.scope, self.name().to_owned());
-        let SubagentProvider { forks, .. } = SubagentProvider::find(scope, &self.provider)?;
+        let SubagentProvider { forks, is_continuable, .. } = SubagentProvider::find(scope, &self.provider)?;
+        if !is_continuable {
+            ensure!(
+                self.background_mode.replace(BackgroundMode::OneShot) != Some(BackgroundMode::Continuable),
+                "the children of the provider `{}` take no more messages; set `backgroundMode: one-shot`",
+                self.provider
+            );
+        }
         ensure!(!(forks && self.model_selection), "a fork keeps its parent's model; remove modelSelection");
         ensure!(
             scope.home().own::<Arc<dyn Tool>>().iter().all(|tool| tool.schema().name != name),
@@ -134,7 +141,7 @@ impl Listener<Created> for Check {
             let checked = profile
                 .preset(agent)
                 .await
-                .and_then(|preset| profile.check_filter(&preset.as_ref().unwrap_or(&agent.preset).scope));
+                .and_then(|preset| profile.check_filter(&preset.as_ref().unwrap_or(&*agent.preset).scope));
             checked.map_err(|failure| Failure {
                 message: format!("the row of the tool `{}`: {failure}", self.tool),
                 ..failure

@@ -83,7 +83,7 @@ impl<const FORKS: bool> Feature for InProcess<FORKS> {
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
         let name = self.provider_name.unwrap_or_else(|| if FORKS { "fork" } else { "spawn" }.to_owned());
-        at.scope.add(SubagentProvider { name, forks: FORKS });
+        at.scope.add(SubagentProvider { name, forks: FORKS, is_continuable: true, external: None });
         Ok(())
     }
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::Methods;
 use crate::agent::{Queue, ScopeId, Status};
 use crate::llm::Message;
+use crate::services::subagents::END_OF_SEED;
 
 #[derive(Deserialize)]
 struct Send {
@@ -43,6 +44,13 @@ pub(super) fn define(methods: &mut Methods) {
         let mut header = json!(agent.session.header);
         // Plugins expect a string, even if the path is not UTF-8.
         header["cwd"] = agent.session.header.cwd.to_string_lossy().into();
+        if agent.session.latest_data(END_OF_SEED).is_some() {
+            let events = agent.session.events_from(0);
+            header["seedLength"] = json!(events.iter().rposition(|event| event.body.kind() == END_OF_SEED));
+        }
+        if agent.session.header.parent_session.is_some() {
+            header["origin"] = json!("subagent");
+        }
         Ok(json!({ "header": header, "route": agent.route() }))
     });
     methods.now("agent.route", |bridge, id| Ok(bridge.live_agent(id).map(|agent| agent.route())));

@@ -1,18 +1,19 @@
-//! `agents.create` and the `agentPresets` service.
+//! `agents.create`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::methods::Request;
+use super::presets::{preset_named, presets};
+use super::resume::Inherited;
 use super::{Bridge, Held, Methods, misuse};
-use crate::agent::{Agent, Presets, ScopeId, Spec};
+use crate::agent::{Agent, ScopeId, Spec};
 use crate::base::Failure;
 use crate::sandbox::workspace_at;
 use crate::services::defaults::default_spec;
-use crate::session::{Body, Folder, Log, new_id};
+use crate::services::subagents::{AgentOptions, Seed};
+use crate::session::{Folder, Log, new_id};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -22,28 +23,22 @@ struct Create {
     session_id: Option<String>,
     cwd: Option<PathBuf>,
     preset: Option<String>,
-    provider: Option<String>,
-    model: Option<String>,
-    max_tokens: Option<u64>,
-    seed: Vec<(String, Value)>,
-}
-
-fn presets(bridge: &Bridge) -> Result<Arc<dyn Presets>, Failure> {
-    bridge.host()?.scope.service().ok_or_else(|| misuse("these plugins have been replaced by a newer edit"))
+    options: AgentOptions,
+    seed: Seed,
 }
 
 /// An agent made on behalf of another is its child, with no more rights and under the same limit of depth.
 async fn spec_for(bridge: &Bridge, given: &Create) -> Result<Spec, Failure> {
     let parent = given.parent.and_then(|parent| bridge.live_agent(parent));
-    let mount =
-        async |id: &str| presets(bridge)?.mount(id).await.map_err(|problems| misuse(problems.to_string()));
     Ok(match (parent, &given.preset) {
-        (Some(parent), Some(id)) if *id != parent.preset.id => parent.child_spec()?.under(mount(id).await?),
+        (Some(parent), Some(id)) if *id != parent.preset.id => {
+            parent.child_spec()?.under(preset_named(bridge, id).await?)
+        }
         (Some(parent), _) => parent.child_spec()?,
         (None, id) => {
             let default =
                 presets(bridge)?.list().into_iter().find(|listing| listing.is_default).unwrap_or_default();
-            default_spec(mount(id.as_ref().unwrap_or(&default.id)).await?, None)
+            default_spec(preset_named(bridge, id.as_ref().unwrap_or(&default.id)).await?, None)
                 .map_err(|problem| misuse(problem.to_string()))?
         }
     })
@@ -51,11 +46,7 @@ async fn spec_for(bridge: &Bridge, given: &Create) -> Result<Spec, Failure> {
 
 async fn create(Request { bridge, .. }: Request, given: Create) -> Result<(Held, ScopeId), Failure> {
     let mut spec = spec_for(&bridge, &given).await?;
-    if let Some(provider) = &given.provider {
-        spec.route.set_provider(provider);
-    }
-    spec.route.model = given.model.unwrap_or(spec.route.model);
-    spec.route.max_tokens = given.max_tokens.or(spec.route.max_tokens);
+    spec.route = given.options.over(spec.route);
     spec.cwd = workspace_at(&spec.cwd, given.cwd.as_deref());
 
     let (host, id) = (bridge.host()?, given.session_id.unwrap_or_else(new_id));
@@ -68,10 +59,9 @@ async fn create(Request { bridge, .. }: Request, given: Create) -> Result<(Held,
         spec.logs = folder.children();
     }
     let session = spec.new_session(id, Log::new(path, None));
-    for (kind, data) in given.seed {
-        let body =
-            Body::read(&kind, data).map_err(|error| misuse(format!("the seed's {kind} event: {error}")))?;
-        session.append(body, None);
+    given.seed.write_to(&session)?;
+    if spec.depth > 0 {
+        Inherited::record(&spec, &session);
     }
     let agent = Agent::create(spec, session, |_| {}).await?;
     let shown = bridge.show_agent(&agent);
@@ -80,16 +70,4 @@ async fn create(Request { bridge, .. }: Request, given: Create) -> Result<(Held,
 
 pub(super) fn define(methods: &mut Methods) {
     methods.later("agents.create", create);
-    methods.now("agentPresets.list", |bridge, ()| {
-        let listings = presets(bridge)?.list().into_iter().map(|listing| {
-            json!({
-                "id": listing.id, "name": listing.name, "description": listing.description, "origin": listing.origin,
-                "isDefault": listing.is_default, "broken": listing.broken.map(|problem| problem.cause),
-            })
-        });
-        Ok(listings.collect::<Vec<_>>())
-    });
-    methods.now("agentPresets.home", |bridge, ()| {
-        Ok(bridge.host()?.env.home.root().join(".agent-presets").to_string_lossy().into_owned())
-    });
 }

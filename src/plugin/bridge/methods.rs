@@ -90,6 +90,9 @@ pub(in crate::plugin) fn install<'js>(
             ctx.json_parse(result.map_err(|failure| throw(&ctx, &failure))?)
         };
     native.set("call", Function::new(native.ctx().clone(), call)?)?;
+    let file_on_stack =
+        |ctx: Ctx<'js>, level: i32| ctx.script_or_module_name(level as isize)?.to_string().ok();
+    native.set("fileOnStack", Function::new(native.ctx().clone(), file_on_stack)?)?;
 
     let (thread, bridge) = (shared.clone(), bridge.clone());
     let start = move |ctx: Ctx<'js>, name: String, json: rquickjs::String<'js>, channel: u32| {

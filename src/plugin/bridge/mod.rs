@@ -6,7 +6,9 @@
 mod agents;
 mod approval;
 mod attachments;
+mod broadcast;
 mod callback;
+mod chunks;
 mod commands;
 mod compaction;
 mod creation;
@@ -21,10 +23,14 @@ mod meter;
 mod methods;
 mod notices;
 mod paths;
+mod permissions;
 mod plan;
+mod presets;
 mod prompt;
+mod providers;
 mod questions;
 mod results;
+mod resume;
 mod schemas;
 mod sessions;
 mod settings;
@@ -74,6 +80,8 @@ fn all_methods() -> Methods {
         agents::define,
         approval::define,
         attachments::define,
+        broadcast::define,
+        chunks::define,
         commands::define,
         compaction::define,
         creation::define,
@@ -85,9 +93,13 @@ fn all_methods() -> Methods {
         llm::define,
         meter::define,
         notices::define,
+        permissions::define,
         plan::define,
+        presets::define,
         prompt::define,
+        providers::define,
         questions::define,
+        resume::define,
         schemas::define,
         sessions::define,
         settings::define,

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::results::show_result;
-use super::{Callback, Function, Methods};
-use crate::agent::{Agent, Notice, Observer, Reach, ScopeId};
+use super::{Bridge, Callback, Function, Methods};
+use crate::agent::{Agent, Call, Notice, Observer, Reach, ScopeId};
 use crate::plugin::port::Export;
 use crate::session::{Body, TurnEnd, TurnEnded};
 
@@ -37,6 +37,29 @@ struct Watcher {
 /// Each queued notice holds a clone, so the reference count shows whether the agent must wait for listeners.
 #[derive(Default)]
 struct InFlight(Arc<()>);
+
+/// Resolves once JavaScript has handled every message so far.
+pub(super) fn barrier(bridge: &Bridge) -> BoxFuture<'static, ()> {
+    // Ignore errors: if the thread has stopped, the next step or tool call reports it.
+    bridge.port.call_json(BARRIER, &()).map(drop).boxed()
+}
+
+/// Queues a notice for a listener, which sees the first `horizon` events of the session. `call` is kept alive.
+pub(super) fn deliver(
+    listener: &Callback,
+    agent: &Arc<Agent>,
+    shown: &Value,
+    horizon: u64,
+    call: Option<Arc<Call>>,
+) {
+    let keep = (agent.clone(), call, agent.scope.state::<InFlight>().0.clone());
+    listener.notify(Some(agent), &(shown, horizon), Some(Box::new(keep)));
+}
+
+/// A [`barrier`], if a notice of `agent` is still queued.
+pub(super) fn catch_up(bridge: &Bridge, agent: &Agent) -> Option<BoxFuture<'static, ()>> {
+    (Arc::strong_count(&agent.scope.state::<InFlight>().0) > 1).then(|| barrier(bridge))
+}
 
 impl Watcher {
     fn show(&self, notice: &Notice<'_>) -> Option<Value> {
@@ -73,8 +96,7 @@ impl Observer for Watcher {
             Notice::ToolResult(call, _) => (Some(Arc::clone(call)), agent.session.next_seq()),
             _ => (None, agent.session.next_seq()),
         };
-        let keep = (agent.clone(), call, agent.scope.state::<InFlight>().0.clone());
-        self.callback.notify(Some(agent), &(shown, horizon), Some(Box::new(keep)));
+        deliver(&self.callback, agent, &shown, horizon, call);
     }
 
     fn reach(&self) -> Reach {
@@ -88,9 +110,7 @@ impl Observer for Watcher {
     }
 
     fn caught_up(&self, agent: &Agent) -> Option<BoxFuture<'static, ()>> {
-        let is_behind = Arc::strong_count(&agent.scope.state::<InFlight>().0) > 1;
-        // Ignore errors: if the thread has stopped, the next step or tool call reports it.
-        is_behind.then(|| self.callback.bridge.port.call_json(BARRIER, &()).map(drop).boxed())
+        catch_up(&self.callback.bridge, agent)
     }
 }
 

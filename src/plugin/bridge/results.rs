@@ -24,7 +24,7 @@ impl From<GivenResult> for ToolResult {
     fn from(GivenResult { content, value, meta, contexts, concludes_turn, code }: GivenResult) -> Self {
         let error =
             code.map(|code| ToolError::new(code.into(), text_of(&content).trim_start_matches("Error: ")));
-        Self { output: Output { content, value, meta, contexts, concludes_turn }, error }
+        Self { output: Output { content, value, structure: None, meta, contexts, concludes_turn }, error }
     }
 }
 
@@ -32,6 +32,7 @@ pub(super) fn show_result(ToolResult { output, error }: &ToolResult) -> Value {
     json!({
         "content": output.content,
         "value": output.value,
+        "structure": output.structure.as_ref().map(|structure| structure.build()),
         "meta": output.meta,
         "contexts": output.contexts,
         "concludesTurn": output.concludes_turn,

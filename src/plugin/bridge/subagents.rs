@@ -103,6 +103,6 @@ pub(super) fn define(methods: &mut Methods) {
     });
     methods.now("subagents.providers", |bridge, scope| {
         let providers = bridge.scope(scope)?.all().into_iter();
-        Ok(providers.map(|SubagentProvider { name, forks }| (name, forks)).collect::<Vec<_>>())
+        Ok(providers.map(|SubagentProvider { name, forks, .. }| (name, forks)).collect::<Vec<_>>())
     });
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -9,7 +10,7 @@ use super::methods::Request;
 use super::results::show_result;
 use super::schemas::GivenSchema;
 use super::{Bridge, Methods, misuse};
-use crate::agent::{Call, Scope, ScopeId, Tool};
+use crate::agent::{Call, Effect, Scope, ScopeId, Tool};
 use crate::base::Failure;
 
 /// Finds a tool by the identity of its schema, even if the tool is hidden or shadowed.
@@ -48,6 +49,12 @@ pub(super) fn define(methods: &mut Methods) {
     methods.now("tools.adopt", |bridge, Adopt { scope, tool }| {
         let scope = bridge.scope(scope)?;
         Ok(bridge.hold_registered(scope.add(find(bridge, &scope, tool)?)))
+    });
+    // A native tool answers at once. JavaScript asks a plugin's tool itself.
+    methods.now("tools.onlyReads", |bridge, (scope, tool, arguments): (ScopeId, GivenSchema, Value)| {
+        let tool = find(bridge, &bridge.scope(scope)?, tool)?;
+        let effect = tool.effect(&arguments).now_or_never();
+        Ok(effect == Some(Effect::Reads))
     });
     methods.now("tools.view", |bridge, id| {
         let scope = bridge.scope(id)?;

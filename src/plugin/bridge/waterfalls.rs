@@ -190,8 +190,16 @@ impl Waterfall for Execute {
         show_result(result)
     }
 
-    fn outcome(&self, result: GivenResult, _: Option<ToolResult>, _: &Bridge) -> Result<ToolResult, Failure> {
-        Ok(result.into())
+    fn outcome(
+        &self,
+        result: GivenResult,
+        inner: Option<ToolResult>,
+        _: &Bridge,
+    ) -> Result<ToolResult, Failure> {
+        let mut result = ToolResult::from(result);
+        let unchanged = inner.filter(|inner| inner.output.content == result.output.content);
+        result.output.structure = unchanged.and_then(|inner| inner.output.structure);
+        Ok(result)
     }
 }
 
@@ -228,7 +236,7 @@ impl Waterfall for PostExecute {
         output.contexts.extend(review.contexts);
         if let Some(content) = review.content {
             // Replace the structured value too, or a program could read what the listener redacted from the text.
-            (output.content, output.value) = (content, review.value);
+            (output.content, output.value, output.structure) = (content, review.value, None);
         }
         if review.blocked {
             output.concludes_turn = false;

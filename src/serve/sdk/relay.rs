@@ -58,7 +58,7 @@ impl Relay {
             }
             Notice::Disposed => {
                 if let (Some(parent), false) = (parent, self.subagents.lock().remove(id)) {
-                    let run = RunStarted { run_id: id.into(), id: id.into(), provider: "spawn".into() };
+                    let run = RunStarted::new(id, "spawn");
                     self.finished(parent, &Ended::new(agent, run, agent.answer().err()));
                 }
             }

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::notice::Delivery;
 use super::{Job, JobOutcome, NewJob};
 use crate::agent::{Agent, Service, ToolError};
 use crate::base::{Code, Failure, catch_panic};
+use crate::services::broadcast::Audience;
 use crate::services::need;
 
 pub(crate) struct Jobs {
@@ -83,9 +85,14 @@ impl Jobs {
             job
         };
         let (work, owner, running) = (work(job.stop.clone()), Arc::downgrade(agent), job.clone());
+        Audience::of_agent(agent).emit("jobs/changed", || json!([]));
         agent.host().spawn(async move {
             let failed = |panic: Failure| JobOutcome { failed: true, detail: None, result: panic.message };
             running.end(catch_panic(work).await.unwrap_or_else(failed));
+            if let Some(audience) = owner.upgrade().as_ref().map(Audience::of_agent) {
+                audience.emit("jobs/changed", || json!([]));
+                audience.emit("jobs/done", || json!([running.snapshot()]));
+            }
             if let Some(owner) = owner.upgrade().filter(|_| !running.stop.is_cancelled()) {
                 delivery.announce(&owner, &running);
             }

@@ -105,7 +105,7 @@ impl RunWatcher {
         parent.record(Body::other(STARTED, json!(Started { id, parent: parent.id().to_owned(), profile })));
         let expected = parent.expect_wakeup();
         parent.host().clone().spawn(async move {
-            let mut run = RunStarted::new(&child, &self.profile);
+            let mut run = RunStarted::new(child.id(), &self.profile.provider);
             announce(&parent, &mut run).await;
             child.finished().await;
             self.is_running.store(false, Ordering::SeqCst);

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::SubagentProvider;
+use super::descriptor::{self, Lifetime};
 use crate::agent::{Agent, OwnedAgent, Preset, Presets, Restriction, Scope, Section, Spec, Text, Variable};
 use crate::base::blocking::off_thread;
 use crate::base::{Code, Failure, os};
@@ -35,27 +37,6 @@ pub(crate) struct ChildConfig {
     pub agent_preset: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<PathBuf>,
-}
-
-/// A way to start a child.
-#[derive(Clone)]
-pub(crate) struct SubagentProvider {
-    pub name: String,
-    /// The child starts with its parent's finished turns.
-    pub forks: bool,
-}
-
-impl SubagentProvider {
-    pub(crate) fn find(scope: &Scope, name: &str) -> Result<Self, Failure> {
-        let known = scope.all::<Self>();
-        known.iter().rfind(|provider| provider.name == name).cloned().ok_or_else(|| {
-            let known = known.iter().map(|provider| provider.name.as_str()).collect::<Vec<_>>().join(", ");
-            Failure::new(
-                Code::NoProvider,
-                format!("there is no subagent provider `{name}`; there are: {known}"),
-            )
-        })
-    }
 }
 
 /// Marks the scope of a subagent, as opposed to a workflow's child.
@@ -104,9 +85,10 @@ impl ChildConfig {
         Ok(spec)
     }
 
-    pub(crate) async fn create(
+    pub(super) async fn create(
         &self,
-        parent: &Agent,
+        parent: &Arc<Agent>,
+        lifetime: Lifetime,
         route: Option<Route>,
         id: Option<String>,
     ) -> Result<OwnedAgent, Failure> {
@@ -118,9 +100,13 @@ impl ChildConfig {
         }
         let id = id.map_or_else(|| Ok(session::new_id()), |id| checked_id(parent, &spec, id))?;
         let session = spec.new_session(id.clone(), Log::new(log_path(&spec, &id), None));
-        if provider.forks {
+        if let Some(external) = &provider.external {
+            provider.check_continuable()?;
+            external.seed(parent, &id).await?.write_to(&session)?;
+        } else if provider.forks {
             session.seed(&parent.session.events_from(0));
         }
+        session.append(descriptor::event(self, lifetime, &spec.route), None);
         let child = Agent::create(spec, session, |scope| self.prepare(scope)).await?;
         child.enter(&if self.cwd.is_some() { child.cwd.clone() } else { parent.directory() })?;
         Ok(child)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::child::ChildConfig;
+use super::Answer;
 use crate::agent::{Agent, Hook};
 use crate::base::{Code, Failure};
 use crate::llm::Block;
@@ -17,6 +17,8 @@ pub(crate) struct RunStarted {
     pub run_id: String,
     pub id: String,
     pub provider: String,
+    /// Whether the child is an agent of this process.
+    pub local: bool,
 }
 
 impl Hook for RunStarted {
@@ -28,9 +30,9 @@ impl Hook for RunStarted {
 }
 
 impl RunStarted {
-    pub(crate) fn new(child: &Agent, profile: &ChildConfig) -> Self {
+    pub(crate) fn new(id: &str, provider: &str) -> Self {
         let run_id = uuid::Uuid::new_v4().to_string();
-        Self { run_id, id: child.id().to_owned(), provider: profile.provider.clone() }
+        Self { run_id, id: id.to_owned(), provider: provider.to_owned(), local: true }
     }
 }
 
@@ -68,6 +70,14 @@ impl Hook for Ended {
 
 impl Ended {
     pub(crate) fn new(child: &Agent, run: RunStarted, error: Option<Failure>) -> Self {
+        let words = Some(child.last_reply_text()).filter(|words| !words.trim().is_empty());
+        Self::with(
+            run,
+            Answer { output: words.into_iter().map(Block::text).collect(), structured: None, error },
+        )
+    }
+
+    pub(crate) fn with(run: RunStarted, Answer { output, structured, error }: Answer) -> Self {
         let stop_reason = match error.as_ref().map(|failure| &failure.code) {
             None => "completed",
             Some(Code::Aborted) => "aborted",
@@ -75,14 +85,7 @@ impl Ended {
             Some(Code::Blocked) => "refusal",
             Some(_) => "error",
         };
-        let words = Some(child.last_reply_text()).filter(|words| !words.trim().is_empty());
-        Self {
-            run,
-            structured: None,
-            stop_reason,
-            last_assistant_message: words.into_iter().map(Block::text).collect(),
-            error,
-        }
+        Self { run, structured, stop_reason, last_assistant_message: output, error }
     }
 
     /// The child's answer, or its failure with its last message appended.

@@ -2,15 +2,20 @@
 
 mod background;
 mod child;
+mod descriptor;
 mod events;
+mod provider;
 mod report;
+mod seed;
 mod service;
 
 pub(crate) use background::{child_summaries, track_children};
 pub(crate) use child::{
-    AgentOptions, ChildConfig, Request, SubagentMarker, SubagentProvider, add_literal_persona, add_persona,
-    may_delegate,
+    AgentOptions, ChildConfig, Request, SubagentMarker, add_literal_persona, add_persona, may_delegate,
 };
+pub(crate) use descriptor::one_shot_descriptor;
 pub(crate) use events::{Ended, RunStarted};
+pub(crate) use provider::{Answer, ExternalProvider, ExternalRun, SubagentProvider};
 pub(crate) use report::{Delivery, Parent};
+pub(crate) use seed::{END_OF_SEED, Seed};
 pub(crate) use service::{ListedChild, Run, Subagents};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 
 use crate::agent::{Agent, Call, Effect, Native, Output, Queue, Scope, ToolError};
 use crate::llm::{Message, Source};
@@ -40,8 +41,8 @@ impl Parent {
         let source = Source::new(SOURCE).with("form", "relay").with("senderSessionId", child.id());
         let message =
             Message::context(source, format!("Background subagent {} reported:\n{text}", child.id()));
-        self.0.send(message, Queue::NextStep, self.0.scope.nearest() != Some(Delivery::Quiet));
-        "report delivered".into()
+        self.0.send(message.clone(), Queue::NextStep, self.0.scope.nearest() != Some(Delivery::Quiet));
+        Output::from("report delivered").with_structure(move || json!({ "messageId": message.id }))
     }
 }
 

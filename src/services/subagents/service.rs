@@ -8,12 +8,14 @@ use tokio_util::sync::CancellationToken;
 
 use super::background::{self, ChildEntry};
 use super::child::Request;
+use super::descriptor::Lifetime;
 use super::events::{Ended, RunStarted, announce};
+use super::provider::{Answer, ExternalProvider, ExternalRun, SubagentProvider};
 use crate::agent::{Agent, Queue, Service, Status};
 use crate::base::{Code, Failure};
 use crate::llm::Message;
 use crate::sandbox::{ApprovalPolicy, Permissions};
-use crate::services::structured::AnswerCollector;
+use crate::services::structured::{AnswerCollector, Schema};
 
 /// Starts children and sends them messages. The [`Ended`] hook runs each time one finishes.
 pub(crate) struct Subagents;
@@ -38,6 +40,7 @@ impl Run {
 
 /// An entry of [`Subagents::list`].
 #[derive(Serialize)]
+#[serde(tag = "kind", rename = "child")]
 pub(crate) struct ListedChild {
     pub id: String,
     pub label: String,
@@ -58,10 +61,14 @@ impl Subagents {
         request: Request,
         collector: Option<Arc<AnswerCollector>>,
     ) -> Result<Run, Failure> {
+        if let Some(provider) = SubagentProvider::find(&parent.scope, &request.profile.provider)?.external {
+            let schema = collector.map(|collector| collector.schema.clone());
+            return start_external(&*provider, parent, request, schema).await;
+        }
         let Request { profile, prompt, route, id } = request;
-        let child = profile.create(parent, route, id).await?;
+        let child = profile.create(parent, Lifetime::OneShot, route, id).await?;
         collector.iter().for_each(|collector| collector.install(&child.scope));
-        let (mut run, stop) = (RunStarted::new(&child, &profile), CancellationToken::new());
+        let (mut run, stop) = (RunStarted::new(child.id(), &profile.provider), CancellationToken::new());
         announce(parent, &mut run).await;
         let (id, (mut sender, ended)) = (child.id().to_owned(), oneshot::channel());
         let (parent, stopped) = (parent.clone(), stop.clone());
@@ -74,7 +81,7 @@ impl Subagents {
             };
             let answer = tokio::select! {
                 biased;
-                _ = stopped.run_until_cancelled(sender.closed()) => Err(Failure::new(Code::Aborted, "it was cancelled")),
+                _ = stopped.run_until_cancelled(sender.closed()) => Err(cancelled()),
                 answer = work => answer,
             };
             let mut ended = Ended::new(&child, run, answer.clone().err());
@@ -95,8 +102,8 @@ impl Subagents {
         Request { profile, prompt, route, id }: Request,
     ) -> Result<(String, oneshot::Receiver<Ended>), Failure> {
         let (first, ended) = oneshot::channel();
-        let child =
-            background::register(parent, profile.create(parent, route, id).await?, profile, Some(first));
+        let child = profile.create(parent, Lifetime::Continuable, route, id).await?;
+        let child = background::register(parent, child, profile, Some(first));
         child.followup(prompt);
         Ok((child.id().to_owned(), ended))
     }
@@ -160,6 +167,38 @@ impl Subagents {
         }
         all
     }
+}
+
+async fn start_external(
+    provider: &dyn ExternalProvider,
+    parent: &Arc<Agent>,
+    request: Request,
+    schema: Option<Arc<Schema>>,
+) -> Result<Run, Failure> {
+    // The depth limit holds wherever the child runs.
+    parent.child_spec()?;
+    let name = request.profile.provider.clone();
+    let ExternalRun { id, answer } = provider.start(parent, request, schema.as_deref()).await?;
+    let local = parent.host().agents().iter().any(|agent| agent.id() == id);
+    let (mut run, stop) = (RunStarted { local, ..RunStarted::new(&id, &name) }, CancellationToken::new());
+    announce(parent, &mut run).await;
+    let (parent, stopped, (mut sender, ended)) = (parent.clone(), stop.clone(), oneshot::channel());
+    parent.host().clone().spawn(async move {
+        let answer = tokio::select! {
+            biased;
+            _ = stopped.run_until_cancelled(sender.closed()) => Answer::from(cancelled()),
+            answer = answer => answer,
+        };
+        let mut ended = Ended::with(run, answer.checked(schema.as_deref()));
+        announce(&parent, &mut ended).await;
+        // The receiver is gone if the run was dropped.
+        let _ = sender.send(ended);
+    });
+    Ok(Run { id, stop, ended })
+}
+
+fn cancelled() -> Failure {
+    Failure::new(Code::Aborted, "it was cancelled")
 }
 
 fn unknown(id: &str) -> Failure {

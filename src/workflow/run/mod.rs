@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::branch::{Branch, Queue, broken};
 use super::context::RunContext;
+use super::events::RunEvents;
 use super::journal::{Ended, Entry, Header, Journal};
 use super::outcome::{Outcome, Stop};
 use super::past::PastAttempts;
@@ -72,9 +73,10 @@ impl Run {
         runner.template.allow_for_missing_sandbox();
         runner.limits.width =
             crate::sandbox::fit_width(runner.limits.width, &runner.template.preset.host.env.warnings);
+        let events = RunEvents::new(&header, script.meta.as_ref(), &runner.template);
         Ok(Self {
             summary: Summary { id: folder.id.clone(), branch: options, ..Summary::default() },
-            context: Arc::new(RunContext::new(folder, &header, journal.clone(), &past, &runner)),
+            context: Arc::new(RunContext::new(folder, &header, journal.clone(), &past, &runner, events)),
             planner: Planner::new(script, runner.template, runner.branch.as_ref()),
             header,
             past,
@@ -98,6 +100,7 @@ impl Run {
 
     pub(crate) async fn execute(mut self, cancel: &CancellationToken) -> Outcome {
         let folder = self.context.folder.clone();
+        self.context.events.start();
         let work = async {
             self.start_queue().await?;
             self.serve().await
@@ -163,6 +166,7 @@ impl Run {
         self.running.clear();
         self.context.queue.get().inspect(|queue| queue.stop());
         self.report(Progress::Ended);
+        self.context.events.end(outcome);
         self.journal.add(&Entry::Ended(Ended {
             at: now_ms(),
             status: outcome.ending(),

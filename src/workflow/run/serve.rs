@@ -38,9 +38,13 @@ impl Run {
             tokio::select! {
                 output = worker.next() => match output {
                     Output::Call { id, request, line } => self.enqueue(id, request, line).await?,
-                    Output::Phase(title) => self.report(Progress::Phase(&title)),
+                    Output::Phase(title) => {
+                        self.report(Progress::Phase(&title));
+                        context.events.phase(&title);
+                    }
                     Output::Log(text) => {
                         self.report(Progress::Log(&text));
+                        context.events.log(&text);
                         self.journal.add(&Entry::Log { at: now_ms(), text });
                     }
                     Output::Threw(throw) => {

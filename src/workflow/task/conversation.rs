@@ -11,6 +11,7 @@ use crate::base::{Code, Failure};
 use crate::llm::{Message, Role, Source};
 use crate::services::structured::{AnswerCollector, Schema};
 use crate::session::{Event, Log, Pool, Session, Stored};
+use crate::workflow::events::ChildEvents;
 
 const ANSWER_AGAIN: &str = "The run was interrupted as you answered. Give your answer again.";
 
@@ -19,12 +20,19 @@ pub(super) struct Conversation {
     log: PathBuf,
     log_pool: Arc<Pool>,
     schema: Option<Arc<Schema>>,
+    pub lifecycle: ChildEvents,
     open: Option<(OwnedAgent, Option<Arc<AnswerCollector>>)>,
 }
 
 impl Conversation {
-    pub(super) fn new(id: &str, log: PathBuf, log_pool: Arc<Pool>, schema: Option<Arc<Schema>>) -> Self {
-        Self { id: id.to_owned(), log, log_pool, schema, open: None }
+    pub(super) fn new(
+        id: &str,
+        log: PathBuf,
+        log_pool: Arc<Pool>,
+        schema: Option<Arc<Schema>>,
+        lifecycle: ChildEvents,
+    ) -> Self {
+        Self { id: id.to_owned(), log, log_pool, schema, lifecycle, open: None }
     }
 
     /// What its log holds.
@@ -57,6 +65,7 @@ impl Conversation {
                 closed.insert((Agent::create(spec.clone(), session, prepare).await?, collector))
             }
         };
+        self.lifecycle.start(&self.id).await;
         let opener = messages.pop();
         messages.into_iter().for_each(|message| agent.inject(message));
         if let Some(answer) =

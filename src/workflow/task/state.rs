@@ -14,6 +14,7 @@ use crate::session::{self, Body, now_ms};
 use crate::workflow::budget::CallSite;
 use crate::workflow::call::{CallId, Work};
 use crate::workflow::context::RunContext;
+use crate::workflow::events::ChildEvents;
 use crate::workflow::journal::{Check, CheckKind, Effects, Entry, Started};
 use crate::workflow::meter::Meter;
 use crate::workflow::past::Unfinished;
@@ -76,6 +77,7 @@ impl Task {
                 run.folder.transcript(&id),
                 run.log_pool.clone(),
                 plan.schema.clone(),
+                ChildEvents::new(&run.events, plan.call.label(), plan.call.phase()),
             ),
             id,
             label: plan.call.label(),
@@ -143,6 +145,7 @@ impl Task {
             self.run_in_place().await
         };
         self.place = None;
+        self.conversation.lifecycle.end(result.as_ref());
         result
     }
 

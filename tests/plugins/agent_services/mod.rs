@@ -1,9 +1,15 @@
 //! The services through which plugins reach skills, commands, subagents and the rest of an agent's work.
 
+mod chunks;
+mod created;
+mod presets;
+mod providers;
 mod registries;
 mod session;
 mod subagents;
 mod user;
+mod values;
+mod workflows;
 
 use serde_json::{Value, json};
 

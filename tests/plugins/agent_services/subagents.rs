@@ -36,9 +36,9 @@ fn a_subagent_gets_no_more_than_its_parent() {
            [{}, { toolFilter: { deny: ['bsh'] } }],
          ].map(([spec, request]) => code(() =>
            ctx.subagents.startActivation({ provider: 'spawn', delivery: 'caller', ...spec, request: { parent, prompt: say('a'), ...request } }))
-         ).concat(code(() => ctx.subagents.registerProvider({})))))",
+         ).concat(code(() => ctx.subagents.prompt({})))))",
     );
-    let lacking = "subagents.registerProvider is not supported by qdsh";
+    let lacking = "subagents.prompt is not supported by qdsh";
     assert_eq!(
         seen,
         json!([

@@ -1,0 +1,31 @@
+//! The events that a plugin gives a new session to start from.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::agent::restate_choices;
+use crate::base::{Code, Failure};
+use crate::session::{Body, Session, Span};
+
+pub(crate) const END_OF_SEED: &str = "session/end-seed";
+
+/// The kind and data of each event, and the span of the history that it replaces.
+#[derive(Default, Deserialize)]
+pub(crate) struct Seed(Vec<(String, Value, Option<Span>)>);
+
+impl Seed {
+    pub(crate) fn write_to(self, session: &Session) -> Result<(), Failure> {
+        if self.0.is_empty() {
+            return Ok(());
+        }
+        for (kind, data, replaces) in self.0 {
+            let body = Body::read(&kind, data).map_err(|error| {
+                Failure::new(Code::PluginError, format!("the seed's {kind} event: {error}"))
+            })?;
+            session.append(body, replaces);
+        }
+        session.append(Body::other(END_OF_SEED, json!({})), None);
+        restate_choices(session);
+        Ok(())
+    }
+}
