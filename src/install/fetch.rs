@@ -62,6 +62,10 @@ impl<'a> Fetcher<'a> {
                 false
             }
         };
+        for peer in manifest.peers().into_keys().filter(|name| is_linked && resolve(dir, name).is_none()) {
+            let fix = format!("install it there, or add a copy as file:{}", os::slashed(dir));
+            self.env.warnings.warn(format!("{manifest} lacks its peer dependency {peer}; {fix}"));
+        }
         let (scheme, body) = if is_linked {
             ("link", Body::Link(dir.to_owned()))
         } else {

@@ -13,9 +13,11 @@ use crate::base::{Position, Problem, SourceFile, decode, os};
 
 pub(super) const MANIFEST: &str = "package.json";
 pub(super) const MODULES: &str = "node_modules";
+/// What dsh's page gives to a plugin's browser half.
+const BROWSER_PEERS: [&str; 2] = ["react", "react-dom"];
 
 /// Any field of a published manifest may be malformed, so a field is read only when it is needed.
-/// `engines` and `peerDependencies` never are.
+/// `engines` never is.
 pub(super) struct Manifest {
     pub name: String,
     pub version: String,
@@ -44,6 +46,20 @@ impl Manifest {
     pub(super) fn dependencies(&self) -> BTreeMap<&str, &str> {
         let all = self.json["dependencies"].as_object().into_iter().flatten();
         all.filter(|(name, _)| !is_built_in(name) && self.json["optionalDependencies"].get(name).is_none())
+            .map(|(name, spec)| (name.as_str(), spec.as_str().unwrap_or_default()))
+            .collect()
+    }
+
+    /// The peer dependencies that are required, and that are neither dsh's nor among the other dependencies.
+    pub(super) fn peers(&self) -> BTreeMap<&str, &str> {
+        let is_needed = |name: &str| {
+            let is_listed = |field: &str| self.json[field].get(name).is_some();
+            !(is_built_in(name) || is_listed("dependencies") || is_listed("optionalDependencies"))
+                && self.json["peerDependenciesMeta"][name]["optional"] != true
+                && !(self.json.pointer("/dsh/client").is_some() && BROWSER_PEERS.contains(&name))
+        };
+        let all = self.json["peerDependencies"].as_object().into_iter().flatten();
+        all.filter(|(name, _)| is_needed(name))
             .map(|(name, spec)| (name.as_str(), spec.as_str().unwrap_or_default()))
             .collect()
     }

@@ -69,9 +69,43 @@ impl PackageTree {
                 check::dependency(&node.package, &fetcher.env.warnings);
                 tree.place(node)?;
             }
+            tree.add_peers(fetcher, next).await?;
             next += 1;
         }
         Ok(tree)
+    }
+
+    /// Adds the peers that a package cannot find. A copy of any version serves, since a peer is meant to be shared.
+    /// One that cannot be fetched is only a warning: it may be a program's name, or be needed only for types.
+    async fn add_peers(&mut self, fetcher: &Fetcher<'_>, index: usize) -> Result<(), Problem> {
+        let Node { dir, package, .. } = &self.nodes[index];
+        let Package { manifest, body: Body::Files(_), folder, .. } = package else { return Ok(()) };
+        let mut peers = Vec::new();
+        for (name, spec) in manifest.peers() {
+            if dir.ancestors().any(|above| self.taken.contains_key(&above.join(MODULES).join(name))) {
+                continue;
+            }
+            let fetched = async {
+                let source = source_of(name, spec, folder.as_deref())?;
+                let package = fetcher.fetch(&source).await?;
+                let dir = self.nodes[0].dir.join(MODULES).join(name);
+                Ok::<_, Problem>(Node { dir, source: Some(source), package })
+            };
+            match fetched.await {
+                Ok(node) => peers.push(node),
+                Err(Problem { cause, .. }) => {
+                    fetcher
+                        .env
+                        .warnings
+                        .warn(format!("{manifest} lacks its peer dependency {name}: {cause}"));
+                }
+            }
+        }
+        for node in peers {
+            check::dependency(&node.package, &fetcher.env.warnings);
+            self.place(node)?;
+        }
+        Ok(())
     }
 
     /// The dependencies that `node` cannot find yet, and where each goes.

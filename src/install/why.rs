@@ -31,7 +31,8 @@ pub(crate) fn why(target: &TargetProfile, wanted: &str) -> Result<Vec<String>, P
             }
             names.insert(name);
             if let Some((dir, manifest)) = found.filter(|(dir, _)| seen.insert(dir.clone())) {
-                let next = manifest.dependencies().into_iter().map(|(name, spec)| (name.into(), spec.into()));
+                let needed = manifest.dependencies().into_iter().chain(manifest.peers());
+                let next = needed.map(|(name, spec)| (name.into(), spec.into()));
                 queue.push_back((dir, way, next.collect()));
             }
         }

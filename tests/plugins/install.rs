@@ -174,6 +174,33 @@ fn dependencies_are_laid_out_for_node() {
 }
 
 #[test]
+fn required_peers_are_installed_once_and_a_missing_one_is_a_warning() {
+    let (world, registry) = with_registry();
+    let mut sdk = library("sdk", "1.0.0", json!({}));
+    sdk["peerDependencies"] = json!({ "zod": "4", "shared": "2", "hello": "1" });
+    registry.publish(&sdk, &[]);
+    registry.publish(&library("zod", "4.0.0", json!({ "under": "1" })), &[]);
+    for name in ["under", "shared", "maybe", "react"] {
+        registry.publish(&library(name, "1.0.0", json!({})), &[]);
+    }
+    let mut needs = json!({
+        "peerDependencies": { "@deepseek-ai/dsh-llm": "*", "shared": "1", "maybe": "1", "react": "1", "gone": "1" },
+        "peerDependenciesMeta": { "maybe": { "optional": true } },
+        "dsh": { "bundle": { "patch": "./patch.yml" }, "client": {} },
+    });
+    folder(&world, &bundle(needs.clone()));
+    plugin(&world, &["add", "./hello"]).ok().stderr.has("lacks its peer dependency shared; install it there");
+
+    needs["dependencies"] = json!({ "sdk": "1" });
+    folder(&world, &bundle(needs));
+    let run = plugin(&world, &["add", "./hello"]);
+    run.ok().stdout.has("with 4 dependencies");
+    run.stderr.has("hello 1.0.0 lacks its peer dependency gone").lacks("dsh-llm");
+    plugin(&world, &["why", "under"]).ok().stdout.has("hello 1.0.0 > sdk 1.0.0 > zod 4.0.0 > under 1.0.0");
+    assert_eq!(manifest(&world, "node_modules/hello/node_modules/shared")["version"], "1.0.0");
+}
+
+#[test]
 fn a_token_goes_only_to_its_own_registry() {
     let ((world, public), private) = (with_registry(), Registry::start());
     let world = world.env("TOKEN", "sesame");
