@@ -7,7 +7,4 @@ export class FsError extends HarnessError {}
 export class FileSystem extends providerOf('fs') {}
 export default FileSystem
 
-/** @param {string} key */
-export const FsTargetKey = key => key
-/** @param {string} version */
-export const FsVersion = version => version
+export { brand as FsTargetKey, brand as FsVersion } from './internal/values.js'

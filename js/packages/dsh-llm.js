@@ -2,20 +2,22 @@
 
 import { loopRequests } from '../dsh/streams.js'
 import process from '../node/process.js'
+import { deepFreeze } from './dsh-util-values.js'
 import { HarnessError, LlmError } from './internal/errors.js'
+import { brand } from './internal/values.js'
 
 export { BlockAssembler } from '../dsh/assembler.js'
-export { HarnessError, LlmError }
+export { assertNever } from './dsh-util-values.js'
+export { HarnessError, LlmError, deepFreeze }
+export { brand as CallId, brand as LlmAttemptId, brand as MessageId, brand as ProviderRequestId, brand as ReasoningEffortId, brand as ToolCallId }
+export { RetryPolicySchema, resolveRetryPolicy } from './internal/retry-policy.js'
 
+export const ACCOUNT_QUOTA_EXCEEDED_CODE = 'ACCOUNT_QUOTA'
 export const CONTEXT_WINDOW_EXCEEDED_CODE = 'CONTEXT_WINDOW_EXCEEDED'
 export const EMPTY_RESPONSE_CODE = 'EMPTY_RESPONSE'
 export const INVALID_CREDENTIAL_CODE = 'INVALID_CREDENTIAL'
 export const QUOTA_EXCEEDED_CODE = 'QUOTA'
 export const CONTEXT_SUMMARY_MAX_CHARS = 120
-
-/** Ids differ from strings only in TypeScript. @param {string} id */
-const brand = id => id
-export { brand as CallId, brand as MessageId, brand as ProviderRequestId, brand as ReasoningEffortId, brand as ToolCallId }
 
 /** A subclass must implement `stream`. The other methods have defaults. */
 export class LlmAdapter {
@@ -71,17 +73,6 @@ export function assertUsableApiKey(raw, owner, variable) {
   throw new LlmError(`${owner}: the key in ${variable} ${fault}; set it to the key alone`, INVALID_CREDENTIAL_CODE)
 }
 
-/** @template T @param {T} value @returns {T} */
-export function deepFreeze(value) {
-  const reached = new Set([value])
-  for (const item of reached) {
-    // Signals and other live objects must stay mutable.
-    if (!Array.isArray(item) && Object.getPrototypeOf(item ?? 0) !== Object.prototype) continue
-    for (const inner of Object.values(/** @type {any} */ (Object.freeze(item)))) reached.add(inner)
-  }
-  return value
-}
-
 /** @param {object} message */
 export const freezeMessage = message => deepFreeze(JSON.parse(JSON.stringify(message)))
 
@@ -105,6 +96,9 @@ export const boundContextSummary = summary =>
 
 /** @param {{ type: string, content?: any[] }[]} blocks @returns {boolean} */
 export const contentHasImage = blocks => blocks.some(block => block.type === 'image' || contentHasImage(block.content ?? []))
+
+/** @param {{ type: string }[]} blocks */
+export const contentHasFile = blocks => blocks.some(block => block.type === 'file')
 
 /** Whether a chunk carries some of the model's output. @param {Record<string, any>} chunk */
 export const isTokenDelta = chunk => chunk.type.endsWith('-delta') && Boolean(chunk.text || chunk.argumentsDelta || chunk.name)
@@ -134,7 +128,22 @@ export function errorChain(error) {
   return [...links].map(link => (link instanceof Error ? link.message : String(link))).join(': ')
 }
 
-/** @param {unknown} value @param {string} [where] @returns {never} */
-export function assertNever(value, where) {
-  throw new Error(`unexpected ${JSON.stringify(value)}${where ? ` in ${where}` : ''}`)
-}
+/** Whether a provider's error text says that the request was too long for the model. @param {string} detail */
+export const isContextWindowExceededError = detail =>
+  [
+    /context (length|window|size) (limit )?(exceed|overflow)/,
+    /max(imum)? (\w+ )?context (length|window|size)/,
+    /(too (long|large) for|exceed\w*|(longer|larger) than) (\S+ ){0,3}context\b(?! deadline)/,
+    /(input|prompt|request) (is )?too (long|large) for (the|this) model/,
+  ].some(pattern => pattern.test(wordsOf(detail)))
+
+/** Whether a provider's error text says that money or quota ran out, which waiting does not mend. @param {string} detail */
+export const isQuotaExceededError = detail =>
+  [
+    /(insufficient|out of) (quota|balance|credit|budget)/,
+    /(quota|usage limit|balance|credits?) (exceeded|exhausted|reached|depleted)/,
+    /exceed\w* (\w+ ){0,2}quota/,
+  ].some(pattern => pattern.test(wordsOf(detail)))
+
+/** Codes such as `insufficient_quota` read as the same words. @param {string} text */
+const wordsOf = text => text.toLowerCase().replace(/[\s_-]+/g, ' ')

@@ -1,4 +1,18 @@
 // `@deepseek-ai/dsh-settings`: helpers for plugins that have a namespace in the user's settings.
+import { HarnessError } from './internal/errors.js'
+import { defined } from './internal/values.js'
+
+export { deepEqualJson } from './dsh-util-values.js'
+
+/** A write expected a revision that another write has since replaced. */
+export class SettingsConflictError extends HarnessError {
+  /** @param {string} ns @param {number} expected @param {number} actual */
+  constructor(ns, expected, actual) {
+    super(`the settings of "${ns}" are at revision ${actual}, not ${expected}; read them again`, 'SETTINGS_CONFLICT')
+    this.expected = expected
+    this.actual = actual
+  }
+}
 
 /** @param {string} value */
 export function settingsNamespace(value) {
@@ -22,4 +36,28 @@ export function installSettingsSection(ctx, ns, schema, config, hooks) {
     hooks.setSource(inner.get('settings').register(ns, schema, { base: config, validate: hooks.validate }).get)
     hooks.onChange()
   })
+}
+
+/**
+ * A copy of a value without the fields whose schema has the role `secret`, and a list of where those are.
+ * @param {any} schema @param {unknown} value
+ */
+export function redactSecrets(schema, value) {
+  /** @type {{ path: string[], set: boolean }[]} */
+  const secrets = []
+  /** @type {(schema: any, value: any, path: string[]) => any} */
+  function redact(schema, value, path) {
+    if (schema?.meta?.role === 'secret') return void secrets.push({ path, set: value !== undefined })
+    const { type, list, inner, dict = {} } = schema ?? {}
+    // A field that is secret in any branch is hidden.
+    if (type === 'union' || type === 'intersect') return list.reduce((/** @type {any} */ rest, /** @type {any} */ branch) => redact(branch, rest, path), value)
+    if (type === 'transform') return redact(inner, value, path)
+    if (Array.isArray(value)) return value.map((item, index) => redact(inner ?? list?.[index], item, [...path, String(index)]))
+    if (type !== 'object' && type !== 'dict') return value
+    const isRecord = typeof value === 'object' && value !== null
+    const keys = new Set([...Object.keys(isRecord ? value : {}), ...Object.keys(dict)])
+    const fields = [...keys].map(key => [key, redact(inner ?? dict[key], isRecord ? value[key] : undefined, [...path, key])])
+    return isRecord ? defined(Object.fromEntries(fields)) : value
+  }
+  return { value: redact(schema, value, []), secrets: secrets.filter(({ path }, at) => secrets.findIndex(other => `${other.path}` === `${path}`) === at) }
 }

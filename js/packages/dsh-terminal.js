@@ -21,5 +21,4 @@ export class TerminalBackendCleanupError extends AggregateError {
   }
 }
 
-/** @param {string} id */
-export const TerminalSessionId = id => id
+export { brand as TerminalSessionId } from './internal/values.js'

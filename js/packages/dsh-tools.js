@@ -28,6 +28,13 @@ export class ToolOutputError extends HarnessError {
   }
 }
 
+export class CodeRunFailedError extends HarnessError {
+  /** @param {string} message */
+  constructor(message) {
+    super(message, 'CODE_RUN_FAILED')
+  }
+}
+
 export class ToolNotFoundError extends HarnessError {
   /** @param {string} tool @param {string} [hint] */
   constructor(tool, hint) {

@@ -45,6 +45,20 @@ export class Schema {
     return kinds[this.type]?.show?.(this, nested) ?? this.type
   }
 
+  /** The form that dsh's settings page reads: every schema once, by number, with numbers for its parts. */
+  toJSON() {
+    /** @type {Map<Schema, number>} */
+    const numbers = new Map([[this, 0]])
+    const numberOf = (/** @type {Schema} */ part) => part && (numbers.get(part) ?? numbers.set(part, numbers.size).size - 1)
+    /** @type {Record<number, object>} */
+    const refs = {}
+    for (const [{ type, meta, value, bits, inner, sKey, list, dict }, number] of numbers) {
+      const fields = dict && Object.fromEntries(Object.entries(dict).map(([key, field]) => [key, numberOf(field)]))
+      refs[number] = { type, meta, value, bits, inner: numberOf(inner), sKey: numberOf(sKey), list: list?.map(numberOf), dict: fields }
+    }
+    return JSON.parse(JSON.stringify({ uid: 0, refs }))
+  }
+
   /** A copy with more metadata. @param {Record<string, unknown>} meta @returns {Schema} */
   with(meta) {
     return new Schema({ ...this, meta: { ...this.meta, ...meta } })

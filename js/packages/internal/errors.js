@@ -1,11 +1,28 @@
-// Errors with a stable `code`, which callers branch on.
+// The base classes of dsh's errors.
 
-export class HarnessError extends Error {
+/** An error whose `name` is that of its class. */
+export class NamedError extends Error {
+  /** @param {string} message @param {ErrorOptions} [options] */
+  constructor(message, options) {
+    super(message, options)
+    this.name = new.target.name
+  }
+}
+
+/** An error with a stable `code`, which callers branch on. */
+export class HarnessError extends NamedError {
   /** @param {string} message @param {string} code @param {ErrorOptions} [options] */
   constructor(message, code, options) {
     super(message, options)
-    this.name = new.target.name
     this.code = code
+  }
+}
+
+/** Some of dsh's errors take their code before their message. */
+export class CodeFirstError extends HarnessError {
+  /** @param {string} code @param {string} message @param {ErrorOptions} [options] */
+  constructor(code, message, options) {
+    super(message, code, options)
   }
 }
 
