@@ -8,7 +8,6 @@ import native from 'qdsh:native'
 function missingExport(error) {
   const [, name, module] = /^Could not find export '(.*?)' in module '(.*?)\uFFFD*'$/.exec(error?.message) ?? []
   const [place, specifier] = (name && native.findImport(name, module)) || []
-  if (specifier?.startsWith('@deepseek-ai/')) return { place, message: `qdsh's '${specifier}' has no export named '${name}'` }
   return place ? { place, message: `'${specifier}' has no export named '${name}'; check the name, or use \`import type\` for a type` } : undefined
 }
 

@@ -19,6 +19,10 @@ static NODE_EXPORTS: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
 
 const NATIVE: &str = "qdsh:native";
 
+pub(super) const DSH_SCOPE: &str = "@deepseek-ai/";
+/// Subpaths by which dsh's packages offer a part of their main module.
+const DSH_SUBPATHS: [&str; 6] = ["brand", "checkpoint", "error", "message", "surface", "types"];
+
 /// The full name of the built-in module that `specifier` means, if it means one.
 pub(super) fn resolve(importer: &str, specifier: &str) -> Option<String> {
     if specifier.starts_with("qdsh:") {
@@ -28,7 +32,11 @@ pub(super) fn resolve(importer: &str, specifier: &str) -> Option<String> {
         let url = url::Url::parse(&format!("qdsh:/{importer}")).and_then(|base| base.join(specifier)).ok()?;
         return Some(format!("qdsh:{}", &url.path()[1..]));
     }
-    if let Some(package) = specifier.strip_prefix("@deepseek-ai/") {
+    if let Some(package) = specifier.strip_prefix(DSH_SCOPE) {
+        let package = match package.split_once('/') {
+            Some((package, subpath)) => DSH_SUBPATHS.contains(&subpath).then_some(package)?,
+            None => package,
+        };
         let path = format!("packages/{package}.js");
         return JS.contains(&path).then(|| format!("qdsh:{path}"));
     }

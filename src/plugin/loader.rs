@@ -1,8 +1,11 @@
 //! Finds and loads modules. A module on disk is named by its real path plus the specifier's query string.
 
 mod commonjs;
+mod dsh;
 mod imports;
+mod outline;
 mod problem;
+mod reexports;
 mod resolve;
 mod source;
 
@@ -15,6 +18,7 @@ use rquickjs::convert::List;
 use rquickjs::loader::ImportAttributes;
 use rquickjs::{Ctx, Function, Module, Object};
 
+use self::outline::Outline;
 use self::problem::Problem;
 pub(super) use self::resolve::is_on_disk;
 use self::resolve::{file_of, url_of};
@@ -33,7 +37,7 @@ fn resolve(ctx: &Ctx<'_>, specifier: &str, importer: &str, condition: &str) -> r
         None => resolve::find(specifier, if is_on_disk { importer } else { "./" }, condition).map_err(
             |problem| {
                 let file = file_of(importer);
-                let problem = problem.with_imported_names(&imports::names_from(file, specifier));
+                let problem = problem.with_imported_names(&imports::names_from(importer, specifier));
                 match imports::line_of_specifier(file, specifier) {
                     Some(line) => problem.at(file, line).throw(ctx),
                     None => problem.throw(ctx),
@@ -45,6 +49,11 @@ fn resolve(ctx: &Ctx<'_>, specifier: &str, importer: &str, condition: &str) -> r
         imports::record(importer, specifier, &name);
     }
     Ok(name)
+}
+
+/// For `import` and `require` alone. A row or `require.resolve` that names a lacking module must fail instead.
+fn link_dsh_module(specifier: &str, importer: &str, condition: &str) -> Option<String> {
+    dsh::link(specifier, importer, condition).inspect(|name| imports::record(importer, specifier, name))
 }
 
 fn fill_meta<'js>(meta: &Object<'js>, name: &str) -> rquickjs::Result<()> {
@@ -99,6 +108,8 @@ pub(super) fn install<'js>(native: &Object<'js>, loaded: Loaded) -> rquickjs::Re
         resolve(&ctx, &specifier, &importer, &condition)
     };
     native.set("resolve", Function::new(ctx.clone(), find)?)?;
+    let link = |specifier: String, importer: String| link_dsh_module(&specifier, &importer, "require");
+    native.set("linkDshModule", Function::new(ctx.clone(), link)?)?;
     native.set("findImport", Function::new(ctx.clone(), imports::find_named)?)?;
     let imported_from = |ctx: Ctx<'js>, entry: String| ctx.json_parse(to_json(&imports::reached_from(entry)));
     native.set("importedFrom", Function::new(ctx.clone(), imported_from)?)?;
@@ -119,7 +130,8 @@ impl rquickjs::loader::Resolver for Resolver {
         specifier: &str,
         _: Option<ImportAttributes<'js>>,
     ) -> rquickjs::Result<String> {
-        resolve(ctx, specifier, importer, "import")
+        link_dsh_module(specifier, importer, "import")
+            .map_or_else(|| resolve(ctx, specifier, importer, "import"), Ok)
     }
 }
 
@@ -135,14 +147,16 @@ impl rquickjs::loader::Loader for Loader {
         name: &str,
         attributes: Option<ImportAttributes<'js>>,
     ) -> rquickjs::Result<Module<'js>> {
-        if let Some(source) = embedded::source(name) {
+        if let Some(source) = embedded::source(name).or_else(|| dsh::source(name)) {
             return Module::declare(ctx.clone(), name, source);
         }
         let path = file_of(name);
         self.0.lock().insert(path.to_owned());
         let declared_type = attributes.map(|attributes| attributes.get_type()).transpose()?.flatten();
         let source = Source::read(path, declared_type.as_deref()).map_err(|problem| problem.throw(ctx))?;
-        let module = Module::declare(ctx.clone(), name, source.into_module(path))?;
+        let text = source.into_module(path);
+        Outline::refresh(name, &text);
+        let module = Module::declare(ctx.clone(), name, text)?;
         fill_meta(&module.meta()?, name)?;
         Ok(module)
     }

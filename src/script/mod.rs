@@ -9,6 +9,7 @@ pub(crate) mod fuzz;
 mod header;
 mod literal;
 mod memory;
+mod nesting;
 mod outbox;
 mod process;
 mod protocol;
@@ -21,6 +22,7 @@ mod worker;
 
 pub(crate) use exception::{Thrown, describe_exception, to_utf8};
 pub(crate) use memory::CappedAllocator;
+pub(crate) use nesting::Nesting;
 pub(crate) use process::{Start, Worker};
 pub(crate) use protocol::{Output, SeedAndClock, Throw, ThrowKind};
 pub(crate) use source::{Fault, Meta, Script};

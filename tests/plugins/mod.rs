@@ -2,6 +2,7 @@
 
 mod agent_services;
 mod compatibility;
+mod dsh_modules;
 mod fs_and_shell;
 mod hooks;
 mod inbox;

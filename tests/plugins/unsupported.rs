@@ -33,11 +33,14 @@ fn each_unsupported_feature_is_named_and_the_suggested_patch_disables_its_row() 
         ),
         ("export const inject = ['oracle']\nexport function apply() {}", "PRESET/extra.mjs injects it"),
         (
-            "import { Lsp, start } from '@deepseek-ai/dsh-lsp'",
-            "does not have dsh's module '@deepseek-ai/dsh-lsp' (wanted: Lsp, start)",
+            "import { start } from '@deepseek-ai/dsh-lsp'\nexport const apply = () => start()",
+            "@deepseek-ai/dsh-lsp.start is not supported",
         ),
         ("export function apply(ctx) {\n  ctx.get('tools').shuffle()\n}", "in: ctx.get('tools').shuffle()"),
-        ("import { Hidden } from '@deepseek-ai/dsh-tools'", "dsh-tools' has no export named 'Hidden'"),
+        (
+            "import { Hidden } from '@deepseek-ai/dsh-tools'\nnew Hidden()",
+            "dsh-tools.Hidden is not supported",
+        ),
         (
             "import { fork } from 'node:cluster'\nexport function apply() { try { fork() } catch {} }",
             "went on without node:cluster.fork, which qdsh lacks\n  PRESET/extra.mjs:2 uses it",

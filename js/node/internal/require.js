@@ -84,7 +84,7 @@ export function requireFor(from) {
 
   /** @param {string} id */
   function require(id) {
-    const name = isBuiltin(id) ? `node:${id.replace(/^node:/, '')}` : resolve(id)
+    const name = isBuiltin(id) ? `node:${id.replace(/^node:/, '')}` : (native.linkDshModule(id, from) ?? resolve(id))
     return paths.isAbsolute(name) ? load(name, cache[from]) : loadEmbedded(name)
   }
 

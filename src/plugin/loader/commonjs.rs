@@ -15,6 +15,7 @@ use serde_json::Value;
 use super::{Source, resolve};
 use crate::base::read_text;
 use crate::plugin::port::to_json;
+use crate::script::Nesting;
 
 /// For a `.js` file. Module syntax makes it an ES module whatever `package.json` says, which is more than Node allows.
 pub(super) fn is_commonjs(path: &Path, source: &str) -> bool {
@@ -49,7 +50,8 @@ pub(super) fn facade(path: &Path, source: &str) -> String {
 }
 
 fn gather(file: &str, source: &str, names: &mut BTreeSet<String>, seen: &mut HashSet<String>) {
-    let exports = Exports::of(source);
+    let Ok(nesting) = Nesting::measure(Path::new(file), source) else { return };
+    let exports = nesting.with_stack(|| Exports::of(source));
     names.extend(exports.names);
     for other in
         exports.reexports.iter().filter_map(|specifier| resolve::find(specifier, file, "require").ok())

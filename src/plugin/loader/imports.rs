@@ -4,13 +4,11 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexSet;
-use oxc::allocator::Allocator;
-use oxc::parser::Parser;
-use oxc::span::{SourceType, Span};
-use oxc::syntax::module_record::{ExportImportName, ImportImportName};
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
+use super::dsh;
+use super::outline::{Named, Outline};
 use super::resolve::{file_of, is_on_disk};
 use crate::base::read_text;
 use crate::script::line_at;
@@ -46,6 +44,19 @@ pub(super) fn imports_any(module: &str, targets: &HashSet<String>) -> bool {
     })
 }
 
+/// `module`, and the modules that have imported it so far, directly or indirectly.
+pub(super) fn importers_of(module: &str) -> IndexSet<String> {
+    IMPORTS.with_borrow(|imports| {
+        let (mut reached, mut next) = (IndexSet::from([module.to_owned()]), 0);
+        while let Some(module) = reached.get_index(next).cloned() {
+            let importing = imports.iter().filter(|import| import.module == module);
+            reached.extend(importing.map(|import| import.importer.clone()));
+            next += 1;
+        }
+        reached
+    })
+}
+
 /// The first line of `file` that has `specifier` in quotes.
 pub(super) fn line_of_specifier(file: &Path, specifier: &str) -> Option<usize> {
     let source = read_text(file).ok()?;
@@ -59,7 +70,8 @@ pub(super) fn find_named(name: String, module_start: String) -> Option<Vec<Strin
     IMPORTS.with_borrow(|imports| {
         imports.iter().rev().filter(|import| import.module.starts_with(&module_start)).find_map(|import| {
             let file = file_of(&import.importer);
-            let mut named = named_imports(&read_text(file).ok()?).into_iter();
+            let outline = Outline::of(&import.importer);
+            let mut named = outline.imports.iter();
             let line = named.find(|named| named.specifier == import.specifier && named.name == name)?.line;
             Some(vec![format!("{}:{line}", file.display()), import.specifier.clone()])
         })
@@ -80,55 +92,49 @@ pub(super) fn reached_from(entry: String) -> Reached {
     while let Some(importer) = modules.get_index(next).cloned() {
         next += 1;
         let file = file_of(&importer);
-        let Ok(source) = read_text(file) else { continue };
-        let named = named_imports(&source);
+        if !file.is_file() {
+            continue;
+        }
         reached.files.insert(file.to_owned());
-        IMPORTS.with_borrow(|imports| {
-            for Import { specifier, module, .. } in
-                imports.iter().filter(|import| import.importer == importer)
-            {
-                if is_on_disk(module) {
-                    modules.insert(module.clone());
-                    continue;
-                }
-                for Named { name, line, .. } in named.iter().filter(|named| named.specifier == *specifier) {
-                    reached.names.push([format!("{}:{line}", file.display()), module.clone(), name.clone()]);
-                }
+        let outline = Outline::of(&importer);
+        for (specifier, module) in targets_of(&importer, &outline) {
+            if is_on_disk(&module) {
+                modules.insert(module);
+                continue;
             }
-        });
+            let named = outline.imports.iter().chain(&outline.members).filter(|it| it.specifier == specifier);
+            let mut lines: IndexMap<String, usize> = IndexMap::new();
+            for Named { name, line, .. } in named {
+                lines.entry(name.clone()).or_insert(*line);
+            }
+            for name in dsh::stub_names(&module) {
+                lines.entry(name).or_insert_with(|| line_of_specifier(file, &specifier).unwrap_or(1));
+            }
+            let place = |line: usize| format!("{}:{line}", file.display());
+            reached.names.extend(lines.into_iter().map(|(name, line)| [place(line), module.clone(), name]));
+        }
     }
     reached
 }
 
-pub(super) fn names_from(file: &Path, specifier: &str) -> Vec<String> {
-    let named = named_imports(&read_text(file).unwrap_or_default());
-    named.into_iter().filter(|named| named.specifier == specifier).map(|named| named.name).collect()
+/// The specifier and the module of each import so far, and of each `import()` of dsh's modules that may run later.
+fn targets_of(importer: &str, outline: &Outline) -> IndexSet<(String, String)> {
+    let mut targets: IndexSet<_> = IMPORTS.with_borrow(|imports| {
+        let own = imports.iter().filter(|import| import.importer == importer);
+        own.map(|import| (import.specifier.clone(), import.module.clone())).collect()
+    });
+    for specifier in &outline.dynamic {
+        targets.extend(dsh::link(specifier, importer, "import").map(|module| (specifier.clone(), module)));
+    }
+    targets
 }
 
-struct Named {
-    specifier: String,
-    name: String,
-    line: usize,
-}
-
-fn named_imports(source: &str) -> Vec<Named> {
-    let allocator = Allocator::default();
-    let record = Parser::new(&allocator, source, SourceType::ts().with_module(true)).parse().module_record;
-    let named = |specifier: &str, name: &str, span: Span| Named {
-        specifier: specifier.to_owned(),
-        name: name.to_owned(),
-        line: line_at(source, span.start as usize),
-    };
-    let imported = record.import_entries.iter().filter_map(|entry| match &entry.import_name {
-        ImportImportName::Name(import) => Some(named(&entry.module_request.name, &import.name, import.span)),
-        ImportImportName::Default(span) => Some(named(&entry.module_request.name, "default", *span)),
-        ImportImportName::NamespaceObject => None,
-    });
-    let reexports = record.indirect_export_entries.iter().filter_map(|entry| match &entry.import_name {
-        ExportImportName::Name(import) => {
-            Some(named(&entry.module_request.as_ref()?.name, &import.name, import.span))
-        }
-        _ => None,
-    });
-    imported.chain(reexports).collect()
+pub(super) fn names_from(importer: &str, specifier: &str) -> Vec<String> {
+    let outline = Outline::of(importer);
+    outline
+        .imports
+        .iter()
+        .filter(|named| named.specifier == specifier)
+        .map(|named| named.name.clone())
+        .collect()
 }

@@ -7,6 +7,7 @@ use url::{Position, Url};
 
 use super::Problem;
 use crate::base::os;
+use crate::plugin::embedded::DSH_SCOPE;
 
 const NOT_FOUND: &str = "ERR_MODULE_NOT_FOUND";
 
@@ -85,14 +86,18 @@ fn find_url(url: &Url) -> Result<String, Problem> {
     }
 }
 
-fn missing(specifier: &str, folder: &Path) -> Problem {
+pub(super) fn package_of(specifier: &str) -> String {
     let parts = if specifier.starts_with('@') { 2 } else { 1 };
-    let package = specifier.split('/').take(parts).collect::<Vec<_>>().join("/");
+    specifier.split('/').take(parts).collect::<Vec<_>>().join("/")
+}
+
+fn missing(specifier: &str, folder: &Path) -> Problem {
+    let package = package_of(specifier);
     let is_installed = || folder.ancestors().any(|above| above.join("node_modules").join(&package).is_dir());
     let folder = folder.display();
     let message = if specifier.ends_with(".node") {
         format!("cannot load '{specifier}': native addons are not supported by qdsh")
-    } else if specifier.starts_with("@deepseek-ai/") && !is_installed() {
+    } else if specifier.starts_with(DSH_SCOPE) && !is_installed() {
         format!("qdsh does not have dsh's module '{specifier}'")
     } else if is_path(specifier) || is_installed() {
         format!("cannot find '{specifier}' from {folder}; check the path")

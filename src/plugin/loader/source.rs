@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 
 use super::{Problem, commonjs};
 use crate::base::read_text;
-use crate::script::strip_types;
+use crate::script::{Fault, Nesting, strip_types};
 
 /// A module's source, with TypeScript types stripped.
 pub(super) enum Source {
@@ -26,9 +26,16 @@ impl Source {
                 Problem::new("ERR_MODULE_NOT_FOUND", format!("cannot read {}: {error}", path.display()))
             })
         };
-        let stripped = |is_module| {
-            strip_types(path, &text()?, is_module)
-                .map_err(|fault| Problem::syntax(fault.message).at(path, fault.line.unwrap_or(1) as usize))
+        let located =
+            |fault: Fault| Problem::syntax(fault.message).at(path, fault.line.unwrap_or(1) as usize);
+        let code = || -> Result<(String, Nesting), Problem> {
+            let text = text()?;
+            let nesting = Nesting::measure(path, &text).map_err(located)?;
+            Ok((text, nesting))
+        };
+        let stripped = |is_module: bool| -> Result<String, Problem> {
+            let (text, nesting) = code()?;
+            nesting.with_stack(|| strip_types(path, &text, is_module)).map_err(located)
         };
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         match (extension.as_str(), declared_type) {
@@ -38,11 +45,12 @@ impl Source {
             }
             ("ts" | "mts", _) => stripped(true).map(Self::Module),
             ("cts", _) => stripped(false).map(Self::CommonJs),
-            ("mjs", _) => text().map(Self::Module),
-            ("cjs", _) => text().map(Self::CommonJs),
+            ("mjs", _) => code().map(|(text, _)| Self::Module(text)),
+            ("cjs", _) => code().map(|(text, _)| Self::CommonJs(text)),
             ("node", _) => refuse("native addons are not supported by qdsh"),
-            _ => text().map(|text| {
-                if commonjs::is_commonjs(path, &text) { Self::CommonJs(text) } else { Self::Module(text) }
+            _ => code().map(|(text, nesting)| {
+                let is_commonjs = nesting.with_stack(|| commonjs::is_commonjs(path, &text));
+                if is_commonjs { Self::CommonJs(text) } else { Self::Module(text) }
             }),
         }
     }
