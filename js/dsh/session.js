@@ -26,7 +26,7 @@ function dataFromRust(type, json) {
  * @param {[type: string, time: number, hasMessage: boolean, replaces: { start: number, end: number } | null, json: string]} raw
  * @param {number} seq
  */
-function eventFromRust([type, time, hasMessage, replaces, json], seq) {
+export function eventFromRust([type, time, hasMessage, replaces, json], seq) {
   /** @type {unknown} */
   let data
   /** @type {SessionEvent} */

@@ -1,13 +1,14 @@
 //! `.credentials.yaml`. Messages about it never quote a line, since lines hold keys.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde_json::Value;
 
+use super::replace::{encoded_like, replace_file};
+use super::write_lock::WriteLock;
 use super::{Entry, Kind, Node};
 use crate::base::{CredentialStore, Home, Keys, Position, Problem, SourceFile, Warnings, os};
 
@@ -41,8 +42,9 @@ impl CredentialStore for Credentials {
 
     /// Writes one key, or with `None` removes it. dsh shares the file, so no other line changes.
     fn store(&self, name: &str, key: Option<&str>) -> Result<(), Problem> {
-        let _only_writer = self.last.lock();
         let shown = self.path.display().to_string();
+        let unwritable = |error| Problem::new(format!("cannot write {shown}: {error}"));
+        let _lock = WriteLock::take(&self.path).map_err(unwritable)?;
         let file = SourceFile::read_if_present(&self.path)?;
         let file = file.unwrap_or_else(|| SourceFile::embedded(&shown, "version: 1\nrefs:\n"));
         let root = parse(&file)?;
@@ -55,8 +57,8 @@ impl CredentialStore for Credentials {
             let cause = format!("{name} cannot be changed in {shown} without touching the rest");
             return Err(Problem::new(cause).fix("put each key on a line of its own"));
         }
-        replace(&self.path, text.as_bytes())
-            .map_err(|error| Problem::new(format!("cannot write {shown}: {error}")))
+        let original = fs::read(&self.path).unwrap_or_default();
+        replace_file(&self.path, encoded_like(&original, &text).as_bytes()).map_err(unwritable)
     }
 
     fn check(&self) -> Result<(), Problem> {
@@ -81,17 +83,6 @@ fn rewrite(text: &str, root: &Node, name: &str, key: Option<&str>) -> String {
     let new = key.map(|key| format!("{}{name}: {}", " ".repeat(indent), Value::from(key)));
     lines.splice(at..at + usize::from(old.is_some()), new);
     lines.join("\n") + "\n"
-}
-
-/// Replaces the file atomically. Only its owner can read the new file.
-pub(crate) fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    let path = os::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    let mut file = os::private_draft(folder, ".tmp")?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    os::persist(file, &path)
 }
 
 fn fault(at: &Position, cause: &str) -> Problem {

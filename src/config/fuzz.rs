@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::settings_file::set;
+use super::settings_lines::set;
 use super::{Kind, Node, yaml_entry};
 use crate::base::{SourceFile, decode};
 
@@ -38,7 +38,7 @@ pub fn settings(bytes: &[u8]) -> bool {
     let Ok(before) = file.parse() else { return false };
     let edit = |(path, value): (&[&str], Value)| {
         let keys: Vec<_> = path.iter().map(|&key| key.to_owned()).collect();
-        let Ok(text) = set(&file, &keys, &value) else { return false };
+        let Ok(text) = set(&file, &keys, Some(&value).filter(|value| !value.is_null())) else { return false };
         let after = shape(&SourceFile::embedded("output", &text).parse().unwrap());
         assert_eq!(path.iter().fold(&after, |tree, key| &tree[key]), &value, "{text}");
         for entry in before.entries().iter().filter(|entry| entry.key != path[0]) {

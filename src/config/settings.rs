@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::{Entry, Kind, Node};
@@ -26,6 +27,13 @@ const OWNERS: &[(&str, &str)] = &[
 #[derive(Default)]
 pub(crate) struct Settings {
     sections: Vec<Section>,
+    live_edit: Mutex<Option<LiveEdit>>,
+}
+
+/// The text of the file before and after changes that plugins made and have already taken up.
+pub(crate) struct LiveEdit {
+    pub before: String,
+    pub after: String,
 }
 
 /// What the file says under one namespace.
@@ -69,7 +77,7 @@ impl Settings {
                 Err(problem) => problems.0.push(problem),
             }
         }
-        problems.into_result().map(|()| Self { sections })
+        problems.into_result().map(|()| Self { sections, ..Self::default() })
     }
 
     /// The section for rows called `row_name`, which this marks as used.
@@ -86,6 +94,22 @@ impl Settings {
         let section = self.sections.iter().find(|section| section.written.key == namespace)?;
         section.taken.store(true, Ordering::Relaxed);
         Some((&section.value, &section.written.at))
+    }
+
+    pub(crate) fn note_live_edit(&self, before: &str, after: &str) {
+        let mut noted = self.live_edit.lock();
+        let earlier = noted.take().filter(|earlier| earlier.after == before);
+        let before = earlier.map_or_else(|| before.to_owned(), |earlier| earlier.before);
+        *noted = Some(LiveEdit { before, after: after.to_owned() });
+    }
+
+    /// What plugins have changed since the last call.
+    pub(crate) fn take_live_edit(&self) -> Option<LiveEdit> {
+        self.live_edit.lock().take()
+    }
+
+    pub(crate) fn is_native(namespace: &str) -> bool {
+        OWNERS.iter().any(|(known, _)| *known == namespace)
     }
 
     /// What the file says under the namespaces of native rows.
@@ -120,8 +144,14 @@ impl Section {
     fn read(entry: &Entry) -> Result<Option<Self>, Problem> {
         let Entry { key, at, value } = entry;
         let is_for_dshs_web_app = key == "locale" || key.starts_with("ui-");
-        if is_for_dshs_web_app || value.is_null() {
+        if value.is_null() {
             return Ok(None);
+        }
+        if is_for_dshs_web_app {
+            // It is never at fault or unused, but a plugin may register such a name too.
+            let section =
+                |value| Self { owner: None, written: entry.clone(), value, taken: AtomicBool::new(true) };
+            return Ok(value.read("a setting").ok().map(section));
         }
         if !matches!(value.kind, Kind::Map(_)) {
             let problem = Problem::new(format!("`{key}` must be a namespace that holds a map")).at(at);

@@ -13,6 +13,7 @@ use super::Composed;
 use super::presets::Definition;
 use crate::agent::Host;
 use crate::base::read_text;
+use crate::config::LiveEdit;
 
 /// `None` for a file that is absent or cannot be read.
 type Content = Option<[u8; 32]>;
@@ -81,6 +82,15 @@ impl InputFiles {
                 true => self.note(&path),
                 false => self.note_text(&path, ""),
             }
+        }
+    }
+
+    /// Plugins need no restart for settings that they changed themselves.
+    pub(super) fn accept(&self, settings: &Path, LiveEdit { before, after }: &LiveEdit) {
+        if let Some(noted) = self.noted.lock().get_mut(settings)
+            && noted.or_else(|| digest("")) == digest(before)
+        {
+            *noted = digest(after);
         }
     }
 

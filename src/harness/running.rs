@@ -99,6 +99,11 @@ impl Harness {
     /// might fix it.
     pub(super) fn is_stale(&self) -> bool {
         let inputs = InputFiles::of(&self.host);
+        if let Some(edit) = self.host.scope.nearest::<Arc<Settings>>().unwrap_or_default().take_live_edit()
+            && let Some(path) = Settings::path(&self.host.env.home)
+        {
+            inputs.accept(&path, &edit);
+        }
         inputs.note_modules(Plugins::running(&self.host).map(|plugins| plugins.loaded()).unwrap_or_default());
         !self.is_alive() || self.presets.outcomes().iter().any(Result::is_err) || inputs.have_changed()
     }

@@ -25,7 +25,7 @@ pub(crate) struct Provider {
     pub is_implicit: bool,
     /// Its models may have names such as `google/gemma`, which begin with the name of another provider.
     pub is_gateway: bool,
-    retry: RetryPolicy,
+    pub retry: RetryPolicy,
     limiter: Arc<Limiter>,
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
+use serde_json::{Value, json};
 
 use crate::base::{Code, Failure};
 
@@ -79,6 +80,21 @@ impl Backoff {
 }
 
 impl RetryPolicy {
+    /// The policy with its defaults filled in, in the shape that dsh gives to plugins.
+    pub(crate) fn resolved(&self) -> Value {
+        let Backoff { initial_delay_ms, max_delay_ms, jitter_ratio } = self.backoff;
+        let mut policy = json!({
+            "mode": "always", "initialDelayMs": initial_delay_ms, "maxDelayMs": max_delay_ms, "jitterRatio": jitter_ratio,
+        });
+        if matches!(self.mode, Mode::Normal) {
+            policy["mode"] = json!("normal");
+            policy["maxRetries"] = json!(self.max_retries.unwrap_or(DEFAULT_RETRIES));
+            policy["retryableCodes"] =
+                self.retryable_codes.as_ref().map_or_else(|| json!(TRANSIENT), |codes| json!(codes));
+        }
+        policy
+    }
+
     /// How long to wait after `failure`, when `retries` were made before it, or `None` to give up.
     ///
     /// `random`, from 0 to 1, is the jitter that spreads out requests that failed together.

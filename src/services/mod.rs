@@ -14,6 +14,7 @@ pub(crate) mod questions;
 pub(crate) mod shell;
 pub(crate) mod skills;
 pub(crate) mod spill;
+pub(crate) mod storage;
 pub(crate) mod structured;
 pub(crate) mod subagents;
 pub(crate) mod untrusted;

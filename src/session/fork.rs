@@ -14,20 +14,30 @@ const CHOICES: [&str; 4] = ["sandbox/mode", "approval/policy", "model/selection"
 impl Folder {
     /// Copies the finished turns, or with none, the first so far. This works even while the session is in use.
     pub(crate) fn fork(&self, home: &Home) -> io::Result<Self> {
-        let (Stored { header, events }, fork) = (Stored::read(&self.log())?, Self::fresh(home));
+        let (stored, fork) = (Stored::read(&self.log())?, Self::fresh(home));
+        let events = &stored.events;
+        let has_finished_a_turn = events.iter().any(|event| matches!(event.body, Body::TurnEnd(_)));
+        let count = if has_finished_a_turn { finished_turns(events) } else { finished_steps(events) };
+        let session = stored.fork(count, &fork);
+        self.given_title()?.iter().try_for_each(|title| fork.write_title(title))?;
+        session.sync().map(|()| fork)
+    }
+}
+
+impl Stored {
+    /// A top-level session in `folder` that starts with the first `count` events. It is not written yet.
+    pub(crate) fn fork(self, count: usize, folder: &Folder) -> Session {
+        let Self { header, events } = self;
         let header = Header {
-            id: fork.id.clone(),
+            id: folder.id.clone(),
             created_at: now_ms(),
-            forked_from: Some(self.id.clone()),
+            forked_from: Some(header.id.clone()),
+            parent_session: None,
+            delegation_depth: 0,
             ..header
         };
-        let has_finished_a_turn = events.iter().any(|event| matches!(event.body, Body::TurnEnd(_)));
-        let (kept, left_out) = events.split_at(if has_finished_a_turn {
-            finished_turns(&events)
-        } else {
-            finished_steps(&events)
-        });
-        let session = Session::new(header, Log::new(fork.log(), None));
+        let (kept, left_out) = events.split_at(count.min(events.len()));
+        let session = Session::new(header, Log::new(folder.log(), None));
         session.adopt(kept);
         for mut body in repair::closing(kept) {
             if let Body::TurnEnd(ended) = &mut body {
@@ -39,8 +49,7 @@ impl Folder {
             session.append(event.body.clone(), None);
         }
         session.end_seed();
-        self.given_title()?.iter().try_for_each(|title| fork.write_title(title))?;
-        session.sync().map(|()| fork)
+        session
     }
 }
 
@@ -51,7 +60,7 @@ impl Session {
         self.end_seed();
     }
 
-    fn end_seed(&self) {
+    pub(crate) fn end_seed(&self) {
         self.append(Body::other("session/end-seed", json!({})), None);
     }
 }

@@ -44,9 +44,7 @@ impl Folder {
         home: &Home,
         read: impl Fn(&Self) -> io::Result<Option<Listing>> + Sync,
     ) -> (Vec<Listing>, Vec<io::Error>) {
-        let entries = home.sessions().read_dir().into_iter().flatten().flatten();
-        let folders: Vec<_> =
-            entries.filter_map(|entry| Self::named(home, entry.file_name().to_str()?).ok()).collect();
+        let folders = Self::all(home);
         let (mut listings, mut faults) = (Vec::new(), Vec::new());
         for (folder, listing) in folders.iter().zip(map_on_cores(&folders, read)) {
             match listing {
@@ -95,7 +93,7 @@ impl Folder {
         })
     }
 
-    pub(super) fn given_title(&self) -> io::Result<Option<String>> {
+    pub(crate) fn given_title(&self) -> io::Result<Option<String>> {
         let path = self.title();
         match read_text(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),

@@ -4,6 +4,7 @@ mod event;
 mod fork;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
+mod headers;
 mod history;
 mod lines;
 mod listing;

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::log::{Line, VERSION};
-use super::{Body, Event, Header, JsonlFile, pool};
+use super::{Body, Event, Header, JsonlFile, pool, repair};
 
 /// A session as read from its log.
 pub(crate) struct Stored {
@@ -79,6 +79,14 @@ impl Stored {
     /// Works even while another process is writing the log.
     pub(crate) fn read(path: &Path) -> io::Result<Self> {
         Self::parse(path, &JsonlFile::read(path)?)
+    }
+
+    /// Adds the events that end a turn that is still open. The log stays as it is.
+    pub(crate) fn close_turn(&mut self) {
+        let time = self.events.last().map_or(0, |event| event.time);
+        for body in repair::closing(&self.events) {
+            self.events.push(Arc::new(Event { seq: self.events.len() as u64, time, body, replaces: None }));
+        }
     }
 
     pub(super) fn parse(path: &Path, text: &str) -> io::Result<Self> {

@@ -1,6 +1,5 @@
 // The `attachments` service.
 import { call } from '../../host/methods.js'
-import { stubMembers } from '../stubs.js'
 
 /** @typedef {{ data: Uint8Array, mediaType: string, name?: string }} Input */
 
@@ -34,6 +33,18 @@ export default class Attachments {
   async readImage(ref) {
     return { ref, data: Bytes.fromBase64(ref.data ?? call('attachments.load', ref.attachmentId).data) }
   }
-}
 
-stubMembers(Attachments, 'attachments', 'readImageRequest')
+  /**
+   * Images are not resized, so one that exceeds the policy is refused.
+   * @param {{ attachmentId: string, mediaType: string, width: number, height: number }} ref
+   * @param {{ maxPixels: number, maxBytes: number }} policy
+   */
+  async readImageRequest(ref, { maxPixels, maxBytes }) {
+    const [{ data }, { attachmentId, mediaType, width, height }] = [await this.readImage(ref), ref]
+    if (width * height > maxPixels || data.length > maxBytes) {
+      const message = `the image has ${width}x${height} pixels and ${data.length} bytes, and the model takes ${maxPixels} pixels and ${maxBytes} bytes; make it smaller`
+      throw Object.assign(new Error(message), { code: 'IMAGE_TOO_LARGE' })
+    }
+    return { variantId: attachmentId, attachment: ref, data, mediaType, bytes: data.length, width, height }
+  }
+}

@@ -1,6 +1,7 @@
 // The `credentials` service: the API keys that model providers use, by name.
 import { call } from '../../host/methods.js'
 import { credentialRef } from '../../packages/dsh-credentials.js'
+import { notify } from '../notify.js'
 import { stubMembers } from '../stubs.js'
 
 /** @import { Context } from '../../cordis/context.js' */
@@ -39,7 +40,7 @@ export default class Credentials {
    */
   #store(name, value) {
     call('credentials.store', [credentialRef(name), value])
-    this.ctx.emit('credentials/reference-updated', name)
+    notify(this.ctx, 'credentials/reference-updated', name)
   }
 }
 

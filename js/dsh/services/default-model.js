@@ -1,6 +1,5 @@
 // The `agentDefaultModel` service.
 import { call } from '../../host/methods.js'
-import { stubMembers } from '../stubs.js'
 import { scopeOf } from '../registration.js'
 
 export default class AgentDefaultModel {
@@ -12,6 +11,10 @@ export default class AgentDefaultModel {
   currentSelection() {
     return call('llm.defaultRoute', scopeOf(this.ctx))
   }
-}
 
-stubMembers(AgentDefaultModel, 'agentDefaultModel', 'saveSelection')
+  /** @param {{ provider: string, model: string, reasoningEffort?: string }} selection */
+  async saveSelection({ provider, model, reasoningEffort }) {
+    if (![provider, model].every(name => typeof name === 'string' && name)) throw new TypeError('agentDefaultModel.saveSelection() needs a provider and a model')
+    call('settings.saveDefaultModel', [scopeOf(this.ctx), { provider, model, reasoningEffort }])
+  }
+}

@@ -1,13 +1,16 @@
 // The `llm` service.
-import { callback } from '../../host/callbacks.js'
-import { report } from '../../host/errors.js'
-import { call, hold, request } from '../../host/methods.js'
+import native from 'qdsh:native'
+import { call, request } from '../../host/methods.js'
 import { current } from '../../host/port.js'
-import { stubMembers } from '../stubs.js'
-import { originOf, scopeOf } from '../registration.js'
-import { chunksOf, optionsToRust, replyOf, optionsFromRust } from '../streams.js'
+import { adapterOf, serve } from '../llm/adapters.js'
+import { notify } from '../notify.js'
+import { scopeOf } from '../registration.js'
+import { chunksOf, optionsToRust } from '../streams.js'
 
 /** @import { Context } from '../../cordis/context.js' */
+
+/** @returns {typeof import('../llm/directory.js')} */
+const directory = () => native.load('qdsh:dsh/llm/directory.js')
 
 /** @type {(provider: string, model: any) => object} */
 const modelFromRust = (provider, { id, contextWindow, maxTokens, takesImages }) => ({
@@ -18,38 +21,6 @@ const modelFromRust = (provider, { id, contextWindow, maxTokens, takesImages }) 
   context: { contextWindow },
   defaultMaxTokens: maxTokens,
 })
-
-/**
- * Registers a plugin's adapter under one provider name.
- * @param {Context} ctx
- * @param {string} provider
- * @param {any} adapter
- */
-function serve(ctx, provider, adapter) {
-  /** @param {any} model */
-  const describe = ({ id, context, defaultMaxTokens, inputModalities = [] }) => {
-    const takesImages = inputModalities.includes('image')
-    call('llm.describeModel', [handle, { id, contextWindow: context?.contextWindow, maxTokens: defaultMaxTokens, takesImages }])
-  }
-  const stream = callback(originOf(ctx, `the adapter for "${provider}"`), async (raw, task) => {
-    const { model } = raw.route
-    const prepared = await adapter.prepareCall?.(provider, model, task.signal)
-    describe({ ...(prepared?.model ?? (await adapter.resolveModel?.(provider, model, task.signal))), id: model })
-    return replyOf((prepared ?? adapter).stream(optionsFromRust(raw, task.signal)), ({ type, text }) => {
-      if (type === 'text-delta') return task.ask({ text })
-      if (type === 'reasoning-delta') return task.ask({ reasoning: text })
-    })
-  })
-  const handle = call('llm.createAdapter', stream)
-  const unregister = hold('llm.registerAdapter', { scope: scopeOf(ctx), provider, adapter: handle })
-  Promise.resolve(adapter.listModels?.(provider) ?? [])
-    .then(models => models.forEach(describe))
-    .catch(error => report(error, `cannot list the models of "${provider}"`))
-  return () => {
-    unregister()
-    call('drop', handle)
-  }
-}
 
 export default class Llm {
   /** @param {Context} ctx */
@@ -65,16 +36,46 @@ export default class Llm {
     if (!Array.isArray(providers) || typeof adapter?.stream !== 'function') {
       throw new TypeError('llm.registerAdapter() takes a list of provider names, and an adapter with a stream method')
     }
+    /** @type {(() => void)[]} */
+    const stops = []
     /** @param {string[]} names */
-    const start = names => this.ctx.effect(() => names.map(name => serve(this.ctx, name, adapter)))
-    let stop = start(providers)
+    const replace = names => {
+      for (const stop of stops.splice(0)) stop()
+      for (const name of names) stops.push(serve(this.ctx, name, adapter))
+      notify(this.ctx, 'llm/adapters-updated')
+    }
+    let isDisposed = false
+    const dispose = this.ctx.effect(() => () => ((isDisposed = true), replace([])))
+    replace(providers)
     /** @param {string[]} names */
-    const replace = names => void (stop(), (stop = start(names)))
-    return Object.assign(() => stop(), { replace })
+    const replaceIfLive = names => {
+      if (isDisposed) throw Object.assign(new Error('this registration has been disposed'), { code: 'REGISTRATION_DISPOSED' })
+      replace(names)
+    }
+    return Object.assign(() => dispose(), { replace: replaceIfLive })
   }
 
+  /** @returns {{ id: string, name: string }[]} */
   listProviders() {
-    return call('llm.listProviders', scopeOf(this.ctx)).map((/** @type {string} */ id) => ({ id, name: id }))
+    return call('llm.listProviders', scopeOf(this.ctx)).map((/** @type {string} */ id) => ({ id, name: adapterOf(id)?.providerInfo?.(id)?.name ?? id }))
+  }
+
+  /** @param {string} provider */
+  providerRetryPolicy(provider) {
+    return call('llm.retryPolicy', [scopeOf(this.ctx), provider])
+  }
+
+  /** @param {string} provider Private in dsh, but plugins that wrap a provider use its `adapter`. */
+  registration(provider) {
+    const [retryPolicy, info] = [this.providerRetryPolicy(provider), this.listProviders().find(({ id }) => id === provider)]
+    const adapter = adapterOf(provider) ?? {
+      providerInfo: (/** @type {string} */ id) => ({ ...info, id }),
+      providerRetryPolicy: () => retryPolicy,
+      listModels: async (/** @type {string} */ name) => (await this.listModels(provider)).map(model => ({ ...model, provider: name })),
+      resolveModel: async (/** @type {string} */ name, /** @type {string} */ model) => ({ ...(await this.resolveModelInfo(provider, model)), provider: name }),
+      stream: (/** @type {object} */ options) => this.stream({ ...options, provider }),
+    }
+    return { adapter, provider: info, retryPolicy }
   }
 
   /** @param {any} options */
@@ -83,13 +84,21 @@ export default class Llm {
     return chunksOf(() => request('llm.ask', params, options.signal))
   }
 
-  /** @param {string} provider */
+  /** @type {(provider: string) => Promise<object[]>} */
   async listModels(provider) {
-    return call('llm.listModels', [scopeOf(this.ctx), provider]).map((/** @type {object} */ model) => modelFromRust(provider, model))
+    const known = call('llm.listModels', [scopeOf(this.ctx), provider])
+    /** @type {any[]} */
+    const listed = (await adapterOf(provider)?.listModels?.(provider)) ?? known.map((/** @type {object} */ model) => modelFromRust(provider, model))
+    return adapterOf(provider) ? listed.map(model => ({ ...this.#known(provider, model.id), ...model })) : listed
   }
 
-  /** @type {(provider: string, model: string) => Promise<any>} */
-  async resolveModelInfo(provider, model) {
+  /** @type {(provider: string, model: string, signal?: AbortSignal) => Promise<any>} */
+  async resolveModelInfo(provider, model, signal) {
+    return { ...this.#known(provider, model), ...(await adapterOf(provider)?.resolveModel?.(provider, model, signal)) }
+  }
+
+  /** @type {(provider: string, model: string) => object} */
+  #known(provider, model) {
     return modelFromRust(provider, call('llm.model', [scopeOf(this.ctx), provider, model]))
   }
 
@@ -100,9 +109,27 @@ export default class Llm {
 
   /** @param {{ provider: string, model: string }} config */
   async prepareCall(config) {
-    const { context } = await this.resolveModelInfo(config.provider, config.model)
-    return { config: await this.resolveCallConfig(config), context, stream: (/** @type {object} */ options) => this.stream(options) }
+    const { context, inputModalities } = await this.resolveModelInfo(config.provider, config.model)
+    const [retryPolicy, stream] = [this.providerRetryPolicy(config.provider), (/** @type {object} */ options) => this.stream(options)]
+    return { config: await this.resolveCallConfig(config), context, inputModalities, retryPolicy, stream }
+  }
+
+  /** @param {any[]} entries */
+  registerConfigurableProviders(entries) {
+    return directory().declareProviders(this.ctx, entries)
+  }
+
+  listConfigurableProviders() {
+    return directory().configurableProviders()
+  }
+
+  /** @type {(ns: string, discover: any) => () => unknown} */
+  registerModelDiscovery(ns, discover) {
+    return directory().addDiscovery(this.ctx, ns, discover)
+  }
+
+  /** @type {(ns: string, request: object) => Promise<object[]>} */
+  discoverModels(ns, request) {
+    return directory().discoverModels(ns, request)
   }
 }
-
-stubMembers(Llm, 'llm', 'discoverModels listConfigurableProviders providerRetryPolicy registerConfigurableProviders registerModelDiscovery')

@@ -16,6 +16,18 @@ import { stubMembers } from '../stubs.js'
 /** @type {Map<string, { definition: Definition, users: number, cells: WeakMap<Session, { state: unknown, next: number }> }>} */
 const projections = new Map()
 
+/** @type {(stateOf: (definition: Definition) => unknown) => Record<string, unknown>} */
+function views(stateOf) {
+  const entries = [...projections].flatMap(([key, { definition }]) => {
+    const viewer = definition.wire ?? definition
+    return viewer.view ? [[key, viewer.view(stateOf(definition))]] : []
+  })
+  return Object.fromEntries(entries)
+}
+
+/** @type {(header: object, events: readonly SessionEvent[]) => Record<string, unknown>} The view of each projection of a stored session. */
+export const viewsOf = (header, events) => views(definition => events.reduce((state, event) => definition.apply(state, event), definition.init(header)))
+
 export default class SessionProjections {
   /** @param {Context} ctx */
   constructor(ctx) {
@@ -51,18 +63,15 @@ export default class SessionProjections {
 
   /** @param {Session} session */
   snapshot(session) {
-    const views = [...projections].flatMap(([key, { definition }]) => {
-      const viewer = definition.wire ?? definition
-      return viewer.view ? [[key, viewer.view(this.stateOf(session, key))]] : []
-    })
-    return { asOfSeq: session.seq - 1, values: Object.fromEntries(views) }
+    return { asOfSeq: session.seq - 1, values: views(({ key }) => this.stateOf(session, key)) }
   }
 
   /** @param {(session: Session, key: string, value: unknown, seq: number) => void} listener */
   onChanged(listener) {
     /** @type {WeakMap<Session, Record<string, unknown>>} */
     const lastStates = new WeakMap()
-    return this.ctx.on('session/event', (session, { seq }) => {
+    return this.ctx.on('session/event', (session, { type, seq }) => {
+      if (type === 'assistant/chunk') return
       const states = lastStates.get(session) ?? {}
       lastStates.set(session, states)
       for (const [key, { definition }] of projections) {

@@ -1,87 +1,108 @@
-// The `settings` service. The user's settings file is read once at startup, so values are constant and read-only.
-import { messageOf } from '../../host/errors.js'
+// The `settings` service: plugins' namespaces in the user's settings file.
+import native from 'qdsh:native'
 import { call } from '../../host/methods.js'
-import { settingsNamespace } from '../../packages/dsh-settings.js'
-import { codedError } from '../callers.js'
-import { stubMembers } from '../stubs.js'
-import { deepFreeze } from '../messages.js'
+import { redactSecrets, settingsNamespace } from '../../packages/dsh-settings.js'
+import { namespaces, refresh, register, write } from '../settings/document.js'
+import { applyOperation, copyJson, isMap, merge } from '../settings/sections.js'
 
 /** @import { Context } from '../../cordis/context.js' */
-/** @typedef {{ ns: string, schema: any, value: unknown, revision: number, applies: string, base?: unknown, user?: unknown }} Descriptor */
+/** @import { Namespace } from '../settings/document.js' */
+/** @import { Options, Registration } from '../settings/registration.js' */
+/** @import { Operation } from '../settings/sections.js' */
 
-/** @type {Set<Descriptor>} Two presets may register one namespace. */
-const registered = new Set()
+/** @returns {{ ns: string, value: unknown }[]} The namespaces of native rows, with only what the user wrote. */
+const builtIn = () => call('settings.native').map((/** @type {[string, unknown]} */ [ns, user]) => ({ ns, schema: {}, value: user, user, revision: 0, applies: 'restart' }))
 
-/** @param {unknown} value */
-const isMap = value => typeof value === 'object' && value !== null && !Array.isArray(value)
-
-/** @type {(under: any, over: any) => any} Maps merge key by key; any other value is replaced. */
-function merge(under, over) {
-  if (!isMap(under) || !isMap(over)) return over === undefined ? structuredClone(under) : over
-  return Object.fromEntries(Object.keys({ ...under, ...over }).map(key => [key, merge(under[key], over[key])]))
+/** @type {(registration: Registration, namespace: Namespace, isRedacted: boolean) => object} */
+function describe({ ns, schema, value, options: { base, applies = 'live' } }, { revision, written: { user } }, isRedacted) {
+  const show = (/** @type {unknown} */ layer) => (isRedacted ? redactSecrets(schema, layer).value : structuredClone(layer))
+  return {
+    ns,
+    schema: schema.toJSON?.() ?? {},
+    value: isRedacted ? show(value) : value,
+    revision,
+    ...(base !== undefined && { base: show(base) }),
+    ...(isMap(user) && { user: show(user) }),
+    applies,
+    ...(isRedacted && { secrets: redactSecrets(schema, value).secrets }),
+  }
 }
 
-/** @type {(schema: any, value: any) => unknown} Leaves out what the schema marks as secret. */
-function redact(schema, value) {
-  if (schema?.meta?.role === 'secret') return undefined
-  if (schema?.type === 'union' || schema?.type === 'intersect') return schema.list.reduce((/** @type {unknown} */ rest, /** @type {unknown} */ part) => redact(part, rest), value)
-  if (schema?.type === 'transform') return redact(schema.inner, value)
-  if (schema?.type === 'lazy') return value === undefined ? value : redact(schema.builder(), value)
-  if (Array.isArray(value)) return value.map((item, index) => redact(schema?.list?.[index] ?? schema?.inner, item))
-  return isMap(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, redact(schema?.dict?.[key] ?? schema?.inner, item)])) : value
+/** @param {any} section */
+function checked(section) {
+  if (!isMap(section)) throw new TypeError('the settings of a namespace are a plain object')
+  return copyJson(section)
 }
 
-/** @param {string} ns */
-async function refuseWrite(ns) {
-  throw codedError('SETTINGS_READ_ONLY', `qdsh does not write settings; change \`${ns}\` in the settings file yourself`)
-}
-
-/** @returns {Descriptor[]} The namespaces of native rows, with only what the user wrote. */
-const native = () => call('settings.native').map((/** @type {[string, unknown]} */ [ns, user]) => ({ ns, schema: {}, value: user, user, revision: 0, applies: 'restart' }))
+/** @param {any} operation */
+const isOperation = operation =>
+  (operation?.op === 'unset' || (operation?.op === 'set' && operation.value !== undefined)) &&
+  Array.isArray(operation.path) &&
+  operation.path.every((/** @type {unknown} */ key) => typeof key === 'string')
 
 export default class Settings {
-  writable = false
-  update = refuseWrite
-  replace = refuseWrite
-  mutate = refuseWrite
+  writable = true
 
   /** @param {Context} ctx */
   constructor(ctx) {
     this.ctx = ctx
   }
 
+  /** @returns {string} */
+  get documentPath() {
+    return call('settings.path')
+  }
+
+  /** Creates the file if there is none, so that an editor can open it. */
+  async prepareDocument() {
+    const [fs, path] = [native.load('node:fs'), this.documentPath]
+    fs.mkdirSync(native.load('node:path').dirname(path), { recursive: true })
+    if (!fs.existsSync(path)) fs.appendFileSync(path, '', { mode: 0o600 })
+    return path
+  }
+
   /**
    * @param {string} ns
    * @param {(value: unknown) => unknown} schema
-   * @param {{ base?: object, validate?(value: unknown): void }} [options]
+   * @param {Options} [options]
    */
-  register(ns, schema, { base, validate } = {}) {
-    const { user, at } = call('settings.claim', settingsNamespace(ns)) ?? {}
-    /** @type {unknown} */
-    let value
-    try {
-      value = deepFreeze(schema(merge(base ?? {}, user)))
-      validate?.(value)
-    } catch (error) {
-      throw new Error(`${at ? `${at}: ` : ''}the settings of \`${ns}\`: ${messageOf(error)}`, { cause: error })
+  register(ns, schema, options = {}) {
+    const registration = register(this.ctx, settingsNamespace(ns), schema, options)
+    return {
+      get: () => registration.value,
+      watch: registration.watch.bind(registration),
+      update: (/** @type {object} */ patch) => this.update(ns, patch),
+      replace: (/** @type {object} */ section) => this.replace(ns, section),
     }
-    const descriptor = { ns, schema, value, base, user, revision: 0, applies: 'restart' }
-    this.ctx.effect(() => (registered.add(descriptor), () => registered.delete(descriptor)))
-    return { get: () => value, watch: () => () => {}, update: () => refuseWrite(ns), replace: () => refuseWrite(ns) }
   }
 
   /** @param {string} ns */
   get(ns) {
-    return this.describe().findLast(descriptor => descriptor.ns === ns)?.value
+    return ([...(namespaces.get(ns)?.registrations ?? [])].at(-1) ?? builtIn().find(other => other.ns === ns))?.value
   }
 
   /** @param {{ redactSecrets?: boolean }} [options] Redacting omits native namespaces, since no schema marks their secrets. */
-  describe({ redactSecrets = false } = {}) {
-    if (!redactSecrets) return [...native(), ...registered]
-    return [...registered].map(({ value, base, user, ...rest }) => {
-      return { ...rest, value: redact(rest.schema, value), base: redact(rest.schema, base), user: redact(rest.schema, user) }
-    })
+  describe({ redactSecrets: isRedacted = false } = {}) {
+    refresh()
+    const registered = [...namespaces.values()].flatMap(namespace => [...namespace.registrations].slice(-1).map(last => describe(last, namespace, isRedacted)))
+    return isRedacted ? registered : [...builtIn(), ...registered]
+  }
+
+  /** @type {(ns: string, patch: object, expectedRevision?: number) => Promise<void>} */
+  async update(ns, patch, expectedRevision) {
+    write(ns, section => merge(section, checked(patch)), expectedRevision)
+  }
+
+  /** @type {(ns: string, section: object, expectedRevision?: number) => Promise<void>} */
+  async replace(ns, section, expectedRevision) {
+    write(ns, () => checked(section), expectedRevision)
+  }
+
+  /** @type {(ns: string, operations: Operation[], expectedRevision?: number) => Promise<void>} */
+  async mutate(ns, operations, expectedRevision) {
+    if (!Array.isArray(operations) || !operations.every(isOperation)) {
+      throw new TypeError("settings.mutate() takes a list of { op: 'set', path, value } and { op: 'unset', path }, with each path a list of keys")
+    }
+    write(ns, section => checked(operations.reduce(applyOperation, section) ?? {}), expectedRevision)
   }
 }
-
-stubMembers(Settings, 'settings', 'prepareDocument')

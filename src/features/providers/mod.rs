@@ -25,7 +25,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-pub(super) use cost::Cost;
+pub(crate) use cost::Cost;
 pub(crate) use discovery::{Server, discover};
 pub(super) use model::Modality;
 use profile::ProviderConfig;

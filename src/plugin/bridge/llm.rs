@@ -10,9 +10,10 @@ use serde_json::{Value, json};
 
 use super::callback::Step;
 use super::schemas::GivenSchema;
-use super::{Bridge, Callback, Function, Held, Methods};
+use super::{Bridge, Callback, Function, Held, Methods, misuse};
 use crate::agent::{Generate, Purpose, ScopeId};
 use crate::base::Failure;
+use crate::features::providers::Cost;
 use crate::llm::{
     Adapter, Caller, Delta, Message, ModelInfo, Provider, Reply, Request, RetryPolicy, Route, Sink,
 };
@@ -76,10 +77,11 @@ struct Described {
     context_window: Option<u64>,
     max_tokens: Option<u64>,
     takes_images: bool,
+    cost: Option<Cost>,
 }
 
 impl From<Described> for ModelInfo {
-    fn from(Described { id, context_window, max_tokens, takes_images }: Described) -> Self {
+    fn from(Described { id, context_window, max_tokens, takes_images, .. }: Described) -> Self {
         let (context_window, max_tokens) =
             (context_window.unwrap_or(ASSUMED_WINDOW), max_tokens.unwrap_or(ASSUMED_OUTPUT));
         Self { id, context_window, max_tokens, takes_images, ..Self::default() }
@@ -91,6 +93,7 @@ struct Register {
     scope: ScopeId,
     provider: String,
     adapter: Held,
+    retry: Option<RetryPolicy>,
 }
 
 #[derive(Deserialize)]
@@ -130,6 +133,9 @@ pub(super) fn define(methods: &mut Methods) {
     methods.now("llm.model", |bridge, (scope, provider, model): (ScopeId, String, String)| {
         Ok(bridge.scope(scope)?.provider(&provider)?.adapter.model(&model))
     });
+    methods.now("llm.retryPolicy", |bridge, (scope, provider): (ScopeId, String)| {
+        Ok(bridge.scope(scope)?.provider(&provider)?.retry.resolved())
+    });
     methods.now("llm.defaultRoute", |bridge, scope| {
         Ok(bridge.scope(scope)?.service::<DefaultModel>().unwrap_or_default().route())
     });
@@ -137,12 +143,16 @@ pub(super) fn define(methods: &mut Methods) {
         Ok(bridge.hold(PluginAdapter { stream: stream.bind(bridge), models: Mutex::default() }))
     });
     methods.now("llm.describeModel", |bridge, (adapter, model): (Held, Described)| {
-        bridge.held::<PluginAdapter>(adapter)?.models.lock().insert(model.id.clone(), model.into());
+        let adapter = bridge.held::<PluginAdapter>(adapter)?;
+        let price =
+            model.cost.map(|cost| cost.over(None)).transpose().map_err(|error| misuse(error.to_string()))?;
+        let price = price.or(adapter.model(&model.id).price);
+        adapter.models.lock().insert(model.id.clone(), ModelInfo { price, ..ModelInfo::from(model) });
         Ok(())
     });
-    methods.now("llm.registerAdapter", |bridge, Register { scope, provider, adapter }| {
+    methods.now("llm.registerAdapter", |bridge, Register { scope, provider, adapter, retry }| {
         let provider =
-            Provider::new(&provider, bridge.held::<PluginAdapter>(adapter)?, RetryPolicy::default());
+            Provider::new(&provider, bridge.held::<PluginAdapter>(adapter)?, retry.unwrap_or_default());
         Ok(bridge.hold_registered(bridge.scope(scope)?.add(Arc::new(provider))))
     });
     methods.now("llm.listProviders", |bridge, scope| {

@@ -35,6 +35,8 @@ mod schemas;
 mod sessions;
 mod settings;
 mod skills;
+mod storage;
+mod stored_sessions;
 mod subagents;
 mod system;
 mod toolbox;
@@ -104,6 +106,8 @@ fn all_methods() -> Methods {
         sessions::define,
         settings::define,
         skills::define,
+        storage::define,
+        stored_sessions::define,
         subagents::define,
         toolbox::define,
         system::define,

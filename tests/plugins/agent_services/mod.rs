@@ -2,10 +2,14 @@
 
 mod chunks;
 mod created;
+mod models;
 mod presets;
 mod providers;
 mod registries;
 mod session;
+mod settings;
+mod storage;
+mod stored_sessions;
 mod subagents;
 mod user;
 mod values;

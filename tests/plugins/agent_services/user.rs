@@ -84,7 +84,7 @@ fn a_plugin_has_a_namespace_in_the_settings() {
          const schema = z.object({ size: z.number(), tone: z.string().default('dry'), from: z.string(), token: z.string().role('secret') })
          const mine = ctx.settings.register('tea-room', schema, { base: { size: 1, from: 'base' } })
          probe(async () => [mine.get(), ctx.settings.describe({ redactSecrets: true }).map(({ user }) => user),
-           ctx.settings.get('shell'), await code(() => mine.update({ size: 3 }))])",
+           ctx.settings.get('shell'), await code(() => ctx.settings.update('shell', { timeoutMs: 1 }))])",
     );
     world.file("../dsh/settings.yaml", "shell: { timeoutMs: 5000 }\ntea-room: { size: 2, token: T }\n");
     let run = world.turn([use_probe(), echo()]);

@@ -1,0 +1,48 @@
+//! What plugins tell one another, and qdsh, about the models that they provide.
+
+use serde_json::json;
+
+use super::{probe, with_plugin};
+use crate::support::*;
+
+const ADAPTER: &str = "let calls = 0
+const adapter = {
+  providerInfo: id => ({ id, name: 'Mine' }),
+  providerRetryPolicy: () => ({ mode: 'normal', maxRetries: 1, retryableCodes: ['BUSY'], initialDelayMs: 1, maxDelayMs: 1, jitterRatio: 0 }),
+  listModels: async provider => [{ provider, id: 'm', name: 'Model', cost: { input: 1, output: 2 } }],
+  async *stream() {
+    if (calls++ === 0) throw Object.assign(new Error('busy'), { code: 'BUSY' })
+    yield { type: 'block-start', index: 0, blockType: 'text' }
+    yield { type: 'block-end', index: 0, block: { type: 'text', text: 'hello' } }
+    yield { type: 'usage', usage: { inputTokens: 1000000, outputTokens: 0 } }
+    yield { type: 'finish', reason: { kind: 'stop' } }
+  },
+}\n";
+
+#[test]
+fn providers_are_described_and_announced() {
+    let body = "probe(async () => {
+          const { llm } = ctx, entry = { provider: 'mine', displayName: 'Mine', settingsNs: 'mine', settingsPath: [] }
+          let updates = 0
+          ctx.on('llm/adapters-updated', () => updates++)
+          const stop = llm.registerAdapter(['mine'], adapter)
+          llm.registerConfigurableProviders([entry])
+          llm.registerModelDiscovery('mine', async () => [{ id: 'a' }, { id: 'a' }])
+          const seen = [llm.listProviders().at(-1).name, (await llm.listModels('mine'))[0].name, llm.providerRetryPolicy('mine').maxRetries,
+            llm.listConfigurableProviders().length, await llm.discoverModels('mine', { provider: 'mine' }),
+            await code(() => llm.registerConfigurableProviders([entry]))]
+          stop()
+          return [...seen, updates, await code(() => llm.providerRetryPolicy('mine'))]
+        })";
+    let expected = json!(["Mine", "Model", 1, 1, [{ "id": "a" }], "DUPLICATE_DIRECTORY", 3, "NO_ADAPTER"]);
+    assert_eq!(probe("llm", &format!("{ADAPTER}{body}")), expected);
+}
+
+#[test]
+fn an_adapter_sets_its_retries_and_its_price() {
+    let world =
+        with_plugin(World::new(), "llm", &format!("{ADAPTER}ctx.llm.registerAdapter(['mine'], adapter)"));
+    let run = world.workflow("return await agent('Hi.')", &["--model", "mine/m", "--max-cost", "5"]);
+    run.ok().stdout.has("hello");
+    run.stderr.has("$1.00");
+}
