@@ -15,7 +15,7 @@ use super::port::{Export, Inbound, KeepAlive, Port};
 use super::{embedded, loader, node};
 use crate::base::{Code, Environment, Failure};
 use crate::script::{
-    CappedAllocator, STACK_SIZE, Thrown, Watchdog, describe_exception, spawn_js_thread, to_utf8,
+    CappedAllocator, Clock, STACK_SIZE, Thrown, Watchdog, describe_exception, spawn_js_thread, to_utf8,
 };
 
 const SPIN_LIMIT: Duration = Duration::from_secs(5);
@@ -59,7 +59,7 @@ pub(super) fn spawn(setup: Setup) -> io::Result<()> {
     let (port, env) = (setup.port.clone(), setup.env.clone());
     let (runtime, stuck) = (Handle::current(), port.clone());
     // The interrupt handler does not run during a long native call, so a watchdog covers that case.
-    let watchdog = Watchdog::start(SPIN_LIMIT, move || stuck.stop(spin_message(None)))?;
+    let watchdog = Watchdog::start(SPIN_LIMIT, Clock::Cpu, move || stuck.stop(spin_message(None)))?;
     let thread = spawn_js_thread("plugins", move || {
         let _in_runtime = runtime.enter();
         let (deadline, timers, exports, rejected) = Default::default();

@@ -28,5 +28,5 @@ pub(crate) use protocol::{Output, SeedAndClock, Throw, ThrowKind};
 pub(crate) use source::{Fault, Meta, Script};
 pub(crate) use thread::{STACK_SIZE, spawn_js_thread};
 pub(crate) use typescript::{line_at, strip_types};
-pub(crate) use watchdog::Watchdog;
+pub(crate) use watchdog::{Clock, Watchdog};
 pub(crate) use worker::{WORKER_ARG, run_worker};

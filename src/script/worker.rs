@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use super::memory::CappedAllocator;
 use super::protocol::{Job, MAX_MESSAGE_BYTES, too_large};
 use super::realm::{self, Realm, Rejections};
-use super::{Output, STACK_SIZE, Watchdog, outbox, spawn_js_thread};
+use super::{Clock, Output, STACK_SIZE, Watchdog, outbox, spawn_js_thread};
 
 const MEMORY_LIMIT: usize = 256 << 20;
 
@@ -37,7 +37,7 @@ fn serve() -> anyhow::Result<()> {
     let Some(job) = receive::<Job>("the script with its arguments")? else { return Ok(()) };
     let limit = job.spin_limit;
     // The watchdog's thread is the fallback, since the interrupt handler never runs during a long native call.
-    let watchdog = Rc::new(Watchdog::start(limit, move || fail_on_timeout(limit, None))?);
+    let watchdog = Rc::new(Watchdog::start(limit, Clock::Wall, move || fail_on_timeout(limit, None))?);
     let allocator = CappedAllocator::new(MEMORY_LIMIT, |cause| {
         outbox::fail(format!("the script {cause}; hold less data"), None)
     });

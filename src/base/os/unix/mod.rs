@@ -1,5 +1,6 @@
 //! Paths and files on Linux and macOS.
 
+mod cpu;
 mod draft;
 mod shortage;
 mod zone;
@@ -13,6 +14,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
+pub(crate) use cpu::cpu_time;
 pub(crate) use draft::{Draft, open_resolved, why_read_only};
 use rustix::fs::Access;
 pub(crate) use shortage::{shortage, shortage_on_spawn};

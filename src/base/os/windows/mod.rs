@@ -1,6 +1,7 @@
 //! Paths and files on Windows.
 
 mod acl;
+mod cpu;
 mod draft;
 mod errors;
 mod files;
@@ -10,6 +11,7 @@ mod paths;
 use std::io;
 
 pub(crate) use acl::{create_private, create_private_folder, others_can_read};
+pub(crate) use cpu::cpu_time;
 pub(crate) use draft::{Draft, open_resolved, why_read_only};
 pub(crate) use errors::{patiently, shortage, shortage as shortage_on_spawn};
 pub(crate) use files::{
