@@ -17,6 +17,7 @@ import { Service, bindToConsumer } from './service.js'
  * @property {(ctx: Context, name: string) => unknown} service That service, for use by `ctx`.
  * @property {(ctx: Context, name: string, value: unknown) => () => void} provided
  * @property {(ctx: Context, name: string | symbol, listener: Listener, options: ListenOptions) => (() => void) | undefined} listen
+ * @property {(fiber: Fiber) => void} waits Told of a new fiber that lacks a service.
  * @property {(fiber: Fiber, error: unknown) => void} report
  */
 
@@ -97,6 +98,11 @@ export class Context {
     return this.extend({ realm: new Realm(this.realm, [name]) })
   }
 
+  /** The members that deal with services, under the name that some plugins use. */
+  get reflect() {
+    return { get: this.get.bind(this), set: this.set.bind(this), provide: this.provide.bind(this) }
+  }
+
   /** @param {() => unknown} run */
   effect(run) {
     return this.fiber.effect(run)
@@ -163,11 +169,11 @@ export class Context {
       const entry = { name, value, fiber }
       services.set(name, entry)
       fiber.services.set(name, entry)
-      announce(name)
+      announce(fiber, name)
       return async () => {
         services.delete(name)
         withdraw()
-        await Promise.all(announce(name).flatMap(consumer => (consumer === fiber ? [] : [consumer.inertia])))
+        await Promise.all(announce(fiber, name).flatMap(consumer => (consumer === fiber ? [] : [consumer.inertia])))
         fiber.services.delete(name)
       }
     })

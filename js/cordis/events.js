@@ -39,6 +39,21 @@ export class Events {
     for (const listener of this.#listeners(args)) listener(...args)
   }
 
+  /**
+   * Like `emit`, but every listener runs even if one throws.
+   * @param {any[]} args
+   * @param {(ctx: object, error: unknown) => void} failed Gets the context of that listener.
+   */
+  emitEach([name, ...args], failed) {
+    for (const { ctx, listener } of this.#entries.get(name) ?? []) {
+      try {
+        listener(...args)
+      } catch (error) {
+        failed(ctx, error)
+      }
+    }
+  }
+
   /** @param {any[]} args */
   bail(args) {
     for (const listener of this.#listeners(args)) {

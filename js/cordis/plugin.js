@@ -2,7 +2,14 @@
 
 export const INIT = Symbol.for('cordis.init')
 
-/** @typedef {{ name: string, inject: string[], run: (ctx: any, config: unknown) => unknown }} Definition */
+/**
+ * @typedef {object} Definition
+ * @property {string} name
+ * @property {string[]} inject
+ * @property {Function} callback The function or class, which identifies the plugin.
+ * @property {(config: unknown) => unknown} validate Returns the config with its defaults.
+ * @property {(ctx: any, config: unknown) => unknown} run
+ */
 
 export class ValidationError extends TypeError {
   name = 'ValidationError'
@@ -44,9 +51,8 @@ export function define(plugin) {
   return {
     name: plugin.name === 'apply' ? '' : (plugin.name ?? ''),
     inject: serviceNames(plugin.inject),
-    run(ctx, given) {
-      const config = validate(plugin.Config, given)
-      return isClass ? new body(ctx, config)[INIT]?.() : body.call(plugin, ctx, config)
-    },
+    callback: body,
+    validate: config => validate(plugin.Config, config),
+    run: (ctx, config) => (isClass ? new body(ctx, config)[INIT]?.() : body.call(plugin, ctx, config)),
   }
 }

@@ -1,13 +1,28 @@
 // Finds the APIs and services that a config row's plugin needs and qdsh does not have. Loaded only for a check, or to
 // explain a failure.
 import native from 'qdsh:native'
-import { FiberState } from '../cordis/fiber.js'
-import { placeOf } from '../host/errors.js'
+import { FiberState, withDescendants } from '../cordis/fiber.js'
+import { messageOf, placeOf } from '../host/errors.js'
+import { call } from '../host/methods.js'
 import { unsupportedUses, stubs } from '../host/unsupported.js'
-import { withDescendants, started } from './rows.js'
+import { unheardBy } from './notices.js'
+import { SERVICES } from './platform.js'
+import { browserHalf, started } from './rows.js'
+import { replacedMembers } from './sharing.js'
+import { isTestedFor, missingMembers } from './stubs.js'
 
-const { existsSync, readFileSync } = native.load('node:fs')
-const { dirname, join } = native.load('node:path')
+const { readFileSync } = native.load('node:fs')
+const { isAbsolute } = native.load('node:path')
+
+/** @type {Map<string, ReturnType<typeof native.importedFrom>>} */
+const graphs = new Map()
+
+/** @param {string} file */
+function importedFrom(file) {
+  const graph = graphs.get(file) ?? native.importedFrom(file)
+  graphs.set(file, graph)
+  return graph
+}
 
 /**
  * Finds where a plugin uses the services that it is waiting for. The plugin has not started, so this searches its source.
@@ -15,7 +30,7 @@ const { dirname, join } = native.load('node:path')
  * @param {string[]} services
  */
 export function describeWait(entry, services) {
-  const { files } = native.importedFrom(entry)
+  const { files } = importedFrom(entry)
   /** @type {Map<string, string>} */
   const places = new Map()
   for (const file of files) {
@@ -35,37 +50,75 @@ export function describeWait(entry, services) {
  * @param {Error} error
  */
 function rowOfError({ stack = '' }) {
-  const modules = started.map(({ file }) => native.importedFrom(file).files)
+  const modules = started.map(({ entry: { file } }) => (file ? importedFrom(file).files : []))
   const [entered, imported] = [1, Infinity].map(depth => modules.findIndex(files => files.slice(0, depth).some(file => stack.includes(file))))
   return entered < 0 ? imported : entered
 }
 
 /**
- * The `package.json` of the row's package, if it declares browser-side code (`dsh.client`).
- * @param {string} name
- * @param {string} file
+ * Why each import that `entry` needs cannot be found. Loading stops at the first, so this follows the others. It must
+ * run before `importedFrom`, which knows only the imports that have been resolved.
+ * @param {string} entry
  */
-function browserManifests(name, file) {
-  let folder = dirname(file)
-  while (folder !== dirname(folder) && !existsSync(join(folder, 'package.json'))) folder = dirname(folder)
-  const manifest = join(folder, 'package.json')
-  const declared = !/^[./]/.test(name) && existsSync(manifest) && JSON.parse(readFileSync(manifest, 'utf8').trim())
-  return declared?.dsh?.client && declared.name === name ? [{ manifest }] : []
+function unresolvedFrom(entry) {
+  const [files, causes] = [new Set([entry]), new Set()]
+  /** @param {() => unknown} step */
+  const attempt = step => {
+    try {
+      step()
+    } catch (error) {
+      causes.add(messageOf(error))
+    }
+  }
+  for (const file of files) {
+    attempt(() => {
+      if (!isAbsolute(file) || native.readModule(file)[0] !== 'module') return
+      for (const specifier of call('loader.imports', file)) attempt(() => files.add(native.resolve(specifier, file, 'import').replace(/\?[^\\/]*$/, '')))
+    })
+  }
+  return [...causes]
+}
+
+/**
+ * The calls in these files of members that the services lack. A file that tests for a member can do without it.
+ * @param {string[]} files
+ */
+function missingCalls(files) {
+  for (const { module } of Object.values(SERVICES)) native.load(`qdsh:dsh/services/${module}.js`)
+  return files.flatMap(file => {
+    const source = readFileSync(file, 'utf8')
+    return missingMembers.flatMap(([service, member]) => {
+      const at = source.includes(`.${member}(`) ? source.search(new RegExp(String.raw`\b${service}\b(['"]\))?\??\.${member}\(`)) : -1
+      return at < 0 || isTestedFor(file, member) ? [] : [{ member: `${service}.${member}`, place: `${file}:${source.slice(0, at).split('\n').length}` }]
+    })
+  })
 }
 
 /** @param {number} row */
 export function audit(row) {
-  const { name, file, fiber } = started[row]
-  const used = [...unsupportedUses].filter(([, { error }]) => rowOfError(error) === row).map(([, { member, error }]) => ({ member, place: placeOf(error) ?? file }))
-  const imported = native.importedFrom(file).names.flatMap(([place, module, name]) => {
+  const { entry, failure } = started[row]
+  const { file, fiber } = entry
+  if (!file) return []
+  const unresolved = failure ? unresolvedFrom(file.replace(/\?[^\\/]*$/, '')) : []
+  if (failure) graphs.delete(file)
+  const { files, names } = importedFrom(file)
+  /** @param {{ member: string, error: Error }[]} uses */
+  const own = uses => uses.filter(({ error }) => rowOfError(error) === row).map(({ member, error }) => ({ member, place: placeOf(error) ?? file }))
+  const used = own([...unsupportedUses.values()])
+  const isNew = (/** @type {{ member: string }} */ { member }) => !used.some(use => use.member.startsWith(member))
+  const imported = names.flatMap(([place, module, name]) => {
     const member = stubs.get(native.load(module)[name])
-    return member && !used.some(use => use.member.startsWith(member)) ? [{ member, place }] : []
+    return member ? [{ member, place }] : []
   })
-  const awaited = new Set(withDescendants(fiber).flatMap(inner => (inner.state === FiberState.PENDING ? inner.missing : [])))
+  const awaited = new Set((fiber ? withDescendants(fiber) : []).flatMap(inner => (inner.state === FiberState.PENDING ? inner.missing : [])))
   return [
+    ...unresolved.map(gap => ({ unresolved: gap })),
     ...used.map(gap => ({ used: gap })),
-    ...imported.map(gap => ({ imported: gap })),
+    ...imported.filter(isNew).map(gap => ({ imported: gap })),
+    ...missingCalls(files).filter(isNew).map(gap => ({ called: gap })),
+    ...own([...replacedMembers].map(([member, error]) => ({ member, error }))).map(gap => ({ replaced: gap })),
+    ...unheardBy(entry).map(({ place, event }) => ({ unheard: { place, event } })),
     ...(awaited.size > 0 ? [{ waiting: describeWait(file, [...awaited]) }] : []),
-    ...browserManifests(name, file).map(gap => ({ browser: gap })),
+    ...browserHalf(entry).map(gap => ({ browser: gap })),
   ]
 }

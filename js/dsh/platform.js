@@ -3,9 +3,9 @@
 import native from 'qdsh:native'
 import { report } from '../host/errors.js'
 import { call, hold } from '../host/methods.js'
+import { noteListener, noteWait } from './notices.js'
 import { hostOf, originOf, scopeOf } from './registration.js'
-
-/** @import { Fiber } from '../cordis/fiber.js' */
+import { share } from './sharing.js'
 
 /**
  * The module of each service. Its default export is a class, instantiated once for each context that uses it.
@@ -13,7 +13,7 @@ import { hostOf, originOf, scopeOf } from './registration.js'
  * preset have the service too, and each call uses the row in its agent's preset.
  * @type {Record<string, { module: string, row?: true | 'preset' }>}
  */
-const SERVICES = {
+export const SERVICES = {
   agentDefaultModel: { module: 'default-model' },
   agentPresets: { module: 'presets' },
   agents: { module: 'agents' },
@@ -26,6 +26,7 @@ const SERVICES = {
   goals: { module: 'goals', row: true },
   jobs: { module: 'jobs', row: true },
   llm: { module: 'llm' },
+  loader: { module: 'loader' },
   permissionPresets: { module: 'permission-presets' },
   planMode: { module: 'plan', row: 'preset' },
   sandbox: { module: 'sandbox' },
@@ -65,11 +66,8 @@ function replaceBuiltIn(ctx, name) {
   native.warn(`${originOf(ctx, `the ${name} service`)} serves other plugins only; built-in rows keep qdsh's own`)
 }
 
-/** @type {Set<Fiber>} Rows that are still starting. Rust collects their failures through `settle`. */
+/** @type {Set<import('./loader/entry.js').Entry>} Rows that are still starting. Rust collects their failures through `settle`. */
 export const mounting = new Set()
-
-/** @type {(fiber: Fiber | undefined) => boolean} */
-const isMounting = fiber => fiber !== undefined && (mounting.has(fiber) || isMounting(fiber.parent.fiber))
 
 /** @type {import('../cordis/context.js').Platform} */
 export const platform = {
@@ -78,14 +76,18 @@ export const platform = {
     const [{ row }, scope] = [SERVICES[name], scopeOf(ctx)]
     return !row || (row === 'preset' && scope === hostOf(ctx)) || call('scope.offers', { scope, name })
   },
-  service: (ctx, name) => new (native.load(`qdsh:dsh/services/${SERVICES[name].module}.js`).default)(ctx),
+  service: (ctx, name) => share(name, new (native.load(`qdsh:dsh/services/${SERVICES[name].module}.js`).default)(ctx)),
   provided(ctx, name) {
     const withdraw = hold('scope.offer', { scope: scopeOf(ctx), name })
     const stopServing = Object.hasOwn(SERVICES, name) ? replaceBuiltIn(ctx, name) : undefined
     return () => (stopServing?.(), withdraw())
   },
-  listen: (ctx, name, listener, options) => native.load('qdsh:dsh/events.js').listen(ctx, name, listener, options),
+  listen(ctx, name, listener, options) {
+    if (typeof name === 'string') noteListener(ctx, name)
+    return native.load('qdsh:dsh/events.js').listen(ctx, name, listener, options)
+  },
+  waits: noteWait,
   report(fiber, error) {
-    if (fiber.error !== error || !isMounting(fiber)) report(error, `the plugin ${fiber.name} failed`)
+    if (fiber.error !== error || !mounting.has(fiber.entry)) report(error, `the plugin ${fiber.name} failed`)
   },
 }

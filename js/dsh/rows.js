@@ -1,96 +1,65 @@
 // Starts the plugin that a config row names, and reports the outcome to Rust.
 import native from 'qdsh:native'
-import { Fiber, FiberState } from '../cordis/fiber.js'
-import { define } from '../cordis/plugin.js'
+import { FiberState, whenSettled, withDescendants } from '../cordis/fiber.js'
 import { messageOf, placeOf } from '../host/errors.js'
-import { evaluate } from '../host/expression.js'
+import { call } from '../host/methods.js'
+import { Entry, profileEntries } from './loader/entry.js'
+import { configured, review } from './notices.js'
 import { mounting } from './platform.js'
-import { FILE, PRESET } from './registration.js'
+import { PRESET } from './registration.js'
 import { contextOf } from './scopes.js'
 
-/** @import { Context } from '../cordis/context.js' */
-/** @typedef {{ name: string, importers: string[], baseUrl: string, scope: number, preset: string | null, inject: string[], config: unknown }} Row */
+/** @import { Fiber } from '../cordis/fiber.js' */
+/** @import { Row } from './loader/entry.js' */
 
-/** @type {{ name: string, file: string, fiber: Fiber, given: { config?: unknown } }[]} Rust refers to a row by its index here. */
+/** @type {{ entry: Entry, failure?: { error: unknown } }[]} Rust refers to a row by its index here. `failure` is that of its module. */
 export const started = []
 
-/** @param {Row} row */
-function locate({ name, importers }) {
-  const errors = []
-  for (const importer of importers) {
-    try {
-      return native.resolve(name, importer, 'import')
-    } catch (error) {
-      errors.push(error)
-    }
-  }
-  throw errors[0]
-}
+/** @type {(entries: Iterable<Entry>) => Fiber[]} */
+const fibersOf = entries => [...entries].flatMap(entry => entry.fiber ?? [])
 
-/**
- * Replaces each `!!js` expression in the config with its value.
- * @param {any} config
- * @param {object} scope
- * @returns {Promise<unknown>}
- */
-async function compute(config, scope) {
-  if (typeof config !== 'object' || config === null) return config
-  if (typeof config['!!js'] === 'string') {
-    try {
-      return await evaluate(scope, config['!!js'])
-    } catch (error) {
-      throw new Error(`${config.at}: !!js failed: ${messageOf(error)}`, { cause: error })
-    }
-  }
-  const computed = /** @type {any} */ (Array.isArray(config) ? [] : {})
-  for (const [key, value] of Object.entries(config)) computed[key] = await compute(value, scope)
-  return computed
-}
-
-/**
- * What an expression has in scope: the context, and the services that the row injects.
- * @param {Context} ctx
- */
-const scopeFor = ctx => ctx.extend(Object.fromEntries(ctx.fiber.inject.map(name => [name, Reflect.get(ctx, name)])))
-
-/** @param {Row} row */
-export async function mount(row) {
-  const file = locate(row)
-  const module = await import(file)
-  const exported = typeof module.apply === 'function' && !module.default ? module : (module.default?.default ?? module.default)
-  if (!exported) throw new Error(`${file} exports no plugin; export an apply function`)
-  const plugin = define(exported)
-  plugin.name ||= module.name ?? row.name
-  plugin.inject = [...new Set([...plugin.inject, ...(exported === module ? [] : (module.inject ?? [])), ...row.inject])]
-  const parent = contextOf(row.scope).extend({ baseUrl: row.baseUrl, [FILE]: file, [PRESET]: row.preset ?? undefined })
-  /** @type {{ config?: unknown }} */
-  const given = {}
-  const fiber = new Fiber(parent, plugin, async ctx => (given.config = await compute(row.config ?? {}, scopeFor(ctx))))
-  mounting.add(fiber)
-  await whenSettled([fiber])
-  return started.push({ name: row.name, file, fiber, given }) - 1
+/** @param {{ row: Row, baseUrl: string, scope: number, preset: string | null }} params */
+export async function mount({ row, baseUrl, scope, preset }) {
+  const ctx = contextOf(scope).extend({ baseUrl, [PRESET]: preset ?? undefined })
+  const listed = preset ? undefined : profileEntries.get(row.key)
+  // A file that is included twice has two rows with one key.
+  const entry = listed && !configured.has(listed) ? listed : new Entry(row, ctx)
+  if (!preset && !listed) profileEntries.set(row.key, entry)
+  configured.add(entry)
+  mounting.add(entry)
+  const failure = await entry.mount(row, ctx).then(() => undefined, error => ({ error }))
+  await whenSettled(() => fibersOf([entry]))
+  return started.push({ entry, failure }) - 1
 }
 
 /** @param {number} row */
-export const configOf = row => started[row].given.config
-
-/** @type {(fiber: Fiber) => Fiber[]} */
-export const withDescendants = fiber => [fiber, ...[...fiber.children].flatMap(withDescendants)]
-
-/** @param {Iterable<Fiber>} roots */
-async function whenSettled(roots) {
-  for (let busy; (busy = [...roots].flatMap(withDescendants).find(fiber => fiber.inertia)); ) await busy.inertia
-}
+export const configOf = row => started[row].entry.given
 
 /** @param {number} row */
 export async function settle(row) {
   // Native rows do not announce their services, so check again for any that were mounted after a plugin.
-  for (const fiber of [...mounting].flatMap(withDescendants)) fiber.refresh()
-  await whenSettled(mounting)
-  const { file, fiber } = started[row]
-  mounting.delete(fiber)
+  for (const fiber of fibersOf(mounting).flatMap(withDescendants)) fiber.refresh()
+  await whenSettled(() => fibersOf(mounting))
+  const { entry, failure } = started[row]
+  mounting.delete(entry)
   // A nested plugin may be the one that registers a guard, so its failure fails the row too.
-  const failed = withDescendants(fiber).find(({ state }) => state === FiberState.FAILED)
+  const failed = failure ?? fibersOf([entry]).flatMap(withDescendants).find(({ state }) => state === FiberState.FAILED)
   if (failed) return { failed: [placeOf(failed.error), messageOf(failed.error)].filter(Boolean).join(': ') }
-  return fiber.state === FiberState.PENDING ? { waiting: native.load('qdsh:dsh/audit.js').describeWait(file, fiber.missing) } : null
+  const { file, fiber } = entry
+  return fiber?.state === FiberState.PENDING ? { waiting: native.load('qdsh:dsh/audit.js').describeWait(file, fiber.missing) } : null
+}
+
+/**
+ * The row's package and its manifest, if it declares browser-side code (`dsh.client`).
+ * @param {Entry} entry
+ * @returns {{ name: string, manifest: string }[]}
+ */
+export const browserHalf = ({ options: { name }, file }) => (file && !/^[./]/.test(name) ? [call('loader.browserHalf', [name, file]) ?? []].flat() : [])
+
+/** @param {number[]} rows */
+export function warnOfGaps(rows) {
+  const entries = rows.map(row => started[row].entry)
+  const names = new Set(entries.flatMap(browserHalf).map(({ name }) => name))
+  if (names.size > 0) native.warn(`the browser half is not loaded for ${[...names].join(', ')}`)
+  review(entries)
 }

@@ -12,6 +12,16 @@ const root = new Context(platform)
 // What a plugin may use without injecting it.
 Object.defineProperties(root, {
   agent: { value: undefined },
+  loader: {
+    get() {
+      return this.get('loader')
+    },
+  },
+  registry: {
+    get() {
+      return native.load('qdsh:cordis/registry.js').registryFor(this)
+    },
+  },
   logger: {
     get() {
       return native.load('qdsh:dsh/logger.js').loggerFor(this.fiber.name)

@@ -13,9 +13,18 @@ const run = new Function('ctx', 'dshHomePath', 'source', 'with (ctx) return eval
  */
 export const evaluate = (ctx, source) => run(ctx, dshHomePath, source)
 
+/**
+ * What an expression has in scope while no plugin runs. It spares most of them the loading of the plugin framework.
+ * @param {string} baseUrl
+ */
+function plainContext(baseUrl) {
+  const get = (/** @type {string} */ name) => (name === 'loader' ? new (native.load('qdsh:dsh/services/loader.js').default)() : undefined)
+  return Object.defineProperty({ baseUrl, get }, 'loader', { get: () => get('loader') })
+}
+
 /** @param {{ source: string, baseUrl: string, scope: number | null }} expression */
 export async function evaluateToJson({ source, baseUrl, scope }) {
-  const ctx = scope ? native.load('qdsh:dsh/scopes.js').contextOf(scope).extend({ baseUrl }) : { baseUrl, get: () => undefined }
+  const ctx = scope ? native.load('qdsh:dsh/scopes.js').contextOf(scope).extend({ baseUrl }) : plainContext(baseUrl)
   const value = await evaluate(ctx, source)
   if (typeof value === 'function' || typeof value === 'symbol' || (typeof value === 'number' && !Number.isFinite(value))) {
     throw new Error(`its value is ${typeof value === 'number' ? value : `a ${typeof value}`}, and this row takes only JSON`)

@@ -1,20 +1,23 @@
 //! The ids in dsh's bundles that qdsh's bundle leaves out. A patch written for dsh may refer to one;
 //! the row is then added to the composition and handled like any other.
 
+use super::Node;
+
 /// Ids whose package is `dsh-` and the id.
-const SAME_NAME: &str = "acp agent api-remotes attachment-local authorization client-hmr command-feedback commands \
+const SAME_NAME: &str = "acp agent api-remotes attachment-local authorization client-hmr client-runtime command-feedback commands \
     config-editor cordis-client-runner cordis-host-runner deepseek-llm-api-extensions file-reference-local \
     harness-dev-context hmr llm llm-deepseek-account llm-retry message-feedback office-to-pdf otel plugin-manager \
-    plugin-package-inventory-deepseek schedule sdk-jsonrpc-server session session-checkpoint-policy \
+    plugin-market plugin-package-inventory-deepseek schedule sdk-jsonrpc-server session session-checkpoint-policy \
     session-log-deepseek session-persistence-jsonl session-projection session-projection-cache \
     session-query-sqlite session-reference session-stats session-telemetry-otel session-title session-turn-outline \
     settings shell-env skill skill-badge skill-office storage storage-domain storage-json token-meter \
-    tool-working-directory typert-loader user-questions working-directory workspace workspace-changes \
+    tool-str-replace-editor tool-working-directory typert-loader user-questions working-directory workspace workspace-changes \
     web-deepseek-api";
 
 const OTHER_NAME: &[(&str, &str)] = &[
     ("account-controller", "dsh-api-account-controller"),
     ("acp-app-startup", "dsh-acp-app"),
+    ("api-gateway", "dsh-host-apiproxy"),
     ("connection", "dsh-client-connection"),
     ("cordis-inspect-providers", "dsh-tool-cordis/host"),
     ("credentials", "dsh-credentials-local"),
@@ -55,11 +58,28 @@ const OTHER_NAME: &[(&str, &str)] = &[
     ("workspace-files", "dsh-api-workspace-files"),
 ];
 
-/// The name of the row that has this id in dsh.
-pub(super) fn name_in_dsh(id: &str) -> Option<String> {
+/// dsh's web bundle declares its presets with these rows. Here one exists only once a patch gives its config.
+const PRESETS: &str = "preset-cordis preset-minimal preset-ptc preset-standard";
+
+/// The ids in qdsh's base that the base of some release of dsh, or of qdsh, does not have.
+const NOT_IN_EVERY_BASE: &str = "agent-presets mcp-resources present ptc-runtime pwsh-sandbox \
+    subagent-model-selection-settings tool-ask-user tool-pwsh tool-ralph tool-subagent-report web-fetch-http";
+
+fn lists(ids: &str, id: &str) -> bool {
+    ids.split_whitespace().any(|known| known == id)
+}
+
+pub(super) fn is_missing_from_a_base(id: &str) -> bool {
+    lists(NOT_IN_EVERY_BASE, id)
+}
+
+/// The name of the row that has this id in dsh, for the patch `entry`.
+pub(super) fn name_in_dsh(id: &str, entry: &Node) -> Option<String> {
     let package = if id.starts_with("ui-") {
         format!("dsh-client-{id}")
-    } else if SAME_NAME.split_whitespace().any(|known| known == id) {
+    } else if lists(PRESETS, id) && entry.get("config").is_some() {
+        "dsh-agent-preset".to_owned()
+    } else if lists(SAME_NAME, id) {
         format!("dsh-{id}")
     } else {
         OTHER_NAME.iter().find(|(known, _)| *known == id)?.1.to_owned()

@@ -1,6 +1,7 @@
 //! Configuration as it is written: YAML with positions, rows, patches, settings and stored keys.
 
 mod aliases;
+mod bundle_switch;
 mod credentials;
 mod emit;
 mod foreign;
@@ -23,6 +24,7 @@ mod write_lock;
 mod yaml;
 
 pub(crate) use aliases::{current_id, current_name, current_preset};
+pub(crate) use bundle_switch::BundleSwitch;
 pub(crate) use credentials::credential_store;
 pub(crate) use emit::entry as yaml_entry;
 pub(crate) use front_matter::FrontMatter;

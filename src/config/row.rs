@@ -1,6 +1,7 @@
 //! A row names one feature, native or JavaScript, with its config.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -31,6 +32,8 @@ pub(crate) struct Row {
     /// Services that must exist for the row to mount.
     pub inject: Vec<String>,
     pub applies_to: AppliesTo,
+    /// No layer adds it: it is a row of dsh's that a patch refers to.
+    pub is_implied: bool,
     /// Each entry that added or changed the row, in order.
     pub history: Vec<Node>,
 }
@@ -62,8 +65,9 @@ impl Row {
     }
 
     pub(super) fn named(id: Option<String>, name: String, at: &Position, applies_to: AppliesTo) -> Self {
-        let (config, disabled, group, isolate, inject, history) = Default::default();
-        Self { id, name, at: at.clone(), config, disabled, group, isolate, inject, applies_to, history }
+        let (config, disabled, group, isolate, inject, is_implied, history) = Default::default();
+        let at = at.clone();
+        Self { id, name, at, config, disabled, group, isolate, inject, applies_to, is_implied, history }
     }
 
     fn read(node: &Node, applies_to: AppliesTo) -> Result<Self, Problem> {
@@ -146,6 +150,24 @@ impl Row {
             text.extend(rows.iter().map(|row| row.to_yaml(indent + 4, shown, notes)));
         }
         notes(self, indent) + &text
+    }
+
+    /// Whether it is a JavaScript plugin. dsh's own packages need Node, so they are either native rows or unsupported.
+    /// A third-party bundle may also be named `@deepseek-ai/...`; its row comes from a patch inside that same package.
+    pub(crate) fn is_plugin(&self) -> bool {
+        if !self.name.starts_with("@deepseek-ai/") {
+            return self.group.is_none() && !self.name.starts_with("cordis:");
+        }
+        let package: PathBuf = ["node_modules"].into_iter().chain(self.name.split('/').take(2)).collect();
+        self.group.is_none() && self.is_written_under(&package)
+    }
+
+    pub(super) fn is_from_bundle(&self) -> bool {
+        self.is_written_under(Path::new("node_modules"))
+    }
+
+    fn is_written_under(&self, folder: &Path) -> bool {
+        self.at.file.path.iter().flat_map(|patch| patch.ancestors()).any(|above| above.ends_with(folder))
     }
 
     /// How messages name the row.

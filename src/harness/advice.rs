@@ -8,7 +8,9 @@ use crate::features::ROWS;
 use crate::plugin::{Fault, Wait};
 
 /// Services that belong to dsh's browser app.
-const WEB_APP: [&str; 5] = ["clientModules", "connection", "typert", "webServer", "workspaceRegistry"];
+const WEB_APP: [&str; 3] = ["clientModules", "directoryPicker", "webStartup"];
+/// Services that dsh's launcher gives to the app that it starts.
+const LAUNCHER: [&str; 2] = ["appExit", "cmdlineArgs"];
 
 /// How a patch can refer to a row: by id, by preset and id, or not at all.
 #[derive(Clone)]
@@ -32,16 +34,20 @@ impl RowContext {
         Problem::new(format!("the row `{}` {predicate}", self.row.label())).at(&self.row.at)
     }
 
-    pub(super) fn fault(&self, fault: Fault) -> Problem {
+    pub(super) fn fault(&self, fault: &Fault) -> Problem {
         match fault {
             Fault::Failed(cause) => self
                 .problem(&format!("cannot start: {cause}"))
                 .fix(format!("mend the plugin, or {}", self.how_to_disable())),
-            Fault::Waiting(wait) => self.waiting(&wait),
+            Fault::Waiting(wait) => self.waiting(wait),
         }
     }
 
     pub(super) fn waiting(&self, wait: &Wait) -> Problem {
+        if let Some(service) = wait.services.iter().find(|service| LAUNCHER.contains(&service.as_str())) {
+            let cause = format!("is a whole front end, which only dsh can run: it needs `{service}`");
+            return self.problem(&cause).fix(self.how_to_disable());
+        }
         let problem = self.problem(&format!("waits for {}", awaited(wait)));
         if wait.services.iter().any(|service| WEB_APP.contains(&service.as_str())) {
             return problem.fix(self.how_to_disable());

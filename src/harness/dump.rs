@@ -23,7 +23,7 @@ impl Composed {
                 + &why_inert(row)
                     .map_or_else(String::new, |reason| comment(&format!("inert: {reason}"), indent))
         };
-        for row in &self.rows {
+        for row in self.rows.iter() {
             text += "\n";
             text += &row.to_yaml(0, &|name, node| mask.node(name, node), &notes);
         }

@@ -9,7 +9,7 @@ use crate::agent::{Host, Scope};
 use crate::base::os::{SYSTEM, System};
 use crate::base::{Environment, Problem};
 use crate::config::{Kind, Node};
-use crate::plugin::Plugins;
+use crate::plugin::{Plugins, ProfileRows};
 
 /// The value of `node`, or `None` if it is an expression that gives `undefined`.
 pub(super) async fn compute(
@@ -60,9 +60,11 @@ pub(super) fn platform_test(source: &str) -> Option<bool> {
 /// Evaluates one expression on its own, to explain it.
 pub(crate) async fn evaluate(
     env: &Arc<Environment>,
+    rows: &ProfileRows,
     base: &Path,
     expression: &Node,
 ) -> Result<Option<Value>, Problem> {
     let host = Host::new(env.clone());
+    host.scope.add(rows.clone());
     compute(&host, &host.scope, base, expression, "the expression").await
 }

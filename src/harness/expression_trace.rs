@@ -6,13 +6,15 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::dump::why_inert;
-use super::evaluate;
+use super::expression::evaluate;
 use super::mount::is_truthy;
 use crate::base::Environment;
 use crate::config::{Kind, Mask, Node, Row};
+use crate::plugin::ProfileRows;
 
 /// Evaluates the expressions that mounting would, and no others: an expression can run commands.
 pub(super) struct ExpressionTrace<'a> {
+    pub rows: ProfileRows,
     pub base: &'a Path,
     pub env: &'a Arc<Environment>,
     pub mask: &'a Mask,
@@ -63,7 +65,7 @@ impl ExpressionTrace<'_> {
     }
 
     async fn report(&mut self, path: &str, source: &str, node: &Node) -> Option<Value> {
-        let outcome = evaluate(self.env, self.base, node).await;
+        let outcome = evaluate(self.env, &self.rows, self.base, node).await;
         let shown = match &outcome {
             Ok(Some(value)) => format!("= {}", self.mask.computed(path, source, value)),
             Ok(None) => "= undefined".to_owned(),

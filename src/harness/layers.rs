@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::presets::files;
+use super::bundles::{self, UnusedBundle};
 use crate::base::{Environment, Home, Problem, SourceFile};
-use crate::config::{AppliesTo, Bundle, Composition, PATCH_FILE, PresetPatch, Profile, Row};
+use crate::config::{AppliesTo, Bundle, BundleSwitch, Composition, PATCH_FILE, PresetPatch, Profile, Row};
+use crate::plugin::ProfileRows;
 
-const BASE: &str = include_str!("../../bundles/base.yml");
-const STANDARD: &str = "<built-in>/standard/agent.cordis.yml";
+const BUNDLE: &str = "bundle";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Layer {
@@ -24,20 +24,27 @@ pub(crate) enum Source {
     Patch(Arc<SourceFile>),
     /// An optional patch file that does not exist.
     Absent(PathBuf),
+    Unused(UnusedBundle),
 }
 
-impl Layer {
-    pub(crate) fn file(&self) -> Option<&Arc<SourceFile>> {
-        match &self.source {
-            Source::Rows(file, _) | Source::Patch(file) => Some(file),
-            Source::Absent(_) => None,
+impl Source {
+    pub(super) fn file(&self) -> Option<&Arc<SourceFile>> {
+        match self {
+            Self::Rows(file, _) | Self::Patch(file) => Some(file),
+            Self::Absent(_) | Self::Unused(_) => None,
         }
     }
 }
 
-/// Every layer in the order that it applies, read but not parsed.
+impl Layer {
+    pub(crate) fn file(&self) -> Option<&Arc<SourceFile>> {
+        self.source.file()
+    }
+}
+
+/// Every layer in the order that it applies.
 pub(crate) fn layers(home: &Home, profile: &Profile, patches: &[PathBuf]) -> Result<Vec<Layer>, Problem> {
-    let mut layers = bundle_layers(profile)?;
+    let mut layers = Vec::new();
     for (role, dir) in [("profile", &*profile.dir), ("home", home.root()), ("qdsh", &home.state())] {
         let path = dir.join(PATCH_FILE);
         let source = SourceFile::read_if_present(&path)?.map_or(Source::Absent(path), Source::Patch);
@@ -46,7 +53,19 @@ pub(crate) fn layers(home: &Home, profile: &Profile, patches: &[PathBuf]) -> Res
     for path in patches {
         layers.push(Layer { role: "--patch", source: Source::Patch(read_named_patch(path)?) });
     }
-    Ok(layers)
+    let mut switches = Vec::new();
+    for patch in layers.iter().filter_map(Layer::file) {
+        switches.extend(BundleSwitch::read_all(patch)?);
+    }
+    let is_disabled = |bundle: &Bundle| {
+        let Bundle::Package { name, .. } = bundle else { return false };
+        switches.iter().rfind(|switch| switch.bundle == *name).is_some_and(|switch| switch.disabled)
+    };
+    let mut sources = Vec::new();
+    for bundle in profile.bundles.iter().filter(|bundle| !is_disabled(bundle)) {
+        sources.extend(bundles::read_for_start(profile, bundle)?);
+    }
+    Ok(sources.into_iter().map(|source| Layer { role: BUNDLE, source }).chain(layers).collect())
 }
 
 /// An empty file is refused here alone: it is what `--patch <(command)` gives when the command fails, and the run
@@ -61,23 +80,14 @@ fn read_named_patch(path: &Path) -> Result<Arc<SourceFile>, Problem> {
     Ok(file)
 }
 
-/// The layers of the profile's bundles, which come before the user's own patches.
+/// The layers of all the profile's bundles, as they are written.
 pub(crate) fn bundle_layers(profile: &Profile) -> Result<Vec<Layer>, Problem> {
-    let mut sources = Vec::new();
+    let mut layers = Vec::new();
     for bundle in &profile.bundles {
-        match bundle {
-            Bundle::Base => sources.extend([
-                Source::Rows(SourceFile::embedded("<built-in>/base.yml", BASE), AppliesTo::EveryAgent),
-                Source::Rows(files::read(STANDARD.as_ref())?, AppliesTo::Standard),
-            ]),
-            Bundle::Package { name, at } => {
-                for path in profile.patches_of(name, at)? {
-                    sources.push(Source::Patch(SourceFile::read(&path)?));
-                }
-            }
-        }
+        layers
+            .extend(bundles::read(profile, bundle)?.into_iter().map(|source| Layer { role: BUNDLE, source }));
     }
-    Ok(sources.into_iter().map(|source| Layer { role: "bundle", source }).collect())
+    Ok(layers)
 }
 
 /// The rows that result from applying a profile's layers, and where they came from.
@@ -85,7 +95,7 @@ pub(crate) fn bundle_layers(profile: &Profile) -> Result<Vec<Layer>, Problem> {
 pub(crate) struct Composed {
     pub profile: Profile,
     pub layers: Vec<Layer>,
-    pub rows: Vec<Row>,
+    pub rows: Arc<[Row]>,
     pub preset_patches: Vec<PresetPatch>,
     /// The candidate paths of the settings file. Settings are merged into the rows at mount time.
     pub settings: [PathBuf; 3],
@@ -101,13 +111,20 @@ impl Composed {
         for layer in &layers {
             match &layer.source {
                 Source::Rows(file, applies_to) => composition.extend(file, *applies_to)?,
-                Source::Patch(file) => composition.patch(file, &warnings)?,
+                Source::Patch(file) if layer.role == BUNDLE => composition.patch(file, &warnings)?,
+                Source::Patch(file) => composition.user_patch(file, &warnings)?,
+                Source::Unused(bundle) if bundle.stops_start => return Err(bundle.problem.clone()),
+                Source::Unused(bundle) => warnings.warn(&bundle.problem),
                 Source::Absent(_) => {}
             }
         }
         let Composition { rows, preset_patches } = composition;
-        let (settings, warnings) = (env.home.settings(), warnings.recorded());
+        let (rows, settings, warnings) = (rows.into(), env.home.settings(), warnings.recorded());
         Ok(Self { profile, layers, rows, preset_patches, settings, draft_settings: None, warnings })
+    }
+
+    pub(super) fn profile_rows(&self) -> ProfileRows {
+        ProfileRows { rows: self.rows.clone(), base: self.profile.dir.clone() }
     }
 
     /// The files that the configuration depends on, including optional ones that do not exist.

@@ -2,11 +2,14 @@
 
 mod advice;
 mod audit;
+mod bundles;
 mod defaults;
+mod diagnosis;
 mod dump;
 mod explain;
 mod expression;
 mod expression_trace;
+mod front_end;
 mod generations;
 mod include;
 mod inert;
@@ -25,7 +28,7 @@ mod trial;
 
 pub(crate) use audit::audit;
 pub(crate) use defaults::Defaults;
-pub(crate) use expression::evaluate;
+pub(crate) use diagnosis::{Diagnosis, diagnose};
 pub(crate) use generations::Generations;
 pub(crate) use inert::inert_reason;
 pub(crate) use layers::{Composed, bundle_layers, compose, layers};

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::advice::{PatchAddress, RowContext};
 use super::audit::StartedPlugin;
-use super::expression::compute;
+use super::expression::{compute, platform_test};
 use super::include::{self, Included};
 use super::inert::{inert_reason, is_built_in};
 use super::mounted_rows::{MountedRow, MountedRows, Outcome};
@@ -16,7 +16,7 @@ use crate::agent::Scope;
 use crate::base::{Position, Problem, Problems};
 use crate::config::{Kind, Node, PresetPatch, Row, Settings, current_name, current_preset};
 use crate::features::{Config, Mount, ROWS, RowKind};
-use crate::plugin::{Fault, Plugins, Wait};
+use crate::plugin::{Audited, Fault, PluginRow, Plugins, Wait};
 
 /// `base` is the folder that `baseUrl` refers to. `preset` is the id of the preset being mounted, if any.
 pub(super) async fn mount_all(
@@ -50,12 +50,22 @@ pub(super) async fn mount_all(
     for warning in preset_patches.iter().filter_map(|preset_patch| preset_patch.unmatched_warning(&ids)) {
         at.host.env.warnings.warn(warning);
     }
-    for started in plugins {
-        problems.0.extend(Plugins::of(at.host).settle(started.1).await.map(|fault| started.0.fault(fault)));
-        at.scope.add(started);
+    let mut started = Vec::new();
+    for (context, mounted) in plugins {
+        let plugin = mounted.as_ref().ok().copied();
+        let fault = match mounted {
+            Ok(plugin) => Plugins::of(at.host).settle(plugin).await,
+            Err(cause) => Some(Fault::Failed(cause)),
+        };
+        problems.0.extend(fault.as_ref().map(|fault| context.fault(fault)));
+        started.extend(plugin);
+        at.scope.add(StartedPlugin { context, plugin, fault });
     }
     for (subject, _, service) in needs.into_iter().filter(|(_, scope, service)| !scope.offers(service)) {
         problems.0.push(subject.waiting(&Wait { services: vec![service], uses: Vec::new() }));
+    }
+    if !started.is_empty() && problems.0.is_empty() && at.scope.nearest::<Audited>().is_none() {
+        Plugins::of(at.host).warn_of_gaps(&started).await;
     }
     problems.into_result()
 }
@@ -70,7 +80,7 @@ struct Mounter<'a> {
     problems: Problems,
     /// The services that rows require. Checked last, since a later row may provide one.
     needs: Vec<(RowContext, Scope, String)>,
-    plugins: Vec<StartedPlugin>,
+    plugins: Vec<(RowContext, Result<PluginRow, String>)>,
     /// The `cordis:include` rows around the one being mounted.
     including: Vec<Position>,
     /// The labels of the groups and includes around it, from the outermost in.
@@ -131,9 +141,8 @@ impl Mounter<'_> {
         let warnings = &self.at.host.env.warnings;
         let kind = ROWS.iter().find(|kind| kind.name == current_name(&row.name));
         if let (None, Some(reason)) = (kind, inert_reason(&row.name)) {
-            if let Some(asked) =
-                row.config.as_ref().or(row.disabled.as_ref()).filter(|_| is_built_in(&row.name))
-            {
+            let flag = row.disabled.as_ref().filter(|flag| may_be_true(flag));
+            if let Some(asked) = row.config.as_ref().or(flag).filter(|_| is_built_in(&row.name)) {
                 warnings.warn(Problem::new(format!("{subject} has no effect: {reason}")).at(&asked.at));
             }
             self.record(row, Outcome::Inert(reason));
@@ -147,12 +156,12 @@ impl Mounter<'_> {
             self.record_disabled(row, flag);
             return Ok(());
         }
-        if row.group.is_none() && kind.is_none() && is_plugin(row) {
+        if kind.is_none() && row.is_plugin() {
             let mounted = Plugins::of(self.at.host).mount(row, scope, &self.base, self.preset).await;
-            let subject = self.subject(row);
-            let plugin = mounted.map_err(|failure| subject.fault(Fault::Failed(failure.message)))?;
-            self.record(row, Outcome::Plugin(plugin));
-            self.plugins.push(StartedPlugin(subject, plugin));
+            if let Ok(plugin) = &mounted {
+                self.record(row, Outcome::Plugin(*plugin));
+            }
+            self.plugins.push((self.subject(row), mounted.map_err(|failure| failure.message)));
             return Ok(());
         }
         self.need(row, scope, &row.inject);
@@ -235,17 +244,16 @@ impl Mounter<'_> {
     }
 }
 
+/// Without running any JavaScript.
+fn may_be_true(flag: &Node) -> bool {
+    match &flag.kind {
+        Kind::Js(source) => platform_test(source).unwrap_or(true),
+        Kind::Scalar(value) => is_truthy(value),
+        Kind::List(_) | Kind::Map(_) => true,
+    }
+}
+
 /// JavaScript's truthiness, since `disabled: !!js process.env.CI` is a natural thing to write.
 pub(super) fn is_truthy(value: &Value) -> bool {
     !(value.is_null() || *value == false || *value == "" || value.as_f64() == Some(0.0))
-}
-
-/// Whether the row is a JavaScript plugin. dsh's own packages need Node, so they are either native rows or unsupported.
-/// A third-party bundle may also be named `@deepseek-ai/...`; its row comes from a patch inside that same package.
-pub(super) fn is_plugin(row: &Row) -> bool {
-    if !row.name.starts_with("@deepseek-ai/") {
-        return !row.name.starts_with("cordis:");
-    }
-    let package: PathBuf = ["node_modules"].into_iter().chain(row.name.split('/').take(2)).collect();
-    row.at.file.path.iter().flat_map(|patch| patch.ancestors()).any(|folder| folder.ends_with(&package))
 }

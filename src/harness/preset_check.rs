@@ -3,7 +3,6 @@
 use std::convert::Infallible;
 
 use super::advice::{PatchAddress, RowContext};
-use super::mount::is_plugin;
 use super::preset_rows::{PlacedRow, may_be_disabled, patches_for, rows_of};
 use super::presets::{Catalog, DECLARING_ROW};
 use super::{Harness, include, inert_reason};
@@ -55,8 +54,8 @@ async fn check_row(PlacedRow { row, groups, base }: &PlacedRow, preset: &str) ->
         None if name == DECLARING_ROW => Err(context.problem("declares a preset, which only a patch can")),
         // A row without a path is inside the binary.
         None if inert_reason(&row.name).is_some() || row.at.file.path.is_none() => Ok(()),
-        None if is_plugin(row) => {
-            check_module(row, base).await.map_err(|cause| context.fault(Fault::Failed(cause)))
+        None if row.is_plugin() => {
+            check_module(row, base).await.map_err(|cause| context.fault(&Fault::Failed(cause)))
         }
         None => Err(context.unsupported()),
     }

@@ -59,6 +59,22 @@ impl Harness {
         composed: &Composed,
         prepare: impl FnOnce(&Scope),
     ) -> Result<Self, Problems> {
+        let (harness, mounted) = Self::mount_what_can(env, composed, prepare).await?;
+        mounted?;
+        for PresetPatch { preset, entry, .. } in &composed.preset_patches {
+            if let Err(problem) = Catalog::of(&harness.host).choose(preset, &harness.host.env.cwd) {
+                harness.host.env.warnings.warn(problem.at(&entry.at));
+            }
+        }
+        Ok(harness)
+    }
+
+    /// Gives the harness even if rows failed. It is then only fit to be examined, since a guard may be missing.
+    pub(super) async fn mount_what_can(
+        env: Arc<Environment>,
+        composed: &Composed,
+        prepare: impl FnOnce(&Scope),
+    ) -> Result<(Self, Result<(), Problems>), Problems> {
         let env = env.with_warnings(env.warnings.recording());
         composed.warnings.iter().for_each(|warning| env.warnings.warn(warning));
         let draft = composed.draft_settings.as_ref();
@@ -67,6 +83,7 @@ impl Harness {
         prepare(&host.scope);
         InputFiles::of(&host).note_layers(composed);
         host.scope.add(settings);
+        host.scope.add(composed.profile_rows());
         for preset_patch in &composed.preset_patches {
             host.scope.add(preset_patch.clone());
         }
@@ -81,13 +98,8 @@ impl Harness {
         let service = Some(host.scope.provide::<dyn Presets>(presets.clone()));
         let harness = Self { host, presets, layers: composed.layers.clone(), service };
         let at = Mount { scope: &harness.host.scope, host: &harness.host, in_preset: false };
-        mount_all(&serving(AppliesTo::EveryAgent).collect::<Vec<_>>(), &at, base, None).await?;
-        for PresetPatch { preset, entry, .. } in &composed.preset_patches {
-            if let Err(problem) = Catalog::of(&harness.host).choose(preset, &harness.host.env.cwd) {
-                harness.host.env.warnings.warn(problem.at(&entry.at));
-            }
-        }
-        Ok(harness)
+        let mounted = mount_all(&serving(AppliesTo::EveryAgent).collect::<Vec<_>>(), &at, base, None).await;
+        Ok((harness, mounted))
     }
 
     /// Whether its plugins can still run.

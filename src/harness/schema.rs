@@ -43,7 +43,7 @@ impl Composed {
             "title": "qdsh patch",
             "description": "Any value in `config`, and `disabled`, may also be a !!js expression.",
             "type": "array",
-            "items": { "$ref": "#/$defs/entry", "anyOf": [{ "required": ["id"] }, { "required": ["insert"] }] },
+            "items": { "$ref": "#/$defs/entry", "anyOf": [{ "required": ["id"] }, { "required": ["insert"] }, { "required": ["bundle"] }] },
             "$defs": definitions,
         })
     }
@@ -57,6 +57,7 @@ fn entry(cases: &[Value]) -> Value {
         "properties": {
             "id": { "type": "string", "description": "The row to change, or the id of an inserted row." },
             "preset": { "type": "string", "description": "The preset in which `id` is looked for." },
+            "bundle": { "type": "string", "description": "The bundle that `disabled` leaves out." },
             "name": { "type": "string", "description": "The row's package or file." },
             "config": { "description": "Replaces the row's whole config. For a group, its rows." },
             "disabled": { "type": ["boolean", "null"] },

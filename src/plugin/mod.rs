@@ -18,7 +18,7 @@ use bridge::Bridge;
 pub(crate) use check::check_module;
 use port::{Export, Inbound, Port};
 pub(crate) use program::{run_in_node, run_program};
-pub(crate) use rows::{Fault, Gap, PluginRow, Wait};
+pub(crate) use rows::{Audited, Fault, Gap, PluginRow, ProfileRows, Wait};
 
 use crate::agent::Host;
 

@@ -1,10 +1,11 @@
 //! The calls into JavaScript that mounting config rows needs: evaluating an expression and starting a plugin.
 
 use std::convert::Infallible;
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Plugins;
@@ -18,22 +19,38 @@ const MOUNT: Export = Export("dsh/rows.js", "mount");
 const SETTLE: Export = Export("dsh/rows.js", "settle");
 const CONFIG: Export = Export("dsh/rows.js", "configOf");
 const AUDIT: Export = Export("dsh/audit.js", "audit");
+const WARN_OF_GAPS: Export = Export("dsh/rows.js", "warnOfGaps");
+const BARRIER: Export = Export("host/callbacks.js", "barrier");
 
-const MOUNT_LIMIT: Duration = Duration::from_secs(10);
+/// How long a plugin may keep the start waiting. Time in which the thread computes has a limit of its own.
+const MOUNT_SECONDS: u32 = 10;
+/// Ends a start that blocks the thread, such as in `execFileSync`.
+const BLOCKED_LIMIT: Duration = Duration::from_secs(90);
+
+/// The rows of the profile, which the `loader` service lists. Stored in the host's scope.
+#[derive(Clone)]
+pub(crate) struct ProfileRows {
+    pub rows: Arc<[Row]>,
+    pub base: PathBuf,
+}
+
+/// In a scope whose plugins get a full report, so that the short warnings of a run would only repeat it.
+#[derive(Clone)]
+pub(crate) struct Audited;
 
 /// A plugin that was mounted, and may yet be waiting for a service.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct PluginRow(u32);
 
 /// Why a plugin is not running.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Fault {
     Failed(String),
     Waiting(Wait),
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(crate) struct Wait {
     pub services: Vec<String>,
     /// Where the plugin uses them, a line for each member.
@@ -46,12 +63,16 @@ pub(crate) struct Wait {
 pub(crate) enum Gap {
     Used { place: String, member: String },
     Imported { place: String, member: String },
+    Called { place: String, member: String },
+    Replaced { place: String, member: String },
+    Unheard { place: String, event: String },
+    Unresolved(String),
     Waiting(Wait),
     Browser { manifest: String },
 }
 
 /// The URL of a folder, with its closing slash.
-fn base_url(folder: &Path) -> String {
+pub(super) fn base_url(folder: &Path) -> String {
     url::Url::from_directory_path(folder).map(String::from).unwrap_or_default()
 }
 
@@ -69,12 +90,29 @@ pub(super) fn importers(row: &Row, base: &Path) -> [String; 2] {
 fn with_expressions(config: &Node) -> Option<Value> {
     let Ok(value) = config.to_json::<Infallible>(&mut |Node { kind, at }| {
         Ok(if let Kind::Js(source) = kind {
-            Some(json!({ "!!js": source, "at": at.to_string() }))
+            Some(json!({ "__jsExpr": source, "at": at.to_string() }))
         } else {
             None
         })
     });
     value
+}
+
+/// The `Row` of `js/dsh/loader/entry.js`.
+pub(super) fn describe(row: &Row, base: &Path) -> Value {
+    let inner = |rows: &Vec<Row>| rows.iter().map(|row| describe(row, base)).collect::<Vec<_>>();
+    json!({
+        "key": format!("{}:{}:{}", row.at, row.at.column, row.label()),
+        "id": row.id,
+        "name": row.name,
+        "isPlugin": row.is_plugin(),
+        "importers": importers(row, base),
+        "inject": row.inject,
+        "isolate": row.isolate,
+        "config": row.config.as_ref().and_then(with_expressions),
+        "disabled": row.disabled.as_ref().and_then(with_expressions),
+        "rows": row.group.as_ref().map(inner),
+    })
 }
 
 impl Plugins {
@@ -103,21 +141,24 @@ impl Plugins {
         scope.add(StartsInBackground(false));
         self.bridge.fail_closed();
         let params = json!({
-            "name": row.name,
-            "importers": importers(row, base),
+            "row": describe(row, base),
             "baseUrl": base_url(base),
             "scope": self.bridge.show_scope(scope),
             "preset": preset,
-            "inject": row.inject,
-            "config": row.config.as_ref().and_then(with_expressions),
         });
-        with_mount_timeout(self.bridge.port.call(MOUNT, &params)).await
+        self.with_mount_timeout(self.bridge.port.call(MOUNT, &params)).await
     }
 
     /// Once every row is mounted: lets the plugin find the services that came after it.
     pub(crate) async fn settle(&self, PluginRow(row): PluginRow) -> Option<Fault> {
-        let settled = with_mount_timeout(self.bridge.port.call(SETTLE, &row)).await;
+        let settled = self.with_mount_timeout(self.bridge.port.call(SETTLE, &row)).await;
         settled.unwrap_or_else(|failure| Some(Fault::Failed(failure.message)))
+    }
+
+    /// Once all have started: warns of the parts of these plugins that will never run.
+    pub(crate) async fn warn_of_gaps(&self, rows: &[PluginRow]) {
+        // If the thread has stopped, the first step of any agent says so.
+        let _ = self.bridge.port.call_json(WARN_OF_GAPS, &rows).await;
     }
 
     /// The config that the plugin was given, with the values of its expressions.
@@ -128,10 +169,24 @@ impl Plugins {
     pub(crate) async fn audit(&self, PluginRow(row): PluginRow) -> Result<Vec<Gap>, Failure> {
         self.bridge.port.call(AUDIT, &row).await
     }
-}
 
-async fn with_mount_timeout<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    let late =
-        |_| Failure::new(Code::PluginError, format!("it did not start within {} s", MOUNT_LIMIT.as_secs()));
-    tokio::time::timeout(MOUNT_LIMIT, work).await.map_err(late)?
+    async fn with_mount_timeout<T>(
+        &self,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        let waited = async {
+            for _ in 0..MOUNT_SECONDS {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                // This is answered only when the thread is idle, so a large module's load counts as one second.
+                let _ = self.bridge.port.call_json(BARRIER, &()).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            result = work => result,
+            _ = tokio::time::timeout(BLOCKED_LIMIT, waited) => {
+                Err(Failure::new(Code::PluginError, format!("it did not start within {MOUNT_SECONDS} s")))
+            }
+        }
+    }
 }

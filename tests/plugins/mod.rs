@@ -1,12 +1,16 @@
 //! JavaScript plugins: installing and loading them, their hooks, and the services that they use.
 
 mod agent_services;
+mod bundles;
 mod compatibility;
+mod doctor;
 mod dsh_modules;
 mod fs_and_shell;
 mod hooks;
 mod inbox;
 mod install;
+mod kernel;
+mod loader;
 mod models_and_agents;
 pub(crate) mod node;
 mod registries;

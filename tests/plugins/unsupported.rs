@@ -28,9 +28,10 @@ fn each_unsupported_feature_is_named_and_the_suggested_patch_disables_its_row() 
         ("import './build/pty.node'", "extra.mjs:1: cannot load './build/pty.node': native addons"),
         ("window.__ModuleLoader__.load({})", "This is a browser half"),
         (
-            "export const inject = ['webServer']\nexport const apply = ctx => ctx.webServer.register({})",
-            "only dsh's browser app has\n  PRESET/extra.mjs:2 uses webServer.register",
+            "export const inject = ['webStartup']\nexport const apply = ctx => ctx.webStartup.open({})",
+            "only dsh's browser app has\n  PRESET/extra.mjs:2 uses webStartup.open",
         ),
+        ("export const inject = ['cmdlineArgs']\nexport function apply() {}", "is a whole front end"),
         ("export const inject = ['oracle']\nexport function apply() {}", "PRESET/extra.mjs injects it"),
         (
             "import { start } from '@deepseek-ai/dsh-lsp'\nexport const apply = () => start()",
@@ -107,13 +108,13 @@ fn unsupported_features_that_may_never_be_used_are_warnings() {
     file(
         "index.js",
         "import './later.js'
-         export function apply(ctx) { ctx.inject(['webServer'], ({ webServer }) => webServer.register({})) }",
+         export function apply(ctx) { ctx.inject(['oracle'], ({ oracle }) => oracle.register({})) }",
     );
     (check(&world).ok().stderr)
         .has("will fail if it uses node:cluster.fork")
         .has("later.js:2 imports it")
         .has("runs in part")
-        .has("index.js:2 uses webServer.register")
+        .has("index.js:2 uses oracle.register")
         .has("has a browser half");
 }
 

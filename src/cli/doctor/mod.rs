@@ -13,7 +13,7 @@ use super::{App, terminal};
 use crate::agent::{Listing, Spec};
 use crate::base::{Environment, Problem, Problems, os};
 use crate::config::Settings;
-use crate::harness::{self, CheckedPreset, Choices, Harness};
+use crate::harness::{self, CheckedPreset, Choices, Diagnosis, Harness};
 use crate::sandbox::{self, Mode};
 use crate::services::permission::PermissionPresets;
 use crate::services::shell::{Dialect, KeyName};
@@ -44,8 +44,13 @@ pub(super) async fn run(app: &App, args: Args) -> Result<Exit, Error> {
 async fn examine(app: &App, args: &Args) -> Vec<Section> {
     let env = &*app.env;
     let mut configuration = layers(app);
-    let mounted = mount(app, args).await.map_err(|problems| configuration.fault_each(problems.0));
+    let Diagnosis { mounted, plugins } = diagnose(app, args)
+        .await
+        .unwrap_or_else(|problems| Diagnosis { mounted: Err(problems), plugins: Vec::new() });
+    let mounted = mounted.map_err(|problems| configuration.fault_each(problems.0));
     let mut sections = vec![home(env), configuration];
+    // A plugin that does not start is already a fault of the configuration.
+    sections.extend((!plugins.is_empty()).then(|| Section { entries: plugins, ..Section::new("Plugins") }));
     sections.extend(os::WINDOWS.then(|| powershell(env)));
     match &mounted {
         Ok((harness, spec)) => {
@@ -69,10 +74,9 @@ async fn examine(app: &App, args: &Args) -> Vec<Section> {
     sections
 }
 
-async fn mount(app: &App, args: &Args) -> Result<(Harness, Spec), Problems> {
-    let harness = Harness::mount(app.env.clone(), &app.compose()?).await?;
-    let spec = harness.spec(&Choices { model: args.model.clone(), ..Choices::default() }).await?;
-    Ok((harness, spec))
+async fn diagnose(app: &App, args: &Args) -> Result<Diagnosis, Problems> {
+    let choices = Choices { model: args.model.clone(), ..Choices::default() };
+    harness::diagnose(&app.env, app.profile()?, &app.launcher.patch, &choices).await
 }
 
 fn home(env: &Environment) -> Section {

@@ -8,6 +8,7 @@ use crate::cli::{App, Error, Exit, terminal};
 use crate::harness::presets::Catalog;
 use crate::harness::{Choices, Harness, audit};
 use crate::llm::estimate_tokens;
+use crate::plugin::Audited;
 
 pub(super) async fn run(app: &App, preset: String) -> Result<Exit, Error> {
     app.with_harness(async |harness| {
@@ -21,6 +22,7 @@ pub(super) async fn run(app: &App, preset: String) -> Result<Exit, Error> {
 }
 
 async fn examine(harness: &Harness, preset: String) -> Result<String, Error> {
+    harness.host.scope.add(Audited);
     let mut spec = harness.spec(&Choices { preset: Some(preset), ..Choices::default() }).await?;
     let logs = tempfile::tempdir()?;
     spec.logs = logs.path().to_owned();

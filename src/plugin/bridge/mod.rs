@@ -19,6 +19,7 @@ mod hooks;
 mod jobs;
 mod liveness;
 mod llm;
+mod loader;
 mod meter;
 mod methods;
 mod notices;
@@ -93,6 +94,7 @@ fn all_methods() -> Methods {
         hooks::define,
         jobs::define,
         llm::define,
+        loader::define,
         meter::define,
         notices::define,
         permissions::define,

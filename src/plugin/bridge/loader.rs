@@ -1,0 +1,91 @@
+//! The `loader` service, and the facts about plugins' files that the reports on them need.
+
+use std::path::{Path, PathBuf};
+
+use oxc::allocator::Allocator;
+use oxc::parser::Parser;
+use oxc::span::SourceType;
+use serde_json::{Value, json};
+
+use super::{Methods, misuse};
+use crate::base::{Problem, SourceFile, Warnings, read_text};
+use crate::config::{AppliesTo, Composition};
+use crate::plugin::Plugins;
+use crate::plugin::rows::{ProfileRows, base_url, describe};
+use crate::script::Nesting;
+
+const QUOTES: [char; 3] = ['\'', '"', '`'];
+
+/// The rows of the file that a plugin includes.
+fn included(path: &Path, patches: &Value, warnings: &Warnings) -> Result<Vec<Value>, Problem> {
+    let mut composition = Composition::default();
+    composition.extend(&SourceFile::read(path)?, AppliesTo::EveryAgent)?;
+    composition.patch(&SourceFile::embedded("`patches`", &patches.to_string()), warnings)?;
+    let base = path.parent().unwrap_or(path);
+    Ok(composition.rows.iter().map(|row| describe(row, base)).collect())
+}
+
+/// False if the files quote `event`, and do so only to listen for it.
+fn may_emit(files: &[PathBuf], event: &str) -> bool {
+    let mut is_quoted = false;
+    for source in files.iter().filter_map(|file| read_text(file).ok()) {
+        for (at, _) in source.match_indices(event) {
+            let is_whole = source[at + event.len()..].starts_with(QUOTES);
+            let Some(before) = source[..at].strip_suffix(QUOTES).filter(|_| is_whole) else { continue };
+            let callee = before.trim_end().trim_end_matches('(').trim_end_matches("?.");
+            if !callee.ends_with(".on") && !callee.ends_with(".once") {
+                return true;
+            }
+            is_quoted = true;
+        }
+    }
+    !is_quoted
+}
+
+/// The package that the row `name` loads `file` from, if it declares code for the browser.
+fn browser_half(name: &str, file: &Path) -> Option<Value> {
+    let found = file.ancestors().skip(1).find_map(|folder| {
+        let manifest = folder.join("package.json");
+        let declared: Value = serde_json::from_str(&read_text(&manifest).ok()?).ok()?;
+        let subpath = name.strip_prefix(declared["name"].as_str()?)?;
+        (subpath.is_empty() || subpath.starts_with('/')).then_some((manifest, declared))
+    });
+    let (manifest, declared) = found.filter(|(_, declared)| declared["dsh"]["client"].is_object())?;
+    Some(json!({ "name": declared["name"], "manifest": manifest.to_string_lossy() }))
+}
+
+/// The specifiers that a module imports statically, in the order written.
+fn imports(source: &str) -> Vec<String> {
+    let allocator = Allocator::default();
+    let record = Parser::new(&allocator, source, SourceType::ts().with_module(true)).parse().module_record;
+    let mut found: Vec<_> = (record.requested_modules.iter())
+        .filter_map(|(specifier, requests)| {
+            Some((requests.iter().find(|request| !request.is_type)?.span.start, specifier.to_string()))
+        })
+        .collect();
+    found.sort_unstable();
+    found.into_iter().map(|(_, specifier)| specifier).collect()
+}
+
+pub(super) fn define(methods: &mut Methods) {
+    methods.now("loader.rows", |bridge, ()| {
+        let host = bridge.host()?;
+        let ProfileRows { rows, base } =
+            host.scope.nearest::<ProfileRows>().ok_or_else(|| misuse("no profile is loaded"))?;
+        let rows: Vec<_> = rows.iter().map(|row| describe(row, &base)).collect();
+        Ok(json!({ "scope": bridge.show_scope(&host.scope), "baseUrl": base_url(&base), "rows": rows }))
+    });
+    methods.now("loader.include", |bridge, (path, patches): (PathBuf, Value)| {
+        included(&path, &patches, &bridge.host()?.env.warnings).map_err(|problem| misuse(problem.to_string()))
+    });
+    methods.now("loader.mayEmit", |bridge, event: String| {
+        let host = bridge.host()?;
+        Ok(Plugins::running(&host).is_none_or(|plugins| may_emit(&plugins.loaded(), &event)))
+    });
+    methods.now("loader.browserHalf", |_, (name, file): (String, PathBuf)| Ok(browser_half(&name, &file)));
+    methods.now("loader.imports", |_, file: PathBuf| {
+        let source = read_text(&file).unwrap_or_default();
+        let nesting = Nesting::measure(&file, &source).map_err(|fault| misuse(fault.message))?;
+        Ok(nesting.with_stack(|| imports(&source)))
+    });
+}
