@@ -61,20 +61,16 @@ function rowOfError({ stack = '' }) {
  * @param {string} entry
  */
 function unresolvedFrom(entry) {
-  const [files, causes] = [new Set([entry]), new Set()]
-  /** @param {() => unknown} step */
-  const attempt = step => {
-    try {
-      step()
-    } catch (error) {
-      causes.add(messageOf(error))
+  const [modules, causes] = [new Set([entry]), new Set()]
+  for (const module of modules) {
+    for (const specifier of isAbsolute(module) ? call('loader.imports', module) : []) {
+      try {
+        modules.add(native.resolve(specifier, module, 'import'))
+      } catch (error) {
+        // dsh's modules link even if qdsh lacks them, and are reported by their names.
+        if (!specifier.startsWith('@deepseek-ai/')) causes.add(messageOf(error))
+      }
     }
-  }
-  for (const file of files) {
-    attempt(() => {
-      if (!isAbsolute(file) || native.readModule(file)[0] !== 'module') return
-      for (const specifier of call('loader.imports', file)) attempt(() => files.add(native.resolve(specifier, file, 'import').replace(/\?[^\\/]*$/, '')))
-    })
   }
   return [...causes]
 }
@@ -99,7 +95,7 @@ export function audit(row) {
   const { entry, failure } = started[row]
   const { file, fiber } = entry
   if (!file) return []
-  const unresolved = failure ? unresolvedFrom(file.replace(/\?[^\\/]*$/, '')) : []
+  const unresolved = failure ? unresolvedFrom(file) : []
   if (failure) graphs.delete(file)
   const { files, names } = importedFrom(file)
   /** @param {{ member: string, error: Error }[]} uses */

@@ -120,6 +120,13 @@ pub(super) fn install<'js>(native: &Object<'js>, loaded: Loaded) -> rquickjs::Re
     )
 }
 
+/// The specifiers that an ES module imports statically, in alphabetical order.
+pub(super) fn requests_of(module: &str) -> Vec<String> {
+    let mut requests: Vec<_> = outline::Outline::of(module).requests.iter().cloned().collect();
+    requests.sort_unstable();
+    requests
+}
+
 pub(super) struct Resolver;
 
 impl rquickjs::loader::Resolver for Resolver {

@@ -2,17 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use oxc::allocator::Allocator;
-use oxc::parser::Parser;
-use oxc::span::SourceType;
 use serde_json::{Value, json};
 
 use super::{Methods, misuse};
 use crate::base::{Problem, SourceFile, Warnings, read_text};
 use crate::config::{AppliesTo, Composition};
 use crate::plugin::Plugins;
+use crate::plugin::loader::requests_of;
 use crate::plugin::rows::{ProfileRows, base_url, describe};
-use crate::script::Nesting;
 
 const QUOTES: [char; 3] = ['\'', '"', '`'];
 
@@ -54,19 +51,6 @@ fn browser_half(name: &str, file: &Path) -> Option<Value> {
     Some(json!({ "name": declared["name"], "manifest": manifest.to_string_lossy() }))
 }
 
-/// The specifiers that a module imports statically, in the order written.
-fn imports(source: &str) -> Vec<String> {
-    let allocator = Allocator::default();
-    let record = Parser::new(&allocator, source, SourceType::ts().with_module(true)).parse().module_record;
-    let mut found: Vec<_> = (record.requested_modules.iter())
-        .filter_map(|(specifier, requests)| {
-            Some((requests.iter().find(|request| !request.is_type)?.span.start, specifier.to_string()))
-        })
-        .collect();
-    found.sort_unstable();
-    found.into_iter().map(|(_, specifier)| specifier).collect()
-}
-
 pub(super) fn define(methods: &mut Methods) {
     methods.now("loader.rows", |bridge, ()| {
         let host = bridge.host()?;
@@ -83,9 +67,5 @@ pub(super) fn define(methods: &mut Methods) {
         Ok(Plugins::running(&host).is_none_or(|plugins| may_emit(&plugins.loaded(), &event)))
     });
     methods.now("loader.browserHalf", |_, (name, file): (String, PathBuf)| Ok(browser_half(&name, &file)));
-    methods.now("loader.imports", |_, file: PathBuf| {
-        let source = read_text(&file).unwrap_or_default();
-        let nesting = Nesting::measure(&file, &source).map_err(|fault| misuse(fault.message))?;
-        Ok(nesting.with_stack(|| imports(&source)))
-    });
+    methods.now("loader.imports", |_, module: String| Ok(requests_of(&module)));
 }
