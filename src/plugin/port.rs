@@ -1,5 +1,6 @@
 //! The channel to the plugin thread. Pending calls are tracked in Rust, so they fail if the runtime dies.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -55,6 +56,20 @@ struct Inner {
     /// The calls awaiting a reply, or the reason why the runtime stopped.
     pending: Mutex<Result<HashMap<u32, oneshot::Sender<Reply>>, Failure>>,
     stopped: CancellationToken,
+    offers: Mutex<HashMap<u32, Box<dyn Any + Send>>>,
+}
+
+/// A value that is not plain data, such as a connection. JavaScript is sent the id, and has a native function take the
+/// value. Dropping the offer drops a value that was not taken.
+pub(super) struct Offer {
+    pub id: u32,
+    port: Port,
+}
+
+impl Drop for Offer {
+    fn drop(&mut self) {
+        self.port.0.offers.lock().remove(&self.id);
+    }
 }
 
 thread_local! {
@@ -72,8 +87,8 @@ impl Port {
     pub(super) fn new() -> (Self, mpsc::Receiver<Inbound>) {
         let (queue, inbound) = mpsc::channel();
         let pending = Mutex::new(Ok(HashMap::new()));
-        let (deferred, stopped) = Default::default();
-        let inner = Inner { queue, deferred, next_call: AtomicU32::new(1), pending, stopped };
+        let (deferred, stopped, offers) = Default::default();
+        let inner = Inner { queue, deferred, next_call: AtomicU32::new(1), pending, stopped, offers };
         (Self(Arc::new(inner)), inbound)
     }
 
@@ -134,6 +149,17 @@ impl Port {
         let waiting = self.0.pending.lock().as_mut().ok().and_then(|pending| pending.remove(&call));
         // The caller may have been cancelled.
         let _ = waiting.map(|waiting| waiting.send(reply));
+    }
+
+    pub(super) fn offer(&self, value: impl Any + Send) -> Offer {
+        let id = self.0.next_call.fetch_add(1, Ordering::Relaxed);
+        self.0.offers.lock().insert(id, Box::new(value));
+        Offer { id, port: self.clone() }
+    }
+
+    pub(super) fn take<T: Any>(&self, offer: u32) -> Option<T> {
+        let value = self.0.offers.lock().remove(&offer)?;
+        value.downcast::<T>().ok().map(|value| *value)
     }
 
     /// Fails every pending call and all later ones.

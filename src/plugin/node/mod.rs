@@ -8,6 +8,7 @@ mod errno;
 mod fetch;
 mod file;
 mod fs;
+mod net;
 mod os;
 mod process;
 mod program;
@@ -22,6 +23,7 @@ mod zone;
 
 use std::rc::Rc;
 
+pub(super) use net::forward;
 pub(super) use program::install as install_program;
 use rquickjs::Object;
 pub(super) use sys::replace_process;
@@ -35,6 +37,7 @@ pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> rquickj
     fetch::install(native, shared)?;
     file::install(native, shared)?;
     fs::install(native)?;
+    net::install(native, shared)?;
     os::install(native)?;
     process::install(native, shared)?;
     promises::install(native)?;

@@ -1,5 +1,8 @@
 //! The system calls beneath Node's modules that differ between Unix and Windows.
 
+#[cfg_attr(unix, path = "sockets/unix.rs")]
+#[cfg_attr(windows, path = "sockets/windows.rs")]
+pub(super) mod sockets;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod system;

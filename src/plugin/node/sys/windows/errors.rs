@@ -24,10 +24,14 @@ pub(super) const EPERM: i32 = ERROR_ACCESS_DENIED as i32;
 pub(super) const ESRCH: i32 = ERROR_PROCESS_ABORTED as i32;
 
 const WSAEACCES: u32 = 10013;
+const WSAEAFNOSUPPORT: u32 = 10047;
+const WSAEADDRINUSE: u32 = 10048;
+const WSAEADDRNOTAVAIL: u32 = 10049;
 const WSAENETUNREACH: u32 = 10051;
 const WSAECONNABORTED: u32 = 10053;
 const WSAECONNRESET: u32 = 10054;
 const WSAENOBUFS: u32 = 10055;
+const WSAENOTCONN: u32 = 10057;
 const WSAETIMEDOUT: u32 = 10060;
 const WSAECONNREFUSED: u32 = 10061;
 const WSAEHOSTUNREACH: u32 = 10065;
@@ -39,6 +43,9 @@ const UNKNOWN: i32 = -4094;
 #[rustfmt::skip]
 const ERRORS: &[(&str, i32, i32, &str, &[u32])] = &[
     ("EACCES", -4092, 13, "permission denied", &[ERROR_CANT_ACCESS_FILE, ERROR_ELEVATION_REQUIRED, WSAEACCES]),
+    ("EADDRINUSE", -4091, 100, "address already in use", &[WSAEADDRINUSE]),
+    ("EADDRNOTAVAIL", -4090, 101, "address not available", &[WSAEADDRNOTAVAIL]),
+    ("EAFNOSUPPORT", -4089, 102, "address family not supported", &[WSAEAFNOSUPPORT]),
     ("EBADF", -4083, 9, "bad file descriptor", &[ERROR_INVALID_HANDLE, ERROR_INVALID_FLAGS]),
     ("EBUSY", -4082, 16, "resource busy or locked", &[ERROR_SHARING_VIOLATION, ERROR_LOCK_VIOLATION, ERROR_PIPE_BUSY]),
     ("ECONNABORTED", -4079, 106, "connection aborted", &[ERROR_CONNECTION_ABORTED, WSAECONNABORTED]),
@@ -62,6 +69,7 @@ const ERRORS: &[(&str, i32, i32, &str, &[u32])] = &[
     ("ENOMEM", -4057, 12, "not enough memory", &[ERROR_OUTOFMEMORY, ERROR_NOT_ENOUGH_MEMORY]),
     ("ENOSPC", -4055, 28, "no space left on device", &[ERROR_DISK_FULL, ERROR_HANDLE_DISK_FULL, ERROR_CANNOT_MAKE]),
     ("ENOSYS", -4054, 40, "function not implemented", &[ERROR_CALL_NOT_IMPLEMENTED]),
+    ("ENOTCONN", -4053, 126, "socket is not connected", &[WSAENOTCONN]),
     ("ENOTDIR", -4052, 20, "not a directory", &[ERROR_DIRECTORY]),
     ("ENOTEMPTY", -4051, 41, "directory not empty", &[ERROR_DIR_NOT_EMPTY]),
     ("ENOTSUP", -4049, 129, "operation not supported", &[ERROR_NOT_SUPPORTED]),
