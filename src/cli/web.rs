@@ -26,10 +26,16 @@ pub(super) async fn run(app: &App, Args { port, no_open }: Args) -> Result<Exit,
             let fix = "choose another with --port, or any free one with --port 0";
             Error::usage(format!("cannot listen on port {port}: {cause}\n  fix: {fix}"))
         })?;
-        app.unless_interrupted(hub.harness(&app.env.cwd)).await??;
+        let harness = app.unless_interrupted(hub.harness(&app.env.cwd)).await??;
+        let routes_notice = app.unless_interrupted(Server::routes_notice(&harness)).await?;
+        // A generation is not retired while it is held.
+        drop(harness);
         terminal::print(&server.address())?;
         app.terminal
             .say("Open that address. Whoever has it can run commands as you. Ctrl-C stops the server.");
+        if let Some(notice) = routes_notice {
+            app.terminal.say(notice);
+        }
         if !no_open && let Err(error) = open::that_detached(server.single_use_address()) {
             app.env.warnings.warn(format_args!("cannot open a browser: {error}"));
         }

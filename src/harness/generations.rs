@@ -11,11 +11,13 @@ use super::{Harness, compose};
 use crate::agent::{Scope, StartsInBackground};
 use crate::base::{Environment, Problems};
 use crate::config::Profile;
+use crate::services::routes::WebServer;
 
 pub(crate) struct Generations {
     env: Arc<Environment>,
     profile: Profile,
     patches: Vec<PathBuf>,
+    web_server: Option<WebServer>,
     /// Oldest first. The last one serves new sessions.
     harnesses: Mutex<Vec<Arc<Harness>>>,
     fault: parking_lot::Mutex<Option<Problems>>,
@@ -23,7 +25,24 @@ pub(crate) struct Generations {
 
 impl Generations {
     pub(crate) fn new(env: Arc<Environment>, profile: Profile, patches: Vec<PathBuf>) -> Self {
-        Self { env, profile, patches, harnesses: Mutex::default(), fault: Default::default() }
+        Self {
+            env,
+            profile,
+            patches,
+            web_server: None,
+            harnesses: Mutex::default(),
+            fault: Default::default(),
+        }
+    }
+
+    /// Tells the plugins of every generation which server, if any, serves their routes.
+    pub(crate) fn served_by(self, web_server: Option<WebServer>) -> Self {
+        Self { web_server, ..self }
+    }
+
+    /// The newest harness that has been mounted, whatever was edited since.
+    pub(crate) async fn newest(&self) -> Option<Arc<Harness>> {
+        self.harnesses.lock().await.last().cloned()
     }
 
     /// The harness for a new session, which must hold it for as long as it runs.
@@ -64,8 +83,13 @@ impl Generations {
     async fn build(&self, serving: Option<&Harness>) -> Result<Harness, Problems> {
         let profile = Profile::load(&self.env.home, &self.profile.name)?;
         let composed = compose(&self.env, profile, &self.patches)?;
-        let in_background = |scope: &Scope| drop(scope.add(StartsInBackground(true)));
-        let harness = Harness::mount_with(self.env.clone(), &composed, in_background).await?;
+        let prepare = |scope: &Scope| {
+            scope.add(StartsInBackground(true));
+            if let Some(server) = &self.web_server {
+                scope.add(server.clone());
+            }
+        };
+        let harness = Harness::mount_with(self.env.clone(), &composed, prepare).await?;
         if let Some(serving) = serving
             && let Err(problems) = harness.presets.mount_presets_of(&serving.presets).await
         {

@@ -1,7 +1,7 @@
 //! Opens conversations, each on the configuration that its workspace has at that moment.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
 use futures_util::future::join_all;
@@ -13,6 +13,7 @@ use crate::base::{Environment, Problem, Problems, os};
 use crate::config::Profile;
 use crate::harness::{Choices, Generations, Harness};
 use crate::services::cost;
+use crate::services::routes::WebServer;
 use crate::session::Folder;
 
 pub(crate) struct Hub {
@@ -21,6 +22,7 @@ pub(crate) struct Hub {
     pub patches: Vec<PathBuf>,
     /// One harness per workspace, because config rows use it as the current folder and read its `.env`.
     workspaces: DashMap<PathBuf, Arc<Generations>>,
+    web_server: OnceLock<WebServer>,
 }
 
 /// Which session to open, and how.
@@ -38,7 +40,18 @@ pub(crate) struct OpenSession {
 
 impl Hub {
     pub(crate) fn new(env: Arc<Environment>, profile: Profile, patches: Vec<PathBuf>) -> Self {
-        Self { env, profile, patches, workspaces: DashMap::new() }
+        Self { env, profile, patches, workspaces: DashMap::new(), web_server: OnceLock::new() }
+    }
+
+    /// Has `server` serve the routes of the current folder's plugins. Call it before anything is mounted.
+    pub(super) fn serve_routes(&self, server: WebServer) {
+        self.web_server.get_or_init(|| server);
+    }
+
+    /// The newest harness of the current folder, whatever was edited since it was mounted.
+    pub(super) async fn served_harness(&self) -> Option<Arc<Harness>> {
+        let generations = self.workspaces.get(&self.env.cwd)?.clone();
+        generations.newest().await
     }
 
     /// The harness that a new session in `workspace` would get.
@@ -61,11 +74,12 @@ impl Hub {
     }
 
     fn generations(&self, workspace: &Path) -> Arc<Generations> {
-        let env =
-            if workspace == self.env.cwd { self.env.clone() } else { Arc::new(self.env.with_cwd(workspace)) };
+        let is_current = workspace == self.env.cwd;
+        let env = if is_current { self.env.clone() } else { Arc::new(self.env.with_cwd(workspace)) };
         // Patch paths are relative to the folder in which qdsh started.
         let patches = self.patches.iter().map(|patch| self.env.cwd.join(patch)).collect();
-        Arc::new(Generations::new(env, self.profile.clone(), patches))
+        let server = self.web_server.get().filter(|_| is_current).cloned();
+        Arc::new(Generations::new(env, self.profile.clone(), patches).served_by(server))
     }
 
     /// `prepare` sets up the agent's scope before any plugin is notified of the agent.

@@ -11,6 +11,7 @@ pub(crate) mod jobs;
 pub(crate) mod permission;
 pub(crate) mod portable;
 pub(crate) mod questions;
+pub(crate) mod routes;
 pub(crate) mod shell;
 pub(crate) mod skills;
 pub(crate) mod spill;

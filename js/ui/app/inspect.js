@@ -30,6 +30,14 @@ function itemView({ name, description, origin, isDefault, fault }, failsToStart)
     fault && faultText(fault))
 }
 
+/** @param {Inspection['routes']} routes */
+const routesCard = routes =>
+  card(text().routes,
+    el('p', 'muted', text().routesHow),
+    el('pre', {}, `curl -H "Authorization: Bearer TOKEN" ${location.origin}/api/plugin-routes`),
+    el('div', {}, routes.map(({ kind, path, plugin }) =>
+      el('div', 'listed config-item', el('span', {}, el('span', 'named', el('b', {}, path), tag(kind))), el('small', 'origin', plugin)))))
+
 /** @param {string} layer */
 const roleOf = layer => layer.split(' ')[0]
 /** @param {string} role */
@@ -82,7 +90,7 @@ function rowsCard({ rows, presets, preset }, choose) {
 
 /** @param {Inspection} inspection @param {(preset: string) => void} choose */
 function inspectionView(inspection, choose) {
-  const { workspace, preset, editFault, startFault, warnings, presets, skills, skillFaults } = inspection
+  const { workspace, preset, editFault, startFault, warnings, presets, skills, skillFaults, routes } = inspection
   return [
     el('p', 'muted', workspace),
     editFault && el('section', 'card fault', faultView(text().keptServing, editFault)),
@@ -90,6 +98,7 @@ function inspectionView(inspection, choose) {
     warnings.length > 0 && card(text().warnings, warnings.map(warning => el('pre', 'config-warning', readable(warning)))),
     card(text().presets, el('div', {}, presets.map(item => itemView(item, startFault !== null && item.name === preset)))),
     card(text().skills, skillFaults.map(faultText), skills.length > 0 ? el('div', {}, skills.map(item => itemView(item))) : el('p', 'muted', text().none)),
+    routes.length > 0 && routesCard(routes),
     rowsCard(inspection, choose),
   ]
 }

@@ -29,6 +29,7 @@ const ENGLISH = {
   models: 'Models', modelsHow: 'One to a line. With none, any name is taken.', discover: 'Ask the server', asking: 'Asking the server…',
   found: (/** @type {number} */ count) => (count === 0 ? 'The server lists no models.' : `The server lists ${count} ${count === 1 ? 'model' : 'models'}.`),
 
+  routes: 'Routes of plugins', routesHow: 'A request needs the token from the address that qdsh printed:',
   inspect: 'Configuration', warnings: 'Warnings', presets: 'Presets', skills: 'Skills', rows: 'Rows', none: 'None.', isDefault: 'default', broken: 'broken',
   cannotStart: 'A session with this preset cannot start, so its rows and skills are not shown.', filter: 'Filter rows', noMatch: 'No row matches.',
   everyPreset: 'For every preset', ofPreset: (/** @type {string} */ preset) => `Of the preset ${preset}`,
@@ -66,6 +67,7 @@ export const text = localized(ENGLISH, {
   models: '模型', modelsHow: '每行一个。留空则接受任何名称。', discover: '从服务获取', asking: '正在询问服务…',
   found: count => (count === 0 ? '服务没有列出任何模型。' : `服务列出了 ${count} 个模型。`),
 
+  routes: '插件的路由', routesHow: '请求需要带上 qdsh 所打印地址中的令牌：',
   inspect: '配置', warnings: '警告', presets: '预设', skills: '技能', rows: '配置行', none: '无。', isDefault: '默认', broken: '有错误',
   cannotStart: '这个预设无法启动会话，因此不显示它的配置行和技能。', filter: '筛选配置行', noMatch: '没有符合条件的配置行。',
   everyPreset: '所有预设共用', ofPreset: preset => `属于预设 ${preset}`,

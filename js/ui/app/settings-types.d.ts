@@ -79,4 +79,5 @@ interface Inspection {
   skills: NamedItem[]
   skillFaults: string[]
   rows: RowInfo[]
+  routes: { kind: string; path: string; plugin: string }[]
 }

@@ -32,6 +32,7 @@ mod providers;
 mod questions;
 mod results;
 mod resume;
+mod routes;
 mod schemas;
 mod sessions;
 mod settings;
@@ -45,6 +46,7 @@ mod tools;
 mod views;
 mod waterfalls;
 mod web;
+mod workspaces;
 
 use std::sync::{Arc, Once, Weak};
 
@@ -104,6 +106,7 @@ fn all_methods() -> Methods {
         providers::define,
         questions::define,
         resume::define,
+        routes::define,
         schemas::define,
         sessions::define,
         settings::define,
@@ -115,6 +118,7 @@ fn all_methods() -> Methods {
         system::define,
         tools::define,
         web::define,
+        workspaces::define,
     ];
     services.iter().for_each(|define| define(&mut methods));
     methods

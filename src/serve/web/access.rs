@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::extract::Request;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use parking_lot::Mutex;
@@ -51,6 +51,12 @@ impl Access {
     pub(super) fn single_use_address(&self) -> String {
         format!("http://127.0.0.1:{}/#ticket={}", self.port, self.ticket.lock().insert(secret()))
     }
+
+    pub(super) fn check_token(&self, headers: &HeaderMap) -> Result<(), HttpError> {
+        let given =
+            headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
+        given.is_some_and(|given| matches(&self.token, given)).then_some(()).ok_or_else(unauthorized)
+    }
 }
 
 /// Checks the host name, against DNS rebinding. Any port is accepted, since a tunnel may change it.
@@ -69,8 +75,14 @@ pub(super) async fn need_own_origin(request: Request, next: Next) -> Response {
         false => HttpError(StatusCode::FORBIDDEN, "qdsh answers only its own page, at 127.0.0.1".into())
             .into_response(),
     };
+    let headers = response.headers_mut();
+    // A browser enforces every policy that it is sent, so the route's own can only narrow the page's.
+    let own_policy = headers.remove(header::CONTENT_SECURITY_POLICY);
     for (name, value) in HEADERS {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        headers.insert(name, HeaderValue::from_static(value));
+    }
+    if let Some(policy) = own_policy {
+        headers.append(header::CONTENT_SECURITY_POLICY, policy);
     }
     response
 }
@@ -80,13 +92,9 @@ fn unauthorized() -> HttpError {
 }
 
 pub(super) async fn need_token(site: State, request: Request, next: Next) -> Response {
-    let given = request
-        .headers()
-        .get(header::AUTHORIZATION)
-        .and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
-    match given.is_some_and(|given| matches(&site.access.token, given)) {
-        true => next.run(request).await,
-        false => unauthorized().into_response(),
+    match site.access.check_token(request.headers()) {
+        Ok(()) => next.run(request).await,
+        Err(refusal) => refusal.into_response(),
     }
 }
 

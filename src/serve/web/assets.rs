@@ -9,7 +9,10 @@ static APP: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/js/ui/app");
 /// The views that it shares with `workflow show --html`.
 static PAGE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/js/ui/page");
 
-fn find(folder: &str, name: &str) -> Option<Response> {
+/// Each folder, with the path at which it is served.
+pub(super) static FOLDERS: [(&str, &Dir<'static>); 2] = [("/app", &APP), ("/page", &PAGE)];
+
+fn find(folder: &'static Dir<'static>, name: &str) -> Option<Response> {
     let kind = match name.rsplit_once('.')?.1 {
         "html" => "text/html; charset=utf-8",
         "js" => "text/javascript; charset=utf-8",
@@ -17,18 +20,17 @@ fn find(folder: &str, name: &str) -> Option<Response> {
         "svg" => "image/svg+xml",
         _ => return None,
     };
-    let file = match folder {
-        "app" => APP.get_file(name)?,
-        "page" => PAGE.get_file(name)?,
-        _ => return None,
-    };
+    let file = folder.get_file(name)?;
     Some(([(header::CONTENT_TYPE, kind)], file.contents()).into_response())
 }
 
 pub(super) async fn index() -> Result<Response, StatusCode> {
-    find("app", "index.html").ok_or(StatusCode::NOT_FOUND)
+    find(&APP, "index.html").ok_or(StatusCode::NOT_FOUND)
 }
 
-pub(super) async fn file(Path((folder, name)): Path<(String, String)>) -> Result<Response, StatusCode> {
-    find(&folder, &name).ok_or(StatusCode::NOT_FOUND)
+pub(super) async fn file(
+    folder: &'static Dir<'static>,
+    Path(name): Path<String>,
+) -> Result<Response, StatusCode> {
+    find(folder, &name).ok_or(StatusCode::NOT_FOUND)
 }

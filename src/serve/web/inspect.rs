@@ -7,8 +7,8 @@ use axum::extract::Query;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::State;
 use super::reply::Reply;
+use super::{State, plugins};
 use crate::base::Problems;
 use crate::config::Mask;
 use crate::harness::{CheckedPreset, Choices};
@@ -44,6 +44,8 @@ pub(super) async fn inspect(site: State, Query(Subject { workspace, preset }): Q
     let rows = harness.report_rows(scope, &mask).await;
 
     let checked = harness.check_presets().await;
+    // Stopped plugins have no routes.
+    let routes = plugins::routes_of(&harness).await.unwrap_or_default();
     let mut warnings = env.warnings.recorded();
     for warning in checked.iter().flat_map(|preset| &preset.warnings).map(ToString::to_string) {
         if !warnings.contains(&warning) {
@@ -68,5 +70,6 @@ pub(super) async fn inspect(site: State, Query(Subject { workspace, preset }): Q
         "skills": skills,
         "skillFaults": survey.problems.iter().map(ToString::to_string).collect::<Vec<_>>(),
         "rows": rows,
+        "routes": routes,
     })))
 }

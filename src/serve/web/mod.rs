@@ -8,9 +8,11 @@ mod inspect;
 mod live;
 mod markdown;
 mod menu;
+mod plugins;
 mod polls;
 mod reply;
 mod resume;
+mod router;
 mod runs;
 mod sessions;
 mod settings;
@@ -20,9 +22,6 @@ use std::io;
 use std::sync::Arc;
 
 use access::Access;
-use axum::extract::DefaultBodyLimit;
-use axum::routing::{get, post, put};
-use axum::{Router, middleware};
 use conversations::OpenConversations;
 use parking_lot::Mutex;
 use polls::Polls;
@@ -31,9 +30,9 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use super::Hub;
+use crate::harness::Harness;
+use crate::services::routes::WebServer;
 use crate::workflow::Overviews;
-
-const MAX_BODY_BYTES: usize = 16 << 20;
 
 /// The state shared by all routes.
 struct ServerState {
@@ -58,7 +57,9 @@ impl Server {
     /// Listens on loopback. Port 0 takes any that is free.
     pub(crate) async fn bind(hub: Arc<Hub>, port: u16) -> io::Result<Self> {
         let listener = TcpListener::bind(("127.0.0.1", port)).await?;
-        let access = Access::new(listener.local_addr()?.port());
+        let port = listener.local_addr()?.port();
+        hub.serve_routes(WebServer { port, reserved: router::reserved() });
+        let access = Access::new(port);
         let site = ServerState {
             conversations: OpenConversations::new(hub.clone()),
             overviews: Mutex::default(),
@@ -80,10 +81,16 @@ impl Server {
         self.site.access.single_use_address()
     }
 
+    /// Says where to find the routes that the plugins of `harness` have registered so far, if there are any.
+    pub(crate) async fn routes_notice(harness: &Harness) -> Option<&'static str> {
+        let routes = plugins::routes_of(harness).await.ok()?;
+        (!routes.is_empty()).then_some("Plugins have added routes. Configuration, in the page, lists them.")
+    }
+
     pub(crate) async fn run(self, stop: &CancellationToken) -> io::Result<()> {
         let Self { site, listener } = self;
         let served = tokio::select! {
-            served = axum::serve(listener, router(&site)) => served,
+            served = axum::serve(listener, router::router(&site)) => served,
             () = site.conversations.close_unused() => Ok(()),
             () = site.polls.drop_abandoned() => Ok(()),
             () = stop.cancelled() => Ok(()),
@@ -93,37 +100,4 @@ impl Server {
         site.resumed.finish().await;
         served
     }
-}
-
-fn router(site: &Arc<ServerState>) -> Router {
-    let api = Router::new()
-        .route("/menu", get(menu::menu))
-        .route("/folders", get(menu::folders))
-        .route("/mentions", get(menu::mentions))
-        .route("/sessions", get(sessions::list).post(sessions::create))
-        .route("/sessions/{id}", post(actions::act).patch(sessions::rename).delete(sessions::remove))
-        .route("/sessions/{id}/stream", get(live::stream))
-        .route("/sessions/{id}/fork", post(sessions::fork))
-        .route("/sessions/{id}/agents/{child}", get(sessions::subagent))
-        .route("/runs", get(runs::list))
-        .route("/runs/{id}/stream", get(runs::stream))
-        .route("/runs/{id}/stop", post(runs::stop))
-        .route("/runs/{id}/resume", get(resume::preview).post(resume::resume))
-        .route("/runs/{id}/agents/{child}", get(runs::child))
-        .route("/settings", get(settings::show).patch(settings::save))
-        .route("/providers/{name}", put(settings::save_provider))
-        .route("/keys/{name}", put(settings::store_key))
-        .route("/discover", post(settings::discover))
-        .route("/inspect", get(inspect::inspect))
-        .layer(middleware::from_fn_with_state(site.clone(), polls::open))
-        .route("/polls/{id}", post(polls::poll))
-        .layer(middleware::from_fn_with_state(site.clone(), access::need_token))
-        .route("/ticket", post(access::redeem));
-    Router::new()
-        .nest("/api", api)
-        .route("/", get(assets::index))
-        .route("/{folder}/{file}", get(assets::file))
-        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .layer(middleware::from_fn(access::need_own_origin))
-        .with_state(site.clone())
 }
