@@ -13,3 +13,4 @@
 /// <reference path="plugin/state.d.ts" />
 /// <reference path="plugin/tools.d.ts" />
 /// <reference path="plugin/user.d.ts" />
+/// <reference path="plugin/web.d.ts" />
