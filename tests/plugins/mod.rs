@@ -17,3 +17,4 @@ mod registries;
 mod scripts;
 mod typescript;
 mod unsupported;
+mod web;

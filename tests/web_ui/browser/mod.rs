@@ -3,6 +3,7 @@
 mod asks;
 mod composer;
 mod live_runs;
+mod plugins;
 mod runs;
 mod sessions;
 mod settings;

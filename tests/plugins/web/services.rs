@@ -1,0 +1,62 @@
+//! The browser app's services where there is no browser.
+
+use serde_json::{Value, json};
+
+use super::*;
+
+/// What a tool with this body returns in a headless run.
+fn probe(world: &World, body: &str) -> Value {
+    write_plugin(
+        world,
+        "mine",
+        &format!("ctx.tools.register({{ name: 'probe', async execute(_, {{ agent }}) {{ {body} }} }})"),
+    );
+    let [result] = world.calls([call("probe", json!({}))]);
+    serde_json::from_str(&result).unwrap_or_else(|_| panic!("{result}"))
+}
+
+#[test]
+fn outside_qdsh_web_the_services_exist_and_there_is_no_port() {
+    let world = with_plugin("");
+    world.file("b/.hidden/file", "");
+    world.file("b/file", "");
+    let found = probe(
+        &world,
+        "route('/api/sessions', says('not served'))
+        ctx.connection.rpc.handle('/mine', () => {})
+        ctx.webServer.tapIndex(html => `${html}!`)
+        const picker = ctx.get('directoryPicker').capability()
+        await picker.createDirectory(`${process.cwd()}/b`, 'new')
+        return [
+          ctx.webServer.port, ctx.webServer.applyIndexTaps('page'), ctx.get('webRuntime').trustedHosts, ctx.get('clientModules').graph().entries,
+          (await picker.list(`${process.cwd()}/b`)).entries.map(({ name, hidden }) => [name, hidden]),
+          await picker.createDirectory(process.cwd(), 'b').catch(error => error.code),
+          ctx.get('pluginInventory').list().entries.find(entry => entry.moduleName.endsWith('mine.mjs')).fiberPhase,
+        ]",
+    );
+    assert_eq!(
+        found,
+        json!([0, "page!", [], [], [[".hidden", true], ["new", false]], "directory-exists", "active"])
+    );
+}
+
+#[test]
+fn workspaces_are_the_folders_in_which_sessions_have_run() {
+    let world = with_plugin("");
+    world.file("earlier/file", "");
+    world.file("fresh/file", "");
+    world.model.answers(|_| done());
+    world.spawn_in("earlier", &["headless", "Go."]).wait().ok();
+    let found = probe(
+        &world,
+        "const registry = ctx.get('workspaceRegistry')
+        const [here, fresh] = [await registry.resolveByPath('.'), await registry.create('fresh', 'Fresh')]
+        await here.attachSession(agent.id)
+        return [
+          registry.list().slice(1).map(({ title, sessionIds }) => [title, sessionIds.length]),
+          here.sessionIds.join() === agent.id, registry.get(fresh.id) === fresh,
+          await fresh.attachSession(agent.id).catch(error => error.message.startsWith('no session')),
+        ]",
+    );
+    assert_eq!(found, json!([[["earlier", 1], ["Fresh", 0]], true, true, true]));
+}
