@@ -164,9 +164,10 @@ impl Port {
 
     /// Fails every pending call and all later ones.
     pub(super) fn stop(&self, reason: String) {
-        self.0.stopped.cancel();
         let failure = Failure::new(Code::PluginsStopped, reason);
         let mut state = self.0.pending.lock();
+        // Under the lock, so that whoever this wakes finds the reason.
+        self.0.stopped.cancel();
         if let Ok(pending) = &mut *state {
             pending.drain().for_each(|(_, waiting)| drop(waiting.send(Err(failure.clone()))));
             *state = Err(failure);
