@@ -51,10 +51,15 @@ fn a_list_meets_no_shell() {
 #[test]
 fn the_answer_tells_of_a_signal_and_of_a_timeout() {
     let world = World::new();
-    let killed = answer(&world, "echo before; kill -KILL $$", &[]);
+    // Windows has no signals, so there the outer shell can only report one.
+    let (command, code, signal) = match cfg!(windows) {
+        true => ("echo before; sh -c 'kill -KILL $$'; exit $?", Some(137), None),
+        false => ("echo before; kill -KILL $$", None, Some(9)),
+    };
+    let killed = answer(&world, command, &[]);
     assert_eq!(
         json!([killed["exitCode"], killed["signal"], killed["timedOut"], killed["stdout"]]),
-        json!([null, 9, false, "before\n"])
+        json!([code, signal, false, "before\n"])
     );
     let late = world.workflow("return agent({ run: 'sleep 600' }, { timeoutMs: 50 })", &[]).ok().json();
     assert!(late["timedOut"] == true && late["exitCode"] != 0, "{late}");
