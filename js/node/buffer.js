@@ -111,6 +111,9 @@ function search(buffer, step, value, from, encoding) {
   const last = buffer.length - needle.length
   let at = typeof from !== 'number' ? (step > 0 ? 0 : last) : from < 0 ? from + buffer.length : from
   for (at = step > 0 ? Math.max(at, 0) : Math.min(at, last); at >= 0 && at <= last; at += step) {
+    // The engine finds the first byte far faster than this loop would.
+    if (needle.length > 0) at = Uint8Array.prototype[step > 0 ? 'indexOf' : 'lastIndexOf'].call(buffer, needle[0], at)
+    if (at < 0) break
     if (needle.every((byte, index) => buffer[at + index] === byte)) return at
   }
   return -1

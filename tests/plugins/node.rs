@@ -127,13 +127,13 @@ fn memory_past_the_limit_stops_the_plugins() {
 
 #[test]
 fn an_unsupported_export_fails_only_when_used() {
-    let source = "import { createServer } from 'node:http'\nconsole.log('loaded')\ncreateServer()";
+    let source = "import { createServer } from 'node:http2'\nconsole.log('loaded')\ncreateServer()";
     import(&[("a.mjs", source)])
         .fails()
         .stderr
         .has("loaded")
         .has_location("a.mjs:3")
-        .has("node:http.createServer is not supported");
+        .has("node:http2.createServer is not supported");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 // The message channel of `child_process.fork`: lines of JSON over a local socket. The launcher passes on only three
 // streams, so the child connects by itself, and proves that it is the child with a secret from its environment.
 import native from 'qdsh:native'
-import process from '../process.js'
+import process, { WINDOWS } from '../process.js'
 import { coded, unsupported } from './errors.js'
 
 const net = native.load('node:net')
@@ -36,7 +36,8 @@ function equip(target, output) {
 /** The parent's end. `env` goes into the child's environment, and `closed` settles after the last message. @param {any} child */
 export function listenForChild(child) {
   const secret = native.randomUuid()
-  const path = process.platform === 'win32' ? `\\\\.\\pipe\\qdsh-${native.randomUuid()}` : `${native.load('node:os').tmpdir()}/qdsh-${native.randomUuid().slice(-12)}.sock`
+  // qdsh has no named pipes.
+  const place = WINDOWS ? { host: '127.0.0.1', port: 0 } : { path: `${native.load('node:os').tmpdir()}/qdsh-${native.randomUuid().slice(-12)}.sock` }
   const outbox = new (native.load('node:stream').PassThrough)()
   const { promise: closed, resolve } = Promise.withResolvers()
   let isConnected = false
@@ -50,17 +51,17 @@ export function listenForChild(child) {
       outbox.pipe(socket.on('close', resolve))
     })
   })
-  server.on('error', (/** @type {Error} */ error) => child.emit('error', error)).listen(path).unref()
+  server.on('error', (/** @type {Error} */ error) => child.emit('error', error)).listen(place).unref()
   void closed.then(equip(child, outbox))
   const giveUp = () => void (isConnected || (server.close(), resolve(null)))
-  return { env: { QDSH_CHANNEL: `${secret} ${path}` }, closed, giveUp }
+  return { env: { QDSH_CHANNEL: JSON.stringify({ ...place, port: server.address()?.port, secret }) }, closed, giveUp }
 }
 
 /** The child's end. As in Node, the channel keeps the script running only while something listens. */
 export function connectToParent() {
-  const [secret, path] = process.env.QDSH_CHANNEL.split(/ (.*)/s)
+  const { secret, ...place } = JSON.parse(process.env.QDSH_CHANNEL)
   delete process.env.QDSH_CHANNEL
-  const socket = net.connect(path)
+  const socket = net.connect(place)
   /** What arrived before the script added a listener. @type {unknown[]} */
   const inbox = []
   let unsent = 0

@@ -5,10 +5,7 @@ import streams from '../../stream.js'
 
 /** @import { Callback } from '../stream/base.js' */
 
-/** @param {number} fd */
-const terminalFacts = fd => ({ fd, ...(native.program.isTerminal(fd) && { isTTY: true }) })
-
-/** @param {number} fd */
+/** It never has `isTTY`, which would promise the methods of a terminal. @param {number} fd */
 export function output(fd) {
   const stream = new streams.Writable({
     autoDestroy: false,
@@ -22,7 +19,7 @@ export function output(fd) {
       done()
     },
   })
-  return Object.assign(stream, terminalFacts(fd), { _isStdio: true })
+  return Object.assign(stream, { fd, _isStdio: true })
 }
 
 export function input() {
@@ -37,5 +34,5 @@ export function input() {
   const update = () => (isWanted && !stream.isPaused() ? task.ref() : task.unref())
   const wanting = (/** @type {boolean} */ wanted) => () => ((isWanted = wanted), update(), stream)
   stream.on('pause', update).on('resume', update)
-  return Object.assign(stream, terminalFacts(0), { ref: wanting(true), unref: wanting(false) })
+  return Object.assign(stream, { fd: 0, isTTY: native.program.isTerminal(0) || undefined, ref: wanting(true), unref: wanting(false) })
 }
