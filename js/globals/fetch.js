@@ -1,8 +1,10 @@
 import native from 'qdsh:native'
 import { Task } from '../host/task.js'
+import { stubs } from '../host/unsupported.js'
+import { unsupported } from '../node/internal/errors.js'
 import { Blob, bytesOf } from './blob.js'
 import { Headers } from './headers.js'
-import { REDIRECTS, Request, Response, WITHOUT_BODY } from './messages.js'
+import { REDIRECTS, Request, Response, WITHOUT_BODY, dispatchers } from './messages.js'
 import { ReadableStream } from './streams/readable.js'
 import { URL } from './url.js'
 
@@ -10,19 +12,43 @@ const MAX_REDIRECTS = 20
 const CREDENTIALS = ['authorization', 'proxy-authorization', 'cookie', 'host']
 const BODY_HEADERS = ['content-type', 'content-encoding', 'content-language', 'content-location']
 
+/** The method by which one of qdsh's `undici` dispatchers sends a request in place of `send`. */
+export const SEND = Symbol('send')
+/** What `undici.setGlobalDispatcher` has set. @type {{ dispatcher?: any }} */
+export const defaults = {}
+
 /** @typedef {{ url: any, method: string, headers: Headers, body?: Uint8Array }} Hop */
+/**
+ * A request under way. `close` ends it, and makes the pending promise fail.
+ * @typedef {{ head: Promise<{ status: number, statusText: string, headers: [string, string][] }>, read: () => Promise<Uint8Array | null>, close: () => void }} Sent
+ */
 
 /** Node says only "fetch failed", which is all that most plugins would print. @param {Error} cause */
 const failed = cause => new TypeError(`fetch failed: ${cause.message}`, { cause })
 
-/** Sends one request. The signal can abort it until `close` is called. @param {Hop} hop @param {Request['signal']} signal */
-async function exchange({ url, method, headers, body }, signal) {
-  signal.throwIfAborted()
-  if (!/^https?:$/.test(url.protocol)) throw failed(new Error(`qdsh fetches only http and https, not ${url.protocol}`))
+/** Sends a request with qdsh's own client. @param {Hop} hop @returns {Sent} */
+export function send({ url, method, headers, body }) {
   const task = new Task(native.fetch({ url: url.href, method, headers: [...headers] }, body))
+  return { head: task.ask(), read: () => task.read(), close: () => task.close() }
+}
+
+/** A dispatcher may pin an address or name a proxy, so one that qdsh cannot use is refused. @param {any} dispatcher */
+export function checkDispatcher(dispatcher) {
+  if (!dispatcher?.[SEND] || !stubs.has(dispatcher.dispatch)) throw unsupported('A dispatcher with its own dispatch method')
+  return dispatcher
+}
+
+/** @param {any} dispatcher @returns {(hop: Hop) => Sent} */
+const senderOf = dispatcher => (dispatcher ? checkDispatcher(dispatcher)[SEND].bind(dispatcher) : send)
+
+/** Sends one request. The signal can abort it until `close` is called. @param {(hop: Hop) => Sent} sender @param {Hop} hop @param {Request['signal']} signal */
+async function exchange(sender, hop, signal) {
+  signal.throwIfAborted()
+  if (!/^https?:$/.test(hop.url.protocol)) throw failed(new Error(`qdsh fetches only http and https, not ${hop.url.protocol}`))
+  const sent = sender(hop)
   function close() {
     signal.removeEventListener('abort', close)
-    task.close()
+    sent.close()
   }
   /** @param {Error} error @returns {never} */
   function fail(error) {
@@ -31,8 +57,8 @@ async function exchange({ url, method, headers, body }, signal) {
     throw failed(error)
   }
   signal.addEventListener('abort', close)
-  const head = await task.ask().catch(fail)
-  return { ...head, headers: new Headers(head.headers), close, read: () => task.read().catch(fail) }
+  const head = await sent.head.catch(fail)
+  return { ...head, headers: new Headers(head.headers), close, read: () => sent.read().catch(fail) }
 }
 
 /** @param {{ read: () => Promise<Uint8Array | null>, close: () => void }} reply */
@@ -68,8 +94,8 @@ function follow({ url, method, headers, body }, status, location) {
   return becomesGet ? { url: target, method: 'GET', headers } : { url: target, method, headers, body }
 }
 
-/** The whole body, which a redirect may need again. @param {Request} request */
-async function upload({ body, method, signal }) {
+/** The whole body, which a redirect may need again. @param {Pick<Request, 'body' | 'method' | 'signal'>} request */
+export async function upload({ body, method, signal }) {
   if (!body) return ['POST', 'PUT', 'PATCH'].includes(method) ? new Uint8Array() : undefined
   const [reader, chunks] = [body.getReader(), []]
   const cancel = () => void reader.cancel(signal.reason).catch(() => {})
@@ -86,12 +112,12 @@ async function upload({ body, method, signal }) {
 export async function fetch(input, init) {
   const request = new Request(input, init)
   const { method, signal, redirect } = request
-  const headers = new Headers(request.headers)
+  const [sender, headers] = [senderOf(dispatchers.get(request) ?? defaults.dispatcher), new Headers(request.headers)]
   headers.delete('content-length')
   /** @type {Hop} */
   let hop = { url: new URL(request.url), method, headers, body: await upload(request) }
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const reply = await exchange(hop, signal)
+    const reply = await exchange(sender, hop, signal)
     const { status, statusText } = reply
     const location = REDIRECTS.includes(status) && redirect !== 'manual' && reply.headers.get('location')
     const isEmpty = location || method === 'HEAD' || WITHOUT_BODY.includes(status)

@@ -18,6 +18,7 @@ const NAMED = {
   'qdsh:globals/headers.js': ['Headers'],
   'qdsh:globals/messages.js': ['Request', 'Response'],
   'qdsh:globals/fetch.js': ['fetch'],
+  'qdsh:globals/websocket.js': ['WebSocket', 'MessageEvent', 'CloseEvent'],
   'qdsh:globals/intl.js': ['Intl'],
 }
 

@@ -9,6 +9,9 @@ import { URL, URLSearchParams } from './url.js'
 export const REDIRECTS = [301, 302, 303, 307, 308]
 export const WITHOUT_BODY = [204, 205, 304]
 
+/** The `dispatcher` option of each request. @type {WeakMap<Request, any>} */
+export const dispatchers = new WeakMap()
+
 /** A body, and the media type that goes with it. @param {any} body @returns {[ReadableStream | null, string?]} */
 function extract(body) {
   if (body === undefined || body === null) return [null]
@@ -66,7 +69,8 @@ export class Request extends Body {
   constructor(input, given) {
     const [base, init] = [input instanceof Request ? input : undefined, given ?? {}]
     super(init.body ?? (base && Body.unread(base)), init.headers ?? base?.headers)
-    for (const name of ['dispatcher', 'integrity']) if (init[name]) throw unsupported(`The ${name} option of fetch`)
+    if (init.integrity) throw unsupported('The integrity option of fetch')
+    dispatchers.set(this, init.dispatcher ?? (base && dispatchers.get(base)))
     const address = base?.url ?? `${input}`
     if (!URL.canParse(address)) throw new TypeError(`Failed to parse URL from ${address}`)
     const url = /** @type {any} */ (new URL(address))

@@ -12,6 +12,7 @@ mod install;
 mod kernel;
 mod loader;
 mod models_and_agents;
+mod network;
 pub(crate) mod node;
 mod registries;
 mod scripts;

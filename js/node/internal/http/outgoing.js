@@ -89,7 +89,8 @@ export const OutgoingMessage = defineClass('OutgoingMessage', Stream, message =>
   Object.assign(message, {
     socket: null, writable: true, finished: false, destroyed: false, closed: false, errored: null, writableFinished: false,
     writableNeedDrain: false, chunkedEncoding: false, shouldKeepAlive: true,
-    _headers: new Map(), _header: null, _headerSent: false, _hasBody: true, _contentLength: null, _trailer: '', _queue: [], _queuedBytes: 0, _corked: 0,
+    _headers: new Map(), _header: null, _headerSent: false, _hasBody: true, _hasWritten: false, _contentLength: null, _trailer: '',
+    _queue: [], _queuedBytes: 0, _corked: 0,
   })
 }, {
   get connection() { return this.socket },
@@ -156,6 +157,7 @@ export const OutgoingMessage = defineClass('OutgoingMessage', Stream, message =>
     if (chunk === null) throw wrongType('chunk', 'a string or a Buffer', chunk)
     const bytes = toBuffer(chunk, encoding)
     if (this.finished || this.destroyed) return refuseWrite(this, callback)
+    this._hasWritten ||= bytes.length > 0
     if (!this._header) this._implicitHeader()
     send(this, frame(this, bytes), callback)
     this.writableNeedDrain ||= this.writableLength >= this.writableHighWaterMark

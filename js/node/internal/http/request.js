@@ -85,7 +85,7 @@ export const ClientRequest = defineClass('ClientRequest', OutgoingMessage, (requ
   _implicitHeader() {
     validateHeaderName(this.method, 'Method')
     // Node would send the body of a GET or DELETE with no length, which servers take for the next request.
-    const expectsBody = !WITHOUT_BODY.includes(this.method) || this._contentLength > 0
+    const expectsBody = !WITHOUT_BODY.includes(this.method) || this._contentLength > 0 || this._hasWritten
     storeHead(this, `${this.method} ${checkPath(this.path)} HTTP/1.1`, { mayChunk: true, expectsBody })
   },
 
