@@ -61,7 +61,7 @@ export class WebSocket extends EventTarget {
     this.url = url.href.replace(/^http/, 'ws')
     for (const type of ['open', 'message', 'error', 'close']) {
       Reflect.set(this, `on${type}`, null)
-      this.addEventListener(type, (/** @type {Event} */ event) => Reflect.get(this, `on${type}`)?.call(this, event))
+      this.addEventListener(type, (/** @type {Event} */ event) => /** @type {any} */ (this)[`on${type}`]?.(event))
     }
 
     const key = randomBytes(16).toString('base64')

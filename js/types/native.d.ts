@@ -24,7 +24,7 @@ declare module 'qdsh:native' {
     exit(code: number): never
   }
 
-  interface Native {
+  export interface Native {
     /** Only in a process that runs a script in the place of `node`. */
     program: Program
     /** The namespace of a built-in module. */

@@ -42,7 +42,7 @@ declare module 'qdsh:native' {
     takeOutput(): Uint8Array
   }
 
-  interface Native {
+  export interface Native {
     /** IPv4 has the bits of its IPv6-mapped form. */
     parseIp(text: string): [family: 4 | 6, shortest: string, bitsInHex: string] | undefined
     /** The task answers with a list of addresses. */

@@ -37,6 +37,7 @@ export function storeHead(message, firstLine, { mayChunk, expectsBody, extra = [
 export function flush(message) {
   const { socket, _queue: queue } = message
   if (!socket?.writable || message._corked > 0 || queue.length === 0) return
+  /** @type {{ parts: Uint8Array[], callback?: Callback }[]} */
   const writes = queue.splice(0)
   const head = message._headerSent ? [] : [Buffer.from(message._header, 'latin1')]
   Object.assign(message, { _headerSent: true, _queuedBytes: 0 })

@@ -158,6 +158,7 @@ export const Socket = defineClass('Socket', Duplex, (socket, given) => {
 
   /** @param {{ chunk: Uint8Array }[]} writes @param {Callback} done */
   _writev(writes, done) {
+    /** @type {any} */
     const bytes = writes.length === 1 ? writes[0].chunk : Buffer.concat(writes.map(({ chunk }) => chunk))
     this.bytesWritten += bytes.length
     this._link.timer?.refresh()
