@@ -25,6 +25,29 @@ declare module '@deepseek-ai/cordis' {
   /** A mounted plugin. Await it to know that it has started. */
   export interface Fiber extends PromiseLike<unknown> {
     dispose(): Promise<void>
+    restart(): Promise<void>
+    /** Restarts it with another config. */
+    update(config: unknown): Promise<void>
+  }
+
+  /** A row of the profile. */
+  export interface Entry {
+    id: string
+    options: { id: string; name: string; config?: any; disabled?: unknown }
+    disabled: boolean
+    fiber?: Fiber
+    /** Rejects for a built-in row. */
+    update(options: { config?: unknown; disabled?: boolean | null }): Promise<void>
+  }
+
+  export interface Loader {
+    entries(): Iterable<Entry>
+    resolve(id: string): Entry
+    create(options: { id?: string; name: string; config?: unknown; disabled?: boolean; inject?: string[] }): Promise<string>
+    update(id: string, options: Parameters<Entry['update']>[0]): Promise<void>
+    remove(id: string): Promise<void>
+    import(name: string): Promise<any>
+    unwrapExports(module: unknown): any
   }
 
   export type Logger = Record<'error' | 'warn' | 'info' | 'debug', (...values: unknown[]) => void>
@@ -48,6 +71,7 @@ declare module '@deepseek-ai/cordis' {
     sandboxPolicy: SandboxPolicyService
     workingDirectory: { get(session: Session): string; ensure(agent: Agent): Promise<string> }
     spillStore: { saveText(text: { content: string }): Promise<{ locator: string; bytes: number; retrievalHint: string }> }
+    loader: Loader
     logger: Logger & ((name: string) => Logger)
 
     on<K extends keyof Events>(name: K, listener: Events[K], options?: { prepend?: boolean }): Dispose
