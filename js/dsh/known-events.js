@@ -8,6 +8,8 @@ export const EMITTED = setOf(`
   agent/created agent/disposed agent/error agent/inbox/claimed agent/inbox/discarded agent/inbox/inserted
   agent/pre-step agent/request agent/request-error agent/session-start agent/status agent/turn-stopping
   approval/request
+  commands/change
+  credentials/reference-updated
   domain/changed
   fs/edit-intent fs/observed fs/write-intent
   goal/changed
@@ -15,6 +17,7 @@ export const EMITTED = setOf(`
   llm/adapters-updated llm/stream
   session/created session/disposed session/event
   settings/document-updated settings/updated
+  skills/change
   subagent/end subagent/provider-added subagent/provider-removed subagent/start
   system-prompt/assemble
   tools/execute tools/post-execute tools/pre-execute tools/result
@@ -26,18 +29,17 @@ export const EMITTED = setOf(`
 export const ABSENT = setOf(`
   agent-loop/config-start-failed agent/assistant-stream
   authorization/settled
-  command/executed commands/change
+  command/executed
   compaction/summary-error
   connection/request
   cordis/dynamic-package cordis/dynamic-retract cordis/inspect-query cordis/request-run cordis/request-run-resolved
-  credentials/record-updated credentials/reference-updated
+  credentials/record-updated
   goal/activation-changed
   hmr/change hmr/reload
   internal/config internal/dispatch internal/get internal/listener internal/set internal/update
   loader/config-update loader/entry-init loader/partial-dispose loader/patch-context
   schedule/changed
   session-telemetry/record session/flush
-  skills/change
   system-prompt/change
   tools/change tools/code-dispatch-log tools/ptc-dispatch-log
   webserver/index-inject
