@@ -10,7 +10,7 @@ export { brand as SessionTitleProviderId } from './internal/values.js'
 export class SessionTitleInvalidError extends NamedError {}
 
 /** Controls, and the marks that hide or reorder text. Joiners stay, since scripts and emoji need them. */
-const INVISIBLE = /(?![\t\n\r\u200C\u200D\u{E0020}-\u{E007F}])[\p{Cc}\p{Cf}]/gu
+const INVISIBLE = /(?![\t\n\r\u{E0020}-\u{E007F}]|\p{Join_Control})[\p{Cc}\p{Cf}]/gu
 
 /** @param {string} text */
 const oneLine = text => native.load('node:util').stripVTControlCharacters(text).replace(INVISIBLE, '').replace(/\s+/g, ' ').trim()

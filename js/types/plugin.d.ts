@@ -5,6 +5,7 @@
 /// <reference path="plugin/cordis.d.ts" />
 /// <reference path="plugin/delegation.d.ts" />
 /// <reference path="plugin/files.d.ts" />
+/// <reference path="plugin/helpers.d.ts" />
 /// <reference path="plugin/llm.d.ts" />
 /// <reference path="plugin/processes.d.ts" />
 /// <reference path="plugin/registries.d.ts" />

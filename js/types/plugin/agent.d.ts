@@ -1,4 +1,3 @@
-// Types only: there is no such module to import at run time.
 declare module '@deepseek-ai/dsh-agent' {
   import type { Context, Dispose } from '@deepseek-ai/cordis'
   import type { CallConfig, GenerateOptions, LlmFailure, Message, NewMessage, Signal, StreamChunk, ToolSchema } from '@deepseek-ai/dsh-llm'

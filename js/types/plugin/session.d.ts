@@ -1,4 +1,3 @@
-// Types only: there is no such module to import at run time.
 declare module '@deepseek-ai/dsh-session' {
   import type { CallConfig, Message, ToolSchema, Usage } from '@deepseek-ai/dsh-llm'
 
