@@ -33,8 +33,10 @@ export function settingsNamespace(value) {
 export function installSettingsSection(ctx, ns, schema, config, hooks) {
   // The plugin's `apply` finishes first, as it does in dsh.
   ctx.inject(['settings'], inner => {
-    hooks.setSource(inner.get('settings').register(ns, schema, { base: config, validate: hooks.validate }).get)
+    const section = inner.get('settings').register(ns, schema, { base: config, validate: hooks.validate })
+    hooks.setSource(() => section.get())
     hooks.onChange()
+    section.watch(() => hooks.onChange())
   })
 }
 
@@ -51,6 +53,7 @@ export function redactSecrets(schema, value) {
     const { type, list, inner, dict = {} } = schema ?? {}
     // A field that is secret in any branch is hidden.
     if (type === 'union' || type === 'intersect') return list.reduce((/** @type {any} */ rest, /** @type {any} */ branch) => redact(branch, rest, path), value)
+    if (type === 'lazy') return value === undefined ? value : redact(schema.builder(), value, path)
     if (type === 'transform') return redact(inner, value, path)
     if (Array.isArray(value)) return value.map((item, index) => redact(inner ?? list?.[index], item, [...path, String(index)]))
     if (type !== 'object' && type !== 'dict') return value

@@ -1,9 +1,9 @@
 // `@deepseek-ai/dsh-storage-domain`: declares the tables that a plugin opens with `storageDomain`.
 import { UNIT_NAME_RE } from './dsh-storage.js'
 import { CodeFirstError } from './internal/errors.js'
-import { count } from './internal/values.js'
+import { count, defined } from './internal/values.js'
 
-/** @typedef {{ name: string, version: number, tables: Record<string, any>, global?: any }} Spec */
+/** @typedef {{ name: string, version: number, tables: Record<string, any>, global?: any, layout?: string, compatibleVersions?: number[] }} Spec */
 
 export class DomainError extends CodeFirstError {
   /** @param {string} code @param {string} message @param {ErrorOptions & { detail?: unknown }} [options] */
@@ -30,4 +30,5 @@ export function defineDomain(spec) {
 }
 
 /** @param {Spec} spec */
-export const descriptorOf = ({ name, version, tables, global }) => ({ name, version, tables: Object.keys(tables), hasGlobal: global !== undefined })
+export const descriptorOf = ({ name, version, tables, global, layout, compatibleVersions }) =>
+  defined({ name, version, tables: Object.keys(tables), hasGlobal: global !== undefined, layout, compatibleVersions })
