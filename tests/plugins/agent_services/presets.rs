@@ -53,7 +53,7 @@ fn an_agent_that_moves_to_another_preset_keeps_its_limits_even_when_resumed() {
     check(&world.results()[1..]);
 
     let id = world.session_log()[0]["id"].as_str().unwrap().to_owned();
-    world.run(&["headless", "--resume", &id, "Again."]).ok();
+    world.run(&["headless", "--session-id", &id, "Again."]).ok();
     check(&world.results()[5..]);
 }
 
