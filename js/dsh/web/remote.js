@@ -1,7 +1,8 @@
 // The methods that plugins' services offer to the browser, each at /api/NAMESPACE/METHOD. dsh calls them Typert remotes.
 import native from 'qdsh:native'
 import { messageOf, report } from '../../host/errors.js'
-import { started, withDescendants } from '../rows.js'
+import { withDescendants } from '../../cordis/fiber.js'
+import { started } from '../rows.js'
 import { contributions, lookups } from '../services/typert.js'
 import { endpointIn, rpcFailure, rpcRoute } from './rpc.js'
 
