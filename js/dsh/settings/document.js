@@ -31,7 +31,7 @@ function adopt(ns, namespace, source) {
   namespace.written = writtenIn(ns)
   if (deepEqualJson(before.user, namespace.written.user)) return
   namespace.revision += 1
-  for (const registration of [...namespace.registrations]) {
+  for (const registration of namespace.registrations) {
     const previous = registration.value
     try {
       registration.commit(registration.load(namespace.written))
@@ -68,7 +68,8 @@ export function register(ctx, ns, schema, options) {
   ctx.effect(() => {
     namespaces.set(ns, namespace)
     namespace.registrations.add(registration)
-    if (!poll) (poll = setInterval(refresh, POLL_MS)).unref()
+    poll ??= setInterval(refresh, POLL_MS)
+    poll.unref()
     return () => {
       registration.dispose()
       namespace.registrations.delete(registration)

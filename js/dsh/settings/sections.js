@@ -4,7 +4,7 @@ import { deepEqualJson } from '../../packages/dsh-settings.js'
 /** @typedef {Record<string, any>} Section */
 /** @typedef {{ op: 'set' | 'unset', path: string[], value?: unknown }} Operation */
 
-/** @type {(value: any) => value is Section} */
+/** @param {any} value @returns {value is Section} */
 export const isMap = value => typeof value === 'object' && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value))
 
 /** @type {(map: Section, key: string) => any} */

@@ -80,11 +80,25 @@ declare module '@deepseek-ai/dsh-credentials' {
 declare module '@deepseek-ai/dsh-settings' {
   import type { Context } from '@deepseek-ai/cordis'
 
+  export interface SettingsScope<T> {
+    get(): T
+    watch(listener: (next: T, previous: T) => unknown): () => void
+    update(patch: object): Promise<void>
+    replace(section: object): Promise<void>
+  }
+
+  export type SettingsPathOp = { op: 'set'; path: string[]; value: unknown } | { op: 'unset'; path: string[] }
+
+  /** A write fails with `SETTINGS_CONFLICT` if the namespace is no longer at `revision`. */
   export interface Settings {
+    readonly documentPath: string
     /** The user's settings override `base`, which overrides the schema's defaults. */
-    register<T>(namespace: string, schema: (value: any) => T, options?: { base?: Partial<T>; validate?(value: T): void }): { get(): T }
+    register<T>(namespace: string, schema: (value: any) => T, options?: { base?: Partial<T>; validate?(value: T): void }): SettingsScope<T>
     get(namespace: string): unknown
-    describe(options?: { redactSecrets?: boolean }): { ns: string; value: unknown; base?: unknown; user?: unknown }[]
+    describe(options?: { redactSecrets?: boolean }): { ns: string; value: unknown; revision: number; base?: unknown; user?: unknown }[]
+    update(namespace: string, patch: object, revision?: number): Promise<void>
+    replace(namespace: string, section: object, revision?: number): Promise<void>
+    mutate(namespace: string, operations: SettingsPathOp[], revision?: number): Promise<void>
   }
 
   export function settingsNamespace(name: string): string
