@@ -78,9 +78,11 @@ impl Scope {
         let named = |provider: Arc<Provider>| {
             provider.adapter.models().into_iter().map(move |model| format!("{}/{}", provider.name, model.id))
         };
-        let is_set_up =
-            |provider: &Arc<Provider>| !provider.is_implicit || provider.check_model("any").is_ok();
-        self.all().into_iter().filter(is_set_up).flat_map(named).collect()
+        self.all::<Arc<Provider>>()
+            .into_iter()
+            .filter(|provider| provider.is_set_up())
+            .flat_map(named)
+            .collect()
     }
 
     pub(crate) fn provider(&self, name: &str) -> Result<Arc<Provider>, Failure> {

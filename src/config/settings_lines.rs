@@ -48,8 +48,11 @@ pub(super) fn set(file: &Arc<SourceFile>, path: &[String], value: Option<&Value>
     }
     let mut lines: Vec<_> = file.text.lines().map(str::to_owned).collect();
     if file.name.ends_with(".json") || !(root.is_null() || is_block(&root, &lines)) {
-        let comments = lines.iter().take_while(|line| !is_content(line));
-        return Ok(comments.fold(String::new(), |text, line| text + line + "\n") + &format!("{wanted:#}\n"));
+        let (above, inside) = lines.split_at(lines.iter().take_while(|line| !is_content(line)).count());
+        if inside.iter().any(|line| line.trim_start().starts_with('#') || !comment_of(line).is_empty()) {
+            return Err(refusal());
+        }
+        return Ok([above, &[format!("{wanted:#}\n")]].concat().join("\n"));
     }
     rewrite(&mut lines, root.entries(), path, &wanted)?;
     let text = lines.join("\n") + "\n";

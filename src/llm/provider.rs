@@ -53,6 +53,11 @@ impl Provider {
         })
     }
 
+    /// Whether the user has given it settings or a credential.
+    pub(crate) fn is_set_up(&self) -> bool {
+        !self.is_implicit || self.check_model("any").is_ok()
+    }
+
     /// Makes attempts until one succeeds or the policy gives up. Dropping the future cancels it.
     pub(crate) async fn complete(
         &self,

@@ -1,7 +1,9 @@
 // Makes a plugin's adapter a provider in Rust.
+import { FiberState } from '../../cordis/fiber.js'
 import { callback } from '../../host/callbacks.js'
 import { report } from '../../host/errors.js'
 import { call, hold } from '../../host/methods.js'
+import { notify } from '../notify.js'
 import { originOf, scopeOf } from '../registration.js'
 import { optionsFromRust, replyOf } from '../streams.js'
 
@@ -12,6 +14,13 @@ const served = new Set()
 
 /** @param {string} provider The newest adapter of a plugin that has this name. */
 export const adapterOf = provider => [...served].findLast(entry => entry.provider === provider)?.adapter
+
+/** @param {Context} ctx A plugin that is unloading is not told of its own removals, or it would register them again. */
+export function announceProviders({ fiber, root }) {
+  const announce = () => notify(root, 'llm/adapters-updated')
+  if (fiber.state === FiberState.UNLOADING) Promise.resolve().then(() => fiber.inertia).then(announce)
+  else announce()
+}
 
 /** @param {any} policy dsh's has its backoff at the top level. */
 function retryToRust(policy) {

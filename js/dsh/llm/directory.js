@@ -1,6 +1,6 @@
 // What plugins declare for one another about providers: where each is configured, and how to find its models.
 import { LlmError } from '../../packages/dsh-llm.js'
-import { notify } from '../notify.js'
+import { announceProviders } from './adapters.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 /** @typedef {{ provider: string, displayName: string, settingsNs: string, settingsPath: string[] }} Configurable */
@@ -27,9 +27,9 @@ export function declareProviders(ctx, first) {
     }
     own.entries = structuredClone(entries)
     declarations.add(own)
-    notify(ctx, 'llm/adapters-updated')
+    announceProviders(ctx)
   }
-  const dispose = ctx.effect(() => (set(first), () => (declarations.delete(own), notify(ctx, 'llm/adapters-updated'))))
+  const dispose = ctx.effect(() => (set(first), () => (declarations.delete(own), announceProviders(ctx))))
   /** @param {Configurable[]} entries */
   const replace = entries => {
     if (!declarations.has(own)) throw new LlmError('this registration has been disposed', 'REGISTRATION_DISPOSED')

@@ -2,8 +2,7 @@
 import native from 'qdsh:native'
 import { call, request } from '../../host/methods.js'
 import { current } from '../../host/port.js'
-import { adapterOf, serve } from '../llm/adapters.js'
-import { notify } from '../notify.js'
+import { adapterOf, announceProviders, serve } from '../llm/adapters.js'
 import { scopeOf } from '../registration.js'
 import { chunksOf, optionsToRust } from '../streams.js'
 
@@ -42,7 +41,7 @@ export default class Llm {
     const replace = names => {
       for (const stop of stops.splice(0)) stop()
       for (const name of names) stops.push(serve(this.ctx, name, adapter))
-      notify(this.ctx, 'llm/adapters-updated')
+      announceProviders(this.ctx)
     }
     let isDisposed = false
     const dispose = this.ctx.effect(() => () => ((isDisposed = true), replace([])))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -157,6 +157,11 @@ pub(super) fn define(methods: &mut Methods) {
     });
     methods.now("llm.listProviders", |bridge, scope| {
         let providers = bridge.scope(scope)?.all::<Arc<Provider>>();
-        Ok(providers.iter().map(|provider| provider.name.clone()).collect::<Vec<_>>())
+        let set_up = providers.iter().filter(|provider| provider.is_set_up());
+        Ok(set_up
+            .map(|provider| provider.name.clone())
+            .collect::<IndexSet<_>>()
+            .into_iter()
+            .collect::<Vec<_>>())
     });
 }

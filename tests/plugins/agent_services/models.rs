@@ -28,13 +28,13 @@ fn providers_are_described_and_announced() {
           const stop = llm.registerAdapter(['mine'], adapter)
           llm.registerConfigurableProviders([entry])
           llm.registerModelDiscovery('mine', async () => [{ id: 'a' }, { id: 'a' }])
-          const seen = [llm.listProviders().at(-1).name, (await llm.listModels('mine'))[0].name, llm.providerRetryPolicy('mine').maxRetries,
+          const seen = [llm.listProviders().slice(1).map(({ name }) => name), (await llm.listModels('mine'))[0].name, llm.providerRetryPolicy('mine').maxRetries,
             llm.listConfigurableProviders().length, await llm.discoverModels('mine', { provider: 'mine' }),
             await code(() => llm.registerConfigurableProviders([entry]))]
           stop()
           return [...seen, updates, await code(() => llm.providerRetryPolicy('mine'))]
         })";
-    let expected = json!(["Mine", "Model", 1, 1, [{ "id": "a" }], "DUPLICATE_DIRECTORY", 3, "NO_ADAPTER"]);
+    let expected = json!([["Mine"], "Model", 1, 1, [{ "id": "a" }], "DUPLICATE_DIRECTORY", 3, "NO_ADAPTER"]);
     assert_eq!(probe("llm", &format!("{ADAPTER}{body}")), expected);
 }
 

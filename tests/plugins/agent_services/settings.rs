@@ -93,3 +93,30 @@ fn a_saved_default_model_serves_the_next_run() {
     world.turn([done()]).ok();
     assert_eq!(world.model.requests().last().unwrap().body["model"], "chosen");
 }
+
+#[test]
+fn a_server_restarts_plugins_for_the_users_edits_but_not_for_their_own() {
+    let world = with_tea("await mine.update({ size: mine.get().size + 1 })");
+    world.file("../dsh/cordis.patch.yml", world.text("../patch-0.yml"));
+    let page = Page::start(&world);
+    let after_two_requests = || {
+        page.get("/api/settings");
+        page.get("/api/settings");
+        world.text(FILE)
+    };
+    assert_eq!(after_two_requests(), "tea:\n  size: 2\n");
+    world.file(FILE, "tea:\n  size: 7\n");
+    assert_eq!(after_two_requests(), "tea:\n  size: 8\n");
+}
+
+#[test]
+fn a_file_in_braces_keeps_its_comments_or_is_not_written() {
+    let world = with_tea("probe(async () => [await code(() => mine.update({ size: 2 }))])");
+    world.file(FILE, "# above\n{}\n");
+    assert_eq!(probe_with(&world, |_| done()), json!([null]));
+    world.text(FILE).has("# above\n{\n").has("2");
+    let commented = "{\n  tea: { size: 1 } # why\n}\n";
+    world.file(FILE, commented);
+    probe_with(&world, |_| done()).to_string().has("change it in an editor");
+    assert_eq!(world.text(FILE), commented);
+}

@@ -5,11 +5,12 @@ use serde_json::json;
 use super::{probe_with, with_plugin};
 use crate::support::*;
 
-/// Runs the session `earlier`, and then one in which the model calls the plugin's `probe`.
+/// Runs a session, and then one in which the model calls the plugin's `probe`. `earlier` is the id of the first.
 fn after_a_session(services: &str, body: &str) -> (World, serde_json::Value) {
-    let world = with_plugin(World::new(), services, body);
+    let body = format!("const earlier = (await ctx.sessionPersistence.list())[0]?.id\n{body}");
+    let world = with_plugin(World::new(), services, &body);
     world.model.answers(|_| text("Mind the Kettle."));
-    world.run(&["headless", "--session-id", "earlier", "Make tea."]).ok();
+    world.run(&["headless", "Make tea."]).ok();
     let result = probe_with(&world, |_| done());
     (world, result)
 }
@@ -21,26 +22,26 @@ fn stored_sessions_are_read_in_the_shapes_of_live_ones() {
         "const { sessionPersistence: store, sessionQuery: query } = ctx
          ctx.sessionProjections.register({ key: 'turns', init: () => 0, apply: (n, { type }) => n + (type === 'turn/end'), view: n => n })
          probe(async () => {
-           const [{ meta, events }, handle] = [await store.inspect('earlier'), await store.open('earlier', 'read')]
+           const [{ meta, events }, handle] = [await store.inspect(earlier), await store.open(earlier, 'read')]
            const { items: [hit, ...others] } = await query.searchSessions({ query: 'kettle mind' })
            return {
-             listed: (await store.list()).filter(item => item.id === 'earlier' && item.header.id === item.id).length,
+             listed: (await store.list()).filter(item => item.id === earlier && item.header.id === item.id).length,
              tools: events.find(({ type }) => type === 'request/header').data.header.tools.some(({ name }) => name === 'probe'),
-             last: [(await store.readFrom('earlier', events.length - 1)).events[0].type, (await handle.read()).events.at(-1).type],
+             last: [(await store.readFrom(earlier, events.length - 1)).events[0].type, (await handle.read()).events.at(-1).type],
              isLocated: store.locate(meta).path.endsWith('session.jsonl'),
              missing: [await code(() => store.load('../none')), await code(() => query.readSession('none'))],
-             hit: [hit.header.id, hit.live, hit.bestMatch.snippet, others.length],
-             title: (await query.readTitle('earlier')).title,
-             said: (await query.readSurface('earlier')).events.at(-1).data.message.content[0].text,
+             hit: [hit.header.id === earlier, hit.live, hit.bestMatch.snippet, others.length],
+             title: (await query.readTitle(earlier)).title,
+             said: (await query.readSurface(earlier)).events.at(-1).data.message.content[0].text,
              live: (await query.filterSessions([{ kind: 'availability', values: ['live'] }])).length,
-             projected: (await ctx.sessionProjectionCache.coldSnapshot('earlier')).values,
+             projected: (await ctx.sessionProjectionCache.coldSnapshot(earlier)).values,
            }
          })",
     );
     let expected = json!({
         "listed": 1, "tools": true, "last": ["turn/end", "turn/end"], "isLocated": true,
         "missing": ["session \"../none\" not found", "SESSION_QUERY_SESSION_NOT_FOUND"],
-        "hit": ["earlier", false, "Mind the Kettle.", 0], "title": "Make tea.", "said": "Mind the Kettle.",
+        "hit": [true, false, "Mind the Kettle.", 0], "title": "Make tea.", "said": "Mind the Kettle.",
         "live": 1, "projected": { "turns": 1 },
     });
     assert_eq!(result, expected);
@@ -51,13 +52,13 @@ fn a_session_that_a_plugin_makes_can_be_continued() {
     let (world, result) = after_a_session(
         "sessions sessionPersistence sessionQuery sessionTitle",
         "probe(async agent => {
-           const { events } = await ctx.sessionPersistence.load('earlier')
+           const { events } = await ctx.sessionPersistence.load(earlier)
            const copy = ctx.sessions.create('copy', { seed: events })
            copy.append('user/message', { content: 'With milk.' })
            ctx.sessionTitle.rename(ctx.sessions.fork(copy, undefined, 'fork'), ' Second\\ncup ')
            return [
              (await ctx.sessionQuery.traceSession('fork')).root.header.id, ctx.sessionTitle.get(agent.session).title,
-             await code(() => ctx.sessions.fork(agent.session)), await code(() => ctx.sessions.create('earlier')),
+             await code(() => ctx.sessions.fork(agent.session)), await code(() => ctx.sessions.create(earlier)),
            ]
          })",
     );

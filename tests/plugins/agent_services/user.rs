@@ -47,6 +47,7 @@ fn storing_a_key_changes_its_line_alone() {
     let new = r#"NEW: "a: \"b\"""#;
     for (before, after) in [
         (None, format!("version: 1\nrefs:\n  {new}\n")),
+        (Some("\u{feff}OLD: x\r\nKEPT: y\r\n"), format!("\u{feff}{new}\r\nKEPT: y\r\n")),
         (Some("# mine\nOLD: x\nKEPT: 'y' # why\n"), format!("# mine\n{new}\nKEPT: 'y' # why\n")),
         (
             Some("version: 1\nrefs:\n    OLD: x\nrecords: {}\n"),
