@@ -52,3 +52,10 @@ fn a_unix_socket_carries_http_and_is_removed_when_it_closes() {
                   console.log(reply, server.address(), fs.existsSync('s'), server.close().listening, fs.existsSync('s'))";
     assert_prints(&import(&[("a.mjs", source), KIT]), "/a s true false false");
 }
+
+#[test]
+fn call_sites_have_the_methods_that_express_calls_as_it_loads() {
+    let source = "Error.prepareStackTrace = (_, sites) => sites\nconst [site] = new Error().stack\n\
+                  console.log(site.isEval(), site.getTypeName(), `${site}`.includes('a.cjs:2'))";
+    assert_prints(&import(&[("a.cjs", source)]), "false null true");
+}

@@ -1,5 +1,6 @@
 // Runs CommonJS. `src/plugin/loader/commonjs.rs` lets ES modules import it.
 import native from 'qdsh:native'
+import './call-sites.js'
 import { coded, string } from './errors.js'
 import { paths } from './path.js'
 

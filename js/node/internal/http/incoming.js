@@ -2,7 +2,6 @@
 import native from 'qdsh:native'
 import { Buffer, defineClass, later } from '../stream/base.js'
 import { Readable } from '../stream/readable.js'
-import { reset } from '../net/errors.js'
 import { MAX_HEADER_SIZE, distinct, lists, merge } from './headers.js'
 
 /** @import { HttpHead } from 'qdsh:native' */
@@ -112,7 +111,7 @@ export class MessageReader {
 
   #onEnd = () => {
     if (this.message && this.#endsWithSocket) this.#complete([])
-    else if (this.message) this.message.destroy(reset('aborted'))
+    else if (this.message) this.#socket.destroy()
     else this.#handlers.end()
   }
 
