@@ -1,4 +1,5 @@
 // A client's use of a socket, from sending one request to the end of its response.
+import { current } from '../../../host/port.js'
 import { reset } from '../net/errors.js'
 import { later } from '../stream/base.js'
 import { MessageReader, keepsAlive } from './incoming.js'
@@ -60,6 +61,8 @@ export function exchange(request, socket) {
   }
 
   const listeners = {
+    // A pooled socket was opened for another request, perhaps another agent's.
+    data: () => Object.assign(current, request._context),
     drain: () => drain(request),
     timeout() {
       request.emit('timeout')
@@ -78,6 +81,7 @@ export function exchange(request, socket) {
     },
   }
 
+  for (const [name, listener] of Object.entries(listeners)) socket.on(name, listener)
   const { method, maxHeaderSize, joinDuplicateHeaders } = request
   const reader = new MessageReader(socket, { readsResponses: true, bodiless: method === 'HEAD' || method === 'CONNECT', maxHeaderSize, joinDuplicateHeaders }, {
     head: onHead,
@@ -90,7 +94,6 @@ export function exchange(request, socket) {
     malformed: error => socket.destroy(error),
     end: () => socket.destroy(),
   })
-  for (const [name, listener] of Object.entries(listeners)) socket.on(name, listener)
   Object.assign(request, { socket, _inExchange: true })
   if (request.timeout !== undefined) socket.setTimeout?.(request.timeout)
   request.emit('socket', socket)

@@ -1,5 +1,6 @@
 // `ClientRequest`, `request` and `get`.
 import { URL } from '../../../globals/url.js'
+import { current } from '../../../host/port.js'
 import { aborted, coded, wrongType } from '../errors.js'
 import { refuseOptions, reset, toPort } from '../net/errors.js'
 import { Buffer, defineClass, later } from '../stream/base.js'
@@ -79,6 +80,7 @@ export const HTTP = { module: undefined, protocol: 'http:', port: 80 }
 export const ClientRequest = defineClass('ClientRequest', OutgoingMessage, (request, ...args) => {
   const [{ _scheme = HTTP, ...options }, callback] = normalize(args)
   OutgoingMessage.call(request)
+  request._context = { ...current }
   if (callback) request.once('response', callback)
   start(request, options, _scheme)
 }, {
