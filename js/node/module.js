@@ -12,4 +12,9 @@ function createRequire(filename) {
   return requireFor(paths.resolve(from, from.endsWith('/') || from.endsWith(paths.sep) ? 'index.js' : ''))
 }
 
-export default { builtinModules, isBuiltin, createRequire }
+// qdsh has `undici` built in, and Node does not.
+export default {
+  builtinModules: builtinModules.filter(name => name !== 'undici'),
+  isBuiltin: (/** @type {string} */ id) => id !== 'undici' && isBuiltin(id),
+  createRequire,
+}

@@ -3,7 +3,7 @@ import { wrongType } from './internal/errors.js'
 import { Stream, addAbortSignal, defaultHighWaterMarks } from './internal/stream/base.js'
 import { Duplex, PassThrough, Transform } from './internal/stream/duplex.js'
 import { finished } from './internal/stream/finished.js'
-import { collectors, readableStatics, writableStatics } from './internal/stream/iterables.js'
+import { readableStatics, writableStatics } from './internal/stream/iterables.js'
 import { pipeline as join } from './internal/stream/pipeline.js'
 import { Readable } from './internal/stream/readable.js'
 import { Writable } from './internal/stream/writable.js'
@@ -20,7 +20,6 @@ const PROMISIFIED = Symbol.for('nodejs.util.promisify.custom')
 Reflect.set(pipeline, PROMISIFIED, promises.pipeline)
 Reflect.set(finished, PROMISIFIED, promises.finished)
 
-Object.assign(Readable.prototype, collectors)
 complete(Readable.prototype, 'node:stream.Readable', ['map', 'filter', 'flatMap', 'forEach', 'reduce', 'some', 'every', 'find', 'take', 'drop', 'compose', 'wrap'])
 // A duplex must not inherit these from `Readable`, whose streams have one side.
 for (const name of ['from', 'fromWeb', 'toWeb']) Duplex[name] = unsupported(`node:stream.Duplex.${name}`)

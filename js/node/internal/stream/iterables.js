@@ -84,12 +84,3 @@ export const writableStatics = {
       abort: reason => void stream.destroy(reason),
     }),
 }
-
-/** @type {import('./base.js').Members} */
-export const collectors = {
-  async toArray() {
-    const chunks = []
-    for await (const chunk of this) chunks.push(chunk)
-    return chunks
-  },
-}

@@ -239,6 +239,7 @@ export const readableMembers = {
     return this
   },
 
+  toArray() { return Reflect.get(Array, 'fromAsync')(this) },
   iterator({ destroyOnReturn = true } = {}) { return chunksOf(this, destroyOnReturn) },
   [Symbol.asyncIterator]() { return chunksOf(this, true) },
 }
