@@ -7,7 +7,7 @@ use rquickjs::{Context, Ctx, Runtime};
 use tokio::sync::oneshot;
 
 use super::embedded;
-use super::loader::{Loaded, Loader, Resolver};
+use super::loader::{Loader, Resolver};
 use super::rows::importers;
 use crate::config::Row;
 use crate::script::{STACK_SIZE, Thrown, describe_exception, spawn_js_thread};
@@ -25,7 +25,7 @@ pub(crate) async fn check_module(row: &Row, base: &Path) -> Result<(), String> {
 fn compile(name: &str, importers: &[String; 2]) -> Result<(), String> {
     let runtime = Runtime::new().map_err(|error| error.to_string())?;
     runtime.set_max_stack_size(STACK_SIZE);
-    runtime.set_loader(Resolver, Loader(Loaded::default()));
+    runtime.set_loader(Resolver, Loader::default());
     Context::full(&runtime).map_err(|error| error.to_string())?.with(|ctx| {
         // `qdsh:native` is declared by the plugin thread, and is no file.
         let native = rquickjs::Object::new(ctx.clone()).map_err(|_| thrown(&ctx))?;

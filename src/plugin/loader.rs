@@ -10,6 +10,7 @@ mod resolve;
 mod source;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -25,6 +26,7 @@ use self::resolve::{file_of, url_of};
 use self::source::Source;
 use super::embedded;
 use super::port::to_json;
+use super::runtime::Shared;
 
 /// How far up the stack `require` looks for a cycle.
 const MAX_CALLERS: isize = 1000;
@@ -90,9 +92,14 @@ fn require_module<'js>(ctx: Ctx<'js>, name: String) -> rquickjs::Result<Object<'
     embedded::evaluate(&ctx, link, &name)
 }
 
-pub(super) fn install<'js>(native: &Object<'js>, loaded: Loaded) -> rquickjs::Result<()> {
-    let ctx = native.ctx();
+pub(super) fn install<'js>(
+    native: &Object<'js>,
+    loaded: Loaded,
+    shared: &Rc<Shared>,
+) -> rquickjs::Result<()> {
+    let (ctx, thread) = (native.ctx(), shared.clone());
     let read = move |ctx: Ctx<'js>, path: String| {
+        let _paused = thread.watchdog.pause();
         loaded.lock().insert(path.clone().into());
         rquickjs::Result::Ok(
             match Source::read(Path::new(&path), None).map_err(|problem| problem.throw(&ctx))? {
@@ -111,7 +118,11 @@ pub(super) fn install<'js>(native: &Object<'js>, loaded: Loaded) -> rquickjs::Re
     let link = |specifier: String, importer: String| link_dsh_module(&specifier, &importer, "require");
     native.set("linkDshModule", Function::new(ctx.clone(), link)?)?;
     native.set("findImport", Function::new(ctx.clone(), imports::find_named)?)?;
-    let imported_from = |ctx: Ctx<'js>, entry: String| ctx.json_parse(to_json(&imports::reached_from(entry)));
+    let thread = shared.clone();
+    let imported_from = move |ctx: Ctx<'js>, entry: String| {
+        let _paused = thread.watchdog.pause();
+        ctx.json_parse(to_json(&imports::reached_from(entry)))
+    };
     native.set("importedFrom", Function::new(ctx.clone(), imported_from)?)?;
     native.set("builtinNames", Function::new(ctx.clone(), embedded::builtin_names)?)?;
     native.set(
@@ -145,7 +156,12 @@ impl rquickjs::loader::Resolver for Resolver {
 /// Every file that the loader has read.
 pub(super) type Loaded = Arc<Mutex<IndexSet<PathBuf>>>;
 
-pub(super) struct Loader(pub Loaded);
+#[derive(Default)]
+pub(super) struct Loader {
+    pub loaded: Loaded,
+    /// Reading and parsing always end, so their time is not held against the plugin, however large its modules are.
+    pub thread: Option<Rc<Shared>>,
+}
 
 impl rquickjs::loader::Loader for Loader {
     fn load<'js>(
@@ -158,7 +174,8 @@ impl rquickjs::loader::Loader for Loader {
             return Module::declare(ctx.clone(), name, source);
         }
         let path = file_of(name);
-        self.0.lock().insert(path.to_owned());
+        let _paused = self.thread.as_ref().map(|thread| thread.watchdog.pause());
+        self.loaded.lock().insert(path.to_owned());
         let declared_type = attributes.map(|attributes| attributes.get_type()).transpose()?.flatten();
         let source = Source::read(path, declared_type.as_deref()).map_err(|problem| problem.throw(ctx))?;
         let text = source.into_module(path);

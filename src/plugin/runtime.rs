@@ -101,7 +101,10 @@ fn run(shared: &Rc<Shared>, setup: &Setup) -> Result<(), String> {
     let runtime = Runtime::new_with_alloc(allocator).map_err(|error| error.to_string())?;
     let context = Context::full(&runtime).map_err(|error| error.to_string())?;
     runtime.set_max_stack_size(STACK_SIZE);
-    runtime.set_loader(loader::Resolver, loader::Loader(setup.loaded.clone()));
+    runtime.set_loader(
+        loader::Resolver,
+        loader::Loader { loaded: setup.loaded.clone(), thread: Some(shared.clone()) },
+    );
 
     let tracked = shared.clone();
     runtime.set_host_promise_rejection_tracker(Some(Box::new(move |ctx, promise, _, handled| {
@@ -165,7 +168,7 @@ fn install<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>, setup: &Setup) -> rquickjs:
     )?;
     native.set("home", shared.env.home.root().to_string_lossy().as_ref())?;
 
-    loader::install(&native, setup.loaded.clone())?;
+    loader::install(&native, setup.loaded.clone(), shared)?;
     node::install(&native, shared)?;
     (setup.extend)(&native, shared)?;
     embedded::provide_native(ctx, native)?;
