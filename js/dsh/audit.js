@@ -24,13 +24,19 @@ function importedFrom(file) {
   return graph
 }
 
+/** @param {string} entry Returns the files that it imports, less those of its dependencies, which may be very large. */
+function ownFiles(entry) {
+  const depth = (/** @type {string} */ file) => file.split('node_modules').length
+  return importedFrom(entry).files.filter(file => depth(file) <= depth(entry))
+}
+
 /**
  * Finds where a plugin uses the services that it is waiting for. The plugin has not started, so this searches its source.
  * @param {string} entry
  * @param {string[]} services
  */
 export function describeWait(entry, services) {
-  const { files } = importedFrom(entry)
+  const files = ownFiles(entry)
   /** @type {Map<string, string>} */
   const places = new Map()
   for (const file of files) {
@@ -81,12 +87,13 @@ function unresolvedFrom(entry) {
  */
 function missingCalls(files) {
   for (const { module } of Object.values(SERVICES)) native.load(`qdsh:dsh/services/${module}.js`)
+  const missing = new Set(missingMembers.map(names => names.join('.')))
   return files.flatMap(file => {
     const source = readFileSync(file, 'utf8')
-    return missingMembers.flatMap(([service, member]) => {
-      const at = source.includes(`.${member}(`) ? source.search(new RegExp(String.raw`\b${service}\b(['"]\))?\??\.${member}\(`)) : -1
-      return at < 0 || isTestedFor(file, member) ? [] : [{ member: `${service}.${member}`, place: `${file}:${source.slice(0, at).split('\n').length}` }]
-    })
+    // As in `ctx.agents.resume(` and `ctx.get('agents')?.resume(`.
+    return [...source.matchAll(/\b(\w+)(?:['"]\))?\??\.(\w+)\(/g)]
+      .filter(([, service, member]) => missing.has(`${service}.${member}`) && !isTestedFor(file, member))
+      .map(({ 1: service, 2: member, index }) => ({ member: `${service}.${member}`, place: `${file}:${source.slice(0, index).split('\n').length}` }))
   })
 }
 
@@ -97,7 +104,7 @@ export function audit(row) {
   if (!file) return []
   const unresolved = failure ? unresolvedFrom(file) : []
   if (failure) graphs.delete(file)
-  const { files, names } = importedFrom(file)
+  const { names } = importedFrom(file)
   /** @param {{ member: string, error: Error }[]} uses */
   const own = uses => uses.filter(({ error }) => rowOfError(error) === row).map(({ member, error }) => ({ member, place: placeOf(error) ?? file }))
   const used = own([...unsupportedUses.values()])
@@ -111,7 +118,7 @@ export function audit(row) {
     ...unresolved.map(gap => ({ unresolved: gap })),
     ...used.map(gap => ({ used: gap })),
     ...imported.filter(isNew).map(gap => ({ imported: gap })),
-    ...missingCalls(files).filter(isNew).map(gap => ({ called: gap })),
+    ...missingCalls(ownFiles(file)).filter(isNew).map(gap => ({ called: gap })),
     ...own([...replacedMembers].map(([member, error]) => ({ member, error }))).map(gap => ({ replaced: gap })),
     ...unheardBy(entry).map(({ place, event }) => ({ unheard: { place, event } })),
     ...(awaited.size > 0 ? [{ waiting: describeWait(file, [...awaited]) }] : []),

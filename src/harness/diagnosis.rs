@@ -34,9 +34,21 @@ pub(crate) async fn diagnose(
         problems.0.extend(bundle.stops_start.then(|| bundle.problem.clone()));
         false
     });
-    let composed = Composed::new(env, profile, layers)?;
+    let mut composed = Composed::new(env, profile, layers)?;
     let audited = |scope: &Scope| drop(scope.add(Audited));
-    let (harness, mounted) = Harness::mount_what_can(env.clone(), &composed, audited).await?;
+    let (harness, mounted) = loop {
+        let (harness, mounted) = Harness::mount_what_can(env.clone(), &composed, audited).await?;
+        // A plugin that stops the thread would hide all the others, so they are started again without it.
+        let last = harness.host.scope.all::<StartedPlugin>().pop().filter(|_| !harness.is_alive());
+        let Some(culprit) = last else { break (harness, mounted) };
+        let is_culprit = |row: &Row| row.at.is_same(&culprit.context.row.at);
+        let Some(fault) = culprit.fault.as_ref().filter(|_| composed.rows.iter().any(is_culprit)) else {
+            break (harness, mounted);
+        };
+        problems.0.push(culprit.context.fault(fault));
+        composed.rows = composed.rows.iter().filter(|row| !is_culprit(row)).cloned().collect();
+        plugins.push(report(&Plugins::of(&harness.host), culprit).await);
+    };
     problems.0.extend(mounted.err().into_iter().flat_map(|failed| failed.0));
     let spec = match problems.into_result() {
         Ok(()) => harness.spec(choices).await,
@@ -64,7 +76,7 @@ async fn report(plugins: &Plugins, StartedPlugin { context, plugin, fault }: Sta
         None => Ok(Vec::new()),
     };
     let gaps = audited.unwrap_or_else(|failure| {
-        details.push(failure.message);
+        details.extend(fault.is_none().then_some(failure.message));
         Vec::new()
     });
     let has_browser_half = gaps.iter().any(|gap| matches!(gap, Gap::Browser { .. }));

@@ -24,6 +24,7 @@ pub(crate) mod presets;
 mod row_report;
 mod running;
 mod schema;
+mod settle;
 mod trial;
 
 pub(crate) use audit::audit;

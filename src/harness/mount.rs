@@ -6,17 +6,17 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::advice::{PatchAddress, RowContext};
-use super::audit::StartedPlugin;
 use super::expression::{compute, platform_test};
 use super::include::{self, Included};
 use super::inert::{inert_reason, is_built_in};
 use super::mounted_rows::{MountedRow, MountedRows, Outcome};
 use super::presets::{self, Definition};
+use super::settle::settle_all;
 use crate::agent::Scope;
 use crate::base::{Position, Problem, Problems};
 use crate::config::{Kind, Node, PresetPatch, Row, Settings, current_name, current_preset};
 use crate::features::{Config, Mount, ROWS, RowKind};
-use crate::plugin::{Audited, Fault, PluginRow, Plugins, Wait};
+use crate::plugin::{Audited, PluginRow, Plugins, Wait};
 
 /// `base` is the folder that `baseUrl` refers to. `preset` is the id of the preset being mounted, if any.
 pub(super) async fn mount_all(
@@ -50,17 +50,7 @@ pub(super) async fn mount_all(
     for warning in preset_patches.iter().filter_map(|preset_patch| preset_patch.unmatched_warning(&ids)) {
         at.host.env.warnings.warn(warning);
     }
-    let mut started = Vec::new();
-    for (context, mounted) in plugins {
-        let plugin = mounted.as_ref().ok().copied();
-        let fault = match mounted {
-            Ok(plugin) => Plugins::of(at.host).settle(plugin).await,
-            Err(cause) => Some(Fault::Failed(cause)),
-        };
-        problems.0.extend(fault.as_ref().map(|fault| context.fault(fault)));
-        started.extend(plugin);
-        at.scope.add(StartedPlugin { context, plugin, fault });
-    }
+    let started = settle_all(plugins, at, &mut problems).await;
     for (subject, _, service) in needs.into_iter().filter(|(_, scope, service)| !scope.offers(service)) {
         problems.0.push(subject.waiting(&Wait { services: vec![service], uses: Vec::new() }));
     }
