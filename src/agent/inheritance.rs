@@ -101,8 +101,12 @@ pub(crate) struct MaxDepth(pub u32);
 
 impl MaxDepth {
     /// The lowest limit in reach counts, so that no way of starting a child gets round another's.
+    pub(crate) fn of(scope: &Scope) -> u32 {
+        scope.all().into_iter().map(|Self(limit)| limit).min().unwrap_or(3)
+    }
+
     pub(super) fn check(scope: &Scope, depth: u32) -> Result<(), Failure> {
-        let limit = scope.all().into_iter().map(|Self(limit)| limit).min().unwrap_or(3);
+        let limit = Self::of(scope);
         if depth > limit {
             return Err(Failure::new(
                 Code::MaxDepth,

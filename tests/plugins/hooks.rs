@@ -98,7 +98,7 @@ fn listeners_see_their_event_as_the_latest_and_append_notifies_synchronously() {
     let seen = probe(
         "const late = []; let noted = false
          ctx.on('session/event', (session, event) => {
-           if (session.events.at(-1) !== event) late.push(event.type)
+           if (Number.isInteger(event.seq) && session.events.at(-1) !== event) late.push(event.type)
            noted ||= event.type === 'test/note'
          })
          tool('probe', (_, { agent }) => [agent.session.append('test/note', { n: 1 }).data, noted, late])",

@@ -4,10 +4,11 @@ import { call, request } from '../../host/methods.js'
 import { paths } from '../../node/internal/path.js'
 import { Agent } from '../agent.js'
 import { contextOf } from '../scopes.js'
-import { stubMembers } from '../stubs.js'
 import { PRESET, SCOPE, scopeOf } from '../registration.js'
 
 /** @typedef {{ agent?: Agent } | undefined} AgentContext */
+
+const COMPOSITION = 'agent.cordis.yml'
 
 /** @type {Map<number, object>} The key of each preset's scope. */
 const keys = new Map()
@@ -18,7 +19,7 @@ export default class AgentPresets {
     this.ctx = ctx
   }
 
-  /** @returns {{ id: string, origin: string, isDefault: boolean }[]} */
+  /** @returns {{ id: string, description?: string, origin: string, isDefault: boolean }[]} */
   #listings() {
     return call('agentPresets.list')
   }
@@ -35,7 +36,7 @@ export default class AgentPresets {
     return this.#listings().map(({ origin, ...listing }) => ({
       ...listing,
       trust: origin === 'built in' ? 'system' : 'user',
-      path: paths.isAbsolute(origin) ? paths.join(origin, 'agent.cordis.yml') : undefined,
+      path: paths.isAbsolute(origin) ? paths.join(origin, COMPOSITION) : undefined,
     }))
   }
 
@@ -59,6 +60,38 @@ export default class AgentPresets {
     const { path } = await this.resolve(id)
     if (!path) throw new Error(`the preset "${id}" is built in or declared by a row, and has no file of its own`)
     return native.load('node:fs').readFileSync(path, 'utf8')
+  }
+
+  /**
+   * Makes a preset of the user's. The copy of one that has no folder includes the original.
+   * @type {(from: string, id: string, name?: string) => Promise<void>}
+   */
+  async copy(from, id, name) {
+    if (typeof id !== 'string' || !/^[a-z\d][a-z\d-]*$/.test(id)) throw new TypeError(`a preset's id has lower-case letters, digits and hyphens, unlike "${id}"`)
+    const { path, description } = await this.resolve(from)
+    if (this.#listings().some(listing => listing.id === id)) throw new Error(`there is a preset "${id}" already`)
+    const [fs, home] = [native.load('node:fs'), call('agentPresets.home')]
+    const folder = paths.join(home, id)
+    fs.mkdirSync(home, { recursive: true })
+    // This fails if the folder exists, so that nothing of the user's is overwritten or removed below.
+    fs.mkdirSync(folder)
+    try {
+      if (path) fs.cpSync(paths.dirname(path), folder, { recursive: true, dereference: true })
+      else fs.writeFileSync(paths.join(folder, COMPOSITION), `- name: cordis:include\n  config:\n    preset: ${JSON.stringify(from)}\n`)
+      const info = Object.entries({ name: name ?? id, description }).filter(([, text]) => text)
+      fs.writeFileSync(paths.join(folder, 'preset.yml'), info.map(([key, text]) => `${key}: ${JSON.stringify(text)}\n`).join(''))
+    } catch (error) {
+      fs.rmSync(folder, { recursive: true, force: true })
+      throw error
+    }
+  }
+
+  /** @param {string} id A preset in the user's own folder of presets. */
+  async remove(id) {
+    const [{ path }, folder] = [await this.resolve(id), paths.join(call('agentPresets.home'), id)]
+    if (path !== paths.join(folder, COMPOSITION)) throw new Error(`the preset "${id}" is not one of the user's own, and cannot be removed`)
+    if (id === this.defaultId) throw new Error(`"${id}" is the default preset; choose another default first`)
+    native.load('node:fs').rmSync(folder, { recursive: true })
   }
 
   /**
@@ -115,5 +148,3 @@ export default class AgentPresets {
     return agent.ctx.get(name)
   }
 }
-
-stubMembers(AgentPresets, 'agentPresets', 'copy remove')

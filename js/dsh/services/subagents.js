@@ -1,87 +1,18 @@
 // The `subagents` service, with the calls of dsh 0.1 and of 0.2.
 import { call, request } from '../../host/methods.js'
 import { complete } from '../../host/unsupported.js'
-import { agentOf } from '../agent.js'
 import { handleOf, codedError, lookupScope } from '../callers.js'
+import { launch, liveAgent, parentOf, relayed, tellParent } from '../children.js'
 import { stubMembers } from '../stubs.js'
 import { messageToRust } from '../messages.js'
 import { registerProvider, registered } from '../subagent-providers.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 /** @import { Agent } from '../agent.js' */
+/** @import { Spec } from '../children.js' */
 /** @import { Block } from '../messages.js' */
-/** @typedef {{ provider: string, label?: string, childId?: string, request: any, signal?: AbortSignal }} Spec */
 
 const CAPABILITIES = Object.freeze({ agentOptions: true, agentPreset: true, outputSchema: true, depthLimit: true, toolFilter: true, persona: true })
-
-/**
- * @param {string | undefined} id
- * @returns {Agent | undefined}
- */
-function liveAgent(id) {
-  const handle = id && call('agents.get', id)
-  return handle ? agentOf(handle) : undefined
-}
-
-/** @param {Agent} agent */
-const parentOf = agent => liveAgent(Reflect.get(agent.session.header, 'parentSession'))
-
-/** @type {(kind: string, sender: Agent) => object} */
-const relayed = (kind, sender) => ({ kind, form: 'relay', senderSessionId: sender.id })
-
-/** @param {any} ended */
-const resultOf = ({ lastAssistantMessage, structured, error, stopReason }) => ({
-  output: lastAssistantMessage,
-  stopReason,
-  ...(structured !== undefined && { structured }),
-  ...(error && { diagnostic: error.message }),
-})
-
-/**
- * @param {Spec} spec
- * @param {boolean} continuable Keeps the child alive, and notifies the parent each time it finishes.
- */
-async function launch({ provider, label = '', childId, request: asked, signal }, continuable) {
-  const { prompt, agentOptions, outputSchema, maxDepth, persona, toolFilter, agentPreset, cwd } = asked
-  const parent = handleOf(asked.parent, 'subagents.start')
-  const depth = Reflect.get(agentOf(parent).session.header, 'delegationDepth') + 1
-  if (depth > (maxDepth ?? Infinity)) throw codedError('MAX_DEPTH', `subagent depth ${depth} exceeds maxDepth ${maxDepth}`)
-  signal?.throwIfAborted()
-  const profile = { provider, label, persona, toolFilter, agentPreset, cwd }
-  const message = messageToRust({ content: prompt, source: { kind: 'user' } })
-  const { handle, ...ids } = await request('subagents.start', { parent, profile, prompt: message, childId, agentOptions, outputSchema, continuable })
-  let isOver = false
-  const result = request('subagents.ended', handle).then(resultOf)
-  const over = result.catch(() => {}).then(() => {
-    isOver = true
-    // The parent counts as busy until the handle is dropped. Drop it later, so that code awaiting the result can still
-    // send the parent work.
-    setTimeout(() => call('drop', handle))
-  })
-  const dispose = async () => {
-    if (continuable) await request('subagents.release', [parent, ids.childId])
-    else if (!isOver) call('subagents.stop', handle)
-    await over
-  }
-  if (signal?.aborted) {
-    await dispose()
-    throw signal.reason
-  }
-  return { ...ids, result, dispose }
-}
-
-/**
- * @param {Agent} child
- * @param {Block[]} content
- * @param {boolean} wake
- */
-function tellParent(child, content, wake) {
-  const parent = parentOf(child)
-  if (!parent) throw codedError('PARENT_UNAVAILABLE', `the agent ${child.id} has no live parent`)
-  const id = crypto.randomUUID()
-  parent.send(messageToRust({ id, content, source: relayed('subagent-report', child) }), 'next-step', wake)
-  return id
-}
 
 export default class Subagents {
   /** @param {Context} ctx */
@@ -206,6 +137,20 @@ export default class Subagents {
     return (await this.listDescendants(parent)).filter(({ depth }) => depth === 1)
   }
 
+  /** @param {Agent} parent Resolves when none of its continuable descendants is running, to whether any was. */
+  async waitForChildren(parent) {
+    const running = (await this.listDescendants(parent.id)).filter(({ activity }) => activity === 'running')
+    if (running.length === 0) return false
+    await Promise.all(running.map(({ id }) => liveAgent(id)?.whenIdle()))
+    await this.waitForChildren(parent)
+    return true
+  }
+
+  /** @param {number | 'provider-managed'} [configured] */
+  resolveMaxDepth(configured) {
+    return configured === 'provider-managed' ? undefined : (configured ?? call('subagents.maxDepth', lookupScope(this.ctx)))
+  }
+
   /** @type {(parent: Agent, ids: string[]) => Promise<void>} */
   async drainChildren(parent, ids) {
     await Promise.all(ids.map(id => request('subagents.release', [handleOf(parent, 'subagents.drainChildren'), id])))
@@ -232,4 +177,4 @@ export default class Subagents {
   }
 }
 
-stubMembers(Subagents, 'subagents', 'prompt resolveMaxDepth waitForChildren')
+stubMembers(Subagents, 'subagents', 'prompt')

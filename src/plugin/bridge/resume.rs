@@ -1,6 +1,7 @@
 //! `agents.resume`. A resumed agent can do no more than it could before, nor more than the agent that it is resumed for.
 
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -71,30 +72,22 @@ struct Resume {
     options: AgentOptions,
 }
 
-/// The log of a session or of a session's child, and the folder for the logs of its own children.
-fn locate(sessions: &Path, folder: &Folder) -> Option<(PathBuf, PathBuf)> {
-    if folder.log().exists() {
-        return Some((folder.log(), folder.children()));
-    }
-    let name = format!("{}.jsonl", folder.id);
-    let folders = std::fs::read_dir(sessions).ok()?.flatten().map(|entry| entry.path().join("agents"));
-    folders.map(|children| (children.join(&name), children)).find(|(log, _)| log.exists())
-}
-
 async fn resume(Request { bridge, .. }: Request, given: Resume) -> Result<(Held, ScopeId), Failure> {
     let (host, id) = (bridge.host()?, given.id);
     if host.agents().iter().any(|agent| agent.id() == id) {
         return Err(misuse(format!("the session \"{id}\" is open already; use agents.get()")));
     }
     let folder = Folder::named(&host.env.home, &id).map_err(|problem| misuse(problem.to_string()))?;
-    let sessions = host.env.home.sessions();
+    let (home, wanted) = (host.env.home.clone(), id.clone());
     let open = move || {
-        let (log, logs) =
-            locate(&sessions, &folder).ok_or_else(|| std::io::Error::other("there is no such session"))?;
-        std::io::Result::Ok((Session::open(&log)?, logs))
+        let log =
+            Folder::find_log(&home, &wanted).ok_or_else(|| io::Error::other("there is no such session"))?;
+        io::Result::Ok((Session::open(&log)?, log))
     };
-    let (session, logs) =
+    let (session, log) =
         off_thread(open).await.map_err(|error| misuse(format!("cannot resume \"{id}\": {error}")))?;
+    // All the descendants of a session are logged in one folder.
+    let logs = log.parent().filter(|_| log != folder.log()).map_or_else(|| folder.children(), Path::to_owned);
 
     let header = &session.header;
     let preset = preset_named(&bridge, &header.agent_preset).await?;

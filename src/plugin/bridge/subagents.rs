@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::{Bridge, Held, Methods, methods, misuse};
-use crate::agent::{Agent, Queue, Registration, ScopeId};
+use crate::agent::{Agent, MaxDepth, Queue, Registration, ScopeId};
 use crate::base::Failure;
 use crate::llm::Message;
 use crate::services::need;
@@ -101,6 +101,7 @@ pub(super) fn define(methods: &mut Methods) {
     methods.now("subagents.descendants", |bridge, parent| {
         service(bridge, parent).map(|(subagents, parent)| subagents.list(&parent))
     });
+    methods.now("subagents.maxDepth", |bridge, scope| Ok(MaxDepth::of(&bridge.scope(scope)?)));
     methods.now("subagents.providers", |bridge, scope| {
         let providers = bridge.scope(scope)?.all().into_iter();
         Ok(providers.map(|SubagentProvider { name, forks, .. }| (name, forks)).collect::<Vec<_>>())

@@ -6,6 +6,7 @@ use super::ChildConfig;
 use crate::llm::Route;
 use crate::session::Body;
 
+pub(super) const DESCRIPTOR: &str = "subagent/descriptor";
 const VERSION: u32 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,7 +31,7 @@ pub(super) fn event(child: &ChildConfig, lifetime: Lifetime, route: &Route) -> B
             };
         }
     }
-    Body::other("subagent/descriptor", data)
+    Body::other(DESCRIPTOR, data)
 }
 
 pub(crate) fn one_shot_descriptor(child: &ChildConfig) -> Value {

@@ -4,6 +4,7 @@ mod background;
 mod child;
 mod descriptor;
 mod events;
+mod external;
 mod provider;
 mod report;
 mod seed;

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::descriptor::DESCRIPTOR;
 use crate::agent::restate_choices;
 use crate::base::{Code, Failure};
 use crate::session::{Body, Session, Span};
@@ -18,13 +19,18 @@ impl Seed {
         if self.0.is_empty() {
             return Ok(());
         }
+        // dsh's helper for providers ends the seed itself, ahead of the child's descriptor.
+        let is_ended =
+            matches!(&self.0[..], [.., (end, ..), (last, ..)] if end == END_OF_SEED && last == DESCRIPTOR);
         for (kind, data, replaces) in self.0 {
             let body = Body::read(&kind, data).map_err(|error| {
                 Failure::new(Code::PluginError, format!("the seed's {kind} event: {error}"))
             })?;
             session.append(body, replaces);
         }
-        session.append(Body::other(END_OF_SEED, json!({})), None);
+        if !is_ended {
+            session.append(Body::other(END_OF_SEED, json!({})), None);
+        }
         restate_choices(session);
         Ok(())
     }

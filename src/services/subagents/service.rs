@@ -10,12 +10,13 @@ use super::background::{self, ChildEntry};
 use super::child::Request;
 use super::descriptor::Lifetime;
 use super::events::{Ended, RunStarted, announce};
-use super::provider::{Answer, ExternalProvider, ExternalRun, SubagentProvider};
+use super::external;
+use super::provider::SubagentProvider;
 use crate::agent::{Agent, Queue, Service, Status};
 use crate::base::{Code, Failure};
 use crate::llm::Message;
 use crate::sandbox::{ApprovalPolicy, Permissions};
-use crate::services::structured::{AnswerCollector, Schema};
+use crate::services::structured::AnswerCollector;
 
 /// Starts children and sends them messages. The [`Ended`] hook runs each time one finishes.
 pub(crate) struct Subagents;
@@ -29,7 +30,7 @@ pub(crate) struct Run {
     pub id: String,
     /// Cancels the child without dropping the run, so that `ended` can still be awaited.
     pub stop: CancellationToken,
-    ended: oneshot::Receiver<Ended>,
+    pub(super) ended: oneshot::Receiver<Ended>,
 }
 
 impl Run {
@@ -63,7 +64,7 @@ impl Subagents {
     ) -> Result<Run, Failure> {
         if let Some(provider) = SubagentProvider::find(&parent.scope, &request.profile.provider)?.external {
             let schema = collector.map(|collector| collector.schema.clone());
-            return start_external(&*provider, parent, request, schema).await;
+            return external::start(&*provider, parent, request, schema).await;
         }
         let Request { profile, prompt, route, id } = request;
         let child = profile.create(parent, Lifetime::OneShot, route, id).await?;
@@ -169,35 +170,7 @@ impl Subagents {
     }
 }
 
-async fn start_external(
-    provider: &dyn ExternalProvider,
-    parent: &Arc<Agent>,
-    request: Request,
-    schema: Option<Arc<Schema>>,
-) -> Result<Run, Failure> {
-    // The depth limit holds wherever the child runs.
-    parent.child_spec()?;
-    let name = request.profile.provider.clone();
-    let ExternalRun { id, answer } = provider.start(parent, request, schema.as_deref()).await?;
-    let local = parent.host().agents().iter().any(|agent| agent.id() == id);
-    let (mut run, stop) = (RunStarted { local, ..RunStarted::new(&id, &name) }, CancellationToken::new());
-    announce(parent, &mut run).await;
-    let (parent, stopped, (mut sender, ended)) = (parent.clone(), stop.clone(), oneshot::channel());
-    parent.host().clone().spawn(async move {
-        let answer = tokio::select! {
-            biased;
-            _ = stopped.run_until_cancelled(sender.closed()) => Answer::from(cancelled()),
-            answer = answer => answer,
-        };
-        let mut ended = Ended::with(run, answer.checked(schema.as_deref()));
-        announce(&parent, &mut ended).await;
-        // The receiver is gone if the run was dropped.
-        let _ = sender.send(ended);
-    });
-    Ok(Run { id, stop, ended })
-}
-
-fn cancelled() -> Failure {
+pub(super) fn cancelled() -> Failure {
     Failure::new(Code::Aborted, "it was cancelled")
 }
 

@@ -70,3 +70,22 @@ fn a_plugin_can_narrow_permissions_and_cannot_widen_them() {
     );
     assert_eq!(seen, json!([3, "workspace-write", "read-only", true]));
 }
+
+#[test]
+fn a_plugin_copies_presets_and_removes_only_those_of_the_user() {
+    let seen = probe(
+        "agentPresets",
+        "probe(async () => {
+           const presets = ctx.agentPresets
+           await presets.copy('minimal', 'one')
+           await presets.copy('one', 'two', 'No: 2')
+           await presets.remove('one')
+           const refused = [() => presets.copy('two', 'standard'), () => presets.copy('two', '../up'), () => presets.remove('minimal'), () => presets.read('one')]
+           return [
+             (await presets.resolve('two')).name, (await presets.read('two')).includes('minimal'), await presets.standingKeyFor('two'),
+             (await Promise.all(refused.map(code))).filter(Boolean).length,
+           ]
+         })",
+    );
+    assert_eq!(seen, json!(["No: 2", true, { "agentPreset": "two" }, 4]));
+}

@@ -73,6 +73,7 @@ fn continuable_children_are_set_up_each_time_that_they_open() {
            await (await ctx.subagents.start('spawn', { parent, prompt: say('once') })).result
            const first = ended()
            const { childId } = await ctx.subagents.startContinuable({ provider: 'seeded', label: 'Kept', request: { parent, prompt: say('a') } })
+           log.push(await ctx.subagents.waitForChildren(parent), ctx.subagents.resolveMaxDepth())
            await first
            await ctx.subagents.drainContinuableDescendants([parent])
            await Promise.all([ended(), ctx.subagents.followup(parent, childId, say('b'))])
@@ -84,7 +85,7 @@ fn continuable_children_are_set_up_each_time_that_they_open() {
         _ => done(),
     });
     world.headless().ok();
-    assert_eq!(world.results()[0], "continuable Kept,undone,continuable Kept");
+    assert_eq!(world.results()[0], "continuable Kept,true,3,undone,continuable Kept");
     let requests = world.model.requests();
     let chosen: Vec<_> = requests.iter().filter(|request| request.body["model"] == "chosen").collect();
     assert_eq!(chosen.len(), 2);
