@@ -1,6 +1,7 @@
 //! Runs a script inside the worker process, and defines the native functions that its prelude calls.
 
 use std::cell::{Cell, RefCell};
+use std::path::Path;
 use std::rc::Rc;
 
 use indexmap::IndexSet;
@@ -10,7 +11,9 @@ use rquickjs::{Ctx, Exception, Function, Module, Object, Persistent, Promise, Ru
 use serde_json::value::RawValue;
 
 use super::protocol::{Answer, Job, Prelude, encode};
-use super::{Output, SeedAndClock, Thrown, Watchdog, describe_exception, outbox, strip_types, to_utf8};
+use super::{
+    Nesting, Output, SeedAndClock, Thrown, Watchdog, describe_exception, outbox, strip_types, to_utf8,
+};
 
 /// The script's name in stack traces. Its real name could be mistaken for a prelude's.
 const SCRIPT: &str = "<script>";
@@ -113,9 +116,10 @@ pub(super) fn current_line(ctx: &Ctx<'_>) -> Option<u32> {
     Thrown::of(Exception::from_message(ctx.clone(), "").ok()?.as_value()).line_in(SCRIPT)
 }
 
-/// Strips TypeScript types. This runs in the worker, since deeply nested input could overflow the parser's stack.
+/// Strips TypeScript types. This runs in the worker, since nesting within the limit could still overflow its stack.
 fn without_types(body: &str) -> String {
-    let function = strip_types("program.ts".as_ref(), &format!("async function main() {{{body}\n}}"), false);
+    let (path, source) = (Path::new("program.ts"), format!("async function main() {{{body}\n}}"));
+    let function = Nesting::measure(path, &source).and_then(|_| strip_types(path, &source, false));
     let function =
         function.unwrap_or_else(|fault| outbox::fail(format!("SyntaxError: {}", fault.message), fault.line));
     format!("{function}; return main()")

@@ -63,6 +63,12 @@ fn a_failed_program_gives_its_line_and_what_it_printed() {
 }
 
 #[test]
+fn a_program_that_nests_too_deeply_is_told_so() {
+    let [deep] = in_code_mode().calls([program(&"[".repeat(50_000))]);
+    deep.has("program:1").has("nests too deeply");
+}
+
+#[test]
 fn a_child_in_code_mode_can_still_give_a_structured_answer() {
     let world = World::new();
     world.model.steps([call("structured_output", json!({ "value": 7 }))]);
