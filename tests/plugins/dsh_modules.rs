@@ -21,7 +21,7 @@ fn helper_modules_do_what_dsh_was_recorded_doing() {
 }
 
 #[test]
-fn later_helpers_and_every_supplied_module_load() {
+fn every_supplied_module_loads_and_newer_helpers_work() {
     let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/js/packages")).unwrap();
     let files = folder.map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let imports =
@@ -132,9 +132,11 @@ fn an_installed_copy_serves_unless_it_is_supplied_or_needs_node() {
 fn a_plugin_extends_the_local_services_and_selects_a_model() {
     let world = with_plugin(include_str!("../fixtures/modules/local.mjs"));
     world.file("note.txt", "quiet");
-    let run = world.turn([call("read", json!({ "file_path": "note.txt" })), done()]);
+    let write = call("write", json!({ "file_path": "new.txt", "content": "kept" }));
+    let run = world.turn([call("read", json!({ "file_path": "note.txt" })), write, done()]);
     run.ok().stderr.has("spawned and exited with 0").has("asked chosen");
     world.results()[0].has("QUIET");
+    assert_eq!(world.text("new.txt"), "kept");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-// Types only: subagents and jobs.
+// Subagents and jobs.
 declare module '@deepseek-ai/cordis' {
   interface Context {
     subagents: import('@deepseek-ai/dsh-subagent').Subagents

@@ -1,4 +1,4 @@
-// Types only: skills, commands and the web.
+// Skills, commands and the web.
 declare module '@deepseek-ai/cordis' {
   interface Context {
     skills: import('@deepseek-ai/dsh-skill').Skills

@@ -1,4 +1,4 @@
-// Types only: a session's goal, plan mode, token count, compaction and images.
+// A session's goal, plan mode, token count, compaction and images.
 declare module '@deepseek-ai/cordis' {
   import type { Agent as Subject } from '@deepseek-ai/dsh-agent'
 

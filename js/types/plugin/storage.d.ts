@@ -1,4 +1,4 @@
-// Types only: plugins' own records, and stored sessions.
+// Plugins' own records, and stored sessions.
 declare module '@deepseek-ai/cordis' {
   import type { Domain, DomainSpec } from '@deepseek-ai/dsh-storage-domain'
 

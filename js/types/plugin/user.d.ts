@@ -16,7 +16,6 @@ declare module '@deepseek-ai/cordis' {
   }
 }
 
-// Types only.
 declare module '@deepseek-ai/dsh-user-approval' {
   import type { Agent, Awaitable, Next } from '@deepseek-ai/dsh-agent'
   import type { Signal } from '@deepseek-ai/dsh-llm'
@@ -35,7 +34,6 @@ declare module '@deepseek-ai/dsh-user-approval' {
   }
 }
 
-// Types only.
 declare module '@deepseek-ai/dsh-user-questions' {
   import type { Dispose } from '@deepseek-ai/cordis'
   import type { Agent, Awaitable, Next } from '@deepseek-ai/dsh-agent'

@@ -50,7 +50,6 @@ declare module '@deepseek-ai/dsh-client-connection' {
   }
 }
 
-// Types only.
 declare module '@deepseek-ai/dsh-workspace' {
   export interface Workspace extends Readonly<Record<'id' | 'path' | 'title' | 'createdAt' | 'updatedAt', string>> {
     readonly sessionIds: string[]
