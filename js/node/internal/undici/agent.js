@@ -81,7 +81,7 @@ export class Agent extends Dispatcher {
       })
     })
     request.end(body)
-    const read = () => chunks.next().then(({ value }) => (value ? new Uint8Array(value) : null), error => Promise.reject(translate(error)))
+    const read = () => chunks.next().then(({ value }) => value ?? null, error => Promise.reject(translate(error)))
     return { head, read, close: () => void request.destroy() }
   }
 

@@ -4,12 +4,28 @@ import { clearTimeout, setTimeout } from '../../../globals/timers.js'
 import { complete } from '../../../host/unsupported.js'
 import EventEmitter from '../../events.js'
 import { refuseOptions } from '../net/errors.js'
+import { Readable } from '../stream/readable.js'
 import { errors } from './errors.js'
 import { request } from './request.js'
 
 /** @import { Hop, Sent } from '../../../globals/fetch.js' */
 
 const DEFAULT_TIMEOUT = 300_000
+
+/**
+ * Reads a little ahead, so that a short response is over even if nobody reads it. `close` would otherwise wait for ever.
+ * @param {Sent['read']} read @returns {Sent['read']}
+ */
+function readAhead(read) {
+  const buffer = new Readable({ read: () => void read().then(chunk => buffer.push(chunk), error => buffer.destroy(error)) })
+  // The reader gets the error from the iterator.
+  buffer.on('error', () => {}).read(0)
+  const chunks = buffer[Symbol.asyncIterator]()
+  return async () => {
+    const { done, value } = await chunks.next()
+    return done ? null : new Uint8Array(value)
+  }
+}
 
 /** By itself, it sends with qdsh's own client. */
 export class Dispatcher extends /** @type {any} */ (EventEmitter) {
@@ -61,11 +77,13 @@ export class Dispatcher extends /** @type {any} */ (EventEmitter) {
       size += chunk?.length ?? 0
       if (maxResponseSize > -1 && size > maxResponseSize) end(new errors.ResponseExceededMaxSizeError('Response content exceeded max size'))
       if (cause) throw cause
+      if (!chunk) end()
       return chunk
     }
     this.#running.add(end)
     const head = limit(sent.head, own.headersTimeout ?? headersTimeout ?? DEFAULT_TIMEOUT, () => new errors.HeadersTimeoutError('Headers Timeout Error'))
-    return { head, read, close: () => end() }
+    const body = head.then(() => readAhead(read), () => undefined)
+    return { head, read: async () => (await body)?.() ?? null, close: () => end() }
   }
 
   /** @param {any} options */

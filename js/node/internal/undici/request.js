@@ -37,10 +37,6 @@ function bodyOf(read, close, type) {
     /** @param {unknown} error @param {Function} done */
     destroy: (error, done) => done(error, close()),
   })
-  // A body that nobody reads yet must not fail the plugin. Its reader gets the error.
-  body.on('error', () => {})
-  // Reading ahead frees the connection when a short body is never read.
-  body.read(0)
   let isUsed = false
   function response() {
     if (isUsed) throw new TypeError('unusable')
