@@ -7,7 +7,7 @@ import { call } from '../host/methods.js'
 import { platform } from './platform.js'
 import { HOST, SCOPE } from './registration.js'
 
-const root = new Context(platform)
+export const root = new Context(platform)
 
 // What a plugin may use without injecting it.
 Object.defineProperties(root, {

@@ -3,11 +3,12 @@ import { unsupported } from '../../host/unsupported.js'
 import { stubMembers } from '../stubs.js'
 
 /** @import { Context } from '../../cordis/context.js' */
-/** @typedef {{ mode: 'strict', schema: { parse(value: unknown): unknown } } | { mode: 'src-json' }} Codec */
+/** @typedef {{ parse(value: unknown): unknown }} Schema */
+/** @typedef {{ mode: 'strict', schema?: Schema, create(): Schema } | { mode: 'src-json' }} Codec Early releases have `schema`, later ones `create`. */
 /** @typedef {{ wire: string, lookup?: string, codec?: Codec, acceptsUndefined?: boolean }} Parameter */
 /**
  * @typedef {{ service?: string, namespace: string, method: string, implementation?: string, invocation: { kind: string },
- *   parameters: Parameter[], cancellation?: unknown, result?: Codec }} Invocation
+ *   mode?: string, parameters: Parameter[], cancellation?: unknown, result?: Codec }} Invocation
  */
 /** @typedef {{ package: string, face: string, model?: unknown, schemas?: { name: string }[], invocations?: Invocation[] }} Contribution */
 /** @typedef {{ parameter: string, wire: string, resolve(id: any, ctx: Context): unknown }} Lookup */
