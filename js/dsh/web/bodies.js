@@ -1,4 +1,5 @@
 // Reads and writes the bodies of Node's requests and responses.
+import { Blob, bytesOf } from '../../globals/blob.js'
 
 const MAX_BUFFERED_MIB = 64
 
@@ -9,7 +10,7 @@ export const sendText = (res, status, text, headers) => void res.writeHead(statu
  * The whole body of a request. If that is too large, this answers so and returns `undefined`.
  * @param {any} req
  * @param {any} res
- * @returns {Promise<Buffer | undefined>}
+ * @returns {Promise<Uint8Array | undefined>}
  */
 export async function readBody(req, res) {
   const chunks = []
@@ -21,7 +22,7 @@ export async function readBody(req, res) {
     if (isTooLarge((size += chunk.length))) return refuse()
     chunks.push(chunk)
   }
-  return Buffer.concat(chunks)
+  return bytesOf(new Blob(chunks))
 }
 
 /**
