@@ -11,7 +11,7 @@ fn an_exact_route_wins_then_the_longest_prefix_then_the_fallback() {
         "route('/a', says('short'), 'prefix')
         route('/a/b', says('long'), 'prefix')
         route('/a/b/c', says('exact'))
-        route('/api/mine', async (req, res) => res.end(`${req.method} ${req.url} ${Buffer.concat(await req.toArray())}`))
+        route('/api/mine', async (req, res) => res.end(`${req.method} ${req.url} ${Buffer.concat(await Array.fromAsync(req))}`))
         route('/where', says(`${ctx.webServer.host}:${ctx.webServer.port}`))
         const remove = route('/once', (req, res) => (remove(), res.end('first')))
         route('/catch', (req, res) => (ctx.webServer.registerFallback(says('rest')), res.end()))",
