@@ -79,6 +79,10 @@ pub(super) async fn answer(site: State, mut request: Request) -> Result<Response
     }
     site.access.check_token(request.headers())?;
     request.headers_mut().remove(header::AUTHORIZATION);
+    // Some clients offer HTTP/2 with every request, which does not make it one for an upgrade route.
+    if request.headers().get(header::UPGRADE).is_some_and(|protocol| protocol == "h2c") {
+        request.headers_mut().remove(header::UPGRADE);
+    }
     let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
     let address = Url::parse(&format!("http://{host}{}", request.uri().path()))?;
 

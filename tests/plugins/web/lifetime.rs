@@ -1,8 +1,17 @@
 //! Which instance of a plugin answers, as the configuration changes.
 
+use std::io::{ErrorKind, Read};
+
 use serde_json::json;
 
 use super::*;
+
+/// Fails if reading times out, because the server keeps the stream open.
+#[track_caller]
+fn assert_ends(stream: impl Read) {
+    let end = read_to_string(stream).map_err(|error| error.kind());
+    assert!(matches!(end, Ok(_) | Err(ErrorKind::ConnectionReset)), "{end:?}");
+}
 
 #[test]
 fn routes_move_to_a_new_configuration_when_it_is_loaded_and_old_streams_end() {
@@ -20,8 +29,7 @@ fn routes_move_to_a_new_configuration_when_it_is_loaded_and_old_streams_end() {
     write_plugin(&world, "mine", "throw new Error('broken')");
     page.get("/api/plugin-routes");
     assert_eq!(get(&page, "/version"), "200 two");
-    let end = read_to_string(stream).map_err(|error| error.kind());
-    assert!(matches!(end, Ok(_) | Err(std::io::ErrorKind::ConnectionReset)), "{end:?}");
+    assert_ends(stream);
 }
 
 #[test]
@@ -29,11 +37,14 @@ fn plugins_that_were_stopped_start_again_for_the_next_request() {
     let world = with_plugin(
         "let count = 0
         route('/count', (req, res) => res.end(`${++count}`))
+        route('/stream', (req, res) => res.write('open'))
         route('/greedy', () => { for (const held = []; ; ) held.push(new ArrayBuffer(2 ** 30)) })",
     );
     let page = Page::start(&world);
     assert_eq!(get(&page, "/count"), "200 1");
+    let (_, stream) = page.raw("GET /stream", &signed_in(&page), "");
     get(&page, "/greedy").has("502 ").has("stopped with all plugins");
+    assert_ends(stream);
     assert_eq!(get(&page, "/count"), "200 1");
 }
 

@@ -22,6 +22,8 @@ fn an_exact_route_wins_then_the_longest_prefix_then_the_fallback() {
     }
     assert_eq!(send_to(&page, "PUT /api/mine?q=1", "数据"), "200 PUT /api/mine?q=1 数据");
     assert_eq!(get(&page, "/where"), format!("200 {}", page.host));
+    let offers_http2 = format!("{}\r\nconnection: upgrade\r\nupgrade: h2c", signed_in(&page));
+    page.raw("GET /a", &offers_http2, "").0.has(" 200 ");
     assert_eq!(get(&page, "/once"), "200 first");
     get(&page, "/once").has("404 no plugin has this route");
 
