@@ -41,7 +41,9 @@ pub(super) fn is_requested(args: &[OsString]) -> bool {
         return true;
     }
     let is_profile = || Home::of_process().is_ok_and(|home| Profile::exists(&home, &first));
-    (is_path || has_extension) && path.is_file() && !is_profile()
+    // Node adds `.js` to a path that needs it.
+    let exists = || path.is_file() || (is_path && path.with_added_extension("js").is_file());
+    (is_path || has_extension) && exists() && !is_profile()
 }
 
 /// Returns only on a failure, since the script ends the process.

@@ -32,6 +32,7 @@ fn zstd_reads_every_frame_and_stops_at_its_limit() {
 fn a_profile_and_a_message_keep_their_meaning_beside_a_script() {
     let world = World::new();
     world.file("a.js", "console.log('the script')");
+    world.run(&["./a"]).ok().stdout.has("the script");
     world.run(&["a.js"]).ok().stdout.has("the script");
     world.run(&["--profile", "a.js", "--from-default-profile", "headless", "--dump-config"]).ok();
     world.model.steps([text("the profile")]);

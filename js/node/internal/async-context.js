@@ -2,7 +2,8 @@
 //
 // QuickJS has no hook around the job that continues an `await` or a `then`. So each such job gets a marker, queued just
 // before it, which sets the frame, runs the next job itself, and clears the frame. Timers and I/O need no marker, since
-// a channel keeps its frame.
+// a channel keeps its frame. A marker counts as a handler, so a promise that is only given to `Promise.resolve`, or only has
+// its `constructor` read, is no longer reported when it rejects.
 import native from 'qdsh:native'
 import { current } from '../../host/port.js'
 
@@ -18,6 +19,10 @@ let upcoming
 let isInMarker = false
 let isMarking = false
 let isStarted = false
+/** Whether a thenable is being asked to settle a promise that an `await` may have made for it. */
+let isUnwrapping = false
+/** Whether the running job has queued a marker for a job that may not exist. */
+let mayBeUnused = false
 
 /** Of several markers in a row, the last one counts. @param {Frame} frame */
 const marker = frame => () => {
@@ -29,11 +34,30 @@ const marker = frame => () => {
       current.frame = upcoming.frame
       upcoming = undefined
       native.runNextJob()
+      if (mayBeUnused && !upcoming) clearMarker()
     }
   } finally {
     isInMarker = false
     current.frame = undefined
   }
+}
+
+/** For a job that settles the promise of an `await`. A rejection has no hook, so its marker is queued ahead. @param {Frame} frame */
+const relay = frame => () => {
+  markPossibleJob(frame)
+  marker(frame)()
+}
+
+/** @param {Frame} frame */
+function markPossibleJob(frame) {
+  enqueue(marker(frame))
+  mayBeUnused = frame !== undefined
+}
+
+/** A marker that was queued for no job must not reach the next one. */
+function clearMarker() {
+  mayBeUnused = false
+  if (isStarted) enqueue(marker(undefined))
 }
 
 /** Called when a job is about to be attached to `promise`. @param {Promise<unknown>} promise */
@@ -42,7 +66,7 @@ function mark(promise) {
   if (origin) origin.mayBeAwaited = false
   isMarking = true
   try {
-    native.whenSettled(promise, marker(current.frame))
+    native.whenSettled(promise, (isUnwrapping ? relay : marker)(current.frame))
   } catch {
     // It only inherits from `Promise.prototype`.
   } finally {
@@ -57,11 +81,15 @@ function onPromise(event, promise, parent) {
     // A subclass has a `constructor` of its own.
     if (parent && !isMarking && Object.getPrototypeOf(parent) !== Promise.prototype) mark(parent)
   } else if (event === BEFORE || event === AFTER) {
-    current.frame = event === BEFORE ? origins.get(promise)?.frame : undefined
+    const origin = event === BEFORE ? origins.get(promise) : undefined
+    current.frame = origin?.frame
+    isUnwrapping = origin?.mayBeAwaited ?? false
+    // `then` may reject at once, or throw.
+    if (isUnwrapping) markPossibleJob(current.frame)
   } else if (event === RESOLVE) {
     // `await` wraps what is not a promise in a new one. A promise from before the start has only unmarked jobs.
     const origin = origins.get(promise)
-    if (origin?.mayBeAwaited !== false) enqueue(marker(origin?.frame))
+    if (origin?.mayBeAwaited !== false) markPossibleJob(origin?.frame)
   }
 }
 
@@ -83,9 +111,6 @@ export function startTracking() {
     enqueue(job)
   }
 }
-
-/** A marker that was queued for no job must not reach the next one. */
-const clearMarker = () => isStarted && enqueue(marker(undefined))
 
 /** @template T @param {Frame} frame @param {() => T} work */
 export function within(frame, work) {

@@ -26,10 +26,10 @@ export function exit(code) {
 /** @param {any} error */
 function print(error) {
   const place = placeOf(error)
-  const isAddon = /native addons are not supported|\.node\b/.test(error?.message)
-  const advice = isAddon ? '\n  fix: install Node, and put QDSH_NODE=node in $DSH_HOME/.env, so that scripts run in it' : ''
+  const needsNode = /WebAssembly is not defined|not supported by qdsh/.test(error?.message)
+  const advice = needsNode ? '\n  fix: install Node, and put QDSH_NODE=node in $DSH_HOME/.env, so that scripts run in it' : ''
   const headline = error instanceof Error ? messageOf(error).replace(/^(?!\w+Error: )/, `${error.name}: `) : `Uncaught ${messageOf(error)}`
-  const frames = `${error?.stack ?? ''}`.split('\n').filter(line => /^\s+at /.test(line) && !line.includes('qdsh:'))
+  const frames = `${error?.stack ?? ''}`.split('\n').filter(line => /^\s+at /.test(line) && !/qdsh:|\(native\)$/.test(line))
   native.print([`${place ? `${place}: ` : ''}${headline}${advice}`, ...frames, ''].join('\n'))
 }
 
