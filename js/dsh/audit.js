@@ -11,8 +11,8 @@ import { browserHalf, started } from './rows.js'
 import { replacedMembers } from './sharing.js'
 import { isTestedFor, missingMembers } from './stubs.js'
 
-const { readFileSync } = native.load('node:fs')
-const { isAbsolute } = native.load('node:path')
+const { existsSync, readFileSync } = native.load('node:fs')
+const { isAbsolute, join } = native.load('node:path')
 
 /** @type {Map<string, ReturnType<typeof native.importedFrom>>} */
 const graphs = new Map()
@@ -97,6 +97,12 @@ function missingCalls(files) {
   })
 }
 
+/** @param {string[]} files Returns the packages among them that have a native addon. A plugin often catches that error. */
+function nativeAddons(files) {
+  const packages = new Map(files.map(file => /^.*node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/.exec(file) ?? []).map(([folder, name]) => [folder, name]))
+  return [...packages].flatMap(([folder, name]) => (folder && existsSync(join(folder, 'binding.gyp')) ? [name] : []))
+}
+
 /** @param {number} row */
 export function audit(row) {
   const { entry, failure } = started[row]
@@ -104,7 +110,7 @@ export function audit(row) {
   if (!file) return []
   const unresolved = failure ? unresolvedFrom(file) : []
   if (failure) graphs.delete(file)
-  const { names } = importedFrom(file)
+  const { files, names } = importedFrom(file)
   /** @param {{ member: string, error: Error }[]} uses */
   const own = uses => uses.filter(({ error }) => rowOfError(error) === row).map(({ member, error }) => ({ member, place: placeOf(error) ?? file }))
   const used = own([...unsupportedUses.values()])
@@ -118,6 +124,7 @@ export function audit(row) {
     ...unresolved.map(gap => ({ unresolved: gap })),
     ...used.map(gap => ({ used: gap })),
     ...imported.filter(isNew).map(gap => ({ imported: gap })),
+    ...nativeAddons(files).map(name => ({ imported: { member: `the native addon of ${name}`, place: file } })),
     ...missingCalls(ownFiles(file)).filter(isNew).map(gap => ({ called: gap })),
     ...own([...replacedMembers].map(([member, error]) => ({ member, error }))).map(gap => ({ replaced: gap })),
     ...unheardBy(entry).map(({ place, event }) => ({ unheard: { place, event } })),

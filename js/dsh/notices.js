@@ -18,7 +18,7 @@ let suspects = []
 const seen = new Set()
 /** @type {Set<Entry | undefined>} The rows whose start is over. `undefined` stands for code that belongs to no row. */
 const reviewed = new Set()
-/** @type {Set<Entry>} */
+/** @type {Set<Entry>} The rows that Rust has mounted, as against those that plugins have added. */
 export const configured = new Set()
 
 /** @type {(event: string) => boolean} */

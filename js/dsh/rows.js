@@ -10,7 +10,7 @@ import { PRESET } from './registration.js'
 import { contextOf } from './scopes.js'
 
 /** @import { Fiber } from '../cordis/fiber.js' */
-/** @import { Row } from './loader/entry.js' */
+/** @import { Row } from './loader/row.js' */
 
 /** @type {{ entry: Entry, failure?: { error: unknown } }[]} Rust refers to a row by its index here. `failure` is that of its module. */
 export const started = []
@@ -35,6 +35,12 @@ export async function mount({ row, baseUrl, scope, preset }) {
 /** @param {number} row */
 export const configOf = row => started[row].entry.given
 
+/** @param {unknown} error */
+function causeOf(error) {
+  const message = messageOf(error)
+  return message.startsWith('process.stdin.') ? `it reads the user's input, so it is a whole front end, which only dsh can run (${message})` : message
+}
+
 /** @param {number} row */
 export async function settle(row) {
   // Native rows do not announce their services, so check again for any that were mounted after a plugin.
@@ -44,7 +50,7 @@ export async function settle(row) {
   mounting.delete(entry)
   // A nested plugin may be the one that registers a guard, so its failure fails the row too.
   const failed = failure ?? fibersOf([entry]).flatMap(withDescendants).find(({ state }) => state === FiberState.FAILED)
-  if (failed) return { failed: [placeOf(failed.error), messageOf(failed.error)].filter(Boolean).join(': ') }
+  if (failed) return { failed: [placeOf(failed.error), causeOf(failed.error)].filter(Boolean).join(': ') }
   const { file, fiber } = entry
   return fiber?.state === FiberState.PENDING ? { waiting: native.load('qdsh:dsh/audit.js').describeWait(file, fiber.missing) } : null
 }

@@ -98,7 +98,7 @@ fn with_expressions(config: &Node) -> Option<Value> {
     value
 }
 
-/// The `Row` of `js/dsh/loader/entry.js`.
+/// The `Row` of `js/dsh/loader/row.js`.
 pub(super) fn describe(row: &Row, base: &Path) -> Value {
     let inner = |rows: &Vec<Row>| rows.iter().map(|row| describe(row, base)).collect::<Vec<_>>();
     json!({

@@ -1,75 +1,17 @@
 // A row of the configuration as the `loader` service shows it, and the running plugin of that row.
 import native from 'qdsh:native'
 import { ENTRY, Fiber } from '../../cordis/fiber.js'
-import { define } from '../../cordis/plugin.js'
-import { messageOf, placeOf } from '../../host/errors.js'
+import { placeOf } from '../../host/errors.js'
 import { evaluate } from '../../host/expression.js'
 import { FILE } from '../registration.js'
+import { computeConfig, isJsExpr, locate, pluginOf } from './row.js'
 
 /** @import { Context } from '../../cordis/context.js' */
+/** @import { Row } from './row.js' */
 /** @import { EntryTree } from './tree.js' */
-
-/**
- * @typedef {object} Row
- * @property {string} key Tells it from every other row, even without an id.
- * @property {string | null} id
- * @property {string} name
- * @property {boolean} isPlugin
- * @property {string[]} importers Where `name` is resolved from.
- * @property {string[]} inject
- * @property {string[]} isolate
- * @property {any} config
- * @property {any} disabled
- * @property {Row[] | null} rows Those of a group.
- */
 
 /** @type {Map<string, Entry>} The entries outside any preset, by key. Those that did not start are added when a plugin asks. */
 export const profileEntries = new Map()
-
-/** @param {any} value */
-export const isJsExpr = value => typeof value?.__jsExpr === 'string'
-
-/** @param {any} module */
-export const unwrapExports = module => module?.default?.default ?? module?.default ?? module
-
-/**
- * Replaces each `!!js` expression in the config with its value.
- * @param {any} config
- * @param {object} scope
- * @returns {Promise<unknown>}
- */
-async function compute(config, scope) {
-  if (typeof config !== 'object' || config === null) return config
-  if (isJsExpr(config)) {
-    try {
-      return await evaluate(scope, config.__jsExpr)
-    } catch (error) {
-      throw new Error(`${config.at}: !!js failed: ${messageOf(error)}`, { cause: error })
-    }
-  }
-  const computed = /** @type {any} */ (Array.isArray(config) ? [] : {})
-  for (const [key, value] of Object.entries(config)) computed[key] = await compute(value, scope)
-  return computed
-}
-
-/**
- * What an expression has in scope: the context, and the services that the row injects.
- * @param {Context} ctx
- */
-const scopeFor = ctx => ctx.extend(Object.fromEntries(ctx.fiber.inject.map(name => [name, Reflect.get(ctx, name)])))
-
-/** @param {Pick<Row, 'name' | 'importers'>} row */
-export function locate({ name, importers }) {
-  const errors = []
-  for (const importer of importers) {
-    try {
-      return native.resolve(name, importer, 'import')
-    } catch (error) {
-      errors.push(error)
-    }
-  }
-  throw errors[0]
-}
 
 export class Entry {
   /** @type {string | undefined} */
@@ -85,7 +27,9 @@ export class Entry {
   #changes = {}
   /** @type {Fiber | undefined} */
   #fiber
-  /** @type {Promise<unknown>} */
+  /** @type {(() => Promise<unknown>) | undefined} */
+  #stop
+  /** @type {Promise<unknown>} The latest restart. They run one at a time. */
   #last = Promise.resolve()
 
   /**
@@ -151,21 +95,15 @@ export class Entry {
     return done
   }
 
-  /** @type {(() => Promise<unknown>) | undefined} */
-  #stop
-
   async #start() {
     const row = { ...this.#row, ...this.#changes }
     const module = await (this.#tree ? this.#tree.import(row.name) : import((this.file = locate(row))))
-    const exported = unwrapExports(module)
     const file = this.file ?? row.name
-    if (exported === module && typeof module !== 'function' && !module?.apply) throw new Error(`${file} exports no plugin; export an apply function`)
-    const plugin = define(exported)
-    plugin.name ||= module.name ?? row.name
-    plugin.inject = [...new Set([...plugin.inject, ...(exported === module ? [] : (module.inject ?? [])), ...row.inject])]
     const parent = this.ctx.extend({ [FILE]: file, [ENTRY]: this })
-    const fiber = (this.#fiber = new Fiber(parent, plugin, async ctx => (this.given = await compute(row.config ?? {}, scopeFor(ctx)))))
+    const fiber = new Fiber(parent, pluginOf(row, module, file), async ctx => (this.given = await computeConfig(row, ctx)))
+    this.#fiber = fiber
     this.#stop = fiber.dispose
+    // These would otherwise switch a guard off with no warning.
     fiber.dispose = async () => void (await this.update({ disabled: true }))
     fiber.update = config => this.update({ config })
   }
@@ -179,10 +117,9 @@ export class Entry {
       key === 'disabled' ? Boolean(options[key]) !== this.#isOff() : JSON.stringify(options[key] ?? null) !== JSON.stringify(this.#current(key))
     const keys = Object.keys(options).filter(differs)
     if (keys.length === 0) return
-    const { isPlugin } = this.#row
-    if (!isPlugin) this.refuse('it is built into qdsh')
+    if (!this.#row.isPlugin) this.refuse('it is built into qdsh')
     if (keys.some(key => key !== 'config' && key !== 'disabled')) this.refuse('only `config` and `disabled` can change')
-    if (this.#group && this.#group.#isShut()) this.refuse('its group is disabled or has services of its own')
+    if (this.#group && this.#group.#isClosed()) this.refuse('its group is disabled or has services of its own')
     const before = this.#changes
     this.#change({ ...before, ...Object.fromEntries(keys.map(key => [key, key === 'disabled' ? Boolean(options[key]) : options[key]])) })
     // The row may be a guard. One that a plugin added itself is that plugin's business.
@@ -202,9 +139,9 @@ export class Entry {
   /** @param {string} key */
   #current = key => (key === 'config' ? { ...this.#row, ...this.#changes }.config : this.options[key]) ?? null
 
-  /** @returns {boolean} */
-  #isShut() {
-    return this.#isOff() || this.#row.isolate.length > 0 || (this.#group !== undefined && this.#group.#isShut())
+  /** @returns {boolean} Whether a row of this group would be wrong to start in the host's scope. */
+  #isClosed() {
+    return this.#isOff() || this.#row.isolate.length > 0 || (this.#group !== undefined && this.#group.#isClosed())
   }
 
   /** @param {Partial<Row>} changes */

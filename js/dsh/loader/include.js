@@ -5,7 +5,7 @@ import { call } from '../../host/methods.js'
 import { EntryTree } from './tree.js'
 
 /** @import { Context } from '../../cordis/context.js' */
-/** @import { Row } from './entry.js' */
+/** @import { Row } from './row.js' */
 
 export class Include extends EntryTree {
   /**

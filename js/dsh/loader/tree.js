@@ -1,7 +1,8 @@
 // A list of entries that plugins can read and change: the profile's rows, or those of an included file.
 import native from 'qdsh:native'
 import { serviceNames } from '../../cordis/plugin.js'
-import { Entry, locate } from './entry.js'
+import { Entry } from './entry.js'
+import { locate } from './row.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 

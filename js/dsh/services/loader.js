@@ -1,12 +1,13 @@
 // The `loader` service: the rows of the profile.
 import { FiberState } from '../../cordis/fiber.js'
 import { call } from '../../host/methods.js'
-import { Entry, profileEntries, unwrapExports } from '../loader/entry.js'
+import { Entry, profileEntries } from '../loader/entry.js'
+import { unwrapExports } from '../loader/row.js'
 import { EntryTree } from '../loader/tree.js'
 import { contextOf } from '../scopes.js'
 
 /** @import { Fiber } from '../../cordis/fiber.js' */
-/** @import { Row } from '../loader/entry.js' */
+/** @import { Row } from '../loader/row.js' */
 
 /** A row that Rust runs. Plugins take an entry with no fiber for one that is not running, so it has a stand-in. */
 class BuiltInEntry extends Entry {
