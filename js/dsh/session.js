@@ -93,9 +93,10 @@ export class Session {
 
   /**
    * Runs a listener with the history as it was when its notification was sent.
+   * @template T
    * @param {Session} session
    * @param {number} eventCount
-   * @param {() => unknown} listen
+   * @param {() => T} listen
    */
   static asOf(session, eventCount, listen) {
     const outer = session.#visibleCount
