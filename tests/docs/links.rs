@@ -22,3 +22,15 @@ fn links_between_the_docs_lead_somewhere() {
     }
     assert_eq!(broken, Vec::<String>::new());
 }
+
+#[test]
+fn the_manual_lists_every_page() {
+    let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
+    let index = fs::read_to_string(docs.join("README.md")).unwrap();
+    let unlisted: Vec<String> = WalkDir::new(&docs)
+        .into_iter()
+        .map(|entry| entry.unwrap().path().strip_prefix(&docs).unwrap().to_string_lossy().replace('\\', "/"))
+        .filter(|page| page.ends_with(".md") && page != "README.md" && !index.contains(&format!("]({page})")))
+        .collect();
+    assert_eq!(unlisted, Vec::<String>::new());
+}
