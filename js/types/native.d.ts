@@ -91,6 +91,8 @@ declare module 'qdsh:native' {
     /** In seconds east of UTC. */
     zoneOffset(name: string, ms: number): number | undefined
     systemZone(): string | undefined
+    /** The length of each segment, in UTF-16 units. */
+    segmentLengths(text: string, granularity: string): number[]
 
     encodeUtf8(text: string): Uint8Array
     isUtf8(bytes: Uint8Array): boolean
@@ -104,6 +106,8 @@ declare module 'qdsh:native' {
     hasher(algorithm: string): Hasher
     /** The ciphertext, followed by its tag. */
     seal(cipher: string, key: Uint8Array, nonce: Uint8Array, associated: Uint8Array, data: Uint8Array): Uint8Array
+    /** AES on whole blocks: CBC with an `iv`, and ECB without. */
+    aesBlocks(decrypts: boolean, key: Uint8Array, iv: Uint8Array | undefined, data: Uint8Array): Uint8Array
     pbkdf2(digest: string, password: Uint8Array, salt: Uint8Array, rounds: number, length: number): Uint8Array | undefined
     verify(scheme: string, key: Uint8Array, message: Uint8Array, signature: Uint8Array): boolean | undefined
     randomBytes(length: number): Uint8Array

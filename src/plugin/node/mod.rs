@@ -1,5 +1,6 @@
 //! The native functions beneath the Node modules in `js/node`. `js/types/native.d.ts` gives their types.
 
+mod block_cipher;
 mod child_process;
 mod convert;
 mod crypto;
@@ -13,6 +14,7 @@ mod os;
 mod process;
 mod program;
 mod promises;
+mod segments;
 mod sys;
 mod task;
 mod url;
@@ -31,6 +33,7 @@ pub(super) use sys::replace_process;
 use super::runtime::Shared;
 
 pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> rquickjs::Result<()> {
+    block_cipher::install(native)?;
     child_process::install(native, shared)?;
     crypto::install(native, shared)?;
     encoding::install(native)?;
@@ -41,6 +44,7 @@ pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> rquickj
     os::install(native)?;
     process::install(native, shared)?;
     promises::install(native)?;
+    segments::install(native)?;
     url::install(native)?;
     vm::install(native, shared)?;
     watch::install(native, shared)?;

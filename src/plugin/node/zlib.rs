@@ -1,8 +1,9 @@
-//! gzip and deflate chunk by chunk, and zstd for whole buffers.
+//! gzip, deflate and reading Brotli chunk by chunk, and zstd for whole buffers.
 
 use std::cell::RefCell;
 use std::io::{self, ErrorKind, Write};
 
+use brotli_decompressor::DecompressorWriter;
 use flate2::Compression;
 use flate2::write::{DeflateDecoder, DeflateEncoder, GzEncoder, MultiGzDecoder, ZlibDecoder, ZlibEncoder};
 use rquickjs::function::Func;
@@ -64,6 +65,20 @@ macro_rules! coders {
 }
 coders!(GzEncoder ZlibEncoder DeflateEncoder MultiGzDecoder ZlibDecoder DeflateDecoder);
 
+impl Coder for DecompressorWriter<Output> {
+    fn end(&mut self) -> io::Result<()> {
+        // Bad data has failed in `write` already, so what is left is input that stops early.
+        self.close().map_err(|error| match error.kind() {
+            ErrorKind::InvalidData => io::Error::other("unexpected end of file"),
+            _ => error,
+        })
+    }
+
+    fn output(&mut self) -> &mut Output {
+        self.get_mut()
+    }
+}
+
 /// A function from a chunk of input to its output, of at most `limit` bytes. `method` is Node's name.
 fn coder(ctx: Ctx<'_>, method: String, level: u32, limit: usize) -> rquickjs::Result<Function<'_>> {
     let (level, output) = (Compression::new(level), Output { bytes: Vec::new(), limit });
@@ -73,6 +88,7 @@ fn coder(ctx: Ctx<'_>, method: String, level: u32, limit: usize) -> rquickjs::Re
         "deflateRaw" => Box::new(DeflateEncoder::new(output, level)),
         "gunzip" => Box::new(MultiGzDecoder::new(output)),
         "inflate" => Box::new(ZlibDecoder::new(output)),
+        "brotliDecompress" => Box::new(DecompressorWriter::new(output, 1 << 16)),
         _ => Box::new(DeflateDecoder::new(output)),
     };
     let coder = RefCell::new(coder);
