@@ -6,7 +6,7 @@ use super::advice::{PatchAddress, RowContext};
 use super::preset_rows::{PlacedRow, may_be_disabled, patches_for, rows_of};
 use super::presets::{Catalog, DECLARING_ROW};
 use super::{Harness, include, inert_reason};
-use crate::agent::Listing;
+use crate::agent::{Listing, Scope};
 use crate::base::Problem;
 use crate::config::{Kind, Node, Row, current_name};
 use crate::features::{Config, ROWS, RowKind};
@@ -29,7 +29,7 @@ impl Harness {
                 Err(problem) => faults.push(problem),
                 Ok((rows, preset)) => {
                     for placed in &rows {
-                        faults.extend(check_row(placed, &listing.id).await.err());
+                        faults.extend(check_row(placed, &listing.id, &self.host.scope).await.err());
                     }
                     let ids: Vec<_> = rows.iter().filter_map(|placed| placed.row.id.clone()).collect();
                     let patches = patches_for(&self.host, &preset);
@@ -43,7 +43,7 @@ impl Harness {
     }
 }
 
-async fn check_row(PlacedRow { row, groups, base }: &PlacedRow, preset: &str) -> Result<(), Problem> {
+async fn check_row(PlacedRow { row, groups, base }: &PlacedRow, preset: &str, scope: &Scope) -> Result<(), Problem> {
     let name = current_name(&row.name);
     if row.group.is_some() || name == include::NAME || groups.iter().chain([row]).any(may_be_disabled) {
         return Ok(());
@@ -55,7 +55,7 @@ async fn check_row(PlacedRow { row, groups, base }: &PlacedRow, preset: &str) ->
         // A row without a path is inside the binary.
         None if inert_reason(&row.name).is_some() || row.at.file.path.is_none() => Ok(()),
         None if row.is_plugin() => {
-            check_module(row, base).await.map_err(|cause| context.fault(&Fault::Failed(cause)))
+            check_module(row, scope, base).await.map_err(|cause| context.fault(&Fault::Failed(cause)))
         }
         None => Err(context.unsupported()),
     }

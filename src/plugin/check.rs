@@ -8,13 +8,14 @@ use tokio::sync::oneshot;
 
 use super::embedded;
 use super::loader::{Loader, Resolver};
-use super::rows::importers;
+use super::rows::{ProfileRows, importers};
+use crate::agent::Scope;
 use crate::config::Row;
 use crate::script::{STACK_SIZE, Thrown, describe_exception, spawn_js_thread};
 
 /// Why the row's module cannot be imported: a file or a package is missing, or has a syntax error.
-pub(crate) async fn check_module(row: &Row, base: &Path) -> Result<(), String> {
-    let (name, importers) = (row.name.clone(), importers(row, base));
+pub(crate) async fn check_module(row: &Row, scope: &Scope, base: &Path) -> Result<(), String> {
+    let (name, importers) = (row.name.clone(), importers(row, base, ProfileRows::folder(scope).as_deref()));
     let (sender, receiver) = oneshot::channel();
     // A runtime never reads a module twice, so the one of the running plugins would miss an edit.
     spawn_js_thread("check", move || drop(sender.send(compile(&name, &importers))))
@@ -22,7 +23,7 @@ pub(crate) async fn check_module(row: &Row, base: &Path) -> Result<(), String> {
     receiver.await.map_err(|_| "the check ended early".to_owned())?
 }
 
-fn compile(name: &str, importers: &[String; 2]) -> Result<(), String> {
+fn compile(name: &str, importers: &[String]) -> Result<(), String> {
     let runtime = Runtime::new().map_err(|error| error.to_string())?;
     runtime.set_max_stack_size(STACK_SIZE);
     runtime.set_loader(Resolver, Loader::default());
@@ -30,10 +31,11 @@ fn compile(name: &str, importers: &[String; 2]) -> Result<(), String> {
         // `qdsh:native` is declared by the plugin thread, and is no file.
         let native = rquickjs::Object::new(ctx.clone()).map_err(|_| thrown(&ctx))?;
         embedded::provide_native(&ctx, native).map_err(|_| thrown(&ctx))?;
-        let [first, second] = importers.each_ref().map(|importer| {
+        let found = importers.iter().map(|importer| {
             Resolver.resolve(&ctx, importer, name, None).map_err(|_| describe_exception(&ctx).message)
         });
-        let file = first.or_else(|error| second.or(Err(error)))?;
+        let file = found.reduce(|first, next| first.or_else(|error| next.or(Err(error))));
+        let file = file.expect("a row has an importer")?;
         embedded::link(&ctx, &file).map(drop).map_err(|_| thrown(&ctx))
     })
 }

@@ -34,6 +34,12 @@ pub(crate) struct ProfileRows {
     pub base: PathBuf,
 }
 
+impl ProfileRows {
+    pub(super) fn folder(scope: &Scope) -> Option<PathBuf> {
+        scope.nearest::<Self>().map(|profile| profile.base)
+    }
+}
+
 /// In a scope whose plugins get a full report, so that the short warnings of a run would only repeat it.
 #[derive(Clone)]
 pub(crate) struct Audited;
@@ -76,14 +82,17 @@ pub(super) fn base_url(folder: &Path) -> String {
     url::Url::from_directory_path(folder).map(String::from).unwrap_or_default()
 }
 
-/// Where a row's module name is resolved from: the file that declares the row, then `base`.
-pub(super) fn importers(row: &Row, base: &Path) -> [String; 2] {
+/// Where a row's module name is resolved from: the file that declares the row, then `base`. A package may also be
+/// one of the `profile`, which is where dsh looks for those that a preset names.
+pub(super) fn importers(row: &Row, base: &Path, profile: Option<&Path>) -> Vec<String> {
     let file = &row.at.file;
     let written_in = match file.path.as_deref().and_then(|path| std::path::absolute(path).ok()) {
         Some(path) => path.to_string_lossy().into_owned(),
         None => file.name.replace("<built-in>/", "qdsh:presets/"),
     };
-    [written_in, format!("{}{MAIN_SEPARATOR}", base.display())]
+    let folders = [base].into_iter().chain(profile.filter(|_| !row.name.starts_with('.')));
+    let folders = folders.map(|folder| format!("{}{MAIN_SEPARATOR}", folder.display()));
+    [written_in].into_iter().chain(folders).collect()
 }
 
 /// Converts a config to JSON with `!!js` unevaluated, since expressions run once the plugin's services exist.
@@ -99,14 +108,14 @@ fn with_expressions(config: &Node) -> Option<Value> {
 }
 
 /// The `Row` of `js/dsh/loader/row.js`.
-pub(super) fn describe(row: &Row, base: &Path) -> Value {
-    let inner = |rows: &Vec<Row>| rows.iter().map(|row| describe(row, base)).collect::<Vec<_>>();
+pub(super) fn describe(row: &Row, base: &Path, profile: Option<&Path>) -> Value {
+    let inner = |rows: &Vec<Row>| rows.iter().map(|row| describe(row, base, profile)).collect::<Vec<_>>();
     json!({
         "key": format!("{}:{}:{}", row.at, row.at.column, row.label()),
         "id": row.id,
         "name": row.name,
         "isPlugin": row.is_plugin(),
-        "importers": importers(row, base),
+        "importers": importers(row, base, profile),
         "inject": row.inject,
         "isolate": row.isolate,
         "config": row.config.as_ref().and_then(with_expressions),
@@ -140,8 +149,9 @@ impl Plugins {
         scope.started().await;
         scope.add(StartsInBackground(false));
         self.bridge.fail_closed();
+        let profile = ProfileRows::folder(scope);
         let params = json!({
-            "row": describe(row, base),
+            "row": describe(row, base, profile.as_deref()),
             "baseUrl": base_url(base),
             "scope": self.bridge.show_scope(scope),
             "preset": preset,

@@ -99,3 +99,17 @@ fn a_plugin_that_checks_the_node_version_seeds_a_tool_exchange() {
     turn(&world, [done(), done()]).ok();
     assert_eq!(world.model.requests()[0].results(), ["The guide"]);
 }
+
+#[test]
+fn a_preset_finds_the_packages_of_the_profile_but_not_its_files() {
+    let world = preset("- { name: helper/part }", "");
+    world.file("helper/package.json", r#"{ "name": "helper", "exports": { "./part": "./part.mjs" } }"#);
+    world.file("helper/part.mjs", "export const apply = () => console.error('started')");
+    world.run(&["plugin", "add", "./helper"]).ok();
+    world.run(&["preset", "list"]).ok().stdout.has("mine").lacks("broken");
+    turn(&world, [done()]).ok().stderr.has("started");
+
+    world.file("../dsh/.agent-presets/mine/agent.cordis.yml", "- { name: ./guard.mjs }");
+    world.file("../dsh/profiles/headless/guard.mjs", "export function apply() {}");
+    turn(&world, [done()]).exits(2).stderr.has("cannot find './guard.mjs'");
+}

@@ -19,7 +19,7 @@ fn included(path: &Path, patches: &Value, warnings: &Warnings) -> Result<Vec<Val
     composition.extend(&SourceFile::read(path)?, AppliesTo::EveryAgent)?;
     composition.patch(&SourceFile::embedded("`patches`", &patches.to_string()), warnings)?;
     let base = path.parent().unwrap_or(path);
-    Ok(composition.rows.iter().map(|row| describe(row, base)).collect())
+    Ok(composition.rows.iter().map(|row| describe(row, base, None)).collect())
 }
 
 /// False if the files quote `event`, and do so only to listen for it.
@@ -56,7 +56,7 @@ pub(super) fn define(methods: &mut Methods) {
         let host = bridge.host()?;
         let ProfileRows { rows, base } =
             host.scope.nearest::<ProfileRows>().ok_or_else(|| misuse("no profile is loaded"))?;
-        let rows: Vec<_> = rows.iter().map(|row| describe(row, &base)).collect();
+        let rows: Vec<_> = rows.iter().map(|row| describe(row, &base, None)).collect();
         Ok(json!({ "scope": bridge.show_scope(&host.scope), "baseUrl": base_url(&base), "rows": rows }))
     });
     methods.now("loader.include", |bridge, (path, patches): (PathBuf, Value)| {
