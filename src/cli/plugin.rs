@@ -4,7 +4,8 @@ use clap::Subcommand;
 
 use super::{App, Error, Exit, terminal};
 use crate::base::Problem;
-use crate::config::Frontend;
+use crate::config::{Frontend, Profile};
+use crate::harness;
 use crate::install::{self, PackageRequest, TargetProfile};
 
 #[derive(Subcommand)]
@@ -57,12 +58,22 @@ async fn add(app: &App, target: &TargetProfile, sources: &[String]) -> Result<()
     if is_new {
         app.terminal.say(&format!("created {}", target.dir.display()));
     }
+    // The packages are installed by now. A fault elsewhere in the profile is for its next start to report.
+    let home = &app.env.home;
+    let layers = Profile::load(home, &target.name)
+        .and_then(|profile| harness::layers(home, &profile, &[]))
+        .unwrap_or_default();
     for tree in trees {
         terminal::print(&format!("added {tree} to the profile `{}`", target.name))?;
         if !tree.is_bundle() {
             app.env
                 .warnings
                 .warn(format!("{} has no `dsh.bundle`, so it loads only if a row names it", tree.name));
+        }
+        if let Some(unused) =
+            layers.iter().filter_map(|layer| layer.unused_bundle()).find(|bundle| bundle.name == tree.name)
+        {
+            app.env.warnings.warn(&unused.problem);
         }
     }
     Ok(())

@@ -28,7 +28,10 @@ pub(crate) async fn diagnose(
     let (mut problems, mut plugins) = (Problems::default(), Vec::new());
     let mut layers = layers(&env.home, &profile, patches)?;
     layers.retain(|layer| {
-        let Source::Unused(bundle) = &layer.source else { return true };
+        if let Source::Disabled(name) = &layer.source {
+            plugins.push(entry(name, "disabled", &[]));
+        }
+        let Some(bundle) = layer.unused_bundle() else { return true };
         let verdict = if bundle.stops_start { "stops the start" } else { "left out" };
         plugins.push(entry(&bundle.name, verdict, std::slice::from_ref(&bundle.problem.cause)));
         problems.0.extend(bundle.stops_start.then(|| bundle.problem.clone()));

@@ -25,13 +25,15 @@ pub(crate) enum Source {
     /// An optional patch file that does not exist.
     Absent(PathBuf),
     Unused(UnusedBundle),
+    /// A bundle that a user's patch leaves out.
+    Disabled(String),
 }
 
 impl Source {
     pub(super) fn file(&self) -> Option<&Arc<SourceFile>> {
         match self {
             Self::Rows(file, _) | Self::Patch(file) => Some(file),
-            Self::Absent(_) | Self::Unused(_) => None,
+            Self::Absent(_) | Self::Unused(_) | Self::Disabled(_) => None,
         }
     }
 }
@@ -39,6 +41,10 @@ impl Source {
 impl Layer {
     pub(crate) fn file(&self) -> Option<&Arc<SourceFile>> {
         self.source.file()
+    }
+
+    pub(crate) fn unused_bundle(&self) -> Option<&UnusedBundle> {
+        if let Source::Unused(bundle) = &self.source { Some(bundle) } else { None }
     }
 }
 
@@ -57,13 +63,15 @@ pub(crate) fn layers(home: &Home, profile: &Profile, patches: &[PathBuf]) -> Res
     for patch in layers.iter().filter_map(Layer::file) {
         switches.extend(BundleSwitch::read_all(patch)?);
     }
-    let is_disabled = |bundle: &Bundle| {
-        let Bundle::Package { name, .. } = bundle else { return false };
-        switches.iter().rfind(|switch| switch.bundle == *name).is_some_and(|switch| switch.disabled)
+    let is_disabled = |name: &str| {
+        switches.iter().rfind(|switch| switch.bundle == name).is_some_and(|switch| switch.disabled)
     };
     let mut sources = Vec::new();
-    for bundle in profile.bundles.iter().filter(|bundle| !is_disabled(bundle)) {
-        sources.extend(bundles::read_for_start(profile, bundle)?);
+    for bundle in &profile.bundles {
+        match bundle {
+            Bundle::Package { name, .. } if is_disabled(name) => sources.push(Source::Disabled(name.clone())),
+            _ => sources.extend(bundles::read_for_start(profile, bundle)?),
+        }
     }
     Ok(sources.into_iter().map(|source| Layer { role: BUNDLE, source }).chain(layers).collect())
 }
@@ -115,7 +123,7 @@ impl Composed {
                 Source::Patch(file) => composition.user_patch(file, &warnings)?,
                 Source::Unused(bundle) if bundle.stops_start => return Err(bundle.problem.clone()),
                 Source::Unused(bundle) => warnings.warn(&bundle.problem),
-                Source::Absent(_) => {}
+                Source::Absent(_) | Source::Disabled(_) => {}
             }
         }
         let Composition { rows, preset_patches } = composition;

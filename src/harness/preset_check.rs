@@ -43,7 +43,11 @@ impl Harness {
     }
 }
 
-async fn check_row(PlacedRow { row, groups, base }: &PlacedRow, preset: &str, scope: &Scope) -> Result<(), Problem> {
+async fn check_row(
+    PlacedRow { row, groups, base }: &PlacedRow,
+    preset: &str,
+    scope: &Scope,
+) -> Result<(), Problem> {
     let name = current_name(&row.name);
     if row.group.is_some() || name == include::NAME || groups.iter().chain([row]).any(may_be_disabled) {
         return Ok(());

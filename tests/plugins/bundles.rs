@@ -80,6 +80,17 @@ fn a_front_end_is_left_out_and_the_rest_starts() {
     world.model.requests()[0].tool_names().join(" ").has("read");
     follow_advice(&world, &run);
     turn(&world).ok().stderr.lacks("warning");
+    world.run(&["doctor", "--profile", "web"]).ok().stdout.has("screen: disabled").has("other: works");
+}
+
+#[test]
+fn adding_a_front_end_warns_that_it_cannot_run() {
+    let world = World::new();
+    let manifest = json!({ "name": "screen", "dsh": { "bundle": { "patch": "patch.yml" } } });
+    world.file("screen/package.json", manifest.to_string());
+    world.file("screen/patch.yml", format!("{FRONT_END}\n- insert: [{{ name: screen }}]"));
+    world.file("screen/index.js", STARTS);
+    world.run(&["plugin", "add", "./screen"]).ok().stderr.has("the bundle screen is a whole front end");
 }
 
 #[test]
