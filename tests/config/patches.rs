@@ -61,3 +61,36 @@ fn a_patch_with_nothing_in_it_changes_nothing() {
         .has("patch-0.yml")
         .has("write []");
 }
+
+#[test]
+fn a_patch_may_insert_the_ids_of_the_powershell_rows() {
+    let own = "- insert: [{ id: tool-pwsh, name: ./own.mjs }, { id: pwsh-sandbox, name: ./own.mjs }]
+- { id: tool-pwsh, config: { word: patched } }";
+    let same = "- insert:
+  - { id: tool-pwsh, name: '@deepseek-ai/dsh-tool-pwsh', disabled: !!js \"process.platform !== 'win32'\" }
+  - { id: pwsh-sandbox, name: '@deepseek-ai/dsh-pwsh-local', disabled: !!js \"process.platform !== 'win32'\" }";
+    for (patch, printed) in [(own, "patched\nplain\n"), (same, "")] {
+        let world = World::native();
+        world.file("../dsh/cordis.patch.yml", patch);
+        world.file("../dsh/own.mjs", "export const apply = (_, { word = 'plain' }) => console.error(word)");
+        world.turn([shell("echo hi"), done()]).ok().stderr.has(printed).lacks("warning");
+        world.results()[0].has("hi");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_inserted_powershell_row_leaves_bash_as_the_shell() {
+    let world = World::new();
+    let patch =
+        "- insert: [{ id: pwsh-sandbox, name: '@deepseek-ai/dsh-pwsh-sandbox' }, { name: ./run.mjs }]";
+    world.file("../dsh/cordis.patch.yml", patch);
+    world.file(
+        "../dsh/run.mjs",
+        "export const inject = ['shell']
+         export async function apply({ shell }) {
+           console.error((await shell.run(shell.resolve({ command: 'echo ${BASH:+in bash}' }))).stdout.text)
+         }",
+    );
+    world.turn([done()]).ok().stderr.has("in bash").has("`pwsh-sandbox` has no effect");
+}

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 
+use crate::base::os;
 use crate::features::{Feature, Mount};
 use crate::services::shell::{Dialect, LocalShell, Shell, ShellLimits};
 
@@ -51,7 +52,16 @@ impl Feature for LocalPwsh {
     const PROVIDES: &'static [&'static str] = &["shell"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        self.0.provide(at, Dialect::Pwsh);
+        // Checks and plugins write their commands for the system's own shell, so PowerShell must not displace it.
+        if !os::WINDOWS
+            && at.scope.own::<Arc<LocalShell>>().iter().any(|shell| shell.dialect == Dialect::Bash)
+        {
+            at.host.env.warnings.warn(
+                "the row `pwsh-sandbox` has no effect while `bash-sandbox` is enabled; disable one of them",
+            );
+        } else {
+            self.0.provide(at, Dialect::Pwsh);
+        }
         Ok(())
     }
 }
