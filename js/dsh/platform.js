@@ -84,7 +84,7 @@ export const platform = {
     const [{ row }, scope] = [SERVICES[name], scopeOf(ctx)]
     return !row || (row === 'preset' && scope === hostOf(ctx)) || call('scope.offers', { scope, name })
   },
-  service: (ctx, name) => share(name, new (native.load(`qdsh:dsh/services/${SERVICES[name].module}.js`).default)(ctx)),
+  service: (ctx, name) => share(ctx, name, new (native.load(`qdsh:dsh/services/${SERVICES[name].module}.js`).default)(ctx)),
   provided(ctx, name) {
     const withdraw = hold('scope.offer', { scope: scopeOf(ctx), name })
     const stopServing = Object.hasOwn(SERVICES, name) ? replaceBuiltIn(ctx, name) : undefined

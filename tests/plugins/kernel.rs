@@ -50,6 +50,17 @@ fn a_change_to_a_service_is_seen_by_other_plugins_until_it_is_undone() {
 }
 
 #[test]
+fn a_wrapper_that_built_in_tools_would_bypass_gets_a_warning() {
+    let world = with_plugins(
+        "export function apply(ctx) { ctx.get('fs').writeText = () => { throw new Error('no') } }",
+        "export const apply = ctx => void ctx.on('agent/created', () => { ctx.get('shell').run = () => {} })",
+    );
+    (world.turn([done()]).ok().stderr)
+        .has("first.mjs:1: only plugins get this replacement of `fs.writeText`")
+        .has("second.mjs:1: only plugins get this replacement of `shell.run`");
+}
+
+#[test]
 fn a_missing_member_is_undefined_where_it_is_tested_for_and_is_named_where_it_is_called() {
     let world = with_plugins(
         "export function apply(ctx) {
