@@ -9,7 +9,7 @@ export const EMITTED = setOf(`
   agent/pre-step agent/request agent/request-error agent/session-start agent/status agent/turn-stopping
   approval/request
   commands/change
-  credentials/reference-updated
+  credentials/record-updated credentials/reference-updated
   domain/changed
   fs/edit-intent fs/observed fs/write-intent
   goal/changed
@@ -33,7 +33,6 @@ export const ABSENT = setOf(`
   compaction/summary-error
   connection/request
   cordis/dynamic-package cordis/dynamic-retract cordis/inspect-query cordis/request-run cordis/request-run-resolved
-  credentials/record-updated
   goal/activation-changed
   hmr/change hmr/reload
   internal/config internal/dispatch internal/get internal/listener internal/set internal/update

@@ -35,7 +35,7 @@ function claim(lock) {
 /** Whether the process that holds a lock has ended. @param {string} lock */
 function isAbandoned(lock) {
   try {
-    const pid = Number(fs.readFileSync(lock, 'utf8'))
+    const pid = Number.parseInt(fs.readFileSync(lock, 'utf8'))
     if (pid > 0) process.kill(pid, 0)
     return false
   } catch (/** @type {any} */ error) {

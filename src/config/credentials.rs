@@ -93,7 +93,7 @@ fn read(path: &Path) -> Result<Keys, Problem> {
     keys(&parse(&SourceFile::read(path)?)?)
 }
 
-fn parse(file: &Arc<SourceFile>) -> Result<Node, Problem> {
+pub(super) fn parse(file: &Arc<SourceFile>) -> Result<Node, Problem> {
     file.parse().map_err(|problem| match problem.places.first() {
         Some(at) => fault(at, "this is not valid YAML"),
         None => problem,
@@ -101,7 +101,7 @@ fn parse(file: &Arc<SourceFile>) -> Result<Node, Problem> {
 }
 
 /// Keys are at the top level, or under `refs` when the file has a `version`.
-fn keys(root: &Node) -> Result<Keys, Problem> {
+pub(super) fn keys(root: &Node) -> Result<Keys, Problem> {
     let names = match root.get("version") {
         None => Some(root),
         Some(version) if matches!(&version.kind, Kind::Scalar(number) if *number == 1) => root.get("refs"),

@@ -2,6 +2,7 @@
 
 mod aliases;
 mod bundle_switch;
+mod credential_records;
 mod credentials;
 mod emit;
 mod foreign;
@@ -25,6 +26,7 @@ mod yaml;
 
 pub(crate) use aliases::{current_id, current_name, current_preset};
 pub(crate) use bundle_switch::BundleSwitch;
+pub(crate) use credential_records::{read_records, write_record};
 pub(crate) use credentials::credential_store;
 pub(crate) use emit::entry as yaml_entry;
 pub(crate) use front_matter::FrontMatter;

@@ -69,7 +69,14 @@ declare module '@deepseek-ai/dsh-credentials' {
     describe(name: string): Promise<{ configured: boolean; source?: Source; writable: boolean }>
     set(name: string, value: string): Promise<void>
     unset(name: string): Promise<void>
+    readRecord(key: string): Promise<CredentialRecord | undefined>
+    describeRecord(key: string): Promise<{ configured: boolean; kind?: CredentialRecord['kind']; writable: boolean }>
+    listRecords(): Promise<{ key: string; kind: CredentialRecord['kind'] }[]>
+    modifyRecord(key: string, change: (current?: CredentialRecord) => Promise<CredentialRecord | undefined>): Promise<CredentialRecord | undefined>
+    deleteRecord(key: string): Promise<void>
   }
+
+  export type CredentialRecord = { kind: 'grant'; payload: unknown } | { kind: 'api-key'; key?: string; env?: Record<string, string> }
 
   export function credentialRef(name: string): string
   export function isCredentialRefName(name: string): boolean

@@ -1,8 +1,9 @@
 //! The `credentials` service.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Methods, misuse};
+use crate::config::{read_records, write_record};
 
 pub(super) fn define(methods: &mut Methods) {
     methods.now("credentials.resolve", |bridge, name: String| {
@@ -22,6 +23,16 @@ pub(super) fn define(methods: &mut Methods) {
             .host()?
             .env
             .store_credential(&name, key.as_deref())
+            .map_err(|problem| misuse(problem.to_string()))
+    });
+    methods.now("credentials.file", |bridge, ()| {
+        Ok(bridge.host()?.env.home.credentials().to_string_lossy().into_owned())
+    });
+    methods.now("credentials.records", |bridge, ()| {
+        read_records(&bridge.host()?.env.home.credentials()).map_err(|problem| misuse(problem.to_string()))
+    });
+    methods.now("credentials.storeRecord", |bridge, (key, record): (String, Option<Value>)| {
+        write_record(&bridge.host()?.env.home.credentials(), &key, record.as_ref())
             .map_err(|problem| misuse(problem.to_string()))
     });
 }

@@ -96,3 +96,48 @@ fn a_plugin_has_a_namespace_in_the_settings() {
     world.file("../dsh/settings.yaml", "\ntea-room: { size: big }\n");
     world.headless().exits(2).stderr.has("settings.yaml:2").has("size");
 }
+
+#[test]
+fn records_are_changed_one_at_a_time_and_the_rest_of_the_file_stays() {
+    let body = "const keys = ctx.credentials, updated = []
+         ctx.on('credentials/record-updated', key => updated.push(key))
+         const count = () => keys.modifyRecord('mine/login', async old => {
+           await new Promise(resolve => setTimeout(resolve, 5))
+           return { kind: 'grant', payload: { uses: (old?.payload.uses ?? 0) + 1 } }
+         })
+         probe(async () => {
+           await Promise.all([count(), keys.set('A', 'b'), count(), keys.deleteRecord('mine/old')])
+           const refused = await code(() => keys.modifyRecord('mine/login', async () => ({ kind: 'grant', payload: 1, extra: 2 })))
+           return [await keys.readRecord('mine/login'), await keys.listRecords(), await keys.describeRecord('mine/old'), updated.length, refused]
+         })";
+    let login = "  mine/login:\n    kind: grant\n    payload:\n      uses: 2\n";
+    let kept = "# mine\nversion: 1\nrefs:\n  A: \"b\"\nrecords:\n";
+    for (before, after, writes) in [
+        (None, format!("version: 1\nrecords:\n{login}refs:\n  A: \"b\"\n"), 2),
+        (Some(format!("{kept}  mine/old:\n    kind: api-key\n")), format!("{kept}{login}"), 3),
+    ] {
+        let world = with_plugin(World::new(), "credentials", body);
+        before.map(|text| world.file("../dsh/.credentials.yaml", text));
+        let seen = probe_with(&world, |_| done());
+        assert_eq!(seen[0], json!({ "kind": "grant", "payload": { "uses": 2 } }));
+        assert_eq!(seen[1], json!([{ "key": "mine/login", "kind": "grant" }]));
+        assert_eq!((&seen[2]["configured"], &seen[3]), (&json!(false), &json!(writes)));
+        seen[4].as_str().unwrap().has("the record mine/login must be");
+        assert_eq!(world.text("../dsh/.credentials.yaml"), after);
+        #[cfg(unix)]
+        assert_eq!(mode(world.path("../dsh/.credentials.yaml")), 0o600);
+    }
+}
+
+#[test]
+fn a_record_is_not_written_to_a_key_file_of_another_form_and_no_key_is_quoted() {
+    let body = "probe(async () => [await code(() => ctx.credentials.modifyRecord('a/b', async () => ({ kind: 'api-key' })))])";
+    for (text, cause) in
+        [("OLD: secret\n", "has no `version`"), ("version: 1\nrecords: [secret]\n", "must be a map")]
+    {
+        let world = with_plugin(World::new(), "credentials", body);
+        world.file("../dsh/.credentials.yaml", text);
+        probe_with(&world, |_| done())[0].as_str().unwrap().has(cause).lacks("secret");
+        assert_eq!(world.text("../dsh/.credentials.yaml"), text);
+    }
+}
