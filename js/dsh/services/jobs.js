@@ -71,6 +71,11 @@ export default class Jobs {
     return id
   }
 
+  /** dsh starts a job only where a plugin has declared this way that it can stop one. qdsh does not ask for that. */
+  attachController() {
+    return () => {}
+  }
+
   /** @param {(snapshot: object, owner: unknown) => unknown} listener */
   onJobDone(listener) {
     return this.#subscribe('jobs/done', listener)
@@ -115,4 +120,4 @@ export default class Jobs {
   }
 }
 
-stubMembers(Jobs, 'jobs', 'attachController readAt remove')
+stubMembers(Jobs, 'jobs', 'readAt remove')

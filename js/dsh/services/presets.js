@@ -32,6 +32,10 @@ export default class AgentPresets {
     return [{ path: call('agentPresets.home'), trust: 'user' }]
   }
 
+  get authorable() {
+    return true
+  }
+
   async list() {
     return this.#listings().map(({ origin, ...listing }) => ({
       ...listing,

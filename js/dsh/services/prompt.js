@@ -4,6 +4,7 @@ import { request } from '../../host/methods.js'
 import { Agent, agentOf } from '../agent.js'
 import { CONTEXT_ORDERS, SECTION_ORDERS } from '../orders.js'
 import { originOf, register } from '../registration.js'
+import { stubMembers } from '../stubs.js'
 import { assemblyFromRust, withSignal } from '../waterfalls.js'
 
 /** @import { Context } from '../../cordis/context.js' */
@@ -71,3 +72,5 @@ export default class SystemPrompt {
     return assemblyFromRust(await request('systemPrompt.assemble', handle, signal))
   }
 }
+
+stubMembers(SystemPrompt, 'systemPrompt', 'tools')
