@@ -1,4 +1,4 @@
-// As much of `Intl` as date libraries need for time zones: numeric dates in en-US. The rest is refused.
+// As much of `Intl` as common packages need: numeric dates in en-US with time zones, English lists, and segments.
 import native from 'qdsh:native'
 import { complete } from '../host/unsupported.js'
 import { unsupported } from '../node/internal/errors.js'
@@ -8,6 +8,12 @@ const TIME = ['hour', 'minute', 'second']
 const OTHER_OPTIONS = ['weekday', 'dateStyle', 'timeStyle', 'timeZoneName', 'dayPeriod', 'fractionalSecondDigits', 'calendar', 'numberingSystem']
 
 const systemZone = () => native.processFacts().env.TZ?.replace(/^:/, '') || native.systemZone() || 'UTC'
+
+/** @param {string} format @param {string | string[]} [locales] */
+function checkEnglish(format, locales) {
+  const [locale = 'en-US'] = [locales ?? []].flat()
+  if (!/^en(-us)?$/i.test(locale)) throw unsupported(`Intl.${format} for the locale ${locale}`)
+}
 
 /** @typedef {{ type: string, value: string }} Part */
 
@@ -19,8 +25,7 @@ class DateTimeFormat {
 
   /** @param {string | string[]} [locales] @param {Record<string, any>} options */
   constructor(locales, options = {}) {
-    const [locale = 'en-US'] = [locales ?? []].flat()
-    if (!/^en(-us)?$/i.test(locale)) throw unsupported(`Intl.DateTimeFormat for the locale ${locale}`)
+    checkEnglish('DateTimeFormat', locales)
     const fields = [...DATE, ...TIME].filter(name => options[name])
     const refused = OTHER_OPTIONS.find(name => options[name]) ?? fields.find(name => !['numeric', '2-digit'].includes(options[name]))
     if (refused) throw unsupported(`Intl.DateTimeFormat with ${refused}: '${options[refused]}'`)
@@ -63,9 +68,55 @@ class DateTimeFormat {
   }
 }
 
+/** The last word of a list, by its type and style. @type {Record<string, Record<string, string>>} */
+const LIST_WORDS = { conjunction: { long: 'and', short: '&' }, disjunction: { long: 'or', short: 'or', narrow: 'or' } }
+
+class ListFormat {
+  #word
+
+  /** @param {string | string[]} [locales] */
+  constructor(locales, { type = 'conjunction', style = 'long' } = {}) {
+    checkEnglish('ListFormat', locales)
+    this.#word = LIST_WORDS[type]?.[style]
+    if (!this.#word) throw unsupported(`Intl.ListFormat with type: '${type}' and style: '${style}'`)
+  }
+
+  /** @param {Iterable<string>} list */
+  format(list = []) {
+    const items = [...list]
+    return items.length < 3 ? items.join(` ${this.#word} `) : `${items.slice(0, -1).join(', ')}, ${this.#word} ${items.at(-1)}`
+  }
+}
+
+class Segmenter {
+  #granularity
+
+  /** @param {unknown} [_locales] Unicode's rules are the same for all. */
+  constructor(_locales, { granularity = 'grapheme' } = {}) {
+    if (!['grapheme', 'word', 'sentence'].includes(granularity)) throw new RangeError(`Invalid granularity: ${granularity}`)
+    this.#granularity = granularity
+  }
+
+  resolvedOptions() { return { locale: 'en-US', granularity: this.#granularity } }
+
+  /** @param {unknown} text */
+  segment(text) {
+    const input = `${text}`
+    let end = 0
+    const segments = native.segmentLengths(input, this.#granularity).map(length => {
+      const [index, segment] = [end, input.slice(end, (end += length))]
+      return { segment, index, input, ...(this.#granularity === 'word' && { isWordLike: /[\p{L}\p{N}]/u.test(segment) }) }
+    })
+    return {
+      [Symbol.iterator]: () => segments.values(),
+      containing: (at = 0) => (at < input.length ? segments.findLast(({ index }) => index <= at) : undefined),
+    }
+  }
+}
+
 // Code tests for the newer members before it uses them, so those stay undefined.
 export const Intl = complete(
-  { DateTimeFormat: new Proxy(DateTimeFormat, { apply: (_, __, args) => new DateTimeFormat(...args) }) },
+  { DateTimeFormat: new Proxy(DateTimeFormat, { apply: (_, __, args) => new DateTimeFormat(...args) }), ListFormat, Segmenter },
   'Intl',
   ['Collator', 'NumberFormat', 'PluralRules'],
 )

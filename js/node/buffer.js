@@ -171,8 +171,20 @@ for (const name of Object.getOwnPropertyNames(Buffer)) {
 /** QuickJS's limits. */
 const constants = { MAX_LENGTH: 2 ** 31 - 1, MAX_STRING_LENGTH: 2 ** 30 - 1 }
 
+/** Older packages still call `Buffer(..)` or `new Buffer(..)`. @param {any} value @param {any[]} rest */
+const legacy = (value, ...rest) => (typeof value === 'number' ? Buffer.alloc(value) : Buffer.from(value, ...rest))
+
+/** @type {typeof Buffer} */
+const Callable = new Proxy(Buffer, {
+  apply: (_, __, [value, ...rest]) => legacy(value, ...rest),
+  construct: (_, args, target) => (target === Callable ? legacy(args[0], ...args.slice(1)) : Reflect.construct(Buffer, args, target)),
+})
+// So that `bytes.constructor === Buffer`, while `subarray` and the like skip the proxy.
+Object.defineProperty(Buffer.prototype, 'constructor', { value: Callable })
+Object.defineProperty(Buffer, Symbol.species, { value: Buffer })
+
 export default {
-  Buffer, atob, btoa, constants, kMaxLength: constants.MAX_LENGTH, kStringMaxLength: constants.MAX_STRING_LENGTH,
+  Buffer: Callable, atob, btoa, constants, kMaxLength: constants.MAX_LENGTH, kStringMaxLength: constants.MAX_STRING_LENGTH,
   Blob: lazyClass('../globals/blob.js', 'Blob'),
   File: lazyClass('../globals/blob.js', 'File'),
   isUtf8: (/** @type {unknown} */ input) => native.isUtf8(bytesOf(input)),

@@ -1,4 +1,4 @@
-// gzip and deflate work chunk by chunk. zstd works on the whole input, so its streams give their output at the end.
+// gzip, deflate and Brotli work chunk by chunk. zstd works on the whole input, so its streams give their output at the end.
 import native from 'qdsh:native'
 import { toBytes } from './internal/codecs.js'
 import { coded, unsupported, wrongType } from './internal/errors.js'
@@ -16,6 +16,9 @@ const constants = {
   Z_OK: 0, Z_STREAM_END: 1, Z_NEED_DICT: 2, Z_ERRNO: -1, Z_STREAM_ERROR: -2, Z_DATA_ERROR: -3, Z_MEM_ERROR: -4, Z_BUF_ERROR: -5,
   Z_NO_COMPRESSION: 0, Z_BEST_SPEED: 1, Z_BEST_COMPRESSION: 9, Z_DEFAULT_COMPRESSION: -1, Z_DEFAULT_STRATEGY: 0, Z_DEFAULT_LEVEL: -1,
   Z_MIN_WINDOWBITS: 8, Z_MAX_WINDOWBITS: 15, Z_DEFAULT_WINDOWBITS: 15, Z_MIN_CHUNK: 64, Z_DEFAULT_CHUNK: 16384, Z_DEFAULT_MEMLEVEL: 8,
+  BROTLI_OPERATION_PROCESS: 0, BROTLI_OPERATION_FLUSH: 1, BROTLI_OPERATION_FINISH: 2,
+  BROTLI_PARAM_MODE: 0, BROTLI_PARAM_QUALITY: 1, BROTLI_PARAM_LGWIN: 2, BROTLI_PARAM_SIZE_HINT: 5, BROTLI_MODE_GENERIC: 0, BROTLI_MODE_TEXT: 1,
+  BROTLI_MIN_QUALITY: 0, BROTLI_MAX_QUALITY: 11, BROTLI_DEFAULT_QUALITY: 11, BROTLI_DEFAULT_WINDOW: 22,
   ZSTD_e_continue: 0, ZSTD_e_flush: 1, ZSTD_e_end: 2, ZSTD_c_compressionLevel: 100,
 }
 const { Z_NO_FLUSH, Z_FULL_FLUSH, Z_FINISH } = constants
@@ -46,14 +49,22 @@ function nativeCoder(method, level, limit) {
   return holding((held, last) => (last || held.length > 0) && nativeCoder(held[0] === 0x1f ? 'gunzip' : 'inflate', level, limit))
 }
 
+/** The mode and the size are only hints. @param {Record<number, number>} params */
+function brotliQuality(params) {
+  const { [constants.BROTLI_PARAM_QUALITY]: quality = constants.BROTLI_DEFAULT_QUALITY, [constants.BROTLI_PARAM_LGWIN]: window } = params
+  if (window && window !== constants.BROTLI_DEFAULT_WINDOW) throw unsupported('Compressing with a BROTLI_PARAM_LGWIN other than 22')
+  if (quality >= 0 && quality <= constants.BROTLI_MAX_QUALITY) return quality
+  throw coded('ERR_OUT_OF_RANGE', 'The quality must be from 0 to 11', RangeError)
+}
+
 /** A function from input and a flush mode to output. @param {string} method @param {any} options */
-function createCoder(method, { level = -1, maxOutputLength = MAX_OUTPUT, windowBits = 15, dictionary, info }) {
+function createCoder(method, { level = -1, maxOutputLength = MAX_OUTPUT, windowBits = 15, params = {}, dictionary, info }) {
   if (dictionary || info) throw unsupported(`The ${info ? 'info' : 'dictionary'} option of node:zlib`)
   if (!(level >= -1 && level <= 9)) throw coded('ERR_OUT_OF_RANGE', 'The "level" must be from -1 to 9', RangeError)
-  const compresses = /^(gzip|deflate)/.test(method)
+  const compresses = /^(gzip|deflate|brotliCompress)/.test(method)
   if (compresses && windowBits !== 15) throw unsupported('Compressing with a windowBits other than 15')
   const limit = Math.min(maxOutputLength, MAX_OUTPUT)
-  const coder = nativeCoder(method, level, limit)
+  const coder = nativeCoder(method, method === 'brotliCompress' ? brotliQuality(params) : level, limit)
   let hasEnded = false
   return (/** @type {Uint8Array} */ input, /** @type {number} */ mode) => {
     if (hasEnded) return Buffer.alloc(0)
@@ -68,8 +79,12 @@ function createCoder(method, { level = -1, maxOutputLength = MAX_OUTPUT, windowB
   }
 }
 
-/** zstd numbers its flush modes in its own way, and only ever ends. @param {string} method @param {any} options */
-const lastMode = (method, options) => (method.startsWith('zstd') ? Z_FINISH : (options?.finishFlush ?? Z_FINISH))
+/** zstd and Brotli number their flush modes in their own ways. zstd only ever ends. @param {string} method @param {any} options */
+function lastMode(method, options) {
+  const mode = options?.finishFlush
+  const ends = method.startsWith('zstd') || (method.startsWith('brotli') && mode === constants.BROTLI_OPERATION_FINISH)
+  return ends ? Z_FINISH : (mode ?? Z_FINISH)
+}
 
 /** An empty chunk that asks for a flush, so that it waits its turn among the writes. @type {WeakSet<object>} */
 const flushes = new WeakSet()
@@ -111,7 +126,7 @@ const streamClass = (name, method) => defineClass(name, Transform, (stream, opti
 
 /** @type {Record<string, any>} */
 const zlib = { constants, ...constants, crc32: (/** @type {unknown} */ data, start = 0) => native.crc32(toBytes(data), start) }
-for (const method of ['gzip', 'gunzip', 'deflate', 'inflate', 'deflateRaw', 'inflateRaw', 'unzip', 'zstdCompress', 'zstdDecompress']) {
+for (const method of ['gzip', 'gunzip', 'deflate', 'inflate', 'deflateRaw', 'inflateRaw', 'unzip', 'brotliCompress', 'brotliDecompress', 'zstdCompress', 'zstdDecompress']) {
   const name = method[0].toUpperCase() + method.slice(1)
   /** @param {unknown} data @param {any} [options] */
   const convert = (data, options) => createCoder(method, options ?? {})(toInput(data), lastMode(method, options))

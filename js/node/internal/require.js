@@ -83,6 +83,16 @@ export function requireFor(from) {
     throw coded('MODULE_NOT_FOUND', `Cannot find module '${id}': ${cause?.message ?? 'no paths were given'}`, Error)
   }
 
+  /** The folders in which `resolve` looks. @param {string} id */
+  resolve.paths = id => {
+    if (isBuiltin(string(id, 'request'))) return null
+    const start = paths.dirname(from)
+    if (/^\.\.?([/\\]|$)/.test(id)) return [start]
+    const folders = [start]
+    for (let parent; (parent = paths.dirname(folders[folders.length - 1])) !== folders.at(-1); ) folders.push(parent)
+    return folders.filter(folder => paths.basename(folder) !== 'node_modules').map(folder => paths.join(folder, 'node_modules'))
+  }
+
   /** @param {string} id */
   function require(id) {
     const name = isBuiltin(id) ? `node:${id.replace(/^node:/, '')}` : (native.linkDshModule(id, from) ?? resolve(id))

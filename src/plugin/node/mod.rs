@@ -48,6 +48,6 @@ pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> rquickj
     url::install(native)?;
     vm::install(native, shared)?;
     watch::install(native, shared)?;
-    zlib::install(native)?;
+    zlib::install(native, shared)?;
     zone::install(native)
 }

@@ -1,9 +1,10 @@
-//! gzip, deflate and reading Brotli chunk by chunk, and zstd for whole buffers.
+//! gzip, deflate and Brotli chunk by chunk, and zstd for whole buffers.
 
 use std::cell::RefCell;
 use std::io::{self, ErrorKind, Write};
+use std::rc::Rc;
 
-use brotli_decompressor::DecompressorWriter;
+use brotli::{CompressorWriter, DecompressorWriter};
 use flate2::Compression;
 use flate2::write::{DeflateDecoder, DeflateEncoder, GzEncoder, MultiGzDecoder, ZlibDecoder, ZlibEncoder};
 use rquickjs::function::Func;
@@ -11,10 +12,23 @@ use rquickjs::{Ctx, Function, Object};
 use ruzstd::decoding::StreamingDecoder;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
+use super::Shared;
 use super::convert::{Bytes, Os};
 
-pub(super) fn install(native: &Object<'_>) -> rquickjs::Result<()> {
-    native.set("zlibCoder", Func::from(coder))?;
+const BROTLI_BUFFER: usize = 1 << 16;
+const BROTLI_WINDOW_BITS: u32 = 22;
+
+pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> rquickjs::Result<()> {
+    let shared = Rc::clone(shared);
+    let create = move |ctx: Ctx<'js>, method: String, level: u32, limit: usize| {
+        let (shared, coder) = (Rc::clone(&shared), RefCell::new(coder(&method, level, limit)));
+        Function::new(ctx, move |Bytes(input), flush: bool, last: bool| {
+            // The best qualities of Brotli take seconds for a few megabytes.
+            let _paused = shared.watchdog.pause();
+            Os(step(&mut **coder.borrow_mut(), &input, flush, last))
+        })
+    };
+    native.set("zlibCoder", Func::from(create))?;
     let compress = |Bytes(input)| Bytes(compress_to_vec(&input[..], CompressionLevel::Fastest));
     native.set("zstdCompress", Func::from(compress))?;
     native.set("zstdDecompress", Func::from(|Bytes(input), limit| Os(zstd_decompress(&input, limit))))?;
@@ -79,22 +93,61 @@ impl Coder for DecompressorWriter<Output> {
     }
 }
 
-/// A function from a chunk of input to its output, of at most `limit` bytes. `method` is Node's name.
-fn coder(ctx: Ctx<'_>, method: String, level: u32, limit: usize) -> rquickjs::Result<Function<'_>> {
-    let (level, output) = (Compression::new(level), Output { bytes: Vec::new(), limit });
-    let coder: Box<dyn Coder> = match method.as_str() {
-        "gzip" => Box::new(GzEncoder::new(output, level)),
-        "deflate" => Box::new(ZlibEncoder::new(output, level)),
-        "deflateRaw" => Box::new(DeflateEncoder::new(output, level)),
+/// Brotli's writer is consumed when it ends, which leaves its output.
+enum BrotliEncoder {
+    Open(Box<CompressorWriter<Output>>),
+    Ended(Output),
+}
+
+impl Write for BrotliEncoder {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::Open(writer) => writer.write(bytes),
+            Self::Ended(_) => Ok(0),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match self {
+            Self::Open(writer) => writer.flush(),
+            Self::Ended(_) => Ok(()),
+        }
+    }
+}
+
+impl Coder for BrotliEncoder {
+    fn end(&mut self) -> io::Result<()> {
+        let nothing = Self::Ended(Output { bytes: Vec::new(), limit: 0 });
+        if let Self::Open(writer) = std::mem::replace(self, nothing) {
+            *self = Self::Ended((*writer).finish()?);
+        }
+        Ok(())
+    }
+
+    fn output(&mut self) -> &mut Output {
+        match self {
+            Self::Open(writer) => CompressorWriter::get_mut(writer),
+            Self::Ended(output) => output,
+        }
+    }
+}
+
+/// Each chunk of input gives at most `limit` bytes. `method` is Node's name.
+fn coder(method: &str, level: u32, limit: usize) -> Box<dyn Coder> {
+    let output = Output { bytes: Vec::new(), limit };
+    match method {
+        "gzip" => Box::new(GzEncoder::new(output, Compression::new(level))),
+        "deflate" => Box::new(ZlibEncoder::new(output, Compression::new(level))),
+        "deflateRaw" => Box::new(DeflateEncoder::new(output, Compression::new(level))),
+        "brotliCompress" => {
+            let writer = CompressorWriter::new(output, BROTLI_BUFFER, level, BROTLI_WINDOW_BITS);
+            Box::new(BrotliEncoder::Open(Box::new(writer)))
+        }
         "gunzip" => Box::new(MultiGzDecoder::new(output)),
         "inflate" => Box::new(ZlibDecoder::new(output)),
-        "brotliDecompress" => Box::new(DecompressorWriter::new(output, 1 << 16)),
+        "brotliDecompress" => Box::new(DecompressorWriter::new(output, BROTLI_BUFFER)),
         _ => Box::new(DeflateDecoder::new(output)),
-    };
-    let coder = RefCell::new(coder);
-    Function::new(ctx, move |Bytes(input), flush: bool, last: bool| {
-        Os(step(&mut **coder.borrow_mut(), &input, flush, last))
-    })
+    }
 }
 
 fn step(coder: &mut dyn Coder, input: &[u8], flush: bool, last: bool) -> io::Result<Bytes> {

@@ -118,13 +118,13 @@ export const OutgoingMessage = defineClass('OutgoingMessage', Stream, message =>
     return this.setHeader(name, this.hasHeader(name) ? [this.getHeader(name), value].flat() : value)
   },
 
-  /** Replaces the headers of these names. A name may be given more than once. @param {unknown} headers */
+  /** Replaces the headers of these names. A list may give a name more than once; in an object, the last spelling wins. @param {any} headers */
   setHeaders(headers) {
     const seen = new Set()
     for (const [name, value] of pairsOf(headers)) {
       validateHeaderName(name)
       this[seen.has(name.toLowerCase()) ? 'appendHeader' : 'setHeader'](name, value)
-      seen.add(name.toLowerCase())
+      if (headers[Symbol.iterator]) seen.add(name.toLowerCase())
     }
     return this
   },

@@ -14,7 +14,7 @@ export function initWritable(stream, options) {
     ...bufferingOf(options, 'writable'),
     decodeStrings: options.decodeStrings !== false,
     defaultEncoding: options.defaultEncoding ?? 'utf8',
-    corked: 0, unreported: 0, writing: false, needDrain: false, finalCalled: false, finished: false, onFinish: [],
+    corked: 0, writing: false, needDrain: false, finalCalled: false, finished: false, onFinish: [],
     /** Passes the stream's error to every pending callback. */
     abandon() {
       for (const { callback } of this.buffer.splice(0)) callback?.(stream.errored ?? destroyed('write'))
@@ -29,7 +29,7 @@ function advance(stream) {
   if (!stream._life.ready) return void stream._life.waiting.push(() => advance(stream))
   const isIdle = () => !state.writing && !stream.destroyed && !stream.errored
   while (isIdle() && !state.corked && state.buffer.length > 0) send(stream, state.buffer.splice(0, stream._writev ? Infinity : 1))
-  if (!isIdle() || !state.ended || state.buffer.length > 0 || state.unreported > 0 || state.finalCalled) return
+  if (!isIdle() || !state.ended || state.buffer.length > 0 || state.finalCalled) return
   state.finalCalled = true
   /** @type {Callback} */
   const done = error => (error ? fail(stream, error) : later(() => finish(stream)))
@@ -52,7 +52,6 @@ function send(stream, writes) {
   let [inCall, called] = [true, false]
   /** @param {unknown} error */
   function report(error) {
-    state.unreported--
     if (!error && state.needDrain && state.length === 0 && !state.ended && !stream.destroyed) {
       state.needDrain = false
       stream.emit('drain')
@@ -73,7 +72,6 @@ function send(stream, writes) {
     else report(error)
   }
   state.writing = true
-  state.unreported++
   if (writes.length > 1) stream._writev(writes.map(({ chunk, encoding }) => ({ chunk, encoding })), done)
   else stream._write(writes[0].chunk, writes[0].encoding, done)
   inCall = false
