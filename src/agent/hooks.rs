@@ -65,7 +65,16 @@ pub(crate) enum Purpose {
     Aside,
 }
 
+tokio::task_local! {
+    static ASKING_SESSION: String;
+}
+
 impl Generate {
+    /// Inside an adapter: the id of the session whose request it is answering, if an agent made the request.
+    pub(crate) fn asking_session() -> Option<String> {
+        ASKING_SESSION.try_with(String::clone).ok()
+    }
+
     pub(crate) fn new(request: Request, purpose: Purpose) -> Self {
         Self { request, purpose, watched: purpose == Purpose::Step }
     }
@@ -83,7 +92,9 @@ impl Hook for Generate {
             }
         };
         let caller = if agent.is_child() { Caller::Child } else { Caller::Session };
-        let reply = provider.complete(&self.request, caller, &sink).await?;
+        let reply = ASKING_SESSION
+            .scope(agent.id().to_owned(), provider.complete(&self.request, caller, &sink))
+            .await?;
         let answered =
             Notice::Answered { route: &self.request.route, usage: reply.usage, purpose: self.purpose };
         observers.iter().for_each(|observer| observer.notice(agent, &answered));

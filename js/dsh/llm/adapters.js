@@ -43,11 +43,12 @@ export function serve(ctx, provider, adapter) {
     call('llm.describeModel', [handle, { id, contextWindow: context?.contextWindow, maxTokens: defaultMaxTokens, takesImages, cost }])
   }
   const retry = retryToRust(adapter.providerRetryPolicy?.(provider))
-  const stream = callback(originOf(ctx, `the adapter for "${provider}"`), async (raw, task) => {
+  const stream = callback(originOf(ctx, `the adapter for "${provider}"`), async ({ sessionId, ...raw }, task) => {
     const { model } = raw.route
     const prepared = await adapter.prepareCall?.(provider, model, task.signal)
     describe({ ...(prepared?.model ?? (await adapter.resolveModel?.(provider, model, task.signal))), id: model })
-    return replyOf((prepared ?? adapter).stream(optionsFromRust(raw, task.signal)), ({ type, text }) => {
+    const options = { ...optionsFromRust(raw, task.signal), ...(sessionId && { sessionId }) }
+    return replyOf((prepared ?? adapter).stream(options), ({ type, text }) => {
       if (type === 'text-delta') return task.ask({ text })
       if (type === 'reasoning-delta') return task.ask({ reasoning: text })
     })

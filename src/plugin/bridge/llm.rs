@@ -45,7 +45,10 @@ impl Adapter for PluginAdapter {
     async fn generate(&self, request: &Request, sink: Sink<'_>) -> Result<Reply, Failure> {
         let mut task = self.stream.task();
         let request = &request.without_foreign_payloads();
-        let mut step = task.start(None, &show_request(request, &self.stream.bridge)).await?;
+        // It gets only the agent's id. Run on behalf of the agent, an adapter that asks another model would be charged twice.
+        let mut params = show_request(request, &self.stream.bridge);
+        params["sessionId"] = Generate::asking_session().into();
+        let mut step = task.start(None, &params).await?;
         loop {
             match step {
                 Step::Done(reply) => return Ok(reply),
