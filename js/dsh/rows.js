@@ -8,11 +8,13 @@ import { configured, review } from './notices.js'
 import { mounting } from './platform.js'
 import { PRESET } from './registration.js'
 import { contextOf } from './scopes.js'
+import { waitForStart } from './starting.js'
 
 /** @import { Fiber } from '../cordis/fiber.js' */
 /** @import { Row } from './loader/row.js' */
+/** @typedef {{ entry: Entry, failure?: { error: unknown } }} Started `failure` is that of its module, or of a start that took too long. */
 
-/** @type {{ entry: Entry, failure?: { error: unknown } }[]} Rust refers to a row by its index here. `failure` is that of its module. */
+/** @type {Started[]} Rust refers to a row by its index here. */
 export const started = []
 
 /** @type {(entries: Iterable<Entry>) => Fiber[]} */
@@ -27,10 +29,25 @@ export async function mount({ row, baseUrl, scope, preset }) {
   if (!preset && !listed) profileEntries.set(row.key, entry)
   configured.add(entry)
   mounting.add(entry)
-  const failure = await entry.mount(row, ctx).then(() => undefined, error => ({ error }))
-  await whenSettled(() => fibersOf([entry]))
-  return started.push({ entry, failure }) - 1
+  /** @type {Started} */
+  const result = { entry }
+  const loaded = entry.mount(row, ctx).catch(error => void (result.failure ??= { error }))
+  const late = await waitForStart(loaded.then(() => whenSettled(() => fibersOf([entry]))), () => [entry.id])
+  if (late) giveUp(result, late)
+  return started.push(result) - 1
 }
+
+/**
+ * Fails a row that is still starting, so that the others do not wait for it.
+ * @param {Started} row
+ * @param {Error} error
+ */
+function giveUp(row, error) {
+  row.failure = { error }
+  mounting.delete(row.entry)
+}
+
+const stillStarting = () => started.filter(({ entry }) => mounting.has(entry) && fibersOf([entry]).flatMap(withDescendants).some(fiber => fiber.inertia))
 
 /** @param {number} row */
 export const configOf = row => started[row].entry.given
@@ -45,7 +62,8 @@ function causeOf(error) {
 export async function settle(row) {
   // Native rows do not announce their services, so check again for any that were mounted after a plugin.
   for (const fiber of fibersOf(mounting).flatMap(withDescendants)) fiber.refresh()
-  await whenSettled(() => fibersOf(mounting))
+  const late = await waitForStart(whenSettled(() => fibersOf(mounting)), () => stillStarting().map(({ entry }) => entry.id))
+  if (late) for (const slow of stillStarting()) giveUp(slow, late)
   const { entry, failure } = started[row]
   mounting.delete(entry)
   // A nested plugin may be the one that registers a guard, so its failure fails the row too.

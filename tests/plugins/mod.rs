@@ -16,6 +16,7 @@ mod network;
 pub(crate) mod node;
 mod registries;
 mod scripts;
+mod starting;
 mod typescript;
 mod unsupported;
 mod web;
