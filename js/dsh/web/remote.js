@@ -90,7 +90,7 @@ async function argumentFor(ctx, { wire, lookup, codec, acceptsUndefined }, args)
  * @param {any} args
  * @param {AbortSignal} signal
  */
-async function invoke({ ctx, service, invocation }, args, signal) {
+export async function invoke({ ctx, service, invocation }, args, signal) {
   const { method, implementation = method, parameters, cancellation, result } = invocation
   if (invocation.invocation.kind !== 'direct' || invocation.mode === 'stream') throw new Error('a remote method that has a scope or streams is not supported by qdsh')
   if (typeof args !== 'object' || args === null || Array.isArray(args)) throw new Error('the payload must be { "args": { NAME: VALUE } }')

@@ -69,9 +69,12 @@ fn the_remote_methods_of_a_service_are_served() {
         ctx.get('typert').register({ package: 'mine', face: 'host', schemas: [], invocations: [{
           service: 'sums', namespace: 'sums', method: 'double', implementation: 'twice', invocation: { kind: 'direct' },
           parameters: [{ wire: 'n', source: 'json', codec }], result: codec,
-        }] })",
+        }] })
+        const direct = { namespace: 'sums', method: 'add', args: { a: 2, b: 3 } }
+        route('/direct', async (req, res) => res.end(`${await ctx.get('typertGateway').invoke(direct)}`))",
     );
     let page = Page::start(&world);
+    assert_eq!(get(&page, "/direct"), "200 5");
     let remote = |method: &str, args: Value| rpc(&page, "/api", method, json!({ "args": args }));
     assert_eq!(remote("sums/add", json!({ "a": 1, "b": 2 })), json!({ "ok": true, "value": 3 }));
     assert_eq!(remote("sums/double", json!({ "n": 4 }))["value"], 8);

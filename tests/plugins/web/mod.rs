@@ -1,6 +1,7 @@
 //! The services of dsh's browser app, and the routes that `qdsh web` serves for plugins.
 
 mod access;
+mod api_proxy;
 mod connection;
 mod lifetime;
 mod routes;

@@ -60,3 +60,28 @@ fn workspaces_are_the_folders_in_which_sessions_have_run() {
     );
     assert_eq!(found, json!([[["earlier", 1], ["Fresh", 0]], true, true, true]));
 }
+
+#[test]
+fn a_plugin_that_injects_them_all_starts_in_every_front_end() {
+    let world = with_plugin("");
+    let plugin = "import { appendFileSync } from 'node:fs'
+    export const inject = `apiProxy clientModules connection directoryPicker pluginInventory typert typertGateway
+      webRuntime webServer webStartup workspaceRegistry`.split(/\\s+/)
+    export function apply(ctx) {
+      ctx.webServer.register({ kind: 'exact', path: '/mine', handler() {} })
+      appendFileSync('ports', `${inject.every(name => ctx[name]) && ctx.webStartup.port} `)
+    }";
+    world.file("../dsh/mine.mjs", plugin);
+    world.model.answers(|_| done());
+    world.headless().ok();
+    world.workflow("return await agent('Go.')", &[]).ok();
+    let mut editor = Peer::start(&world, &["acp"]);
+    editor.call("initialize", json!({ "protocolVersion": 1 }));
+    editor.call("session/new", json!({ "cwd": world.path(""), "mcpServers": [] }));
+    let setup =
+        json!({ "cwd": world.path(""), "provider": "deepseek-official", "model": "deepseek-v4-flash" });
+    Peer::start(&world, &["sdk"]).call("initialize", setup);
+    assert_eq!(world.text("ports"), "0 0 0 0 ");
+    let page = Page::start(&world);
+    assert_eq!(world.text("ports"), format!("0 0 0 0 {} ", page.host.split_once(':').unwrap().1));
+}
