@@ -44,7 +44,7 @@ const senderOf = dispatcher => (dispatcher ? checkDispatcher(dispatcher)[SEND].b
 /** Sends one request. The signal can abort it until `close` is called. @param {(hop: Hop) => Sent} sender @param {Hop} hop @param {Request['signal']} signal */
 async function exchange(sender, hop, signal) {
   signal.throwIfAborted()
-  if (!/^https?:$/.test(hop.url.protocol)) throw failed(new Error(`qdsh fetches only http and https, not ${hop.url.protocol}`))
+  if (!/^https?:$/.test(hop.url.protocol)) throw failed(new Error(`qdsh fetches only http, https and data URLs, not ${hop.url.protocol}`))
   const sent = sender(hop)
   function close() {
     signal.removeEventListener('abort', close)
@@ -108,10 +108,22 @@ export async function upload({ body, method, signal }) {
   return bytesOf(new Blob(chunks))
 }
 
+/** The content that a `data:` URL holds. @param {string} url */
+function dataResponse(url) {
+  const [, type, base64, escaped] = /^data:([^,]*?)(; *base64)?,([^#]*)/i.exec(url) ?? []
+  if (escaped === undefined) throw failed(new Error('the data URL has no comma'))
+  const text = escaped.replace(/%([\da-f]{2})/gi, (_, digits) => String.fromCharCode(parseInt(digits, 16)))
+  const { Buffer } = native.load('node:buffer')
+  const headers = { 'content-type': type.replace(/^(?=;)/, 'text/plain') || 'text/plain;charset=US-ASCII' }
+  return Object.assign(new Response(Buffer.from(text, base64 ? 'base64' : 'latin1'), { headers, statusText: 'OK' }), { type: 'basic', url })
+}
+
 /** @param {unknown} input @param {unknown} [init] */
 export async function fetch(input, init) {
   const request = new Request(input, init)
   const { method, signal, redirect } = request
+  signal.throwIfAborted()
+  if (request.url.startsWith('data:')) return dataResponse(request.url)
   const [sender, headers] = [senderOf(dispatchers.get(request) ?? defaults.dispatcher), new Headers(request.headers)]
   headers.delete('content-length')
   /** @type {Hop} */

@@ -42,3 +42,10 @@ lazy('global', () => globalThis)
 lazy('console', () => native.load('qdsh:node/console.js').default)
 lazy('process', () => native.load('qdsh:node/process.js').default)
 lazy('Buffer', () => native.load('qdsh:node/buffer.js').default.Buffer)
+
+// QuickJS's own versions ignore the time zone that is asked for, and so give the wrong time.
+for (const kind of ['', 'Date', 'Time']) {
+  /** @this {Date} @param {unknown[]} args */
+  const value = function (...args) { return native.load('qdsh:globals/intl/dates.js').toLocaleString(this, kind, ...args) }
+  Object.defineProperty(Date.prototype, `toLocale${kind}String`, { value })
+}

@@ -4,7 +4,7 @@ import { deepEqual } from './internal/equal.js'
 import { wrongType } from './internal/errors.js'
 import { format, formatWithOptions } from './internal/format.js'
 import { inspect } from './internal/inspect.js'
-import { lazyFunctions } from './internal/lazy.js'
+import { lazyFunctions, load } from './internal/lazy.js'
 import types from './util/types.js'
 
 /** @param {any} original */
@@ -60,6 +60,8 @@ export default {
   TextDecoder, TextEncoder, callbackify, debuglog, deprecate, format, formatWithOptions, inherits, inspect, promisify, types,
   ...lazyFunctions('internal/parse-args.js', 'parseArgs'),
   ...lazyFunctions('internal/text.js', 'styleText parseEnv'),
+  /** Not through `lazyFunctions`, which would add a call of its own. */
+  get getCallSites() { return load('internal/call-sites.js').getCallSites },
   debug: debuglog,
   isArray: Array.isArray,
   /** @param {AbortSignal} signal */

@@ -48,7 +48,7 @@ export class BlockCipher extends CipherStream {
     const [held, unpads] = [this.#open, this.#pads && this.#decrypts]
     this.#held = undefined
     const missing = BLOCK - held.length
-    const input = this.#pads && !this.#decrypts ? Buffer.concat([held, Buffer.alloc(missing, missing)]) : held
+    const input = this.#pads && !this.#decrypts ? bytesOf(Buffer.concat([held, Buffer.alloc(missing, missing)])) : held
     if (input.length % BLOCK || (unpads && input.length === 0)) throw coded('ERR_OSSL_WRONG_FINAL_BLOCK_LENGTH', 'The last block has the wrong length', Error)
     const output = this.#convert(input)
     return this._encoded('end', unpads ? unpadded(output) : output, encoding)
