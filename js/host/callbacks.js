@@ -24,6 +24,8 @@ export class Task {
   #controller
   /** @type {(() => void)[] | undefined} Unset once the task has been abandoned. */
   #onAbandon = []
+  /** @type {Promise<void> | undefined} Resolves once the result has been posted. */
+  returned
 
   /** @param {number} agent The handle of the agent that it runs for, or 0 for none. */
   constructor(agent) {
@@ -123,7 +125,7 @@ export function start(invocation) {
   tasks.set(invocation.task, task)
   /** @param {() => unknown} last */
   const end = last => task.post(() => (tasks.delete(invocation.task), last()))
-  Promise.resolve(result).then(
+  task.returned = Promise.resolve(result).then(
     value => end(() => ({ done: value ?? null })),
     error => end(() => Promise.reject(error)),
   )
@@ -136,6 +138,12 @@ export function resume(answer) {
   current.agent = task?.agent || undefined
   task?.answer(answer)
   return task?.take()
+}
+
+/** @param {number} id Resolves when the callback has returned, which it may do before its question is answered. */
+export function whenReturned(id) {
+  const task = tasks.get(id)
+  return task && Promise.race([task.returned, new Promise(resolve => task.whenAbandoned(() => resolve(undefined)))])
 }
 
 /** @param {number} id */

@@ -15,6 +15,7 @@ use crate::sandbox::{ApprovalPolicy, Permissions};
 impl Waterfall for Approve {
     type Change = ();
     type Answer = Approval;
+    const ASKS_USER: bool = true;
 
     fn show(&self, _: &Arc<Bridge>) -> Value {
         json!({ "toolName": self.call.name, "callId": self.call.id, "reason": self.reason })

@@ -14,6 +14,7 @@ use crate::plugin::port::{Export, Inbound, KeepAlive, from_json};
 
 const START: Export = Export("host/callbacks.js", "start");
 const RESUME: Export = Export("host/callbacks.js", "resume");
+const WHEN_RETURNED: Export = Export("host/callbacks.js", "whenReturned");
 const ABANDON: Export = Export("host/callbacks.js", "abandon");
 const NOTIFY: Export = Export("host/callbacks.js", "notify");
 const FORGET: Export = Export("host/callbacks.js", "forget");
@@ -117,6 +118,11 @@ impl Task<'_> {
             Err(failure) => json!({ "task": self.id, "failure": failure }),
         };
         self.step(RESUME, &params).await
+    }
+
+    /// Waits until the function has returned without the answer to its question. `resume` then gives its result.
+    pub(super) async fn returned(&mut self) -> Result<(), Failure> {
+        self.callback.bridge.port.call_json(WHEN_RETURNED, &self.id).await.map(drop)
     }
 
     async fn step<Q: DeserializeOwned, A: DeserializeOwned>(

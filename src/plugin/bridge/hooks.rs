@@ -13,7 +13,7 @@ use crate::agent::{
     Agent, Approve, Assemble, ChooseRoute, Created, Execute, Generate, Hook, Listener, Next, Notice, Order,
     PostExecute, PreExecute, PreStep, RequestFailed, ScopeId, TurnStopping,
 };
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::llm::{Block, Delta, Reply, Route};
 use crate::services::fs::observed::{Intent, Observed};
 use crate::services::questions::AskUser;
@@ -25,6 +25,8 @@ pub(super) trait Waterfall: Hook<Outcome: Sync> + Sync {
     /// What a listener may have changed in the payload by the time that it calls `next()`.
     type Change: DeserializeOwned + Send;
     type Answer: DeserializeOwned + Send;
+    /// The rest of the chain may wait for the user, and is dropped if the listener answers first.
+    const ASKS_USER: bool = false;
 
     fn show(&self, bridge: &Arc<Bridge>) -> Value;
 
@@ -61,7 +63,13 @@ impl<H: Waterfall> Listener<H> for WaterfallListener {
                 Step::Done(answer) => return hook.outcome(answer, inner, bridge),
                 Step::Ask(change) => hook.change(change, bridge)?,
             }
-            let outcome = next.run(hook).await;
+            let outcome = tokio::select! {
+                biased;
+                outcome = next.run(hook) => outcome,
+                returned = task.returned(), if H::ASKS_USER => {
+                    returned.and(Err(Failure::new(Code::Aborted, "the request was answered first by a plugin")))
+                }
+            };
             let shown =
                 outcome.as_ref().map(|outcome| hook.show_outcome(outcome, bridge)).map_err(Clone::clone);
             inner = outcome.ok();

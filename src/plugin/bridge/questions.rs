@@ -20,6 +20,7 @@ pub(super) struct Answers {
 impl Waterfall for AskUser {
     type Change = ();
     type Answer = Answers;
+    const ASKS_USER: bool = true;
 
     fn show(&self, _: &Arc<Bridge>) -> Value {
         json!(self)

@@ -117,3 +117,23 @@ fn a_call_that_cannot_be_served_answers_with_a_code() {
     ];
     assert_eq!(found, json!(expected));
 }
+
+#[test]
+fn a_plugin_that_answers_before_the_user_withdraws_the_request_from_the_page() {
+    let world = with_plugin(
+        "const answer = new Promise(resolve => route('/refuse', (req, res) => (resolve('rejected'), res.end())))
+        ctx.on('approval/request', (_, next) => Promise.race([next(), answer]))",
+    );
+    let wider =
+        bash("true").with("sandbox_permissions", "danger-full-access").with("justification", "Why not");
+    let world = world.confined();
+    world.model.steps([wider, done()]);
+    let page = Page::start(&world);
+    let id = page.call("POST /api/sessions", json!({ "text": "Go." }));
+    let session = format!("/api/sessions/{}", id.as_str().unwrap());
+    page.until(&session, |line| line["asks"][0]["kind"] == "approval");
+    get(&page, "/refuse");
+    wait_until("the turn goes on", || world.model.count() == 2);
+    world.model.requests()[1].last_result().has("refused");
+    assert!(page.until(&session, |_| true)[0]["asks"][0].is_null());
+}
