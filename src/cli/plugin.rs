@@ -1,6 +1,7 @@
 //! `qdsh plugin`: the packages of a profile.
 
-use clap::Subcommand;
+use clap::{Args, Subcommand, ValueEnum};
+use serde_json::json;
 
 use super::{App, Error, Exit, terminal};
 use crate::base::Problem;
@@ -17,6 +18,8 @@ pub(super) enum Command {
         /// ./FOLDER, ./FILE.tgz, a git URL, github:OWNER/REPO[#REF] or NAME[@VERSION]
         #[arg(required = true, value_name = "SOURCE")]
         sources: Vec<String>,
+        #[command(flatten)]
+        pnpm: PnpmFlags,
     },
     /// Remove packages and their layers
     #[command(visible_aliases = ["rm", "uninstall"])]
@@ -24,10 +27,38 @@ pub(super) enum Command {
     Remove {
         #[arg(required = true, value_name = "NAME")]
         names: Vec<String>,
+        #[command(flatten)]
+        pnpm: PnpmFlags,
     },
     /// Show what asks for a package
     #[command(after_help = "Example:\n  qdsh plugin why my-bundle")]
     Why { name: String },
+}
+
+// `dsh plugin` passes its flags to pnpm, so install guides and plugin markets give these.
+#[derive(Args)]
+pub(super) struct PnpmFlags {
+    /// Change the profile itself, as qdsh always does
+    #[arg(short = 'w', long = "workspace-root")]
+    _workspace_root: bool,
+    /// How results are printed
+    #[arg(long, value_enum, default_value = "default", value_name = "FORMAT")]
+    reporter: Reporter,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Reporter {
+    Default,
+    Ndjson,
+}
+
+impl Reporter {
+    fn line(self, message: String) -> String {
+        match self {
+            Self::Default => message,
+            Self::Ndjson => json!({ "level": "info", "name": "qdsh", "message": message }).to_string(),
+        }
+    }
 }
 
 pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
@@ -37,17 +68,18 @@ pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
     let profile = app.launcher.profile.as_deref().unwrap_or(Frontend::Headless.name());
     let target = TargetProfile::open(&app.env.home, profile)?;
     match command {
-        Command::Add { sources } => add(app, &target, &sources).await?,
-        Command::Remove { names } => {
+        Command::Add { sources, pnpm } => add(app, &target, &sources, pnpm.reporter).await?,
+        Command::Remove { names, pnpm } => {
             target.remove(&names)?;
-            terminal::print(&format!("removed {} from the profile `{profile}`", names.join(", ")))?;
+            let removed = format!("removed {} from the profile `{profile}`", names.join(", "));
+            terminal::print(&pnpm.reporter.line(removed))?;
         }
         Command::Why { name } => terminal::print(&install::why(&target, &name).map_err(failed)?.join("\n"))?,
     }
     Ok(Exit::Done)
 }
 
-async fn add(app: &App, target: &TargetProfile, sources: &[String]) -> Result<(), Error> {
+async fn add(app: &App, target: &TargetProfile, sources: &[String], reporter: Reporter) -> Result<(), Error> {
     let wanted = sources
         .iter()
         .map(|text| PackageRequest::parse(text, &app.env.cwd))
@@ -64,7 +96,7 @@ async fn add(app: &App, target: &TargetProfile, sources: &[String]) -> Result<()
         .and_then(|profile| harness::layers(home, &profile, &[]))
         .unwrap_or_default();
     for tree in trees {
-        terminal::print(&format!("added {tree} to the profile `{}`", target.name))?;
+        terminal::print(&reporter.line(format!("added {tree} to the profile `{}`", target.name)))?;
         if !tree.is_bundle() {
             app.env
                 .warnings

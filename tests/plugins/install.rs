@@ -54,6 +54,16 @@ fn with_registry() -> (World, Registry) {
 }
 
 #[test]
+fn the_flags_that_plugin_markets_give_to_pnpm_work() {
+    let world = World::new();
+    folder(&world, &bundle(json!({})));
+    let added = plugin(&world, &["add", "-w", "./hello", "--reporter=ndjson"]).ok().json();
+    assert_eq!(added["message"], "added hello 1.0.0 to the profile `demo`");
+    plugin(&world, &["remove", "hello", "--reporter=fancy"]).exits(2).stderr.has("ndjson");
+    assert_eq!(plugin(&world, &["remove", "-w", "hello", "--reporter=ndjson"]).ok().json()["level"], "info");
+}
+
+#[test]
 fn a_folder_is_linked_and_becomes_a_layer() {
     let world = World::new();
     folder(&world, &bundle(json!({ "engines": { "node": "1", "dsh": "99" } })));
