@@ -20,12 +20,9 @@ const SETTLE: Export = Export("dsh/rows.js", "settle");
 const CONFIG: Export = Export("dsh/rows.js", "configOf");
 const AUDIT: Export = Export("dsh/audit.js", "audit");
 const WARN_OF_GAPS: Export = Export("dsh/rows.js", "warnOfGaps");
-const BARRIER: Export = Export("host/callbacks.js", "barrier");
 
-/// How long a plugin may keep the start waiting. Time in which the thread computes has a limit of its own.
-const MOUNT_SECONDS: u32 = 10;
-/// Ends a start that blocks the thread, such as in `execFileSync`.
-const BLOCKED_LIMIT: Duration = Duration::from_secs(90);
+/// Ends a start that blocks the thread, such as in `execFileSync`. `js/dsh/starting.js` limits every other wait.
+const BLOCKED_LIMIT: Duration = Duration::from_secs(11 * 60);
 
 /// The rows of the profile, which the `loader` service lists. Stored in the host's scope.
 #[derive(Clone)]
@@ -156,12 +153,12 @@ impl Plugins {
             "scope": self.bridge.show_scope(scope),
             "preset": preset,
         });
-        self.with_mount_timeout(self.bridge.port.call(MOUNT, &params)).await
+        unless_blocked(self.bridge.port.call(MOUNT, &params)).await
     }
 
     /// Once every row is mounted: lets the plugin find the services that came after it.
     pub(crate) async fn settle(&self, PluginRow(row): PluginRow) -> Option<Fault> {
-        let settled = self.with_mount_timeout(self.bridge.port.call(SETTLE, &row)).await;
+        let settled = unless_blocked(self.bridge.port.call(SETTLE, &row)).await;
         settled.unwrap_or_else(|failure| Some(Fault::Failed(failure.message)))
     }
 
@@ -179,24 +176,10 @@ impl Plugins {
     pub(crate) async fn audit(&self, PluginRow(row): PluginRow) -> Result<Vec<Gap>, Failure> {
         self.bridge.port.call(AUDIT, &row).await
     }
+}
 
-    async fn with_mount_timeout<T>(
-        &self,
-        work: impl Future<Output = Result<T, Failure>>,
-    ) -> Result<T, Failure> {
-        let waited = async {
-            for _ in 0..MOUNT_SECONDS {
-                tokio::time::sleep(Duration::from_secs(1)).await;
-                // This is answered only when the thread is idle, so a large module's load counts as one second.
-                let _ = self.bridge.port.call_json(BARRIER, &()).await;
-            }
-        };
-        tokio::select! {
-            biased;
-            result = work => result,
-            _ = tokio::time::timeout(BLOCKED_LIMIT, waited) => {
-                Err(Failure::new(Code::PluginError, format!("it did not start within {MOUNT_SECONDS} s")))
-            }
-        }
-    }
+async fn unless_blocked<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    let blocked =
+        |_| Failure::new(Code::PluginError, "it kept the plugins' thread blocked, and did not start");
+    tokio::time::timeout(BLOCKED_LIMIT, work).await.map_err(blocked)?
 }
