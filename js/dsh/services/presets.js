@@ -21,7 +21,8 @@ export default class AgentPresets {
 
   /** @returns {{ id: string, description?: string, origin: string, isDefault: boolean }[]} */
   #listings() {
-    return call('agentPresets.list')
+    // Plugins test for `broken === undefined`.
+    return call('agentPresets.list').map((/** @type {any} */ listing) => ({ ...listing, broken: listing.broken ?? undefined }))
   }
 
   get defaultId() {

@@ -55,9 +55,10 @@ fn a_session_is_created_prompted_read_and_later_continued() {
         await api('sessions.selectModel', { sessionId, provider, model: 'deepseek-v4-pro' })
         await say(sessionId, 'Another.')
         await turnEnd()
-        return [running, blank, (await api('workspace.list', {})).value.items[0].sessionIds.join() === sessionId]",
+        return [running, blank, (await api('workspace.list', {})).value.items[0].sessionIds.join() === sessionId,
+          (await api('agentPresets.list', {})).value.presets.every(({ broken }) => broken === undefined)]",
     );
-    assert_eq!(found, json!([false, false, true]));
+    assert_eq!(found, json!([false, false, true, true]));
     let request = world.model.requests().pop().unwrap();
     request.user_text().has("Name a nut.").has("Another.");
     assert_eq!(request.body["model"], "deepseek-v4-pro");
