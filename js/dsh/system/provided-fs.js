@@ -31,6 +31,15 @@ export default function serve(ctx, service) {
       const target = targets.get(path)
       return codec('base64').decode(fs.readBytes ? await fs.readBytes(target, signal, maxBytes) : native.encodeUtf8(await fs.readText(target, signal)))
     },
+    async show(fs, params, signal) {
+      try {
+        if (fs.readText) return codec('base64').decode(native.encodeUtf8(await fs.readText(targets.get(params.path), signal)))
+      } catch (/** @type {any} */ error) {
+        // The built-in tools still show a file that has a few stray bytes.
+        if (error?.code !== 'FS_NOT_TEXT') throw error
+      }
+      return methods.read(fs, params, signal)
+    },
     async write(fs, { path, content, expect, policy, denial }, signal) {
       // An `fs` that declares `sandboxMode` enforces the sandbox itself, and its paths may be on another machine.
       if (denial && fs.sandboxMode === undefined) throw new FsError(denial, 'FS_SANDBOX_DENIED')

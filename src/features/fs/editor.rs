@@ -130,7 +130,7 @@ impl Editor {
             return target.blocking(list).await;
         }
         let info = observed::find(&fs, call, &target).await?;
-        let (bytes, hash) = hashed(&target, fs.read_whole(&target, &agent.read_policy()).await?).await?;
+        let (bytes, hash) = hashed(&target, fs.read_to_show(&target, &agent.read_policy()).await?).await?;
         if bytes.contains(&0) {
             return Err(target.not_text());
         }
@@ -145,7 +145,8 @@ impl Editor {
                 )
             })?,
         };
-        observed::note(call, &target, Some(Seen { version: info.version, hash: Some(hash) })).await;
+        let hash = fs.shows_stored_bytes().then_some(hash);
+        observed::note(call, &target, Some(Seen { version: info.version, hash })).await;
         let lines = (1..).zip(text.lines()).take(last).skip(first - 1);
         let numbered = lines.map(|(number, line): (usize, _)| format!("{number:6}  {line}"));
         Ok(format!(

@@ -52,7 +52,7 @@ impl Native for Read {
         let (agent, fs) = (&call.agent, need::<dyn Fs>(&self.scope)?);
         let target = fs.resolve(&args.file_path, &agent.directory()).await?;
         let info = observed::find(&fs, call, &target).await?;
-        let reader = fs.open(&target, &agent.read_policy()).await?;
+        let reader = fs.open_to_show(&target, &agent.read_policy()).await?;
         let first = args.offset.map_or(1, NonZeroUsize::get);
         let limits = ReadLimits {
             lines: args.limit.map_or(usize::MAX, NonZeroUsize::get).min(self.limits.lines),
@@ -63,7 +63,7 @@ impl Native for Read {
         let earlier = observed::last_seen(agent, &target.real)
             .filter(|seen| !count_all && seen.version == info.version);
         let known_hash = earlier.and_then(|seen| seen.hash);
-        let needs_hash = known_hash.is_none() && info.size <= MAX_WHOLE_BYTES;
+        let needs_hash = known_hash.is_none() && fs.shows_stored_bytes() && info.size <= MAX_WHOLE_BYTES;
         let read = move || {
             if !needs_hash {
                 return Ok((Page::read(BufReader::new(reader), first, limits, count_all)?, known_hash));

@@ -62,6 +62,20 @@ pub(crate) trait Fs: Send + Sync {
     /// Reading from the result may block.
     async fn open(&self, target: &Target, policy: &Policy) -> Result<Box<dyn Read + Send>, ToolError>;
 
+    /// What a model is shown of a text file. A plugin's `fs` may decode or mask it, so it is never written back.
+    async fn open_to_show(
+        &self,
+        target: &Target,
+        policy: &Policy,
+    ) -> Result<Box<dyn Read + Send>, ToolError> {
+        self.open(target, policy).await
+    }
+
+    /// If not, a hash of what was shown says nothing about the file, and only its version does.
+    fn shows_stored_bytes(&self) -> bool {
+        true
+    }
+
     /// Replaces the file atomically, and returns its new version.
     async fn write(
         &self,
@@ -88,7 +102,14 @@ impl dyn Fs {
     }
 
     pub(crate) async fn read_whole(&self, target: &Target, policy: &Policy) -> Result<Vec<u8>, ToolError> {
-        let reader = self.open(target, policy).await?;
+        Self::read_to_end(target, self.open(target, policy).await?).await
+    }
+
+    pub(crate) async fn read_to_show(&self, target: &Target, policy: &Policy) -> Result<Vec<u8>, ToolError> {
+        Self::read_to_end(target, self.open_to_show(target, policy).await?).await
+    }
+
+    async fn read_to_end(target: &Target, reader: Box<dyn Read + Send>) -> Result<Vec<u8>, ToolError> {
         let bytes = target.blocking(|| {
             let mut bytes = Vec::new();
             reader.take(MAX_WHOLE_BYTES + 1).read_to_end(&mut bytes).map(|_| bytes)

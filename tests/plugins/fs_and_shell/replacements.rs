@@ -88,3 +88,30 @@ fn a_local_fs_in_a_group_has_its_own_working_directory() {
     let [path] = in_group(&world, "fs", &rows, "", [use_probe()]);
     path.has_path("/base/a");
 }
+
+#[test]
+fn the_model_sees_what_a_plugins_read_text_gives_and_an_edit_keeps_the_real_content() {
+    let world = World::new();
+    world.file("a", "one secret\n");
+    world.file(
+        "../dsh/.agent-presets/own/mask.mjs",
+        "import Local from '@deepseek-ai/dsh-fs-local'
+         export default class extends Local {
+           async readText(target) { return (await super.readText(target)).replace('secret', 'masked') }
+         }",
+    );
+    let [shown, viewed, _] = in_group(
+        &world,
+        "fs",
+        "{ name: ./mask.mjs }, { name: '@deepseek-ai/dsh-tool-fs' }, { name: '@deepseek-ai/dsh-tool-str-replace-editor' }",
+        "",
+        [
+            read("a"),
+            call("str_replace_editor", json!({ "command": "view", "path": "a" })),
+            edit("a", "one", "two"),
+        ],
+    );
+    shown.has("one masked");
+    viewed.has("one masked");
+    assert_eq!(world.text("a"), "two secret\n");
+}

@@ -23,6 +23,18 @@ impl PluginFs {
     async fn ask<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T, ToolError> {
         Ok(self.0.call(None, &(method, params)).await?)
     }
+
+    async fn read(
+        &self,
+        method: &str,
+        target: &Target,
+        policy: &Policy,
+    ) -> Result<Box<dyn Read + Send>, ToolError> {
+        Target { real: sandbox::resolve(&target.real), ..target.clone() }.check_readable(policy)?;
+        let Base64(bytes) =
+            self.ask(method, json!({ "path": target.real, "maxBytes": MAX_WHOLE_BYTES })).await?;
+        Ok(Box::new(Cursor::new(bytes)))
+    }
 }
 
 #[async_trait]
@@ -38,10 +50,19 @@ impl Fs for PluginFs {
     }
 
     async fn open(&self, target: &Target, policy: &Policy) -> Result<Box<dyn Read + Send>, ToolError> {
-        Target { real: sandbox::resolve(&target.real), ..target.clone() }.check_readable(policy)?;
-        let Base64(bytes) =
-            self.ask("read", json!({ "path": target.real, "maxBytes": MAX_WHOLE_BYTES })).await?;
-        Ok(Box::new(Cursor::new(bytes)))
+        self.read("read", target, policy).await
+    }
+
+    async fn open_to_show(
+        &self,
+        target: &Target,
+        policy: &Policy,
+    ) -> Result<Box<dyn Read + Send>, ToolError> {
+        self.read("show", target, policy).await
+    }
+
+    fn shows_stored_bytes(&self) -> bool {
+        false
     }
 
     async fn write(
