@@ -5,11 +5,16 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use super::*;
 
-/// Each child appends three lines to its own file, and its answer hangs while the flag is set.
-fn three_steps(script: &str) -> (World, Arc<AtomicBool>) {
-    let (world, hangs) = (World::new(), Arc::new(AtomicBool::new(true)));
+fn repository() -> World {
+    let world = World::new();
     world.git("init -b main");
     world.git("commit --allow-empty -m base");
+    world
+}
+
+/// Each child appends three lines to its own file, and its answer hangs while the flag is set.
+fn three_steps(world: &World, script: &str) -> Arc<AtomicBool> {
+    let hangs = Arc::new(AtomicBool::new(true));
     world.file("flow.js", script);
     let hanging = hangs.clone();
     world.model.answers(move |request| match request.step() {
@@ -17,12 +22,12 @@ fn three_steps(script: &str) -> (World, Arc<AtomicBool>) {
         _ if hanging.load(SeqCst) => done().silent(),
         _ => answer(request).usage(100, 0, 1),
     });
-    (world, hangs)
+    hangs
 }
 
 /// Stops a run of two such children at their last step, and resumes it.
-fn stop_and_resume(script: &str, flags: &[&str], signal: Signal) -> (World, Value) {
-    let (world, hangs) = three_steps(script);
+fn stop_and_resume(world: World, script: &str, flags: &[&str], signal: Signal) -> (World, Value) {
+    let hangs = three_steps(&world, script);
     let running = world.spawn(&[&RUN[..], flags].concat());
     wait_until("both wait for their last reply", || world.model.count() == 8);
     running.signal(signal);
@@ -41,21 +46,21 @@ fn stop_and_resume(script: &str, flags: &[&str], signal: Signal) -> (World, Valu
 #[test]
 fn in_place_no_reply_is_paid_for_twice_and_no_command_runs_twice() {
     for signal in [Signal::INT, Signal::KILL] {
-        let (world, _) = stop_and_resume(&fan_out(2), &[], signal);
+        let (world, _) = stop_and_resume(World::new(), &fan_out(2), &[], signal);
         assert_eq!([world.text("0.txt"), world.text("1.txt")], ["0\n1\n2\n"; 2]);
     }
 }
 
 #[test]
 fn on_a_branch_each_goes_on_in_its_worktree() {
-    let (world, _) = stop_and_resume(&fan_out(2), &["--branch", "work"], Signal::KILL);
+    let (world, _) = stop_and_resume(repository(), &fan_out(2), &["--branch", "work"], Signal::KILL);
     assert_eq!(["0", "1"].map(|name| world.git(&format!("show work:{name}.txt"))), ["0\n1\n2"; 2]);
 }
 
 #[test]
 fn an_isolated_child_goes_on_in_its_worktree() {
     let script = fan_out(2).replace("String(n)", "String(n), { isolation: 'worktree' }");
-    let (world, report) = stop_and_resume(&script, &[], Signal::KILL);
+    let (world, report) = stop_and_resume(repository(), &script, &[], Signal::KILL);
     assert_eq!(
         world.git(&format!("show {}:1.txt", report["agents"][1]["branch"].as_str().unwrap())),
         "0\n1\n2"
@@ -64,9 +69,7 @@ fn an_isolated_child_goes_on_in_its_worktree() {
 
 #[test]
 fn an_answer_that_reached_only_the_log_is_not_asked_for_again_and_gets_no_second_branch() {
-    let world = World::new();
-    world.git("init -b main");
-    world.git("commit --allow-empty -m base");
+    let world = repository();
     // The second child stops the run, which then keeps its worktrees.
     world.file(
         "flow.js",

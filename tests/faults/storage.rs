@@ -49,7 +49,7 @@ fn a_home_that_cannot_be_written_is_named_before_any_request() {
     // Root and Windows ignore that mode, so this puts a file where the folder must go.
     let _ = fs::write(world.path("../dsh/qdsh"), "");
     for run in [world.headless(), world.run(&RUN)] {
-        run.exits(1).stderr.has("error: cannot create").has("dsh/qdsh/").lacks("warning");
+        run.exits(1).stderr.has("error: cannot create").has_path("dsh/qdsh/").lacks("warning");
     }
     assert_eq!(world.model.count(), 0);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{probe_with, with_plugin};
+use super::{probe_with, use_probe, with_plugin};
 use crate::support::*;
 
 const LOG: &str = "../dsh/qdsh/storages/notes.jsonl";
@@ -51,17 +51,20 @@ fn a_domain_starts_from_dshs_data_and_outlives_the_process() {
 fn processes_that_write_at_once_lose_nothing_and_the_log_stays_small() {
     let world = with_notes(
         "const rows = (await open()).table('rows')
-         for (let n = 0; n < 10; n++) {
-           await rows.update('count', count => count + 1)
-           await rows.put('big', 'x'.repeat(20000))
-         }",
+         probe(async () => {
+           for (let n = 0; n < 10; n++) {
+             await rows.update('count', count => count + 1)
+             await rows.put('big', 'x'.repeat(20000))
+           }
+           return 'stored'
+         })",
     );
     let header = r#"{"format":1,"unit":{"name":"notes","version":1},"id":"first"}"#;
     let count = r#"{"table":"rows","key":"count","version":1,"value":0}"#;
     world.file(LOG, format!("{header}\n{count}\n{{\"table\":\"cut off by a kill"));
-    world.model.answers(|_| done());
+    world.model.answers(|request| if request.step() == 0 { use_probe() } else { echo() });
     for running in [(); 3].map(|()| world.spawn(&["headless", "Do the task."])) {
-        running.wait().ok();
+        running.wait().ok().stdout.has("stored");
     }
     let log = world.text(LOG);
     let mut lines = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
