@@ -51,10 +51,10 @@ fn an_adapter_sets_its_retries_and_its_price() {
 fn an_adapter_is_told_whose_request_it_answers() {
     let body = "const stream = adapter.stream
         adapter.stream = async function* (options) {
-          const text = `known: ${ctx.get('sessions').get(options.sessionId)?.header.origin}`
+          const text = `known: ${ctx.get('sessions').get(options.sessionId)?.header.delegationDepth}`
           for await (const chunk of stream()) yield chunk.block ? { ...chunk, block: { type: 'text', text } } : chunk
         }
         ctx.llm.registerAdapter(['mine'], adapter)";
     let world = with_plugin(World::new(), "llm", &format!("{ADAPTER}{body}"));
-    world.workflow("return await agent('Hi.')", &["--model", "mine/m"]).ok().stdout.has("known: subagent");
+    world.workflow("return await agent('Hi.')", &["--model", "mine/m"]).ok().stdout.has("known: 1");
 }
