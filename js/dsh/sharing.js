@@ -1,5 +1,6 @@
 // A built-in service has one instance for each context, but plugins assign to its members and expect the others to see
 // the change. So all its instances inherit from one object, which takes those assignments.
+import native from 'qdsh:native'
 import { ORIGINAL } from '../cordis/service.js'
 import { noteReplacement } from './notices.js'
 
@@ -24,7 +25,9 @@ function sharedPrototype(name, members, first) {
   return new Proxy(assigned, {
     set(_, key, value, instance) {
       const member = `${name}.${String(key)}`
-      if (key in members && !replacedMembers.has(member)) {
+      if (member === 'systemPrompt.assemble') {
+        native.load('qdsh:dsh/wrapped-prompt.js').useWrappers(instance[OWNER], instance[OWNER].get(name))
+      } else if (key in members && !replacedMembers.has(member)) {
         replacedMembers.set(member, new Error())
         noteReplacement(instance[OWNER], name, member)
       }

@@ -1,4 +1,5 @@
 // The `systemPrompt` service.
+import native from 'qdsh:native'
 import { callback } from '../../host/callbacks.js'
 import { request } from '../../host/methods.js'
 import { Agent, agentOf } from '../agent.js'
@@ -69,7 +70,8 @@ export default class SystemPrompt {
   async assemble({ agent, scope, signal } = {}) {
     const handle = Agent.handleOf(agent ?? scope)
     if (!handle) throw new TypeError('systemPrompt.assemble() needs the agent whose prompt it is')
-    return assemblyFromRust(await request('systemPrompt.assemble', handle, signal))
+    const assemble = async () => assemblyFromRust(await request('systemPrompt.assemble', handle, signal))
+    return native.load('qdsh:dsh/wrapped-prompt.js').beforeWrappers(agentOf(handle), assemble)
   }
 }
 
