@@ -104,6 +104,18 @@ export const sessions = {
     return { sessionId, agentPreset: existingPreset }
   },
 
+  /** The copy ends with the turn that holds `atSeq`, or else with the last turn that has ended. */
+  async fork(ctx, { sessionId, atSeq = Infinity }) {
+    const { events } = (await readSession(ctx, sessionId)) ?? {}
+    if (!events) throw notFound(sessionId)
+    const ends = events.filter(({ type }) => type === 'turn/end')
+    const end = events.some(({ seq }) => seq >= atSeq) ? ends.find(({ seq }) => seq >= atSeq) : ends.at(-1)
+    if (!end) throw new ApiError('fork-unavailable', 'a fork needs a turn that has ended', { sessionId })
+    const [held, header] = call('stored.fork', [sessionId, end.seq + 1, null])
+    call('drop', held)
+    return { sessionId: header.id }
+  },
+
   async history(ctx, { sessionId, beforeSeq = Infinity, maxMessages = MESSAGES_PER_PAGE }) {
     const session = await readSession(ctx, sessionId)
     if (!session) throw notFound(sessionId)

@@ -17,7 +17,7 @@ const GROUPS = {
   goals: [{}, 'clear complete create edit pause resume'],
   host: [catalog.host, 'openPath pickDirectory'],
   llm: [catalog.llm, 'discoverModels providers'],
-  sessions: [sessions, 'attachment fork updateQueue'],
+  sessions: [sessions, 'attachment updateQueue'],
   settings: [catalog.settings, 'openDocument'],
   skills: [{}, 'list'],
   subagents: [{}, 'history interrupt list prompt'],

@@ -74,7 +74,7 @@ class Workspace {
 
   /** @param {string} id A session belongs to the folder in which it runs, so this only checks that. */
   async attachSession(id) {
-    const cwd = this.#ctx.get('agents').get(id)?.session.header.cwd
+    const cwd = this.#ctx.get('sessions').get(id)?.header.cwd
     if (cwd !== this.path && !this.sessionIds.includes(id)) throw new Error(`no session "${id}" runs in ${this.path}`)
   }
 

@@ -138,3 +138,23 @@ fn a_plugin_that_answers_before_the_user_withdraws_the_request_from_the_page() {
     world.model.requests()[1].last_result().has("refused");
     assert!(page.until(&session, |_| true)[0]["asks"][0].is_null());
 }
+
+#[test]
+fn a_fork_ends_with_the_turn_that_holds_the_given_event() {
+    let world = with_plugin("");
+    world.model.answers(|_| text("Walnuts."));
+    let found = drive(
+        &world,
+        "const blank = (await api('sessions.create', {})).value.sessionId
+        const sessionId = await start('Name a nut.')
+        await turnEnd()
+        await say(sessionId, 'Another.')
+        await turnEnd()
+        const turnsOf = async payload => {
+          const { value, error } = await api('sessions.fork', payload)
+          return error?.code ?? (await api('sessions.history', value)).value.events.filter(({ event }) => event.type === 'turn/end').length
+        }
+        return Promise.all([{ sessionId, atSeq: 1 }, { sessionId }, { sessionId, atSeq: 9999 }, { sessionId: blank }, { sessionId: 'none' }].map(turnsOf))",
+    );
+    assert_eq!(found, json!([1, 2, 2, "fork-unavailable", "session-not-found"]));
+}

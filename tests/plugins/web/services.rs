@@ -56,9 +56,10 @@ fn workspaces_are_the_folders_in_which_sessions_have_run() {
           registry.list().slice(1).map(({ title, sessionIds }) => [title, sessionIds.length]),
           here.sessionIds.join() === agent.id, registry.get(fresh.id) === fresh,
           await fresh.attachSession(agent.id).catch(error => error.message.startsWith('no session')),
+          await fresh.attachSession(ctx.get('sessions').create(undefined, { meta: { cwd: fresh.path } }).id).then(() => 'attached'),
         ]",
     );
-    assert_eq!(found, json!([[["earlier", 1], ["Fresh", 0]], true, true, true]));
+    assert_eq!(found, json!([[["earlier", 1], ["Fresh", 0]], true, true, true, "attached"]));
 }
 
 #[test]
