@@ -97,10 +97,16 @@ function missingCalls(files) {
   })
 }
 
+/** @param {string} folder A package. node-gyp builds one from `binding.gyp`, and napi-rs from the key `napi` of its manifest. */
+function isAddon(folder) {
+  const manifest = join(folder, 'package.json')
+  return existsSync(join(folder, 'binding.gyp')) || (existsSync(manifest) && /"napi"\s*:\s*\{/.test(readFileSync(manifest, 'utf8')))
+}
+
 /** @param {string[]} files Returns the packages among them that have a native addon. A plugin often catches that error. */
 function nativeAddons(files) {
   const packages = new Map(files.map(file => /^.*node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/.exec(file) ?? []).map(([folder, name]) => [folder, name]))
-  return [...packages].flatMap(([folder, name]) => (folder && existsSync(join(folder, 'binding.gyp')) ? [name] : []))
+  return [...packages].flatMap(([folder, name]) => (folder && isAddon(folder) ? [name] : []))
 }
 
 /** @param {number} row */

@@ -61,6 +61,40 @@ fn a_wrapper_that_built_in_tools_would_bypass_gets_a_warning() {
 }
 
 #[test]
+fn each_wrapper_of_assemble_changes_the_prompt_once() {
+    let wrapper = |mark: &str| {
+        format!(
+            "export function apply(ctx) {{
+               const prompt = ctx.get('systemPrompt'), real = prompt.assemble
+               prompt.assemble = async function (context) {{
+                 const assembly = await real.call(this, {{ ...context }})
+                 assembly.sections.push({{ name: '{mark}', text: '{mark}' }})
+                 return assembly
+               }}
+               ctx.on('agent/turn-stopping', async ({{ agent }}) => {{
+                 const {{ sections }} = await prompt.assemble({{ agent }})
+                 console.error('{mark}', sections.filter(({{ name }}) => name === '{mark}').length)
+               }})
+             }}"
+        )
+    };
+    let world = with_plugins(&wrapper("walnut"), &wrapper("hazel"));
+    world.turn([done()]).ok().stderr.has("walnut 1").has("hazel 1").lacks("warning");
+    let system = world.model.requests()[0].system_text();
+    assert_eq!((system.matches("walnut").count(), system.matches("hazel").count()), (1, 1));
+}
+
+#[test]
+fn a_login_plugin_that_cannot_guard_the_page_stops_the_start_with_the_reason() {
+    let world = with_plugins(
+        "export const apply = ctx => void new Map(ctx.get('webServer').exact)",
+        "export function apply() {}",
+    );
+    let run = world.run(&["headless", "Go."]);
+    run.fails().stderr.has("the row `first` cannot start").has("webServer.exact is not supported by qdsh");
+}
+
+#[test]
 fn a_missing_member_is_undefined_where_it_is_tested_for_and_is_named_where_it_is_called() {
     let world = with_plugins(
         "export function apply(ctx) {

@@ -1,6 +1,7 @@
 // The `webServer` service.
 import native from 'qdsh:native'
 import { call } from '../../host/methods.js'
+import { refuse } from '../../host/unsupported.js'
 import { stubMembers } from '../stubs.js'
 import { addRoute, pluginOf } from '../web/routes.js'
 
@@ -52,3 +53,9 @@ export default class WebServer {
 }
 
 stubMembers(WebServer, 'webServer', 'collectIndexInjections renderIndex')
+
+// In dsh these private tables hold the page's routes too, and a login plugin wraps their entries. Here that would leave
+// the page unguarded, so it must not seem to succeed.
+for (const table of ['exact', 'prefixes', 'upgrades']) {
+  Object.defineProperty(WebServer.prototype, table, { get: () => refuse(`webServer.${table}`) })
+}
