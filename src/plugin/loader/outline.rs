@@ -16,7 +16,7 @@ use oxc::syntax::module_record::{ExportExportName, ExportImportName, ImportImpor
 use super::Source;
 use super::resolve::{file_of, is_on_disk};
 use crate::plugin::embedded::{self, DSH_SCOPE};
-use crate::script::{Nesting, line_at};
+use crate::script::Nesting;
 
 pub(super) struct Named {
     pub specifier: String,
@@ -77,10 +77,12 @@ impl Outline {
         let allocator = Allocator::default();
         let parsed = Parser::new(&allocator, text, SourceType::mjs()).parse();
         let (record, mut outline) = (&parsed.module_record, Self::default());
+        // A bundle has imports all through its megabytes, so counting lines from the start for each would take seconds.
+        let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
         let named = |specifier: &str, name: &str, span: Span| Named {
             specifier: specifier.to_owned(),
             name: name.to_owned(),
-            line: line_at(text, span.start as usize),
+            line: 1 + line_ends.partition_point(|&end| end < span.start as usize),
         };
         let mut namespaces = HashMap::new();
         for entry in &record.import_entries {
