@@ -95,6 +95,14 @@ fn a_login_plugin_that_cannot_guard_the_page_stops_the_start_with_the_reason() {
 }
 
 #[test]
+fn doctor_names_a_package_that_hides_its_missing_addon() {
+    let world = with_plugins("import 'fast'\nexport function apply() {}", "export function apply() {}");
+    world.file("../dsh/node_modules/fast/package.json", r#"{ "name": "fast", "napi": {} }"#);
+    world.file("../dsh/node_modules/fast/index.js", "throw new Error('install it again')");
+    world.run(&["doctor"]).stdout.has("lacks the native addon of fast");
+}
+
+#[test]
 fn a_missing_member_is_undefined_where_it_is_tested_for_and_is_named_where_it_is_called() {
     let world = with_plugins(
         "export function apply(ctx) {
