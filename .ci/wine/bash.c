@@ -68,7 +68,7 @@ static char *variable_for_linux(const wchar_t *wide) {
 }
 
 static DWORD WINAPI relay_input(void *unused) {
-    char bytes[16384];
+    char bytes[65536];
     DWORD count;
     while (ReadFile(GetStdHandle(STD_INPUT_HANDLE), bytes, sizeof bytes, &count, NULL) && count)
         if (linux_call(SYS_WRITE, pipes[0][1], (INT64)bytes, count) < 0) break;
@@ -77,7 +77,7 @@ static DWORD WINAPI relay_input(void *unused) {
 
 static DWORD WINAPI relay_output(void *pipe) {
     HANDLE sink = GetStdHandle(pipe == pipes[1] ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
-    char bytes[16384];
+    char bytes[65536];
     DWORD written;
     for (INT64 count; (count = linux_call(SYS_READ, *(int *)pipe, (INT64)bytes, sizeof bytes)) > 0;)
         if (!WriteFile(sink, bytes, count, &written, NULL)) break;

@@ -12,6 +12,14 @@ fn sockets_and_tls_do_what_node_was_recorded_doing() {
 }
 
 #[test]
+fn a_reset_reaches_the_peer_as_an_error() {
+    let source = "import net from 'node:net'\nimport { failure, host, listen } from './kit.mjs'\n\
+                  const port = await listen(net.createServer(socket => socket.once('data', () => socket.resetAndDestroy())))\n\
+                  console.log(await failure(net.connect(port, host, function () { this.write('a') })))";
+    assert_prints(&import(&[("a.mjs", source), KIT]), "ECONNRESET");
+}
+
+#[test]
 fn http_clients_and_servers_do_what_node_was_recorded_doing() {
     let run = import(&[("a.mjs", include_str!("../fixtures/node/network/http.mjs")), KIT]);
     assert_prints(&run, include_str!("../fixtures/node/network/http.txt"));
