@@ -225,7 +225,7 @@ mod tests {
 
     fn parsed(text: &str) -> Result<String, Problem> {
         Ok(match PackageRequest::parse(text, Path::new("/cwd"))?.source {
-            Source::Path(path, placement) => format!("{placement:?} {}", path.display()),
+            Source::Path(path, placement) => format!("{placement:?} {}", os::slashed(&path)),
             Source::Tarball(url) => format!("tarball {url}"),
             Source::Git(git) => format!("git {} {} {}", git.url, git.reference, git.folder),
             Source::Registry { name, selector } => format!("registry {name} {selector}"),
@@ -238,7 +238,7 @@ mod tests {
             ("./a@1", "LinkIfComplete /cwd/a@1"),
             ("a-1.0.0.tgz", "LinkIfComplete /cwd/a-1.0.0.tgz"),
             ("link:a", "Link /cwd/a"),
-            ("file:///a", "Copy /a"),
+            ("file:///abs", "Copy /abs"),
             ("a", "registry a"),
             ("@s/a@>=1 <3", "registry @s/a >=1 <3"),
             ("a@~1.2", "registry a ~1.2"),

@@ -31,7 +31,7 @@ pub(crate) fn below<'a>(path: &'a Path, root: &Path) -> Option<&'a Path> {
     let mut rest = path.components();
     let is_next =
         |wanted: Component<'_>| rest.next().is_some_and(|part| same_path(part.as_ref(), wanted.as_ref()));
-    root.components().all(is_next).then(|| rest.as_path())
+    root.components().all(is_next).then_some(rest.as_path())
 }
 
 pub(crate) fn is_within(path: &Path, root: &Path) -> bool {

@@ -103,8 +103,8 @@ pub(crate) fn kill(pid: i32, signal: i32) -> io::Result<()> {
     // SAFETY: the handle stays open while `process` lives.
     let has_ended = || unsafe { WaitForSingleObject(process.as_raw_handle(), 0) } == WAIT_OBJECT_0;
     // SAFETY: as above.
-    let sent =
-        if signal == 0 { Ok(()) } else { check(unsafe { TerminateProcess(process.as_raw_handle(), 1) }) };
+    let terminate = || check(unsafe { TerminateProcess(process.as_raw_handle(), 1) });
+    let sent = if signal == 0 { Ok(()) } else { terminate() };
     // A process can still be opened after it has ended, for as long as anyone holds a handle to it.
     if (signal == 0 || sent.is_err()) && has_ended() { fail(ESRCH) } else { sent }
 }
