@@ -9,6 +9,16 @@ import { originOf, scopeOf } from '../registration.js'
 /** @import { Context } from '../../cordis/context.js' */
 
 /**
+ * Whether to show `readText`. A subclass that overrides only `readBytes` must not be bypassed by the method it inherits.
+ * @param {object | null} fs
+ * @returns {boolean}
+ */
+function prefersText(fs) {
+  if (!fs) return false
+  return Object.hasOwn(fs, 'readText') || (!Object.hasOwn(fs, 'readBytes') && prefersText(Object.getPrototypeOf(fs)))
+}
+
+/**
  * @param {Context} ctx
  * @param {() => any} service
  */
@@ -33,7 +43,7 @@ export default function serve(ctx, service) {
     },
     async show(fs, params, signal) {
       try {
-        if (fs.readText) return codec('base64').decode(native.encodeUtf8(await fs.readText(targets.get(params.path), signal)))
+        if (prefersText(fs)) return codec('base64').decode(native.encodeUtf8(await fs.readText(targets.get(params.path), signal)))
       } catch (/** @type {any} */ error) {
         // The built-in tools still show a file that has a few stray bytes.
         if (error?.code !== 'FS_NOT_TEXT') throw error
