@@ -8,7 +8,7 @@ use crate::features::ROWS;
 use crate::plugin::{Fault, Wait};
 
 /// Services that belong to dsh's browser app.
-const WEB_APP: [&str; 3] = ["clientModules", "directoryPicker", "webStartup"];
+const WEB_APP: [&str; 3] = ["fileReferences", "messageFeedback", "sessionReferenceResolver"];
 /// Services that dsh's launcher gives to the app that it starts.
 const LAUNCHER: [&str; 2] = ["appExit", "cmdlineArgs"];
 

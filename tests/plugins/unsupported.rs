@@ -28,8 +28,8 @@ fn each_unsupported_feature_is_named_and_the_suggested_patch_disables_its_row() 
         ("import './build/pty.node'", "extra.mjs:1: cannot load './build/pty.node': native addons"),
         ("window.__ModuleLoader__.load({})", "This is a browser half"),
         (
-            "export const inject = ['webStartup']\nexport const apply = ctx => ctx.webStartup.open({})",
-            "only dsh's browser app has\n  PRESET/extra.mjs:2 uses webStartup.open",
+            "export const inject = ['messageFeedback']\nexport const apply = ctx => ctx.messageFeedback.list({})",
+            "only dsh's browser app has\n  PRESET/extra.mjs:2 uses messageFeedback.list",
         ),
         ("export const apply = () => process.stdin.on('data', () => {})", "is a whole front end"),
         ("export const inject = ['cmdlineArgs']\nexport function apply() {}", "is a whole front end"),
