@@ -66,7 +66,7 @@ fn a_session_is_created_prompted_read_and_later_continued() {
 
 #[test]
 fn only_a_fitting_answer_settles_an_approval_or_a_question() {
-    let world = with_plugin("");
+    let world = with_plugin("").confined();
     world.model.steps([call("check", json!({})), done()]);
     let found = drive(
         &world,
