@@ -11,6 +11,7 @@ pub use crate::install::fuzz::archive;
 pub use crate::llm::fuzz::{chat_stream, messages_stream, responses_stream};
 pub use crate::script::fuzz::header;
 pub use crate::session::fuzz::log;
+pub use crate::session::query::fuzz::search;
 pub use crate::workflow::fuzz::journal;
 
 #[cfg(test)]
@@ -58,5 +59,16 @@ mod tests {
         )*};
     }
 
-    test_each!(yaml, settings, header, chat_stream, messages_stream, responses_stream, log, journal, archive);
+    test_each!(
+        yaml,
+        settings,
+        header,
+        chat_stream,
+        messages_stream,
+        responses_stream,
+        log,
+        search,
+        journal,
+        archive
+    );
 }

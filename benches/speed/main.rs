@@ -12,6 +12,8 @@ mod measure;
 #[cfg(unix)]
 mod refusals;
 #[cfg(unix)]
+mod sessions;
+#[cfg(unix)]
 mod speed;
 #[cfg(unix)]
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -31,7 +33,7 @@ fn main() {
     {
         return measure::run_timer(command);
     }
-    let cases = [speed::CASES, growth::CASES, land::CASES, refusals::CASES].concat();
+    let cases = [speed::CASES, growth::CASES, sessions::CASES, land::CASES, refusals::CASES].concat();
     let names: Vec<_> = cases.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = args.iter().find(|arg| !names.contains(&arg.as_str())) {
         eprintln!("there is no case `{unknown}`; the cases are: {}", names.join(", "));

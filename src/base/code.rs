@@ -111,6 +111,18 @@ pub(crate) enum Code {
     WorkflowFailed,
     WorktreeFailed,
 
+    // Searching and reading sessions
+    SessionQueryCorruptSession,
+    SessionQueryEventNotFound,
+    SessionQueryInvalidCursor,
+    SessionQueryInvalidFilter,
+    SessionQueryInvalidLimit,
+    SessionQueryInvalidQuery,
+    SessionQueryInvalidWindow,
+    SessionQuerySearchDisabled,
+    SessionQuerySessionNotFound,
+    SessionQueryToolUnauthorized,
+
     // Tool calls
     ApprovalDenied,
     #[strum(serialize = "CODE_RUN_FAILED")]

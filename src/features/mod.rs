@@ -23,6 +23,7 @@ mod questions;
 mod ralph;
 mod repeats;
 mod search;
+mod session_query;
 mod shell;
 mod skills;
 mod subagent;
@@ -76,6 +77,8 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<mcp::McpResources>(),
     RowKind::of::<skills::SkillFilesystem>(),
     RowKind::of::<skills::SkillTool>(),
+    RowKind::of::<services::session_query::SessionQuery>(),
+    RowKind::of::<session_query::SessionTools>(),
     RowKind::of::<todo::TodoTool>(),
     RowKind::of::<services::goals::Goals>(),
     RowKind::of::<goal::RoundDriver>(),

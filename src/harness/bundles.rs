@@ -7,13 +7,14 @@ use crate::base::{Position, Problem, SourceFile};
 use crate::config::{AppliesTo, Bundle, BundleSwitch, Profile};
 
 const BASE: &str = include_str!("../../bundles/base.yml");
+const SESSION_SEARCH: &str = include_str!("../../bundles/session-search.yml");
 const STANDARD: &str = "<built-in>/standard/agent.cordis.yml";
 
 /// dsh ships bundles with this prefix for users to switch on. They are not installed in the profile.
 const OPTIONAL_PREFIX: &str = "@deepseek-ai/dsh-experimental-";
 /// Those that only add a feature. The rest, such as `auto-review`, may be guards.
 const ONLY_ADD: &str = "agent-team-profile badge-skill-bundle cot-translation-bundle inspector-profile \
-    plugin-market-bundle schedule-bundle session-search session-titles-bundle terminal-bundle tool-worktree \
+    plugin-market-bundle schedule-bundle session-titles-bundle terminal-bundle tool-worktree \
     voice-input-bundle";
 
 #[derive(Clone, Debug)]
@@ -35,6 +36,9 @@ pub(super) fn read(profile: &Profile, bundle: &Bundle) -> Result<Vec<Source>, Pr
         Some("ralph-bundle") => {
             let patch = SourceFile::embedded("<built-in>/ralph.yml", "- { id: tool-ralph, disabled: false }");
             Ok(vec![Source::Patch(patch)])
+        }
+        Some("session-search") => {
+            Ok(vec![Source::Patch(SourceFile::embedded("<built-in>/session-search.yml", SESSION_SEARCH))])
         }
         Some(feature) => {
             let may_restrict = !ONLY_ADD.split_whitespace().any(|known| known == feature);

@@ -70,7 +70,6 @@ const INERT: &[(&str, &[&str])] = &[
             "dsh-plugin-market",
             "dsh-session-log-export",
             "dsh-session-projection-cache",
-            "dsh-session-query-sqlite",
             "dsh-session-reference",
             "dsh-session-stats",
             "dsh-session-title",

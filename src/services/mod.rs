@@ -12,6 +12,7 @@ pub(crate) mod permission;
 pub(crate) mod portable;
 pub(crate) mod questions;
 pub(crate) mod routes;
+pub(crate) mod session_query;
 pub(crate) mod shell;
 pub(crate) mod skills;
 pub(crate) mod spill;

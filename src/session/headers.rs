@@ -24,14 +24,16 @@ impl Folder {
 
     /// The log of every session and subagent.
     pub(crate) fn all_logs(home: &Home) -> Vec<PathBuf> {
-        let mut logs = Vec::new();
-        for folder in Self::all(home) {
-            logs.extend(Some(folder.log()).filter(|log| log.exists()));
-            let children =
-                folder.children().read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-            logs.extend(children.filter(|path| path.extension().is_some_and(|end| end == "jsonl")));
-        }
-        logs
+        Self::all(home).iter().flat_map(Self::logs).map(|(_, log)| log).filter(|log| log.exists()).collect()
+    }
+
+    /// Its own log, which may not exist, and those of its subagents, each with the id of its session.
+    pub(super) fn logs(&self) -> impl Iterator<Item = (String, PathBuf)> + use<> {
+        let entries = self.children().read_dir().into_iter().flatten().flatten();
+        let children = entries.filter_map(|entry| {
+            Some((entry.file_name().to_str()?.strip_suffix(".jsonl")?.to_owned(), entry.path()))
+        });
+        [(self.id.clone(), self.log())].into_iter().chain(children)
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a list shows of each stored session, and the title that a user can give one.
 
 use std::io::{self, BufRead};
+use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use serde::Serialize;
@@ -70,16 +71,11 @@ impl Folder {
         let path = self.log();
         let mut file = JsonlFile::reader(&path)?;
         let modified = file.get_ref().metadata()?.modified()?;
-        let mut next_line = || {
-            let mut line = Vec::new();
-            file.read_until(b'\n', &mut line)?;
-            if line.ends_with(b"\n") { decode(&line).map(Some) } else { Ok(None) }
-        };
         let Header { cwd, agent_preset: preset, created_at, forked_from, .. } =
-            read::header(&path, &next_line()?.unwrap_or_default())?;
+            read::header(&path, &next_line(&mut file)?.unwrap_or_default())?;
         let title = match self.given_title()? {
             Some(title) => title,
-            None => automatic_title(Events::of(&path), next_line)?,
+            None => title_after_header(&path, file)?,
         };
         Ok(Listing {
             id: self.id.clone(),
@@ -123,17 +119,31 @@ impl Folder {
     }
 }
 
-fn automatic_title(
-    mut events: Events<'_>,
-    mut next_line: impl FnMut() -> io::Result<Option<String>>,
-) -> io::Result<String> {
+/// `None` at the end of the file, or at a line that is not finished.
+fn next_line(file: &mut impl BufRead) -> io::Result<Option<String>> {
+    let mut line = Vec::new();
+    file.read_until(b'\n', &mut line)?;
+    if line.ends_with(b"\n") { decode(&line).map(Some) } else { Ok(None) }
+}
+
+/// The automatic title of the session whose log is at `path`.
+pub(super) fn title_in(path: &Path) -> io::Result<String> {
+    let mut file = JsonlFile::reader(path)?;
+    next_line(&mut file)?;
+    title_after_header(path, file)
+}
+
+fn title_after_header(path: &Path, mut file: impl BufRead) -> io::Result<String> {
+    let mut events = Events::of(path);
+    let lines = std::iter::from_fn(|| next_line(&mut file).transpose()).zip(2..);
+    let lines = lines.filter(|(line, _)| !line.as_ref().is_ok_and(|line| line.trim().is_empty()));
+    automatic_title(lines.map(|(line, number)| Ok(events.read(number, &line?)?.body)))
+}
+
+pub(super) fn automatic_title(events: impl Iterator<Item = io::Result<Body>>) -> io::Result<String> {
     let mut first_command = None;
-    for number in 2.. {
-        let Some(line) = next_line()? else { break };
-        if line.trim().is_empty() {
-            continue;
-        }
-        match events.read(number, &line)?.body {
+    for body in events {
+        match body? {
             Body::User(message) if message.source.is_user() => return Ok(start_of(&message.text())),
             Body::Other { kind, data } if kind == "goal/change" => {
                 if let Some(objective) = data.get("goal").and_then(|goal| goal["objective"].as_str()) {

@@ -10,6 +10,7 @@ mod lines;
 mod listing;
 mod log;
 mod pool;
+pub(crate) mod query;
 mod read;
 mod repair;
 mod search;

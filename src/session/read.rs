@@ -18,7 +18,7 @@ pub(crate) struct Stored {
     pub events: Vec<Arc<Event>>,
 }
 
-fn damaged(path: &Path, line: usize, cause: impl Display) -> io::Error {
+pub(super) fn damaged(path: &Path, line: usize, cause: impl Display) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, format!("{}:{line}: {cause}", path.display()))
 }
 

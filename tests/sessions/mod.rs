@@ -3,3 +3,4 @@
 mod continuing;
 mod managing;
 mod old_formats;
+mod searching;

@@ -82,7 +82,8 @@ export const sessions = {
   },
 
   async search(ctx, { query }, { signal }) {
-    const { items, nextCursor } = await ctx.get('sessionQuery').searchSessions({ query }, { signal })
+    const eventFilters = [{ kind: 'type', values: ['user/message', 'assistant/message'] }, { kind: 'surface', values: ['current'] }]
+    const { items, nextCursor } = await ctx.get('sessionQuery').searchSessions({ query, eventFilters }, { signal })
     return { items: items.map((/** @type {any} */ { header, bestMatch }) => ({ sessionId: header.id, snippet: bestMatch.snippet })), hasMore: Boolean(nextCursor) }
   },
 

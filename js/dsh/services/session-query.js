@@ -1,20 +1,22 @@
-// The `sessionQuery` service: lists, reads and searches live and stored sessions alike.
+// The `sessionQuery` service: lists, reads and searches live and stored sessions alike. Rust does the work, as it does
+// for the session tools, and this file gives the results dsh's shapes.
 import { request } from '../../host/methods.js'
 import { SessionQueryError } from '../../packages/dsh-session-query.js'
-import { foldSurface } from '../../packages/dsh-session.js'
-import { headerFromRust, listStored, readSession } from '../stored/logs.js'
-import { EVENT_TESTS, SESSION_TESTS, eventDocuments, eventHits, eventRecords, filtered, page, wordsOf } from '../stored/queries.js'
+import { scopeOf } from '../registration.js'
+import { headerFromRust, readSession, storedEvent } from '../stored/logs.js'
 import { titleOf } from '../stored/titles.js'
-import { stubMembers } from '../stubs.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 /** @import { Header, Inspection } from '../stored/logs.js' */
-/** @import { Filter } from '../stored/queries.js' */
+/** @typedef {{ kind: string, values?: unknown[], from?: number, to?: number, text?: string }} Filter */
 /** @typedef {{ header: Header, live: boolean, persisted: boolean }} SessionRecord */
 /** @typedef {{ query: string, limit?: number, cursor?: string }} Search */
 
-/** @param {string} id */
-const notFound = id => new SessionQueryError(`there is no session "${id}"`, 'SESSION_QUERY_SESSION_NOT_FOUND')
+/** @type {(record: SessionRecord) => SessionRecord} */
+const recordFromRust = record => ({ ...record, header: headerFromRust(record.header) })
+
+/** @param {[raw: unknown, seq: number][]} events */
+const eventsFromRust = events => events.map(([raw, seq]) => storedEvent(raw, seq))
 
 export default class SessionQuery {
   /** @param {Context} ctx */
@@ -22,25 +24,33 @@ export default class SessionQuery {
     this.ctx = ctx
   }
 
+  /** @type {(method: string, query: object, signal?: AbortSignal) => Promise<any>} */
+  async #ask(method, query, signal) {
+    // What a plugin has just appended to a session of its own is stored in an earlier microtask.
+    await undefined
+    const held = this.ctx.get('sessions').list().map((/** @type {{ id: string }} */ { id }) => id)
+    try {
+      return await request(`query.${method}`, { scope: scopeOf(this.ctx), held, request: query }, signal)
+    } catch (/** @type {any} */ error) {
+      throw String(error?.code).startsWith('SESSION_QUERY_') ? new SessionQueryError(error.message, error.code) : error
+    }
+  }
+
   /** @type {(id: string, signal?: AbortSignal) => Promise<Inspection>} */
   async #read(id, signal) {
     const session = await readSession(this.ctx, id, { signal })
-    if (!session) throw notFound(id)
+    if (!session) throw new SessionQueryError(`there is no session "${id}"`, 'SESSION_QUERY_SESSION_NOT_FOUND')
     return session
   }
 
   /** @type {(signal?: AbortSignal) => Promise<SessionRecord[]>} Newest first. */
-  async listSessions(signal) {
-    const records = new Map((await listStored(signal)).map(({ header }) => [header.id, { header, live: false, persisted: true }]))
-    for (const { id, header } of this.ctx.get('sessions').list()) {
-      records.set(id, { header: records.get(id)?.header ?? headerFromRust(header), live: true, persisted: records.has(id) })
-    }
-    return [...records.values()].sort((a, b) => b.header.createdAt - a.header.createdAt)
+  listSessions(signal) {
+    return this.filterSessions([], signal)
   }
 
   /** @type {(filters?: Filter[], signal?: AbortSignal) => Promise<SessionRecord[]>} */
   async filterSessions(filters, signal) {
-    return filtered(await this.listSessions(signal), SESSION_TESTS, filters)
+    return (await this.#ask('sessions', { filters }, signal)).map(recordFromRust)
   }
 
   /** @param {string} id */
@@ -49,21 +59,18 @@ export default class SessionQuery {
     return { session: meta, events: [...events] }
   }
 
-  /** @param {string} id */
-  async readSurface(id) {
-    const { meta, events } = await this.#read(id)
-    return { session: meta, capturedThroughSeq: events.at(-1)?.seq ?? null, events: foldSurface(events).nodes.map(seq => events[seq]) }
+  /** @param {string} sessionId */
+  async readSurface(sessionId) {
+    const [header, events, capturedThroughSeq] = await this.#ask('surface', { sessionId })
+    return { session: headerFromRust(header), capturedThroughSeq, events: eventsFromRust(events) }
   }
 
-  /** @type {(request: { sessionId: string, seq: number, before?: number, after?: number }, signal?: AbortSignal) => Promise<object>} */
-  async readEvent({ sessionId, seq, before = 0, after = 0 }, signal) {
-    if (![before, after].every(count => Number.isInteger(count) && count >= 0)) {
-      throw new SessionQueryError('before and after must be whole numbers from 0 up', 'SESSION_QUERY_INVALID_WINDOW')
-    }
-    const { meta, events } = await this.#read(sessionId, signal)
-    if (!events[seq]) throw new SessionQueryError(`the session "${sessionId}" has no event ${seq}`, 'SESSION_QUERY_EVENT_NOT_FOUND')
-    const [startSeq, endSeq] = [Math.max(0, seq - before), Math.min(events.length - 1, seq + after)]
-    return { session: meta, target: events[seq], events: events.slice(startSeq, endSeq + 1), startSeq, endSeq }
+  /** @type {(query: { sessionId: string, seq: number, before?: number, after?: number }, signal?: AbortSignal) => Promise<object>} */
+  async readEvent(query, signal) {
+    const [header, raw] = await this.#ask('window', query, signal)
+    const events = eventsFromRust(raw)
+    const startSeq = events[0].seq
+    return { session: headerFromRust(header), target: events[query.seq - startSeq], events, startSeq, endSeq: startSeq + events.length - 1 }
   }
 
   /** @type {(id: string, signal?: AbortSignal) => Promise<unknown>} */
@@ -88,51 +95,50 @@ export default class SessionQuery {
     return results
   }
 
-  /** @param {string} id */
-  async listEvents(id) {
-    return eventRecords(await this.#read(id))
+  /** @param {string} sessionId */
+  async listEvents(sessionId) {
+    return (await this.#ask('records', { sessionId })).map((/** @type {object} */ record) => ({ sessionId, ...record }))
   }
 
-  /** @type {(id: string, filters: Filter[]) => Promise<object[]>} */
-  async filterEvents(id, filters) {
-    return filtered(eventDocuments(await this.#read(id)), EVENT_TESTS, filters)
+  /** @type {(sessionId: string, filters: Filter[]) => Promise<object[]>} */
+  async filterEvents(sessionId, filters) {
+    const texts = await this.#ask('texts', { sessionId, filters })
+    return texts.map((/** @type {[object, string]} */ [record, text]) => ({ sessionId, ...record, text }))
   }
 
-  /** @type {(id: string, signal?: AbortSignal) => Promise<object>} */
-  async traceSession(id, signal) {
-    const records = await this.listSessions(signal)
-    // Each record is taken at most once, so that edited logs cannot make a cycle.
-    const untaken = new Map(records.map(record => [record.header.id, record]))
-    const take = (/** @type {string} */ wanted) => [untaken.get(wanted), untaken.delete(wanted)][0]
-    const target = /** @type {SessionRecord | undefined} */ (take(id))
-    if (!target) throw notFound(id)
-    const line = [target]
-    for (let parent; (parent = take(line[line.length - 1].header.parentSession ?? '')); ) line.push(/** @type {SessionRecord} */ (parent))
-    /** @type {(parent: string) => object[]} */
-    const below = parent => records.filter(({ header }) => header.parentSession === parent && take(header.id)).map(session => ({ session, descendants: below(session.header.id) }))
-    const root = line[line.length - 1]
+  /** @type {(sessionId: string, signal?: AbortSignal) => Promise<object>} */
+  async traceSession(sessionId, signal) {
+    const [own, above, below] = await this.#ask('lineage', { sessionId }, signal)
+    const [target, ancestors] = [recordFromRust(own), above.map(recordFromRust)]
+    /** @type {object[][]} For each depth, the list that its next session goes in. */
+    const lists = [[]]
+    for (const [depth, record] of below) {
+      lists[depth + 1] = []
+      lists[depth].push({ session: recordFromRust(record), descendants: lists[depth + 1] })
+    }
+    const root = ancestors.at(-1) ?? target
     const origin = root.header.parentSession ? { complete: false, unresolvedParentId: root.header.parentSession } : { complete: true, root }
-    return { target, ancestors: line.slice(1), descendants: below(id), ...origin }
+    return { target, ancestors, descendants: lists[0], ...origin }
   }
 
-  /** @type {(request: Search & { sessionId: string, filters?: Filter[] }, exec?: { signal?: AbortSignal }) => Promise<object>} */
+  /** @type {(query: { sessionId: string, seq: number }, signal?: AbortSignal) => Promise<object>} */
+  async traceEvent(query, signal) {
+    const [header, trace] = await this.#ask('traceEvent', query, signal)
+    const [replacedBy] = trace.replacementChain
+    return { session: headerFromRust(header), ...trace, target: { sessionId: header.id, ...trace.target }, ...(replacedBy && { replacedBy }) }
+  }
+
+  /** @type {(search: Search & { sessionId: string, filters?: Filter[] }, exec?: { signal?: AbortSignal }) => Promise<object>} */
   async searchEvents(search, { signal } = {}) {
-    const [words, session] = [wordsOf(search.query), await this.#read(search.sessionId, signal)]
-    return { session: session.meta, ...(await page(eventHits(session, words, search.filters), search, hit => hit)) }
+    const [header, hits, nextCursor] = await this.#ask('searchEvents', search, signal)
+    const items = hits.map((/** @type {object} */ hit) => ({ sessionId: header.id, ...hit }))
+    return { session: headerFromRust(header), items, ...(nextCursor && { nextCursor }) }
   }
 
-  /** @type {(request: Search & { sessionFilters?: Filter[], eventFilters?: Filter[] }, exec?: { signal?: AbortSignal }) => Promise<object>} */
+  /** @type {(search: Search & { sessionFilters?: Filter[], eventFilters?: Filter[] }, exec?: { signal?: AbortSignal }) => Promise<object>} */
   async searchSessions(search, { signal } = {}) {
-    const words = wordsOf(search.query)
-    // Rust rules out most logs without parsing them.
-    const likely = new Set(await request('stored.search', search.query, signal))
-    const candidates = (await this.filterSessions(search.sessionFilters, signal)).filter(({ header, live }) => likely.has(header.id) || (live && header.origin !== 'subagent'))
-    return page(candidates, search, async record => {
-      const session = await readSession(this.ctx, record.header.id, { signal })
-      const [bestMatch] = session ? eventHits(session, words, search.eventFilters) : []
-      return bestMatch && { ...record, bestMatch }
-    })
+    const [hits, nextCursor] = await this.#ask('searchSessions', search, signal)
+    const items = hits.map((/** @type {[SessionRecord, object]} */ [record, hit]) => ({ ...recordFromRust(record), bestMatch: { sessionId: record.header.id, ...hit } }))
+    return { items, ...(nextCursor && { nextCursor }) }
   }
 }
-
-stubMembers(SessionQuery, 'sessionQuery', 'traceEvent')

@@ -21,7 +21,7 @@ export function headerFromRust(header, events = []) {
 }
 
 /** @type {(raw: any, seq: number) => SessionEvent} A stored request has its tools' schemas written out. */
-const storedEvent = (raw, seq) => (raw[0] === 'request/header' ? { type: raw[0], seq, time: raw[1], data: JSON.parse(raw[4]) } : eventFromRust(raw, seq))
+export const storedEvent = (raw, seq) => (raw[0] === 'request/header' ? { type: raw[0], seq, time: raw[1], data: JSON.parse(raw[4]) } : eventFromRust(raw, seq))
 
 /** @type {(snapshot: Snapshot) => Snapshot} */
 const snapshotFromRust = snapshot => ({ ...snapshot, header: headerFromRust(snapshot.header) })

@@ -34,6 +34,7 @@ mod results;
 mod resume;
 mod routes;
 mod schemas;
+mod session_query;
 mod sessions;
 mod settings;
 mod skills;
@@ -108,6 +109,7 @@ fn all_methods() -> Methods {
         resume::define,
         routes::define,
         schemas::define,
+        session_query::define,
         sessions::define,
         settings::define,
         skills::define,

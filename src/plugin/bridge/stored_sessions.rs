@@ -23,7 +23,7 @@ fn unreadable(error: io::Error) -> Failure {
     Failure::new(Code::FsIoError, error.to_string())
 }
 
-fn show_header(header: &Header) -> Value {
+pub(super) fn show_header(header: &Header) -> Value {
     let mut shown = json!(header);
     // Plugins expect a string, even if the path is not UTF-8.
     shown["cwd"] = header.cwd.to_string_lossy().into();
@@ -66,15 +66,6 @@ async fn read(
         )))
     })
     .await
-}
-
-/// The ids of the top-level sessions that have every word of `query`, newest first.
-async fn search(Request { bridge, .. }: Request, query: String) -> Result<Vec<String>, Failure> {
-    let env = bridge.host()?.env.clone();
-    let home = env.home.clone();
-    let (listings, faults) = off_thread(move || Folder::search(&home, &query)).await;
-    faults.iter().for_each(|fault| env.warnings.warn(fault));
-    Ok(listings.into_iter().map(|listing| listing.id).collect())
 }
 
 fn find(bridge: &Bridge, id: &str) -> Result<Option<Folder>, Failure> {
@@ -162,7 +153,6 @@ fn keep(bridge: &Bridge, session: Session) -> Result<(Held, Value), Failure> {
 pub(super) fn define(methods: &mut Methods) {
     methods.later("stored.list", list);
     methods.later("stored.read", read);
-    methods.later("stored.search", search);
     methods.now("stored.stat", |bridge, id: String| {
         let log = Folder::find_log(&bridge.host()?.env.home, &id);
         log.map(|log| snapshot(&log)).transpose().map_err(unreadable)

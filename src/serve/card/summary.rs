@@ -38,7 +38,7 @@ pub(crate) struct CallSummary {
 }
 
 /// JSON pointers to the arguments that can serve as the subject, in order of preference.
-const SUBJECTS: [&str; 11] = [
+const SUBJECTS: [&str; 13] = [
     "/file_path",
     "/pattern",
     "/path",
@@ -50,6 +50,8 @@ const SUBJECTS: [&str; 11] = [
     "/name",
     "/objective",
     "/job_id",
+    "/query",
+    "/session_id",
 ];
 
 impl CallSummary {
@@ -58,7 +60,7 @@ impl CallSummary {
             "read" | "read_image" => Kind::Read,
             "str_replace_editor" if arguments["command"] == "view" => Kind::Read,
             "write" | "edit" | "str_replace_editor" => Kind::Edit,
-            "glob" | "grep" | "web_search" => Kind::Search,
+            "glob" | "grep" | "web_search" | "session_search" | "session_event_search" => Kind::Search,
             "bash" | "pwsh" | "run_code" => Kind::Execute,
             "web_fetch" => Kind::Fetch,
             _ => Kind::Other,
