@@ -8,6 +8,7 @@ mod docs;
 mod faults;
 mod plugins;
 mod presets;
+mod programs;
 mod providers;
 mod sessions;
 mod support;

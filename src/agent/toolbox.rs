@@ -19,7 +19,7 @@ pub(crate) struct Restriction {
 
 impl Restriction {
     /// A name that ends in `*` stands for every tool that starts with the rest.
-    fn admits(&self, name: &str) -> bool {
+    pub(crate) fn admits(&self, name: &str) -> bool {
         let matches = |listed: &String| {
             listed.strip_suffix('*').map_or(listed == name, |start| name.starts_with(start))
         };

@@ -16,6 +16,7 @@ mod persona;
 pub(crate) mod plan;
 mod present;
 pub(crate) mod presets;
+mod programs;
 mod project;
 mod prompt;
 pub(crate) mod providers;
@@ -95,6 +96,9 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<subagent::Runtime>(),
     RowKind::of::<subagent::SpawnProvider>(),
     RowKind::of::<subagent::ForkProvider>(),
+    RowKind::of::<programs::AcpRow>(),
+    RowKind::of::<programs::CodexRow>(),
+    RowKind::of::<programs::ClaudeCodeRow>(),
     RowKind::of::<subagent::ModelSelection>(),
     RowKind::of::<subagent::SubagentTool>(),
     RowKind::of::<subagent::ControlTools>(),

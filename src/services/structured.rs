@@ -18,7 +18,7 @@ use crate::session::Body;
 
 const TOOL: &str = "structured_output";
 const MAX_SCHEMA_BYTES: usize = 1 << 20;
-const ATTEMPTS: usize = 5;
+pub(crate) const ATTEMPTS: usize = 5;
 const SHOWN_VIOLATIONS: usize = 10;
 const CACHED_SCHEMAS: usize = 64;
 const DESCRIPTION: &str =

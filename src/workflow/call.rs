@@ -45,7 +45,7 @@ pub(super) struct Options {
     provider: Option<String>,
     model: Option<String>,
     effort: Option<String>,
-    /// The id of a preset, or the name of an agent in Markdown.
+    /// The id of a preset, the name of an agent in Markdown, or that of a provider that runs another program.
     pub agent_type: Option<String>,
     pub isolation: Option<Isolation>,
     pub check: Option<CommandLine>,

@@ -128,8 +128,8 @@ impl CommandLine {
     }
 }
 
-/// An agent that only lends its scope, sandbox and temporary folder to a command.
-async fn idle_agent(spec: Spec) -> Result<OwnedAgent, Failure> {
+/// An agent that only lends its scope, sandbox and temporary folder to a command or a program.
+pub(super) async fn idle_agent(spec: Spec) -> Result<OwnedAgent, Failure> {
     let session = spec.new_session(session::new_id(), Log::nowhere());
     Agent::create(spec, session, |_| {}).await
 }

@@ -12,6 +12,7 @@ use super::accounting::RunAccounting;
 use super::budget::{CallSite, Reservation, Unsent};
 use super::call::CallId;
 use super::journal::{Entry, Spent};
+use super::program::check_limits;
 use super::replies::Key;
 use super::spending::Spending;
 use crate::agent::{
@@ -19,6 +20,7 @@ use crate::agent::{
 };
 use crate::base::{Code, Failure};
 use crate::llm::{Delta, Fingerprint, ModelInfo, Reply};
+use crate::services::subagents::RunProgram;
 use crate::session::now_ms;
 
 /// What one child and its descendants have done.
@@ -69,6 +71,7 @@ impl Meter {
         Arc::new(move |scope| {
             scope.listen::<Generate>(Order::Last, meter.clone());
             scope.listen::<Execute>(Order::Last, meter.clone());
+            scope.listen::<RunProgram>(Order::Last, meter.clone());
             let (accounting, call) = (meter.accounting.clone(), meter.call);
             scope.observe(move |_, notice| {
                 if let Notice::Delta(Delta::Wait { cause, delay, outage }) = notice {
@@ -187,5 +190,37 @@ impl Listener<Execute> for Arc<Meter> {
             self.activity.lock().changed = true;
         }
         next.run(hook).await
+    }
+}
+
+#[async_trait]
+impl Listener<RunProgram> for Arc<Meter> {
+    async fn handle(
+        &self,
+        _: &Arc<Agent>,
+        hook: &mut RunProgram,
+        next: Next<'_, RunProgram>,
+    ) -> Result<(), Failure> {
+        check_limits(&hook.route.provider, self.accounting.budget.is_some(), self.max_steps.is_some())?;
+        self.activity.lock().changed = true;
+        // A guard, so that a program that runs out of time still counts.
+        let mut run = scopeguard::guard(hook, |run| {
+            if run.report.may_have_spent {
+                let model = Some(&run.route.model).filter(|model| !model.is_empty());
+                let spent = Spent {
+                    call: self.call,
+                    at: now_ms(),
+                    usage: run.report.usage,
+                    provider: Some(run.route.provider.clone()),
+                    model: Some(model.map_or("unknown", String::as_str).to_owned()),
+                    cost: run.report.cost,
+                    cache_saved: 0.0,
+                    indirect: false,
+                };
+                // If the journal cannot be written, the child's last entry says so.
+                let _ = self.accounting.note_spent(&self.site.phase, spent);
+            }
+        });
+        next.run(&mut run).await
     }
 }

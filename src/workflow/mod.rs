@@ -23,6 +23,7 @@ mod past;
 mod places;
 mod plan;
 mod preview;
+mod program;
 mod progress;
 mod recorded;
 mod remove;

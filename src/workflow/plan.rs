@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 use super::agent_types::AgentType;
 use super::branch::Branch;
 use super::call::{AgentCall, CallId, CallKey, Work};
+use super::program::ProgramChild;
 use super::worktree::Repository;
 use super::writes::Writes;
 use super::{aliases, command};
@@ -22,6 +23,8 @@ pub(super) struct Plan {
     pub spec: Spec,
     pub schema: Option<Arc<Schema>>,
     pub writes: Option<Arc<Writes>>,
+    /// Set if the child is another program.
+    pub program: Option<ProgramChild>,
 }
 
 impl Plan {
@@ -65,7 +68,7 @@ impl Planner {
     async fn try_plan(&mut self, request: &RawValue) -> Result<Plan, String> {
         let mut call = AgentCall::parse(request)?;
         let schema = call.options.schema.as_deref().map(|json| self.schemas.get(json)).transpose()?;
-        let AgentType { mut spec, definition } = match &call.options.agent_type {
+        let AgentType { mut spec, definition, program } = match &call.options.agent_type {
             Some(id) => self.agent_type(id).await?,
             None => AgentType::plain(self.template.clone()),
         };
@@ -92,12 +95,17 @@ impl Planner {
                 .map_err(|cause| format!("agent(): {cause}"))?;
             self.has_bash = true;
         }
+        let is_in_place = !self.has_branch && call.options.isolation.is_none();
+        if let Some(program) = program {
+            let program = ProgramChild::new(program, &call, self.script.meta.as_ref(), &spec, is_in_place)
+                .map_err(|cause| format!("agent(): {cause}"))?;
+            return Ok(Plan { call, spec, schema, writes, program: Some(program) });
+        }
         if is_command {
-            let is_in_place = !self.has_branch && call.options.isolation.is_none();
             if is_in_place && writes.as_ref().is_some_and(|writes| !writes.is_empty()) {
                 return Err("agent(): in place, a command cannot be kept to some files; give `writes: []`, or use --branch".to_owned());
             }
-            return Ok(Plan { call, spec, schema, writes });
+            return Ok(Plan { call, spec, schema, writes, program: None });
         }
         spec.route = call.route(spec.route, self.script.meta.as_ref());
         let inherited = &self.template.route.model;
@@ -112,7 +120,7 @@ impl Planner {
             Err(failure) if failure.code != Code::MissingCredential => {
                 Err(call.with_agent_file(failure.message))
             }
-            _ => Ok(Plan { call, spec, schema, writes }),
+            _ => Ok(Plan { call, spec, schema, writes, program: None }),
         }
     }
 
@@ -129,7 +137,7 @@ impl Planner {
 
     /// Assigns an id to a call that the script has just made.
     pub(super) fn identify(&mut self, plan: &Plan) -> CallId {
-        let key = plan.call.key(&plan.spec.route);
+        let key = plan.call.key(plan.program.as_ref().map_or(&plan.spec.route, |child| &child.program.route));
         CallId { key, occurrence: *self.occurrences.entry(key).and_modify(|count| *count += 1).or_default() }
     }
 }

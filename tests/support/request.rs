@@ -40,7 +40,8 @@ impl Request {
     }
 
     pub fn is_anthropic(&self) -> bool {
-        self.path.ends_with("/messages") || self.path.ends_with(":streamRawPredict")
+        self.path.split('?').next().is_some_and(|path| path.ends_with("/messages"))
+            || self.path.ends_with(":streamRawPredict")
     }
 
     pub fn is_responses(&self) -> bool {

@@ -12,12 +12,14 @@ use super::tool::Delegation;
 use crate::agent::{Agent, Created, Listener, MaxDepth, Next, Order, Restriction, Service, Tool};
 use crate::base::Failure;
 use crate::features::{Feature, Mount};
-use crate::services::subagents::{AgentOptions, ChildConfig, SubagentProvider, Subagents};
+use crate::services::subagents::{
+    AgentOptions, ChildConfig, Program, ProgramTool, SubagentProvider, Subagents,
+};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct SubagentTool {
-    /// `spawn`, `fork`, or one that a plugin of an earlier row registers.
+    /// `spawn`, `fork`, or one that an earlier row registers, such as `codex`.
     provider: String,
     tool_name: Option<String>,
     enable_run_in_background: Option<bool>,
@@ -92,6 +94,17 @@ impl Feature for SubagentTool {
                 "the children of the provider `{}` take no more messages; set `backgroundMode: one-shot`",
                 self.provider
             );
+        }
+        if let Some(program) = Program::find(scope, &self.provider) {
+            program.refuse(&[
+                ("persona", self.persona.is_some()),
+                ("toolFilter", self.tool_filter.is_some()),
+                ("agentPreset", self.agent_preset.is_some()),
+                ("allowedAgentPresets", !self.allowed_agent_presets.is_empty()),
+                ("agentOptions", self.agent_options.is_some()),
+                ("modelSelection", self.model_selection),
+            ])?;
+            scope.add(ProgramTool { provider: self.provider.clone(), tool: name.clone() });
         }
         ensure!(!(forks && self.model_selection), "a fork keeps its parent's model; remove modelSelection");
         ensure!(

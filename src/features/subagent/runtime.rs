@@ -12,7 +12,7 @@ use crate::agent::{Agent, Generate, Listener, MaxDepth, Next, Order, Purpose, Se
 use crate::base::Failure;
 use crate::features::{Feature, Mount};
 use crate::llm::Reply;
-use crate::services::subagents::{SubagentMarker, SubagentProvider, Subagents, track_children};
+use crate::services::subagents::{RunProgram, SubagentMarker, SubagentProvider, Subagents, track_children};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -36,7 +36,9 @@ impl Feature for Runtime {
             at.scope.add(MaxDepth(limit));
         }
         if let Some(limit) = self.max_active_subagents {
-            at.scope.listen(Order::First, RequestLimiter(Semaphore::new(limit.get().into())));
+            let limiter = RequestLimiter(Arc::new(Semaphore::new(limit.get().into())));
+            at.scope.listen::<Generate>(Order::First, limiter.clone());
+            at.scope.listen::<RunProgram>(Order::First, limiter);
         }
         Ok(())
     }
@@ -44,7 +46,8 @@ impl Feature for Runtime {
 
 /// Limits concurrent model requests by subagents. A permit covers one request, so a subagent that is waiting
 /// for its own children holds none.
-struct RequestLimiter(Semaphore);
+#[derive(Clone)]
+struct RequestLimiter(Arc<Semaphore>);
 
 #[async_trait]
 impl Listener<Generate> for RequestLimiter {
@@ -58,6 +61,21 @@ impl Listener<Generate> for RequestLimiter {
             Some(SubagentMarker) => self.0.acquire().await.ok(),
             None => None,
         };
+        next.run(hook).await
+    }
+}
+
+/// Another program's requests cannot be seen, so it holds a permit for as long as it runs.
+#[async_trait]
+impl Listener<RunProgram> for RequestLimiter {
+    async fn handle(
+        &self,
+        agent: &Arc<Agent>,
+        hook: &mut RunProgram,
+        next: Next<'_, RunProgram>,
+    ) -> Result<(), Failure> {
+        let is_workflow_child = agent.is_child() && agent.scope.nearest::<SubagentMarker>().is_none();
+        let _place = if is_workflow_child { None } else { self.0.acquire().await.ok() };
         next.run(hook).await
     }
 }

@@ -5,6 +5,7 @@ mod child;
 mod descriptor;
 mod events;
 mod external;
+mod program;
 mod provider;
 mod report;
 mod seed;
@@ -16,6 +17,7 @@ pub(crate) use child::{
 };
 pub(crate) use descriptor::one_shot_descriptor;
 pub(crate) use events::{Ended, RunStarted};
+pub(crate) use program::{Driver, Program, ProgramReport, ProgramTool, RunProgram};
 pub(crate) use provider::{Answer, ExternalProvider, ExternalRun, SubagentProvider};
 pub(crate) use report::{Delivery, Parent};
 pub(crate) use seed::{END_OF_SEED, Seed};

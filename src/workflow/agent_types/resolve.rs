@@ -8,7 +8,7 @@ use super::find::{self, AgentFile};
 use crate::agent::{Presets, Spec};
 use crate::base::{Problem, Problems};
 use crate::sandbox::Mode;
-use crate::services::subagents::add_literal_persona;
+use crate::services::subagents::{Program, add_literal_persona};
 use crate::workflow::aliases;
 
 const PLUGIN_ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
@@ -18,14 +18,15 @@ pub(in crate::workflow) struct AgentType {
     pub spec: Spec,
     /// Set for an agent in Markdown.
     pub definition: Option<Arc<Definition>>,
+    pub program: Option<Program>,
 }
 
 impl AgentType {
     pub(in crate::workflow) fn plain(spec: Spec) -> Self {
-        Self { spec, definition: None }
+        Self { spec, definition: None, program: None }
     }
 
-    /// A preset comes first, then an agent in Markdown, then an alias. `script` is the path of the calling script.
+    /// A preset comes first, then an agent in Markdown, a program and an alias. `script` is the calling script's path.
     pub(in crate::workflow) async fn resolve(
         id: &str,
         template: &Spec,
@@ -47,12 +48,16 @@ impl AgentType {
         if let Some(file) = find::named(&files, id, &env.warnings)? {
             return Ok(Self::from_markdown(file, template.clone())?);
         }
+        if let Some(program) = Program::find(&template.preset.scope, id) {
+            return Ok(Self { program: Some(program), ..Self::plain(template.clone()) });
+        }
         let Some(preset) = aliases::preset(id) else { return Ok(Self::plain(template.clone())) };
         presets.mount(preset).await.map(under).map_err(|problems| {
             if preset != id {
                 return problems;
             }
-            let ids = files.iter().map(|file| file.id.as_str());
+            let programs = template.preset.scope.all::<Program>();
+            let ids = files.iter().map(|file| file.id.as_str()).chain(programs.iter().map(Program::name));
             unknown(id, ids.chain(listed.iter().map(|listing| listing.id.as_str())).collect()).into()
         })
     }
@@ -84,13 +89,16 @@ impl AgentType {
                 .installers
                 .push(Arc::new(move |scope| add_literal_persona(scope, persona.clone())));
         }
-        Ok(Self { spec, definition: Some(Arc::new(definition)) })
+        Ok(Self { definition: Some(Arc::new(definition)), ..Self::plain(spec) })
     }
 }
 
 fn unknown(id: &str, known: Vec<&str>) -> Problem {
     let place = match id.split_once(':') {
         Some((plugin, _)) => format!("run the script from inside the folder of the plugin `{plugin}`"),
+        None if ["acp", "codex", "claude-code"].contains(&id) => {
+            format!("insert the row `@deepseek-ai/dsh-subagent-{id}` with a patch")
+        }
         None => format!("write .claude/agents/{id}.md, or make a preset with `qdsh preset new`"),
     };
     Problem::new(format!("there is no preset or agent `{id}`"))

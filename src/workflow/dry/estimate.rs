@@ -59,6 +59,10 @@ impl Estimator {
     pub(super) async fn estimate(&mut self, plan: &Plan) -> Result<Estimate, Failure> {
         let Work::Prompt(prompt) = &plan.call.work else { return Ok(Estimate::default()) };
         let (route, prompt) = (&plan.spec.route, estimate_tokens(prompt) as u64);
+        if let Some(child) = &plan.program {
+            let route = Route { model: child.program.name().to_owned(), ..Route::default() };
+            return Ok(Estimate { route, tokens: prompt, price: None });
+        }
         let kind = Kind {
             preset: plan.spec.preset.id.clone(),
             agent_type: plan.call.options.agent_type.clone(),

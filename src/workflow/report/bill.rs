@@ -45,7 +45,8 @@ impl Bill {
     }
 
     fn add(&mut self, model: Option<(String, String)>, spending: Spending) {
-        if spending.usage.total() > 0 {
+        // Another program may report no tokens, and a cost that is unknown or not.
+        if spending.usage.total() > 0 || spending.cost != Some(0.0) {
             self.spent += spending;
             *self.models.entry(model).or_default() += spending;
         }

@@ -15,6 +15,7 @@ use crate::workflow::budget::Budget;
 use crate::workflow::journal::{Entry, Finished};
 use crate::workflow::outcome::{Stop, is_budget_refusal, stops_the_run};
 use crate::workflow::places::Place;
+use crate::workflow::program::check_limits;
 use crate::workflow::task::Task;
 use crate::workflow::waiting::WaitingCall;
 
@@ -39,6 +40,12 @@ impl Run {
             self.summary.note_replayed(&label, finished);
             self.report(Progress::Replayed { phase });
         } else {
+            let (has_budget, steps) = (self.context.accounting.budget.is_some(), self.context.limits.steps);
+            if let Some(child) = &plan.program
+                && let Err(failure) = check_limits(child.program.name(), has_budget, steps.is_some())
+            {
+                self.stop.get_or_insert(Stop::Fatal(failure));
+            }
             self.past.drop_if_stale(call);
             self.waiting.push(WaitingCall { ticket, call, request, line });
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::program::ProgramConversation;
 use crate::agent::{Agent, OwnedAgent, Spec};
 use crate::base::blocking::off_thread;
 use crate::base::{Code, Failure};
@@ -12,6 +13,7 @@ use crate::llm::{Message, Role, Source};
 use crate::services::structured::{AnswerCollector, Schema};
 use crate::session::{Event, Log, Pool, Session, Stored};
 use crate::workflow::events::ChildEvents;
+use crate::workflow::program::ProgramChild;
 
 const ANSWER_AGAIN: &str = "The run was interrupted as you answered. Give your answer again.";
 
@@ -54,12 +56,7 @@ impl Conversation {
         let (agent, collector) = match &mut self.open {
             Some(open) => open,
             closed => {
-                let session = if self.log.exists() {
-                    let log = self.log.clone();
-                    off_thread(move || Session::open(&log)).await.map_err(Failure::storage)?
-                } else {
-                    spec.new_session(self.id.clone(), Log::new(self.log.clone(), Some(self.log_pool.clone())))
-                };
+                let session = open_session(&self.id, self.log.clone(), &self.log_pool, spec).await?;
                 let collector = self.schema.clone().map(AnswerCollector::new);
                 let prepare = |scope: &_| collector.iter().for_each(|collector| collector.install(scope));
                 closed.insert((Agent::create(spec.clone(), session, prepare).await?, collector))
@@ -96,6 +93,22 @@ impl Conversation {
         Ok(answer.into())
     }
 
+    /// Like [`ask`](Self::ask), for a child that is another program.
+    pub(super) async fn ask_program(
+        &mut self,
+        child: &ProgramChild,
+        spec: &Spec,
+        label: &str,
+        messages: Vec<Arc<Message>>,
+    ) -> Result<Value, Failure> {
+        let logged = Spec { route: child.program.route.clone(), ..spec.clone() };
+        let session = open_session(&self.id, self.log.clone(), &self.log_pool, &logged).await?;
+        self.lifecycle.start(&self.id).await;
+        ProgramConversation { child, session, spec, label, schema: self.schema.as_deref() }
+            .ask(messages)
+            .await
+    }
+
     /// Ends the agent with its jobs and its shell, and lets go of its log.
     pub(super) async fn close(&mut self) -> Result<(), Failure> {
         let Some((agent, _)) = self.open.take() else { return Ok(()) };
@@ -105,4 +118,11 @@ impl Conversation {
         drop(agent);
         closing.session.close().map_err(Failure::storage)
     }
+}
+
+async fn open_session(id: &str, log: PathBuf, pool: &Arc<Pool>, spec: &Spec) -> Result<Session, Failure> {
+    if log.exists() {
+        return off_thread(move || Session::open(&log)).await.map_err(Failure::storage);
+    }
+    Ok(spec.new_session(id.to_owned(), Log::new(log, Some(pool.clone()))))
 }

@@ -33,6 +33,12 @@ impl Task {
         spec.inheritance.installers.push(Arc::new(move |scope| drop(scope.add(hook.clone()))));
         let result = Box::pin(self.answer_until_checked(&spec)).await;
         self.conversation.close().await?;
+        if self.plan.program.is_some()
+            && self.plan.may_write()
+            && result.as_ref().is_err_and(|failure| !stops_the_run(failure))
+        {
+            self.effects.notes.push("what it changed is not undone, since it is another program".to_owned());
+        }
         if let Some(fs) =
             spec.preset.scope.service::<dyn Fs>().filter(|_| !result.as_ref().is_err_and(stops_the_run))
         {

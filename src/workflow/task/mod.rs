@@ -5,6 +5,7 @@ mod conversation;
 mod in_place;
 mod in_worktree;
 mod landing;
+mod program;
 mod state;
 mod time_limit;
 mod undo;

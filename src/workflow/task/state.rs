@@ -154,7 +154,8 @@ impl Task {
         if self.run.queue.get().is_some() {
             return self.effects.landed;
         }
-        let has_acted = self.is_command() || self.meter.activity.lock().changed;
+        let has_acted =
+            self.is_command() || self.plan.program.is_some() || self.meter.activity.lock().changed;
         has_acted && self.plan.may_write()
     }
 
@@ -168,7 +169,12 @@ impl Task {
             let limit = self.time_left.unwrap_or(self.run.limits.check_timeout());
             return Ok(Box::pin(command.run_guarded(spec.clone(), limit)).await?.into_answer());
         }
-        let asking = self.conversation.ask(spec, std::mem::take(&mut self.messages));
+        let messages = std::mem::take(&mut self.messages);
+        if let Some(child) = &self.plan.program {
+            let asking = Box::pin(self.conversation.ask_program(child, spec, &self.label, messages));
+            return within(&mut self.time_left, &self.meter, asking).await;
+        }
+        let asking = self.conversation.ask(spec, messages);
         within(&mut self.time_left, &self.meter, asking).await
     }
 
