@@ -23,6 +23,7 @@ pub(crate) mod providers;
 mod questions;
 mod ralph;
 mod repeats;
+pub(crate) mod schedule;
 mod search;
 mod session_query;
 mod shell;
@@ -90,6 +91,7 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<present::PresentTool>(),
     RowKind::of::<repeats::RepeatReminder>(),
     RowKind::of::<clock::TimeContext>(),
+    RowKind::of::<schedule::Scheduler>(),
     RowKind::of::<code::Runtime>(),
     RowKind::of::<code::Tools>(),
     RowKind::of::<code::ToolPresentation>(),

@@ -33,8 +33,8 @@ fn a_bad_config_fails_at_startup_and_names_the_key() {
 fn a_dsh_only_row_has_no_effect_or_is_refused_with_a_patch_that_disables_it() {
     let quiet = "- { id: session-title, config: { maxTitleBytes: 9 } }\n- { id: ui-theme, disabled: true }\n";
     assert_eq!(World::new().patch(quiet).turn([done()]).ok().stderr, "");
-    let world = World::new().patch("- { id: schedule, config: {} }\n");
-    world.headless().exits(2).stderr.has("patch-0.yml:1").has("- { id: schedule, disabled: true }");
+    let world = World::new().patch("- { id: web-deepseek-api, config: {} }\n");
+    world.headless().exits(2).stderr.has("patch-0.yml:1").has("- { id: web-deepseek-api, disabled: true }");
 }
 
 #[test]

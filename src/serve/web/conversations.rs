@@ -8,7 +8,8 @@ use std::time::Duration;
 use dashmap::DashMap;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use crate::agent::Status;
+use super::wakeups::Wakeups;
+use crate::agent::{Scope, Status};
 use crate::base::blocking::off_thread;
 use crate::base::{Problem, Problems};
 use crate::serve::{Conversation, Hub, OpenSession};
@@ -50,12 +51,17 @@ impl OpenConversations {
     }
 
     pub(super) async fn create(&self, opening: OpenSession) -> Result<Arc<Conversation>, Problems> {
-        let conversation = Arc::new(self.hub.open(OpenSession { answers: true, ..opening }, |_| {}).await?);
+        let prepare = |scope: &Scope| Wakeups(self.hub.clone()).follow(scope);
+        let conversation = Arc::new(self.hub.open(OpenSession { answers: true, ..opening }, prepare).await?);
         let watchers = Arc::default();
         let entry =
             Entry { conversation: conversation.clone(), watchers, was_unused: false, is_outdated: false };
         self.open.insert(conversation.id().to_owned(), entry);
         Ok(conversation)
+    }
+
+    pub(super) fn is_open(&self, id: &str) -> bool {
+        self.open.contains_key(id)
     }
 
     fn find(&self, id: &str) -> Option<(Arc<Conversation>, Arc<()>)> {

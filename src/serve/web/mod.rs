@@ -17,6 +17,7 @@ mod runs;
 mod sessions;
 mod settings;
 mod transcript;
+mod wakeups;
 
 use std::io;
 use std::sync::Arc;
@@ -28,6 +29,7 @@ use polls::Polls;
 use resume::ResumedRuns;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use wakeups::Wakeups;
 
 use super::Hub;
 use crate::harness::Harness;
@@ -89,9 +91,11 @@ impl Server {
 
     pub(crate) async fn run(self, stop: &CancellationToken) -> io::Result<()> {
         let Self { site, listener } = self;
+        let wakeups = Wakeups(site.hub.clone());
         let served = tokio::select! {
             served = axum::serve(listener, router::router(&site)) => served,
             () = site.conversations.close_unused() => Ok(()),
+            () = wakeups.run(&site.conversations) => Ok(()),
             () = site.polls.drop_abandoned() => Ok(()),
             () = stop.cancelled() => Ok(()),
         };
