@@ -36,6 +36,7 @@ mod turn;
 mod withhold;
 
 pub(crate) use choices::{MODE_EVENT, restate_choices};
+pub(crate) use directory::StaysInWorkspace;
 pub(crate) use handle::{Agent, OwnedAgent, Status};
 pub(crate) use hook::{Hook, Listener, Next, Order};
 pub(crate) use hooks::{

@@ -198,6 +198,7 @@ async fn prepare(agent: &Arc<Agent>, step: Step) -> Result<(Prompt, Vec<Arc<Mess
     let claimed = agent.control.lock().inbox.claim(step.step == 1);
     claimed.iter().for_each(|message| agent.notify(&Notice::Claimed { message, turn: step.turn }));
     agent.settle().await;
+    agent.leave_lost_directory();
     let prompt = agent.prompt().await?;
     let mut messages =
         agent.run_hook(&mut PreStep { step, messages: claimed }).await?.ok_or(TurnEnd::Blocked)?;

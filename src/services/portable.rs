@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use crate::agent::{Agent, Context, Listener, Next, Order, PostExecute, Section, Spec, ToolResult, Variable};
+use crate::agent::{
+    Agent, Context, Listener, Next, Order, PostExecute, Section, Spec, StaysInWorkspace, ToolResult, Variable,
+};
 use crate::base::{Failure, os};
 use crate::llm::Block;
 
@@ -23,6 +25,7 @@ struct Portable;
 pub(crate) fn install(spec: &mut Spec) {
     spec.inheritance.installers.push(Arc::new(|scope| {
         scope.add(Portable);
+        scope.add(StaysInWorkspace);
         scope.add(Variable { name: "cwd".to_owned(), value: ".".into() });
         scope.add(Context(Section::new("harness:workspace", 0.0, WORKSPACE_PROMPT)));
         // Outermost, so that it also sees the path that spilling adds, and a plugin that masks text sees the original.

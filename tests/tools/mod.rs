@@ -2,6 +2,7 @@
 
 mod bash;
 mod code_mode;
+mod directory;
 mod environment;
 mod files;
 mod ignored;
@@ -11,6 +12,7 @@ mod json_text;
 mod line_ends;
 mod mcp;
 mod sandbox;
+mod schedule;
 mod search;
 mod seen;
 mod shell_and_editor;

@@ -1,7 +1,6 @@
-// The `workingDirectory` service. A session's directory cannot change, because the sandbox rules are built from it.
+// The `workingDirectory` service. `src/plugin/bridge/system/directory.rs` is the other end.
 import { call } from '../../host/methods.js'
 import fs from '../../node/fs.js'
-import paths from '../../node/path.js'
 import { callerOf } from '../system/caller.js'
 
 /** @import { Agent } from '../agent.js' */
@@ -18,7 +17,7 @@ export default class WorkingDirectory {
 
   /** @param {Agent['session']} session */
   get(session) {
-    return session.header.cwd
+    return call('workingDirectory.get', session.id) ?? session.header.cwd
   }
 
   /** @type {(agent: Agent, signal?: AbortSignal) => Promise<string>} */
@@ -31,9 +30,8 @@ export default class WorkingDirectory {
 
   /** @type {(agent: Agent, path: string, signal?: AbortSignal) => Promise<string>} */
   async set(agent, path, signal) {
-    const directory = await this.ensure(agent, signal)
-    if (paths.resolve(directory, path) === directory) return directory
-    const reason = 'the sandbox is drawn around the directory of a session; give each command a `workdir`'
-    throw Object.assign(new Error(`workingDirectory.set is not supported by qdsh: ${reason}`), { code: 'ERR_NOT_SUPPORTED' })
+    signal?.throwIfAborted()
+    if (path === '') throw new TypeError('workingDirectory.set: the path is empty')
+    return call('workingDirectory.set', [agent.session.id, path])
   }
 }

@@ -69,7 +69,7 @@ declare module '@deepseek-ai/cordis' {
     subprocess: SubprocessRuntime
     sandbox: SandboxProvider
     sandboxPolicy: SandboxPolicyService
-    workingDirectory: { get(session: Session): string; ensure(agent: Agent): Promise<string> }
+    workingDirectory: { get(session: Session): string; ensure(agent: Agent): Promise<string>; set(agent: Agent, path: string): Promise<string> }
     spillStore: { saveText(text: { content: string }): Promise<{ locator: string; bytes: number; retrievalHint: string }> }
     loader: Loader
     logger: Logger & ((name: string) => Logger)

@@ -79,6 +79,12 @@ impl Calls {
             return (dialect.is_none() && mode.is_none()).then(|| Self::Tool(name.clone()));
         };
         options.retain(|key, _| !INCIDENTAL.contains(&key.as_str()));
+        // The same words do something else in another directory.
+        let directory = agent.directory();
+        if directory != agent.cwd {
+            let given = arguments["workdir"].as_str().map(|given| directory.join(given));
+            options.insert("workdir".to_owned(), given.unwrap_or(directory).to_str()?.into());
+        }
         Some(match dialect.and_then(|dialect| Some((words::task(line, dialect)?, dialect))) {
             Some((words, dialect)) => Self::Task { words, dialect, options },
             None => Self::Command { tool: name.clone(), line: line.to_owned(), options },

@@ -62,7 +62,7 @@ fn working_directory_spill_store_and_helper_modules_work() {
          await new Promise(resolve => signal.addEventListener('abort', resolve))
          const ask = answer => sandboxes.approveEscalation({ requestedMode: 'workspace-write', effectiveMode: 'read-only' },
            { agent, approver: { request: async () => answer } })
-         return [await directory.ensure(agent) === directory.get(agent.session), await code(directory.set(agent, '..')),
+         return [await directory.ensure(agent) === directory.get(agent.session), await directory.set(agent, '.git') === directory.get(agent.session) && await code(directory.set(agent, '.git')),
            saved.bytes, await fs.readText(await fs.resolve(saved.locator)), timeouts.timeoutOf(signal).code,
            await ask('allowed-once'), await code(ask('rejected')), parseExitStatus('a\\n[exit code: 2]'),
            sandboxes.writableRoots(sandboxPolicy.resolve()).length, new TerminalError('m', 'NO_SESSION').code]",
@@ -70,17 +70,6 @@ fn working_directory_spill_store_and_helper_modules_work() {
     let status = json!({ "body": "a", "exitCode": 2 });
     assert_eq!(
         seen,
-        json!([
-            true,
-            "ERR_NOT_SUPPORTED",
-            3,
-            "猫",
-            "LATE",
-            "workspace-write",
-            "Error",
-            status,
-            2,
-            "NO_SESSION"
-        ])
+        json!([true, "INVALID_CWD", 3, "猫", "LATE", "workspace-write", "Error", status, 2, "NO_SESSION"])
     );
 }

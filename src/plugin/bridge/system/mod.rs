@@ -2,6 +2,7 @@
 
 mod bytes;
 mod collected;
+mod directory;
 mod file_events;
 mod fs;
 mod plugin_fs;
@@ -14,6 +15,7 @@ use super::Methods;
 
 pub(super) fn define(methods: &mut Methods) {
     collected::define(methods);
+    directory::define(methods);
     file_events::define(methods);
     fs::define(methods);
     plugin_fs::define(methods);

@@ -30,7 +30,7 @@ struct GivenPolicy {
     session_id: Option<String>,
 }
 
-fn agent_of(bridge: &Bridge, session: &str) -> Result<Option<Arc<Agent>>, Failure> {
+pub(super) fn agent_of(bridge: &Bridge, session: &str) -> Result<Option<Arc<Agent>>, Failure> {
     Ok(bridge.host()?.agents().into_iter().find(|agent| agent.id() == session))
 }
 
