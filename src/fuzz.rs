@@ -11,6 +11,7 @@ pub use crate::install::fuzz::archive;
 pub use crate::llm::fuzz::{chat_stream, messages_stream, responses_stream};
 pub use crate::script::fuzz::header;
 pub use crate::session::fuzz::log;
+pub use crate::session::import::fuzz::dsh_log;
 pub use crate::session::query::fuzz::search;
 pub use crate::workflow::fuzz::journal;
 

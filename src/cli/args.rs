@@ -34,7 +34,7 @@ pub(super) enum Command {
     Workflow(workflow::Command),
     /// Serve sessions and runs to a browser
     Web(super::web::Args),
-    /// List, read and fork stored sessions
+    /// List, read, fork and import stored sessions
     #[command(subcommand, after_help = "Example:\n  qdsh session list")]
     Session(super::session::Command),
     /// Check the configuration, the key, the sandbox and the skills

@@ -9,6 +9,7 @@ mod events;
 mod exit;
 mod flags;
 mod headless;
+mod import;
 mod invocation;
 mod login;
 mod models;

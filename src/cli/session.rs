@@ -36,6 +36,9 @@ pub(super) enum Command {
         after_help = "Example:\n  qdsh headless --session-id \"$(qdsh session fork ID)\" 'Try the other way'"
     )]
     Fork { id: String },
+    /// Copy the sessions that dsh has stored, to show, search and continue them here
+    #[command(after_help = "Example:\n  qdsh session import")]
+    Import(super::import::Args),
     /// Give a session a title; an empty one brings back its first message
     #[command(after_help = "Example:\n  qdsh session rename ID 'The flaky parser test'")]
     Rename {
@@ -65,6 +68,7 @@ pub(super) fn run(app: &App, command: Command) -> Result<Exit, Error> {
             Folder::find(home, &id)?.rename(&title.join(" "))?;
             return Ok(Exit::Done);
         }
+        Command::Import(args) => return super::import::run(app, args),
         Command::Remove { ids } => return remove(app, &ids),
     };
     if !text.is_empty() {

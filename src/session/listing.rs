@@ -16,7 +16,7 @@ use crate::config::replace_file;
 
 /// How much of the first message makes a title.
 const AUTOMATIC_TITLE_CHARS: usize = 80;
-const MAX_TITLE_CHARS: usize = 200;
+pub(super) const MAX_TITLE_CHARS: usize = 200;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -18,10 +18,10 @@ pub(super) const VERSION: u32 = 1;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "session")]
-struct FirstLine<H> {
-    version: u32,
+pub(super) struct FirstLine<H> {
+    pub version: u32,
     #[serde(flatten)]
-    header: H,
+    pub header: H,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,6 +6,7 @@ mod fork;
 pub(crate) mod fuzz;
 mod headers;
 mod history;
+pub(crate) mod import;
 mod lines;
 mod listing;
 mod log;

@@ -36,7 +36,7 @@ impl Folder {
     pub(crate) fn find(home: &Home, id: &str) -> Result<Self, Problem> {
         Some(Self::named(home, id)?).filter(|folder| folder.log().exists()).ok_or_else(|| {
             Problem::new(format!("there is no session `{id}`"))
-                .fix("`qdsh session list` lists them; those of dsh are not among them")
+                .fix("`qdsh session list` lists them, and `qdsh session import` adds those of dsh")
         })
     }
 

@@ -148,7 +148,10 @@ fn restore_children(parent: &Arc<Agent>) {
             Body::Other { kind, data } if kind == STARTED => {
                 let started = Started::deserialize(data).ok().filter(|started| started.parent == parent.id());
                 if let Some(Started { id, profile, .. }) = started {
-                    unfinished.insert(id.clone(), profile.clone());
+                    // An imported session lists its children with this mark, and none of them is at work.
+                    if data.get("isIdle").is_none() {
+                        unfinished.insert(id.clone(), profile.clone());
+                    }
                     family.0.lock().insert(id, ChildEntry { profile, agent: None });
                 }
             }
