@@ -7,6 +7,7 @@
 //! ```
 
 pub use crate::config::fuzz::{settings, yaml};
+pub use crate::features::hooks::fuzz::hooks;
 pub use crate::install::fuzz::archive;
 pub use crate::llm::fuzz::{chat_stream, messages_stream, responses_stream};
 pub use crate::script::fuzz::header;
@@ -61,6 +62,7 @@ mod tests {
     }
 
     test_each!(
+        hooks,
         yaml,
         settings,
         header,

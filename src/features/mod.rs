@@ -7,6 +7,7 @@ mod deepseek;
 mod feature;
 mod fs;
 mod goal;
+pub(crate) mod hooks;
 mod instructions;
 mod jobs;
 pub(crate) mod mcp;
@@ -90,6 +91,8 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<questions::AskTool>(),
     RowKind::of::<present::PresentTool>(),
     RowKind::of::<repeats::RepeatReminder>(),
+    RowKind::of::<hooks::ClaudeCodeHooks>(),
+    RowKind::of::<hooks::CodexHooks>(),
     RowKind::of::<clock::TimeContext>(),
     RowKind::of::<schedule::Scheduler>(),
     RowKind::of::<code::Runtime>(),

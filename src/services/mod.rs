@@ -43,3 +43,7 @@ pub(crate) fn http(host: &Host) -> Arc<Http> {
 /// The name of a file that holds a project's instructions, such as `AGENTS.md`.
 #[derive(Clone)]
 pub(crate) struct InstructionFile(pub String);
+
+/// Marks an agent that exists only so that its first request can be measured.
+#[derive(Clone)]
+pub(crate) struct DryRun;
