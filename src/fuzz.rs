@@ -8,6 +8,7 @@
 
 pub use crate::config::fuzz::{settings, yaml};
 pub use crate::features::hooks::fuzz::hooks;
+pub use crate::features::lsp::fuzz::lsp_stream;
 pub use crate::install::fuzz::archive;
 pub use crate::llm::fuzz::{chat_stream, messages_stream, responses_stream};
 pub use crate::script::fuzz::header;
@@ -69,6 +70,7 @@ mod tests {
         chat_stream,
         messages_stream,
         responses_stream,
+        lsp_stream,
         log,
         search,
         journal,

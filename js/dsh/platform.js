@@ -31,6 +31,7 @@ export const SERVICES = {
   jobs: { module: 'jobs', row: true },
   llm: { module: 'llm' },
   loader: { module: 'loader' },
+  lsp: { module: 'lsp', row: true },
   permissionPresets: { module: 'permission-presets' },
   planMode: { module: 'plan', row: 'preset' },
   pluginInventory: { module: 'plugin-inventory' },

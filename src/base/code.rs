@@ -68,6 +68,14 @@ pub(crate) enum Code {
     WebRedirectBlocked,
     WebUnsupportedContentType,
 
+    // Language servers
+    LspConflict,
+    LspInvalidProvider,
+    LspMalformedResponse,
+    LspServerFailed,
+    LspUnavailable,
+    LspUnsupportedOperation,
+
     // Goals, plans and questions
     /// The user closed the questions unanswered.
     AskCancelled,

@@ -10,6 +10,7 @@ mod goal;
 pub(crate) mod hooks;
 mod instructions;
 mod jobs;
+pub(crate) mod lsp;
 pub(crate) mod mcp;
 mod model;
 mod permission;
@@ -76,6 +77,9 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<web::HttpFetch>(),
     RowKind::of::<web::WebTools>(),
     RowKind::of::<instructions::AgentInstructions>(),
+    RowKind::of::<lsp::LspService>(),
+    RowKind::of::<lsp::StdioServers>(),
+    RowKind::of::<lsp::LspTool>(),
     RowKind::of::<mcp::McpClient>(),
     RowKind::of::<mcp::McpResources>(),
     RowKind::of::<skills::SkillFilesystem>(),

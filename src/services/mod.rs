@@ -8,6 +8,7 @@ pub(crate) mod defaults;
 pub(crate) mod fs;
 pub(crate) mod goals;
 pub(crate) mod jobs;
+pub(crate) mod lsp;
 pub(crate) mod permission;
 pub(crate) mod portable;
 pub(crate) mod questions;

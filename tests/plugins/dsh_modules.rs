@@ -32,10 +32,10 @@ fn every_supplied_module_loads_and_newer_helpers_work() {
 
 #[test]
 fn a_lacking_name_links_by_every_route_and_is_named_when_used() {
-    let main = "import whole, { start, LIMIT } from '@deepseek-ai/dsh-lsp'
+    let main = "import whole, { start, LIMIT } from '@deepseek-ai/dsh-oracle'
         import { defineTool, Hidden } from '@deepseek-ai/dsh-tools'
         import * as llm from '@deepseek-ai/dsh-llm'
-        import * as tool from '@deepseek-ai/dsh-tool-lsp'
+        import * as tool from '@deepseek-ai/dsh-tool-oracle'
         import { deep } from '@deepseek-ai/dsh-llm/deep'
         import { own, passed, CallId } from './stars.mjs'
         import { late } from './sibling.mjs'
@@ -63,7 +63,7 @@ fn a_lacking_name_links_by_every_route_and_is_named_when_used() {
     ]);
     let named: Vec<_> =
         run.ok().stderr.lines().filter_map(|line| line.strip_prefix("[@deepseek-ai/dsh-")).collect();
-    let expected = "lsp]lsp.start]lsp.LIMIT]tools.Hidden]llm.member]llm.taken]tool-lsp]llm/deep.deep]one.passed]\
+    let expected = "oracle]oracle.start]oracle.LIMIT]tools.Hidden]llm.member]llm.taken]tool-oracle]llm/deep.deep]one.passed]\
                     one.late]later.any]session.other]fs.named]none.copied]";
     assert_eq!(named.concat(), expected, "{}", run.stderr);
     run.stderr.has("function,own,1,2,undefined,FsError,s,MODULE_NOT_FOUND");
@@ -76,20 +76,20 @@ fn a_check_lists_lacking_names_and_a_row_cannot_be_one() {
     preset("agent.cordis.yml", "- { id: extra, name: ./extra.ts }");
     preset(
         "extra.ts",
-        "import { start, OnlyAType } from '@deepseek-ai/dsh-lsp'
+        "import { start, OnlyAType } from '@deepseek-ai/dsh-oracle'
          import * as llm from '@deepseek-ai/dsh-llm'
          export const later = (it: OnlyAType) => [start(it), llm.newer(), llm.CallId(''), import('@deepseek-ai/dsh-far')]
          export function apply() {}",
     );
     let check = || world.run(&["preset", "check", "mine"]);
     (check().ok().stderr)
-        .has("dsh-lsp.start")
+        .has("dsh-oracle.start")
         .has("dsh-llm.newer")
         .has("extra.ts:3")
         .has("dsh-far")
         .lacks("OnlyAType")
         .lacks("CallId");
-    for row in ["dsh-lsp", "dsh-atomic-write"] {
+    for row in ["dsh-oracle", "dsh-atomic-write"] {
         preset("agent.cordis.yml", &format!("- {{ id: extra, name: '@deepseek-ai/{row}' }}"));
         check().exits(1).stderr.has(row);
     }

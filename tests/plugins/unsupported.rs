@@ -35,8 +35,8 @@ fn each_unsupported_feature_is_named_and_the_suggested_patch_disables_its_row() 
         ("export const inject = ['cmdlineArgs']\nexport function apply() {}", "is a whole front end"),
         ("export const inject = ['oracle']\nexport function apply() {}", "PRESET/extra.mjs injects it"),
         (
-            "import { start } from '@deepseek-ai/dsh-lsp'\nexport const apply = () => start()",
-            "@deepseek-ai/dsh-lsp.start is not supported",
+            "import { start } from '@deepseek-ai/dsh-oracle'\nexport const apply = () => start()",
+            "@deepseek-ai/dsh-oracle.start is not supported",
         ),
         ("export function apply(ctx) {\n  ctx.get('tools').shuffle()\n}", "in: ctx.get('tools').shuffle()"),
         (
@@ -74,11 +74,11 @@ fn the_suggested_patch_applies_inside_groups_and_includes_of_that_preset_only() 
   - { name: '@deepseek-ai/dsh-agent-preset', config: { id: mine, plugins: [
       { name: cordis:include, config: { path: rows.yml } }] } }",
     );
-    let rows = "- { name: cordis:group, config: [{ id: tool-fs, name: '@deepseek-ai/dsh-tool-lsp' }] }
-- { id: 'a: b', name: '@deepseek-ai/dsh-lsp' }";
+    let rows = "- { name: cordis:group, config: [{ id: tool-fs, name: '@deepseek-ai/dsh-tool-oracle' }] }
+- { id: 'a: b', name: '@deepseek-ai/dsh-oracle' }";
     world.file("../dsh/profiles/headless/rows.yml", rows);
     let failed = check(&world);
-    failed.exits(1).stderr.has("is @deepseek-ai/dsh-tool-lsp, which qdsh does not have");
+    failed.exits(1).stderr.has("is @deepseek-ai/dsh-tool-oracle, which qdsh does not have");
     failed.stderr.lacks("if that was meant");
     follow_advice(&world, &failed);
     check(&world).ok();

@@ -10,6 +10,7 @@ mod images;
 mod jobs;
 mod json_text;
 mod line_ends;
+mod lsp;
 mod mcp;
 mod sandbox;
 mod schedule;

@@ -20,6 +20,7 @@ mod jobs;
 mod liveness;
 mod llm;
 mod loader;
+mod lsp;
 mod meter;
 mod methods;
 mod notices;
@@ -98,6 +99,7 @@ fn all_methods() -> Methods {
         jobs::define,
         llm::define,
         loader::define,
+        lsp::define,
         meter::define,
         notices::define,
         permissions::define,

@@ -60,7 +60,9 @@ impl CallSummary {
             "read" | "read_image" => Kind::Read,
             "str_replace_editor" if arguments["command"] == "view" => Kind::Read,
             "write" | "edit" | "str_replace_editor" => Kind::Edit,
-            "glob" | "grep" | "web_search" | "session_search" | "session_event_search" => Kind::Search,
+            "glob" | "grep" | "lsp" | "web_search" | "session_search" | "session_event_search" => {
+                Kind::Search
+            }
             "bash" | "pwsh" | "run_code" => Kind::Execute,
             "web_fetch" => Kind::Fetch,
             _ => Kind::Other,
