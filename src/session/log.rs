@@ -39,7 +39,7 @@ pub(super) struct Line<K, D> {
 }
 
 pub(crate) struct Log {
-    path: Option<PathBuf>,
+    pub(super) path: Option<PathBuf>,
     pool: Option<Arc<Pool>>,
     /// Created at the first write, so a session in which nothing happened leaves no file.
     file: Option<JsonlFile>,

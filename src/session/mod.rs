@@ -136,6 +136,11 @@ impl Session {
         Ok(())
     }
 
+    /// The log's file, if it is stored. The file exists from the first flush.
+    pub(crate) fn path(&self) -> Option<PathBuf> {
+        self.state.lock().log.path.clone()
+    }
+
     /// The `seq` that the next event will have.
     pub(crate) fn next_seq(&self) -> u64 {
         self.state.lock().events.len() as u64

@@ -108,7 +108,7 @@ impl Runner {
     fn common_input(&self, agent: &Agent, event: Event) -> Value {
         let mut input = json!({
             "session_id": agent.id(),
-            "transcript_path": "",
+            "transcript_path": agent.session.path().unwrap_or_default().to_string_lossy(),
             "cwd": agent.directory().to_string_lossy(),
             "hook_event_name": event.name(),
             "permission_mode": "default",
