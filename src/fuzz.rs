@@ -9,6 +9,7 @@
 pub use crate::config::fuzz::{settings, yaml};
 pub use crate::features::hooks::fuzz::hooks;
 pub use crate::features::lsp::fuzz::lsp_stream;
+pub use crate::features::terminal::pty::fuzz::terminal_output;
 pub use crate::install::fuzz::archive;
 pub use crate::llm::fuzz::{chat_stream, messages_stream, responses_stream};
 pub use crate::script::fuzz::header;
@@ -73,6 +74,7 @@ mod tests {
         lsp_stream,
         log,
         search,
+        terminal_output,
         journal,
         archive
     );

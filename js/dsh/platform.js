@@ -53,6 +53,7 @@ export const SERVICES = {
   subagents: { module: 'subagents', row: true },
   subprocess: { module: 'subprocess' },
   systemPrompt: { module: 'prompt' },
+  terminals: { module: 'terminals', row: true },
   timer: { module: 'timer' },
   tokenMeter: { module: 'meter' },
   tools: { module: 'tools' },

@@ -1,4 +1,4 @@
-// `@deepseek-ai/dsh-terminal`, as plugins import it. qdsh has no `terminals` service.
+// `@deepseek-ai/dsh-terminal`, as plugins import it.
 
 export class TerminalError extends Error {
   name = 'TerminalError'

@@ -13,6 +13,7 @@
 /// <reference path="plugin/session.d.ts" />
 /// <reference path="plugin/state.d.ts" />
 /// <reference path="plugin/storage.d.ts" />
+/// <reference path="plugin/terminals.d.ts" />
 /// <reference path="plugin/tools.d.ts" />
 /// <reference path="plugin/user.d.ts" />
 /// <reference path="plugin/web.d.ts" />

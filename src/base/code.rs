@@ -131,6 +131,15 @@ pub(crate) enum Code {
     SessionQuerySessionNotFound,
     SessionQueryToolUnauthorized,
 
+    // Terminals
+    DuplicateBackend,
+    DuplicateName,
+    ForeignSession,
+    NoBackend,
+    NoSession,
+    SendActive,
+    TerminalFailed,
+
     // Tool calls
     ApprovalDenied,
     #[strum(serialize = "CODE_RUN_FAILED")]

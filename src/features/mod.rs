@@ -31,7 +31,7 @@ mod session_query;
 mod shell;
 mod skills;
 mod subagent;
-mod terminal;
+pub(crate) mod terminal;
 mod todo;
 mod web;
 pub(crate) mod workflow;
@@ -61,7 +61,9 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<shell::BashTool>(),
     RowKind::of::<shell::PwshTool>(),
     RowKind::of::<shell::WorkingDirectoryTool>(),
+    RowKind::of::<terminal::Terminals>(),
     RowKind::of::<terminal::Terminal>(),
+    RowKind::of::<terminal::TerminalTools>(),
     RowKind::of::<terminal::PersistentBash>(),
     RowKind::of::<terminal::PersistentPwsh>(),
     RowKind::of::<fs::EditorTool>(),

@@ -8,7 +8,7 @@ use super::policy::resolve;
 use super::{Mode, Policy};
 
 /// A confining [`Policy`], reduced to real paths.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Confinement {
     pub read_only: bool,
     pub writable: Vec<OsString>,

@@ -13,6 +13,7 @@ mod permissions;
 mod policy;
 mod probe;
 mod proof;
+mod pty;
 mod report;
 #[cfg(any(target_os = "macos", all(unix, test)))]
 #[path = "macos/seatbelt.rs"]
@@ -45,9 +46,10 @@ pub use policy::{Mode, Policy};
 pub(crate) use policy::{TEMP_VARIABLES, resolve, workspace_at};
 pub(crate) use probe::{PROBE_ARG, run_probe};
 pub(crate) use proof::{describe, missing, require};
+pub(crate) use pty::{Activity, Pty, PtySignal, PtySize};
 pub(crate) use spare::own_executable;
 pub(crate) use system::{
-    Interrupts, OutputDecoder, OutputPipe, Stdin, Tree, decode_output, end_with_qdsh, find_program,
-    fit_width, new_runtime, own_command, run_launcher, stdio, terminal,
+    Interrupts, OutputDecoder, OutputPipe, PtyControl, Stdin, Tree, decode_output, end_with_qdsh,
+    find_program, fit_width, new_runtime, own_command, run_launcher, stdio, terminal,
 };
 pub(crate) use wrapper::{WRAPPER_ARG, WRAPPER_FAILURE, run_wrapper, wrapper_argv};

@@ -20,6 +20,7 @@ pub(crate) mod spill;
 pub(crate) mod storage;
 pub(crate) mod structured;
 pub(crate) mod subagents;
+pub(crate) mod terminals;
 pub(crate) mod untrusted;
 pub(crate) mod web;
 

@@ -17,6 +17,7 @@ pub(crate) mod node;
 mod registries;
 mod scripts;
 mod starting;
+mod terminals;
 mod typescript;
 mod unsupported;
 mod web;

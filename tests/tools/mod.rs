@@ -17,6 +17,7 @@ mod schedule;
 mod search;
 mod seen;
 mod shell_and_editor;
+mod terminals;
 mod todo;
 mod unusual_files;
 mod web;

@@ -43,6 +43,7 @@ mod storage;
 mod stored_sessions;
 mod subagents;
 mod system;
+mod terminals;
 mod toolbox;
 mod tools;
 mod views;
@@ -118,6 +119,7 @@ fn all_methods() -> Methods {
         storage::define,
         stored_sessions::define,
         subagents::define,
+        terminals::define,
         toolbox::define,
         system::define,
         tools::define,

@@ -1,6 +1,7 @@
 //! Landlock rulesets.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::{fs, io, ptr};
@@ -38,15 +39,18 @@ pub(super) fn abi() -> Result<u32, String> {
     })
 }
 
-/// Writing only beneath the writable roots, and reading anything but the secrets.
-pub(super) fn for_command(confinement: &Confinement) -> Result<RulesetCreated, RulesetError> {
+/// Writing only beneath the writable roots and to the command's own `terminal`, and reading anything but the secrets.
+pub(super) fn for_command(
+    confinement: &Confinement,
+    terminal: Option<&OsStr>,
+) -> Result<RulesetCreated, RulesetError> {
     let secrets: Vec<_> = confinement.secrets.iter().map(Path::new).filter(|path| path.exists()).collect();
     let mut handled = AccessFs::from_write(RIGHTS);
     if !secrets.is_empty() {
         handled |= AccessFs::ReadFile;
     }
     let shared_memory = (!confinement.read_only).then_some("/dev/shm");
-    let devices = DEVICES.into_iter().chain(shared_memory);
+    let devices = DEVICES.into_iter().chain(shared_memory).map(OsStr::new).chain(terminal);
     let writable = confinement.writable.iter().filter_map(|root| open_without_links(root.as_ref()));
     // A path that cannot be opened gets no rule, so access to it stays denied.
     Ruleset::default()

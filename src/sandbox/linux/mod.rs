@@ -1,5 +1,6 @@
 //! Linux: Landlock restricts files, seccomp blocks what Landlock cannot, and a subreaper finds every descendant.
 
+mod activity;
 mod files;
 mod orphans;
 mod syscalls;
@@ -8,6 +9,7 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+pub(super) use activity::activity;
 pub(super) use orphans::{adopt_orphans, kill_orphans};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
 
@@ -30,7 +32,8 @@ pub(crate) fn describe() -> Result<String, String> {
 pub(super) fn confined_command(spec: &Spec, confinement: &Confinement) -> io::Result<Command> {
     let refuse = |reason: String| io::Error::other(format!("cannot confine the command: {reason}"));
     let abi = files::abi().map_err(refuse)?;
-    let ruleset = files::for_command(confinement).map_err(|error| refuse(error.to_string()))?;
+    let ruleset = files::for_command(confinement, spec.terminal.as_deref())
+        .map_err(|error| refuse(error.to_string()))?;
     let filters = syscalls::for_command(confinement.read_only, abi >= files::TRUNCATE_ABI)
         .map_err(|error| refuse(error.to_string()))?;
     let confine = move || {

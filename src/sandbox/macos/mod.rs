@@ -39,7 +39,9 @@ pub(super) fn confined_command(spec: &Spec, confinement: &Confinement) -> io::Re
         temp: user_folder(libc::_CS_DARWIN_USER_TEMP_DIR),
         cache: user_folder(libc::_CS_DARWIN_USER_CACHE_DIR),
     };
-    command.args(seatbelt::arguments(confinement, &user)).arg(program);
+    let mut confinement = confinement.clone();
+    confinement.writable.extend(spec.terminal.clone());
+    command.args(seatbelt::arguments(&confinement, &user)).arg(program);
     Ok(command)
 }
 
@@ -71,3 +73,7 @@ pub(super) fn adopt_orphans() -> io::Result<()> {
 }
 
 pub(super) fn kill_orphans() {}
+
+pub(super) fn activity(_: rustix::process::Pid, _: &str) -> super::Activity {
+    super::Activity::Unknown
+}

@@ -33,6 +33,7 @@ pub(crate) fn run(request: &OsStr, command: &[OsString]) -> io::Result<Infallibl
         grace: Duration::ZERO,
         lock: None,
         open_files: None,
+        terminal: None,
     };
     let mut command = platform::confined_command(&spec, &confinement)?;
     let error = command.args(args).envs(policy.temp.map(|temp| ("TMPDIR", temp))).exec();

@@ -12,8 +12,8 @@ use std::time::Duration;
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, setsid, wait};
 
-use super::open_files;
 use super::wire::{self, Spec};
+use super::{open_files, pty};
 use crate::sandbox::report::{Report, is_machine_limit};
 use crate::sandbox::{Exit, lock, platform};
 
@@ -37,8 +37,10 @@ fn supervise(socket: &UnixStream) -> io::Result<Exit> {
     ignore_termination_signals();
     // If qdsh has exited, the watcher thread below sees the closed socket.
     let _ = Report::Started { pid: leader.as_raw_pid() }.send(&socket);
+    // An interactive shell ignores `SIGTERM`, and passes `SIGHUP` on to its jobs.
+    let request = if spec.terminal.is_some() { Signal::HUP } else { Signal::TERM };
     let exit = thread::Builder::new()
-        .spawn(move || end_on_close(socket, leader, spec.grace))
+        .spawn(move || end_on_close(socket, leader, request, spec.grace))
         .and_then(|_watcher| reap_until(leader));
     signal_group(leader, Signal::KILL);
     platform::kill_orphans();
@@ -56,12 +58,15 @@ fn start(spec: &Spec, stdin: Option<OwnedFd>) -> io::Result<Pid> {
         None => Command::new(&spec.program),
     };
     command.args(&spec.args).env_clear().envs(spec.env.iter().cloned());
-    command.stdin(stdin.map_or_else(Stdio::null, Stdio::from));
     if let Some(files) = spec.open_files {
         open_files::set_limit(files);
     }
     // SAFETY: `setsid` is async-signal-safe.
     unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
+    match stdin {
+        Some(terminal) if spec.terminal.is_some() => pty::attach(&mut command, terminal)?,
+        pipe => _ = command.stdin(pipe.map_or_else(Stdio::null, Stdio::from)),
+    }
     command.spawn().map(|child| Pid::from_child(&child)).map_err(|error| {
         if is_machine_limit(&error) {
             return error;
@@ -91,10 +96,10 @@ fn reap_until(leader: Pid) -> io::Result<Exit> {
 }
 
 /// The launcher exits as soon as the leader does, which cuts the grace period short.
-fn end_on_close(mut socket: UnixStream, leader: Pid, grace: Duration) {
+fn end_on_close(mut socket: UnixStream, leader: Pid, request: Signal, grace: Duration) {
     // A read error, like EOF, means that qdsh has closed its end.
     let _ = io::copy(&mut socket, &mut io::sink());
-    signal_group(leader, Signal::TERM);
+    signal_group(leader, request);
     thread::sleep(grace);
     signal_group(leader, Signal::KILL);
 }

@@ -1,8 +1,9 @@
 //! qdsh's side of a launch: start a process tree, wait for it, end it.
 
+use std::ffi::OsString;
 use std::io;
 use std::net::Shutdown;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::Stdio;
 
@@ -45,6 +46,13 @@ impl IdleLauncher {
 impl Launch {
     /// Starts the launcher. If the command itself cannot start, [`Tree::wait`] says why.
     pub(crate) fn spawn(self) -> io::Result<Tree> {
+        let (reader, writer) = self.pipe_stdin.then(io::pipe).transpose()?.unzip();
+        let stdin = writer.map(|writer| pipe::Sender::from_owned_fd(writer.into())).transpose()?;
+        Ok(Tree { stdin, ..self.start(reader.as_ref().map(AsFd::as_fd), None)? })
+    }
+
+    /// `terminal` is the path of `stdin`, if that is a pseudo-terminal.
+    pub(super) fn start(self, stdin: Option<BorrowedFd<'_>>, terminal: Option<OsString>) -> io::Result<Tree> {
         self.policy.as_ref().map_or(Ok(()), |policy| require(policy.mode))?;
         let spec = Spec {
             program: self.program,
@@ -55,16 +63,22 @@ impl Launch {
             grace: self.grace,
             lock: self.policy.and_then(|policy| policy.lock).map(|lock| lock.0.into()),
             open_files: open_files::users_limit(),
+            terminal,
         };
-        let (reader, writer) = self.pipe_stdin.then(io::pipe).transpose()?.unzip();
-        let stdin = writer.map(|writer| pipe::Sender::from_owned_fd(writer.into())).transpose()?;
         let IdleLauncher { process: mut launcher, socket } = spare::take()?;
         // The launcher reads all of this before anything else, so a full buffer soon drains.
-        wire::send(&socket, &spec, reader.as_ref().map(AsFd::as_fd))?;
+        wire::send(&socket, &spec, stdin)?;
         socket.set_nonblocking(true)?;
         spare::replace();
         let (stdout, stderr) = (launcher.stdout.take(), launcher.stderr.take());
-        Ok(Tree { stdin, stdout, stderr, launcher, socket: Socket(socket), reports: Reports::default() })
+        Ok(Tree {
+            stdin: None,
+            stdout,
+            stderr,
+            launcher,
+            socket: Socket(socket),
+            reports: Reports::default(),
+        })
     }
 
     /// The same as [`spawn`](Self::spawn), since Unix has no command line to quote arguments for.
@@ -116,7 +130,7 @@ impl Tree {
         }
     }
 
-    /// Sends `SIGTERM`, and `SIGKILL` after the grace period.
+    /// Sends `SIGTERM`, or `SIGHUP` on a terminal, and `SIGKILL` after the grace period.
     pub(crate) fn terminate(&mut self) {
         self.socket.hang_up();
     }

@@ -25,3 +25,7 @@ pub(super) fn adopt_orphans() -> io::Result<()> {
 }
 
 pub(super) fn kill_orphans() {}
+
+pub(super) fn activity(_: rustix::process::Pid, _: &str) -> super::Activity {
+    super::Activity::Unknown
+}

@@ -32,6 +32,8 @@ pub(in crate::sandbox) struct Spec {
     pub lock: Option<OsString>,
     /// The command's soft limit on open files.
     pub open_files: Option<u64>,
+    /// The path of the command's stdin, if that is a pseudo-terminal.
+    pub terminal: Option<OsString>,
 }
 
 /// Sends one byte that carries `stdin`, then the length of the spec, then the spec.
@@ -84,6 +86,7 @@ mod tests {
             grace: Duration::ZERO,
             lock: None,
             open_files: None,
+            terminal: None,
         };
         let (ours, theirs) = UnixStream::pair().unwrap();
         let (reader, _writer) = io::pipe().unwrap();

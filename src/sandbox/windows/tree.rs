@@ -13,7 +13,7 @@ use super::launcher::Request;
 use super::pipe::pipe;
 use super::{handles, own_command};
 use crate::sandbox::report::{Report, Reports, failure};
-use crate::sandbox::{Exit, LAUNCHER_ARG, Launch, spare};
+use crate::sandbox::{Exit, LAUNCHER_ARG, Launch, PtySize, spare};
 
 /// The pipe to a command's stdin.
 pub(crate) type Stdin = ChildStdin;
@@ -42,13 +42,13 @@ impl Launch {
     /// Starts the launcher. If the command itself cannot start, [`Tree::wait`] says why.
     pub(crate) fn spawn(self) -> io::Result<Tree> {
         let pipe_stdin = self.pipe_stdin;
-        Tree::start(Spec::new(self, false)?, pipe_stdin)
+        Tree::start(Spec::new(self, false)?, pipe_stdin, None)
     }
 
     /// Joins the arguments by spaces and quotes nothing, for a program with rules of its own, such as cmd.exe.
     pub(crate) fn spawn_verbatim(self) -> io::Result<Tree> {
         let pipe_stdin = self.pipe_stdin;
-        Tree::start(Spec::new(self, true)?, pipe_stdin)
+        Tree::start(Spec::new(self, true)?, pipe_stdin, None)
     }
 }
 
@@ -66,7 +66,7 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
-    fn start(spec: Spec, pipe_stdin: bool) -> io::Result<Self> {
+    pub(super) fn start(spec: Spec, pipe_stdin: bool, console: Option<PtySize>) -> io::Result<Self> {
         let (stdin_reader, stdin) = pipe_stdin.then(pipe).transpose()?.unzip();
         let stdin = stdin.map(|writer| Stdin::from_std(OwnedHandle::from(writer).into())).transpose()?;
         let (report_pipe, report_writer) = pipe()?;
@@ -74,6 +74,7 @@ impl Tree {
         let process = launcher.raw_handle().ok_or_else(|| failure(None, "before it had a command"))?;
         let request = Request {
             spec,
+            console,
             stdin: stdin_reader.map(|reader| handles::give(reader, process)).transpose()?,
             reports: handles::give(report_writer, process)?,
         };

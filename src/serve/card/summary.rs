@@ -54,6 +54,8 @@ const SUBJECTS: [&str; 13] = [
     "/session_id",
 ];
 
+const TERMINAL_SUBJECTS: [&str; 5] = ["/text", "/signal", "/sessionId", "/name", "/type"];
+
 impl CallSummary {
     pub(crate) fn of(tool: &str, arguments: &Value) -> Self {
         let kind = match tool {
@@ -64,11 +66,13 @@ impl CallSummary {
                 Kind::Search
             }
             "bash" | "pwsh" | "run_code" => Kind::Execute,
+            "terminal_open" | "terminal_send" | "terminal_signal" | "terminal_close" => Kind::Execute,
             "web_fetch" => Kind::Fetch,
             _ => Kind::Other,
         };
+        let subjects = if tool.starts_with("terminal_") { &TERMINAL_SUBJECTS[..] } else { &SUBJECTS[..] };
         let subject =
-            SUBJECTS.iter().find_map(|pointer| arguments.pointer(pointer)?.as_str()).unwrap_or_default();
+            subjects.iter().find_map(|pointer| arguments.pointer(pointer)?.as_str()).unwrap_or_default();
         let path = matches!(kind, Kind::Read | Kind::Edit).then(|| subject.to_owned());
         Self { kind, subject: subject.to_owned(), path }
     }

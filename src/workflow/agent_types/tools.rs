@@ -132,6 +132,10 @@ pub(super) fn denied(
     if denied.iter().any(|tool| EDITOR_PARTS.contains(&tool.as_str())) {
         denied.push(EDITOR.to_owned());
     }
+    // A terminal runs commands too.
+    if denied.iter().any(|tool| tool == "bash" || tool == "pwsh") {
+        denied.extend(available.iter().filter(|tool| tool.starts_with("terminal_")).cloned());
+    }
     Ok(denied)
 }
 
