@@ -75,6 +75,7 @@ mod tests {
         log,
         search,
         terminal_output,
+        dsh_log,
         journal,
         archive
     );
