@@ -243,3 +243,18 @@ fn the_tools_are_off_until_enabled_and_dsh_s_rows_set_their_limits() {
     world.turn([search("do the task"), done()]).ok().stderr.has("does not use index.db");
     world.results()[0].has("\n   Do t…");
 }
+
+#[test]
+fn dsh_s_bundle_adds_the_tools_with_a_back_end_of_their_own() {
+    let world = World::new().patch("- id: session-query-sqlite\n  config: { openAt: never }\n");
+    let bundles =
+        ["base", "headless", "experimental-session-search"].map(|name| format!("@deepseek-ai/dsh-{name}"));
+    world.file(
+        "../dsh/profiles/mine/package.json",
+        json!({ "dsh": { "profile": { "bundles": bundles } } }).to_string(),
+    );
+    world.model.steps([search("tea"), echo()]);
+    let run = world.run(&["headless", "--profile", "mine", "Go"]);
+    run.ok().stdout.has("No sessions match");
+    run.stderr.lacks("warning");
+}

@@ -48,6 +48,38 @@ fn stored_sessions_are_read_in_the_shapes_of_live_ones() {
 }
 
 #[test]
+fn a_plugin_pages_through_a_search_and_traces_events() {
+    let (_world, result) = after_a_session(
+        "sessions sessionPersistence sessionQuery",
+        "const query = ctx.sessionQuery
+         probe(async () => {
+           const made = ctx.sessions.create('made')
+           const { seq } = made.append('user/message', { content: 'Black tea, 红茶' })
+           made.append('user/message', { content: 'Green tea' }, { surfaceOp: { op: 'replace', start: seq, end: seq } })
+           const search = { sessionId: 'made', query: 'TEA', limit: 1 }
+           const first = await query.searchEvents(search)
+           const second = await query.searchEvents({ ...search, cursor: first.nextCursor })
+           const trace = await query.traceEvent({ sessionId: 'made', seq })
+           return {
+             pages: [first, second].map(({ items: [hit], nextCursor }) => [hit.snippet, hit.surface, Boolean(nextCursor)]),
+             replacedBy: trace.replacedBy - seq,
+             next: (await query.readEvent({ sessionId: 'made', seq, after: 9 })).events[1].data.content[0].text,
+             filtered: (await query.filterEvents('made', [{ kind: 'text', text: 'tea,  红' }])).map(({ text }) => text),
+             isListed: (await query.listEvents('made'))[seq].sessionId === 'made',
+             refused: await Promise.all([{ limit: 0 }, { cursor: 'x' }, { query: 7 }, { filters: [{ kind: 'odd' }] }]
+               .map(change => code(() => query.searchEvents({ ...search, ...change })))),
+           }
+         })",
+    );
+    let refused = ["LIMIT", "CURSOR", "QUERY", "FILTER"].map(|what| format!("SESSION_QUERY_INVALID_{what}"));
+    let expected = json!({
+        "pages": [["Green tea", "current", true], ["Black tea, 红茶", "shadowed", false]], "replacedBy": 1,
+        "next": "Green tea", "filtered": ["Black tea, 红茶"], "isListed": true, "refused": refused,
+    });
+    assert_eq!(result, expected);
+}
+
+#[test]
 fn a_session_that_a_plugin_makes_can_be_continued() {
     let (world, result) = after_a_session(
         "sessions sessionPersistence sessionQuery sessionTitle",
