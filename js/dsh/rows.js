@@ -58,12 +58,16 @@ function causeOf(error) {
   return message.startsWith('process.stdin.') ? `it reads the user's input, so it is a whole front end, which only dsh can run (${message})` : message
 }
 
-/** @param {number} row */
-export async function settle(row) {
-  // Native rows do not announce their services, so check again for any that were mounted after a plugin.
+/** Native rows do not announce their services, so this checks again for any that were mounted after a plugin. */
+export async function refresh() {
   for (const fiber of fibersOf(mounting).flatMap(withDescendants)) fiber.refresh()
   const late = await waitForStart(whenSettled(() => fibersOf(mounting)), () => stillStarting().map(({ entry }) => entry.id))
   if (late) for (const slow of stillStarting()) giveUp(slow, late)
+}
+
+/** @param {number} row */
+export async function settle(row) {
+  await refresh()
   const { entry, failure } = started[row]
   mounting.delete(entry)
   // A nested plugin may be the one that registers a guard, so its failure fails the row too.

@@ -18,13 +18,25 @@ export const evaluate = (ctx, source) => run(ctx, dshHomePath, source)
  * @param {string} baseUrl
  */
 function plainContext(baseUrl) {
-  const get = (/** @type {string} */ name) => (name === 'loader' ? new (native.load('qdsh:dsh/services/loader.js').default)() : undefined)
-  return Object.defineProperty({ baseUrl, get }, 'loader', { get: () => get('loader') })
+  const modules = new Map([['loader', 'loader'], ['cmdlineArgs', 'cmdline-args']])
+  const get = (/** @type {string} */ name) => (modules.has(name) ? new (native.load(`qdsh:dsh/services/${modules.get(name)}.js`).default)() : undefined)
+  return Object.defineProperties({ baseUrl, get }, Object.fromEntries([...modules.keys()].map(name => [name, { get: () => get(name) }])))
+}
+
+/**
+ * A scope's context, in which the services that plugins provide are also in scope by their bare names.
+ * @param {number} scope
+ * @param {string} baseUrl
+ */
+function pluginContext(scope, baseUrl) {
+  const ctx = native.load('qdsh:dsh/scopes.js').contextOf(scope).extend({ baseUrl })
+  const isService = (/** @type {string | symbol} */ name) => !(name in globalThis) && (name === 'cmdlineArgs' || ctx.realm.find(name) !== undefined)
+  return new Proxy(ctx, { has: (_, name) => name in ctx || isService(name), get: (_, name) => ctx[name] })
 }
 
 /** @param {{ source: string, baseUrl: string, scope: number | null }} expression */
 export async function evaluateToJson({ source, baseUrl, scope }) {
-  const ctx = scope ? native.load('qdsh:dsh/scopes.js').contextOf(scope).extend({ baseUrl }) : plainContext(baseUrl)
+  const ctx = scope ? pluginContext(scope, baseUrl) : plainContext(baseUrl)
   const value = await evaluate(ctx, source)
   if (typeof value === 'function' || typeof value === 'symbol' || (typeof value === 'number' && !Number.isFinite(value))) {
     throw new Error(`its value is ${typeof value === 'number' ? value : `a ${typeof value}`}, and this row takes only JSON`)

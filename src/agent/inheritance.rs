@@ -38,7 +38,7 @@ impl Inheritance {
 /// The scope of another preset that an ancestor runs under. It is searched at each use, so a guard that is added
 /// later binds the descendants that are already running.
 #[derive(Clone)]
-struct FormerPreset(Scope);
+pub(super) struct FormerPreset(pub Scope);
 
 impl Scope {
     pub(super) fn add_former_preset(&self, Preset { scope: preset, .. }: &Preset) {

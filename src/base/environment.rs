@@ -28,6 +28,8 @@ pub(crate) struct Environment {
     pub home: Home,
     pub cwd: PathBuf,
     pub warnings: Warnings,
+    /// What followed the launcher's flags, if the profile's app was started and not a command.
+    pub app_args: Vec<String>,
     inherited: BTreeMap<OsString, OsString>,
     credentials: Arc<dyn CredentialStore>,
     project_env: Dotenv,
@@ -59,18 +61,19 @@ impl Environment {
         } else {
             Dotenv::untrusted(cwd.join(".env"), &home_env.path, &warnings)
         };
-        Self { home, cwd, warnings, inherited, credentials, project_env, home_env }
+        Self { home, cwd, warnings, app_args: Vec::new(), inherited, credentials, project_env, home_env }
     }
 
     /// The same environment with another working directory, and that directory's `.env`.
     pub(crate) fn with_cwd(&self, cwd: &Path) -> Self {
-        Self::new(
+        let moved = Self::new(
             self.credentials.clone(),
             self.home.clone(),
             cwd.to_owned(),
             self.inherited.clone(),
             self.warnings.clone(),
-        )
+        );
+        Self { app_args: self.app_args.clone(), ..moved }
     }
 
     /// Only the variables that the process was given.

@@ -2,6 +2,7 @@
 
 mod app;
 mod args;
+mod bundle_app;
 mod chat;
 mod config;
 mod doctor;
@@ -50,16 +51,19 @@ pub(crate) fn main() -> ExitCode {
     let ended = process::run(run(launcher, request, terminal.clone()));
     let exit = ended.unwrap_or_else(|error| {
         terminal.say(&format!("error: {}", error.message));
-        error.exit
+        error.exit.into()
     });
     stderr::drain();
-    exit.into()
+    exit
 }
 
-async fn run(launcher: Launcher, request: Request, terminal: Terminal) -> Result<Exit, Error> {
+async fn run(launcher: Launcher, request: Request, terminal: Terminal) -> Result<ExitCode, Error> {
     let shown = terminal.clone();
-    let env =
-        Arc::new(Environment::of_process(credential_store, Warnings::new(move |text| shown.say(text)))?);
+    let mut env = Environment::of_process(credential_store, Warnings::new(move |text| shown.say(text)))?;
+    if let Request::App(words) = &request {
+        env.app_args = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    }
+    let env = Arc::new(env);
     process::start_tracing(&env)?;
     let app =
         App { launcher, env, terminal, interrupt: process::interrupt()?, typo_hint: invocation::typo_hint };
@@ -68,10 +72,22 @@ async fn run(launcher: Launcher, request: Request, terminal: Terminal) -> Result
         app.terminal.say(&format!("created {}", dir.display()));
     }
     let command = match request {
-        Request::Dump(what) => return config::dump(&app, what),
-        Request::App(words) => invocation::app_command(&app.profile()?, words)?,
+        Request::Dump(what) => return config::dump(&app, what).map(ExitCode::from),
+        Request::App(words) => {
+            let profile = app.profile()?;
+            if profile.app.is_none()
+                && let Some(status) = bundle_app::run(&app).await?
+            {
+                return Ok(status.into());
+            }
+            invocation::app_command(&profile, words)?
+        }
         Request::Command(command) => command,
     };
+    run_command(app, command).await.map(ExitCode::from)
+}
+
+async fn run_command(app: App, command: Command) -> Result<Exit, Error> {
     match command {
         Command::Chat(args) => chat::run(&app, args).await,
         Command::Completions { shell } => {

@@ -3,6 +3,7 @@
 mod clock;
 pub(crate) mod code;
 pub(crate) mod context;
+mod cordis;
 mod deepseek;
 mod feature;
 mod fs;
@@ -101,6 +102,7 @@ pub(crate) const ROWS: &[RowKind] = &[
     RowKind::of::<hooks::CodexHooks>(),
     RowKind::of::<clock::TimeContext>(),
     RowKind::of::<schedule::Scheduler>(),
+    RowKind::of::<cordis::CordisTools>(),
     RowKind::of::<code::Runtime>(),
     RowKind::of::<code::Tools>(),
     RowKind::of::<code::ToolPresentation>(),

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::bundle_app::APP_SERVICES;
 use crate::base::{Problem, suggest};
 use crate::config::Row;
 use crate::features::ROWS;
@@ -9,8 +10,6 @@ use crate::plugin::{Fault, Wait};
 
 /// Services that belong to dsh's browser app.
 const WEB_APP: [&str; 3] = ["fileReferences", "messageFeedback", "sessionReferenceResolver"];
-/// Services that dsh's launcher gives to the app that it starts.
-const LAUNCHER: [&str; 2] = ["appExit", "cmdlineArgs"];
 
 /// How a patch can refer to a row: by id, by preset and id, or not at all.
 #[derive(Clone)]
@@ -44,8 +43,9 @@ impl RowContext {
     }
 
     pub(super) fn waiting(&self, wait: &Wait) -> Problem {
-        if let Some(service) = wait.services.iter().find(|service| LAUNCHER.contains(&service.as_str())) {
-            let cause = format!("is a whole front end, which only dsh can run: it needs `{service}`");
+        if let Some(service) = wait.services.iter().find(|service| APP_SERVICES.contains(&service.as_str())) {
+            let cause =
+                format!("is a whole front end, which cannot run beside qdsh's own: it needs `{service}`");
             return self.problem(&cause).fix(self.how_to_disable());
         }
         let problem = self.problem(&format!("waits for {}", awaited(wait)));

@@ -2,8 +2,10 @@
 
 mod advice;
 mod audit;
+mod bundle_app;
 mod bundles;
 mod defaults;
+mod deferred;
 mod diagnosis;
 mod dump;
 mod explain;
@@ -28,6 +30,7 @@ mod settle;
 mod trial;
 
 pub(crate) use audit::audit;
+pub(crate) use bundle_app::BundleApp;
 pub(crate) use defaults::Defaults;
 pub(crate) use diagnosis::{Diagnosis, diagnose};
 pub(crate) use generations::Generations;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::advice::{PatchAddress, RowContext};
+use super::deferred::{Deferred, awaited_services};
 use super::expression::{compute, platform_test};
 use super::include::{self, Included};
 use super::inert::{inert_reason, is_built_in};
@@ -41,10 +42,13 @@ pub(super) async fn mount_all(
         including,
         groups,
         mounted,
+        deferred: Some(Vec::new()),
     };
     for row in rows {
         mounter.row(row, at.scope).await;
+        mounter.mount_ready().await;
     }
+    mounter.mount_remaining().await;
     let Mounter { mut problems, needs, plugins, preset_patches, ids, mounted, .. } = mounter;
     at.scope.add(MountedRows(mounted.into()));
     for warning in preset_patches.iter().filter_map(|preset_patch| preset_patch.unmatched_warning(&ids)) {
@@ -76,6 +80,8 @@ struct Mounter<'a> {
     /// The labels of the groups and includes around it, from the outermost in.
     groups: Vec<String>,
     mounted: Vec<MountedRow>,
+    /// `None` once no row is left to provide what they wait for.
+    deferred: Option<Vec<Deferred>>,
 }
 
 impl Mounter<'_> {
@@ -123,10 +129,54 @@ impl Mounter<'_> {
         }
     }
 
-    async fn try_row(&mut self, row: &Row, scope: &Scope) -> Result<(), Problem> {
-        self.ids.extend(row.id.clone());
-        let row =
-            &self.preset_patches.iter().try_fold(row.clone(), |row, preset_patch| preset_patch.apply(row))?;
+    async fn mount_deferred(&mut self, Deferred { row, scope, base, including, groups, .. }: Deferred) {
+        let outer = std::mem::replace(&mut self.base, base);
+        (self.including, self.groups) = (including, groups);
+        self.row(&row, &scope).await;
+        (self.base, self.including, self.groups) = (outer, Vec::new(), Vec::new());
+    }
+
+    async fn mount_ready(&mut self) {
+        while let Some(rows) = &mut self.deferred
+            && let Some(ready) = rows.iter().position(Deferred::is_ready)
+        {
+            let row = rows.remove(ready);
+            self.mount_deferred(row).await;
+        }
+    }
+
+    /// The rows whose services never came are mounted too, since an expression may allow for that.
+    async fn mount_remaining(&mut self) {
+        if self.deferred.as_ref().is_some_and(|rows| !rows.is_empty())
+            && let Some(plugins) = Plugins::running(self.at.host)
+        {
+            plugins.refresh().await;
+            self.mount_ready().await;
+        }
+        for row in self.deferred.take().unwrap_or_default() {
+            self.mount_deferred(row).await;
+        }
+    }
+
+    async fn try_row(&mut self, written: &Row, scope: &Scope) -> Result<(), Problem> {
+        self.ids.extend(written.id.clone());
+        let row = &self
+            .preset_patches
+            .iter()
+            .try_fold(written.clone(), |row, preset_patch| preset_patch.apply(row))?;
+        let services = awaited_services(row, scope);
+        if let Some(deferred) = self.deferred.as_mut().filter(|_| !services.is_empty()) {
+            let (base, including, groups) = (self.base.clone(), self.including.clone(), self.groups.clone());
+            deferred.push(Deferred {
+                row: written.clone(),
+                scope: scope.clone(),
+                base,
+                including,
+                groups,
+                services,
+            });
+            return Ok(());
+        }
         let subject = format!("the row `{}`", row.label());
         let warnings = &self.at.host.env.warnings;
         let kind = ROWS.iter().find(|kind| kind.name == current_name(&row.name));

@@ -15,9 +15,10 @@ use crate::base::{Environment, Failure, Problem, Problems};
 use crate::config::{AppliesTo, PresetPatch, Settings};
 use crate::features::{Mount, providers};
 use crate::llm::Route;
-use crate::plugin::Plugins;
+use crate::plugin::{Plugins, start_session_thread};
 use crate::sandbox::resolve;
 use crate::services::defaults::default_spec;
+use crate::services::session_thread::StartThread;
 use crate::session::{Folder, Header, Log, Session};
 use crate::workflow::Launch;
 
@@ -83,6 +84,8 @@ impl Harness {
         prepare(&host.scope);
         InputFiles::of(&host).note_layers(composed);
         host.scope.add(settings);
+        host.scope.add(StartThread(start_session_thread));
+        host.scope.offer("cmdlineArgs");
         host.scope.add(composed.profile_rows());
         for preset_patch in &composed.preset_patches {
             host.scope.add(preset_patch.clone());

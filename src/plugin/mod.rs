@@ -15,6 +15,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use bridge::Bridge;
+pub(crate) use bridge::{AppStart, start_session_thread};
 pub(crate) use check::check_module;
 use port::{Export, Inbound, Port};
 pub(crate) use program::{run_in_node, run_program};

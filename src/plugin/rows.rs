@@ -17,6 +17,7 @@ use crate::config::{Kind, Node, Row};
 const EVALUATE: Export = Export("host/expression.js", "evaluateToJson");
 const MOUNT: Export = Export("dsh/rows.js", "mount");
 const SETTLE: Export = Export("dsh/rows.js", "settle");
+const REFRESH: Export = Export("dsh/rows.js", "refresh");
 const CONFIG: Export = Export("dsh/rows.js", "configOf");
 const AUDIT: Export = Export("dsh/audit.js", "audit");
 const WARN_OF_GAPS: Export = Export("dsh/rows.js", "warnOfGaps");
@@ -154,6 +155,11 @@ impl Plugins {
             "preset": preset,
         });
         unless_blocked(self.bridge.port.call(MOUNT, &params)).await
+    }
+
+    /// Starts the plugins that were waiting for a built-in row. [`settle`](Self::settle) reports what goes wrong.
+    pub(crate) async fn refresh(&self) {
+        let _ = unless_blocked(self.bridge.port.call_json(REFRESH, &())).await;
     }
 
     /// Once every row is mounted: lets the plugin find the services that came after it.

@@ -14,6 +14,7 @@ pub(crate) mod portable;
 pub(crate) mod questions;
 pub(crate) mod routes;
 pub(crate) mod session_query;
+pub(crate) mod session_thread;
 pub(crate) mod shell;
 pub(crate) mod skills;
 pub(crate) mod spill;

@@ -1,6 +1,6 @@
 //! `qdsh sdk` and `qdsh acp`: what the two share, and their published client libraries.
 
-mod acp;
+pub(crate) mod acp;
 mod approvals;
 mod cards;
 mod sdk;

@@ -6,7 +6,7 @@ use crate::support::*;
 
 #[test]
 fn each_passes_its_own_tests() {
-    for preset in ["minimal", "readonly", "verified", "staged"] {
+    for preset in ["minimal", "readonly", "verified", "staged", "cordis"] {
         World::native().run(&["preset", "test", preset]).ok();
     }
 }

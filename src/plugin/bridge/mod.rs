@@ -9,6 +9,7 @@ mod attachments;
 mod broadcast;
 mod callback;
 mod chunks;
+mod command_line;
 mod commands;
 mod compaction;
 mod creation;
@@ -36,6 +37,7 @@ mod resume;
 mod routes;
 mod schemas;
 mod session_query;
+mod session_thread;
 mod sessions;
 mod settings;
 mod skills;
@@ -54,10 +56,12 @@ mod workspaces;
 use std::sync::{Arc, Once, Weak};
 
 use callback::{Callback, Function};
+pub(crate) use command_line::AppStart;
 use handles::{Handles, Held};
 use methods::Methods;
 pub(super) use methods::install;
 use schemas::Schemas;
+pub(crate) use session_thread::start_session_thread;
 
 use super::port::Port;
 use crate::agent::Host;
@@ -90,6 +94,7 @@ fn all_methods() -> Methods {
         attachments::define,
         broadcast::define,
         chunks::define,
+        command_line::define,
         commands::define,
         compaction::define,
         creation::define,
@@ -113,6 +118,7 @@ fn all_methods() -> Methods {
         routes::define,
         schemas::define,
         session_query::define,
+        session_thread::define,
         sessions::define,
         settings::define,
         skills::define,

@@ -24,10 +24,15 @@ pub(super) async fn request_permission(conversation: &Conversation, peer: &Peer,
     let response = async {
         Some(match &ask.wanted {
             AskKind::Approval { tool, arguments, reason, pattern } => {
+                // Few editors show the raw input. Indented, code stays a code block whatever it holds.
+                let code =
+                    arguments["code"].as_str().map(|code| format!("    {}", code.replace('\n', "\n    ")));
+                let content: Vec<wire::ToolCallContent> =
+                    [reason.clone()].into_iter().chain(code).map(Into::into).collect();
                 let shown = ToolCallUpdateFields::new()
                     .title(updates::title(tool, CallSummary::of(tool, arguments)))
                     .raw_input(arguments.clone())
-                    .content(vec![reason.clone().into()]);
+                    .content(content);
                 let mut options = vec![
                     PermissionOption::new(ALLOW, "Allow once", AllowOnce),
                     PermissionOption::new(REJECT, "Reject", RejectOnce),
