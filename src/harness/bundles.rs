@@ -14,7 +14,7 @@ const STANDARD: &str = "<built-in>/standard/agent.cordis.yml";
 const OPTIONAL_PREFIX: &str = "@deepseek-ai/dsh-experimental-";
 /// Those that only add a feature. The rest, such as `auto-review`, may be guards.
 const ONLY_ADD: &str = "agent-team-profile badge-skill-bundle cot-translation-bundle inspector-profile \
-    plugin-market-bundle schedule-bundle session-titles-bundle terminal-bundle tool-worktree \
+    plugin-market-bundle session-titles-bundle terminal-bundle tool-worktree \
     voice-input-bundle";
 
 #[derive(Clone, Debug)]
@@ -35,6 +35,11 @@ pub(super) fn read(profile: &Profile, bundle: &Bundle) -> Result<Vec<Source>, Pr
     match name.strip_prefix(OPTIONAL_PREFIX) {
         Some("ralph-bundle") => {
             let patch = SourceFile::embedded("<built-in>/ralph.yml", "- { id: tool-ralph, disabled: false }");
+            Ok(vec![Source::Patch(patch)])
+        }
+        Some("schedule-bundle") => {
+            let patch =
+                SourceFile::embedded("<built-in>/schedule.yml", "- { id: schedule, disabled: false }");
             Ok(vec![Source::Patch(patch)])
         }
         Some("session-search") => {
