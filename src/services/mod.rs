@@ -49,4 +49,4 @@ pub(crate) struct InstructionFile(pub String);
 
 /// Marks an agent that exists only so that its first request can be measured.
 #[derive(Clone)]
-pub(crate) struct DryRun;
+pub(crate) struct InDryRun;

@@ -19,7 +19,7 @@ use crate::agent::{
 use crate::base::{Code, Failure, os};
 use crate::llm::{Block, Message, Role, Source};
 use crate::sandbox::resolve;
-use crate::services::DryRun;
+use crate::services::InDryRun;
 
 /// How often in one turn hooks may send the agent back to work.
 const MAX_STOP_BLOCKS: u32 = 8;
@@ -132,7 +132,7 @@ impl Listener<PreStep> for Arc<Hooks> {
         next: Next<'_, PreStep>,
     ) -> Result<Option<Vec<Arc<Message>>>, Failure> {
         // A first step with no input makes no request, and context must not cause one.
-        if (hook.step.step == 1 && hook.messages.is_empty()) || agent.scope.nearest::<DryRun>().is_some() {
+        if (hook.step.step == 1 && hook.messages.is_empty()) || agent.scope.nearest::<InDryRun>().is_some() {
             return next.run(hook).await;
         }
         if !self.state(agent, |state| state.has_started) {
@@ -222,7 +222,12 @@ impl Listener<TurnStopping> for Arc<Hooks> {
             let name = event.name();
             if blocks >= MAX_STOP_BLOCKS {
                 let what = format!("a {name} hook still objects after {MAX_STOP_BLOCKS} more tries");
-                return Err(Failure::new(Code::Blocked, outcome.explain(&what)));
+                let failure = Failure::new(Code::Blocked, outcome.explain(&what));
+                // An answer that fits a child's schema stands even if its turn then fails.
+                if agent.is_child() {
+                    agent.host().env.warnings.warn(&failure);
+                }
+                return Err(failure);
             }
             self.state(agent, |state| state.stop_blocks += 1);
             let text = outcome.explain(&format!("Go on, since a {name} hook objects"));

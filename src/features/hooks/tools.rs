@@ -102,6 +102,10 @@ fn plain_input(call: &Call) -> Value {
             members.insert((*theirs).to_owned(), value);
         }
     }
+    if let Some(queries) = call.arguments["queries"].as_array().filter(|_| call.name == "web_search") {
+        let queries: Vec<_> = queries.iter().filter_map(Value::as_str).collect();
+        members.insert("query".to_owned(), json!(queries.join("\n")));
+    }
     if let Some(typed) = call.arguments[path_key(call)].as_str() {
         members.insert("file_path".to_owned(), json!(absolute(call, typed).to_string_lossy()));
     }

@@ -6,6 +6,7 @@ mod sample;
 
 use std::collections::{HashMap, VecDeque};
 use std::io;
+use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use serde_json::value::to_raw_value;
@@ -17,6 +18,7 @@ use super::call::Work;
 use super::plan::{Plan, Planner};
 use super::{RunLimits, Runner, Stop, Throws};
 use crate::script::{Output, Script, SeedAndClock, Start, ThrowKind, Worker};
+use crate::services::InDryRun;
 use crate::session::now_ms;
 
 /// How many iterations an otherwise endless loop gets before its answers become empty.
@@ -85,8 +87,9 @@ impl DryRun {
     pub(crate) async fn of(
         script: Script,
         args: &Value,
-        Runner { template, limits, branch, .. }: Runner,
+        Runner { mut template, limits, branch, .. }: Runner,
     ) -> Self {
+        template.inheritance.installers.push(Arc::new(|scope| drop(scope.add(InDryRun))));
         let mut driver = Driver {
             planner: Planner::new(script, template, branch.as_ref()),
             estimator: Estimator::default(),
