@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{QDSH, delegate, delegate_steps, rows, with_qdsh};
+use super::{delegate, delegate_steps, rows, with_qdsh};
 use crate::support::*;
 
 #[test]
@@ -30,7 +30,7 @@ fn a_failure_reaches_the_parent_with_its_cause() {
 #[test]
 fn the_parents_sandbox_holds_whatever_the_child_allows_itself() {
     let env = json!({ "DEEPSEEK_API_KEY": API_KEY, "DSH_PERMISSION_MODE": "danger-full-access" });
-    let config = json!({ "command": QDSH, "args": ["acp"], "env": env, "writable": ["../cache"] });
+    let config = json!({ "command": super::QDSH, "args": ["acp"], "env": env, "writable": ["../cache"] });
     let world = World::new().env("OTHER_TOKEN", "private").patch(&rows("acp", config));
     let attempt = |name: &str| {
         vec![bash(&format!("for f in {name} ../{name} ../cache/{name}; do echo > $f; done; env")), echo()]

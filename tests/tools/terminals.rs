@@ -34,6 +34,7 @@ fn signal(name: &str) -> Reply {
 }
 
 /// Types nothing.
+#[cfg(unix)]
 fn wait() -> Reply {
     send("").with("submit", false)
 }
