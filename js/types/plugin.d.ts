@@ -2,6 +2,7 @@
 
 // oxlint-disable typescript/triple-slash-reference
 /// <reference path="plugin/agent.d.ts" />
+/// <reference path="plugin/command-line.d.ts" />
 /// <reference path="plugin/cordis.d.ts" />
 /// <reference path="plugin/delegation.d.ts" />
 /// <reference path="plugin/files.d.ts" />

@@ -30,9 +30,9 @@ fn named(tool: &str, number: u32) -> Reply {
     call(tool, json!({ "pluginId": format!("try-{number}") }))
 }
 
-/// Makes each call with full access, and checks that its result has the text beside it.
+/// Makes each call with full access, and checks that its result has the text beside it. Gives stderr.
 #[track_caller]
-fn expect(world: &World, steps: Vec<(Reply, &str)>) -> Run {
+fn expect(world: &World, steps: Vec<(Reply, &str)>) -> String {
     let (mut calls, wanted): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
     calls.push(done());
     world.model.steps(calls);
@@ -43,7 +43,7 @@ fn expect(world: &World, steps: Vec<(Reply, &str)>) -> Run {
     for (result, wanted) in results.iter().zip(wanted) {
         result.has(wanted);
     }
-    run
+    run.stderr.to_string()
 }
 
 #[test]
@@ -190,7 +190,7 @@ fn code_that_never_yields_stops_only_the_sessions_plugins_and_fails_closed() {
     world.file("own.mjs", own);
     let spins =
         "return ctx => ctx.tools.guard(async exec => {\n  await null\n  while (exec.name === 'write');\n})";
-    let run = expect(
+    let stderr = expect(
         &world,
         vec![
             (define(spins), "try-1"),
@@ -206,7 +206,7 @@ fn code_that_never_yields_stops_only_the_sessions_plugins_and_fails_closed() {
             (write("d", "x"), "not d"),
         ],
     );
-    run.stderr.has("try-1 no longer runs");
+    stderr.has("try-1 no longer runs");
     assert_eq!(["a", "b", "c", "d"].map(|name| world.exists(name)), [false, false, true, false]);
 }
 

@@ -32,7 +32,7 @@ fn each_unsupported_feature_is_named_and_the_suggested_patch_disables_its_row() 
             "only dsh's browser app has\n  PRESET/extra.mjs:2 uses messageFeedback.list",
         ),
         ("export const apply = () => process.stdin.on('data', () => {})", "is a whole front end"),
-        ("export const inject = ['cmdlineArgs']\nexport function apply() {}", "is a whole front end"),
+        ("export const inject = ['appExit']\nexport function apply() {}", "is a whole front end"),
         ("export const inject = ['oracle']\nexport function apply() {}", "PRESET/extra.mjs injects it"),
         (
             "import { start } from '@deepseek-ai/dsh-oracle'\nexport const apply = () => start()",
