@@ -12,8 +12,8 @@ fn a_child_sees_only_its_task_and_gives_its_last_message() {
     assert_eq!(delegate_steps(&world, &[], steps), "完成\n");
     assert_eq!(world.text("made.txt"), "new\n");
     world.model.requests()[1].user_text().has("The inner task.").lacks("The outer task.");
-    // It has a home of its own, so the parent's session is the only one, and that no longer knows its cost.
-    json!(world.session_log()).to_string().has(r#""cost":null"#);
+    // It has a home of its own, so the parent's session is the only one.
+    json!(world.session_log()).to_string().has("完成").lacks("Looking.");
 }
 
 #[test]
