@@ -55,7 +55,7 @@ impl Activity {
     /// Closing a file brings diagnostics too. The version tells those apart, where the server gives one.
     pub(super) fn has_checked(&self, path: &Path, version: u64) -> bool {
         let checked = self.checked.get(&*os::path_key(path));
-        checked.is_some_and(|checked| !self.sends_versions || *checked == Some(version))
+        checked.is_some_and(|checked| !self.sends_versions || *checked >= Some(version))
     }
 
     pub(super) fn is_busy(&self) -> bool {

@@ -33,6 +33,10 @@ impl Document {
         Self { path, language: language.to_owned(), text, had_bom, had_lone_cr: !lone.is_empty() }
     }
 
+    pub(super) fn differs_from_disk(&self) -> bool {
+        self.had_bom || self.had_lone_cr
+    }
+
     /// Whether a server that read the file itself might give another position for a place on `line`.
     pub(super) fn may_be_miscounted(&self, line: u32) -> bool {
         self.had_lone_cr || (self.had_bom && line == 0)

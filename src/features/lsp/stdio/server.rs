@@ -37,7 +37,7 @@ pub(super) struct Server {
     /// The files that it has been ready for since the last change. A first query in a file may load another project.
     ready_for: HashSet<PathBuf>,
     has_waited: bool,
-    /// The version of the files that the current query opens.
+    /// The version of the files that the current query opens. The next number is for a change to them.
     version: u64,
 }
 
@@ -54,13 +54,20 @@ impl OpenFiles {
     }
 
     /// Returns false if it was open already.
-    fn open(&mut self, Document { path, language, text, .. }: &Document) -> bool {
+    fn open(&mut self, document: &Document) -> bool {
+        let Document { path, language, text, .. } = document;
         if self.has(path) {
             return false;
         }
-        let document =
-            json!({ "uri": uri::of(path), "languageId": language, "version": self.version, "text": text });
-        self.outbox.notify("textDocument/didOpen", json!({ "textDocument": document }));
+        let (uri, version) = (uri::of(path), self.version);
+        let opened = json!({ "uri": uri, "languageId": language, "version": version, "text": text });
+        self.outbox.notify("textDocument/didOpen", json!({ "textDocument": opened }));
+        // A server may assume that an opened file is as on disk, and keep what it derived from that until a change.
+        if document.differs_from_disk() {
+            let changed = json!({ "uri": uri, "version": version + 1 });
+            let params = json!({ "textDocument": changed, "contentChanges": [{ "text": text }] });
+            self.outbox.notify("textDocument/didChange", params);
+        }
         self.paths.push(path.clone());
         true
     }
@@ -134,7 +141,7 @@ impl Server {
         protocol::check_support(&self.capabilities, query.operation)
             .map_err(|lack| Fault::new(Code::LspUnsupportedOperation, lack))?;
         let changes = now.as_ref().map(|now| now.changes_since(&self.snapshot)).unwrap_or_default();
-        self.version += 1;
+        self.version += 2;
         self.connection.inbox.send_modify(|inbox| inbox.activity.begin_query());
         self.report(&changes);
         let mut files =
