@@ -267,6 +267,22 @@ fn an_agent_cannot_turn_its_guard_off_by_editing_it() {
 
 #[cfg(unix)]
 #[test]
+fn in_a_worktree_a_hook_runs_there_with_the_script_that_the_user_has() {
+    let world = claude(json!({ "PreToolUse": [group("Bash", "sh \"$CLAUDE_PROJECT_DIR\"/guard.sh")] }));
+    world.file("guard.sh", "echo guarded > mark\n");
+    for line in ["init -b main", "add .", "commit -m base"] {
+        world.git(line);
+    }
+    world.model.steps([bash("cat mark; echo >> guard.sh"), bash("true"), done()]);
+    world.workflow("return agent('go', { isolation: 'worktree' })", &[]).ok();
+    let results = world.results();
+    results[0].has("guarded");
+    results[1].reports_error().has("guard.sh is not as it was");
+    assert!(!world.exists("mark"));
+}
+
+#[cfg(unix)]
+#[test]
 fn a_hook_is_in_the_sandbox_has_no_key_and_ends_with_qdsh() {
     let command = "echo x > ../home/escaped; echo \"key=$DEEPSEEK_API_KEY\" > env; echo $$ > pid; sleep 600";
     let world = claude(json!({ "PreToolUse": [group("", command)] }));

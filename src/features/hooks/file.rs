@@ -18,17 +18,9 @@ const HOOK: &str = r#"{ "type": "command", "command": "./check.sh" }"#;
 const GROUP: &str = r#"{ "matcher": "Bash", "hooks": [{ "type": "command", "command": "./check.sh" }] }"#;
 const EVENTS: &str = r#"{ "PreToolUse": [...] }"#;
 
-const HOOK_KEYS: &[&str] = &[
-    "type",
-    "command",
-    "commandWindows",
-    "args",
-    "shell",
-    "timeout",
-    "timeoutSec",
-    "description",
-    "comment",
-];
+const HOOK_KEYS: &[&str] = &["type", "command", "commandWindows", "args", "shell", "timeout", "timeoutSec"];
+/// Notes for the file's readers, since JSON has no comments.
+const NOTE_KEYS: [&str; 2] = ["description", "comment"];
 const ASYNC: &str = "qdsh waits for the hook, which cannot block anything";
 /// Keys of a hook that qdsh does not honour, and what it does instead.
 const OTHER_HOOK_KEYS: [(&str, &str); 5] = [
@@ -143,9 +135,9 @@ impl Reader<'_> {
     fn group(&mut self, event: Event, json: Json<'_>) -> Result<(), Problem> {
         self.count(json)?;
         let group = json.object("a group", GROUP)?;
-        self.other_keys(&group, &["matcher", "hooks", "description", "comment"])?;
         let no_list = || json.problem("a group needs a list of `hooks`").fix(format!("write {GROUP}"));
         let hooks = group.get("hooks").and_then(Json::items).ok_or_else(no_list)?;
+        self.other_keys(&group, &["matcher", "hooks"])?;
         let text = group.read::<String>("matcher", r#""Edit|Write""#)?;
         let matcher =
             self.matcher(event, text.as_deref().unwrap_or(""), group.get("matcher").unwrap_or(json))?;
@@ -216,7 +208,8 @@ impl Reader<'_> {
 
     /// Refuses what looks like a misspelling, and names the rest.
     fn other_keys(&mut self, object: &Object<'_>, known: &[&str]) -> Result<(), Problem> {
-        for (key, value) in object.0.iter().filter(|(key, _)| !known.contains(&key.as_str())) {
+        let is_known = |key: &str| known.contains(&key) || NOTE_KEYS.contains(&key);
+        for (key, value) in object.0.iter().filter(|(key, _)| !is_known(key)) {
             self.count(*value)?;
             // `id` is common as a label, and is one letter from `if`.
             let near = known.iter().copied().filter(|name| name.len() > 2);
