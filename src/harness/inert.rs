@@ -2,7 +2,7 @@
 
 const BUILT_IN: &str = "qdsh has this built in";
 const APP_ONLY: &str = "only dsh's own apps use it";
-const NO_SCHEDULER: &str = "it adds tools only beside dsh's scheduler";
+const BY_SCHEDULE: &str = "the row `schedule` adds its tools";
 const NOTHING_SENT: &str = "qdsh sends nothing but model requests";
 
 /// Package names after `@deepseek-ai/`. A name that ends in `-` or `/` is a prefix.
@@ -84,7 +84,7 @@ const INERT: &[(&str, &[&str])] = &[
             "dsh-workspace-changes",
         ],
     ),
-    (NO_SCHEDULER, &["dsh-tool-schedule"]),
+    (BY_SCHEDULE, &["dsh-tool-schedule"]),
     (
         NOTHING_SENT,
         &[

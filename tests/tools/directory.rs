@@ -80,6 +80,26 @@ fn a_child_stays_in_its_worktree() {
 
 #[test]
 #[cfg(unix)]
+fn a_child_that_is_sent_back_keeps_its_folder_in_any_worktree() {
+    let world = World::new().patch(ON);
+    world.git("init -b main");
+    world.file("sub/a.txt", "base\n");
+    world.git("add .");
+    world.git("commit -m base");
+    world.model.answers(|request| match request.step() {
+        0 => cd("sub"),
+        1 => bash(request.prompt()),
+        3 => bash("echo both > a.txt"),
+        _ => done(),
+    });
+    let late = "until test $(git rev-parse work) != $(git rev-parse HEAD); do sleep 0.02; done";
+    let script = format!("return Promise.all([agent('echo 1 > a.txt'), agent('{late}; echo 2 > a.txt')])");
+    world.workflow(&script, &["--branch", "work"]).ok();
+    assert_eq!(world.git("show work:sub/a.txt"), "both");
+}
+
+#[test]
+#[cfg(unix)]
 fn an_approval_of_a_command_does_not_follow_a_move() {
     let world = World::new();
     world.file("../dsh/qdsh/cordis.patch.yml", ON);

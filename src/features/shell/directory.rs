@@ -41,8 +41,12 @@ fn portable_name(agent: &Agent) -> Option<String> {
 /// Other agents learn of a move from the description of their workspace, which for a run's children is fixed.
 fn context(agent: &Agent) -> String {
     let name = portable_name(agent).filter(|_| agent.directory() != agent.cwd);
-    let sentence =
-        |name: String| format!("You have since moved to {}: that is now `.`.", name.replace("{{", "{ {"));
+    let sentence = |name: String| {
+        format!(
+            "You have since moved to {}: that is now `.`. Paths in messages to you still start at the top.",
+            name.replace("{{", "{ {")
+        )
+    };
     name.map(sentence).unwrap_or_default()
 }
 
