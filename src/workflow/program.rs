@@ -45,6 +45,11 @@ impl ProgramChild {
             ("maxSteps", call.options.max_steps.is_some()),
         ];
         program.refuse(&options).map_err(|failure| failure.message)?;
+        if let Some((effort, known)) = route.reasoning_effort.as_deref().zip(program.efforts)
+            && !known.contains(&effort)
+        {
+            return Err(format!("`{name}` has no effort `{effort}`; choose one of {}", known.join(", ")));
+        }
         if is_in_place && call.options.writes.as_ref().is_some_and(|paths| !paths.is_empty()) {
             return Err(format!(
                 "in place, `{name}` cannot be kept to some files; give `writes: []`, or use --branch"

@@ -61,6 +61,8 @@ fn claude_code_gets_its_mode_and_model_and_reports_its_cost() {
     let world = with_fake("claude-code", json!({ "permissionMode": "plan", "model": "of-the-row" }));
     let (heard, agent) =
         three_children(&world, "agentType: 'claude-code', model: 'haiku'", "says: overloaded");
+    let unknown = world.workflow("return agent('answer', { agentType: 'claude-code', effort: 'off' })", &[]);
+    unknown.exits(1).stderr.has("has no effort `off`");
     heard
         .to_string()
         .has("--permission-mode=plan")

@@ -33,6 +33,7 @@ impl Product for PermissionMode {
     const ROW: &'static str = "@deepseek-ai/dsh-subagent-claude-code";
     const PROVIDER: &'static str = "claude-code";
     const COMMAND: &'static str = "claude";
+    const EFFORTS: Option<&'static [&'static str]> = Some(&["low", "medium", "high", "xhigh", "max"]);
 
     fn driver(self, command: Command) -> Arc<dyn Driver> {
         Arc::new(ClaudeCode { command, mode: self })

@@ -71,7 +71,7 @@ impl Feature for AcpRow {
         };
         let route = Route { provider: command.name.clone(), ..Route::default() };
         let driver = Arc::new(acp::Acp::new(checked(command, at)?, self.permission, at.host.env.home.root()));
-        Ok(Program { route, takes_model: false, folder, driver }.register(at.scope)?)
+        Ok(Program { route, takes_model: false, efforts: None, folder, driver }.register(at.scope)?)
     }
 }
 
@@ -80,6 +80,7 @@ pub(crate) trait Product: Default + DeserializeOwned + JsonSchema + Send {
     const ROW: &'static str;
     const PROVIDER: &'static str;
     const COMMAND: &'static str;
+    const EFFORTS: Option<&'static [&'static str]> = None;
 
     fn driver(self, command: Command) -> Arc<dyn Driver>;
 }
@@ -128,7 +129,8 @@ impl<M: Product> Feature for ProductRow<M> {
         let model = self.model.unwrap_or_default();
         let route = Route { provider: command.name.clone(), model, ..Route::default() };
         let driver = self.permission_mode.unwrap_or_default().driver(checked(command, at)?);
-        Ok(Program { route, takes_model: true, folder: None, driver }.register(at.scope)?)
+        Ok(Program { route, takes_model: true, efforts: M::EFFORTS, folder: None, driver }
+            .register(at.scope)?)
     }
 }
 

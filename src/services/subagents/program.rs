@@ -19,6 +19,8 @@ pub(crate) struct Program {
     pub route: Route,
     /// Whether it can be told a model and an effort.
     pub takes_model: bool,
+    /// The efforts that it knows, if it would ignore any other.
+    pub efforts: Option<&'static [&'static str]>,
     /// The folder that its row makes it work in, in place of its parent's.
     pub folder: Option<PathBuf>,
     pub driver: Arc<dyn Driver>,
