@@ -37,7 +37,6 @@ const INERT: &[(&str, &[&str])] = &[
             "dsh-storage-domain",
             "dsh-storage-json",
             "dsh-subprocess-local",
-            "dsh-terminal",
             "dsh-token-meter",
             "dsh-tool-call-timeout-policy",
             "dsh-tool-cordis/",

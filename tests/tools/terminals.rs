@@ -85,12 +85,13 @@ mod bash {
     fn a_shell_has_a_terminal_of_its_own_and_keeps_its_state() {
         let world = world(&format!("{PATIENT}, rows: 11, cols: 99"));
         world.file("sub/a.txt", "");
-        let [opened, twin, _, state, size, drawn, env, listed, exited, late, page, closed, gone] = world
+        let [opened, twin, _, state, _, size, drawn, env, listed, exited, late, page, closed, gone] = world
             .calls([
                 open().with("name", "main").with("cwd", "sub"),
                 open().with("name", "main"),
                 send("KEPT=你好; PS1=other"),
                 send("echo $KEPT *"),
+                send("cat >tabs <<END\n\tx\nEND"),
                 send("stty size </dev/tty >/dev/stderr"),
                 send(r"printf '1%%\r\033[31m99%%\033[0m\n'"),
                 send("env"),
@@ -104,6 +105,7 @@ mod bash {
         assert_eq!(opened, "started terminal session pty-1 (main) [type: shell]\ndsh> ");
         twin.reports_error().has("\"main\"");
         assert_eq!(state, format!("echo $KEPT *\n你好 a.txt\ndsh> \n{READY}"));
+        assert_eq!(world.text("sub/tabs"), "\tx\n");
         size.has("\n11 99\n");
         drawn.has("\n99%\ndsh> ");
         env.has("DSH_PTY_SESSION_ID=pty-1").lacks(API_KEY);
@@ -124,15 +126,24 @@ mod bash {
             "ask.sh",
             "sleep 0.5; read -p 'Name? ' name; read -s secret </dev/tty; echo $name ${#secret}",
         );
-        let [_, question, too_long, _, answer] =
-            world.calls([open(), send("bash ask.sh"), send(&"x".repeat(5000)), send("Ada"), send("hush")]);
+        let [_, question, too_long, _, answer, _, _, covered] = world.calls([
+            open(),
+            send("bash ask.sh"),
+            send(&"x".repeat(5000)),
+            send("Ada"),
+            send("hush"),
+            send("(until [ -e go ]; do sleep 0.05; done; echo late; touch said) &"),
+            bash("touch go; until [ -e said ]; do sleep 0.05; done"),
+            wait(),
+        ]);
         assert_eq!(question, format!("bash ask.sh\nName? \n{READY}"));
         too_long.reports_error().has("nothing was sent");
         answer.has("Ada 4\ndsh> ").lacks("hush");
+        covered.has("late\n").has(READY);
     }
 
     #[test]
-    fn ctrl_c_a_signal_and_job_kill_each_stop_the_program_and_not_the_shell() {
+    fn a_signal_and_job_kill_each_stop_the_program_and_not_the_shell() {
         let world = world(PATIENT);
         let start = |name: &str| {
             send(&format!("sh -c 'echo $$ >{name}; exec sleep 500'")).with("run_in_background", true)
@@ -151,7 +162,7 @@ mod bash {
             started("b.pid"),
             call("job_kill", json!({ "job_id": "pty-send-2" })),
             output("pty-send-2"),
-            send("sh -c 'printf \"dsh\"; sleep 0.3; echo; exit 4'"),
+            send("sh -c 'sleep 0.3; exit 4'"),
             send("echo status $?"),
         ]);
         shell.reports_error().has("close the terminal");
@@ -183,9 +194,10 @@ mod bash {
     #[test]
     fn silence_ends_a_send_and_later_output_is_not_lost() {
         let world = world("idleSilenceMs: 200");
-        let [_, silent, _, later] = world.calls([
+        let [_, silent, _, _, later] = world.calls([
             open(),
-            send("until [ -e go ]; do sleep 5 & wait $!; done 2>/dev/null"),
+            send("sh -c 'echo $$ >a.pid; exec sleep 500'"),
+            bash("until [ -s a.pid ]; do sleep 0.05; done"),
             signal("SIGINT"),
             wait(),
         ]);
@@ -200,11 +212,11 @@ mod bash {
         let [_, denied, _, _, alive, _, _] = world.calls([
             open(),
             send("touch inside ../home/outside"),
-            send("nohup sleep 500 >/dev/null & echo $! >a.pid"),
+            send("nohup sleep 500 </dev/null >/dev/null 2>&1 & echo $! >a.pid"),
             on_first("close", json!({})),
             bash("kill -0 $(cat a.pid)"),
             open(),
-            second(send("nohup sleep 500 >/dev/null & echo $! >b.pid")),
+            second(send("nohup sleep 500 </dev/null >/dev/null 2>&1 & echo $! >b.pid")),
         ]);
         denied.has("[sandbox: file access denied under workspace-write mode]");
         assert!(world.exists("inside") && !world.exists("../home/outside"));

@@ -78,10 +78,11 @@ fn adapt_environment(env: &mut Vec<(OsString, OsString)>, agent_id: &str, termin
         let locale = if SYSTEM == System::MacOs { "en_US.UTF-8" } else { "C.UTF-8" };
         env.push(("LANG".into(), locale.into()));
     }
-    let restore_prompt = format!("PS1='{PROMPT}'");
+    // With completion, a tab in a here-document would turn into the name of a file.
+    let before_prompt = format!("PS1='{PROMPT}'; bind 'set disable-completion on' 2>/dev/null");
     let added = [
         ("PS1", PROMPT),
-        ("PROMPT_COMMAND", restore_prompt.as_str()),
+        ("PROMPT_COMMAND", before_prompt.as_str()),
         // What a model types stays out of the user's history.
         ("HISTFILE", ""),
         ("NODE_REPL_HISTORY", ""),

@@ -41,7 +41,8 @@ impl Timing {
             _ if seen.since_input < self.probe_after => false,
             Activity::Reading => true,
             // A program such as `ssh` always polls the terminal, so it also has to show what looks like a prompt.
-            Activity::Polling => !line.is_empty(),
+            // The shell does not, since a background job may have printed past its prompt.
+            Activity::Polling => !line.is_empty() || seen.is_shell_in_front,
             Activity::Unknown => false,
         };
         if wants_input {
