@@ -45,7 +45,7 @@ fn store(world: &World, base: &Value, id: &str, changes: Value, events: &[Value]
 #[test]
 fn earlier_work_is_found_in_any_script_case_and_spelling() {
     let world = World::new().patch(TOOLS);
-    let escaped = r#"{"file_path": "a.txt", "content": "\u8336\u53F6 \u00c9cole in D:\\new\\table\nlast"}"#;
+    let escaped = r#"{"file_path": "a.txt", "content": "\u8336\u53F6 \u00c9cole \ud83c\udf75 in D:\\new\\table\nlast"}"#;
     world
         .model
         .steps([call("write", json!(escaped)), text("ПРИВЕТ, \"kettle\" is on.").reasoning("unspoken")]);
@@ -55,7 +55,7 @@ fn earlier_work_is_found_in_any_script_case_and_spelling() {
     let [chinese, cased, arguments, path, reasoning, apart, own, events] = world.calls([
         search("登录"),
         search("\"KETTLE\" привет"),
-        search("茶叶 éCOLE").with("event_types", json!(["tool/call"])),
+        search("茶叶 éCOLE 🍵").with("event_types", json!(["tool/call"])),
         search(r"d:\new\table last"),
         search("unspoken"),
         search("登录 kettle"),

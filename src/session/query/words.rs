@@ -105,14 +105,18 @@ impl Words {
 /// A pattern for the start of `word` inside a JSON string. A call's arguments are JSON inside JSON, so an escape may
 /// itself be escaped.
 fn in_log(word: &str) -> String {
-    word.chars().take(CHARS_IN_LOG).map(|c| format!("(?i:{})", spellings(c).join("|"))).collect()
+    let chars = word.chars().take(CHARS_IN_LOG).enumerate();
+    chars.map(|(at, c)| format!("(?i:{})", spellings(c, at == 0).join("|"))).collect()
 }
 
-fn spellings(c: char) -> Vec<String> {
+fn spellings(c: char, is_first: bool) -> Vec<String> {
+    // The regex crate scans ten times faster if it can list the few literals that a match starts with. It cannot with a
+    // counted repetition, nor with optional backslashes at the start, where a match need not include them anyway.
+    let (one_or_two, up_to_three) = if is_first { (r"\\", "") } else { (r"\\\\?", r"\\?\\?\\?") };
     let plain = regex::escape(c.encode_utf8(&mut [0; 4]));
     let mut spellings = vec![match c {
-        '"' | '\\' | '/' => format!(r"\\{{0,3}}{plain}"),
-        '\u{8}' => r"\\{1,2}b".to_owned(),
+        '"' | '\\' | '/' => format!("{up_to_three}{plain}"),
+        '\u{8}' => format!("{one_or_two}b"),
         _ => plain,
     }];
     // Nothing escapes these, and a plain word is found fastest.
@@ -123,8 +127,8 @@ fn spellings(c: char) -> Vec<String> {
     cases.case_fold_simple();
     for case in cases.iter().flat_map(|range| range.start()..=range.end()) {
         let mut units = [0; 2];
-        let escapes = case.encode_utf16(&mut units).iter().map(|unit| format!(r"\\{{1,2}}(?-i:u){unit:04x}"));
-        spellings.push(escapes.collect());
+        let units = case.encode_utf16(&mut units).iter().map(|unit| format!("(?-i:u){unit:04x}"));
+        spellings.push(format!("{one_or_two}{}", units.collect::<Vec<_>>().join(r"\\\\?")));
     }
     spellings
 }
