@@ -1,4 +1,4 @@
-//! What must hold of the reader of a server's output. See [`crate::fuzz`].
+//! Fuzz target for the reader of a language server's output.
 
 use bytes::BytesMut;
 use serde_json::Value;
