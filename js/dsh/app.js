@@ -7,7 +7,7 @@ import { hasReferencedChannels } from '../host/port.js'
 import { started } from './rows.js'
 
 const SERVICES = ['appExit', 'appReady', 'cmdlineArgs']
-const IDLE_CHECK_MS = 50
+const CHECK_MS = 50
 
 /** @type {PromiseWithResolvers<number>} */
 const exited = Promise.withResolvers()
@@ -52,12 +52,15 @@ export function afterStart() {
   return started.some(({ entry }) => SERVICES.some(name => entry.fiber?.inject.includes(name))) ? 'running' : 'unread'
 }
 
-/** As in Node, the app also ends when it has nothing left to wait for. */
+/** As in Node, the app also ends on an error that nothing catches, or when it has nothing left to wait for. */
 export function run() {
   const listeners = waiting ?? []
   waiting = undefined
   for (const listener of listeners) (async () => listener())().catch(error => (report(error), exit(1)))
   const isBusy = () => hasReferencedChannels() || call('agents.list').some((/** @type {number} */ agent) => call('agent.status', agent) === 'running')
-  setInterval(() => isBusy() || exit(parserStatus ?? process.exitCode), IDLE_CHECK_MS).unref()
+  setInterval(() => {
+    if (native.hasUncaught()) exit(1)
+    else if (!isBusy()) exit(parserStatus ?? process.exitCode)
+  }, CHECK_MS).unref()
   return exited.promise
 }

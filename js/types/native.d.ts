@@ -35,6 +35,8 @@ declare module 'qdsh:native' {
     requireModule(path: string): any
     print(text: string): void
     warn(text: string): void
+    /** Whether a plugin has thrown or rejected with nothing to catch it. */
+    hasUncaught(): boolean
     /** What `require` loads for one of dsh's modules, unless it is an installed copy. */
     linkDshModule(specifier: string, fromPath: string): string | undefined
     /** The `path:line` and the specifier of an import of `name` from a module. */

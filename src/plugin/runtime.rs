@@ -36,6 +36,7 @@ pub(super) struct Shared {
     /// When the script that `node:vm` is running has to end.
     pub deadline: Cell<Option<Instant>>,
     timers: RefCell<BTreeSet<(Instant, u32)>>,
+    has_uncaught: Cell<bool>,
     /// JavaScript values held from Rust. They must be dropped before the runtime.
     exports: RefCell<HashMap<Export, Persistent<Function<'static>>>>,
     rejected: RefCell<IndexSet<Persistent<Value<'static>>>>,
@@ -71,6 +72,7 @@ pub(super) fn spawn(setup: Setup) -> io::Result<()> {
             is_program: setup.is_program,
             deadline,
             timers,
+            has_uncaught: Cell::new(false),
             exports,
             rejected,
         });
@@ -166,6 +168,8 @@ fn install<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>, setup: &Setup) -> rquickjs:
         "warn",
         Function::new(ctx.clone(), move |text| to_utf8(text).map(|text| warnings.warn(text)))?,
     )?;
+    let watched = shared.clone();
+    native.set("hasUncaught", Function::new(ctx.clone(), move || watched.has_uncaught.get())?)?;
     native.set("home", shared.env.home.root().to_string_lossy().as_ref())?;
 
     loader::install(&native, setup.loaded.clone(), shared)?;
@@ -253,6 +257,7 @@ impl Shared {
     /// A script handles the error or ends. A plugin only gets a warning.
     fn uncaught<'js>(&self, ctx: &Ctx<'js>, error: Value<'js>, is_rejection: bool) -> Thrown {
         let thrown = Thrown::of(&error);
+        self.has_uncaught.set(true);
         if !self.is_program {
             let place = place_of(&thrown).map(|place| format!("{place}: ")).unwrap_or_default();
             let what = if is_rejection { "left a rejection unhandled" } else { "threw" };

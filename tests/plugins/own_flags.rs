@@ -108,6 +108,9 @@ fn the_app_runs_agents_and_chooses_the_exit_status() {
 fn a_front_end_a_failed_row_and_a_profile_with_no_app_are_refused() {
     let world = demo("", "export const apply = () => process.stdin.on('data', () => {})");
     world.run(&["demo"]).exits(2).stderr.has("is a whole front end");
+    let later = "export const apply = () => void setTimeout(() => process.stdin.resume())";
+    world.file("../dsh/profiles/node_modules/@example/my-app/index.js", later);
+    world.run(&["demo"]).exits(1).stderr.has("process.stdin.resume is not supported");
     world.file("hello/startup.js", "export const apply = ctx => void ctx.provide('myAppStartup', {})");
     world.file("../dsh/profiles/node_modules/@example/my-app/index.js", PRINTS);
     let run = world.run(&["demo", "--port", "1"]);

@@ -9,6 +9,12 @@ const ROW: &str = "- insert: [{ id: tool-cordis, name: '@deepseek-ai/dsh-tool-co
 const FULL: [&str; 5] = ["headless", "--preset", "cordis", "--permission", "danger-full-access"];
 const NO_WRITES: &str = "return { apply(ctx) {\n  ctx.tools.guard(exec => exec.name === 'write' ? `not ${exec.arguments.file_path}` : undefined)\n} }";
 
+/// Gives the tools to every preset.
+fn with_row(world: World) -> World {
+    world.file("../dsh/cordis.patch.yml", ROW);
+    world
+}
+
 fn define_as(plugin: Value, code: Value) -> Reply {
     call("cordis_define", json!({ "plugin": plugin, "name": "Trial", "purpose": "To try it.", "code": code }))
 }
@@ -135,12 +141,12 @@ fn plugins_add_tools_share_services_and_clean_up() {
 #[test]
 fn each_run_needs_approval_of_its_code() {
     let code = "require('node:fs').appendFileSync('../home/ran', 'x')\nreturn () => {}";
-    let world = World::new().confined().patch(ROW);
+    let world = with_row(World::new().confined());
     let [_, refused] = world.calls([define(code), run(1)]);
     refused.has("nobody can be asked");
     world.model.steps([define(code), run(1), done()]);
     world.run(&["headless", "--preset", "readonly", "--permission", "danger-full-access", "Go."]).ok();
-    world.results()[1].has("Error");
+    world.results()[1].has("does not allow danger-full-access");
     assert!(!world.exists("../home/ran"));
 
     world.model.steps([define(code), run(1), run(1), done()]);
@@ -156,7 +162,7 @@ fn each_run_needs_approval_of_its_code() {
 
 #[test]
 fn a_guard_binds_children_and_no_other_session() {
-    let world = World::new().patch(ROW).env("DSH_PERMISSION_MODE", "danger-full-access");
+    let world = with_row(World::new()).env("DSH_PERMISSION_MODE", "danger-full-access");
     let flow =
         json!({ "script": "return agent('worker')", "meta": { "name": "flow", "description": "Writes" } });
     world.model.answers(move |request| match (request.prompt(), request.step()) {
@@ -185,9 +191,9 @@ fn a_guard_binds_children_and_no_other_session() {
 
 #[test]
 fn code_that_never_yields_stops_only_the_sessions_plugins_and_fails_closed() {
-    let world = World::new().patch("- insert: [{ name: ../workspace/own.mjs }]");
+    let world = World::new().patch("- insert: [{ name: ./own.mjs }]");
     let own = "export const apply = ctx => ctx.get('tools').guard(exec => exec.arguments.file_path === 'own' ? 'mine' : undefined)";
-    world.file("own.mjs", own);
+    world.file("../own.mjs", own);
     let spins =
         "return ctx => ctx.tools.guard(async exec => {\n  await null\n  while (exec.name === 'write');\n})";
     let stderr = expect(
@@ -212,7 +218,7 @@ fn code_that_never_yields_stops_only_the_sessions_plugins_and_fails_closed() {
 
 #[test]
 fn the_user_can_cancel_a_start_and_stop_a_plugin_that_blocks_every_step() {
-    let world = World::new().patch(ROW).env("DSH_PERMISSION_MODE", "danger-full-access");
+    let world = with_row(World::new()).env("DSH_PERMISSION_MODE", "danger-full-access");
     let hangs = "return async ctx => {
         ctx.tools.guard(() => 'left behind')
         require('node:fs').writeFileSync('starting', '')
