@@ -8,6 +8,7 @@
 /// <reference path="plugin/files.d.ts" />
 /// <reference path="plugin/helpers.d.ts" />
 /// <reference path="plugin/llm.d.ts" />
+/// <reference path="plugin/lsp.d.ts" />
 /// <reference path="plugin/processes.d.ts" />
 /// <reference path="plugin/registries.d.ts" />
 /// <reference path="plugin/schemastery.d.ts" />
