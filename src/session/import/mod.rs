@@ -87,7 +87,8 @@ impl<'a> Importer<'a> {
         for original in originals {
             match self.convert(original) {
                 Ok(session) if session.is_empty() => {
-                    reports.push(Report::new(&original.path, Outcome::Empty))
+                    let warnings = session.warnings.into_iter().collect();
+                    reports.push(Report { warnings, ..Report::new(&original.path, Outcome::Empty) });
                 }
                 Ok(session) => sessions.push(session),
                 Err(error) => reports.push(Report::failed(&original.path, &error)),

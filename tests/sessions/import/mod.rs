@@ -206,6 +206,7 @@ fn a_damaged_log_is_named_and_the_others_are_imported() {
     log("sound").store(&world);
     let torn = log("torn").frames().concat();
     log("torn").store_as(&world, ".zstd", &torn[..torn.len() - 9]);
+    log("early").store_as(&world, ".zstd", log("early").frames()[..2].concat().split_last().unwrap().1);
     log("cut").store_as(&world, "", log("cut").text() + r#"{"type":"turn/st"#);
     let mut frames = log("flipped").frames();
     *frames[2].last_mut().unwrap() ^= 1;
@@ -218,13 +219,13 @@ fn a_damaged_log_is_named_and_the_others_are_imported() {
     log("void").store_as(&world, "", "");
 
     let run = world.run(&["session", "import", "--json"]);
-    run.exits(1).stderr.has("3 imported, 5 failed").has("last write is incomplete").has("version 5");
+    run.exits(1).stderr.has("3 imported, 1 empty, 5 failed").has("last write is incomplete").has("version 5");
     for place in
         ["flipped/session.v4.jsonl.zstd:5:", "garbled/session.v4.jsonl:5:", "gap/session.v4.jsonl.zstd:7:"]
     {
         run.stderr.has_path(place);
     }
-    run.stderr.has_path("void/session.v4.jsonl:1:");
+    run.stderr.has_path("void/session.v4.jsonl:1:").has_path("early/session.v4.jsonl.zstd: its last write");
     let reports = run.json();
     assert_eq!(reports.as_array().unwrap().iter().filter(|it| it["outcome"] == "failed").count(), 5);
     assert_eq!(list(&world, &[]).len(), 3);
