@@ -4,6 +4,7 @@ import { setInterval } from '../globals/timers.js'
 import { report } from '../host/errors.js'
 import { call } from '../host/methods.js'
 import { hasReferencedChannels } from '../host/port.js'
+import process from '../node/process.js'
 import { started } from './rows.js'
 
 const SERVICES = ['appExit', 'appReady', 'cmdlineArgs']

@@ -1,5 +1,6 @@
 // `@deepseek-ai/dsh-cmdline`: parses the arguments of the profile's app with the plugin's own commander program.
 import native from 'qdsh:native'
+import process from '../node/process.js'
 
 /** @type {(command: any) => any[]} */
 const withSubcommands = command => [command, ...command.commands.flatMap(withSubcommands)]

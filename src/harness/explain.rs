@@ -67,7 +67,15 @@ impl Composed {
     ) -> Result<Explanation, Problems> {
         let mask = Mask::new(env);
         let rows = self.profile_rows();
-        let mut trace = ExpressionTrace { rows, base, env, mask: &mask, lines: String::new(), faulty: false };
+        let mut trace = ExpressionTrace {
+            rows,
+            injected: &row.inject,
+            base,
+            env,
+            mask: &mask,
+            lines: String::new(),
+            faulty: false,
+        };
         let state = trace.state(row, groups).await;
         let owner = preset.map(|id| format!(" in the preset `{id}`")).unwrap_or_default();
         let mut text = format!("{}{owner}: {state}\n\nLayers\n{}\nResult\n", row.label(), self.history(row));

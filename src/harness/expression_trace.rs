@@ -15,6 +15,8 @@ use crate::plugin::ProfileRows;
 /// Evaluates the expressions that mounting would, and no others: an expression can run commands.
 pub(super) struct ExpressionTrace<'a> {
     pub rows: ProfileRows,
+    /// The services that the row injects. No plugin runs here, so an expression that reads one has no value.
+    pub injected: &'a [String],
     pub base: &'a Path,
     pub env: &'a Arc<Environment>,
     pub mask: &'a Mask,
@@ -66,14 +68,18 @@ impl ExpressionTrace<'_> {
 
     async fn report(&mut self, path: &str, source: &str, node: &Node) -> Option<Value> {
         let outcome = evaluate(self.env, &self.rows, self.base, node).await;
+        let service = self.injected.iter().find(|service| source.contains(service.as_str()));
         let shown = match &outcome {
             Ok(Some(value)) => format!("= {}", self.mask.computed(path, source, value)),
             Ok(None) => "= undefined".to_owned(),
-            Err(problem) => problem.cause.clone(),
+            Err(problem) => service.map_or_else(
+                || problem.cause.clone(),
+                |service| format!("has a value only once a plugin provides `{service}`"),
+            ),
         };
         let source = source.trim().replace('\n', "\n    ");
         self.lines += &self.mask.text(&format!("  {}: {path}\n    !!js {source}\n    {shown}\n", node.at));
-        self.faulty |= outcome.is_err();
+        self.faulty |= outcome.is_err() && service.is_none();
         outcome.ok().flatten()
     }
 }

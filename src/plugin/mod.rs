@@ -45,14 +45,15 @@ impl Drop for Thread {
 impl Plugins {
     /// Starts the thread if this is its first use.
     pub(crate) fn of(host: &Arc<Host>) -> Self {
-        host.scope.state::<Thread>().0.get_or_init(|| Self::start(host)).clone()
+        host.scope.state::<Thread>().0.get_or_init(|| Self::start(host, "all plugins")).clone()
     }
 
     pub(crate) fn running(host: &Host) -> Option<Self> {
         host.scope.nearest::<Arc<Thread>>()?.0.get().cloned()
     }
 
-    fn start(host: &Arc<Host>) -> Self {
+    /// `described` says in messages which plugins the thread runs.
+    fn start(host: &Arc<Host>, described: &'static str) -> Self {
         let (port, queue) = Port::new();
         let plugins = Self { bridge: Bridge::new(port.clone(), host), loaded: loader::Loaded::default() };
         // Values held for JavaScript refer back to the bridge. Drop them when the thread ends, to break the cycle.
@@ -64,6 +65,7 @@ impl Plugins {
             loaded: plugins.loaded.clone(),
             extend: Box::new(move |native, shared| bridge::install(native, shared, &bridge)),
             is_program: false,
+            plugins: described,
         };
         if let Err(error) = runtime::spawn(setup) {
             port.stop(format!("cannot start the plugin thread: {error}"));

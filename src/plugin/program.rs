@@ -20,6 +20,7 @@ pub(crate) async fn run_program(env: Arc<Environment>, args: &[OsString]) -> Fai
         loaded: loader::Loaded::default(),
         extend: Box::new(node::install_program),
         is_program: true,
+        plugins: "the script",
     };
     if let Err(error) = runtime::spawn(setup) {
         port.stop(format!("cannot start the script's thread: {error}"));

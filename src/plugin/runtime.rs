@@ -52,15 +52,17 @@ pub(super) struct Setup {
     pub extend: Box<Extend>,
     /// Whether the thread runs one script in the place of `node`, and no plugins.
     pub is_program: bool,
+    /// What stops with the thread, for messages.
+    pub plugins: &'static str,
 }
 
 type Extend = dyn for<'js> Fn(&Object<'js>, &Rc<Shared>) -> rquickjs::Result<()> + Send;
 
 pub(super) fn spawn(setup: Setup) -> io::Result<()> {
     let (port, env) = (setup.port.clone(), setup.env.clone());
-    let (runtime, stuck) = (Handle::current(), port.clone());
+    let (runtime, stuck, plugins) = (Handle::current(), port.clone(), setup.plugins);
     // The interrupt handler does not run during a long native call, so a watchdog covers that case.
-    let watchdog = Watchdog::start(SPIN_LIMIT, Clock::Cpu, move || stuck.stop(spin_message(None)))?;
+    let watchdog = Watchdog::start(SPIN_LIMIT, Clock::Cpu, move || stuck.stop(spin_message(None, plugins)))?;
     let thread = spawn_js_thread("plugins", move || {
         let _in_runtime = runtime.enter();
         let (deadline, timers, exports, rejected) = Default::default();
@@ -82,9 +84,9 @@ pub(super) fn spawn(setup: Setup) -> io::Result<()> {
     thread.map(drop)
 }
 
-fn spin_message(place: Option<String>) -> String {
+fn spin_message(place: Option<String>, plugins: &str) -> String {
     let culprit = place.map_or_else(|| "JavaScript".to_owned(), |place| format!("{place}: this code"));
-    format!("{culprit} ran for {} s without yielding, and was stopped with all plugins", SPIN_LIMIT.as_secs())
+    format!("{culprit} ran for {} s without yielding, and was stopped with {plugins}", SPIN_LIMIT.as_secs())
 }
 
 /// Parks the thread for good. Unwinding is not safe: an interrupt skips `finally`, and a promise can swallow an error.
@@ -96,9 +98,9 @@ fn halt(port: &Port, reason: String) -> ! {
 }
 
 fn run(shared: &Rc<Shared>, setup: &Setup) -> Result<(), String> {
-    let port = shared.port.clone();
+    let (port, plugins) = (shared.port.clone(), setup.plugins);
     let allocator = CappedAllocator::new(MEMORY_LIMIT, move |cause| {
-        halt(&port, format!("JavaScript {cause}, and was stopped with all plugins; hold less data"))
+        halt(&port, format!("JavaScript {cause}, and was stopped with {plugins}; hold less data"))
     });
     let runtime = Runtime::new_with_alloc(allocator).map_err(|error| error.to_string())?;
     let context = Context::full(&runtime).map_err(|error| error.to_string())?;
@@ -123,7 +125,7 @@ fn run(shared: &Rc<Shared>, setup: &Setup) -> Result<(), String> {
             // SAFETY: the handler runs on this thread, called by JavaScript that runs in this context.
             let ctx = unsafe { Ctx::from_raw(raw) };
             let here = watched.export(&ctx, RUNNING).and_then(|running| running.call(()));
-            halt(&watched.port, spin_message(here.ok().flatten()));
+            halt(&watched.port, spin_message(here.ok().flatten(), plugins));
         }
         overdue.is_some()
     })));

@@ -62,6 +62,11 @@ fn a_row_reads_the_flags_that_its_bundle_parses() {
     manual.has(STARTUP).has(ROWS);
     let world = demo("", PRINTS);
     check_the_example(&world);
+    world
+        .run(&["--profile", "demo", "config", "explain", "my-app"])
+        .ok()
+        .stdout
+        .has("provides `myAppStartup`");
     // Under a command, the bundle gets no arguments and no stdout.
     world.model.steps([text("Hi.")]);
     let run = world.run(&["--profile", "demo", "headless", "Go."]);

@@ -212,7 +212,7 @@ fn code_that_never_yields_stops_only_the_sessions_plugins_and_fails_closed() {
             (write("d", "x"), "not d"),
         ],
     );
-    stderr.has("try-1 no longer runs");
+    stderr.has("try-1 no longer runs").has("written in this session");
     assert_eq!(["a", "b", "c", "d"].map(|name| world.exists(name)), [false, false, true, false]);
 }
 

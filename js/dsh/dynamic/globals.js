@@ -1,5 +1,6 @@
 // The names that the code of a model's plugin has in scope, besides the usual globals.
 import native from 'qdsh:native'
+import process from '../../node/process.js'
 
 /** @import { Context } from '../../cordis/context.js' */
 

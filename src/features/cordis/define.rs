@@ -65,6 +65,7 @@ struct Halves {
 impl Native for Define {
     type Args = Args;
     const EFFECT: Effect = Effect::Records;
+    const RETURNS: Option<&str> = Some("{ pluginId: string; packageId: string }");
 
     fn is_offered(&self, agent: &Agent) -> bool {
         !agent.is_child()

@@ -40,6 +40,9 @@ enum StartMode {
 impl Native for Start {
     type Args = StartArgs;
     const EFFECT: Effect = Effect::Changes;
+    const RETURNS: Option<&str> = Some(
+        "{ pluginRunId: string; host: { status: string; waitingFor: string[]; unknownEvents: string[] } }",
+    );
 
     fn is_offered(&self, agent: &Agent) -> bool {
         !agent.is_child()

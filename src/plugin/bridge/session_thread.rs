@@ -27,7 +27,7 @@ struct Thread {
 }
 
 pub(crate) fn start_session_thread(agent: &Arc<Agent>, scope: &Scope) -> Arc<dyn SessionThread> {
-    let bridge = Plugins::start(agent.host()).bridge;
+    let bridge = Plugins::start(agent.host(), "the other plugins written in this session").bridge;
     bridge.hold_registered(scope.bind(Order::First, ResolvePath));
     // A thread that was halted is parked for good, and cannot remove its own listeners.
     let (stopped, watched) = (bridge.port.until_stopped(), bridge.clone());
