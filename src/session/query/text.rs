@@ -100,9 +100,8 @@ fn unescaped(arguments: &str) -> Cow<'_, str> {
 
 /// The event on a line of a log, if it has text. A message counts as current: only later lines could say otherwise.
 pub(super) fn of_line(line: &[u8]) -> serde_json::Result<Option<(Record, String)>> {
-    if let Some(rest) = line.strip_prefix(br#"{"type":""#)
-        && !KINDS.iter().any(|kind| rest.starts_with(kind.as_bytes()))
-    {
+    // Prompts and schemas are much of a log, and have most common words.
+    if line.starts_with(br#"{"type":"request/header""#) {
         return Ok(None);
     }
     let Ok(Line { kind, seq, time, data, .. }) = serde_json::from_slice::<Line<String, Data>>(line) else {
