@@ -3,7 +3,7 @@
 //! The targets in `.fuzz/` call these, and so do the tests below. Both start from `tests/fixtures/parsers/`:
 //!
 //! ```sh
-//! cargo fuzz run --sanitizer none yaml -- -seed_inputs=tests/fixtures/parsers/yaml -max_total_time=600
+//! cargo fuzz run --fuzz-dir .fuzz --sanitizer none yaml -- -seed_inputs=tests/fixtures/parsers/yaml -max_total_time=600
 //! ```
 
 pub use crate::config::fuzz::{settings, yaml};
@@ -17,6 +17,66 @@ pub use crate::session::fuzz::log;
 pub use crate::session::import::fuzz::dsh_log;
 pub use crate::session::query::fuzz::search;
 pub use crate::workflow::fuzz::journal;
+use crate::{base, cli, config, features, install, llm, script, serve, services, workflow};
+
+/// Says whether the parser took its input.
+type Check = fn(&[u8]) -> bool;
+
+/// Lets small parsers share a target. Each part of the input starts with a line `=== NAME`, which picks its check.
+fn by_name(bytes: &[u8], checks: &[(&str, Check)]) -> bool {
+    let bytes = [b"\n".as_slice(), bytes].concat();
+    let starts: Vec<_> = memchr::memmem::find_iter(&bytes, "\n=== ").chain([bytes.len()]).collect();
+    let parts = starts.windows(2).map(|part| &bytes[part[0]..part[1]]);
+    let accepted = parts.filter(|part| {
+        checks
+            .iter()
+            .any(|(name, check)| part.strip_prefix(format!("\n=== {name}\n").as_bytes()).is_some_and(check))
+    });
+    accepted.count() == checks.len()
+}
+
+/// The small files that people write.
+pub fn user_files(bytes: &[u8]) -> bool {
+    by_name(
+        bytes,
+        &[
+            ("dotenv", base::fuzz::dotenv),
+            ("stored_keys", config::fuzz::stored_keys),
+            ("skill", features::skills::fuzz::skill),
+            ("agent", workflow::fuzz::agent),
+            ("file_list", workflow::fuzz::file_list),
+            ("packages", install::fuzz::packages),
+            ("npmrc", install::fuzz::npmrc),
+            ("git_config", services::fs::fuzz::git_config),
+        ],
+    )
+}
+
+/// Text that a model writes or a person types.
+pub fn free_text(bytes: &[u8]) -> bool {
+    by_name(
+        bytes,
+        &[
+            ("markdown", cli::fuzz::markdown),
+            ("mentions", serve::fuzz::mentions),
+            ("edit", services::fs::fuzz::edit),
+            ("nesting", script::fuzz::nesting),
+        ],
+    )
+}
+
+/// Bedrock's event stream, git's index and a terminal's keys.
+pub fn binary_formats(bytes: &[u8]) -> bool {
+    by_name(
+        bytes,
+        &[
+            ("converse_frames", llm::fuzz::converse_frames),
+            ("converse_events", llm::fuzz::converse_events),
+            ("git_index", services::fs::fuzz::git_index),
+            ("keys", cli::fuzz::keys),
+        ],
+    )
+}
 
 #[cfg(test)]
 mod tests {
@@ -43,8 +103,8 @@ mod tests {
         }
     }
 
-    /// `check` says whether the parser took its input. The sample must be taken, or damage to it would show little.
-    fn survives_damage(check: fn(&[u8]) -> bool, sample: &[u8]) {
+    /// The sample must be taken, or damage to it would show little.
+    fn survives_damage(check: super::Check, sample: &[u8]) {
         assert!(check(sample), "the sample is refused");
         for seed in 0..ROUNDS {
             let (mut rng, mut bytes) = (Rng::with_seed(seed), sample.to_vec());
@@ -77,6 +137,9 @@ mod tests {
         terminal_output,
         dsh_log,
         journal,
-        archive
+        archive,
+        user_files,
+        free_text,
+        binary_formats
     );
 }

@@ -26,10 +26,10 @@ static PROTECTED_NAMES: LazyLock<Regex> = LazyLock::new(|| {
 /// one provider's key into another's variable.
 static LINE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r#"(?mx) ^[\t\ ]* (?:
-            (?:export[\t\ ]+)? (?<name>[A-Za-z0-9_.-]+) [\t\ ]* = [\t\ ]*
+        r#"(?mx) ^[\s--\n]* (?:
+            (?:export[\s--\n]+)? (?<name>[A-Za-z0-9_.-]+) [\s--\n]* = [\s--\n]*
             (?<value> "(?:\\"|[^"])*" | '[^']*' | `[^`]*` | [^\s\#"'`][^\#\n]* | )
-            [\t\ ]* (?:\#.*)?
+            [\s--\n]* (?:\#.*)?
           | [^\s\#].*
         )$"#,
     )
@@ -70,10 +70,10 @@ impl Dotenv {
     }
 }
 
-struct Var {
-    name: String,
-    value: String,
-    line: usize,
+pub(super) struct Var {
+    pub name: String,
+    pub value: String,
+    pub line: usize,
 }
 
 fn read(path: &Path, warnings: &Warnings) -> Vec<Var> {
@@ -86,9 +86,22 @@ fn read(path: &Path, warnings: &Warnings) -> Vec<Var> {
     else {
         return Vec::new();
     };
+    let (vars, invalid_lines) = parse(&text);
+    if let [first, rest @ ..] = &invalid_lines[..] {
+        let more = if rest.is_empty() { String::new() } else { format!(" (and {} more)", rest.len()) };
+        warnings.warn(format_args!(
+            "{}:{first}: this line is ignored{more}\n  fix: write NAME=value, and close any quote",
+            path.display()
+        ));
+    }
+    vars
+}
+
+/// The assignments, and the numbers of the lines that cannot be read.
+pub(super) fn parse(text: &str) -> (Vec<Var>, Vec<usize>) {
     let (mut vars, mut invalid_lines) = (Vec::new(), Vec::new());
     let (mut line, mut counted) = (1, 0);
-    for found in LINE.captures_iter(&text) {
+    for found in LINE.captures_iter(text) {
         let start = found.get_match().start();
         line += text[counted..start].matches('\n').count();
         counted = start;
@@ -99,14 +112,7 @@ fn read(path: &Path, warnings: &Warnings) -> Vec<Var> {
             None => invalid_lines.push(line),
         }
     }
-    if let [first, rest @ ..] = &invalid_lines[..] {
-        let more = if rest.is_empty() { String::new() } else { format!(" (and {} more)", rest.len()) };
-        warnings.warn(format_args!(
-            "{}:{first}: this line is ignored{more}\n  fix: write NAME=value, and close any quote",
-            path.display()
-        ));
-    }
-    vars
+    (vars, invalid_lines)
 }
 
 fn unquote(value: &str) -> String {
@@ -126,6 +132,7 @@ mod tests {
         let cases = [
             ("A=two words  ", "two words"),
             ("  export A = x # note", "x"),
+            ("\u{a0}A\u{3000}=\u{a0}x", "x"),
             ("A=it's", "it's"),
             ("A=", ""),
             (r"A=C:\tools\$HOME", r"C:\tools\$HOME"),

@@ -5,6 +5,8 @@ mod code;
 mod dotenv;
 mod environment;
 mod failure;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod home;
 mod http;
 mod json;

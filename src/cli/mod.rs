@@ -33,6 +33,8 @@ use std::sync::Arc;
 
 use app::App;
 use args::Command;
+#[cfg(any(test, fuzzing))]
+pub(crate) use chat::fuzz;
 use exit::{Error, Exit};
 use flags::Launcher;
 use invocation::Request;

@@ -67,7 +67,7 @@ impl CredentialStore for Credentials {
 }
 
 /// `text` with the line of `name` replaced, added or removed.
-fn rewrite(text: &str, root: &Node, name: &str, key: Option<&str>) -> String {
+pub(super) fn rewrite(text: &str, root: &Node, name: &str, key: Option<&str>) -> String {
     let mut lines: Vec<_> = text.lines().map(str::to_owned).collect();
     let is_nested = root.get("version").is_some();
     let names = if is_nested { root.get("refs") } else { Some(root) };
@@ -81,7 +81,8 @@ fn rewrite(text: &str, root: &Node, name: &str, key: Option<&str>) -> String {
         }
     };
     let new = key.map(|key| format!("{}{name}: {}", " ".repeat(indent), Value::from(key)));
-    lines.splice(at..at + usize::from(old.is_some()), new);
+    // YAML also ends a line at a lone CR, so it may count more lines.
+    lines.splice(at.min(lines.len())..(at + usize::from(old.is_some())).min(lines.len()), new);
     lines.join("\n") + "\n"
 }
 

@@ -1,11 +1,11 @@
-//! Fuzz targets for the YAML tree and the settings rewriter.
+//! Fuzz checks for the YAML tree, and for the rewriters of settings and of stored keys.
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::settings_lines::set;
-use super::{Kind, Node, yaml_entry};
+use super::{Kind, Node, credentials, yaml_entry};
 use crate::base::{SourceFile, decode};
 
 fn file(bytes: &[u8]) -> Option<Arc<SourceFile>> {
@@ -49,4 +49,18 @@ pub fn settings(bytes: &[u8]) -> bool {
     let edits: [(&[&str], _); 3] =
         [(&["a", "b"], json!("two\nlines")), (&["c", "d", "e"], json!([1])), (&["a"], Value::Null)];
     edits.map(edit).contains(&true)
+}
+
+/// Checks that an error quotes no line, and that any key can be replaced or removed without a panic.
+pub(crate) fn stored_keys(bytes: &[u8]) -> bool {
+    let Some(file) = file(bytes) else { return false };
+    let read = credentials::parse(&file).and_then(|root| Ok((credentials::keys(&root)?, root)));
+    let Ok((keys, root)) = read.inspect_err(|problem| assert!(problem.places.is_empty())) else {
+        return false;
+    };
+    for name in keys.keys().map(String::as_str).chain(["NEW"]) {
+        assert!(credentials::rewrite(&file.text, &root, name, Some("key")).contains(name));
+        credentials::rewrite(&file.text, &root, name, None);
+    }
+    true
 }

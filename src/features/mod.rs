@@ -30,7 +30,7 @@ pub(crate) mod schedule;
 mod search;
 mod session_query;
 mod shell;
-mod skills;
+pub(crate) mod skills;
 mod subagent;
 pub(crate) mod terminal;
 mod todo;

@@ -1,11 +1,13 @@
-//! The fuzz target for unpacking tarballs.
+//! Fuzz checks for tarballs, the ways to name a package, and `.npmrc`.
 
-use std::path::Component;
+use std::path::{Component, Path};
 
 use tar::{EntryType, Header};
 
 use super::archive::unpack;
 use super::files::MAX_BYTES;
+use super::npmrc;
+use super::source::{PackageRequest, Source};
 
 const BLOCK_BYTES: usize = 512;
 
@@ -61,4 +63,28 @@ pub fn archive(bytes: &[u8]) -> bool {
         Some((EntryType::new(kind.bytes().next()?), path, text))
     });
     stays_inside(&with_checksums(bytes)) | stays_inside(&tarball(&entries.collect::<Vec<_>>()))
+}
+
+/// Checks that no package's name leaves `node_modules`, and that git gets no option. Each line is a request.
+pub(crate) fn packages(bytes: &[u8]) -> bool {
+    let is_inside =
+        |name: &str| Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+    String::from_utf8_lossy(bytes).lines().all(|line| {
+        let Ok(request) = PackageRequest::parse(line, Path::new("/nowhere")) else { return false };
+        assert!(request.name.as_deref().is_none_or(is_inside));
+        match &request.source {
+            Source::Registry { name, .. } => assert!(is_inside(name)),
+            Source::Git(git) => assert!(!git.url.starts_with('-') && !git.reference.starts_with('-')),
+            Source::Path(..) | Source::Tarball(_) => {}
+        }
+        drop(request.source.range());
+        true
+    })
+}
+
+/// Checks that no part of a comment becomes a setting.
+pub(crate) fn npmrc(bytes: &[u8]) -> bool {
+    let settings = npmrc::parse(&String::from_utf8_lossy(bytes), |_| Some("value"));
+    assert!(settings.iter().all(|(key, _)| !key.starts_with([';', '#'])));
+    !settings.is_empty()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::{Captures, Regex};
@@ -31,7 +32,7 @@ impl Npmrc {
         let mut settings = BTreeMap::new();
         for path in user.into_iter().chain([profile.join(".npmrc")]) {
             if let Some(file) = SourceFile::read_if_present(&path)? {
-                settings.extend(parse(&file.text, env));
+                settings.extend(parse(&file.text, |name| env.var(name)));
             }
         }
         settings.extend(vars);
@@ -65,11 +66,12 @@ impl Npmrc {
     }
 }
 
-fn parse(text: &str, env: &Environment) -> Vec<(String, String)> {
-    let variable = Regex::new(r"\$\{(\w+)\??\}").expect("a valid pattern");
+pub(super) fn parse<'a>(text: &str, var: impl Fn(&str) -> Option<&'a str>) -> Vec<(String, String)> {
+    static VARIABLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$\{(\w+)\??\}").expect("a valid pattern"));
     let clean = |text: &str| {
         let text = text.split([';', '#']).next().unwrap_or(text).trim().trim_matches(['"', '\'']);
-        variable.replace_all(text, |found: &Captures| env.var(&found[1]).unwrap_or_default()).into_owned()
+        VARIABLE.replace_all(text, |found: &Captures| var(&found[1]).unwrap_or_default()).into_owned()
     };
     let pairs = text.lines().filter_map(|line| line.split_once('='));
     let settings =

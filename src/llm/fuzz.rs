@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use parking_lot::Mutex;
 
 use super::events::Assembler;
+pub(crate) use super::wire::converse::fuzz::{converse_events, converse_frames};
 use super::wire::{anthropic, chat_completions, responses};
 use super::{Block, Delta};
 
 /// Checks that a reply has as much text as its deltas had, and that its tool calls have unique ids.
-fn assemble(mut assembler: impl Assembler, bytes: &[u8]) -> bool {
+pub(super) fn assemble(mut assembler: impl Assembler, bytes: &[u8]) -> bool {
     let shown = Mutex::new(0);
     let sink = |delta: Delta<'_>| {
         if let Delta::Text(text) = delta {

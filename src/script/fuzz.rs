@@ -1,6 +1,8 @@
-//! The fuzz target for a script's `meta` header.
+//! Fuzz checks for a script's `meta` header, and for the measure of nesting.
 
-use super::Script;
+use std::path::Path;
+
+use super::{Nesting, Script};
 
 /// Parsing keeps the number of lines, and an error names a line that exists.
 pub fn header(bytes: &[u8]) -> bool {
@@ -19,4 +21,12 @@ pub fn header(bytes: &[u8]) -> bool {
             false
         }
     }
+}
+
+/// Checks that a refusal names a line that exists.
+pub(crate) fn nesting(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    let Err(fault) = Nesting::measure(Path::new("input"), &text) else { return true };
+    assert!((1..=text.split('\n').count()).contains(&(fault.line.unwrap() as usize)));
+    false
 }

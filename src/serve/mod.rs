@@ -23,6 +23,8 @@ pub(crate) use card::{CallCard, CallSummary, Card, Kind, ResultCard, RunCard};
 pub(crate) use conversation::Conversation;
 pub(crate) use feed::{Subscription, Update};
 pub(crate) use hub::{Hub, OpenSession};
+#[cfg(any(test, fuzzing))]
+pub(crate) use input::fuzz;
 pub(crate) use input::{Entered, complete_mention, mention_at_end, with_shared_commands};
 pub(crate) use status::ConversationStatus;
 pub(crate) use stdio::Output;

@@ -1,9 +1,13 @@
-//! Fuzz target for the journal reader.
+//! Fuzz checks for the journal, agents in Markdown and lists of files.
 
 use std::path::Path;
 
+use super::agent_types::Definition;
+use super::files::listed_in;
 use super::journal::{Entries, Entry};
 use super::{Fold, Folder};
+use crate::base::{SourceFile, Warnings};
+use crate::config::FrontMatter;
 
 /// Checks that a journal is either rejected with a line number, or gives a report whose totals add up.
 pub fn journal(bytes: &[u8]) -> bool {
@@ -23,6 +27,27 @@ pub fn journal(bytes: &[u8]) -> bool {
         assert!(is_live || open == 0);
         // A long line would be read again from the file, which is not there.
         assert!(serde_json::to_string(&report).is_ok() || bytes.len() > 4096);
+    }
+    true
+}
+
+/// Checks that an agent with a `tools:` line is never given all tools, and that an error names its place.
+pub(crate) fn agent(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes).lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
+    let file = SourceFile::embedded("input", &text);
+    let agent = Definition::parse(&file, &["read".to_owned()], &Warnings::new(|_| {}))
+        .inspect_err(|problem| assert!(problem.to_string().starts_with("input:"), "{problem}"));
+    let Ok(agent) = agent else { return false };
+    let header = FrontMatter::split(&file, "agent").unwrap().lines;
+    assert!(agent.tools.allow.is_some() || !header.iter().any(|line| line.starts_with("tools:")));
+    true
+}
+
+/// Checks that an entry which is no file is refused with its place and a fix.
+pub(crate) fn file_list(bytes: &[u8]) -> bool {
+    let list = SourceFile::embedded("input", &String::from_utf8_lossy(bytes));
+    if let Err(problem) = listed_in(&list, Path::new("/nowhere")) {
+        assert!(problem.to_string().starts_with("input:") && problem.fix.is_some(), "{problem}");
     }
     true
 }

@@ -6,6 +6,8 @@ mod commands;
 mod completion;
 mod editor;
 mod footer;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod keyboard;
 mod keys;
 mod markdown;

@@ -2,6 +2,8 @@
 
 mod catalogue;
 mod filesystem;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod parse;
 mod shipped;
 

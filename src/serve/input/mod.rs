@@ -3,6 +3,8 @@
 
 mod attachments;
 mod edits;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod mentions;
 mod reports;
 mod undo;

@@ -1,6 +1,8 @@
 //! Files: the `fs` service and its local provider.
 
 mod edits;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod hash;
 mod line_ends;
 mod local;

@@ -38,7 +38,7 @@ pub(in crate::workflow) struct Definition {
 
 impl Definition {
     /// `available` names the tools of the preset that the agent runs under.
-    pub(super) fn parse(
+    pub(in crate::workflow) fn parse(
         file: &Arc<SourceFile>,
         available: &[String],
         warnings: &Warnings,

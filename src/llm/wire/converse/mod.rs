@@ -4,6 +4,8 @@ mod assembly;
 mod encode;
 mod family;
 mod frames;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 
 use std::time::Duration;
 

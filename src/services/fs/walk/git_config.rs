@@ -75,13 +75,7 @@ impl GitConfig {
     fn add_file(&mut self, file: &Path, unreadable: &Unreadable) {
         self.files_read += 1;
         let (text, folder) = (unreadable.read_text(file), file.parent().unwrap_or(file));
-        let mut section = "";
-        for mut line in text.lines().map(str::trim) {
-            if let Some((header, rest)) = line.strip_prefix('[').and_then(|line| line.split_once(']')) {
-                (section, line) = (header, rest);
-            }
-            let (key, value) = line.split_once('=').unwrap_or((line, "true"));
-            let (key, value) = (key.trim().to_lowercase(), unquote(value));
+        for (section, key, value) in settings(&text) {
             if key == "path" && self.files_read < MAX_FILES && self.is_active_include(section, folder) {
                 self.add_file(&folder.join(expand_tilde(Path::new(&value))), unreadable);
             } else {
@@ -109,6 +103,18 @@ impl GitConfig {
         name.eq_ignore_ascii_case("includeif")
             && glob.is_ok_and(|glob| glob.compile_matcher().is_match(&self.git_dir))
     }
+}
+
+/// The section, key and value of each line.
+pub(super) fn settings(text: &str) -> impl Iterator<Item = (&str, String, String)> {
+    let mut section = "";
+    text.lines().map(str::trim).map(move |mut line| {
+        if let Some((header, rest)) = line.strip_prefix('[').and_then(|line| line.split_once(']')) {
+            (section, line) = (header, rest);
+        }
+        let (key, value) = line.split_once('=').unwrap_or((line, "true"));
+        (section, key.trim().to_lowercase(), unquote(value))
+    })
 }
 
 /// A value without its quotes, escapes and comment.

@@ -12,8 +12,8 @@ const STAT_BYTES: usize = 40;
 const HAS_MORE_FLAGS: u16 = 0x4000;
 
 #[derive(Default)]
-struct Index {
-    paths: Vec<Vec<u8>>,
+pub(super) struct Index {
+    pub paths: Vec<Vec<u8>>,
     /// The file that holds the other entries of a split index.
     shared: Option<String>,
 }
@@ -36,7 +36,7 @@ pub(super) fn tracked(git_dir: &Path, hash_bytes: usize, unreadable: &Unreadable
     paths
 }
 
-fn parse(bytes: &[u8], hash_bytes: usize) -> Option<Index> {
+pub(super) fn parse(bytes: &[u8], hash_bytes: usize) -> Option<Index> {
     let mut rest = bytes.strip_prefix(b"DIRC")?;
     let version = rest.try_get_u32().ok().filter(|version| (2..=4).contains(version))?;
     let (mut index, mut path) = (Index::default(), Vec::new());

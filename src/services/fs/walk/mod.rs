@@ -2,6 +2,8 @@
 //!
 //! Git's files are read here and git is not run: it may be missing, and a repository's settings can make it run programs.
 
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod git_config;
 mod git_index;
 mod repository;
