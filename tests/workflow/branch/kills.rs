@@ -10,15 +10,22 @@ const SCRIPT: &str = "return Promise.all([
   child('first', 'echo first >> s.txt').then(() => child('second', 'echo second >> s.txt')),
   agent({ run: 'echo command >> c.txt' }, { label: 'command' }),
 ])";
-const MEND: &str = "sed -i.ignored -E '/^(<{7}|={7}|>{7}|BAD once)/d' *.txt";
+/// Replaces each file in one step, so a kill leaves none half written.
+const MEND: &str = r#"for file in *.txt; do
+  sed -E '/^(<{7}|={7}|>{7}|BAD once)/d' "$file" > new.ignored && mv new.ignored "$file"
+done"#;
 const KILLS: usize = 8;
 
-/// A kill may fall inside a turn, so this goes by the last message and not by the step.
+/// A kill may fall inside a turn, so this goes by the messages and not by the step. Like a careful model, it checks
+/// whether a command that was cut off has taken effect, and repeats it if not.
 fn answer(request: &Request) -> Reply {
     let last = request.body["messages"].as_array().unwrap().last().unwrap().to_string();
+    let was_cut_off = last.contains("qdsh ended");
+    let was_sent_back = request.body["messages"].to_string().contains("not accepted");
     match request.step() {
         0 => bash(request.prompt()),
-        _ if last.contains("not accepted") => bash(MEND),
+        _ if last.contains("not accepted") || was_cut_off && was_sent_back => bash(MEND),
+        _ if was_cut_off => bash(&format!("git status --porcelain | grep -q . || {}", request.prompt())),
         _ => done(),
     }
 }
