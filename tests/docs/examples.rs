@@ -150,18 +150,12 @@ fn review_reads_the_diff_of_an_old_file_and_the_whole_of_a_new_one() {
 }
 
 #[test]
-fn the_first_command_of_the_readme_needs_no_key_and_reads_every_page() {
-    let root = env!("CARGO_MANIFEST_DIR");
-    let first = include_str!("../../README.md").lines().find_map(|line| line.strip_prefix("cargo run -- "));
-    let command = first.unwrap().replace('\'', "");
-    let args: Vec<_> =
-        command.split(' ').map(|arg| arg.replace("examples/", &format!("{root}/examples/"))).collect();
-
+fn the_offline_audit_needs_no_key_and_reads_every_page() {
     let world = World::native().env("DEEPSEEK_API_KEY", "").confined();
     world.file("src/clean.rs", "fn main() {}\n");
     world.file("src/long.rs", format!("// TODO\r\n{}unsafe {{ run() }}\r\n", "// filler\r\n".repeat(4500)));
     world.file("src/binary.rs", [0, 1, 2]);
-    let report = world.run(&args.iter().map(String::as_str).collect::<Vec<_>>()).exits(3).json();
+    let report = run_offline(&world, "audit.js", &["--files", "src/**/*.rs"]).exits(3).json();
 
     assert_eq!(report["counts"], json!({ "high": 0, "medium": 1, "low": 1 }));
     assert_eq!([&report["findings"][0]["line"], &report["findings"][1]["line"]], [4502, 1]);

@@ -5,3 +5,5 @@ mod examples;
 mod guides;
 mod layout;
 mod links;
+#[cfg(unix)]
+mod readme;

@@ -1,0 +1,2 @@
+# Counts the warnings and errors in a log on stdin.
+egrep -c 'warning|error'

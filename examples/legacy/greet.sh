@@ -1,0 +1,3 @@
+# Greets someone by name.
+name=`echo "$1" | tr a-z A-Z`
+echo hello $name
