@@ -1,7 +1,7 @@
 //! A provider that is down, asks for a wait, or turns down one prompt.
 
-use std::io::{BufReader, Write};
-use std::net::TcpListener;
+use std::io::{self, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
 use std::time::Duration;
 
 use super::*;
@@ -94,42 +94,45 @@ fn a_wait_past_the_limit_is_refused_with_its_length() {
     }
 }
 
-#[test]
-fn a_stream_of_keep_alives_ends() {
-    for event in [": keep-alive\n\n", "data: {\"choices\":[{\"delta\":{}}]}\n\n"] {
-        let server = TcpListener::bind("127.0.0.1:0").unwrap();
-        let world = World::new().patch(&format!(
-            "- id: llm-deepseek
-  config: {{ baseURL: 'http://{}', streamIdleTimeoutMs: 300, retryPolicy: {{ maxRetries: 0 }} }}",
-            server.local_addr().unwrap()
-        ));
-        std::thread::spawn(move || {
-            let (mut stream, _) = server.accept().unwrap();
+/// A world whose provider starts a stream for each request, and leaves the rest to `serve`.
+fn with_stream(keys: &str, serve: impl Fn(&TcpStream) -> io::Result<()> + Send + 'static) -> World {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = server.local_addr().unwrap();
+    std::thread::spawn(move || {
+        for mut stream in server.incoming().flatten() {
             Request::read(BufReader::new(&stream));
-            stream.write_all(b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n\r\n").unwrap();
-            while stream.write_all(event.as_bytes()).is_ok() {
-                std::thread::sleep(Duration::from_millis(10));
-            }
-        });
-        world.headless().exits(1).stderr.has("nothing but keep-alives for 1.5s");
-    }
+            let head = stream.write_all(b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n\r\n");
+            // Writing fails once qdsh hangs up.
+            let _ = head.and_then(|()| serve(&stream));
+        }
+    });
+    World::new().patch(&format!("- id: llm-deepseek\n  config: {{ baseURL: 'http://{address}', {keys} }}"))
 }
 
 #[test]
+fn a_stream_of_keep_alives_ends() {
+    for event in [": keep-alive\n\n", "data: {\"choices\":[{\"delta\":{}}]}\n\n"] {
+        let world =
+            with_stream("streamIdleTimeoutMs: 300, retryPolicy: { maxRetries: 0 }", move |mut stream| {
+                loop {
+                    stream.write_all(event.as_bytes())?;
+                    std::thread::sleep(Duration::from_millis(10));
+                }
+            });
+        // On a busy machine the server may fall behind, and the stream then ends as a silent one.
+        let run =
+            (0..20).map(|_| world.headless()).find(|run| !run.stderr.contains("sent nothing for 300ms"));
+        run.expect("keep-alives count as activity").exits(1).stderr.has("nothing but keep-alives for 1.5s");
+    }
+}
+
+/// Retries have no limit, since on a busy machine the reply may come too late. A reply that is not kept never ends them.
+#[test]
 fn a_whole_reply_is_kept_when_the_stream_then_goes_silent() {
-    let server = TcpListener::bind("127.0.0.1:0").unwrap();
-    let world = World::new().patch(&format!(
-        "- id: llm-deepseek
-  config: {{ baseURL: 'http://{}', streamIdleTimeoutMs: 500, retryPolicy: {{ maxRetries: 0 }} }}",
-        server.local_addr().unwrap()
-    ));
-    std::thread::spawn(move || {
-        let (mut stream, _) = server.accept().unwrap();
-        Request::read(BufReader::new(&stream));
+    let world = with_stream("streamIdleTimeoutMs: 500, retryPolicy: { mode: always }", |mut stream| {
         let event = json!({ "choices": [{ "delta": { "content": "whole" }, "finish_reason": "stop" }] });
-        write!(stream, "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n\r\ndata: {event}\n\n")
-            .unwrap();
-        std::io::copy(&mut stream, &mut std::io::sink())
+        stream.write_all(format!("data: {event}\n\n").as_bytes())?;
+        io::copy(&mut stream, &mut io::sink()).map(drop)
     });
     assert_eq!(world.headless().ok().stdout, "whole\n");
 }

@@ -6,15 +6,18 @@ use super::*;
 
 const STEPS: usize = 4;
 const WIDTH: usize = 16;
+/// A request is tried six times, and once more after a probe passes. One more fault would rightly cost its child.
+const MAX_FAULTS: usize = 6;
 
 #[derive(Default)]
 struct Weather {
     /// Replies that were sent whole, by child and step.
     delivered: HashMap<(String, usize), usize>,
+    /// Faults, by child and step.
+    failed: HashMap<(String, usize), usize>,
     /// Requests left to refuse in this outage.
     down_for: usize,
     outages: usize,
-    faults: usize,
 }
 
 fn storm(children: usize, kills: usize, seed: u64) {
@@ -31,17 +34,19 @@ fn storm(children: usize, kills: usize, seed: u64) {
         if weather.delivered.len() > (weather.outages + 1) * needed / 4 {
             (weather.down_for, weather.outages) = (WIDTH * 8, weather.outages + 1);
         }
+        let key = (request.prompt().to_owned(), request.step());
+        let may_fail = weather.failed.get(&key).is_none_or(|&faults| faults < MAX_FAULTS);
         let fault = match roll {
             // A probe has no tools. It ends the outage, which would otherwise last as long as its pauses.
             _ if request.tool_names().is_empty() => {
                 weather.down_for = 0;
                 return done();
             }
-            _ if weather.down_for > 0 => status(503, "down"),
-            0..5 => status(429, "slow down"),
-            5..8 => text("wrong").cut(),
+            _ if may_fail && weather.down_for > 0 => status(503, "down"),
+            0..5 if may_fail => status(429, "slow down"),
+            5..8 if may_fail => text("wrong").cut(),
             _ => {
-                *weather.delivered.entry((request.prompt().to_owned(), request.step())).or_default() += 1;
+                *weather.delivered.entry(key).or_default() += 1;
                 return if request.step() + 1 < STEPS {
                     read(&format!("absent-{}", request.step()))
                 } else {
@@ -49,7 +54,8 @@ fn storm(children: usize, kills: usize, seed: u64) {
                 };
             }
         };
-        (weather.down_for, weather.faults) = (weather.down_for.saturating_sub(1), weather.faults + 1);
+        weather.down_for = weather.down_for.saturating_sub(1);
+        *weather.failed.entry(key).or_default() += 1;
         fault
     });
 
@@ -64,7 +70,8 @@ fn storm(children: usize, kills: usize, seed: u64) {
         running = world.spawn(&RESUME);
     }
     assert_eq!(running.wait_at_most(std::time::Duration::from_secs(600)).ok().json(), answers(children));
-    let Weather { delivered, outages, faults, .. } = &*weather.lock();
+    let Weather { delivered, outages, failed, .. } = &*weather.lock();
+    let faults: usize = failed.values().sum();
     let repeated = delivered.values().sum::<usize>() - needed;
     println!(
         "{children} children, {needed} replies, {faults} faults, {outages} outages, {kills} kills: {repeated} paid again"

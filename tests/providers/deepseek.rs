@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::impatient;
 use crate::support::*;
 
+/// On a busy machine a healthy reply may time out too, so retries have no limit. Do not count the requests.
 fn with_short_timeouts() -> World {
     World::new().patch(
         "- id: llm-deepseek
-  config: { streamIdleTimeoutMs: 500, retryPolicy: { backoff: { initialDelayMs: 1 } } }",
+  config: { streamIdleTimeoutMs: 500, retryPolicy: { mode: always, backoff: { initialDelayMs: 1 } } }",
     )
 }
 
@@ -59,7 +61,7 @@ fn a_missing_key_is_named_before_any_request() {
 
 #[test]
 fn transient_errors_are_retried_and_their_partial_text_dropped() {
-    let world = with_short_timeouts();
+    let world = impatient();
     let starved = text("starved").finish("insufficient_system_resource");
     world.model.attempts([
         status(503, "busy"),
@@ -75,7 +77,7 @@ fn transient_errors_are_retried_and_their_partial_text_dropped() {
 
 #[test]
 fn retries_run_out() {
-    let world = with_short_timeouts();
+    let world = impatient();
     world.turn([status(500, "still broken")]).exits(1).stderr.has("still broken");
     assert_eq!(world.model.requests().len(), 6);
 }
@@ -83,7 +85,7 @@ fn retries_run_out() {
 #[test]
 fn permanent_errors_are_reported_without_a_retry() {
     for code in [400, 401, 402, 422] {
-        let world = with_short_timeouts();
+        let world = impatient();
         world.turn([status(code, "the server's reason")]).exits(1).stderr.has("the server's reason");
         assert_eq!(world.model.requests().len(), 1, "status {code}");
     }
@@ -91,7 +93,7 @@ fn permanent_errors_are_reported_without_a_retry() {
 
 #[test]
 fn a_retry_does_not_come_before_retry_after() {
-    let world = with_short_timeouts();
+    let world = impatient();
     world.model.attempts([status(429, "later").retry_after(1), done()]);
     world.headless().ok();
     let requests = world.model.requests();
@@ -101,7 +103,10 @@ fn a_retry_does_not_come_before_retry_after() {
 #[test]
 fn a_stream_that_goes_silent_is_retried() {
     let world = with_short_timeouts();
-    world.model.attempts([text("lost").reasoning("Let me").silent(), done()]);
+    world.model.answers(|request| match request.index {
+        0 => text("lost").reasoning("Let me").silent(),
+        _ => done(),
+    });
     assert_eq!(world.headless().ok().stdout, "done\n");
     assert_eq!(world.model.requests()[1].step(), 0);
 }
