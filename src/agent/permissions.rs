@@ -79,12 +79,11 @@ impl Agent {
     /// The agent's own temporary folder, which lasts as long as the agent.
     pub(crate) fn temp(&self) -> Option<PathBuf> {
         let create = || {
-            let made = os::canonicalize(std::env::temp_dir())
-                .and_then(|root| TempDir::with_prefix_in("qdsh-", root));
-            made.inspect_err(|error| {
-                self.host().env.warnings.warn(format_args!("commands get no temporary folder: {error}"))
-            })
-            .ok()
+            os::temp_folder()
+                .inspect_err(|error| {
+                    self.host().env.warnings.warn(format_args!("commands get no temporary folder: {error}"))
+                })
+                .ok()
         };
         self.scope
             .state::<PrivateTemp>()

@@ -6,8 +6,6 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use tempfile::TempDir;
-
 use super::probe::{PROBE_ARG, Probe};
 use super::system::confine;
 use super::wrapper::unproved_argv;
@@ -51,9 +49,8 @@ pub(crate) fn describe() -> Result<String, String> {
 }
 
 fn prove() -> io::Result<bool> {
-    let made = os::canonicalize(env::temp_dir()).and_then(|temp| TempDir::with_prefix_in("qdsh-", temp));
-    let root =
-        made.map_err(|error| io::Error::other(format!("no temporary folder to try it in: {error}")))?;
+    let root = os::temp_folder()
+        .map_err(|error| io::Error::other(format!("no temporary folder to try it in: {error}")))?;
     let [first, second, key] = ["first", "second", "key"].map(|name| root.path().join(name));
     fs::create_dir(&first)?;
     fs::create_dir(&second)?;

@@ -4,9 +4,9 @@ use std::fs::{self, File, FileType};
 use std::io;
 use std::path::Path;
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
-use super::{WINDOWS, create_private, patiently};
+use super::{WINDOWS, canonicalize, create_private, patiently};
 
 /// The parts of a file's metadata that `std` gives only on Unix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +32,11 @@ impl FileInfo {
 
 pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
     patiently(|| fs::rename(from, to))
+}
+
+/// A new temporary folder, by its canonical path, as the sandbox needs it.
+pub(crate) fn temp_folder() -> io::Result<TempDir> {
+    TempDir::with_prefix_in("qdsh-", canonicalize(std::env::temp_dir())?)
 }
 
 /// A temporary file in `folder` that only its owner can read.

@@ -153,7 +153,7 @@ impl Runner {
 
     async fn attempt(
         &self,
-        agent: &Agent,
+        agent: &Arc<Agent>,
         hook: &CommandHook,
         scripts: &[Script],
         input: &Value,

@@ -1,45 +1,31 @@
 //! One connection to a server, and the process behind it if there is one.
 
-use std::collections::VecDeque;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, anyhow};
-use futures_util::StreamExt;
-use parking_lot::Mutex;
+use anyhow::anyhow;
 use rmcp::model::{ErrorCode, ProtocolVersion};
 use rmcp::service::ClientInitializeError;
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 use rmcp::{ClientCacheConfig, ClientLifecycleMode, ClientServiceExt};
-use tokio::process::ChildStderr;
-use tokio_util::io::ReaderStream;
-use tokio_util::task::AbortOnDropHandle;
 
 use super::Endpoint;
 use super::client::{Client, Connection, root_cause};
 use super::server::Server;
-use crate::base::os;
-use crate::sandbox::{Exit, Launch, Tree, decode_output};
-use crate::services::shell::keyless_env;
+use crate::base::{expand_tilde, os};
+use crate::sandbox::Launch;
+use crate::services::shell::{PipedChild, keyless_env};
 
 /// How long a server has between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(2);
 /// How long a server may take to answer `server/discover`, beyond what it took to refuse `initialize`.
 const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(10);
-const STDERR_KEPT_BYTES: usize = 2000;
 
 /// Owns a stdio server's process, and kills it on drop. It outlives a failed handshake, so that the exit code
 /// and stderr can be reported.
 #[derive(Default)]
 pub(super) struct Link {
-    process: Option<Process>,
-}
-
-struct Process {
-    tree: Tree,
-    stderr: Arc<Mutex<VecDeque<u8>>>,
-    reader: AbortOnDropHandle<()>,
+    process: Option<PipedChild>,
 }
 
 impl Link {
@@ -80,18 +66,17 @@ impl Link {
                     env.push(("NoDefaultCurrentDirectoryInExePath".into(), "1".into()));
                 }
                 env.extend(given.iter().map(|(name, value)| (name.into(), value.into())));
-                let (program, args, cwd) =
-                    (command.into(), args.iter().map(Into::into).collect(), cwd.clone());
-                let mut tree =
-                    Launch { program, args, cwd, env, policy: None, pipe_stdin: true, grace: GRACE }
-                        .spawn()?;
-                let pipes = tree.stdout.take().zip(tree.stdin.take()).context("the process has no pipes")?;
-                let stderr = Arc::default();
-                let reading =
-                    keep_stderr_tail(tree.stderr.take(), Arc::clone(&stderr), server.options.name.clone());
-                let reader = AbortOnDropHandle::new(tokio::spawn(reading));
-                self.process = Some(Process { tree, stderr, reader });
-                client.serve_with_lifecycle(pipes, mode).await
+                let (program, args, cwd) = (
+                    expand_tilde(command.as_ref()).into(),
+                    args.iter().map(Into::into).collect(),
+                    cwd.clone(),
+                );
+                let launch = Launch { program, args, cwd, env, policy: None, pipe_stdin: true, grace: GRACE };
+                let name = server.options.name.clone();
+                let log = move |stderr: &str| tracing::debug!(server = ?name, ?stderr);
+                let (process, stdin, stdout) = PipedChild::start(launch, PipedChild::TAIL_BYTES, log)?;
+                self.process = Some(process);
+                client.serve_with_lifecycle((stdout, stdin), mode).await
             }
             Endpoint::Http { url, headers } => {
                 let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
@@ -104,19 +89,8 @@ impl Link {
 
     /// Ends the process, and appends its exit code and the tail of its stderr to `cause`.
     pub(super) async fn close(self, cause: String) -> String {
-        let Some(Process { mut tree, stderr, reader }) = self.process else { return cause };
-        tree.terminate();
-        let cause = match tree.wait().await {
-            Err(error) => error.to_string(),
-            Ok(Exit { code: Some(code @ 1..), .. }) => format!("{cause} (exit code {code})"),
-            Ok(_) => cause,
-        };
-        // A process that escaped the tree could hold the pipe open.
-        let _ = tokio::time::timeout(GRACE, reader).await;
-        match decode_output(stderr.lock().make_contiguous()).trim() {
-            "" => cause,
-            said => format!("{cause}; its stderr ends:\n  {}", said.replace('\n', "\n  ")),
-        }
+        let Some(mut process) = self.process else { return cause };
+        process.explain(&cause).await.unwrap_or_else(|error| error.to_string())
     }
 }
 
@@ -138,17 +112,5 @@ fn explain(error: ClientInitializeError) -> String {
         ClientInitializeError::TransportError { error, .. } => root_cause(&error),
         ClientInitializeError::ConnectionClosed(_) => "it closed the connection".to_owned(),
         other => other.to_string(),
-    }
-}
-
-/// Keeps the tail of stderr. It reads continuously, since a full pipe would block the server.
-async fn keep_stderr_tail(stderr: Option<ChildStderr>, end: Arc<Mutex<VecDeque<u8>>>, server: String) {
-    let Some(mut chunks) = stderr.map(ReaderStream::new) else { return };
-    while let Some(Ok(chunk)) = chunks.next().await {
-        tracing::debug!(?server, stderr = ?decode_output(&chunk));
-        let mut end = end.lock();
-        end.extend(chunk);
-        let excess = end.len().saturating_sub(STDERR_KEPT_BYTES);
-        end.drain(..excess);
     }
 }

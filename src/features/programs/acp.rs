@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::command::{Command, Start, temporary_folder};
+use super::command::{Command, Start};
 use super::process::{MAX_MESSAGE_BYTES, Process, cannot_start, too_long};
 use super::rpc::Client;
 use crate::agent::Agent;
@@ -84,7 +84,7 @@ impl Acp {
 impl Driver for Acp {
     async fn run(&self, agent: &Agent, run: &mut RunProgram) -> Result<(), Failure> {
         let command = &self.command;
-        let home = (!command.env.contains_key(HOME)).then(temporary_folder).transpose();
+        let home = (!command.env.contains_key(HOME)).then(os::temp_folder).transpose();
         let home = home.map_err(|error| cannot_start(command, error))?.map(|folder| (HOME, folder));
         let start = Start { cwd: &run.cwd, mode: agent.command_mode(), args: Vec::new(), home };
         let mut process = Process::start(command, agent, start)?;

@@ -8,7 +8,7 @@ use std::{env, fs};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::command::{Command, temporary_folder};
+use super::command::Command;
 use crate::agent::Agent;
 use crate::base::blocking::off_thread;
 use crate::base::os;
@@ -35,7 +35,7 @@ pub(super) async fn private_copy(
         return Ok(None);
     }
     off_thread(move || {
-        let home = temporary_folder()?;
+        let home = os::temp_folder()?;
         copy_settings(&real, home.path()).map_err(|error| {
             io::Error::other(format!("cannot copy the settings in {}: {error}", real.display()))
         })?;

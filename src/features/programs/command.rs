@@ -40,11 +40,6 @@ pub(super) struct Start<'a> {
     pub home: Option<(&'static str, TempDir)>,
 }
 
-/// A temporary folder, by its canonical path, as the sandbox needs it.
-pub(super) fn temporary_folder() -> io::Result<TempDir> {
-    TempDir::with_prefix_in("qdsh-", os::canonicalize(std::env::temp_dir())?)
-}
-
 impl Command {
     /// Also gives the folders that must last as long as the process.
     pub(super) fn launch(&self, agent: &Agent, start: Start<'_>) -> io::Result<(Launch, Vec<TempDir>)> {
@@ -54,7 +49,7 @@ impl Command {
                 io::Error::new(error.kind(), format!("cannot create {}: {error}", folder.display()))
             })?;
         }
-        let temp = temporary_folder()?;
+        let temp = os::temp_folder()?;
         let homes = home.iter().map(|(_, folder)| folder.path().to_owned());
         let policy = Policy {
             mode,

@@ -1,48 +1,52 @@
 //! A running program that speaks in lines of JSON.
 
-use std::collections::VecDeque;
 use std::fmt::Display;
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
-use std::time::Duration;
 
-use futures_util::StreamExt;
-use parking_lot::Mutex;
+use scopeguard::ScopeGuard;
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{ChildStderr, ChildStdout};
+use tokio::process::ChildStdout;
 use tokio::time::{Instant, timeout, timeout_at};
-use tokio_util::io::ReaderStream;
-use tokio_util::task::AbortOnDropHandle;
 
 use super::command::{Command, Start};
 use crate::agent::{Agent, Host};
 use crate::base::{Code, Failure, blocking};
-use crate::sandbox::{Exit, Mode, Stdin, Tree, decode_output, looks_denied};
+use crate::sandbox::{Exit, Mode, Stdin, looks_denied};
+use crate::services::shell::PipedChild;
 use crate::services::subagents::ProgramReport;
 
 pub(super) const MAX_MESSAGE_BYTES: usize = 64 << 20;
-const TAIL_BYTES: usize = 2000;
-/// A process that escaped the tree could hold stderr open for ever.
-const STDERR_TIMEOUT: Duration = Duration::from_secs(2);
-
-/// The end of what the program has printed outside its protocol.
-type Tail = Arc<Mutex<VecDeque<u8>>>;
 
 /// Dropping it ends the program and its descendants.
 pub(super) struct Process<'a> {
     command: &'a Command,
-    host: Arc<Host>,
     mode: Mode,
     stdin: Option<Stdin>,
     stdout: BufReader<ChildStdout>,
-    tail: Tail,
-    stderr_reader: AbortOnDropHandle<()>,
     /// When it must be ready for the task. Unset once it is.
     ready_by: Option<Instant>,
-    /// Unset only during the drop.
-    running: Option<(Tree, Vec<TempDir>)>,
+    running: ScopeGuard<Running, fn(Running)>,
+}
+
+struct Running {
+    child: PipedChild,
+    /// The temporary folders that it may write.
+    folders: Vec<TempDir>,
+    host: Arc<Host>,
+}
+
+impl Running {
+    fn clean_up(self) {
+        let Self { mut child, folders, host } = self;
+        host.spawn(async move {
+            // Until it is gone, it could fill the folders again.
+            let _ = child.stop().await;
+            blocking::defer(move || drop(folders));
+        });
+    }
 }
 
 /// Any other child of the provider would fail to start too, so this stops a workflow run.
@@ -52,25 +56,18 @@ pub(super) fn cannot_start(command: &Command, cause: impl Display) -> Failure {
 
 impl<'a> Process<'a> {
     pub(super) fn start(command: &'a Command, agent: &Agent, start: Start<'_>) -> Result<Self, Failure> {
-        let mode = start.mode;
-        let spawned =
-            command.launch(agent, start).and_then(|(launch, folders)| Ok((launch.spawn()?, folders)));
-        let (mut tree, folders) = spawned.map_err(|error| cannot_start(command, error))?;
-        let stdout = tree.stdout.take().ok_or_else(|| cannot_start(command, "it has no pipes"))?;
-        let tail = Tail::default();
+        let (mode, failed) = (start.mode, |error: io::Error| cannot_start(command, error));
+        let (launch, folders) = command.launch(agent, start).map_err(failed)?;
+        let (child, stdin, stdout) =
+            PipedChild::start(launch, PipedChild::TAIL_BYTES, |_| {}).map_err(failed)?;
+        let running = Running { child, folders, host: agent.host().clone() };
         Ok(Self {
             command,
-            host: agent.host().clone(),
             mode,
-            stdin: tree.stdin.take(),
+            stdin: Some(stdin),
             stdout: BufReader::new(stdout),
-            stderr_reader: AbortOnDropHandle::new(tokio::spawn(read_stderr(
-                tree.stderr.take(),
-                tail.clone(),
-            ))),
-            tail,
             ready_by: Some(Instant::now() + command.startup_timeout),
-            running: Some((tree, folders)),
+            running: scopeguard::guard(running, Running::clean_up as fn(Running)),
         })
     }
 
@@ -83,7 +80,7 @@ impl<'a> Process<'a> {
     pub(super) fn warn(&self, warning: impl Display) {
         let mut warning = format!("`{}`: {warning}", self.command.name);
         self.command.hide_keys(&mut warning);
-        self.host.env.warnings.warn(warning);
+        self.running.host.env.warnings.warn(warning);
     }
 
     pub(super) async fn send(&mut self, text: &str) -> Result<(), Failure> {
@@ -110,7 +107,7 @@ impl<'a> Process<'a> {
             }
             match serde_json::from_slice(&line) {
                 Ok(message @ Value::Object(_)) => return Ok(Some(message)),
-                _ => keep(&self.tail, &line),
+                _ => self.running.child.keep(&line),
             }
         }
     }
@@ -138,8 +135,7 @@ impl<'a> Process<'a> {
             Ok(_) => {}
         }
         if self.ready_by.is_some() || failure.code == Code::StreamClosed {
-            let _ = timeout(STDERR_TIMEOUT, &mut self.stderr_reader).await;
-            self.add_tail(&mut failure.message);
+            self.add_tail(&mut failure.message).await;
         }
         self.command.hide_keys(&mut failure.message);
         let is_failed_start = self.ready_by.is_some() && !failure.is_account_error();
@@ -148,38 +144,20 @@ impl<'a> Process<'a> {
 
     async fn exit(&mut self) -> io::Result<Exit> {
         self.stdin = None;
-        let (tree, _) = self.running.as_mut().expect("it is set until the drop");
         // The output ends when the tree does. Reading it keeps a full pipe from holding the program up.
         let _ =
             timeout(self.command.exit_grace, tokio::io::copy(&mut self.stdout, &mut tokio::io::sink())).await;
-        tree.terminate();
-        tree.wait().await
+        self.running.child.stop().await
     }
 
-    fn add_tail(&self, message: &mut String) {
-        let tail = decode_output(self.tail.lock().make_contiguous()).trim().to_owned();
-        if !tail.is_empty() {
-            let tail = console::strip_ansi_codes(&tail).replace('\n', "\n  ");
-            message.push_str(&format!("; its output ends:\n  {tail}"));
-        }
+    async fn add_tail(&mut self, message: &mut String) {
+        message.extend(self.running.child.tail().await.map(|tail| format!("; its output ends:{tail}")));
         if self.mode < Mode::DangerFullAccess && looks_denied(message) {
             message.push_str(&format!(
                 "\nIt runs in the sandbox, in {} mode. If it needs a folder of its own, list that under `writable` in the provider's row.",
                 self.mode
             ));
         }
-    }
-}
-
-impl Drop for Process<'_> {
-    fn drop(&mut self) {
-        let Some((mut tree, folders)) = self.running.take() else { return };
-        tree.terminate();
-        self.host.spawn(async move {
-            // Until it is gone, it could fill the folders again.
-            let _ = tree.wait().await;
-            blocking::defer(move || drop(folders));
-        });
     }
 }
 
@@ -203,18 +181,4 @@ async fn until<T>(
         None => work.await,
     };
     result.map_err(|_| ended_early())
-}
-
-async fn read_stderr(stderr: Option<ChildStderr>, tail: Tail) {
-    let Some(mut chunks) = stderr.map(ReaderStream::new) else { return };
-    while let Some(Ok(chunk)) = chunks.next().await {
-        keep(&tail, &chunk);
-    }
-}
-
-fn keep(tail: &Tail, bytes: &[u8]) {
-    let mut tail = tail.lock();
-    tail.extend(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
-    let excess = tail.len().saturating_sub(TAIL_BYTES);
-    tail.drain(..excess);
 }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use tokio::io::AsyncWriteExt;
 use tokio::sync::Semaphore;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::invocation::Invocation;
 use super::{Command, Dialect, Ended, Shell, ShellLimits, Streams, command_env};
@@ -43,21 +45,33 @@ impl Service for LocalShell {
 }
 
 impl LocalShell {
-    fn spawn(&self, command: Command) -> io::Result<Tree> {
+    fn spawn(&self, command: Command, pipe_stdin: bool) -> io::Result<Tree> {
         let Command { script, dialect, form, cwd, policy, env: added, .. } = command;
         let Invocation { program, args, is_verbatim } = self.invocation(&script, dialect, &form)?;
         let mut env = command_env(&self.env, &self.scope, &policy);
         env.extend(added.into_iter().map(|(name, value)| (name.into(), value.into())));
-        let launch =
-            Launch { program, args, cwd, env, policy: Some(policy), pipe_stdin: false, grace: self.grace };
+        let launch = Launch { program, args, cwd, env, policy: Some(policy), pipe_stdin, grace: self.grace };
         if is_verbatim { launch.spawn_verbatim() } else { launch.spawn() }
     }
 
-    async fn run_to_end(&self, command: Command, streams: &Streams) -> io::Result<Ended> {
+    /// Dropping the future ends the command and all that it started.
+    pub(crate) async fn run_to_end(
+        &self,
+        command: Command,
+        input: Option<&str>,
+        streams: &Streams,
+    ) -> io::Result<Ended> {
         let timeout = command.timeout;
         let _slot = if timeout.is_some() { self.slots.acquire().await.ok() } else { None };
-        let mut tree = self.spawn(command)?;
-        let (stdout, stderr) = (tree.stdout.take(), tree.stderr.take());
+        let mut tree = self.spawn(command, input.is_some())?;
+        let (stdin, stdout, stderr) = (tree.stdin.take(), tree.stdout.take(), tree.stderr.take());
+        let _feeder = stdin.zip(input.map(str::to_owned)).map(|(mut stdin, input)| {
+            AbortOnDropHandle::new(tokio::spawn(async move {
+                // A command need not read its input.
+                let _ = stdin.write_all(input.as_bytes()).await;
+                let _ = stdin.flush().await;
+            }))
+        });
         let ended = async {
             if let Ok(exit) = tokio::time::timeout(timeout.unwrap_or(Duration::MAX), tree.wait()).await {
                 return exit.map(|exit| Ended { exit, timed_out: false });
@@ -85,7 +99,7 @@ impl Shell for LocalShell {
 
     async fn run(&self, command: Command, streams: &Streams) -> Result<Ended, ToolError> {
         let is_direct = command.form.direct_arguments(command.dialect).is_some();
-        match self.run_to_end(command, streams).await {
+        match self.run_to_end(command, None, streams).await {
             // As through a shell, a missing program is a command that fails.
             Err(error) if is_direct && error.kind() == ErrorKind::NotFound => {
                 streams.stderr.push(format!("{error}\n").as_bytes());

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::services::lsp::Languages;
+use crate::services::shell::PipedChild;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -37,7 +38,7 @@ impl ServerConfig {
     }
 
     pub(super) fn max_stderr_bytes(&self) -> usize {
-        self.max_stderr_bytes.map_or(2000, NonZeroUsize::get)
+        self.max_stderr_bytes.map_or(PipedChild::TAIL_BYTES, NonZeroUsize::get)
     }
 
     pub(super) fn max_document_bytes(&self) -> u64 {
