@@ -59,6 +59,6 @@ pub(crate) use scope::{Registration, Scope, ScopeId, Service};
 pub(crate) use seen::NewlySeen;
 pub(crate) use spec::Spec;
 pub(crate) use starting::StartsInBackground;
-pub(crate) use tool::{Call, Effect, Native, Output, Tool, ToolError, ToolResult};
+pub(crate) use tool::{Call, Effect, Native, NoArgs, Output, Tool, ToolError, ToolResult};
 pub(crate) use toolbox::Restriction;
 pub(crate) use withhold::WITHHELD;

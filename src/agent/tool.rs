@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -33,6 +34,11 @@ impl Call {
     /// Whether another tool made this call. Such a caller wants structured data, and can take more than a model can.
     pub(crate) fn is_from_program(&self) -> bool {
         self.parent.is_some()
+    }
+
+    pub(crate) fn args<T: DeserializeOwned>(&self) -> Result<T, ToolError> {
+        serde_path_to_error::deserialize(&self.arguments)
+            .map_err(|error| ToolError::invalid(format!("invalid arguments for {}: {error}", self.name)))
     }
 
     pub(crate) fn new(
@@ -97,6 +103,14 @@ pub(crate) struct Output {
     /// Messages for the next step.
     pub contexts: Vec<Arc<Message>>,
     pub concludes_turn: bool,
+}
+
+impl Output {
+    /// A value that the model reads as JSON.
+    pub(crate) fn json(value: Value) -> Self {
+        let text = value.to_string();
+        Self { value: Some(value), ..text.into() }
+    }
 }
 
 impl<T: Into<String>> From<T> for Output {
@@ -164,10 +178,11 @@ pub(crate) trait Native: Send + Sync + 'static {
     type Args: DeserializeOwned + JsonSchema + Send;
     const EFFECT: Effect;
     const IS_RESTRICTABLE: bool = true;
+    const IS_OFFERED_TO_CHILDREN: bool = true;
     const RETURNS: Option<&'static str> = None;
 
-    fn is_offered(&self, _agent: &Agent) -> bool {
-        true
+    fn is_offered(&self, agent: &Agent) -> bool {
+        Self::IS_OFFERED_TO_CHILDREN || !agent.is_child()
     }
 
     fn run(
@@ -176,6 +191,11 @@ pub(crate) trait Native: Send + Sync + 'static {
         call: &Arc<Call>,
     ) -> impl Future<Output = Result<Output, ToolError>> + Send;
 }
+
+/// The arguments of a tool that takes none.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct NoArgs {}
 
 struct WithSchema<T> {
     schema: Arc<ToolSchema>,
@@ -205,9 +225,7 @@ impl<T: Native> Tool for WithSchema<T> {
     }
 
     async fn run(&self, call: &Arc<Call>) -> Result<Output, ToolError> {
-        let args = serde_path_to_error::deserialize(&call.arguments)
-            .map_err(|error| ToolError::invalid(format!("invalid arguments for {}: {error}", call.name)))?;
-        self.tool.run(args, call).await
+        self.tool.run(call.args()?, call).await
     }
 }
 

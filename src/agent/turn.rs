@@ -16,11 +16,7 @@ use crate::llm::{Block, Message, Reply, Request, Role, Route, Source, ToolCall, 
 use crate::session::{AssistantEvent, Body, RequestHeader, Step, Turn, TurnEnd, TurnEnded};
 
 pub(super) async fn run(agent: &Arc<Agent>, cancel: &CancellationToken) {
-    let previous = agent.session.latest(|body| match body {
-        Body::TurnStart(Turn { turn }) => Some(*turn),
-        _ => None,
-    });
-    let turn = previous.unwrap_or(0) + 1;
+    let turn = agent.session.turn() + 1;
     let mut state = Loop { agent, cancel, header: None, repetition: Repetition::default() };
     let reason = match catch_panic(state.steps(turn)).await {
         Ok(Ok(end) | Err(end)) => end,

@@ -108,10 +108,7 @@ struct Args {
 impl Native for Exit {
     type Args = Args;
     const EFFECT: Effect = Effect::Records;
-
-    fn is_offered(&self, agent: &Agent) -> bool {
-        !agent.is_child()
-    }
+    const IS_OFFERED_TO_CHILDREN: bool = false;
 
     async fn run(&self, Args { plan }: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         if !is_active(&call.agent) {

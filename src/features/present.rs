@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Feature, Mount};
-use crate::agent::{Agent, Call, Effect, Native, Notice, Output, ToolError};
+use crate::agent::{Call, Effect, Native, Notice, Output, ToolError};
 use crate::services::fs::Fs;
 use crate::services::need;
-use crate::session::{Body, Turn};
+use crate::session::Body;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -60,10 +60,7 @@ struct Deliverable {
 impl Native for PresentTool {
     type Args = Args;
     const EFFECT: Effect = Effect::Records;
-
-    fn is_offered(&self, agent: &Agent) -> bool {
-        !agent.is_child()
-    }
+    const IS_OFFERED_TO_CHILDREN: bool = false;
 
     async fn run(&self, Args { mut files }: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
         let agent = &call.agent;
@@ -81,10 +78,7 @@ impl Native for PresentTool {
             *path = target.real.to_string_lossy().into_owned();
             lines.push(format!("Presented {}", target.shown));
         }
-        let turn = agent.session.latest(|body| match body {
-            Body::TurnStart(Turn { turn }) => Some(*turn),
-            _ => None,
-        });
+        let turn = agent.session.turn();
         call.scope.add(Pending(json!({ "turn": turn, "callId": call.id, "files": files })));
         Ok(Output { value: Some(json!({ "turn": turn, "files": files })), ..lines.join("\n").into() })
     }

@@ -7,8 +7,9 @@ use anyhow::ensure;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::project::configured;
 use super::{Feature, Mount};
-use crate::base::{Environment, os};
+use crate::base::Environment;
 
 pub(crate) const STANDARD: &str = "standard";
 
@@ -54,11 +55,7 @@ impl AgentPresets {
     }
 
     pub(crate) fn roots(&self, env: &Environment) -> impl Iterator<Item = PathBuf> {
-        let home = env.var(if os::WINDOWS { "USERPROFILE" } else { "HOME" });
-        self.roots.iter().map(move |Root { path, .. }| match (path.strip_prefix("~"), home) {
-            (Ok(rest), Some(home)) => PathBuf::from(home).join(rest),
-            _ => env.cwd.join(path),
-        })
+        self.roots.iter().map(|root| configured(env, &root.path))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Helpers for instruction files and skills: finding the project root, and caching scans.
+//! What several rows need to find files: the project's root, a path from a row's config, and a cache of scans.
 
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
-use crate::base::Environment;
+use crate::base::{Environment, expand_tilde};
 
 /// The nearest folder from `cwd` upward that holds one of `markers`, or else `cwd`.
 pub(super) fn root<'a>(cwd: &'a Path, markers: &[impl AsRef<Path>]) -> &'a Path {
@@ -17,10 +17,7 @@ pub(super) fn root<'a>(cwd: &'a Path, markers: &[impl AsRef<Path>]) -> &'a Path 
 
 /// A path from a row's config, made absolute.
 pub(super) fn configured(env: &Environment, path: &Path) -> PathBuf {
-    match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => env.cwd.join(path),
-    }
+    env.cwd.join(expand_tilde(path))
 }
 
 /// A bounded cache of scan results. Concurrent callers with the same key share one scan.

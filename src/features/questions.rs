@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Feature, Mount};
-use crate::agent::{Agent, Call, Effect, Native, Output, ToolError};
+use crate::agent::{Call, Effect, Native, Output, ToolError};
 use crate::services::questions::{Question, ask};
 
 #[derive(Deserialize, JsonSchema)]
@@ -35,14 +35,9 @@ pub(super) struct Args {
 impl Native for AskTool {
     type Args = Args;
     const EFFECT: Effect = Effect::Records;
-
-    fn is_offered(&self, agent: &Agent) -> bool {
-        !agent.is_child()
-    }
+    const IS_OFFERED_TO_CHILDREN: bool = false;
 
     async fn run(&self, Args { questions }: Args, call: &Arc<Call>) -> Result<Output, ToolError> {
-        let value = json!({ "answers": ask(call, questions).await? });
-        let text = value.to_string();
-        Ok(Output { value: Some(value), ..text.into() })
+        Ok(Output::json(json!({ "answers": ask(call, questions).await? })))
     }
 }

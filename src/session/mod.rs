@@ -141,6 +141,15 @@ impl Session {
         self.state.lock().log.path.clone()
     }
 
+    /// The number of the latest turn, or 0 before the first.
+    pub(crate) fn turn(&self) -> u32 {
+        let latest = self.latest(|body| match body {
+            Body::TurnStart(Turn { turn }) => Some(*turn),
+            _ => None,
+        });
+        latest.unwrap_or(0)
+    }
+
     /// The `seq` that the next event will have.
     pub(crate) fn next_seq(&self) -> u64 {
         self.state.lock().events.len() as u64

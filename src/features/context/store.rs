@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::agent::Service;
+use crate::base::expand_tilde;
 use crate::features::{Feature, Mount};
 use crate::services::spill::SpillStore;
 
@@ -28,7 +29,7 @@ impl Feature for LocalSpill {
         let root = self.root.unwrap_or_else(|| at.host.env.home.state().join("spill"));
         let days = u64::from(self.cleanup_period_days.unwrap_or(30));
         let lifetime = (days > 0).then(|| Duration::from_secs(days * 86_400));
-        at.scope.provide(Arc::new(SpillStore::new(std::path::absolute(root)?, lifetime)));
+        at.scope.provide(Arc::new(SpillStore::new(std::path::absolute(expand_tilde(&root))?, lifetime)));
         Ok(())
     }
 }

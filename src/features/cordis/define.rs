@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::registry::{Package, Registry};
-use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
+use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 use crate::services::session_thread::Request;
 
 /// The user has to read it.
@@ -66,10 +66,7 @@ impl Native for Define {
     type Args = Args;
     const EFFECT: Effect = Effect::Records;
     const RETURNS: Option<&str> = Some("{ pluginId: string; packageId: string }");
-
-    fn is_offered(&self, agent: &Agent) -> bool {
-        !agent.is_child()
-    }
+    const IS_OFFERED_TO_CHILDREN: bool = false;
 
     async fn run(
         &self,

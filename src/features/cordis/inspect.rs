@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::registry::{Plugin, Registry};
-use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
+use crate::agent::{Call, Effect, Native, NoArgs, Output, Scope, ToolError};
 use crate::services::session_thread::Request;
 
 pub(super) fn add_tools(scope: &Scope) {
@@ -22,29 +22,17 @@ pub(super) fn add_tools(scope: &Scope) {
     scope.add_tool("cordis_inspect_self", own, Own);
 }
 
-fn output(value: Value) -> Output {
-    let text = value.to_string();
-    Output { value: Some(value), ..text.into() }
-}
-
 struct List;
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct NoArgs {}
 
 impl Native for List {
     type Args = NoArgs;
     const EFFECT: Effect = Effect::Reads;
-
-    fn is_offered(&self, agent: &Agent) -> bool {
-        !agent.is_child()
-    }
+    const IS_OFFERED_TO_CHILDREN: bool = false;
 
     async fn run(&self, _: NoArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
         let thread = Registry::of(&call.agent)?.thread(&call.agent)?;
         let providers = thread.ask(Request::Providers).await?;
-        Ok(output(json!({ "providers": providers })))
+        Ok(Output::json(json!({ "providers": providers })))
     }
 }
 
@@ -69,10 +57,7 @@ enum Platform {
 impl Native for Query {
     type Args = QueryArgs;
     const EFFECT: Effect = Effect::Reads;
-
-    fn is_offered(&self, agent: &Agent) -> bool {
-        !agent.is_child()
-    }
+    const IS_OFFERED_TO_CHILDREN: bool = false;
 
     async fn run(&self, args: QueryArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
         let QueryArgs { platform, provider, method, input } = args;
@@ -84,7 +69,7 @@ impl Native for Query {
         let thread = Registry::of(&call.agent)?.thread(&call.agent)?;
         let input = Value::Object(input.unwrap_or_default());
         let data = thread.ask(Request::Query { provider: &provider, method: &method, input }).await?;
-        Ok(output(json!({ "platform": "host", "provider": provider, "method": method, "data": data })))
+        Ok(Output::json(json!({ "platform": "host", "provider": provider, "method": method, "data": data })))
     }
 }
 
@@ -100,14 +85,11 @@ struct OwnArgs {
 impl Native for Own {
     type Args = OwnArgs;
     const EFFECT: Effect = Effect::Reads;
-
-    fn is_offered(&self, agent: &Agent) -> bool {
-        !agent.is_child()
-    }
+    const IS_OFFERED_TO_CHILDREN: bool = false;
 
     async fn run(&self, args: OwnArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
         let registry = Registry::of(&call.agent)?;
-        Ok(output(match (args.plugin_id, args.package_id) {
+        Ok(Output::json(match (args.plugin_id, args.package_id) {
             (None, Some(_)) => return Err(ToolError::invalid("packageId needs a pluginId")),
             (None, None) => {
                 let plugins = registry.state.lock().plugins.clone();

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::registry::{Package, Registry};
-use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError, capped};
+use crate::agent::{Call, Effect, Native, Output, Scope, ToolError, capped};
 use crate::base::Code;
 use crate::sandbox::Mode;
 
@@ -43,10 +43,7 @@ impl Native for Start {
     const RETURNS: Option<&str> = Some(
         "{ pluginRunId: string; host: { status: string; waitingFor: string[]; unknownEvents: string[] } }",
     );
-
-    fn is_offered(&self, agent: &Agent) -> bool {
-        !agent.is_child()
-    }
+    const IS_OFFERED_TO_CHILDREN: bool = false;
 
     async fn run(&self, args: StartArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
         let StartArgs { plugin_id, package_id, mode } = args;
@@ -113,10 +110,7 @@ struct Stop;
 impl Native for Stop {
     type Args = Named;
     const EFFECT: Effect = Effect::Records;
-
-    fn is_offered(&self, agent: &Agent) -> bool {
-        !agent.is_child()
-    }
+    const IS_OFFERED_TO_CHILDREN: bool = false;
 
     async fn run(&self, Named { plugin_id }: Named, call: &Arc<Call>) -> Result<Output, ToolError> {
         Registry::of(&call.agent)?.stop(&plugin_id, &call.scope).await?;
@@ -132,10 +126,7 @@ struct Undefine;
 impl Native for Undefine {
     type Args = Named;
     const EFFECT: Effect = Effect::Records;
-
-    fn is_offered(&self, agent: &Agent) -> bool {
-        !agent.is_child()
-    }
+    const IS_OFFERED_TO_CHILDREN: bool = false;
 
     async fn run(&self, Named { plugin_id }: Named, call: &Arc<Call>) -> Result<Output, ToolError> {
         let registry = Registry::of(&call.agent)?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::features::project::configured;
 use crate::features::{Feature, Mount};
 use crate::services::fs::observed::ObservationPolicy;
 use crate::services::fs::{Disk, Fs};
@@ -23,7 +24,7 @@ impl Feature for LocalFs {
     const PROVIDES: &'static [&'static str] = &["fs"];
 
     async fn mount(self, at: &Mount<'_>) -> anyhow::Result<()> {
-        let base = self.cwd.map(|cwd| at.host.env.cwd.join(cwd));
+        let base = self.cwd.map(|cwd| configured(&at.host.env, &cwd));
         let disk = Arc::new(Disk::new(base, at.host));
         at.scope.provide::<dyn Fs>(disk.clone());
         at.scope.provide(disk);

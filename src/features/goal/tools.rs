@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::agent::{Agent, Call, Effect, Native, Output, ToolError};
+use crate::agent::{Agent, Call, Effect, Native, NoArgs, Output, ToolError};
 use crate::base::Code;
 use crate::features::{Feature, Mount};
 use crate::llm::{Message, Source};
@@ -75,30 +75,24 @@ fn in_round_of(agent: &Agent, goal: &Goal) -> bool {
 }
 
 fn report(progress: Option<&Progress>) -> Output {
-    let value = progress.map_or(json!({ "goal": null }), |progress| {
+    Output::json(progress.map_or(json!({ "goal": null }), |progress| {
         let mut goal = json!(progress.goal);
         goal["roundsStarted"] = progress.rounds_started.into();
         json!({ "goal": goal, "activation": if progress.armed { "armed" } else { "disarmed" } })
-    });
-    let text = value.to_string();
-    Output { value: Some(value), ..text.into() }
+    }))
 }
 
 struct Get;
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct GetArgs {}
-
 impl Native for Get {
-    type Args = GetArgs;
+    type Args = NoArgs;
     const EFFECT: Effect = Effect::Reads;
 
     fn is_offered(&self, agent: &Agent) -> bool {
         can_have_goal(agent)
     }
 
-    async fn run(&self, _: GetArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
+    async fn run(&self, _: NoArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
         Ok(report(Goals::current(&call.agent).as_ref()))
     }
 }

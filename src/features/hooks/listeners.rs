@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::event::{AGENT_TYPE, Event, RESUME, STARTUP};
 use super::outcome::{Decision, Outcome};
-use super::runner::{Runner, Subject, project_folder, turn_of};
+use super::runner::{Runner, Subject, project_folder};
 use super::tools;
 use crate::agent::{
     Agent, Call, Execute, Guard, Listener, Next, Order, PreStep, Queue, Scope, ScopeId, ToolError,
@@ -59,7 +59,7 @@ impl Hooks {
     }
 
     fn state<T>(&self, agent: &Agent, access: impl FnOnce(&mut State) -> T) -> T {
-        let (turn, rows) = (turn_of(agent), agent.scope.state::<Mutex<HashMap<ScopeId, State>>>());
+        let (turn, rows) = (agent.session.turn(), agent.scope.state::<Mutex<HashMap<ScopeId, State>>>());
         let mut rows = rows.lock();
         let state = rows.entry(self.id).or_default();
         if state.turn != turn {

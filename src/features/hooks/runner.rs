@@ -20,7 +20,7 @@ use crate::base::blocking::off_thread;
 use crate::base::os;
 use crate::sandbox::ProcessLock;
 use crate::services::shell::LocalShell;
-use crate::session::{Body, Turn};
+use crate::session::Body;
 
 /// The exit code with which a hook blocks.
 const BLOCKS: i32 = 2;
@@ -115,7 +115,7 @@ impl Runner {
         });
         if self.options.program == Program::Codex {
             input["model"] = json!(self.options.model.clone().unwrap_or_else(|| agent.route().model));
-            input["turn_id"] = json!(turn_of(agent).to_string());
+            input["turn_id"] = json!(agent.session.turn().to_string());
         }
         if agent.is_child() {
             input["agent_id"] = json!(agent.id());
@@ -135,7 +135,7 @@ impl Runner {
         let (program, point, started) = (self.options.program.name(), hook.event.name(), Instant::now());
         let id = format!("{program}:{point}:{}", RUNS.fetch_add(1, Ordering::Relaxed));
         let record = |kind: &str, data: Value| {
-            let common = json!({ "turn": turn_of(agent), "point": point, "handlerId": id });
+            let common = json!({ "turn": agent.session.turn(), "point": point, "handlerId": id });
             agent.record(Body::other(kind, joined([common, data])));
         };
         record("hook/invoked", json!({ "dialect": program, "matcher": hook.matcher_text }));
@@ -233,15 +233,6 @@ pub(super) fn project_folder(agent: &Agent) -> &Path {
     let workspace = &agent.host().env.cwd;
     let is_in_worktree = agent.scope.nearest::<ProcessLock>().is_some();
     if !is_in_worktree && os::is_within(&agent.cwd, workspace) { workspace } else { &agent.cwd }
-}
-
-/// The number of the turn under way, or 0 for a workflow's command, which has none.
-pub(super) fn turn_of(agent: &Agent) -> u32 {
-    let latest = agent.session.latest(|body| match body {
-        Body::TurnStart(Turn { turn }) => Some(*turn),
-        _ => None,
-    });
-    latest.unwrap_or(0)
 }
 
 /// One object with the members of all, less those that are null.

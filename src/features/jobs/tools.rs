@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::agent::{Agent, Call, Effect, Native, Output, ToolError};
+use crate::agent::{Agent, Call, Effect, Native, NoArgs, Output, ToolError};
 use crate::features::{Feature, Mount};
 use crate::services::jobs::{Delivery, Jobs, withdraw_notice};
 
@@ -66,19 +66,15 @@ fn offers_job_tools(agent: &Agent) -> bool {
 
 struct List;
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct ListArgs {}
-
 impl Native for List {
-    type Args = ListArgs;
+    type Args = NoArgs;
     const EFFECT: Effect = Effect::Reads;
 
     fn is_offered(&self, agent: &Agent) -> bool {
         offers_job_tools(agent)
     }
 
-    async fn run(&self, _: ListArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
+    async fn run(&self, _: NoArgs, call: &Arc<Call>) -> Result<Output, ToolError> {
         let jobs: Vec<_> = Jobs::list(&call.agent).iter().map(|job| job.snapshot()).collect();
         if jobs.iter().any(|job| job.finished_at.is_none()) {
             call.agent.note_polling();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU64, NonZeroUsize};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
@@ -13,6 +13,8 @@ use super::options::Reconnect;
 use super::supervisor::connect_in_background;
 use super::{Endpoint, Options, connect, names};
 use crate::agent::StartsInBackground;
+use crate::base::Environment;
+use crate::features::project::configured;
 use crate::features::{Feature, Mount};
 
 // One flat struct, since serde cannot report the line of an error inside a tagged enum.
@@ -52,7 +54,7 @@ impl Feature for McpClient {
             (1..=32).contains(&self.server_name.len()) && self.server_name.chars().all(names::is_allowed),
             "`serverName` must be 1 to 32 of the characters A-Z, a-z, 0-9, `_` and `-`"
         );
-        let endpoint = self.take_endpoint(&at.host.env.cwd)?;
+        let endpoint = self.take_endpoint(&at.host.env)?;
         let usual = Options::new(self.server_name, endpoint);
         let millis = |ms: NonZeroU64| Duration::from_millis(ms.get());
         let options = Options {
@@ -72,13 +74,13 @@ impl Feature for McpClient {
 }
 
 impl McpClient {
-    fn take_endpoint(&mut self, workspace: &Path) -> anyhow::Result<Endpoint> {
+    fn take_endpoint(&mut self, env: &Environment) -> anyhow::Result<Endpoint> {
         let endpoint = match self.transport {
             Transport::Stdio => Endpoint::Stdio {
                 command: self.command.take().context("`transport: stdio` needs a `command`")?,
                 args: self.args.take().unwrap_or_default(),
                 env: self.env.take().unwrap_or_default(),
-                cwd: workspace.join(self.cwd.take().unwrap_or_default()),
+                cwd: configured(env, &self.cwd.take().unwrap_or_default()),
             },
             Transport::StreamableHttp => Endpoint::http(
                 &self.url.take().context("`transport: streamable-http` needs a `url`")?,

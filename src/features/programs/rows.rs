@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use super::command::Command;
 use super::{acp, claude_code, codex};
 use crate::agent::Service;
-use crate::base::expand_tilde;
+use crate::features::project::configured;
 use crate::features::{Feature, Mount};
 use crate::llm::Route;
 use crate::sandbox;
@@ -139,7 +139,7 @@ fn millis(given: Option<NonZeroU32>, default: u32) -> Duration {
 }
 
 fn absolute(at: &Mount<'_>, path: PathBuf) -> PathBuf {
-    sandbox::resolve(&at.host.env.cwd.join(expand_tilde(&path)))
+    sandbox::resolve(&configured(&at.host.env, &path))
 }
 
 /// Also makes its paths absolute, since a child may start in another folder.
@@ -147,7 +147,7 @@ fn checked(mut command: Command, at: &Mount<'_>) -> anyhow::Result<Command> {
     ensure!(!command.name.trim().is_empty(), "`providerName` is empty");
     ensure!(!command.program.as_os_str().is_empty(), "`command` is empty");
     if command.program.components().count() > 1 {
-        command.program = at.host.env.cwd.join(expand_tilde(&command.program));
+        command.program = configured(&at.host.env, &command.program);
     }
     command.writable = command.writable.into_iter().map(|folder| absolute(at, folder)).collect();
     Ok(command)

@@ -14,7 +14,7 @@ use super::delivery::Reminders;
 use super::list::Change;
 use super::record::{Refusal, Schedule};
 use super::timing::{Timing, not_one_timing};
-use crate::agent::{Agent, Call, Effect, Native, Output, Scope, ToolError};
+use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
 
 const MAX_ACTIVE: usize = 100;
 const MAX_PROMPT_CHARS: usize = 8000;
@@ -60,15 +60,12 @@ impl<O: Operation> Native for ScheduleTool<O> {
     type Args = O;
     const EFFECT: Effect = <O as Operation>::EFFECT;
     const RETURNS: Option<&str> = Some("any");
-
-    fn is_offered(&self, agent: &Agent) -> bool {
-        !agent.is_child()
-    }
+    const IS_OFFERED_TO_CHILDREN: bool = false;
 
     async fn run(&self, operation: O, call: &Arc<Call>) -> Result<Output, ToolError> {
         let agent = &call.agent;
         if agent.is_child() {
-            return Ok(output(json!(Refusal::new(
+            return Ok(Output::json(json!(Refusal::new(
                 "subagent_session",
                 "only a top-level session has reminders"
             ))));
@@ -81,13 +78,8 @@ impl<O: Operation> Native for ScheduleTool<O> {
             reminders.watch(agent);
             agent.checkpoint()?;
         }
-        Ok(output(value))
+        Ok(Output::json(value))
     }
-}
-
-fn output(value: Value) -> Output {
-    let text = value.to_string();
-    Output { value: Some(value), ..text.into() }
 }
 
 fn view(schedule: &Schedule, now: Timestamp) -> Value {

@@ -122,8 +122,7 @@ impl Tool for Delegation {
     }
 
     async fn run(&self, call: &Arc<Call>) -> Result<Output, ToolError> {
-        let args: Args = serde_path_to_error::deserialize(&call.arguments)
-            .map_err(|error| ToolError::invalid(format!("invalid arguments for {}: {error}", call.name)))?;
+        let args: Args = call.args()?;
         let (parent, mode) = (&call.agent, self.row.background_mode);
         let by_default = self.row.has_background() && mode == Some(BackgroundMode::Continuable);
         let in_background = args.run_in_background.unwrap_or(by_default);

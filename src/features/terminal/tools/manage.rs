@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::result::{Limit, or_else};
-use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
+use crate::agent::{Call, Effect, Native, NoArgs, Output, Scope, ToolError};
 use crate::sandbox::PtySignal;
 use crate::services::fs::expand_homes;
 use crate::services::terminals::{self, OpenRequest, Page, PageRequest, Snapshot};
@@ -137,10 +137,6 @@ impl Native for Close {
 }
 
 pub(super) struct List(pub Limit);
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct NoArgs {}
 
 impl Native for List {
     type Args = NoArgs;
