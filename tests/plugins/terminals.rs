@@ -107,7 +107,8 @@ fn a_plugin_drives_the_local_shell_until_the_sandbox_mode_changes() {
         ctx.get('permissionPresets').set(agent.session, 'read-only')
         while (terminals.list(agent)[0].status.kind === 'running') await pause()
         return [motd, viewport, status, sleeping.cancel(), await code(() => type('touch late'))]";
-    let [result] = with_probe(&["terminal-bash"], "", body).calls([probe()]);
+    let patient = "- { id: terminal-bash, config: { idleSilenceMs: 100000, timeoutMs: 100000 } }";
+    let [result] = with_probe(&["terminal-bash"], "", body).patch(patient).calls([probe()]);
     let ended = "the terminal pty-1 was ended because the sandbox mode changed; open another";
     assert_eq!(parsed(&result), json!(["dsh> ", "echo $((6 * 7))\n42\ndsh> ", true, false, ended]));
 }

@@ -31,8 +31,14 @@ fn long_output_is_bounded_and_keeps_its_end() {
 #[test]
 fn a_timeout_ends_the_whole_tree() {
     let world = World::new();
-    let [result] = world.calls([bash(TREE).with("timeoutMs", 1000)]);
-    result.has("[timed out");
+    // On a slow machine the time may run out before the tree has grown, so the model tries again with more.
+    let files = PID_FILES.map(|name| world.path(name));
+    world.model.answers(move |request| {
+        let has_grown = files.iter().all(|file| std::fs::read(file).is_ok_and(|pid| pid.ends_with(b"\n")));
+        if has_grown { done() } else { bash(TREE).with("timeoutMs", 500 << request.step()) }
+    });
+    world.headless().ok();
+    world.results().last().unwrap().has("[timed out");
     for name in PID_FILES {
         world.wait_gone(name);
     }

@@ -51,11 +51,11 @@ fn changes_run_in_order_even_without_await() {
 
 #[test]
 fn a_failed_program_gives_its_line_and_what_it_printed() {
-    let world = in_code_mode().patch("- id: ptc-runtime\n  config: { computeMs: 200 }");
-    let [thrown, syntax, host, spin] = world.calls(
-        ["console.log('so far')\nconst n: number = 1\nn.a.b", "\nconst = 1", "require('fs')", "for (;;);"]
-            .map(program),
+    let [thrown, syntax, host] = in_code_mode().calls(
+        ["console.log('so far')\nconst n: number = 1\nn.a.b", "\nconst = 1", "require('fs')"].map(program),
     );
+    let hasty = in_code_mode().patch("- id: ptc-runtime\n  config: { computeMs: 200 }");
+    let [spin] = hasty.calls([program("for (;;);")]);
     thrown.has("program:3").has("so far");
     syntax.has("program:2: SyntaxError");
     host.has("only the language");

@@ -70,9 +70,14 @@ fn a_server_gets_only_the_keys_of_its_row() {
 #[test]
 fn a_slow_call_is_cancelled_and_the_server_goes_on() {
     let world = with_server(&scripted("toolCallTimeoutMs: 1000"));
-    let [slow, next] = world.calls([tool("hang"), tool("env")]);
-    slow.reports_error().has("timed out after 1000 ms");
-    next.has("key=");
+    // On a slow machine the second call may time out too, so the model asks until it has an answer.
+    world.model.answers(|request| match request.step() {
+        0 => tool("hang"),
+        _ if request.last_result().contains("timed out") => tool("env"),
+        _ => echo(),
+    });
+    world.headless().ok().stdout.has("key=");
+    world.results()[0].reports_error().has("timed out after 1000 ms");
     world.text("heard").has("notifications/cancelled");
 }
 
@@ -103,10 +108,8 @@ fn a_server_without_initialize_is_discovered_and_followed() {
     let world = with_server(&format!(
         "serverName: fake, transport: stdio, command: sh, args: ['{script}'], failOnStartupError: true"
     ));
-    world.model.answers(|request| match request.step() {
-        _ if request.tool_names().contains(&"mcp__fake__grown") => echo(),
-        0..50 => tool("grow").delay_ms(20),
-        _ => text("the list never changed"),
+    world.model.answers(|request| {
+        if request.tool_names().contains(&"mcp__fake__grown") { echo() } else { tool("grow").delay_ms(20) }
     });
     assert_eq!(world.headless().ok().stdout, "grew\n");
 }

@@ -156,7 +156,9 @@ fn a_restarted_web_server_opens_the_session_whose_reminder_is_due() {
     world.model.steps([create(json!({ "at": FAR })), done(), done()]);
     let page = Page::start(&world);
     let id = page.call("POST /api/sessions", json!({ "text": "Remind me." })).as_str().unwrap().to_owned();
-    wait_until("the turn ends", || fs::read_to_string(log_of(&world, &id)).unwrap().contains("turn/end"));
+    wait_until("the turn ends", || {
+        fs::read_to_string(log_of(&world, &id)).is_ok_and(|log| log.contains("turn/end"))
+    });
     drop(page);
     let wakeup = world.path(&format!("../dsh/qdsh/wakeups/{id}.json"));
     replace_in(log_of(&world, &id), FAR, PAST);

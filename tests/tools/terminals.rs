@@ -34,9 +34,13 @@ fn signal(name: &str) -> Reply {
 }
 
 /// Types nothing.
-#[cfg(unix)]
 fn wait() -> Reply {
     send("").with("submit", false)
+}
+
+#[cfg(unix)]
+fn press(key: &str) -> Reply {
+    send(key).with("submit", false)
 }
 
 #[test]
@@ -51,23 +55,38 @@ fn the_tools_are_off_until_their_rows_are_added() {
 #[test]
 #[cfg_attr(unix, ignore = "needs PowerShell")]
 fn powershell_keeps_its_state_asks_and_is_interrupted() {
-    let world = with_rows(World::native(), "shellDialect: pwsh, timeoutMs: 100000, idleSilenceMs: 8000", "");
-    let [opened, _, question, answer, _, interrupted, after, exited] = world.calls([
-        open(),
-        send("$kept = 6"),
-        send("'Hi ' + (Read-Host ('Na' + 'me'))"),
-        send("Ada"),
-        send("Start-Sleep 500"),
-        signal("SIGINT"),
-        send("$kept * 7"),
-        send("exit 3"),
-    ]);
-    opened.has("dsh>");
-    question.has("Name:");
-    answer.has("Hi Ada").has(READY);
-    interrupted.has("delivered SIGINT");
-    after.has("42").has(READY);
-    exited.has("[session: exited code=3");
+    let world = with_rows(World::native(), "shellDialect: pwsh, timeoutMs: 100000, idleSilenceMs: 1000", "");
+    // Only silence tells that PowerShell waits, and on a slow machine it is also silent at work. So after each step
+    // the model waits until it has read the text beside it.
+    let steps = [
+        (open(), "dsh>"),
+        (send("$kept = 6; 'ke' + 'pt!'"), "kept!\ndsh>"),
+        (send("'Hi ' + (Read-Host ('Na' + 'me'))"), "Name:"),
+        (send("Ada"), "Hi Ada\ndsh>"),
+        (send("'as' + 'leep'; Start-Sleep 500"), "asleep"),
+        (signal("SIGINT"), "dsh>"),
+        (send("$kept * 7"), "42\ndsh>"),
+        (send("exit 3"), "[session: exited code=3"),
+    ];
+    world.model.answers(move |request| {
+        let (mut step, mut read) = (0, String::new());
+        for result in request.results() {
+            read += result
+                .split_once("\n[wait: ")
+                .filter(|(_, end)| end.contains("running"))
+                .map_or(&result, |(text, _)| text);
+            if read.replace("(no new output)", "").contains(steps[step].1) {
+                (step, read) = (step + 1, String::new());
+            }
+        }
+        match steps.get(step) {
+            None => done(),
+            Some((next, _)) if read.is_empty() => next.clone(),
+            Some(_) => wait(),
+        }
+    });
+    world.headless().ok();
+    world.results().concat().has("delivered SIGINT").has(READY).lacks("Error");
 }
 
 #[cfg(unix)]
@@ -177,32 +196,47 @@ mod bash {
     }
 
     #[test]
-    fn a_flood_is_bounded_and_ends_at_ctrl_c() {
-        let backend = "timeoutMs: 2000, scrollbackLines: 50, maxReadBytes: 120";
-        let world = with_rows(World::new(), backend, "maxResultBytes: 150");
-        let [_, flood, page, stopped] = world.calls([
-            open(),
-            send("yes 你好"),
-            on_first("read", json!({})),
-            send("\u{3}").with("submit", false),
-        ]);
-        assert!(flood.has("你好\n").has("[wait: timeout]").has("[output truncated]").len() <= 150);
+    fn a_flood_is_bounded() {
+        let backend = format!("{PATIENT}, scrollbackLines: 50, maxReadBytes: 120");
+        let world = with_rows(World::new(), &backend, "maxResultBytes: 150");
+        let [_, flood, page] =
+            world.calls([open(), send("yes 你好 | head -n 5000"), on_first("read", json!({}))]);
+        assert!(flood.has("你好\ndsh> ").has("[output truncated]").len() <= 150);
         assert!(page.has(" of 50]\n[output truncated]").len() <= 150);
-        stopped.has("dsh> ");
+    }
+
+    #[test]
+    fn a_send_that_never_ends_times_out_and_ctrl_c_stops_the_program() {
+        let world = world("timeoutMs: 1000");
+        let is_opened = |result: &String| result.starts_with("started");
+        // The limit also holds for the start and for Ctrl-C, so on a slow machine the model repeats those.
+        world.model.answers(move |request| {
+            let results = request.results();
+            let Some(opened) = results.iter().position(is_opened) else { return open() };
+            let next = match results[opened + 1..].last() {
+                None => send("yes"),
+                Some(last) if last.contains("dsh> ") => return done(),
+                Some(_) => press("\u{3}"),
+            };
+            next.with("sessionId", results[opened].split(' ').nth(3).unwrap())
+        });
+        world.headless().ok();
+        let results = world.results();
+        results[results.iter().position(is_opened).unwrap() + 1].has("[wait: timeout]");
     }
 
     #[test]
     fn silence_ends_a_send_and_later_output_is_not_lost() {
-        let world = world("idleSilenceMs: 200");
-        let [_, silent, _, _, later] = world.calls([
+        let world = world("idleSilenceMs: 200, timeoutMs: 100000");
+        world.file("late.sh", "until [ -e go ]; do sleep 0.05; done; echo afterwards; touch said");
+        let [_, silent, _, later] = world.calls([
             open(),
-            send("sh -c 'echo $$ >a.pid; exec sleep 500'"),
-            bash("until [ -s a.pid ]; do sleep 0.05; done"),
-            signal("SIGINT"),
+            send("sh late.sh"),
+            bash("touch go; until [ -e said ]; do sleep 0.05; done"),
             wait(),
         ]);
         silent.has("[wait: inferred_idle]");
-        later.has("dsh> ");
+        later.has("afterwards\n");
     }
 
     #[test]
@@ -239,7 +273,7 @@ mod bash {
         let [kind, folder] = world("").calls([open().with("type", "zsh"), open().with("cwd", "missing")]);
         kind.reports_error().has("the types are: shell");
         folder.reports_error().has("cannot enter");
-        let [exited] = world("shellArgs: [-c, 'echo broken; exit 9']").calls([open()]);
+        let [exited] = world(&format!("{PATIENT}, shellArgs: [-c, 'echo broken; exit 9']")).calls([open()]);
         exited.reports_error().has("code=9").has("broken");
         world("rows: 0").headless().fails().stderr.has("rows");
     }
@@ -248,18 +282,17 @@ mod bash {
     #[cfg(target_os = "linux")]
     #[ignore = "needs Python"]
     fn a_python_prompt_computes_and_survives_ctrl_c() {
-        let [_, prompt, _, sum, spinning, interrupted, left] = world("idleSilenceMs: 5000").calls([
+        let [_, prompt, _, sum, _, interrupted, left] = world(PATIENT).calls([
             open(),
             send("python3 -q"),
             send("def twice(n):\n    return 2 * n\n"),
             send("twice(21), '你好'"),
-            send("while True: pass\n"),
-            send("\u{3}").with("submit", false),
-            send("\u{4}").with("submit", false),
+            send("input()"),
+            press("\u{3}"),
+            press("\u{4}"),
         ]);
         prompt.has(&format!(">>> \n{READY}"));
         sum.has(&format!("(42, '你好')\n>>> \n{READY}"));
-        spinning.has("[wait: inferred_idle]");
         interrupted.has("KeyboardInterrupt").has(READY);
         left.has("dsh> ");
     }

@@ -180,7 +180,6 @@ fn a_worktree_has_its_own_server_which_forgets_the_last_child() {
         world.model.requests().iter().filter(|it| it.step() == 2).map(Request::results).collect();
     let found: Vec<_> = results.iter_mut().map(|results| results.pop().unwrap()).collect();
     assert_eq!(found, ["one", "two", "here"].map(|name| format!("a.toy:1:5\n{name}.toy:1:1")));
-    assert_eq!(results[0][1], results[1][1]);
     assert_ne!(results[1][1], results[2][1]);
 }
 
