@@ -162,6 +162,15 @@ fn answers_in_json_block_ask_replace_and_end_the_turn() {
 }
 
 #[test]
+fn a_hook_that_was_written_for_the_background_decides_nothing() {
+    let hooks = [prints(json!({ "continue": false })), "exit 2".to_owned(), "exit 1".to_owned()]
+        .map(|command| json!({ "command": command, "async": true }));
+    let world = claude(json!({ "PreToolUse": [{ "hooks": hooks }] }));
+    world.turn([write("a", "x"), done()]).ok().stderr.has("`continue`").has("objects, but cannot block");
+    assert!(world.exists("a"));
+}
+
+#[test]
 fn a_blocked_prompt_is_not_sent_and_a_stop_hook_cannot_loop_for_ever() {
     let world = claude(json!({
         "UserPromptSubmit": [group("", "if grep -q hunter2; then echo 'a password' >&2; exit 2; fi")],

@@ -186,6 +186,9 @@ impl Runner {
         let mut outcome =
             read(hook, &finished, timeout, input).unwrap_or_else(|cause| failed(&cause, fails_closed));
         outcome.messages.iter().for_each(|message| warnings.print(&format!("hook: {message}")));
+        if outcome.halt.take_if(|_| hook.is_async).is_some() {
+            outcome.unused.push("continue".to_owned());
+        }
         for key in &outcome.unused {
             warnings.warn(format_args!("the hook at {} gave `{key}`, which has no effect in qdsh", hook.at));
         }
