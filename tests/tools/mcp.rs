@@ -68,6 +68,15 @@ fn a_server_gets_only_the_keys_of_its_row() {
 }
 
 #[test]
+fn a_tilde_in_a_row_is_the_home_folder() {
+    let world = with_server(&scripted("cwd: ~/tools, failOnStartupError: true"))
+        .patch("- { id: spill-local, config: { root: ~/spilled } }");
+    world.file("../home/tools/keep", "");
+    world.calls([bash("seq 100000")]);
+    assert!(world.exists("../home/tools/heard") && world.exists("../home/spilled") && !world.exists("~"));
+}
+
+#[test]
 fn a_slow_call_is_cancelled_and_the_server_goes_on() {
     let world = with_server(&scripted("toolCallTimeoutMs: 1000"));
     // On a slow machine the second call may time out too, so the model asks until it has an answer.
