@@ -30,6 +30,10 @@ pub(super) enum Command {
         #[command(flatten)]
         pnpm: PnpmFlags,
     },
+    /// Show the installed packages, and where each came from
+    #[command(visible_alias = "ls")]
+    #[command(after_help = "Example:\n  qdsh plugin list --profile web")]
+    List,
     /// Show what asks for a package
     #[command(after_help = "Example:\n  qdsh plugin why my-bundle")]
     Why { name: String },
@@ -74,6 +78,10 @@ pub(super) async fn run(app: &App, command: Command) -> Result<Exit, Error> {
             let removed = format!("removed {} from the profile `{profile}`", names.join(", "));
             terminal::print(&pnpm.reporter.line(removed))?;
         }
+        Command::List => match target.list()?.as_slice() {
+            [] => app.terminal.say(&format!("the profile `{profile}` has no packages")),
+            packages => terminal::print(&terminal::sanitize(&packages.join("\n")))?,
+        },
         Command::Why { name } => terminal::print(&install::why(&target, &name).map_err(failed)?.join("\n"))?,
     }
     Ok(Exit::Done)

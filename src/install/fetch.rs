@@ -11,6 +11,9 @@ use super::source::{Placement, Source};
 use super::{archive, cannot, git};
 use crate::base::{Environment, Problem, os};
 
+const NO_INSTALL_NEEDED: &str =
+    "only a package is installed; name a plugin's file in a row of a patch, or a preset's folder in --preset";
+
 pub(super) struct Fetcher<'a> {
     pub env: &'a Environment,
     registry: Registry,
@@ -25,7 +28,9 @@ impl<'a> Fetcher<'a> {
         match source {
             Source::Path(path, placement) => {
                 let path = os::canonicalize(path).map_err(cannot("read", path))?;
-                if path.is_dir() { self.folder(&path, *placement) } else { tarball(&path) }
+                let fetched = if path.is_dir() { self.folder(&path, *placement) } else { tarball(&path) };
+                fetched
+                    .map_err(|problem| if is_loose(&path) { problem.fix(NO_INSTALL_NEEDED) } else { problem })
             }
             Source::Tarball(url) => unpack(&shown(url), &self.registry.download(url).await?, url.to_string()),
             Source::Git(repository) => {
@@ -78,6 +83,13 @@ impl<'a> Fetcher<'a> {
             folder: Some(dir.into()),
         })
     }
+}
+
+/// Whether `path` is a script, or a folder that is no package.
+fn is_loose(path: &Path) -> bool {
+    let is_script =
+        path.extension().is_some_and(|it| ["js", "mjs", "cjs", "ts"].iter().any(|known| it == *known));
+    if path.is_dir() { !path.join(MANIFEST).exists() } else { is_script }
 }
 
 fn tarball(path: &Path) -> Result<Package, Problem> {

@@ -100,6 +100,13 @@ impl TargetProfile {
 
     pub(super) fn lacks(&self, name: &str) -> Problem {
         Problem::new(format!("the profile `{}` has no package {name}", self.name))
+            .fix(format!("`qdsh plugin list --profile {}` shows its packages", self.name))
+    }
+
+    /// A line for each installed package, with its name and the source that it was added from.
+    pub(crate) fn list(&self) -> Result<Vec<String>, Problem> {
+        let packages = self.read()?.dependencies.into_iter();
+        Ok(packages.map(|(name, spec)| format!("{name} {}", spec.as_str().unwrap_or_default())).collect())
     }
 
     pub(super) fn read(&self) -> Result<Document, Problem> {

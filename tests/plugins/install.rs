@@ -249,3 +249,17 @@ fn git_gives_the_commit_that_is_asked_for_and_runs_no_hook() {
     assert_eq!(world.text(&format!("{PROFILE}/node_modules/hello/patch.yml")), PATCH);
     assert!(!world.exists("../home/ran"));
 }
+
+#[test]
+fn packages_are_listed_and_what_is_no_package_is_told_where_to_go() {
+    let world = World::new();
+    plugin(&world, &["list"]).ok().stderr.has("has no packages");
+    folder(&world, &bundle(json!({})));
+    plugin(&world, &["add", "./hello"]).ok();
+    plugin(&world, &["list"]).ok().stdout.has("hello link:");
+    plugin(&world, &["remove", "greeting"]).exits(2).stderr.has("qdsh plugin list --profile demo");
+    world.file("careful/guard.mjs", "export function apply() {}");
+    for source in ["./careful", "./careful/guard.mjs"] {
+        plugin(&world, &["add", source]).exits(1).stderr.has("only a package is installed");
+    }
+}
