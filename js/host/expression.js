@@ -7,11 +7,24 @@ export const dshHomePath = (...segments) => native.load('node:path').join(native
 // Modules are in strict mode, which forbids `with`. A function made by `new Function` is not.
 const run = new Function('ctx', 'dshHomePath', 'source', 'with (ctx) return eval(source)')
 
+/** The fix for each error that comes of writing an expression as if it were a script. */
+const FIXES = new Map([
+  ['require is not defined', "use process.getBuiltinModule('fs') and the like"],
+  ['return not in a function', 'write a function and call it, as in (() => { return 1 })()'],
+])
+
 /**
  * @param {object} ctx
  * @param {string} source
  */
-export const evaluate = (ctx, source) => run(ctx, dshHomePath, source)
+export function evaluate(ctx, source) {
+  try {
+    return run(ctx, dshHomePath, source)
+  } catch (/** @type {any} */ error) {
+    if (FIXES.has(error?.message)) error.message += `; ${FIXES.get(error.message)}`
+    throw error
+  }
+}
 
 /**
  * What an expression has in scope while no plugin runs. It spares most of them the loading of the plugin framework.

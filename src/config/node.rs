@@ -101,7 +101,7 @@ impl Node {
     /// Deserializes `value`, which was computed from this tree. An error points at the matching place in the tree.
     pub(crate) fn read_value<T: DeserializeOwned>(&self, value: Value, what: &str) -> Result<T, Problem> {
         serde_path_to_error::deserialize(value).map_err(|error| {
-            let place = self.place_of(error.path().iter());
+            let (node, place) = self.locate(error.path().iter());
             let path = error.path().to_string();
             let cause = error.into_inner().to_string().replace("unknown field", "unknown key");
             let subject = if path == "." { what.to_owned() } else { format!("{what}, `{path}`") };
@@ -110,12 +110,16 @@ impl Node {
             let mut names = cause.split('`').skip(1).step_by(2);
             match names.next() {
                 Some(wrong) if cause.starts_with("unknown") => problem.suggesting(wrong, names),
+                _ if matches!(node.kind, Kind::Js(_)) && cause.starts_with("invalid type: string") => {
+                    problem.fix("the expression gave text; convert it, as in Number(process.env.NAME)")
+                }
                 _ => problem,
             }
         })
     }
 
-    fn place_of<'a>(&self, path: impl Iterator<Item = &'a Segment>) -> &Position {
+    /// The deepest node along `path`, and where its key or item is written.
+    fn locate<'a>(&self, path: impl Iterator<Item = &'a Segment>) -> (&Self, &Position) {
         let (mut node, mut place) = (self, &self.at);
         for segment in path {
             let next = match (segment, &node.kind) {
@@ -126,6 +130,6 @@ impl Node {
             let Some(next) = next else { break };
             (node, place) = next;
         }
-        place
+        (node, place)
     }
 }

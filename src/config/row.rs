@@ -72,9 +72,12 @@ impl Row {
 
     fn read(node: &Node, applies_to: AppliesTo) -> Result<Self, Problem> {
         let unnamed = || {
-            Problem::new("a row needs a `name`")
-                .at(&node.at)
-                .fix("name a built-in row, a package, or a file such as ./guard.mjs")
+            Problem::new("a row needs a `name`").at(&node.at).fix(if node.get("insert").is_some() {
+                "only a patch has `insert`; list its rows here without it"
+            } else {
+                "name a built-in row, a package, or a file such as ./guard.mjs\n\
+                 to change an included row, put this entry in the `patches` of the cordis:include"
+            })
         };
         let name: String = node.get("name").ok_or_else(unnamed)?.read("`name`")?;
         let flagged = node.get("group").map(|flag| flag.read::<bool>("`group`")).transpose()?;

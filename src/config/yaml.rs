@@ -28,7 +28,7 @@ impl SourceFile {
                 let at = position(self, error.marker());
                 match error.kind() {
                     ErrorKind::RecursionLimitExceeded => too_deep(&at),
-                    _ => Problem::new(format!("invalid YAML: {}", error.info())).at(&at),
+                    _ => invalid(error.info(), &at),
                 }
             })
         });
@@ -137,6 +137,15 @@ impl<'a, I: Iterator<Item = Result<(Event<'a>, Span), Problem>>> Builder<'a, I> 
 
 fn check_depth(depth: usize, at: &Position) -> Result<(), Problem> {
     if depth > MAX_DEPTH { Err(too_deep(at)) } else { Ok(()) }
+}
+
+fn invalid(cause: impl std::fmt::Display, at: &Position) -> Problem {
+    let problem = Problem::new(format!("invalid YAML: {cause}")).at(at);
+    if at.file.text.lines().nth(at.line.saturating_sub(1)).is_some_and(|line| line.contains("!!js ")) {
+        return problem
+            .fix("YAML reads an expression before JavaScript does, so quote it: !!js \"a ? b : c\"");
+    }
+    problem
 }
 
 fn too_deep(at: &Position) -> Problem {

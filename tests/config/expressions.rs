@@ -67,3 +67,26 @@ fn a_failing_expression_is_quoted_with_its_row() {
         world.headless().exits(2).stderr.has("patch-0.yml:3").has("agent-default-model").has(cause);
     }
 }
+
+#[test]
+fn the_usual_mistakes_in_an_expression_come_with_their_fix() {
+    for (expression, fix) in [
+        ("process.env.CI ? 4 : 16", "so quote it"),
+        ("String(4)", "Number(process.env.NAME)"),
+        ("require('os').cpus().length", "process.getBuiltinModule"),
+        ("return 4", "write a function and call it"),
+    ] {
+        let patch = format!("- id: agent-default-model\n  config:\n    maxTokens: !!js {expression}\n");
+        World::new().patch(&patch).headless().exits(2).stderr.has("patch-0.yml:3").has(fix);
+    }
+}
+
+#[test]
+fn an_expression_reads_an_injected_service_only_if_it_has_the_whole_name() {
+    let explain = |expression: &str| {
+        let world = World::new().patch(&format!("{}  inject: [flags]\n", model_is(expression)));
+        world.run(&["config", "explain", "agent-default-model"])
+    };
+    explain("ctx.flags.model").ok().stdout.has("only once a plugin provides `flags`");
+    explain("my_flags.model").exits(1).stdout.has("my_flags is not defined");
+}
