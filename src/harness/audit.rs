@@ -18,11 +18,11 @@ pub(super) struct StartedPlugin {
 pub(crate) async fn audit(host: &Host, scope: &Scope) -> Result<(), Problems> {
     let Some(plugins) = Plugins::running(host) else { return Ok(()) };
     let mut faults = Problems::default();
-    for StartedPlugin { context: subject, plugin, .. } in scope.all() {
+    for StartedPlugin { context, plugin, .. } in scope.all() {
         let Some(row) = plugin else { continue };
         for gap in plugins.audit(row).await.map_err(|failure| Problem::new(failure.message))? {
             let is_fault = matches!(gap, Gap::Used { .. });
-            let problem = subject.problem(&describe(gap)).fix(subject.how_to_disable());
+            let problem = context.problem(&describe(gap)).fix(context.how_to_disable());
             if is_fault {
                 faults.0.push(problem);
             } else {

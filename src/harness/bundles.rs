@@ -32,19 +32,11 @@ pub(super) fn read(profile: &Profile, bundle: &Bundle) -> Result<Vec<Source>, Pr
             Source::Rows(files::read(STANDARD.as_ref())?, AppliesTo::Standard),
         ]);
     };
+    let embedded = |name, text| Ok(vec![Source::Patch(SourceFile::embedded(name, text))]);
     match name.strip_prefix(OPTIONAL_PREFIX) {
-        Some("ralph-bundle") => {
-            let patch = SourceFile::embedded("<built-in>/ralph.yml", "- { id: tool-ralph, disabled: false }");
-            Ok(vec![Source::Patch(patch)])
-        }
-        Some("schedule-bundle") => {
-            let patch =
-                SourceFile::embedded("<built-in>/schedule.yml", "- { id: schedule, disabled: false }");
-            Ok(vec![Source::Patch(patch)])
-        }
-        Some("session-search") => {
-            Ok(vec![Source::Patch(SourceFile::embedded("<built-in>/session-search.yml", SESSION_SEARCH))])
-        }
+        Some("ralph-bundle") => embedded("<built-in>/ralph.yml", "- { id: tool-ralph, disabled: false }"),
+        Some("schedule-bundle") => embedded("<built-in>/schedule.yml", "- { id: schedule, disabled: false }"),
+        Some("session-search") => embedded("<built-in>/session-search.yml", SESSION_SEARCH),
         Some(feature) => {
             let may_restrict = !ONLY_ADD.split_whitespace().any(|known| known == feature);
             Ok(vec![unused(name, at, "is a part of dsh that qdsh does not have", may_restrict)])

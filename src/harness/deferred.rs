@@ -1,18 +1,15 @@
 //! Rows whose `!!js` reads an injected service that a later row provides.
 
-use std::path::PathBuf;
-
+use super::expression::reads_service;
+use super::mount::Place;
 use crate::agent::Scope;
-use crate::base::Position;
-use crate::config::{Kind, Node, Row};
+use crate::config::Row;
 
 /// A row that was put off, and where it stood.
 pub(super) struct Deferred {
     pub row: Row,
     pub scope: Scope,
-    pub base: PathBuf,
-    pub including: Vec<Position>,
-    pub groups: Vec<String>,
+    pub place: Place,
     pub services: Vec<String>,
 }
 
@@ -27,15 +24,6 @@ impl Deferred {
 pub(super) fn awaited_services(row: &Row, scope: &Scope) -> Vec<String> {
     let computed = || row.disabled.iter().chain(row.config.as_ref().filter(|_| !row.is_plugin()));
     let is_awaited =
-        |service: &&String| computed().any(|node| names(node, service)) && !scope.offers(service);
+        |service: &&String| computed().any(|node| reads_service(node, service)) && !scope.offers(service);
     row.inject.iter().filter(is_awaited).cloned().collect()
-}
-
-fn names(node: &Node, service: &str) -> bool {
-    match &node.kind {
-        Kind::Js(source) => source.contains(service),
-        Kind::List(items) => items.iter().any(|item| names(item, service)),
-        Kind::Map(entries) => entries.iter().any(|entry| names(&entry.value, service)),
-        Kind::Scalar(_) => false,
-    }
 }

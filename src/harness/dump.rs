@@ -1,9 +1,9 @@
 //! The composed rows as YAML. Nothing is evaluated or mounted.
 
+use super::Composed;
+use super::inert::why_inert;
 use super::layers::role_of;
-use super::{Composed, inert_reason};
-use crate::config::{Mask, Row, current_name};
-use crate::features::ROWS;
+use crate::config::{Mask, Row};
 
 impl Composed {
     pub(crate) fn dump(&self, mask: &Mask) -> String {
@@ -36,10 +36,6 @@ impl Composed {
             .map(|entry| format!("{} {}", role_of(&self.layers, &entry.at.file), entry.at))
             .collect()
     }
-}
-
-pub(super) fn why_inert(row: &Row) -> Option<&'static str> {
-    inert_reason(&row.name).filter(|_| ROWS.iter().all(|kind| kind.name != current_name(&row.name)))
 }
 
 /// A file's name may hold a line break, which would end the comment.

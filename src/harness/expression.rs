@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::agent::{Host, Scope};
 use crate::base::os::{SYSTEM, System};
 use crate::base::{Environment, Problem};
-use crate::config::{Kind, Node};
+use crate::config::{Kind, Node, Row};
 use crate::plugin::{Plugins, ProfileRows};
 
 /// The value of `node`, or `None` if it is an expression that gives `undefined`.
@@ -40,9 +40,43 @@ pub(super) async fn compute(
     node.to_json(&mut |_| Ok(values.next().flatten()))
 }
 
+/// The source of each expression in `node`, in the order written.
+pub(super) fn sources(node: &Node) -> Vec<&str> {
+    match &node.kind {
+        Kind::Js(source) => vec![source.trim()],
+        Kind::List(items) => items.iter().flat_map(sources).collect(),
+        Kind::Map(entries) => entries.iter().flat_map(|entry| sources(&entry.value)).collect(),
+        Kind::Scalar(_) => Vec::new(),
+    }
+}
+
+/// Whether an expression in `node` has `service` as a whole identifier, as in `ctx.NAME` or `ctx.get('NAME')`.
+pub(super) fn reads_service(node: &Node, service: &str) -> bool {
+    let is_identifier = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
+    sources(node).into_iter().any(|source| {
+        source.match_indices(service).any(|(at, _)| {
+            !source[..at].ends_with(is_identifier) && !source[at + service.len()..].starts_with(is_identifier)
+        })
+    })
+}
+
+/// JavaScript's truthiness, since `disabled: !!js process.env.CI` is a natural thing to write.
+pub(super) fn is_truthy(value: &Value) -> bool {
+    !(value.is_null() || *value == false || *value == "" || value.as_f64() == Some(0.0))
+}
+
+/// Whether the row is disabled, or has an expression that could disable it. This runs no JavaScript.
+pub(super) fn may_be_disabled(row: &Row) -> bool {
+    row.disabled.as_ref().is_some_and(|flag| match &flag.kind {
+        Kind::Scalar(value) => is_truthy(value),
+        Kind::Js(source) => platform_test(source).unwrap_or(true),
+        Kind::List(_) | Kind::Map(_) => true,
+    })
+}
+
 /// The value of an expression such as `process.platform === 'win32'`. The built-in rows choose a shell with these,
 /// so they must not start the JavaScript thread.
-pub(super) fn platform_test(source: &str) -> Option<bool> {
+fn platform_test(source: &str) -> Option<bool> {
     let (is_equal, name) = match source.trim().strip_prefix("process.platform ")?.split_once(' ')? {
         ("===", name) => (true, name),
         ("!==", name) => (false, name),
@@ -58,7 +92,7 @@ pub(super) fn platform_test(source: &str) -> Option<bool> {
 }
 
 /// Evaluates one expression on its own, to explain it.
-pub(crate) async fn evaluate(
+pub(super) async fn evaluate(
     env: &Arc<Environment>,
     rows: &ProfileRows,
     base: &Path,

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::dump::why_inert;
-use super::expression::evaluate;
-use super::mount::is_truthy;
+use super::expression::{evaluate, is_truthy, reads_service};
+use super::inert::why_inert;
 use crate::base::Environment;
 use crate::config::{Kind, Mask, Node, Row};
 use crate::plugin::ProfileRows;
@@ -68,7 +67,7 @@ impl ExpressionTrace<'_> {
 
     async fn report(&mut self, path: &str, source: &str, node: &Node) -> Option<Value> {
         let outcome = evaluate(self.env, &self.rows, self.base, node).await;
-        let service = self.injected.iter().find(|service| source.contains(service.as_str()));
+        let service = self.injected.iter().find(|service| reads_service(node, service));
         let shown = match &outcome {
             Ok(Some(value)) => format!("= {}", self.mask.computed(path, source, value)),
             Ok(None) => "= undefined".to_owned(),

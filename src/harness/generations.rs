@@ -8,7 +8,6 @@ use futures_util::future::join_all;
 use tokio::sync::Mutex;
 
 use super::{Harness, compose};
-use crate::agent::{Scope, StartsInBackground};
 use crate::base::{Environment, Problems};
 use crate::config::Profile;
 use crate::services::routes::WebServer;
@@ -83,20 +82,7 @@ impl Generations {
     async fn build(&self, serving: Option<&Harness>) -> Result<Harness, Problems> {
         let profile = Profile::load(&self.env.home, &self.profile.name)?;
         let composed = compose(&self.env, profile, &self.patches)?;
-        let prepare = |scope: &Scope| {
-            scope.add(StartsInBackground(true));
-            if let Some(server) = &self.web_server {
-                scope.add(server.clone());
-            }
-        };
-        let harness = Harness::mount_with(self.env.clone(), &composed, prepare).await?;
-        if let Some(serving) = serving
-            && let Err(problems) = harness.presets.mount_presets_of(&serving.presets).await
-        {
-            harness.shut_down().await;
-            return Err(problems);
-        }
-        Ok(harness)
+        Harness::mount_after(serving, self.env.clone(), &composed, self.web_server.clone()).await
     }
 }
 

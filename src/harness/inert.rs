@@ -1,5 +1,8 @@
 //! Inert rows: rows of dsh's that qdsh accepts but that do nothing here, with the reason for each.
 
+use crate::config::{Row, current_name};
+use crate::features::{ROWS, RowKind};
+
 const BUILT_IN: &str = "qdsh has this built in";
 const APP_ONLY: &str = "only dsh's own apps use it";
 const BY_SCHEDULE: &str = "the row `schedule` adds its tools";
@@ -97,14 +100,20 @@ const INERT: &[(&str, &[&str])] = &[
     ),
 ];
 
-pub(crate) fn inert_reason(row_name: &str) -> Option<&'static str> {
-    let name = row_name.strip_prefix("@deepseek-ai/")?;
+/// The built-in feature that the row names.
+pub(super) fn native_kind(row: &Row) -> Option<&'static RowKind> {
+    ROWS.iter().find(|kind| kind.name == current_name(&row.name))
+}
+
+/// A prefix in the table may cover a built-in feature, which is not inert.
+pub(super) fn why_inert(row: &Row) -> Option<&'static str> {
+    let name = row.name.strip_prefix("@deepseek-ai/").filter(|_| native_kind(row).is_none())?;
     let covers =
         |known: &&str| if known.ends_with(['-', '/']) { name.starts_with(known) } else { name == *known };
     INERT.iter().find(|(_, names)| names.iter().any(covers)).map(|(reason, _)| *reason)
 }
 
 /// Whether the row's feature is built into qdsh. Configuring or disabling it has no effect, which merits a warning.
-pub(super) fn is_built_in(row_name: &str) -> bool {
-    inert_reason(row_name) == Some(BUILT_IN)
+pub(super) fn is_built_in(row: &Row) -> bool {
+    why_inert(row) == Some(BUILT_IN)
 }

@@ -34,7 +34,6 @@ pub(crate) use bundle_app::BundleApp;
 pub(crate) use defaults::Defaults;
 pub(crate) use diagnosis::{Diagnosis, diagnose};
 pub(crate) use generations::Generations;
-pub(crate) use inert::inert_reason;
 pub(crate) use layers::{Composed, bundle_layers, compose, layers};
 pub(crate) use mounted_rows::config_in_force;
 pub(crate) use preset_check::CheckedPreset;

@@ -3,20 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::advice::{PatchAddress, RowContext};
 use super::deferred::{Deferred, awaited_services};
-use super::expression::{compute, platform_test};
+use super::expression::{compute, is_truthy, may_be_disabled};
 use super::include::{self, Included};
-use super::inert::{inert_reason, is_built_in};
+use super::inert::{is_built_in, native_kind, why_inert};
 use super::mounted_rows::{MountedRow, MountedRows, Outcome};
 use super::presets::{self, Definition};
 use super::settle::settle_all;
 use crate::agent::Scope;
 use crate::base::{Position, Problem, Problems};
 use crate::config::{Kind, Node, PresetPatch, Row, Settings, current_name, current_preset};
-use crate::features::{Config, Mount, ROWS, RowKind};
+use crate::features::{Config, Mount, RowKind};
 use crate::plugin::{Audited, PluginRow, Plugins, Wait};
 
 /// `base` is the folder that `baseUrl` refers to. `preset` is the id of the preset being mounted, if any.
@@ -28,22 +28,11 @@ pub(super) async fn mount_all(
 ) -> Result<(), Problems> {
     let mut preset_patches: Vec<PresetPatch> = at.host.scope.all();
     preset_patches.retain(|preset_patch| Some(current_preset(&preset_patch.preset)) == preset);
-    let (base, (problems, needs, plugins, including, ids)) = (base.to_owned(), Default::default());
-    let (groups, mounted) = Default::default();
-    let mut mounter = Mounter {
-        at,
-        base,
-        preset,
-        preset_patches,
-        ids,
-        problems,
-        needs,
-        plugins,
-        including,
-        groups,
-        mounted,
-        deferred: Some(Vec::new()),
-    };
+    let place = Place { base: base.to_owned(), ..Place::default() };
+    let (problems, needs, plugins, ids, mounted) = Default::default();
+    let deferred = Some(Vec::new());
+    let mut mounter =
+        Mounter { at, place, preset, preset_patches, ids, problems, needs, plugins, mounted, deferred };
     for row in rows {
         mounter.row(row, at.scope).await;
         mounter.mount_ready().await;
@@ -55,8 +44,8 @@ pub(super) async fn mount_all(
         at.host.env.warnings.warn(warning);
     }
     let started = settle_all(plugins, at, &mut problems).await;
-    for (subject, _, service) in needs.into_iter().filter(|(_, scope, service)| !scope.offers(service)) {
-        problems.0.push(subject.waiting(&Wait { services: vec![service], uses: Vec::new() }));
+    for (context, _, service) in needs.into_iter().filter(|(_, scope, service)| !scope.offers(service)) {
+        problems.0.push(context.waiting(&Wait { services: vec![service], uses: Vec::new() }));
     }
     if !started.is_empty() && problems.0.is_empty() && at.scope.nearest::<Audited>().is_none() {
         Plugins::of(at.host).warn_of_gaps(&started).await;
@@ -64,9 +53,20 @@ pub(super) async fn mount_all(
     problems.into_result()
 }
 
+/// Where a row stands in the configuration.
+#[derive(Clone, Default)]
+pub(super) struct Place {
+    /// The folder that `baseUrl` refers to.
+    base: PathBuf,
+    /// The `cordis:include` rows around it.
+    including: Vec<Position>,
+    /// The labels of the groups and includes around it, from the outermost in.
+    groups: Vec<String>,
+}
+
 struct Mounter<'a> {
     at: &'a Mount<'a>,
-    base: PathBuf,
+    place: Place,
     preset: Option<&'a str>,
     preset_patches: Vec<PresetPatch>,
     /// The ids of all rows seen so far.
@@ -75,20 +75,16 @@ struct Mounter<'a> {
     /// The services that rows require. Checked last, since a later row may provide one.
     needs: Vec<(RowContext, Scope, String)>,
     plugins: Vec<(RowContext, Result<PluginRow, String>)>,
-    /// The `cordis:include` rows around the one being mounted.
-    including: Vec<Position>,
-    /// The labels of the groups and includes around it, from the outermost in.
-    groups: Vec<String>,
     mounted: Vec<MountedRow>,
     /// `None` once no row is left to provide what they wait for.
     deferred: Option<Vec<Deferred>>,
 }
 
 impl Mounter<'_> {
-    fn subject(&self, row: &Row) -> RowContext {
+    fn context(&self, row: &Row) -> RowContext {
         let address = match self.preset {
             Some(preset) => PatchAddress::Preset(preset.to_owned()),
-            None if self.including.is_empty() => PatchAddress::Id,
+            None if self.place.including.is_empty() => PatchAddress::Id,
             None => PatchAddress::None,
         };
         RowContext { row: row.clone(), address }
@@ -96,31 +92,31 @@ impl Mounter<'_> {
 
     fn need(&mut self, row: &Row, scope: &Scope, services: &[impl ToString]) {
         for service in services {
-            self.needs.push((self.subject(row), scope.clone(), service.to_string()));
+            self.needs.push((self.context(row), scope.clone(), service.to_string()));
         }
     }
 
     fn record(&mut self, row: &Row, outcome: Outcome) {
-        self.mounted.push(MountedRow { row: row.clone(), group: self.groups.last().cloned(), outcome });
+        self.mounted.push(MountedRow { row: row.clone(), group: self.place.groups.last().cloned(), outcome });
     }
 
     /// Records `row` and the rows of its group as disabled by `flag`.
     fn record_disabled(&mut self, row: &Row, flag: &Node) {
         self.record(row, Outcome::Disabled(flag.clone()));
-        self.groups.push(row.label().to_owned());
+        self.place.groups.push(row.label().to_owned());
         row.group.iter().flatten().for_each(|inner| self.record_disabled(inner, flag));
-        self.groups.pop();
+        self.place.groups.pop();
     }
 
     /// Mounts `rows`, which the group or include `outer` holds.
     async fn nested(&mut self, outer: &Row, rows: &[Row], scope: &Scope) {
         self.record(outer, Outcome::Structural);
-        self.groups.push(outer.label().to_owned());
+        self.place.groups.push(outer.label().to_owned());
         let group = scope.isolate(outer.isolate.clone());
         for row in rows {
             self.row(row, &group).await;
         }
-        self.groups.pop();
+        self.place.groups.pop();
     }
 
     async fn row(&mut self, row: &Row, scope: &Scope) {
@@ -129,11 +125,10 @@ impl Mounter<'_> {
         }
     }
 
-    async fn mount_deferred(&mut self, Deferred { row, scope, base, including, groups, .. }: Deferred) {
-        let outer = std::mem::replace(&mut self.base, base);
-        (self.including, self.groups) = (including, groups);
+    async fn mount_deferred(&mut self, Deferred { row, scope, place, .. }: Deferred) {
+        let outer = std::mem::replace(&mut self.place, place);
         self.row(&row, &scope).await;
-        (self.base, self.including, self.groups) = (outer, Vec::new(), Vec::new());
+        self.place = outer;
     }
 
     async fn mount_ready(&mut self) {
@@ -166,30 +161,23 @@ impl Mounter<'_> {
             .try_fold(written.clone(), |row, preset_patch| preset_patch.apply(row))?;
         let services = awaited_services(row, scope);
         if let Some(deferred) = self.deferred.as_mut().filter(|_| !services.is_empty()) {
-            let (base, including, groups) = (self.base.clone(), self.including.clone(), self.groups.clone());
-            deferred.push(Deferred {
-                row: written.clone(),
-                scope: scope.clone(),
-                base,
-                including,
-                groups,
-                services,
-            });
+            let (row, scope, place) = (written.clone(), scope.clone(), self.place.clone());
+            deferred.push(Deferred { row, scope, place, services });
             return Ok(());
         }
         let subject = format!("the row `{}`", row.label());
         let warnings = &self.at.host.env.warnings;
-        let kind = ROWS.iter().find(|kind| kind.name == current_name(&row.name));
-        if let (None, Some(reason)) = (kind, inert_reason(&row.name)) {
-            let flag = row.disabled.as_ref().filter(|flag| may_be_true(flag));
-            if let Some(asked) = row.config.as_ref().or(flag).filter(|_| is_built_in(&row.name)) {
+        let kind = native_kind(row);
+        if let Some(reason) = why_inert(row) {
+            let flag = row.disabled.as_ref().filter(|_| may_be_disabled(row));
+            if let Some(asked) = row.config.as_ref().or(flag).filter(|_| is_built_in(row)) {
                 warnings.warn(Problem::new(format!("{subject} has no effect: {reason}")).at(&asked.at));
             }
             self.record(row, Outcome::Inert(reason));
             return Ok(());
         }
         if let Some(flag) = &row.disabled
-            && compute(self.at.host, scope, &self.base, flag, &subject)
+            && compute(self.at.host, scope, &self.place.base, flag, &subject)
                 .await?
                 .is_some_and(|value| is_truthy(&value))
         {
@@ -197,11 +185,11 @@ impl Mounter<'_> {
             return Ok(());
         }
         if kind.is_none() && row.is_plugin() {
-            let mounted = Plugins::of(self.at.host).mount(row, scope, &self.base, self.preset).await;
+            let mounted = Plugins::of(self.at.host).mount(row, scope, &self.place.base, self.preset).await;
             if let Ok(plugin) = &mounted {
                 self.record(row, Outcome::Plugin(*plugin));
             }
-            self.plugins.push((self.subject(row), mounted.map_err(|failure| failure.message)));
+            self.plugins.push((self.context(row), mounted.map_err(|failure| failure.message)));
             return Ok(());
         }
         self.need(row, scope, &row.inject);
@@ -213,21 +201,21 @@ impl Mounter<'_> {
             include::NAME => self.include(row, scope).await,
             presets::DECLARING_ROW => self.declare(row, scope),
             _ => {
-                self.native(kind.ok_or_else(|| self.subject(row).unsupported())?, row, scope, &subject).await
+                self.native(kind.ok_or_else(|| self.context(row).unsupported())?, row, scope, &subject).await
             }
         }
     }
 
     async fn include(&mut self, row: &Row, scope: &Scope) -> Result<(), Problem> {
-        if self.including.iter().any(|outer| outer.is_same(&row.at)) {
+        if self.place.including.iter().any(|outer| outer.is_same(&row.at)) {
             return Err(Problem::new(format!("the row `{}` includes itself", row.label())).at(&row.at));
         }
-        let Included { rows, base } = include::read(row, self.at.host, &self.base)?;
-        let outer = std::mem::replace(&mut self.base, base);
-        self.including.push(row.at.clone());
+        let Included { rows, base } = include::read(row, self.at.host, &self.place.base)?;
+        let outer = std::mem::replace(&mut self.place.base, base);
+        self.place.including.push(row.at.clone());
         self.nested(row, &rows, scope).await;
-        self.including.pop();
-        self.base = outer;
+        self.place.including.pop();
+        self.place.base = outer;
         Ok(())
     }
 
@@ -236,7 +224,7 @@ impl Mounter<'_> {
             let problem = Problem::new("a preset cannot declare another").at(&row.at);
             return Err(problem.fix("insert the row from a patch"));
         }
-        let definition = Definition::declared(row, &self.base)?;
+        let definition = Definition::declared(row, &self.place.base)?;
         let id = &definition.listing.id;
         if let Some(first) = scope.all::<Definition>().iter().find(|other| other.listing.id == *id) {
             let cause = format!("the preset `{id}` is already declared at {}", first.listing.origin);
@@ -257,7 +245,7 @@ impl Mounter<'_> {
         let empty = Node { kind: Kind::Map(Vec::new()), at: row.at.clone() };
         let written = row.config.as_ref().unwrap_or(&empty);
         let mut value =
-            compute(self.at.host, scope, &self.base, written, subject).await?.unwrap_or(json!({}));
+            compute(self.at.host, scope, &self.place.base, written, subject).await?.unwrap_or(json!({}));
         let settings = scope.nearest::<Arc<Settings>>().unwrap_or_default();
         let section = settings.take(kind.name);
         let overlaid = section.map(|section| section.overlay(written, &mut value));
@@ -282,18 +270,4 @@ impl Mounter<'_> {
         self.need(row, scope, kind.injects);
         Ok(())
     }
-}
-
-/// Without running any JavaScript.
-fn may_be_true(flag: &Node) -> bool {
-    match &flag.kind {
-        Kind::Js(source) => platform_test(source).unwrap_or(true),
-        Kind::Scalar(value) => is_truthy(value),
-        Kind::List(_) | Kind::Map(_) => true,
-    }
-}
-
-/// JavaScript's truthiness, since `disabled: !!js process.env.CI` is a natural thing to write.
-pub(super) fn is_truthy(value: &Value) -> bool {
-    !(value.is_null() || *value == false || *value == "" || value.as_f64() == Some(0.0))
 }

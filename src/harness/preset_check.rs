@@ -3,13 +3,15 @@
 use std::convert::Infallible;
 
 use super::advice::{PatchAddress, RowContext};
-use super::preset_rows::{PlacedRow, may_be_disabled, patches_for, rows_of};
+use super::expression::{may_be_disabled, sources};
+use super::inert::{native_kind, why_inert};
+use super::preset_rows::{PlacedRow, patches_for, rows_of};
 use super::presets::{Catalog, DECLARING_ROW};
-use super::{Harness, include, inert_reason};
+use super::{Harness, include};
 use crate::agent::{Listing, Scope};
 use crate::base::Problem;
 use crate::config::{Kind, Node, Row, current_name};
-use crate::features::{Config, ROWS, RowKind};
+use crate::features::{Config, RowKind};
 use crate::plugin::{Fault, check_module};
 
 pub(crate) struct CheckedPreset {
@@ -53,11 +55,11 @@ async fn check_row(
         return Ok(());
     }
     let context = RowContext { row: row.clone(), address: PatchAddress::Preset(preset.to_owned()) };
-    match ROWS.iter().find(|kind| kind.name == name) {
+    match native_kind(row) {
         Some(kind) => check_config(kind, row),
         None if name == DECLARING_ROW => Err(context.problem("declares a preset, which only a patch can")),
         // A row without a path is inside the binary.
-        None if inert_reason(&row.name).is_some() || row.at.file.path.is_none() => Ok(()),
+        None if why_inert(row).is_some() || row.at.file.path.is_none() => Ok(()),
         None if row.is_plugin() => {
             check_module(row, scope, base).await.map_err(|cause| context.fault(&Fault::Failed(cause)))
         }
@@ -68,18 +70,13 @@ async fn check_row(
 fn check_config(kind: &RowKind, row: &Row) -> Result<(), Problem> {
     let empty = Node { kind: Kind::Map(Vec::new()), at: row.at.clone() };
     let written = row.config.as_ref().unwrap_or(&empty);
-    let mut has_expression = false;
-    let Ok(value) = written.to_json::<Infallible>(&mut |_| {
-        has_expression = true;
-        Ok(None)
-    });
-    let Some(mut value) = value else { return Ok(()) };
+    let Ok(Some(mut value)) = written.to_json::<Infallible>(&mut |_| Ok(None)) else { return Ok(()) };
     if let Some(config) = value.as_object_mut() {
         config.retain(|key, _| !kind.unused.contains(&key.as_str()));
     }
     match (kind.check)(Config { written, value, subject: &format!("the row `{}`", row.label()) }) {
         // A value that seems to be missing may be the result of an expression.
-        Err(problem) if has_expression && !problem.cause.contains("unknown key") => Ok(()),
+        Err(problem) if !sources(written).is_empty() && !problem.cause.contains("unknown key") => Ok(()),
         checked => checked,
     }
 }

@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::expression::platform_test;
-use super::mount::is_truthy;
+use super::expression::may_be_disabled;
 use super::presets::{Catalog, DECLARING_ROW, Definition};
 use super::{Composed, Harness, include};
 use crate::agent::{Host, Listing};
 use crate::base::{Environment, Problem, Problems};
-use crate::config::{AppliesTo, Kind, PresetPatch, Row, current_id, current_name, current_preset};
+use crate::config::{AppliesTo, PresetPatch, Row, current_id, current_name, current_preset};
 use crate::features::presets::AgentPresets;
 
 /// A row, with what decides whether it mounts and how its expressions are evaluated.
@@ -88,15 +87,6 @@ pub(super) fn patches_for(host: &Host, preset: &Definition) -> Vec<PresetPatch> 
     let mut patches: Vec<PresetPatch> = host.scope.all();
     patches.retain(|patch| current_preset(&patch.preset) == preset.listing.id);
     patches
-}
-
-/// Whether the row is disabled, or has an expression that could disable it.
-pub(super) fn may_be_disabled(row: &Row) -> bool {
-    row.disabled.as_ref().is_some_and(|flag| match &flag.kind {
-        Kind::Scalar(value) => is_truthy(value),
-        Kind::Js(source) => platform_test(source).unwrap_or(true),
-        Kind::List(_) | Kind::Map(_) => true,
-    })
 }
 
 fn about_presets(row: &Row) -> Option<Row> {

@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use serde_json::{Value, json};
 
 use super::Harness;
+use super::expression::sources;
 use super::layers::{Layer, role_of};
 use super::mounted_rows::{MountedRow, MountedRows, Outcome};
 use crate::agent::Scope;
@@ -110,14 +111,7 @@ fn written_at<'a>(node: &'a Node, path: &[&str]) -> Option<&'a Node> {
 
 /// The source of each expression in `node`, on lines of its own.
 fn expressions(node: &Node) -> String {
-    let mut sources = Vec::new();
-    let Ok(_) = node.to_json::<Infallible>(&mut |node| {
-        if let Kind::Js(source) = &node.kind {
-            sources.push(source.trim().to_owned());
-        }
-        Ok(None)
-    });
-    sources.join("\n")
+    sources(node).join("\n")
 }
 
 /// The row with the values in force. The rows of a group are reported one by one.

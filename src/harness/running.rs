@@ -9,7 +9,7 @@ use super::layers::Layer;
 use super::mount::mount_all;
 use super::mounted_presets::MountedPresets;
 use super::presets::{Catalog, StandardRows};
-use crate::agent::{Agent, Host, OwnedAgent, Presets, Registration, Scope, Spec};
+use crate::agent::{Agent, Host, OwnedAgent, Presets, Registration, Scope, Spec, StartsInBackground};
 use crate::base::blocking::off_thread;
 use crate::base::{Environment, Failure, Problem, Problems};
 use crate::config::{AppliesTo, PresetPatch, Settings};
@@ -18,6 +18,7 @@ use crate::llm::Route;
 use crate::plugin::{Plugins, start_session_thread};
 use crate::sandbox::resolve;
 use crate::services::defaults::default_spec;
+use crate::services::routes::WebServer;
 use crate::services::session_thread::StartThread;
 use crate::session::{Folder, Header, Log, Session};
 use crate::workflow::Launch;
@@ -55,7 +56,7 @@ impl Harness {
     }
 
     /// `prepare` adds to the host's scope before any row does.
-    pub(super) async fn mount_with(
+    async fn mount_with(
         env: Arc<Environment>,
         composed: &Composed,
         prepare: impl FnOnce(&Scope),
@@ -66,6 +67,29 @@ impl Harness {
             if let Err(problem) = Catalog::of(&harness.host).choose(preset, &harness.host.env.cwd) {
                 harness.host.env.warnings.warn(problem.at(&entry.at));
             }
+        }
+        Ok(harness)
+    }
+
+    /// Mounts the harness that is to follow `earlier` in a server. It fails if a preset that was in use no longer mounts.
+    pub(super) async fn mount_after(
+        earlier: Option<&Self>,
+        env: Arc<Environment>,
+        composed: &Composed,
+        web_server: Option<WebServer>,
+    ) -> Result<Self, Problems> {
+        let prepare = |scope: &Scope| {
+            scope.add(StartsInBackground(true));
+            if let Some(server) = web_server {
+                scope.add(server);
+            }
+        };
+        let harness = Self::mount_with(env, composed, prepare).await?;
+        if let Some(earlier) = earlier
+            && let Err(problems) = harness.presets.mount_presets_of(&earlier.presets).await
+        {
+            harness.shut_down().await;
+            return Err(problems);
         }
         Ok(harness)
     }

@@ -1,7 +1,6 @@
 //! Mounts settings that are not written yet, to see what they would do.
 
 use super::{Composed, Harness};
-use crate::agent::{Scope, StartsInBackground};
 use crate::base::{Problems, Warnings};
 use crate::config::Draft;
 
@@ -11,12 +10,6 @@ impl Harness {
         // The warnings would be about a file that may never be written.
         let env = self.host.env.with_warnings(Warnings::new(|_| {}));
         let composed = Composed { draft_settings: Some(draft.source.clone()), ..composed };
-        let in_background = |scope: &Scope| drop(scope.add(StartsInBackground(true)));
-        let trial = Self::mount_with(env, &composed, in_background).await?;
-        if let Err(problems) = trial.presets.mount_presets_of(&self.presets).await {
-            trial.shut_down().await;
-            return Err(problems);
-        }
-        Ok(trial)
+        Self::mount_after(Some(self), env, &composed, None).await
     }
 }

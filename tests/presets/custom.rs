@@ -184,6 +184,8 @@ fn each_assertion_of_a_test_can_hold_and_can_fail() {
     ] {
         run(&format!("{{ {step} }}")).exits(1).stdout.has(cause);
     }
+    run("{ call: bsh, denied: true }").ok().stderr.has("t.yml:1").has("did you mean `bash`?");
+    run("{ call: read, hidden: [wrte], fails: true }").ok().stderr.has("did you mean `write`?");
     run("{ say: a, denied: true }").exits(2).stderr.has("t.yml:1").has("cannot have `denied`");
     run("{ user: a, files: { ../x: true } }").exits(2).stderr.has("without `..`");
 }
@@ -210,4 +212,24 @@ fn a_preset_is_the_same_as_a_folder_and_as_a_declared_row() {
     ));
     preset(&world, "folder", rows);
     assert_eq!(first_request(&world, "folder").body, first_request(&world, "row").body);
+}
+
+#[test]
+fn the_usual_mistakes_in_a_first_preset_come_with_their_fix() {
+    let world = World::new();
+    world.file(
+        "p/guard.mjs",
+        "export const inject = { tools: true }\nexport default ctx => ctx.tools.guard(() => 'no')",
+    );
+    for (rows, fix) in [
+        ("- name: guard.mjs", "write './guard.mjs'"),
+        ("- insert: [{ name: ./guard.mjs }]", "only a patch has `insert`"),
+        ("- { id: tool-bash, disabled: true }", "`patches` of the cordis:include"),
+    ] {
+        world.file("p/agent.cordis.yml", format!("{STANDARD}{rows}"));
+        task(&world, "./p").exits(2).stderr.has("agent.cordis.yml:2").has(fix);
+    }
+    task(&world, "./p/agent.cordis.yml").exits(2).stderr.has("a preset is a folder");
+    world.file("p/agent.cordis.yml", "- name: ./guard.mjs");
+    world.run(&["preset", "check", "./p"]).ok();
 }

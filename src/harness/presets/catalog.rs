@@ -91,6 +91,10 @@ impl Catalog {
         }
         let folder = os::canonicalize(folder)
             .map_err(|error| Problem::new(format!("cannot read the preset folder {choice}: {error}")))?;
+        if folder.is_file() {
+            let problem = Problem::new(format!("{choice} is a file, and a preset is a folder"));
+            return Err(problem.fix(format!("give the folder that holds its {COMPOSITION}")));
+        }
         Ok(Definition::in_folder(folder.display().to_string(), folder))
     }
 

@@ -94,11 +94,14 @@ pub(super) fn package_of(specifier: &str) -> String {
 fn missing(specifier: &str, folder: &Path) -> Problem {
     let package = package_of(specifier);
     let is_installed = || folder.ancestors().any(|above| above.join("node_modules").join(&package).is_dir());
+    let is_beside = !is_path(specifier) && folder.join(specifier).is_file();
     let folder = folder.display();
     let message = if specifier.ends_with(".node") {
         format!("cannot load '{specifier}': native addons are not supported by qdsh")
     } else if specifier.starts_with(DSH_SCOPE) && !is_installed() {
         format!("qdsh does not have dsh's module '{specifier}'")
+    } else if is_beside {
+        format!("'{specifier}' names a package; for the file in {folder}, write './{specifier}'")
     } else if is_path(specifier) || is_installed() {
         format!("cannot find '{specifier}' from {folder}; check the path")
     } else {

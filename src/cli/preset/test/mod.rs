@@ -11,9 +11,10 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
-use format::{Test, VariableName, VariableValue, WorkspacePath};
+use format::{Step, Test, VariableName, VariableValue, WorkspacePath};
 use play::Player;
 
+use crate::agent::{Scope, Tool};
 use crate::base::{Environment, Home, Problem, Problems, os};
 use crate::cli::terminal::{self, indented};
 use crate::cli::{App, Error, Exit};
@@ -37,7 +38,12 @@ pub(super) async fn run(app: &App, choice: &str, only: Option<&str>) -> Result<E
     if tests.is_empty() {
         let named = only.map(|part| format!(" with {part:?} in its name")).unwrap_or_default();
         let problem = Problem::new(format!("there is no test{named} in {}/*.yml", tests_folder.display()));
-        return Err(problem.fix("`qdsh preset new` writes an example of one").into());
+        let fix = if only.is_some() {
+            "leave --only out to run them all"
+        } else {
+            "`qdsh preset new` writes an example of one"
+        };
+        return Err(problem.fix(fix).into());
     }
     // Prefer the path, because the scratch home lacks the settings that may be needed to resolve the id.
     let preset = if folder.is_absolute() { folder.display().to_string() } else { definition.listing.id };
@@ -105,8 +111,24 @@ async fn play(harness: &Harness, preset: &str, test: &Test) -> Result<(), Proble
         let late = |_| Err(format!("the step took more than {} s", STEP_LIMIT.as_secs()));
         let played = tokio::time::timeout(STEP_LIMIT, player.play(step)).await.unwrap_or_else(late);
         played.map_err(|cause| Problem::new(cause).at(at))?;
+        if let Some(problem) = misspelt_tool(&agent.scope, step) {
+            harness.host.env.warnings.warn(problem.at(at));
+        }
     }
     Ok(())
+}
+
+/// A tool that does not exist is always hidden and denied, so a typo would pass whatever the guards do.
+fn misspelt_tool(scope: &Scope, step: &Step) -> Option<Problem> {
+    let tools = scope.all::<Arc<dyn Tool>>();
+    let known = || tools.iter().map(|tool| tool.schema().name.as_str());
+    let unknown =
+        step.call.iter().chain(&step.hidden).filter(|name| known().all(|tool| tool != name.as_str()));
+    let problem = |name: &String| {
+        Problem::new(format!("the preset has no tool `{name}`, so it is always hidden and denied"))
+            .suggesting(name, known())
+    };
+    unknown.map(problem).find(|problem| problem.fix.is_some())
 }
 
 fn fault(test: &Test, cause: impl Display) -> Problem {
