@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Methods;
+use super::stored_sessions::show_header;
 use crate::agent::{Queue, ScopeId, Status};
 use crate::llm::Message;
 use crate::services::subagents::END_OF_SEED;
@@ -32,18 +33,11 @@ pub(super) fn define(methods: &mut Methods) {
         Ok(bridge.host()?.agents().iter().map(|agent| bridge.show_agent(agent)).collect::<Vec<_>>())
     });
     methods.now("agents.get", |bridge, id: String| {
-        Ok(bridge
-            .host()?
-            .agents()
-            .iter()
-            .find(|agent| agent.id() == id)
-            .map(|agent| bridge.show_agent(agent)))
+        Ok(bridge.agent_of(&id)?.map(|agent| bridge.show_agent(&agent)))
     });
     methods.now("agent.describe", |bridge, id| {
         let agent = bridge.agent(id)?;
-        let mut header = json!(agent.session.header);
-        // Plugins expect a string, even if the path is not UTF-8.
-        header["cwd"] = agent.session.header.cwd.to_string_lossy().into();
+        let mut header = show_header(&agent.session.header);
         if agent.session.latest_data(END_OF_SEED).is_some() {
             let events = agent.session.events_from(0);
             header["seedLength"] = json!(events.iter().rposition(|event| event.body.kind() == END_OF_SEED));

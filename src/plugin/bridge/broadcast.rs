@@ -40,6 +40,6 @@ struct Subscribe {
 pub(super) fn define(methods: &mut Methods) {
     methods.now("broadcast.subscribe", |bridge, Subscribe { scope, event, listener }| {
         let subscriber = PluginSubscriber { event, callback: listener.bind(bridge) };
-        Ok(bridge.hold_registered(bridge.scope(scope)?.add::<Arc<dyn Subscriber>>(Arc::new(subscriber))))
+        bridge.register::<Arc<dyn Subscriber>>(scope, Arc::new(subscriber))
     });
 }

@@ -106,6 +106,6 @@ pub(super) fn define(methods: &mut Methods) {
     methods.now("chunks.follow", |bridge, Follow { scope, listener }| {
         let watcher =
             EventWatcher(Arc::new(Batches { listener: listener.bind(bridge), waiting: Mutex::default() }));
-        Ok(bridge.hold_registered(bridge.scope(scope)?.add::<Arc<dyn Observer>>(Arc::new(watcher))))
+        bridge.register::<Arc<dyn Observer>>(scope, Arc::new(watcher))
     });
 }

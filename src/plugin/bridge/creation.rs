@@ -39,7 +39,7 @@ async fn spec_for(bridge: &Bridge, given: &Create) -> Result<Spec, Failure> {
             let default =
                 presets(bridge)?.list().into_iter().find(|listing| listing.is_default).unwrap_or_default();
             default_spec(preset_named(bridge, id.as_ref().unwrap_or(&default.id)).await?, None)
-                .map_err(|problem| misuse(problem.to_string()))?
+                .map_err(misuse)?
         }
     })
 }
@@ -50,9 +50,9 @@ async fn create(Request { bridge, .. }: Request, given: Create) -> Result<(Held,
     spec.cwd = workspace_at(&spec.cwd, given.cwd.as_deref());
 
     let (host, id) = (bridge.host()?, given.session_id.unwrap_or_else(new_id));
-    let folder = Folder::named(&host.env.home, &id).map_err(|problem| misuse(problem.to_string()))?;
+    let folder = Folder::named(&host.env.home, &id).map_err(misuse)?;
     let path = if spec.depth > 0 { spec.logs.join(format!("{id}.jsonl")) } else { folder.log() };
-    if path.exists() || host.agents().iter().any(|agent| agent.id() == id) {
+    if path.exists() || bridge.agent_of(&id)?.is_some() {
         return Err(misuse(format!("there is already a session \"{id}\"")));
     }
     if spec.depth == 0 {

@@ -19,20 +19,15 @@ pub(super) fn define(methods: &mut Methods) {
         }))
     });
     methods.now("credentials.store", |bridge, (name, key): (String, Option<String>)| {
-        bridge
-            .host()?
-            .env
-            .store_credential(&name, key.as_deref())
-            .map_err(|problem| misuse(problem.to_string()))
+        bridge.host()?.env.store_credential(&name, key.as_deref()).map_err(misuse)
     });
     methods.now("credentials.file", |bridge, ()| {
         Ok(bridge.host()?.env.home.credentials().to_string_lossy().into_owned())
     });
     methods.now("credentials.records", |bridge, ()| {
-        read_records(&bridge.host()?.env.home.credentials()).map_err(|problem| misuse(problem.to_string()))
+        read_records(&bridge.host()?.env.home.credentials()).map_err(misuse)
     });
     methods.now("credentials.storeRecord", |bridge, (key, record): (String, Option<Value>)| {
-        write_record(&bridge.host()?.env.home.credentials(), &key, record.as_ref())
-            .map_err(|problem| misuse(problem.to_string()))
+        write_record(&bridge.host()?.env.home.credentials(), &key, record.as_ref()).map_err(misuse)
     });
 }

@@ -76,6 +76,11 @@ impl Bridge {
         self.live_agent(id).ok_or_else(|| misuse("the agent has ended"))
     }
 
+    /// The agent of the session with this id, if it is open.
+    pub(super) fn agent_of(&self, session: &str) -> Result<Option<Arc<Agent>>, Failure> {
+        Ok(self.host()?.agents().into_iter().find(|agent| agent.id() == session))
+    }
+
     pub(super) fn show_call(self: &Arc<Self>, call: &Arc<Call>) -> ScopeId {
         let id = call.scope.id();
         if self.handles.calls.lock().insert(id, Arc::downgrade(call)).is_none() {
@@ -107,6 +112,15 @@ impl Bridge {
     /// Holds a registration, which is undone when JavaScript releases the handle.
     pub(super) fn hold_registered(&self, registration: Registration) -> Held {
         self.hold(scopeguard::guard(registration, Registration::undo))
+    }
+
+    /// Adds `value` to a scope, until JavaScript releases the handle.
+    pub(super) fn register<T: Send + Sync + 'static>(
+        &self,
+        scope: ScopeId,
+        value: T,
+    ) -> Result<Held, Failure> {
+        Ok(self.hold_registered(self.scope(scope)?.add(value)))
     }
 
     /// Drops every value held for JavaScript, when its thread ends.

@@ -37,7 +37,7 @@ impl Bridge {
     /// From now on, no step starts and no tool runs once the thread has stopped, and file calls have a path.
     pub(in crate::plugin) fn fail_closed(&self) {
         let Ok(host) = self.host() else { return };
-        self.watched.call_once(|| {
+        self.fails_closed.call_once(|| {
             host.scope.add::<Arc<dyn Guard>>(Arc::new(Alive(self.port.clone())));
             host.scope.listen(Order::First, Alive(self.port.clone()));
             host.scope.listen(Order::First, ResolvePath);

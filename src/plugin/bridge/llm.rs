@@ -147,8 +147,7 @@ pub(super) fn define(methods: &mut Methods) {
     });
     methods.now("llm.describeModel", |bridge, (adapter, model): (Held, Described)| {
         let adapter = bridge.held::<PluginAdapter>(adapter)?;
-        let price =
-            model.cost.map(|cost| cost.over(None)).transpose().map_err(|error| misuse(error.to_string()))?;
+        let price = model.cost.map(|cost| cost.over(None)).transpose().map_err(misuse)?;
         let price = price.or(adapter.model(&model.id).price);
         adapter.models.lock().insert(model.id.clone(), ModelInfo { price, ..ModelInfo::from(model) });
         Ok(())
@@ -156,7 +155,7 @@ pub(super) fn define(methods: &mut Methods) {
     methods.now("llm.registerAdapter", |bridge, Register { scope, provider, adapter, retry }| {
         let provider =
             Provider::new(&provider, bridge.held::<PluginAdapter>(adapter)?, retry.unwrap_or_default());
-        Ok(bridge.hold_registered(bridge.scope(scope)?.add(Arc::new(provider))))
+        bridge.register(scope, Arc::new(provider))
     });
     methods.now("llm.listProviders", |bridge, scope| {
         let providers = bridge.scope(scope)?.all::<Arc<Provider>>();

@@ -60,7 +60,7 @@ pub(super) fn define(methods: &mut Methods) {
         Ok(json!({ "scope": bridge.show_scope(&host.scope), "baseUrl": base_url(&base), "rows": rows }))
     });
     methods.now("loader.include", |bridge, (path, patches): (PathBuf, Value)| {
-        included(&path, &patches, &bridge.host()?.env.warnings).map_err(|problem| misuse(problem.to_string()))
+        included(&path, &patches, &bridge.host()?.env.warnings).map_err(misuse)
     });
     methods.now("loader.mayEmit", |bridge, event: String| {
         let host = bridge.host()?;

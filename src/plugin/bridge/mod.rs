@@ -72,13 +72,13 @@ pub(super) struct Bridge {
     host: Weak<Host>,
     handles: Handles,
     schemas: Schemas,
-    watched: Once,
+    fails_closed: Once,
 }
 
 impl Bridge {
     pub(super) fn new(port: Port, host: &Arc<Host>) -> Arc<Self> {
         let (handles, schemas) = Default::default();
-        Arc::new(Self { port, host: Arc::downgrade(host), handles, schemas, watched: Once::new() })
+        Arc::new(Self { port, host: Arc::downgrade(host), handles, schemas, fails_closed: Once::new() })
     }
 
     fn host(&self) -> Result<Arc<Host>, Failure> {
@@ -137,6 +137,6 @@ fn all_methods() -> Methods {
 }
 
 /// The error for an invalid request from a plugin.
-fn misuse(message: impl Into<String>) -> Failure {
-    Failure::new(Code::PluginError, message)
+fn misuse(cause: impl ToString) -> Failure {
+    Failure::new(Code::PluginError, cause.to_string())
 }

@@ -124,6 +124,6 @@ struct Observe {
 pub(super) fn define(methods: &mut Methods) {
     methods.now("notices.observe", |bridge, Observe { scope, topic, listener }| {
         let watcher = Watcher { topic, callback: listener.bind(bridge) };
-        Ok(bridge.hold_registered(bridge.scope(scope)?.add::<Arc<dyn Observer>>(Arc::new(watcher))))
+        bridge.register::<Arc<dyn Observer>>(scope, Arc::new(watcher))
     });
 }

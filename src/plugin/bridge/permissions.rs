@@ -10,7 +10,7 @@ use crate::services::permission::{PermissionPresets, name_in_force, resolve, swi
 pub(super) fn define(methods: &mut Methods) {
     methods.now("permissionPresets.table", |bridge, scope| {
         let scope = bridge.scope(scope)?;
-        let default = resolve(&scope, None).map_err(|problem| misuse(problem.to_string()))?;
+        let default = resolve(&scope, None).map_err(misuse)?;
         let table = PermissionPresets::of(&scope);
         let name = table.default_preset.clone().unwrap_or_else(|| name_in_force(&scope, default));
         Ok(json!({ "presets": table.presets.iter().collect::<Vec<_>>(), "defaultName": name, "default": default }))
@@ -20,7 +20,7 @@ pub(super) fn define(methods: &mut Methods) {
     });
     methods.now("permissionPresets.set", |bridge, (agent, name): (ScopeId, String)| {
         let agent = bridge.agent(agent)?;
-        let chosen = resolve(&agent.scope, Some(&name)).map_err(|problem| misuse(problem.to_string()))?;
+        let chosen = resolve(&agent.scope, Some(&name)).map_err(misuse)?;
         if chosen.sandbox > agent.mode() {
             let mode = agent.mode();
             return Err(misuse(format!(

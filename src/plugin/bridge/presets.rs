@@ -17,7 +17,7 @@ pub(super) async fn preset_named(bridge: &Bridge, id: &str) -> Result<Arc<Preset
     let in_use = bridge.host()?.agents().into_iter().find(|agent| agent.preset.id == id);
     match in_use {
         Some(agent) => Ok(Arc::clone(&agent.preset)),
-        None => presets(bridge)?.mount(id).await.map_err(|problems| misuse(problems.to_string())),
+        None => presets(bridge)?.mount(id).await.map_err(misuse),
     }
 }
 
@@ -32,7 +32,7 @@ pub(super) fn define(methods: &mut Methods) {
         Ok(listings.collect::<Vec<_>>())
     });
     methods.now("agentPresets.home", |bridge, ()| {
-        Ok(bridge.host()?.env.home.root().join(".agent-presets").to_string_lossy().into_owned())
+        Ok(bridge.host()?.env.home.presets().to_string_lossy().into_owned())
     });
     methods.now("agentPresets.of", |bridge, agent| {
         Ok(bridge.live_agent(agent).map(|agent| agent.preset.id.clone()))

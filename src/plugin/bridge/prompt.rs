@@ -57,16 +57,16 @@ struct Within {
 
 pub(super) fn define(methods: &mut Methods) {
     methods.now("systemPrompt.section", |bridge, given: Named| {
-        Ok(bridge.hold_registered(bridge.scope(given.scope)?.add(given.section(bridge))))
+        bridge.register(given.scope, given.section(bridge))
     });
     methods.now("systemPrompt.context", |bridge, given: Named| {
-        Ok(bridge.hold_registered(bridge.scope(given.scope)?.add(Context(given.section(bridge)))))
+        bridge.register(given.scope, Context(given.section(bridge)))
     });
     methods.now("systemPrompt.variable", |bridge, Named { scope, name, text, .. }| {
-        Ok(bridge.hold_registered(bridge.scope(scope)?.add(Variable { name, value: text.bind(bridge) })))
+        bridge.register(scope, Variable { name, value: text.bind(bridge) })
     });
     methods.now("systemPrompt.suppressRuntimeContext", |bridge, Within { scope }| {
-        Ok(bridge.hold_registered(bridge.scope(scope)?.add(NoRuntimeContext)))
+        bridge.register(scope, NoRuntimeContext)
     });
     methods.later("systemPrompt.assemble", async |request, agent| {
         Ok(show_assembly(&request.bridge.agent(agent)?.assemble().await?, &request.bridge))

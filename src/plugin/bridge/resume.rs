@@ -74,10 +74,10 @@ struct Resume {
 
 async fn resume(Request { bridge, .. }: Request, given: Resume) -> Result<(Held, ScopeId), Failure> {
     let (host, id) = (bridge.host()?, given.id);
-    if host.agents().iter().any(|agent| agent.id() == id) {
+    if bridge.agent_of(&id)?.is_some() {
         return Err(misuse(format!("the session \"{id}\" is open already; use agents.get()")));
     }
-    let folder = Folder::named(&host.env.home, &id).map_err(|problem| misuse(problem.to_string()))?;
+    let folder = Folder::named(&host.env.home, &id).map_err(misuse)?;
     let (home, wanted) = (host.env.home.clone(), id.clone());
     let open = move || {
         let log =
@@ -91,7 +91,7 @@ async fn resume(Request { bridge, .. }: Request, given: Resume) -> Result<(Held,
 
     let header = &session.header;
     let preset = preset_named(&bridge, &header.agent_preset).await?;
-    let mut spec = default_spec(preset, None).map_err(|problem| misuse(problem.to_string()))?;
+    let mut spec = default_spec(preset, None).map_err(misuse)?;
     spec.restore(&session);
     (spec.cwd, spec.logs) = (sandbox::resolve(&spec.cwd), logs);
     (spec.depth, spec.parent) = (header.delegation_depth, header.parent_session.clone());

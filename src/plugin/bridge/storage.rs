@@ -5,13 +5,13 @@ use std::io;
 use serde_json::json;
 
 use super::methods::Request;
-use super::{Bridge, Methods};
+use super::{Bridge, Methods, misuse};
 use crate::base::blocking::off_thread;
 use crate::base::{Code, Failure};
 use crate::services::storage::{Cursor, MAX_BYTES, UnitFile};
 
 fn unit(bridge: &Bridge, name: &str) -> Result<UnitFile, Failure> {
-    UnitFile::named(&bridge.host()?.env.home, name).map_err(|error| super::misuse(error.to_string()))
+    UnitFile::named(&bridge.host()?.env.home, name).map_err(misuse)
 }
 
 /// Not `Code::Storage`, which would stop a whole run as if its own logs could not be written.

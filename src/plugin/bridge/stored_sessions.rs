@@ -74,11 +74,11 @@ fn find(bridge: &Bridge, id: &str) -> Result<Option<Folder>, Failure> {
 
 fn unused_folder(bridge: &Bridge, id: Option<String>) -> Result<Folder, Failure> {
     let (host, id) = (bridge.host()?, id.unwrap_or_else(new_id));
-    if Folder::find_log(&host.env.home, &id).is_some() || host.agents().iter().any(|agent| agent.id() == id) {
+    if Folder::find_log(&host.env.home, &id).is_some() || bridge.agent_of(&id)?.is_some() {
         let code = Code::from("SESSION_ALREADY_EXISTS".to_owned());
         return Err(Failure::new(code, format!("there is already a session \"{id}\"")));
     }
-    Folder::named(&host.env.home, &id).map_err(|problem| misuse(problem.to_string()))
+    Folder::named(&host.env.home, &id).map_err(misuse)
 }
 
 #[derive(Deserialize)]
@@ -112,7 +112,7 @@ fn create(bridge: &Arc<Bridge>, given: Create) -> Result<(Held, Value), Failure>
         parent_session: None,
         forked_from: given.parent_session,
         delegation_depth: 0,
-        permissions: permissions.map_err(|problem| misuse(problem.to_string()))?,
+        permissions: permissions.map_err(misuse)?,
         route: scope.service::<DefaultModel>().unwrap_or_default().route(),
     };
     let session = Session::new(header, Log::new(folder.log(), None));
@@ -131,8 +131,8 @@ fn fork(
     bridge: &Arc<Bridge>,
     (source, count, id): (String, usize, Option<String>),
 ) -> Result<(Held, Value), Failure> {
-    let (host, folder) = (bridge.host()?, unused_folder(bridge, id)?);
-    let source = match host.agents().iter().find(|agent| agent.id() == source) {
+    let folder = unused_folder(bridge, id)?;
+    let source = match bridge.agent_of(&source)? {
         Some(agent) => Stored { header: agent.session.header.clone(), events: agent.session.events_from(0) },
         None => Stored::read(&log_of(bridge, &source)?).map_err(unreadable)?,
     };
@@ -166,7 +166,7 @@ pub(super) fn define(methods: &mut Methods) {
     });
     methods.now("stored.rename", |bridge, (id, title): (String, String)| {
         let renamed = find(bridge, &id)?.map_or(Ok(()), |folder| folder.rename(&title));
-        renamed.map_err(|problem| misuse(problem.to_string()))
+        renamed.map_err(misuse)
     });
     methods.now("stored.create", create);
     methods.now("stored.fork", fork);

@@ -179,7 +179,6 @@ pub(super) fn define(methods: &mut Methods) {
     });
     methods.later("terminals.kill", async |request, (address, reason): (Address, String)| {
         let terminal = find(&request.bridge, address)?;
-        let closed = terminal.close(&reason).await?;
-        Ok(closed)
+        Ok(terminal.close(&reason).await?)
     });
 }

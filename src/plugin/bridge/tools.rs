@@ -67,10 +67,22 @@ impl Tool for PluginTool {
 
 struct PluginGuard(Callback);
 
+/// An enum only for the sake of its error message.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "return a reason as text to deny the call, or nothing to allow it")]
+enum Denial {
+    Reason(String),
+}
+
 #[async_trait]
 impl Guard for PluginGuard {
     async fn deny_reason(&self, call: &Arc<Call>) -> Result<Option<String>, Failure> {
-        self.0.call(Some(&call.agent), &self.0.bridge.show_call(call)).await
+        let denial: Option<Denial> = self.0.call(Some(&call.agent), &self.0.bridge.show_call(call)).await?;
+        Ok(denial.map(
+            |Denial::Reason(reason)| {
+                if reason.is_empty() { "a guard denied the call".to_owned() } else { reason }
+            },
+        ))
     }
 }
 
@@ -172,11 +184,9 @@ pub(super) fn define(methods: &mut Methods) {
     methods.later("tools.execute", execute);
     methods.now("tools.guard", |bridge, AddGuard { scope, guard }| {
         let guard = PluginGuard(guard.bind(bridge));
-        Ok(bridge.hold_registered(bridge.scope(scope)?.add::<Arc<dyn Guard>>(Arc::new(guard))))
+        bridge.register::<Arc<dyn Guard>>(scope, Arc::new(guard))
     });
-    methods.now("tools.presentAs", |bridge, PresentAs { scope, mode }| {
-        Ok(bridge.hold_registered(bridge.scope(scope)?.add(mode)))
-    });
+    methods.now("tools.presentAs", |bridge, PresentAs { scope, mode }| bridge.register(scope, mode));
     methods.now("tools.modeFor", |bridge, scope| Ok(Presentation::of(&bridge.scope(scope)?)));
     methods.now("call.describe", |bridge, id| {
         let call = bridge.call(id)?;

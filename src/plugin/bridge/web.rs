@@ -57,12 +57,10 @@ impl Register {
 
 pub(super) fn define(methods: &mut Methods) {
     methods.now("web.registerSearchProvider", |bridge, given: Register| {
-        Ok(bridge
-            .hold_registered(bridge.scope(given.scope)?.add::<Arc<dyn SearchProvider>>(given.bind(bridge))))
+        bridge.register::<Arc<dyn SearchProvider>>(given.scope, given.bind(bridge))
     });
     methods.now("web.registerFetchProvider", |bridge, given: Register| {
-        Ok(bridge
-            .hold_registered(bridge.scope(given.scope)?.add::<Arc<dyn FetchProvider>>(given.bind(bridge))))
+        bridge.register::<Arc<dyn FetchProvider>>(given.scope, given.bind(bridge))
     });
     methods.later("web.search", async |request, (scope, query, most): (ScopeId, String, Option<usize>)| {
         let scope = request.bridge.scope(scope)?;

@@ -30,14 +30,10 @@ struct GivenPolicy {
     session_id: Option<String>,
 }
 
-pub(super) fn agent_of(bridge: &Bridge, session: &str) -> Result<Option<Arc<Agent>>, Failure> {
-    Ok(bridge.host()?.agents().into_iter().find(|agent| agent.id() == session))
-}
-
 impl Caller {
     fn agent(&self, bridge: &Bridge) -> Result<Option<Arc<Agent>>, Failure> {
         Ok(match &self.policy.session_id {
-            Some(id) => agent_of(bridge, id)?,
+            Some(id) => bridge.agent_of(id)?,
             None => self.agent.and_then(|agent| bridge.live_agent(agent)),
         })
     }
@@ -109,12 +105,13 @@ pub(super) fn define(methods: &mut Methods) {
         Ok(show_policy(&caller.read_policy(bridge)?, caller.agent(bridge)?.as_deref()))
     });
     methods.now("sandbox.temp", |bridge, session: String| {
-        Ok(agent_of(bridge, &session)?
+        Ok(bridge
+            .agent_of(&session)?
             .and_then(|agent| agent.temp())
             .map(|temp| temp.to_string_lossy().into_owned()))
     });
     methods.now("sandboxPolicy.setMode", |bridge, (session, sandbox): (String, Mode)| {
-        let agent = agent_of(bridge, &session)?.ok_or_else(|| misuse("the agent has ended"))?;
+        let agent = bridge.agent_of(&session)?.ok_or_else(|| misuse("the agent has ended"))?;
         if capped(sandbox, &agent.scope) < sandbox {
             return Err(misuse(format!("this agent's preset does not allow {sandbox} mode")));
         }

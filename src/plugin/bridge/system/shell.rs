@@ -48,7 +48,7 @@ pub(super) fn define(methods: &mut Methods) {
     methods.now("shell.argv", |bridge, (scope, script): (_, String)| {
         let shell = local_shell(bridge, scope)?;
         let invocation = shell.invocation(&script, shell.dialect, &Form::Tool);
-        let invocation = invocation.map_err(|error| misuse(error.to_string()))?;
+        let invocation = invocation.map_err(misuse)?;
         let argv = [invocation.program].into_iter().chain(invocation.args);
         Ok(argv.map(|word| word.to_string_lossy().into_owned()).collect::<Vec<_>>())
     });
@@ -56,7 +56,7 @@ pub(super) fn define(methods: &mut Methods) {
         .now("shellEnv.home", |bridge, ()| Ok(bridge.host()?.env.home.root().to_string_lossy().into_owned()));
     methods.now("shellEnv.register", |bridge, Contribute { scope, variables }| {
         let variables = Arc::new(PluginVariables(variables.bind(bridge)));
-        Ok(bridge.hold_registered(bridge.scope(scope)?.add::<Arc<dyn Variables>>(variables)))
+        bridge.register::<Arc<dyn Variables>>(scope, variables)
     });
     methods.later("spillStore.save", async |Request { bridge, .. }, (scope, text): (_, String)| {
         let store = bridge.scope(scope)?.service::<SpillStore>();
