@@ -25,7 +25,10 @@ export class ValidationError extends TypeError {
  * @param {string[] | Record<string, unknown> | undefined} inject
  * @returns {string[]}
  */
-export const serviceNames = inject => (Array.isArray(inject) ? inject : Object.keys(inject ?? {}))
+export function serviceNames(inject) {
+  if (typeof inject === 'string') throw new TypeError(`\`inject\` is a list; write ['${inject}']`)
+  return Array.isArray(inject) ? inject : Object.keys(inject ?? {})
+}
 
 /**
  * @param {any} schema

@@ -99,3 +99,12 @@ export function agentOf(handle) {
   }
   return agent
 }
+
+/**
+ * @param {string | undefined} id
+ * @returns {Agent | undefined}
+ */
+export function liveAgent(id) {
+  const handle = id && call('agents.get', id)
+  return handle ? agentOf(handle) : undefined
+}

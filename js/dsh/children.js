@@ -1,21 +1,12 @@
 // Starts a subagent for a plugin, and passes messages between it and its parent.
 import { call, request } from '../host/methods.js'
-import { agentOf } from './agent.js'
+import { agentOf, liveAgent } from './agent.js'
 import { codedError, handleOf } from './callers.js'
 import { messageToRust } from './messages.js'
 
 /** @import { Agent } from './agent.js' */
 /** @import { Block } from './messages.js' */
 /** @typedef {{ provider: string, label?: string, childId?: string, request: any, signal?: AbortSignal }} Spec */
-
-/**
- * @param {string | undefined} id
- * @returns {Agent | undefined}
- */
-export function liveAgent(id) {
-  const handle = id && call('agents.get', id)
-  return handle ? agentOf(handle) : undefined
-}
 
 /** @param {Agent} agent */
 export const parentOf = agent => liveAgent(Reflect.get(agent.session.header, 'parentSession'))

@@ -58,6 +58,16 @@ function causeOf(error) {
   return message.startsWith('process.stdin.') ? `it reads the user's input, so it is a whole front end, which only dsh can run (${message})` : message
 }
 
+/** How code registers something that can refuse a tool call. */
+const ADDS_GUARD = /tools[\s'"`)?]*\.(guard|restrict)\(|['"`]tools\/pre-execute['"`]/
+
+/**
+ * A nested plugin that waits is usually an optional feature, so it only gets a warning, unless it would add a guard.
+ * It has not run, so only its source can tell.
+ * @param {Fiber} fiber
+ */
+const isWaitingGuard = ({ state, missing, plugin }) => state === FiberState.PENDING && missing.length > 0 && ADDS_GUARD.test(String(plugin?.callback))
+
 /** Native rows do not announce their services, so this checks again for any that were mounted after a plugin. */
 export async function refresh() {
   for (const fiber of fibersOf(mounting).flatMap(withDescendants)) fiber.refresh()
@@ -74,7 +84,9 @@ export async function settle(row) {
   const failed = failure ?? fibersOf([entry]).flatMap(withDescendants).find(({ state }) => state === FiberState.FAILED)
   if (failed) return { failed: [placeOf(failed.error), causeOf(failed.error)].filter(Boolean).join(': ') }
   const { file, fiber } = entry
-  return fiber?.state === FiberState.PENDING ? { waiting: native.load('qdsh:dsh/audit.js').describeWait(file, fiber.missing) } : null
+  if (fiber?.state === FiberState.PENDING) return { waiting: native.load('qdsh:dsh/audit.js').describeWait(file, fiber.missing) }
+  const guard = fibersOf([entry]).flatMap(withDescendants).find(isWaitingGuard)
+  return guard ? { waiting: { services: guard.missing, uses: [`a part of ${file} injects it, and agents do not run without the guard in that part`] } } : null
 }
 
 /**

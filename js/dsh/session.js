@@ -46,7 +46,7 @@ export function eventFromRust([type, time, hasMessage, replaces, json], seq) {
  * @param {string} type
  * @param {any} data
  */
-export function dataToRust(type, data) {
+function dataToRust(type, data) {
   if (type === 'user/message') return messageToRust(data)
   return type === 'assistant/message' || type === 'tool/result' ? { ...data, message: messageToRust(data.message) } : data
 }

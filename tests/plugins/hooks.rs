@@ -53,7 +53,7 @@ fn guards_fail_closed_and_report_their_source_location() {
     );
     let [a, b, c, d, e, _] = world.calls(["a", "b", "c", "d", "e", "f"].map(|name| write(name, "x")));
     a.has("plugin.mjs:5: TypeError");
-    b.has("plugin.mjs gave a value of the wrong shape");
+    b.has("plugin.mjs gave a value of the wrong shape: return a reason as text");
     c.has("late but no");
     d.has("returned nothing");
     e.has("needs approval");
@@ -61,6 +61,35 @@ fn guards_fail_closed_and_report_their_source_location() {
         ["a", "b", "c", "d", "e", "f"].map(|name| world.exists(name)),
         [false, false, false, false, false, true]
     );
+}
+
+#[test]
+fn a_guard_with_an_empty_reason_still_tells_the_model_why() {
+    let [result] = with_plugin("ctx.tools.guard(() => '')").calls([write("a", "x")]);
+    result.has("a guard denied the call");
+}
+
+#[test]
+fn a_guard_that_could_never_work_stops_the_start() {
+    for (body, cause) in [
+        ("ctx.tools.guard('bash', () => 'no')", "takes one function"),
+        ("ctx.tools.restrict({ deny: 'bash' })", "takes lists of names"),
+        ("ctx.inject('tools', () => {})", "write ['tools']"),
+        ("ctx.inject(['policy'], ctx => ctx.tools.guard(() => 'no'))", "waits for the service `policy`"),
+        (
+            "ctx.inject(['policy'], ctx => ctx.get('tools')?.restrict({ deny: ['bash'] }))",
+            "without the guard",
+        ),
+        (
+            "ctx.plugin(class { static inject = ['policy']; constructor(ctx) { ctx.on('tools/pre-execute', () => ({ kind: 'deny' })) } })",
+            "without the guard",
+        ),
+    ] {
+        with_plugin(body).headless().exits(2).stderr.has("plugin.mjs").has(cause);
+    }
+    let provided = "ctx.inject(['policy'], ctx => ctx.tools.guard(() => ctx.policy)); ctx.provide('policy', 'by policy')";
+    let [result] = with_plugin(provided).calls([write("a", "x")]);
+    result.has("by policy");
 }
 
 #[test]

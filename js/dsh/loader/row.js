@@ -1,6 +1,6 @@
 // A row as Rust describes it, and how its plugin and its config are found.
 import native from 'qdsh:native'
-import { define } from '../../cordis/plugin.js'
+import { define, serviceNames } from '../../cordis/plugin.js'
 import { messageOf } from '../../host/errors.js'
 import { evaluate } from '../../host/expression.js'
 
@@ -78,6 +78,6 @@ export function pluginOf(row, module, file) {
   if (exported === module && typeof module !== 'function' && !module?.apply) throw new Error(`${file} exports no plugin; export an apply function`)
   const plugin = define(exported)
   plugin.name ||= module.name ?? row.name
-  plugin.inject = [...new Set([...plugin.inject, ...(exported === module ? [] : (module.inject ?? [])), ...row.inject])]
+  plugin.inject = [...new Set([...plugin.inject, ...serviceNames(module.inject), ...row.inject])]
   return plugin
 }

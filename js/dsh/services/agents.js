@@ -1,19 +1,15 @@
 // The `agents` service.
 import { call, request } from '../../host/methods.js'
 import { current } from '../../host/port.js'
-import { Agent, agentOf } from '../agent.js'
+import { Agent, agentOf, liveAgent } from '../agent.js'
+import { BuiltInService } from '../built-in-service.js'
 import { stubMembers } from '../stubs.js'
 import { seedToRust } from '../session.js'
 
 /** @param {any} [options] */
 const routeOptions = ({ provider, model, reasoningEffort, maxTokens } = {}) => ({ provider, model, reasoningEffort, maxTokens: maxTokens || undefined })
 
-export default class Agents {
-  /** @param {import('../../cordis/context.js').Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Agents extends BuiltInService {
   /**
    * The new agent ends when it is disposed, or when the plugin unloads.
    * @param {any} options
@@ -53,8 +49,7 @@ export default class Agents {
 
   /** @param {string} id */
   get(id) {
-    const handle = call('agents.get', String(id))
-    return handle ? agentOf(handle) : undefined
+    return liveAgent(String(id))
   }
 
   /** @returns {import('../agent.js').Agent[]} */

@@ -1,15 +1,9 @@
 // The `approval` service.
 import { call, request } from '../../host/methods.js'
+import { BuiltInService } from '../built-in-service.js'
 import { handleOf, lookupScope } from '../callers.js'
 
-/** @import { Context } from '../../cordis/context.js' */
-
-export default class Approval {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Approval extends BuiltInService {
   get config() {
     return { policy: call('approval.configured', lookupScope(this.ctx)) }
   }

@@ -3,18 +3,13 @@ import { callback } from '../../host/callbacks.js'
 import { call, hold, request } from '../../host/methods.js'
 import { unsupported } from '../../host/unsupported.js'
 import { agentOf } from '../agent.js'
+import { BuiltInService } from '../built-in-service.js'
 import { handleOf, lookupScope } from '../callers.js'
 import { originOf, scopeOf } from '../registration.js'
 
-/** @import { Context } from '../../cordis/context.js' */
 /** @typedef {{ name: string, description: string, input?: { hint: string } }} Descriptor */
 
-export default class Commands {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Commands extends BuiltInService {
   /** @param {Descriptor & { recordInput?: boolean, handler(invocation: object): unknown }} definition */
   register(definition) {
     const { name, description = '', input, recordInput = true } = definition

@@ -3,9 +3,9 @@ import native from 'qdsh:native'
 import { call } from '../../host/methods.js'
 import { credentialRef, isCredentialRefName, parseCredentialKey } from '../../packages/dsh-credentials.js'
 import { isJsonValue } from '../../packages/dsh-util-values.js'
+import { BuiltInService } from '../built-in-service.js'
 import { notify } from '../notify.js'
 
-/** @import { Context } from '../../cordis/context.js' */
 /** @typedef {{ kind: string, key?: string, env?: Record<string, string>, payload?: unknown }} StoredRecord */
 
 /** The lock is held while a token is refreshed over the network. */
@@ -36,12 +36,7 @@ function isRecord({ kind, payload, key, env, ...others }) {
 /** @type {(key: string) => StoredRecord | undefined} */
 const recordAt = key => call('credentials.records')[parseCredentialKey(key)]
 
-export default class Credentials {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Credentials extends BuiltInService {
   /** @param {string} name */
   async resolve(name) {
     return call('credentials.resolve', credentialRef(name)) ?? undefined

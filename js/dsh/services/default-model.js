@@ -1,13 +1,9 @@
 // The `agentDefaultModel` service.
 import { call } from '../../host/methods.js'
+import { BuiltInService } from '../built-in-service.js'
 import { scopeOf } from '../registration.js'
 
-export default class AgentDefaultModel {
-  /** @param {import('../../cordis/context.js').Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class AgentDefaultModel extends BuiltInService {
   currentSelection() {
     return call('llm.defaultRoute', scopeOf(this.ctx))
   }

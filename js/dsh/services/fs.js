@@ -5,6 +5,7 @@ import { isInside, paths } from '../../node/internal/path.js'
 import { WINDOWS } from '../../node/process.js'
 import url from '../../node/url.js'
 import { FsError } from '../../packages/dsh-fs.js'
+import { BuiltInService } from '../built-in-service.js'
 import { stubMembers } from '../stubs.js'
 import { callerOf } from '../system/caller.js'
 
@@ -22,12 +23,7 @@ function checked(target) {
   return { targetKey: target.targetKey, displayPath: target.displayPath ?? target.targetKey }
 }
 
-export default class Fs {
-  /** @param {import('../../cordis/context.js').Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Fs extends BuiltInService {
   /** @type {(method: string, target: Target, more: unknown[], signal?: AbortSignal, policy?: Policy) => Promise<any>} */
   async #ask(method, target, more, signal, policy) {
     try {

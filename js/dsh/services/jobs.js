@@ -4,11 +4,11 @@ import { messageOf, report } from '../../host/errors.js'
 import { call, request } from '../../host/methods.js'
 import { unsupported } from '../../host/unsupported.js'
 import { agentOf } from '../agent.js'
+import { BuiltInService } from '../built-in-service.js'
 import { handleOrCurrent } from '../callers.js'
 import { stubMembers } from '../stubs.js'
 import { originOf, register } from '../registration.js'
 
-/** @import { Context } from '../../cordis/context.js' */
 /** @typedef {{ status: string, detail?: string, output?: string, result?: string }} Outcome */
 /** @typedef {{ cancel(reason?: string): void, done: Promise<Outcome>, readOutput?(): string }} Hooks */
 
@@ -35,12 +35,7 @@ async function follow(hooks, append, end) {
   }
 }
 
-export default class Jobs {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Jobs extends BuiltInService {
   /** @param {{ kind: string, label: string, owner?: unknown, outputLimitBytes?: number, output?: unknown[], run(job: object): Hooks }} spec */
   start(spec) {
     const { kind, label, outputLimitBytes } = spec

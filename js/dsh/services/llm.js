@@ -2,11 +2,10 @@
 import native from 'qdsh:native'
 import { call, request } from '../../host/methods.js'
 import { current } from '../../host/port.js'
+import { BuiltInService } from '../built-in-service.js'
 import { adapterOf, announceProviders, serve } from '../llm/adapters.js'
 import { scopeOf } from '../registration.js'
 import { chunksOf, optionsToRust } from '../streams.js'
-
-/** @import { Context } from '../../cordis/context.js' */
 
 /** @returns {typeof import('../llm/directory.js')} */
 const directory = () => native.load('qdsh:dsh/llm/directory.js')
@@ -21,12 +20,7 @@ const modelFromRust = (provider, { id, contextWindow, maxTokens, takesImages }) 
   defaultMaxTokens: maxTokens,
 })
 
-export default class Llm {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Llm extends BuiltInService {
   /**
    * @param {string[]} providers
    * @param {any} adapter

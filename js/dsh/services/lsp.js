@@ -2,17 +2,11 @@
 import { callback } from '../../host/callbacks.js'
 import { request } from '../../host/methods.js'
 import { current } from '../../host/port.js'
+import { BuiltInService } from '../built-in-service.js'
 import { codedError } from '../callers.js'
 import { originOf, register, scopeOf } from '../registration.js'
 
-/** @import { Context } from '../../cordis/context.js' */
-
-export default class Lsp {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Lsp extends BuiltInService {
   /** @type {(query: object, signal?: AbortSignal) => Promise<unknown>} */
   async query(query, signal) {
     return request('lsp.query', [scopeOf(this.ctx), current.agent || null, query], signal)

@@ -1,6 +1,7 @@
 // The `permissionPresets` service: named pairs of a sandbox mode and an approval policy.
 import { call } from '../../host/methods.js'
 import { agentOf } from '../agent.js'
+import { BuiltInService } from '../built-in-service.js'
 import { handleOf } from '../callers.js'
 import { scopeOf } from '../registration.js'
 
@@ -9,12 +10,7 @@ import { scopeOf } from '../registration.js'
 
 const CUSTOM = 'custom'
 
-export default class PermissionPresets {
-  /** @param {import('../../cordis/context.js').Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class PermissionPresets extends BuiltInService {
   /** @returns {{ presets: [string, Permissions & { name: string | null, description: string | null }][], defaultName: string, default: Permissions }} */
   #table() {
     return call('permissionPresets.table', scopeOf(this.ctx))

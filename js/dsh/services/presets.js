@@ -3,6 +3,7 @@ import native from 'qdsh:native'
 import { call, request } from '../../host/methods.js'
 import { paths } from '../../node/internal/path.js'
 import { Agent } from '../agent.js'
+import { BuiltInService } from '../built-in-service.js'
 import { contextOf } from '../scopes.js'
 import { PRESET, SCOPE, scopeOf } from '../registration.js'
 
@@ -13,12 +14,7 @@ const COMPOSITION = 'agent.cordis.yml'
 /** @type {Map<number, object>} The key of each preset's scope. */
 const keys = new Map()
 
-export default class AgentPresets {
-  /** @param {import('../../cordis/context.js').Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class AgentPresets extends BuiltInService {
   /** @returns {{ id: string, description?: string, origin: string, isDefault: boolean }[]} */
   #listings() {
     // Plugins test for `broken === undefined`.

@@ -1,15 +1,10 @@
 // The `sessionProjectionCache` service. Nothing is cached on disk: a stored session's projections are computed from its log.
+import { BuiltInService } from '../built-in-service.js'
 import { viewsOf } from './projections.js'
 
-/** @import { Context } from '../../cordis/context.js' */
 /** @import { Session } from '../session.js' */
 
-export default class SessionProjectionCache {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class SessionProjectionCache extends BuiltInService {
   /** @param {{ id: string }} header Only a live session has an answer that needs no waiting. */
   cachedSnapshot({ id }) {
     const session = this.ctx.get('sessions').get(id)

@@ -1,7 +1,7 @@
 // The `sessionProjections` service: state that a reducer computes from a session's events.
+import { BuiltInService } from '../built-in-service.js'
 import { stubMembers } from '../stubs.js'
 
-/** @import { Context } from '../../cordis/context.js' */
 /** @import { Session, SessionEvent } from '../session.js' */
 
 /**
@@ -28,12 +28,7 @@ function views(stateOf) {
 /** @type {(header: object, events: readonly SessionEvent[]) => Record<string, unknown>} The view of each projection of a stored session. */
 export const viewsOf = (header, events) => views(definition => events.reduce((state, event) => definition.apply(state, event), definition.init(header)))
 
-export default class SessionProjections {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class SessionProjections extends BuiltInService {
   /** @param {Definition} definition Several presets may register the same key. */
   register(definition) {
     const { key } = definition

@@ -3,24 +3,19 @@ import native from 'qdsh:native'
 import { callback } from '../../host/callbacks.js'
 import { request } from '../../host/methods.js'
 import { Agent, agentOf } from '../agent.js'
+import { BuiltInService } from '../built-in-service.js'
 import { CONTEXT_ORDERS, SECTION_ORDERS } from '../orders.js'
 import { originOf, register } from '../registration.js'
 import { stubMembers } from '../stubs.js'
 import { assemblyFromRust, withSignal } from '../waterfalls.js'
 
-/** @import { Context } from '../../cordis/context.js' */
 /** @typedef {string | ((context: object) => unknown)} Text */
 /** @typedef {{ name: string, order: number, text: Text, complete?: boolean }} Section */
 
 /** @type {Record<string, string>} */
 const RENAMED = { 'deployment:persona-prefix': 'deployment:persona' }
 
-export default class SystemPrompt {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class SystemPrompt extends BuiltInService {
   /**
    * @param {string} name
    * @param {Text} text

@@ -1,15 +1,9 @@
 // The `userQuestions` service.
 import { request } from '../../host/methods.js'
+import { BuiltInService } from '../built-in-service.js'
 import { handleOrCurrent, codedError } from '../callers.js'
 
-/** @import { Context } from '../../cordis/context.js' */
-
-export default class UserQuestions {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class UserQuestions extends BuiltInService {
   /** @param {{ questions: object[], agent?: unknown, signal?: AbortSignal }} asked */
   async ask({ questions, agent, signal }) {
     try {

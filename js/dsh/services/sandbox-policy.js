@@ -1,16 +1,12 @@
 // The `sandboxPolicy` service.
 import { call } from '../../host/methods.js'
 import { effectiveSandboxMode } from '../../packages/dsh-sandbox-policy.js'
+import { BuiltInService } from '../built-in-service.js'
 import { callerOf } from '../system/caller.js'
 
 /** @import { Session } from '../session.js' */
 
-export default class SandboxPolicy {
-  /** @param {import('../../cordis/context.js').Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class SandboxPolicy extends BuiltInService {
   get defaultMode() {
     return this.resolve().mode
   }

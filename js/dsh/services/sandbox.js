@@ -1,14 +1,10 @@
 // The `sandbox` service.
 import { call } from '../../host/methods.js'
 import { SANDBOX_UNAVAILABLE, SandboxUnavailableError } from '../../packages/dsh-sandbox.js'
+import { BuiltInService } from '../built-in-service.js'
 import { callerOf } from '../system/caller.js'
 
-export default class Sandbox {
-  /** @param {import('../../cordis/context.js').Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Sandbox extends BuiltInService {
   /**
    * A command line that runs `argv` inside the sandbox.
    * @param {readonly string[]} argv

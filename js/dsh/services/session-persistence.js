@@ -1,10 +1,10 @@
 // The `sessionPersistence` service: reads qdsh's stored sessions, with the members of dsh's older and newer releases.
 import { call } from '../../host/methods.js'
 import { refuse } from '../../host/unsupported.js'
+import { BuiltInService } from '../built-in-service.js'
 import { listStored, readSession, statStored } from '../stored/logs.js'
 import { stubMembers } from '../stubs.js'
 
-/** @import { Context } from '../../cordis/context.js' */
 /** @import { Header, Inspection } from '../stored/logs.js' */
 
 /** @type {(given?: AbortSignal | { signal?: AbortSignal }) => AbortSignal | undefined} */
@@ -16,13 +16,8 @@ function found(inspection, id) {
   throw Object.assign(new Error(`session "${id}" not found`), { name: 'SessionPersistenceNotFoundError', sessionId: id })
 }
 
-export default class SessionPersistence {
+export default class SessionPersistence extends BuiltInService {
   supportsRawArtifacts = false
-
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
 
   /** @param {AbortSignal | { signal?: AbortSignal }} [signal] Each item is a header, and has the members of a snapshot too. */
   async list(signal) {

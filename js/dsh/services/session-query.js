@@ -2,11 +2,11 @@
 // for the session tools, and this file gives the results dsh's shapes.
 import { request } from '../../host/methods.js'
 import { SessionQueryError } from '../../packages/dsh-session-query.js'
+import { BuiltInService } from '../built-in-service.js'
 import { scopeOf } from '../registration.js'
 import { headerFromRust, readSession, storedEvent } from '../stored/logs.js'
 import { titleOf } from '../stored/titles.js'
 
-/** @import { Context } from '../../cordis/context.js' */
 /** @import { Header, Inspection } from '../stored/logs.js' */
 /** @typedef {{ kind: string, values?: unknown[], from?: number, to?: number, text?: string }} Filter */
 /** @typedef {{ header: Header, live: boolean, persisted: boolean }} SessionRecord */
@@ -18,12 +18,7 @@ const recordFromRust = record => ({ ...record, header: headerFromRust(record.hea
 /** @param {[raw: unknown, seq: number][]} events */
 const eventsFromRust = events => events.map(([raw, seq]) => storedEvent(raw, seq))
 
-export default class SessionQuery {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class SessionQuery extends BuiltInService {
   /** @type {(method: string, query: object, signal?: AbortSignal) => Promise<any>} */
   async #ask(method, query, signal) {
     // What a plugin has just appended to a session of its own is stored in an earlier microtask.

@@ -2,11 +2,11 @@
 import { report } from '../../host/errors.js'
 import { call } from '../../host/methods.js'
 import { SessionTitleInvalidError, collectSessionTitleMessages, normalizeSessionTitle } from '../../packages/dsh-session-title.js'
+import { BuiltInService } from '../built-in-service.js'
 import { Session } from '../session.js'
 import { PluginSession } from '../stored/plugin-session.js'
 import { titleOf } from '../stored/titles.js'
 
-/** @import { Context } from '../../cordis/context.js' */
 /** @typedef {{ id: string, automatic: string, generate(request: object): Promise<{ title: string, messageSeqs: number[], model?: object }> }} Provider */
 
 const MAX_TITLE_BYTES = 200
@@ -26,12 +26,7 @@ function record(session, text, messageSeqs, source) {
   call('stored.rename', [session.id, title])
 }
 
-export default class SessionTitle {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class SessionTitle extends BuiltInService {
   /** @param {Session} session */
   get(session) {
     return titleOf(session.id, session.events)

@@ -2,10 +2,10 @@
 import native from 'qdsh:native'
 import { call } from '../../host/methods.js'
 import { redactSecrets, settingsNamespace } from '../../packages/dsh-settings.js'
+import { BuiltInService } from '../built-in-service.js'
 import { namespaces, refresh, register, write } from '../settings/document.js'
 import { applyOperation, copyJson, isMap, merge } from '../settings/sections.js'
 
-/** @import { Context } from '../../cordis/context.js' */
 /** @import { Namespace } from '../settings/document.js' */
 /** @import { Options, Registration } from '../settings/registration.js' */
 /** @import { Operation } from '../settings/sections.js' */
@@ -40,13 +40,8 @@ const isOperation = operation =>
   Array.isArray(operation.path) &&
   operation.path.every((/** @type {unknown} */ key) => typeof key === 'string')
 
-export default class Settings {
+export default class Settings extends BuiltInService {
   writable = true
-
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
 
   /** @returns {string} */
   get documentPath() {

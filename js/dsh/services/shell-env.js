@@ -1,6 +1,7 @@
 // The `shellEnv` service: the `DSH_` variables of a command.
 import { callback } from '../../host/callbacks.js'
 import { call, hold } from '../../host/methods.js'
+import { BuiltInService } from '../built-in-service.js'
 import { executionOf } from '../execution.js'
 import { originOf, scopeOf } from '../registration.js'
 
@@ -31,12 +32,7 @@ function valuesOf(contributor, exec) {
   return values
 }
 
-export default class ShellEnv {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class ShellEnv extends BuiltInService {
   /** @param {Contributor} contributor */
   register(contributor) {
     const { ctx } = this

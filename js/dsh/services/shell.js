@@ -1,6 +1,8 @@
 // The `shell` service: `run` and `start` as in dsh 0.1, `execute` as in 0.2.
 import { call } from '../../host/methods.js'
+import { WINDOWS } from '../../node/process.js'
 import { clampTimeout, deadline, timeoutOf } from '../../packages/dsh-timeout.js'
+import { BuiltInService } from '../built-in-service.js'
 import { scopeOf } from '../registration.js'
 import { callerOf } from '../system/caller.js'
 import { start } from '../system/process.js'
@@ -43,7 +45,7 @@ class Execution {
     const process = { argv, cwd: spec.workdir, stdio, graceMs, signal, env: { ...spec.env, ...spec.dshEnv } }
     const { mode, handle } = start(ctx, process, spec.sandboxPolicy ?? {})
     const isConfined = mode !== 'danger-full-access'
-    this.sandbox = { mode, denied: false, ...(isConfined && { enforcement: 'full' }) }
+    this.sandbox = { mode, denied: false, ...(isConfined && { enforcement: WINDOWS ? 'partial' : 'full' }) }
     this.observed = /** @type {{ stdout: Collected, stderr: Collected }} */ (handle.collected)
     this.#terminate = handle.terminate
     this.#result = handle.done.finally(disarm).then(outcome => {
@@ -85,12 +87,7 @@ class Execution {
   }
 }
 
-export default class Shell {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Shell extends BuiltInService {
   get sandboxMode() {
     return call('sandboxPolicy.resolve', callerOf(this.ctx)).mode
   }

@@ -1,10 +1,10 @@
 // The `skills` service.
 import { callback } from '../../host/callbacks.js'
 import { call, hold, request } from '../../host/methods.js'
+import { BuiltInService } from '../built-in-service.js'
 import { lookupScope } from '../callers.js'
 import { originOf, scopeOf } from '../registration.js'
 
-/** @import { Context } from '../../cordis/context.js' */
 /** @typedef {{ scope?: unknown, cwd?: string, signal?: AbortSignal }} Lookup */
 
 /** After the project's skills, and before the user's. */
@@ -54,12 +54,7 @@ function serve(origin, provider) {
   return [list, get]
 }
 
-export default class Skills {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Skills extends BuiltInService {
   /** @param {() => () => void} add */
   #change(add) {
     return this.ctx.effect(() => {

@@ -1,16 +1,12 @@
 // The `storageDomain` service: durable tables of records for plugins.
 import { DomainError } from '../../packages/dsh-storage-domain.js'
+import { BuiltInService } from '../built-in-service.js'
 import { Domain } from '../storage/domain.js'
 
 /** @type {Map<string, Domain>} */
 const domains = new Map()
 
-export default class StorageDomain {
-  /** @param {import('../../cordis/context.js').Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class StorageDomain extends BuiltInService {
   /** @param {{ name: string }} spec */
   async open(spec) {
     if (domains.has(spec.name)) throw new DomainError('already-open', `the domain "${spec.name}" is already open`)

@@ -1,5 +1,6 @@
 // The `storage` service: the registry of backends, and of the forms of data that are built on them.
 import { BackendRegistry, StorageError } from '../../packages/dsh-storage.js'
+import { BuiltInService } from '../built-in-service.js'
 import { jsonBackend } from '../storage/backend.js'
 
 const backends = new BackendRegistry()
@@ -8,13 +9,8 @@ backends.register('json', jsonBackend)
 /** @type {Map<string, unknown>} */
 const forms = new Map()
 
-export default class Storage {
+export default class Storage extends BuiltInService {
   backend = backends
-
-  /** @param {import('../../cordis/context.js').Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
 
   get domain() {
     return this.ctx.get('storageDomain')

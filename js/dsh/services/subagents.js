@@ -1,8 +1,10 @@
 // The `subagents` service, with the calls of dsh 0.1 and of 0.2.
 import { call, request } from '../../host/methods.js'
 import { complete } from '../../host/unsupported.js'
+import { liveAgent } from '../agent.js'
+import { BuiltInService } from '../built-in-service.js'
 import { handleOf, codedError, lookupScope } from '../callers.js'
-import { launch, liveAgent, parentOf, relayed, tellParent } from '../children.js'
+import { launch, parentOf, relayed, tellParent } from '../children.js'
 import { stubMembers } from '../stubs.js'
 import { messageToRust } from '../messages.js'
 import { registerProvider, registered } from '../subagent-providers.js'
@@ -14,12 +16,7 @@ import { registerProvider, registered } from '../subagent-providers.js'
 
 const CAPABILITIES = Object.freeze({ agentOptions: true, agentPreset: true, outputSchema: true, depthLimit: true, toolFilter: true, persona: true })
 
-export default class Subagents {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Subagents extends BuiltInService {
   /** @returns {Map<string, boolean>} Whether each provider forks. */
   #providers() {
     return new Map(call('subagents.providers', lookupScope(this.ctx)))

@@ -1,17 +1,13 @@
 // The `subprocess` service. Like `node:child_process` it is outside the sandbox, but it removes API keys from the environment.
 import { call } from '../../host/methods.js'
 import { SubprocessExecutableNotFoundError } from '../../packages/dsh-subprocess.js'
+import { BuiltInService } from '../built-in-service.js'
 import { stubMembers } from '../stubs.js'
 import { callerOf } from '../system/caller.js'
 import { envToRust, start } from '../system/process.js'
 import { sandboxPolicyFor } from '../system/provided-shell.js'
 
-export default class Subprocess {
-  /** @param {import('../../cordis/context.js').Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Subprocess extends BuiltInService {
   /** @type {(command: string, env?: Record<string, string>, signal?: AbortSignal) => Promise<string>} */
   async resolveExecutable(command, env, signal) {
     signal?.throwIfAborted()

@@ -1,11 +1,11 @@
 // The `terminals` service.
 import { call, hold, request } from '../../host/methods.js'
 import { TerminalError } from '../../packages/dsh-terminal.js'
+import { BuiltInService } from '../built-in-service.js'
 import { handleOf, lookupScope } from '../callers.js'
 import { originOf, register, scopeOf } from '../registration.js'
 import { pluginSessions, spawner } from '../terminal-backends.js'
 
-/** @import { Context } from '../../cordis/context.js' */
 /** @typedef {{ text: string, submit: boolean, signal?: AbortSignal }} SendRequest */
 
 const CODES = new Set(['DUPLICATE_BACKEND', 'DUPLICATE_NAME', 'FOREIGN_SESSION', 'NO_BACKEND', 'NO_SESSION', 'SEND_ACTIVE'])
@@ -68,12 +68,7 @@ function nativeSend(address, { text, submit, signal }) {
   return { done, cancel, readOutput }
 }
 
-export default class Terminals {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Terminals extends BuiltInService {
   /** @param {{ type: string, spawn(spec: object): unknown }} backend */
   registerBackend(backend) {
     const type = backend?.type

@@ -1,14 +1,10 @@
 // The `timer` service: timers that are cancelled when the plugin unloads.
 
-/** @import { Context } from '../../cordis/context.js' */
+import { BuiltInService } from '../built-in-service.js'
+
 /** @typedef {(...args: any[]) => void} Action */
 
-export default class Timer {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Timer extends BuiltInService {
   /** @type {(action: Action, delay: number) => () => unknown} */
   setTimeout(action, delay) {
     const cancel = this.ctx.effect(() => {

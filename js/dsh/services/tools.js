@@ -3,6 +3,7 @@ import { callback } from '../../host/callbacks.js'
 import { call, hold, request } from '../../host/methods.js'
 import { current } from '../../host/port.js'
 import { Agent } from '../agent.js'
+import { BuiltInService } from '../built-in-service.js'
 import { scopeOfKey } from '../callers.js'
 import { definitions, findTool, render } from '../definitions.js'
 import { Execution, executionOf, handleOfToken, resultToRust, resultFromRust } from '../execution.js'
@@ -51,12 +52,7 @@ function add(ctx, definition) {
   }
 }
 
-export default class Tools {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Tools extends BuiltInService {
   /**
    * @param {any} definition
    * @param {{ when?: Condition }} [options]
@@ -98,6 +94,7 @@ export default class Tools {
   /** @param {{ allow?: Iterable<string>, deny?: Iterable<string> }} filter */
   restrict({ allow, deny }) {
     if (!allow && !deny) throw new TypeError('tools.restrict() needs `allow`, `deny` or both')
+    if ([allow, deny].some(names => typeof names === 'string')) throw new TypeError("tools.restrict() takes lists of names, as in { deny: ['bash'] }")
     return register(this.ctx, 'tools.restrict', { filter: { allow: allow && [...allow], deny: deny && [...deny] } })
   }
 
@@ -113,6 +110,7 @@ export default class Tools {
 
   /** @param {(exec: Execution) => unknown} guard Returns a reason to deny the call, or nothing to allow it. */
   guard(guard) {
+    if (typeof guard !== 'function') throw new TypeError('tools.guard() takes one function, which is given every call')
     const check = callback(originOf(this.ctx, 'the guard'), (raw, task) => guard(executionOf(raw, task)))
     return register(this.ctx, 'tools.guard', { guard: check })
   }

@@ -2,24 +2,19 @@
 import native from 'qdsh:native'
 import { call } from '../../host/methods.js'
 import { refuse } from '../../host/unsupported.js'
+import { BuiltInService } from '../built-in-service.js'
 import { stubMembers } from '../stubs.js'
 import { addRoute, pluginOf } from '../web/routes.js'
 
-/** @import { Context } from '../../cordis/context.js' */
 /** @typedef {{ kind?: string, path: string, handler: (...args: any[]) => unknown }} Given */
 
 /** @type {Set<{ transform: (html: string) => string }>} */
 const taps = new Set()
 
-export default class WebServer {
+export default class WebServer extends BuiltInService {
   host = '127.0.0.1'
   /** @type {number} 0 where routes are not served, which tells a plugin that there is nothing to proxy or link to. */
   port = call('routes.port')
-
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
 
   /** @param {Given} route As in dsh, any kind but `exact` is a prefix. */
   register(route) {

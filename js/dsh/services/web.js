@@ -1,17 +1,11 @@
 // The `web` service.
 import { callback } from '../../host/callbacks.js'
 import { request } from '../../host/methods.js'
+import { BuiltInService } from '../built-in-service.js'
 import { codedError, lookupScope } from '../callers.js'
 import { originOf, register } from '../registration.js'
 
-/** @import { Context } from '../../cordis/context.js' */
-
-export default class Web {
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class Web extends BuiltInService {
   /** @type {(asked: { query: string, maxResults?: number }, signal?: AbortSignal) => Promise<unknown>} */
   async search({ query, maxResults }, signal) {
     return request('web.search', [lookupScope(this.ctx), query, maxResults], signal)

@@ -1,16 +1,12 @@
 // The `workingDirectory` service. `src/plugin/bridge/system/directory.rs` is the other end.
 import { call } from '../../host/methods.js'
 import fs from '../../node/fs.js'
+import { BuiltInService } from '../built-in-service.js'
 import { callerOf } from '../system/caller.js'
 
 /** @import { Agent } from '../agent.js' */
 
-export default class WorkingDirectory {
-  /** @param {import('../../cordis/context.js').Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
-
+export default class WorkingDirectory extends BuiltInService {
   get defaultDirectory() {
     return call('sandboxPolicy.resolve', callerOf(this.ctx)).workspaceRoot
   }

@@ -1,6 +1,7 @@
 // The `workspaceRegistry` service. qdsh stores no list of workspaces: they are the folders in which sessions have run.
 import native from 'qdsh:native'
 import { call } from '../../host/methods.js'
+import { BuiltInService } from '../built-in-service.js'
 import { stubMembers } from '../stubs.js'
 
 /** @import { Context } from '../../cordis/context.js' */
@@ -86,14 +87,9 @@ class Workspace {
 
 stubMembers(Workspace, 'workspace', 'detachSession insertSessionBefore setTitle')
 
-export default class WorkspaceRegistry {
+export default class WorkspaceRegistry extends BuiltInService {
   /** @type {string[]} */
   archivedSessionIds = []
-
-  /** @param {Context} ctx */
-  constructor(ctx) {
-    this.ctx = ctx
-  }
 
   list() {
     survey(this.ctx)

@@ -79,7 +79,7 @@ declare module '@deepseek-ai/dsh-sandbox' {
 
   export interface SandboxProvider {
     /** A command line that runs `argv` under the policy. */
-    confine(argv: readonly string[], policy?: SandboxExecutionPolicy): { argv: string[]; enforcement: 'full'; denialSignatures: string[] }
+    confine(argv: readonly string[], policy?: SandboxExecutionPolicy): { argv: string[]; enforcement: 'full' | 'partial'; denialSignatures: string[] }
   }
 
   export class SandboxUnavailableError extends HarnessError {}

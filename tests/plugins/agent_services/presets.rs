@@ -83,9 +83,9 @@ fn a_plugin_copies_presets_and_removes_only_those_of_the_user() {
            const refused = [() => presets.copy('two', 'standard'), () => presets.copy('two', '../up'), () => presets.remove('minimal'), () => presets.read('one')]
            return [
              (await presets.resolve('two')).name, (await presets.read('two')).includes('minimal'), await presets.standingKeyFor('two'),
-             (await Promise.all(refused.map(code))).filter(Boolean).length,
+             (await Promise.all(refused.map(code))).filter(Boolean).length, presets.authorable,
            ]
          })",
     );
-    assert_eq!(seen, json!(["No: 2", true, { "agentPreset": "two" }, 4]));
+    assert_eq!(seen, json!(["No: 2", true, { "agentPreset": "two" }, 4, true]));
 }

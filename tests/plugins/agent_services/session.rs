@@ -56,6 +56,7 @@ fn the_job_tools_read_and_stop_the_jobs_of_a_plugin() {
         "jobs",
         "probe(async agent => {
            const chunks = ['streamed ']
+           ctx.jobs.attachController('probe')() // No job needs one, so detaching it stops none.
            const old = ctx.jobs.start({ kind: 'old', label: 'Old', owner: agent,
              run: () => ({ cancel() {}, readOutput: () => chunks.pop() ?? '', done: Promise.resolve({ status: 'completed', output: 'to the end' }) }) })
            const endless = ctx.jobs.start({ kind: 'new', label: 'New', owner: agent.id, outputLimitBytes: 4, run(job) {
