@@ -79,6 +79,15 @@ fn a_built_in_workflow_resumes() {
 }
 
 #[test]
+fn a_built_in_workflow_that_refuses_its_arguments_offers_no_resume() {
+    let world = World::new();
+    for name in ["audit", "review", "migrate", "fix"] {
+        world.run(&["workflow", "run", name]).exits(1).stderr.has(", as in --").lacks("to go on");
+    }
+    world.workflow("throw new Error('edit me')", &[]).exits(1).stderr.has("to go on");
+}
+
+#[test]
 fn each_built_in_workflow_has_a_dry_run_and_takes_no_files() {
     let world = World::new();
     world.file("a.js", "");

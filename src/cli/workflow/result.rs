@@ -43,7 +43,11 @@ pub(super) fn conclude(
     flags: &ResultFlags,
 ) -> Result<Exit, Error> {
     let kept = flags.gates.flags() + if flags.raw { " --raw" } else { "" };
-    let resume = outcome.resume_command().map(|command| format!("to go on: {command}{kept}"));
+    // Before its first child, a built-in script can only have refused its arguments, which a resume would keep.
+    let is_refused =
+        file.path.is_none() && outcome.summary.ended() == 0 && matches!(outcome.result, Err(Stop::Script(_)));
+    let resume =
+        outcome.resume_command().filter(|_| !is_refused).map(|command| format!("to go on: {command}{kept}"));
     let breach = flags.gates.apply(app, &outcome);
     let Outcome { result, summary } = outcome;
     for (label, branch) in &summary.branches {
@@ -61,7 +65,7 @@ pub(super) fn conclude(
         ));
     }
     for group in summary.throws.failures() {
-        app.terminal.say(&table::failure(&group.label(), &group.error, &[], None));
+        app.terminal.say(&one_line(&format!("failed: {group}")));
     }
     let is_partial = summary.has_failures();
     app.terminal.say(&format!("{}; {}", summary.counts(), summary.tokens()));
@@ -76,7 +80,7 @@ pub(super) fn conclude(
             Stop::Script(fault) => (Exit::Failed, quoted(file, fault).to_string()),
             _ => (Exit::Failed, stop.to_string()),
         };
-        Error::new(exit, format!("{cause}\n{}", resume.as_deref().unwrap_or_default()))
+        Error::new(exit, [cause].into_iter().chain(resume.clone()).collect::<Vec<_>>().join("\n"))
     })?;
     resume.iter().for_each(|line| app.terminal.say(line));
     flags.print(&value)?;
