@@ -17,6 +17,7 @@ mod problem;
 mod proxy;
 mod source;
 mod warnings;
+mod wording;
 pub(crate) mod zone;
 
 pub(crate) use code::Code;
@@ -29,3 +30,4 @@ pub(crate) use json::parse_json;
 pub(crate) use problem::{Problem, Problems, suggest};
 pub(crate) use source::{Position, SourceFile, decode, read_text};
 pub(crate) use warnings::Warnings;
+pub(crate) use wording::{counted, first_few, shortened};

@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::agent_types::Definition;
 use super::command::CommandLine;
+use crate::base::shortened;
 use crate::llm::Route;
 use crate::script::Meta;
 
@@ -167,13 +168,10 @@ impl AgentCall {
     }
 
     pub(super) fn label(&self) -> String {
-        self.options.label.clone().unwrap_or_else(|| {
-            let text = self.text();
-            let line = text.trim().lines().next().unwrap_or_default();
-            line.char_indices()
-                .nth(LABEL_CHARS)
-                .map_or_else(|| line.to_owned(), |(cut, _)| format!("{}…", &line[..cut]))
-        })
+        self.options
+            .label
+            .clone()
+            .unwrap_or_else(|| shortened(self.text().trim().lines().next().unwrap_or_default(), LABEL_CHARS))
     }
 
     /// The run's route, changed by the call's phase in `meta` and then by the call.

@@ -91,15 +91,10 @@ impl CommandLine {
     /// Runs it as a call of the shell tool by an agent of `spec`, through that agent's guards and restrictions.
     pub(super) async fn run_guarded(&self, spec: Spec, timeout: Duration) -> Result<CommandResult, Failure> {
         let (agent, cancel) = (idle_agent(spec).await?, CancellationToken::new());
-        let call = |id: &str, name: &str, arguments| {
-            Call::new(&agent, id.to_owned(), name.to_owned(), arguments, cancel.clone())
-        };
         let dialect = Dialect::of_agent(&agent);
         let arguments =
             json!({ "command": self.typed(dialect), "description": "Run a command for a workflow" });
-        // With a parent it counts as a program's call, which code mode allows.
-        let parent = Some(Arc::new(call("workflow", "workflow", json!({}))));
-        let call = Arc::new(Call { parent, ..call("workflow:command", dialect.tool(), arguments) });
+        let call = scripted_call(&agent, "workflow:command", dialect.tool(), arguments, &cancel);
         call.scope.add(self.scripted(dialect, timeout));
         let _cancel_on_drop = cancel.drop_guard_ref();
         let result = call.execute().await;
@@ -132,6 +127,21 @@ impl CommandLine {
 pub(super) async fn idle_agent(spec: Spec) -> Result<OwnedAgent, Failure> {
     let session = spec.new_session(session::new_id(), Log::nowhere());
     Agent::create(spec, session, |_| {}).await
+}
+
+/// A tool call that the script makes, and no model. It has a parent so that code mode allows it, as it does a program's.
+pub(super) fn scripted_call(
+    agent: &Arc<Agent>,
+    id: &str,
+    tool: &str,
+    arguments: Value,
+    cancel: &CancellationToken,
+) -> Arc<Call> {
+    let call = |id: &str, tool: &str, arguments| {
+        Call::new(agent, id.to_owned(), tool.to_owned(), arguments, cancel.clone())
+    };
+    let parent = Some(Arc::new(call("workflow", "workflow", json!({}))));
+    Arc::new(Call { parent, ..call(id, tool, arguments) })
 }
 
 fn read(agent: &Agent, output: Output) -> Result<CommandResult, Failure> {

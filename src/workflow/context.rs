@@ -10,7 +10,7 @@ use super::budget::Budget;
 use super::events::RunEvents;
 use super::journal::{Header, Journal};
 use super::past::PastAttempts;
-use super::places::Places;
+use super::permits::Permits;
 use super::progress::Reporter;
 use super::replies::ReplyCache;
 use super::runner::Runner;
@@ -25,7 +25,7 @@ pub(super) struct RunContext {
     pub accounting: Arc<RunAccounting>,
     pub events: Arc<RunEvents>,
     pub log_pool: Arc<Pool>,
-    pub places: Places,
+    pub permits: Permits,
     /// The run's preset and sandbox, with the check and the set-up of its branch if it has one.
     pub commands: Arc<BranchCommands>,
     /// Made when the first child needs a worktree.
@@ -63,7 +63,7 @@ impl RunContext {
             folder,
             events,
             limits: *limits,
-            places: Places::new(limits.width),
+            permits: Permits::new(limits.width),
             commands: Arc::new(BranchCommands {
                 check,
                 setup,

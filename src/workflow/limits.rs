@@ -46,7 +46,7 @@ impl Default for RunLimits {
 }
 
 impl RunLimits {
-    pub(super) fn check_timeout(&self) -> Duration {
+    pub(crate) fn check_timeout(&self) -> Duration {
         Duration::from_millis(self.check_timeout_ms)
     }
 }

@@ -28,7 +28,7 @@ use crate::session::now_ms;
 pub(super) struct ChildActivity {
     pub steps: u32,
     pub changed: bool,
-    /// Lines for `replies.jsonl`. They are written only if the child succeeds, so that a failure is never reused.
+    /// Lines for the run's file of replies. They are written only if the child succeeds, so that a failure is never reused.
     pub replies: Vec<u8>,
     repeats: HashMap<Fingerprint, u32>,
     /// The time spent waiting for room in the budget, and the start of a wait that is under way.

@@ -44,7 +44,7 @@ pub(super) struct Planner {
     pub repository: Option<Arc<Repository>>,
     pub has_branch: bool,
     /// The preset is known to allow commands.
-    has_bash: bool,
+    has_shell: bool,
     occurrences: HashMap<CallKey, u32>,
 }
 
@@ -52,7 +52,7 @@ impl Planner {
     pub(super) fn new(script: Script, template: Spec, branch: Option<&Branch>) -> Self {
         let (typed, schemas, occurrences) = Default::default();
         let (repository, has_branch) = (branch.map(|branch| branch.repository.clone()), branch.is_some());
-        Self { script, template, typed, schemas, repository, has_branch, has_bash: false, occurrences }
+        Self { script, template, typed, schemas, repository, has_branch, has_shell: false, occurrences }
     }
 
     /// An invalid call ends the run, since returning null would look like a child that failed.
@@ -89,11 +89,11 @@ impl Planner {
             .map(|paths| Writes::new(paths, &spec.cwd).map(Arc::new))
             .transpose()?;
         let is_command = matches!(call.work, Work::Command(_));
-        if (is_command || call.options.check.is_some()) && !self.has_bash {
+        if (is_command || call.options.check.is_some()) && !self.has_shell {
             command::check_available(self.template.clone())
                 .await
                 .map_err(|cause| format!("agent(): {cause}"))?;
-            self.has_bash = true;
+            self.has_shell = true;
         }
         let is_in_place = !self.has_branch && call.options.isolation.is_none();
         if let Some(program) = program {

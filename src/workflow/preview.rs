@@ -5,14 +5,12 @@ use std::io;
 
 use indexmap::IndexMap;
 use serde::Serialize;
-use serde_json::value::to_raw_value;
 
 use super::call::CallId;
 use super::plan::Planner;
-use super::replay::Answer;
 use super::report::{Agent, AgentStatus};
-use super::{Fold, Recorded, Runner, Source, Stop, add_costs};
-use crate::script::{Output, SeedAndClock, Start, Worker};
+use super::{Fold, Recorded, Runner, Source, Stop, add_costs, start_script};
+use crate::script::{Output, SeedAndClock};
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -98,14 +96,8 @@ impl Recorded {
 
     async fn replay(&mut self, planner: &mut Planner, calls: &mut Calls) -> Result<(), Stop> {
         let (header, replay) = (&self.header, &mut self.past.replay);
-        let mut worker = Worker::start(Start {
-            name: planner.script.name.clone(),
-            source: planner.script.source.clone(),
-            args: to_raw_value(&header.args).map_err(io::Error::from)?,
-            tick: SeedAndClock { seed: header.seed, now_ms: header.created_at },
-            max_items: self.limits.items,
-            spin_limit: self.limits.spin,
-        })?;
+        let tick = SeedAndClock { seed: header.seed, now_ms: header.created_at };
+        let mut worker = start_script(&planner.script, &header.args, tick, &self.limits)?;
         loop {
             match worker.next().await {
                 Output::Call { id: ticket, request, line } => {
@@ -119,9 +111,8 @@ impl Recorded {
                     }
                 }
                 Output::Idle => {
-                    let Some(Answer { ticket, call, at, value }) = replay.next() else { return Ok(()) };
-                    let tick = SeedAndClock { seed: call.seed(header.seed), now_ms: at };
-                    worker.answer(ticket, to_raw_value(&value.load()?).map_err(io::Error::from)?, tick);
+                    let Some(answer) = replay.next() else { return Ok(()) };
+                    answer.send(&mut worker, header.seed)?;
                 }
                 Output::Returned(_) => {
                     calls.are_all = true;

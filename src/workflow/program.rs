@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::call::AgentCall;
-use super::command::idle_agent;
+use super::command::{idle_agent, scripted_call};
 use crate::agent::{Call, Effect, Output, Restriction, Spec, Tool, ToolError};
 use crate::base::{Code, Failure};
 use crate::llm::ToolSchema;
@@ -89,13 +89,8 @@ impl ProgramChild {
         if is_in_worktree {
             prompt = format!("{WORKTREE_NOTE}\n\n{prompt}");
         }
-        let call = |id: &str, name: &str, arguments| {
-            Call::new(&agent, id.to_owned(), name.to_owned(), arguments, cancel.clone())
-        };
-        // With a parent it counts as a program's call, which code mode allows.
-        let parent = Some(Arc::new(call("workflow", "workflow", json!({}))));
         let arguments = json!({ "description": label, "prompt": prompt });
-        let call = Arc::new(Call { parent, ..call("workflow:program", tool, arguments) });
+        let call = scripted_call(&agent, "workflow:program", tool, arguments, &cancel);
         let _cancel_on_drop = cancel.drop_guard_ref();
         let result = call.execute().await;
         let mut text = result.text();

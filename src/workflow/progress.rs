@@ -30,7 +30,7 @@ pub(crate) enum Progress<'a> {
         label: &'a str,
         error: Option<&'a str>,
     },
-    /// The budget refused a child's request, so the child is left for a later attempt.
+    /// A child met what stops the whole run, such as the budget or an outage, and is left for a later attempt.
     Suspended {
         phase: &'a str,
     },

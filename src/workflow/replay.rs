@@ -4,16 +4,29 @@
 //! and the lowest ready number is delivered first: recorded answers keep their order, and come before new ones.
 
 use std::collections::{BTreeMap, HashMap};
+use std::io;
+
+use serde_json::value::to_raw_value;
 
 use super::call::CallId;
 use super::journal::{Finished, Line, Stored};
+use crate::script::{SeedAndClock, Worker};
 
 pub(super) struct Answer {
     /// The worker's id for the call, under which the answer is sent back.
-    pub ticket: u64,
-    pub call: CallId,
-    pub at: u64,
-    pub value: Stored,
+    ticket: u64,
+    call: CallId,
+    at: u64,
+    value: Stored,
+}
+
+impl Answer {
+    /// Sends it with the random seed and the time that the script then sees, which are the same in every attempt.
+    pub(super) fn send(self, worker: &mut Worker, run_seed: u64) -> io::Result<()> {
+        let tick = SeedAndClock { seed: self.call.seed(run_seed), now_ms: self.at };
+        worker.answer(self.ticket, to_raw_value(&self.value.load()?)?, tick);
+        Ok(())
+    }
 }
 
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use indicatif::HumanCount;
 use serde::Serialize;
 
-use super::summary::counted;
+use crate::base::counted;
 use crate::llm::{Price, Usage};
 
 /// The sum of some requests.
@@ -98,4 +98,10 @@ pub(crate) fn dollars(amount: f64) -> String {
     let text = format!("{:.decimals$}", amount.abs());
     let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
     format!("${}.{:0<2}", HumanCount(whole.parse().unwrap_or(u64::MAX)), fraction.trim_end_matches('0'))
+}
+
+/// An amount above zero, with or without its `$`.
+pub(crate) fn parse_dollars(text: &str) -> Option<f64> {
+    let amount: f64 = text.trim().trim_start_matches('$').parse().ok()?;
+    (amount.is_finite() && amount > 0.0).then_some(amount)
 }

@@ -72,7 +72,7 @@ impl Folder {
         self.path.join("replies.jsonl")
     }
 
-    /// The script of a run that the `workflow` tool started.
+    /// Where a script that has no file of its own is saved.
     pub(super) fn script(&self) -> PathBuf {
         self.path.join("script.js")
     }
@@ -100,9 +100,7 @@ impl Folder {
 
     /// Reads no more than the first line.
     pub(crate) fn header(&self) -> io::Result<Header> {
-        let (path, mut line) = (self.journal(), Vec::new());
-        JsonlFile::reader(&path)?.read_until(b'\n', &mut line)?;
-        Header::parse(&path, &crate::base::decode(&line)?)
+        self.read().map(|(header, _)| header)
     }
 
     /// The journal as it stands, whether or not the run is live.

@@ -1,6 +1,7 @@
 //! The summary of a run, which records every failed child.
 
 use std::fmt::Write;
+use std::iter::once;
 use std::path::PathBuf;
 
 use indicatif::HumanCount;
@@ -8,6 +9,7 @@ use indicatif::HumanCount;
 use super::Throws;
 use super::journal::{BranchOptions, Finished};
 use super::spending::{Saved, describe_savings, dollars};
+use crate::base::counted;
 use crate::llm::Usage;
 
 #[derive(Debug, Default)]
@@ -50,8 +52,11 @@ pub(crate) struct Failed {
     pub remarks: Vec<String>,
 }
 
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+/// As in "9 agents, 2 failed, 1 item dropped by a throw". A state that no agent is in is left out.
+pub(crate) fn describe_counts(agents: usize, states: &[(usize, &str)], throws: &Throws) -> String {
+    let states =
+        states.iter().filter(|(count, _)| *count > 0).map(|(count, state)| format!("{count} {state}"));
+    once(counted(agents, "agent")).chain(states).chain(throws.counts()).collect::<Vec<_>>().join(", ")
 }
 
 pub(crate) fn describe_landing(BranchOptions { name, base, .. }: &BranchOptions, commits: usize) -> String {
@@ -113,15 +118,9 @@ impl Summary {
     }
 
     pub(crate) fn counts(&self) -> String {
-        let mut text = counted(self.asked(), "agent");
         let states =
             [(self.replayed, "replayed"), (self.failed.len(), "failed"), (self.unfinished, "unfinished")];
-        for (count, state) in states {
-            if count > 0 {
-                let _ = write!(text, ", {count} {state}");
-            }
-        }
-        text + &self.throws.counts()
+        describe_counts(self.asked(), &states, &self.throws)
     }
 
     pub(crate) fn tokens(&self) -> String {
@@ -152,7 +151,7 @@ impl Summary {
             let _ = writeln!(text, "and {} more failed", self.failed.len() - most);
         }
         for group in self.throws.failures().take(most) {
-            let _ = writeln!(text, "failed: {}: {}", group.label(), group.error);
+            let _ = writeln!(text, "failed: {group}");
         }
         text
     }

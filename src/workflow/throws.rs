@@ -1,9 +1,11 @@
 //! The items that became null because a stage threw.
 
+use std::fmt;
+
 use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 
-use super::counted;
+use crate::base::counted;
 use crate::script::{Throw, ThrowKind};
 
 /// Grouped by error, since one bug in a stage hits every item.
@@ -29,6 +31,12 @@ impl ThrowGroup {
     }
 }
 
+impl fmt::Display for ThrowGroup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.label(), self.error)
+    }
+}
+
 impl Throws {
     pub(super) fn add(&mut self, Throw { item, error, kind }: Throw) {
         let deliberate = kind == ThrowKind::Deliberate;
@@ -49,17 +57,14 @@ impl Throws {
         self.failures().next().is_some()
     }
 
-    /// The counts, each after a comma, to follow a count of agents.
-    pub(crate) fn counts(&self) -> String {
-        let count = |(deliberate, outcome): (bool, &str)| {
+    /// A phrase for each kind of throw that has made an item null.
+    pub(super) fn counts(&self) -> impl Iterator<Item = String> {
+        let count = move |(deliberate, outcome): (bool, &str)| {
             let groups = self.0.values().filter(|group| group.deliberate == deliberate);
             let items: usize = groups.map(|group| group.count).sum();
-            (items > 0).then(|| format!(", {} {outcome}", counted(items, "item")))
+            (items > 0).then(|| format!("{} {outcome}", counted(items, "item")))
         };
-        [(false, "failed in the script"), (true, "dropped by a throw")]
-            .into_iter()
-            .filter_map(count)
-            .collect()
+        [(false, "failed in the script"), (true, "dropped by a throw")].into_iter().filter_map(count)
     }
 }
 

@@ -4,9 +4,9 @@ use console::{Style, style};
 use serde_json::Value;
 
 use super::screen::{fit, styled, width};
+use crate::base::counted;
 use crate::cli::terminal::{one_line, sanitize};
 use crate::serve::{CallCard, Kind, ResultCard, RunCard};
-use crate::workflow::counted;
 
 const DIFF_LINES: usize = 60;
 const SCRIPT_LINES: usize = 60;

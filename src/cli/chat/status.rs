@@ -3,9 +3,10 @@
 use console::measure_text_width;
 
 use super::screen::{fit, width};
+use crate::base::counted;
 use crate::cli::terminal::one_line;
 use crate::serve::ConversationStatus;
-use crate::workflow::{counted, dollars};
+use crate::workflow::dollars;
 
 /// The longest form that fits. It leaves the last column free, where a terminal might wrap.
 pub(super) fn line(status: &ConversationStatus) -> String {

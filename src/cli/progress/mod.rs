@@ -1,20 +1,25 @@
 //! The progress of workflow runs: a live bar for each phase on a terminal, plain lines in a pipe.
 
 mod phase;
+mod queue;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use parking_lot::Mutex;
 
 use self::phase::Phase;
+use self::queue::Queue;
+pub(super) use self::queue::queue_message;
 use super::terminal::{Terminal, one_line};
+use crate::base::shortened;
 use crate::llm::describe_wait;
-use crate::workflow::{Progress, Watcher, add_costs, counted};
+use crate::workflow::{Progress, Watcher, add_costs};
 
-const QUEUE_LINE: &str = "{prefix:14!.bold} {wide_msg}";
+/// The summary at the end has the whole cause of a failure.
+const CAUSE_CHARS: usize = 200;
 /// Waits for one cause that end this close together are shown once.
 const SAME_WAIT: Duration = Duration::from_secs(1);
 
@@ -36,20 +41,12 @@ struct Display {
     last_wait: Option<(String, Instant)>,
 }
 
-/// The line about a run's branch.
-struct Queue {
-    line: ProgressBar,
-    waiting: usize,
-    landed: usize,
-    set_ups: usize,
-    checks: usize,
-    /// How many changes are being checked.
-    checking: Option<usize>,
-}
-
 impl Display {
     fn show(&mut self, run: &str, progress: &Progress<'_>) {
         let plain = !self.terminal.has_bars();
+        if let Some(message) = queue_message(progress).filter(|_| plain) {
+            self.terminal.say(&message);
+        }
         match *progress {
             Progress::Phase(title) if plain => self.terminal.say(&format!("phase: {}", one_line(title))),
             Progress::Phase(_) => {}
@@ -80,15 +77,12 @@ impl Display {
                     phase.failed += u64::from(error.is_some());
                 });
                 if plain {
-                    let state = if error.is_some() { "failed" } else { "done" };
-                    let line = format!(
-                        "[{} {}/{}] {state} {}",
-                        phase.name(),
-                        phase.ended,
-                        phase.total,
-                        one_line(label)
-                    );
-                    self.terminal.say(&line);
+                    let outcome = match error {
+                        Some(cause) => format!("failed {label}: {}", shortened(cause, CAUSE_CHARS)),
+                        None => format!("done {label}"),
+                    };
+                    let line = format!("[{} {}/{}] {outcome}", phase.name(), phase.ended, phase.total);
+                    self.terminal.say(&one_line(&line));
                 }
             }
             Progress::Waiting { cause, delay, outage } => {
@@ -107,72 +101,44 @@ impl Display {
             Progress::SentBack { .. } => {}
             Progress::Submitted { phase } => {
                 self.phase(run, phase).update(|phase| phase.landing += 1);
-                self.update_queue(run, |queue| queue.waiting += 1);
+                self.queue(run).update(|queue| queue.waiting += 1);
             }
             Progress::Judged { phase, landed } => {
                 self.phase(run, phase).update(|phase| phase.landing -= 1);
-                self.update_queue(run, |queue| {
+                self.queue(run).update(|queue| {
                     queue.waiting -= 1;
                     queue.landed += usize::from(landed);
                 });
             }
-            Progress::SettingUp if plain => self.terminal.say("setting up a worktree"),
-            Progress::SettingUp => self.update_queue(run, |queue| queue.set_ups += 1),
-            Progress::Checking { changes } => self.update_queue(run, |queue| queue.checking = Some(changes)),
-            Progress::Checked { changes, passed } => {
-                self.update_queue(run, |queue| {
-                    (queue.checking, queue.checks) = (None, queue.checks + usize::from(passed.is_some()))
-                });
-                if let Some(passed) = passed.filter(|_| plain) {
-                    let verdict = if passed { "passed" } else { "failed" };
-                    self.terminal.say(&format!("check {verdict} on {}", checked(changes)));
-                }
-            }
-            Progress::Ended => {
-                if let Some(Queue { line, .. }) = self.queues.remove(run) {
-                    line.finish_and_clear();
-                    self.terminal.bars.remove(&line);
-                }
-                for phase in self.runs.remove(run).unwrap_or_default() {
-                    phase.bar.finish_and_clear();
-                    self.terminal.bars.remove(&phase.bar);
-                    if !plain {
-                        let done = phase.ended - phase.failed;
-                        let failed = if phase.failed > 0 {
-                            format!(", {} failed", phase.failed)
-                        } else {
-                            String::new()
-                        };
-                        self.terminal.say(&format!(
-                            "{}: {done} of {} done{failed}",
-                            phase.name(),
-                            phase.total
-                        ));
-                    }
-                }
+            Progress::SettingUp => self.queue(run).update(|queue| queue.set_ups += 1),
+            Progress::Checking { changes } => self.queue(run).update(|queue| queue.checking = Some(changes)),
+            Progress::Checked { passed, .. } => self.queue(run).update(|queue| {
+                queue.checking = None;
+                queue.checks += usize::from(passed.is_some());
+            }),
+            Progress::Ended => self.end(run),
+        }
+    }
+
+    /// Takes the run's bars away. On a terminal, a line for each phase stays in their place.
+    fn end(&mut self, run: &str) {
+        let remove = |bar: &ProgressBar| {
+            bar.finish_and_clear();
+            self.terminal.bars.remove(bar);
+        };
+        if let Some(queue) = self.queues.remove(run) {
+            remove(&queue.line);
+        }
+        for phase in self.runs.remove(run).unwrap_or_default() {
+            remove(&phase.bar);
+            if self.terminal.has_bars() {
+                self.terminal.say(&phase.summary());
             }
         }
     }
 
-    fn update_queue(&mut self, run: &str, change: impl FnOnce(&mut Queue)) {
-        let queue = self.queues.entry(run.to_owned()).or_insert_with(|| {
-            let look = ProgressStyle::with_template(QUEUE_LINE).expect("the template is valid");
-            let line =
-                self.terminal.bars.add(ProgressBar::no_length().with_style(look).with_prefix("branch"));
-            Queue { line, waiting: 0, landed: 0, set_ups: 0, checks: 0, checking: None }
-        });
-        change(queue);
-        let checking =
-            queue.checking.map(|changes| format!(", checking {}", checked(changes))).unwrap_or_default();
-        let counts =
-            [(queue.checks, "check"), (queue.set_ups, "set-up")].into_iter().filter(|(count, _)| *count > 0);
-        let counts: String = counts.map(|(count, noun)| format!(", {}", counted(count, noun))).collect();
-        queue.line.set_message(format!(
-            "{} landed, {} in the queue{counts}{checking}",
-            queue.landed, queue.waiting
-        ));
-        // A check may run for minutes, with nothing else to cause a redraw.
-        queue.line.force_draw();
+    fn queue(&mut self, run: &str) -> &mut Queue {
+        self.queues.entry(run.to_owned()).or_insert_with(|| Queue::new(&self.terminal))
     }
 
     fn phase(&mut self, run: &str, title: &str) -> &mut Phase {
@@ -183,8 +149,4 @@ impl Display {
         });
         &mut phases[index]
     }
-}
-
-fn checked(changes: usize) -> String {
-    if changes == 0 { "the tip".to_owned() } else { counted(changes, "change") }
 }

@@ -52,6 +52,11 @@ impl Phase {
         if self.title.is_empty() { "agents".to_owned() } else { one_line(&self.title) }
     }
 
+    pub(super) fn summary(&self) -> String {
+        let failed = if self.failed > 0 { format!(", {} failed", self.failed) } else { String::new() };
+        format!("{}: {} of {} done{failed}", self.name(), self.ended - self.failed, self.total)
+    }
+
     pub(super) fn update(&mut self, change: impl FnOnce(&mut Self)) {
         change(self);
         if !self.is_drawn {

@@ -7,10 +7,10 @@ use indicatif::HumanCount;
 
 use super::input::quoted;
 use super::result::ResultFlags;
-use crate::base::SourceFile;
+use crate::base::{SourceFile, counted};
 use crate::cli::terminal::one_line;
-use crate::cli::{App, Error, Exit, table};
-use crate::workflow::{BranchOptions, DryRun, Phase, ROUNDS, Stop, Tally, counted, dollars};
+use crate::cli::{App, Error, Exit};
+use crate::workflow::{BranchOptions, DryRun, Phase, ROUNDS, Stop, Tally, dollars};
 
 const SHOWN_LOGS: usize = 20;
 const SHOWN_PROMPTS: usize = 3;
@@ -41,7 +41,7 @@ pub(super) fn report(
         ));
     }
     for group in tally.throws.failures() {
-        app.terminal.say(&table::failure(&group.label(), &group.error, &[], None));
+        app.terminal.say(&one_line(&format!("failed: {group}")));
     }
     let value = result.map_err(|stop| {
         let cause = match stop {

@@ -3,7 +3,7 @@
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 
 use crate::base::Problem;
-use crate::workflow::{BranchOptions, CommandLine, RunCommand, RunLimits};
+use crate::workflow::{BranchOptions, CommandLine, RunCommand, RunLimits, parse_dollars};
 
 #[derive(clap::Args)]
 pub(super) struct BranchFlags {
@@ -49,7 +49,7 @@ pub(super) struct LimitFlags {
     #[arg(long, value_name = "N")]
     max_tokens: Option<NonZeroU64>,
     /// Stop before the run costs more than this
-    #[arg(long, value_name = "DOLLARS", value_parser = parse_dollars, allow_negative_numbers = true)]
+    #[arg(long, value_name = "DOLLARS", value_parser = dollars, allow_negative_numbers = true)]
     max_cost: Option<f64>,
     /// Start no child once this many have failed
     #[arg(long, value_name = "N")]
@@ -62,11 +62,8 @@ pub(super) struct LimitFlags {
     check_timeout: Option<NonZeroU32>,
 }
 
-fn parse_dollars(text: &str) -> Result<f64, &'static str> {
-    let amount = text.strip_prefix('$').unwrap_or(text).parse::<f64>().ok();
-    amount
-        .filter(|amount| amount.is_finite() && *amount > 0.0)
-        .ok_or("give dollars above 0, such as 5 or 0.25")
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    parse_dollars(text).ok_or("give dollars above 0, such as 5 or 0.25")
 }
 
 impl LimitFlags {

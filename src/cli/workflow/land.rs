@@ -6,11 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::flags::BranchFlags;
+use super::run::configured;
+use crate::base::counted;
+use crate::cli::progress::queue_message;
 use crate::cli::terminal::{self, Terminal, indented, one_line};
 use crate::cli::{App, Error, Exit};
 use crate::harness::Choices;
 use crate::workflow::land::{Landed, Landing, LeftOut, Original, Sources};
-use crate::workflow::{Branch, BranchOptions, Progress, RunLimits, Stop, Watcher, counted, describe_landing};
+use crate::workflow::{Branch, BranchOptions, Stop, Watcher, describe_landing};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
@@ -42,10 +45,8 @@ pub(super) async fn land(app: &App, flags: Args) -> Result<Exit, Error> {
         let spec = app.unless_interrupted(harness.spec(&choices)).await??.child(None)?;
         let branch = app.unless_interrupted(Branch::open(options.clone(), &spec)).await??;
         let sources = app.unless_interrupted(Sources::read(&sources, &branch)).await??;
-        let limits = spec.preset.scope.service::<RunLimits>().map(|limits| *limits).unwrap_or_default();
-        let timeout = check_timeout.map_or(Duration::from_millis(limits.check_timeout_ms), |seconds| {
-            Duration::from_secs(seconds.get().into())
-        });
+        let timeout = check_timeout
+            .map_or(configured(&spec).check_timeout(), |seconds| Duration::from_secs(seconds.get().into()));
         app.terminal.say(&format!("landing {} on {}", counted(sources.pending(), "commit"), options.name));
         let landing = Landing { branch, sources, spec, timeout, watcher: watcher(app.terminal.clone()) };
         let landed = landing.execute(&app.interrupt).await.map_err(|stop| {
@@ -58,14 +59,7 @@ pub(super) async fn land(app: &App, flags: Args) -> Result<Exit, Error> {
 }
 
 fn watcher(terminal: Terminal) -> Watcher {
-    Arc::new(move |_, progress| match progress {
-        Progress::SettingUp => terminal.say("setting up a worktree"),
-        Progress::Checked { changes, passed: Some(passed) } => {
-            let checked = if changes == 0 { "the tip".to_owned() } else { counted(changes, "change") };
-            terminal.say(&format!("check {} on {checked}", if passed { "passed" } else { "failed" }));
-        }
-        _ => {}
-    })
+    Arc::new(move |_, progress| queue_message(&progress).iter().for_each(|message| terminal.say(message)))
 }
 
 /// Prints the summary on stderr, and what became of each commit on stdout.

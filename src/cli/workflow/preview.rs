@@ -2,8 +2,9 @@
 
 use indexmap::IndexMap;
 
+use crate::base::{counted, first_few};
 use crate::cli::terminal::one_line;
-use crate::workflow::{Preview, Reason, counted, dollars};
+use crate::workflow::{Preview, Reason, dollars};
 
 const SHOWN_LABELS: usize = 8;
 
@@ -40,7 +41,5 @@ pub(super) fn text(preview: &Preview) -> String {
 }
 
 fn list(labels: &[&str]) -> String {
-    let (shown, rest) = labels.split_at(labels.len().min(SHOWN_LABELS));
-    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-    one_line(&shown.join(", ")) + &more
+    one_line(&first_few(labels, SHOWN_LABELS))
 }

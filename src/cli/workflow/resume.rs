@@ -18,8 +18,7 @@ pub(in crate::cli) struct Args {
     /// The id of the run
     run: String,
     /// Ask no model: say which children would run again, and why
-    #[arg(long, conflicts_with_all = ["check", "setup", "raw", "sarif", "fail_on", "concurrency", "check_timeout"])]
-    #[arg(conflicts_with_all = ["max_agents", "max_tokens", "max_cost", "max_failures", "max_steps"])]
+    #[arg(long, conflicts_with_all = ["BranchFlags", "LimitFlags", "Gates", "raw"])]
     dry_run: bool,
     /// With --dry-run, print that as JSON
     #[arg(long, requires = "dry_run")]

@@ -5,9 +5,10 @@ use std::io;
 use console::Alignment::{Left, Right};
 use indicatif::{HumanBytes, ProgressBar, ProgressFinish};
 
+use crate::base::counted;
 use crate::cli::table::{self, ago, word};
 use crate::cli::{App, Error, Exit, terminal};
-use crate::workflow::{Folder, Overview, counted, dollars};
+use crate::workflow::{Folder, Overview, dollars};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {

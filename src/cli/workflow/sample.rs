@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use indicatif::HumanCount;
 use parking_lot::Mutex;
 
+use crate::base::counted;
 use crate::cli::table;
-use crate::workflow::{Progress, RunLimits, Summary, Watcher, counted, dollars};
+use crate::workflow::{Progress, RunLimits, Summary, Watcher, dollars};
 
 pub(super) struct Sample {
     size: usize,

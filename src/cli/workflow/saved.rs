@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use indexmap::IndexSet;
-use serde_json::value::RawValue;
+use serde_json::Value;
 
 use super::input::source;
 use crate::base::{Environment, Problem, SourceFile, os};
 use crate::cli::terminal::{self, one_line};
 use crate::cli::{App, Error, Exit};
-use crate::script::{Output, SeedAndClock, Start, Worker};
-use crate::workflow::{RunLimits, claude_folders};
+use crate::script::{Output, SeedAndClock};
+use crate::workflow::{RunLimits, claude_folders, start_script};
 
 const BUILT_IN: [(&str, &str); 4] = [
     ("audit", include_str!("../../../examples/audit.js")),
@@ -85,20 +85,13 @@ async fn describe(saved: &Saved) -> Result<Vec<String>, String> {
     let at_line = |line: Option<usize>, cause: &str| {
         line.map_or_else(|| cause.to_owned(), |line| format!("line {line}: {cause}"))
     };
-    let script = source(&file, None)
+    let mut script = source(&file, None)
         .map_err(|problem| at_line(problem.places.first().map(|place| place.line), &problem.cause))?
         .script;
-    let limits = RunLimits::default();
     // The early `return` makes this a syntax check: the script is compiled but does not run.
-    let start = Start {
-        name: script.name,
-        source: format!("return null;{}", script.source),
-        args: RawValue::NULL.to_owned(),
-        tick: SeedAndClock::default(),
-        max_items: limits.items,
-        spin_limit: limits.spin,
-    };
-    if let Output::Failed(fault) = Worker::start(start).map_err(|error| error.to_string())?.next().await {
+    script.source.insert_str(0, "return null;");
+    let worker = start_script(&script, &Value::Null, SeedAndClock::default(), &RunLimits::default());
+    if let Output::Failed(fault) = worker.map_err(|error| error.to_string())?.next().await {
         return Err(at_line(fault.line.map(|line| line as usize), &fault.message));
     }
     Ok(script

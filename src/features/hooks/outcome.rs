@@ -179,8 +179,5 @@ fn texts(given: impl IntoIterator<Item = String>) -> Vec<String> {
 }
 
 pub(super) fn shortened(text: &str, most_chars: usize) -> String {
-    let text = text.trim();
-    text.char_indices()
-        .nth(most_chars)
-        .map_or_else(|| text.to_owned(), |(cut, _)| format!("{}…", &text[..cut]))
+    crate::base::shortened(text.trim(), most_chars)
 }

@@ -3,7 +3,7 @@
 use crate::agent::Call;
 use crate::base::Code;
 use crate::services::questions::{self, Answer, Choice, Question};
-use crate::workflow::{Outcome, Stop, dollars};
+use crate::workflow::{Outcome, Stop, dollars, parse_dollars};
 
 const STOP: &str = "Stop here";
 
@@ -69,9 +69,4 @@ pub(super) async fn ask_if_at_limit(call: &Call, name: &str, outcome: &Outcome) 
         Some(Answer { selected, .. }) if selected.contains(&go_on) => Decision::GoOn(suggested),
         _ => Decision::Stop(declined),
     })
-}
-
-fn parse_dollars(text: &str) -> Option<f64> {
-    let amount: f64 = text.trim().trim_start_matches('$').parse().ok()?;
-    (amount.is_finite() && amount > 0.0).then_some(amount)
 }

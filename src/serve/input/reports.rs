@@ -4,13 +4,13 @@ use indicatif::HumanCount;
 
 use super::{Entered, edits};
 use crate::agent::Agent;
-use crate::base::Failure;
 use crate::base::blocking::off_thread;
+use crate::base::{Failure, counted};
 use crate::llm::{Message, Role, estimate_tokens};
 use crate::serve::ConversationStatus;
 use crate::services::cost::{Charge, bill};
 use crate::services::fs::EditedFile;
-use crate::workflow::{counted, dollars};
+use crate::workflow::dollars;
 
 pub(super) async fn diff(agent: &Agent) -> Result<Entered, Failure> {
     let edited = edits::of_turns(agent, 1, edits::last_turn(agent)).await?;

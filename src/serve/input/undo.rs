@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::edits;
 use crate::agent::{Agent, Effect, Status};
-use crate::base::Failure;
+use crate::base::{Failure, first_few};
 use crate::llm::{Message, Source};
 use crate::serve::{CallCard, CallSummary, Card, Kind};
 use crate::services::commands::{Command, refusal};
@@ -151,10 +151,7 @@ async fn take_back(
 }
 
 fn listed(names: &[String]) -> String {
-    match names.split_at_checked(MAX_NAMED) {
-        Some((first, rest)) if !rest.is_empty() => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => names.join(", "),
-    }
+    first_few(names, MAX_NAMED)
 }
 
 fn shortened(command: &str) -> String {

@@ -16,8 +16,8 @@ use self::estimate::{Estimate, Estimator};
 use self::sample::Fill;
 use super::call::Work;
 use super::plan::{Plan, Planner};
-use super::{RunLimits, Runner, Stop, Throws};
-use crate::script::{Output, Script, SeedAndClock, Start, ThrowKind, Worker};
+use super::{RunLimits, Runner, Stop, Throws, start_script};
+use crate::script::{Output, Script, SeedAndClock, ThrowKind};
 use crate::services::InDryRun;
 use crate::session::now_ms;
 
@@ -128,14 +128,7 @@ impl Driver {
 
     async fn serve(&mut self, args: &Value, full_rounds: usize, tally: &mut Tally) -> Result<Value, Stop> {
         let tick = || SeedAndClock { seed: fastrand::u64(..), now_ms: now_ms() };
-        let mut worker = Worker::start(Start {
-            name: self.planner.script.name.clone(),
-            source: self.planner.script.source.clone(),
-            args: to_raw_value(args).map_err(io::Error::from)?,
-            tick: tick(),
-            max_items: self.limits.items,
-            spin_limit: self.limits.spin,
-        })?;
+        let mut worker = start_script(&self.planner.script, args, tick(), &self.limits)?;
         let mut sites: HashMap<_, Site> = HashMap::new();
         let mut waiting = VecDeque::new();
         // The length of the chain of answers that led to the script's current calls.

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::base::os;
+use crate::base::{first_few, os};
 use crate::workflow::call::CallId;
 use crate::workflow::command::{CommandLine, CommandResult};
 
 const MAX_DIFF_BYTES: usize = 32 << 10;
+const SHOWN_PATHS: usize = 20;
 
 /// The branch of a run. An attempt may change the commands.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -183,10 +184,5 @@ impl Effects {
 
 /// The first few of `paths`, and how many more there are.
 pub(in crate::workflow) fn list(paths: &[PathBuf]) -> String {
-    const SHOWN: usize = 20;
-    let names: Vec<_> = paths.iter().take(SHOWN).map(|path| os::slashed(path)).collect();
-    match paths.len().saturating_sub(SHOWN) {
-        0 => names.join(", "),
-        more => format!("{} and {more} more", names.join(", ")),
-    }
+    first_few(&paths.iter().map(|path| os::slashed(path)).collect::<Vec<_>>(), SHOWN_PATHS)
 }

@@ -13,8 +13,8 @@ use crate::workflow::Progress;
 use crate::workflow::branch::broken;
 use crate::workflow::budget::Budget;
 use crate::workflow::journal::{Entry, Finished};
-use crate::workflow::outcome::{Stop, is_budget_refusal, stops_the_run};
-use crate::workflow::places::Place;
+use crate::workflow::outcome::{Stop, stops_the_run};
+use crate::workflow::permits::Permit;
 use crate::workflow::program::check_limits;
 use crate::workflow::task::Task;
 use crate::workflow::waiting::WaitingCall;
@@ -57,7 +57,7 @@ impl Run {
         let context = self.context.clone();
         while self.stop.is_none() && self.waiting.len() > 0 && (self.running.is_empty() || !self.is_probing())
         {
-            let Some(place) = context.places.try_take() else { break };
+            let Some(permit) = context.permits.try_take() else { break };
             if self.summary.ended() + self.running.len() >= context.limits.agents {
                 self.stop = Some(Stop::TooManyAgents(context.limits.agents));
             } else if let Some(limit) =
@@ -65,7 +65,7 @@ impl Run {
             {
                 self.stop = Some(Stop::TooManyFailures(limit));
             } else if let Some(waiting) = self.waiting.pop() {
-                self.start(waiting, place).await?;
+                self.start(waiting, permit).await?;
             }
         }
         Ok(())
@@ -74,7 +74,7 @@ impl Run {
     async fn start(
         &mut self,
         WaitingCall { ticket, call, request, line }: WaitingCall,
-        place: Place,
+        permit: Permit,
     ) -> Result<(), Stop> {
         let plan = self.planner.plan(&request, line).await?;
         let repository = plan.call.options.isolation.and(self.planner.repository.as_ref());
@@ -88,7 +88,7 @@ impl Run {
                 });
         }
         self.report(Progress::Started { phase: plan.call.phase() });
-        let mut task = Box::new(Task::new(&self.context, call, plan, line, earlier, place));
+        let mut task = Box::new(Task::new(&self.context, call, plan, line, earlier, permit));
         self.journal.add(&Entry::Started(task.started()));
         self.running.push(Box::pin(async move {
             let result = task.run().await;
@@ -116,7 +116,7 @@ impl Run {
 
         let (phase, label) = (task.plan.call.phase(), task.label.as_str());
         self.report(match &finished.error {
-            Some(failure) if is_budget_refusal(failure) => Progress::Suspended { phase },
+            Some(failure) if stops_the_run(failure) => Progress::Suspended { phase },
             error => {
                 Progress::Finished { phase, label, error: error.as_ref().map(|error| error.message.as_str()) }
             }

@@ -5,30 +5,22 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use serde_json::Value;
-use serde_json::value::to_raw_value;
 use tokio::time::{Instant, MissedTickBehavior, interval_at};
 
 use super::Run;
-use crate::script::{Output, SeedAndClock, Start, Worker};
+use crate::script::{Output, SeedAndClock};
 use crate::session::now_ms;
 use crate::workflow::journal::Entry;
-use crate::workflow::replay::Answer;
-use crate::workflow::{Progress, Stop};
+use crate::workflow::{Progress, Stop, start_script};
 
 /// A power cut loses at most this much of the journal.
 const SYNC_EVERY: Duration = Duration::from_secs(1);
 
 impl Run {
     pub(super) async fn serve(&mut self) -> Result<Value, Stop> {
-        let (script, context) = (&self.planner.script, self.context.clone());
-        let mut worker = Worker::start(Start {
-            name: script.name.clone(),
-            source: script.source.clone(),
-            args: to_raw_value(&self.header.args).map_err(io::Error::from)?,
-            tick: SeedAndClock { seed: self.header.seed, now_ms: self.header.created_at },
-            max_items: context.limits.items,
-            spin_limit: context.limits.spin,
-        })?;
+        let (header, context) = (&self.header, self.context.clone());
+        let tick = SeedAndClock { seed: header.seed, now_ms: header.created_at };
+        let mut worker = start_script(&self.planner.script, &header.args, tick, &context.limits)?;
         let mut sync = interval_at(Instant::now() + SYNC_EVERY, SYNC_EVERY);
         sync.set_missed_tick_behavior(MissedTickBehavior::Delay);
         // The script gets one answer at a time, so that the order of its calls is reproducible on resume.
@@ -57,7 +49,7 @@ impl Run {
                 },
                 Some(done) = self.running.next() => self.finish_child(done)?,
                 () = context.accounting.answered.cancelled(), if is_probing => {}
-                () = context.places.released() => {}
+                () = context.permits.released() => {}
                 _ = sync.tick() => self.sync_in_background(),
             }
             // Start children only once the script is idle, so that an invalid call later in the batch costs no request.
@@ -65,9 +57,8 @@ impl Run {
                 continue;
             }
             // Answers go first, since the calls that follow from them come before those that wait.
-            if let Some(Answer { ticket, call, at, value }) = self.past.replay.next() {
-                let tick = SeedAndClock { seed: call.seed(self.header.seed), now_ms: at };
-                worker.answer(ticket, to_raw_value(&value.load()?).map_err(io::Error::from)?, tick);
+            if let Some(answer) = self.past.replay.next() {
+                answer.send(&mut worker, self.header.seed)?;
                 self.waiting.note_answer();
                 is_idle = false;
                 continue;

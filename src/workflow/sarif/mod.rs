@@ -31,7 +31,7 @@ pub(crate) fn log(outcome: &Outcome, findings: Result<&[Finding], &str>, workspa
                 .then(|| format!("the run is partial, so findings may be missing: {}", summary.counts())),
         )
         .chain(summary.failed.iter().map(|failed| format!("failed: {}: {}", failed.label, failed.cause)))
-        .chain(summary.throws.failures().map(|group| format!("failed: {}: {}", group.label(), group.error)))
+        .chain(summary.throws.failures().map(|group| format!("failed: {group}")))
         .map(|text| json!({ "level": "error", "message": message(&text) }))
         .collect();
     let driver = json!({ "name": "qdsh", "version": env!("CARGO_PKG_VERSION"), "rules": [{ "id": RULE }] });

@@ -13,7 +13,7 @@ use crate::session::now_ms;
 use crate::workflow::branch::{Claim, Origin, QueueHandle, Submission, Verdict, broken};
 use crate::workflow::journal::{Check, CheckKind, Entry, Submitted};
 use crate::workflow::progress::Progress;
-use crate::workflow::worktree::Commit;
+use crate::workflow::worktree::{Commit, Repository};
 
 /// One repair is enough unless it touches other files, so this is reached only by a change that never settles.
 const MAX_CONFLICTS: usize = 10;
@@ -82,7 +82,7 @@ impl Task {
         Ok(answer)
     }
 
-    fn repository(&self) -> &crate::workflow::worktree::Repository {
+    fn repository(&self) -> &Repository {
         &self.run.worktrees.get().expect("a run on a branch has a pool").repository
     }
 
@@ -130,7 +130,7 @@ impl Task {
         commit: &Commit,
         repair: Option<Claim>,
     ) -> Result<Verdict, Failure> {
-        self.place = None;
+        self.permit = None;
         let (reporter, phase) = (&self.run.accounting.reporter, self.plan.call.phase());
         reporter.report(Progress::Submitted { phase });
         // A repair asks for no more locks while it holds some, which could deadlock.
@@ -156,12 +156,12 @@ impl Task {
         let (unmerged, mut locked) = (broken("merge a change"), commit.paths.clone());
         loop {
             if let Some(paths) = conflicts {
-                // It waits for its locks with no place and no other lock, so it holds nobody up.
-                (self.place, landing.repair) = (None, None);
+                // It waits for its locks with no permit and no other lock, so it holds nobody up.
+                (self.permit, landing.repair) = (None, None);
                 locked.extend(paths);
                 landing.repair = Some(self.run.locks.exclusive(locked.clone()).await);
             }
-            self.place = Some(self.run.places.take().await);
+            self.permit = Some(self.run.permits.take().await);
             let mut place = self.take_worktree(&queue.tip()).await?;
             if self.is_command() {
                 let status = "its change conflicted with the branch, so it runs again";

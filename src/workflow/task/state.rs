@@ -18,7 +18,7 @@ use crate::workflow::events::ChildEvents;
 use crate::workflow::journal::{Check, CheckKind, Effects, Entry, Started};
 use crate::workflow::meter::Meter;
 use crate::workflow::past::Unfinished;
-use crate::workflow::places::Place;
+use crate::workflow::permits::Permit;
 use crate::workflow::plan::Plan;
 use crate::workflow::progress::Progress;
 use crate::workflow::worktree::Lease;
@@ -39,7 +39,7 @@ pub(in crate::workflow) struct Task {
     pub effects: Effects,
     /// What an earlier attempt got done.
     pub(super) earlier: Unfinished,
-    pub(super) place: Option<Place>,
+    pub(super) permit: Option<Permit>,
     pub(super) conversation: Conversation,
     /// What the child is told next.
     pub(super) messages: Vec<Arc<Message>>,
@@ -56,7 +56,7 @@ impl Task {
         mut plan: Plan,
         line: Option<u32>,
         mut earlier: Unfinished,
-        place: Place,
+        permit: Permit,
     ) -> Self {
         let options = &plan.call.options;
         let max_steps = options.max_steps.map(Into::into).or(run.limits.steps);
@@ -86,7 +86,7 @@ impl Task {
             meter,
             effects: Effects::default(),
             earlier,
-            place: Some(place),
+            permit: Some(permit),
             reclaimed,
             messages: Vec::new(),
             failed_tries: 0,
@@ -144,7 +144,7 @@ impl Task {
         } else {
             self.run_in_place().await
         };
-        self.place = None;
+        self.permit = None;
         self.conversation.lifecycle.end(result.as_ref());
         result
     }

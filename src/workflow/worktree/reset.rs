@@ -1,12 +1,13 @@
 //! Makes a leased worktree ready for its next user.
 
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
 use super::disk;
 use super::pool::{Lease, OWNER};
 use super::submodules::SubmoduleFiles;
 use crate::base::blocking::off_thread;
 use crate::base::os;
-use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 /// In a worktree's root: the set-up command that has run there.
 const SET_UP: &str = "set-up";

@@ -25,6 +25,18 @@ fn a_402_stops_the_run_and_resume_tries_one_child_first() {
 }
 
 #[test]
+fn progress_gives_the_cause_of_a_failure_and_blames_no_child_for_a_stop() {
+    let world = World::new();
+    world.model.answers(|request| match request.prompt() {
+        "a" => status(400, "out of cheese"),
+        _ => status(402, "no balance"),
+    });
+    let run = world.workflow("await agent('a'); await agent('b')", &[]);
+    run.exits(1).stderr.has("[agents 1/1] failed a: the provider answered HTTP 400: out of cheese\n");
+    run.stderr.has("2 agents, 1 failed, 1 unfinished").lacks("failed b");
+}
+
+#[test]
 fn a_run_that_hits_a_limit_keeps_its_answers_and_resumes_once_the_limit_is_raised() {
     let world = World::new();
     world.model.steps([done().usage(9000, 0, 1000)]);

@@ -39,7 +39,9 @@ fn a_dry_resume_names_the_children_that_follow_a_failure_and_changes_nothing() {
     assert_eq!((&found["kept"], &found["scriptChanged"]), (&json!(1), &json!(false)));
     let told = world.run(&["workflow", "resume", "r", "--dry-run"]);
     told.ok().stdout.has("1 agent will run (failed): fix b").has("3 agents may run again");
-    world.run(&["workflow", "resume", "r", "--dry-run", "--max-cost", "1"]).exits(2);
+    for flag in ["--max-cost=1", "--check-timeout=1", "--check=true", "--fail-on=low", "--raw"] {
+        world.run(&["workflow", "resume", "r", "--dry-run", flag]).exits(2).stderr.has("cannot be used with");
+    }
     assert_eq!((world.model.count(), world.text("../dsh/qdsh/runs/r/journal.jsonl")), (5, journal));
 
     world.model.answers(|request| match (request.prompt(), request.step()) {

@@ -8,10 +8,11 @@ use std::cmp::Reverse;
 use indicatif::HumanCount;
 use serde_json::Value;
 
+use crate::base::{counted, shortened};
 use crate::cli::table::{duration, word};
 use crate::cli::terminal::{one_line, sanitize};
 use crate::workflow::findings::{self, Finding};
-use crate::workflow::{AgentStatus, Report, counted, dollars};
+use crate::workflow::{AgentStatus, Report, describe_counts, dollars};
 
 /// The limits, in characters, keep the whole under the 65,536 that GitHub allows in a comment.
 const SPAN_CHARS: usize = 500;
@@ -72,9 +73,7 @@ fn failures(report: &Report) -> Option<String> {
 
 fn totals(Report { id, totals, throws, .. }: &Report) -> String {
     let states = [(totals.failed, "failed"), (totals.unfinished, "unfinished")];
-    let states =
-        states.iter().filter(|(count, _)| *count > 0).map(|(count, state)| format!(", {count} {state}"));
-    let agents = counted(totals.agents, "agent") + &String::from_iter(states) + &throws.counts();
+    let agents = describe_counts(totals.agents, &states, throws);
     let (tokens, time) = (HumanCount(totals.tokens.total), duration(totals.duration_ms));
     let cost = totals.cost.map(|cost| format!(", {}", dollars(cost))).unwrap_or_default();
     format!("Run {}: {agents}; {tokens} tokens{cost}; {time}.", span(id))
@@ -95,14 +94,14 @@ fn list(items: &[String], most_chars: usize) -> String {
 }
 
 fn span(text: &str) -> String {
-    let text = cut(&one_line(text), SPAN_CHARS);
+    let text = shortened(&one_line(text), SPAN_CHARS);
     let fence = fence(&text, 1);
     let padding = if text.is_empty() || text.contains('`') { " " } else { "" };
     format!("{fence}{padding}{text}{padding}{fence}")
 }
 
 fn block(language: &str, text: &str) -> String {
-    let text = cut(&sanitize(text), RESULT_CHARS);
+    let text = shortened(&sanitize(text), RESULT_CHARS);
     let fence = fence(&text, 3);
     format!("{fence}{language}\n{}\n{fence}", text.trim_end())
 }
@@ -111,11 +110,4 @@ fn block(language: &str, text: &str) -> String {
 fn fence(text: &str, at_least: usize) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     "`".repeat(at_least.max(longest + 1))
-}
-
-fn cut(text: &str, most_chars: usize) -> String {
-    match text.char_indices().nth(most_chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }

@@ -140,6 +140,6 @@ fn failures(report: &Report) -> Vec<String> {
         )
     };
     let children = report.agents.iter().filter(|agent| agent.work.status == AgentStatus::Failed).map(failure);
-    let items = report.throws.failures().map(|group| table::failure(&group.label(), &group.error, &[], None));
+    let items = report.throws.failures().map(|group| one_line(&format!("failed: {group}")));
     children.chain(items).collect()
 }

@@ -2,9 +2,10 @@
 
 use indicatif::HumanCount;
 
+use crate::base::counted;
 use crate::cli::table::{ago, duration, word};
 use crate::cli::terminal::one_line;
-use crate::workflow::{ModelTotals, Report, counted, describe_landing, describe_savings, dollars};
+use crate::workflow::{ModelTotals, Report, describe_counts, describe_landing, describe_savings, dollars};
 
 pub(super) fn lines(report: &Report) -> Vec<String> {
     let Report { id, totals, provider, model, .. } = report;
@@ -15,11 +16,10 @@ pub(super) fn lines(report: &Report) -> Vec<String> {
         (totals.failed, "failed"),
         (totals.unfinished, "unfinished"),
     ];
-    let states =
-        states.iter().filter(|(count, _)| *count > 0).map(|(count, state)| format!(", {count} {state}"));
+    let agents = describe_counts(totals.agents, &states, report.throws);
     let [input, cached, output] =
         [totals.tokens.input, totals.tokens.cached, totals.tokens.output].map(HumanCount);
-    let (agents, attempts) = (counted(totals.agents, "agent"), counted(report.attempts.len(), "attempt"));
+    let attempts = counted(report.attempts.len(), "attempt");
     let models: Vec<_> =
         totals.models.iter().map(|used| format!("{}/{}", used.provider, used.model)).collect();
     let models = if models.is_empty() { format!("{provider}/{model}") } else { one_line(&models.join(", ")) };
@@ -30,10 +30,7 @@ pub(super) fn lines(report: &Report) -> Vec<String> {
         format!("run {id} ({}): {}", one_line(report.name), word(report.status)),
         format!("{} in {}, on {models}", report.script.display(), report.cwd.display()),
         format!("started {}; {} in {attempts}", ago(report.created_at), duration(totals.duration_ms)),
-        format!(
-            "{agents}{}; {input} tokens in ({cached} from the cache), {output} out; {cost}{savings}",
-            String::from_iter(states) + &report.throws.counts()
-        ),
+        format!("{agents}; {input} tokens in ({cached} from the cache), {output} out; {cost}{savings}"),
     ];
     if totals.models.len() > 1 || totals.cost.is_none() {
         lines.extend(totals.models.iter().map(model_line));
