@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use strum::IntoEnumIterator;
+
 use super::terminal;
 use super::{App, Error, Exit};
 use crate::base::Problem;
@@ -17,15 +19,6 @@ pub(super) struct Args {
     #[arg(long)]
     json: bool,
 }
-
-const OUTCOMES: [(Outcome, &str); 6] = [
-    (Outcome::Imported, "imported"),
-    (Outcome::Updated, "updated"),
-    (Outcome::Forked, "forked"),
-    (Outcome::Unchanged, "unchanged"),
-    (Outcome::Empty, "empty"),
-    (Outcome::Failed, "failed"),
-];
 
 pub(super) fn run(app: &App, Args { mut paths, json }: Args) -> Result<Exit, Error> {
     if let Some(missing) = paths.iter().find(|path| !path.exists()) {
@@ -55,8 +48,8 @@ pub(super) fn run(app: &App, Args { mut paths, json }: Args) -> Result<Exit, Err
         terminal::print(&format!("{:#}", serde_json::json!(reports)))?;
     }
     let count = |outcome: Outcome| reports.iter().filter(|report| report.outcome == outcome).count();
-    let counts = OUTCOMES.iter().filter(|(outcome, _)| count(*outcome) > 0);
-    let counts: Vec<_> = counts.map(|(outcome, word)| format!("{} {word}", count(*outcome))).collect();
+    let counts = Outcome::iter().filter(|outcome| count(*outcome) > 0);
+    let counts: Vec<_> = counts.map(|outcome| format!("{} {outcome}", count(outcome))).collect();
     if !counts.is_empty() {
         app.terminal.say(&counts.join(", "));
     }
@@ -72,11 +65,10 @@ fn tell(app: &App, report: &Report, json: bool) -> std::io::Result<()> {
     error.iter().for_each(|error| app.terminal.say(&format!("error: {error}")));
     warnings.iter().for_each(|warning| app.terminal.say(&format!("warning: {path}: {warning}")));
     let Some(id) = id.as_ref().filter(|_| !json && *outcome != Outcome::Unchanged) else { return Ok(()) };
-    let word = OUTCOMES.iter().find(|(known, _)| known == outcome).map_or("", |(_, word)| word);
     let remark = match (parent, outcome) {
         (Some(parent), _) => format!(", a subagent of {parent}"),
         (None, Outcome::Forked) => ", since the original and its earlier copy have both gone on".to_owned(),
         (None, _) => String::new(),
     };
-    terminal::print(&format!("{word} {id}{remark}"))
+    terminal::print(&format!("{outcome} {id}{remark}"))
 }

@@ -27,8 +27,9 @@ use super::{Folder, Header};
 use crate::base::{Environment, os};
 use crate::llm::Route;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, strum::EnumIter)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Outcome {
     Imported,
     /// The original had grown, and the copy had not.
