@@ -2,6 +2,7 @@
 // typing, scroll back or look at another session before deciding.
 import { el } from '../page/render.js'
 import { isComposing } from './composer.js'
+import { visible } from './controls.js'
 import { translateApproval } from './server-text.js'
 import { stored } from './stored.js'
 import { text } from './text.js'
@@ -27,11 +28,11 @@ const withProps = (described, props) => ({ ...described, props: { ...described.p
 function approval({ tool, reason, pattern, arguments: given }, { respond }) {
   // The arguments are shown in full, with nothing collapsed, since the user is approving all of them.
   const shown = Object.entries(typeof given === 'object' && given ? given : { '': given })
-  const facts = shown.map(([name, value]) => [el('dt', {}, name), el('dd', {}, el('code', 'text', typeof value === 'string' ? value : JSON.stringify(value)))])
+  const facts = shown.map(([name, value]) => [el('dt', {}, name), el('dd', {}, el('code', 'text', visible(typeof value === 'string' ? value : JSON.stringify(value))))])
   return [
     el('h2', {}, text().approval),
-    el('div', 'asked', el('p', {}, el('b', {}, tool), ' · ', translateApproval(reason)), facts.length > 0 && el('dl', 'value', facts)),
-    pattern && el('small', 'pattern', text().sessionCovers, translateApproval(pattern).split('`').map((part, index) => (index % 2 ? el('code', {}, part) : part))),
+    el('div', 'asked', el('p', {}, el('b', {}, tool), ' · ', visible(translateApproval(reason))), facts.length > 0 && el('dl', 'value', facts)),
+    pattern && el('small', 'pattern', text().sessionCovers, visible(translateApproval(pattern)).split('`').map((part, index) => (index % 2 ? el('code', {}, part) : part))),
     el('div', 'actions',
       button(text().reject, RESPOND, () => respond({ kind: 'reject' })),
       pattern && button(text().allowSession, RESPOND, () => respond({ kind: 'always' })),

@@ -2,6 +2,7 @@
 import { diffView } from '../page/diff.js'
 import { el, memo } from '../page/render.js'
 import { valueView } from '../page/value.js'
+import { visible } from './controls.js'
 import { explain } from './errors.js'
 import { text } from './text.js'
 
@@ -35,7 +36,7 @@ export function callView(call, isLive, liveOutput) {
   const tail = result ? (category === 'execute' || result.isPresented) && result.tail : liveOutput
   return el('div', `tool ${status}${parent ? ' nested' : ''}`,
     el('details', { open: Boolean(diff || run || (byUser && result)) },
-      el('summary', { title: text().statuses[status] }, el('b', {}, byUser ? '!' : tool), el('code', {}, result?.title ?? subject), diff && lineCounts(diff)),
+      el('summary', { title: text().statuses[status] }, el('b', {}, byUser ? '!' : tool), el('code', {}, visible(result?.title ?? subject)), diff && lineCounts(diff)),
       body(call, diff)),
     tail && el('pre', result ? 'tail' : 'tail live', tail),
     result?.failed && el('p', 'failure error', '✗ ', explain(result.failure ?? text().statuses.failed)),

@@ -1,4 +1,4 @@
-// Toasts, and the short name of a path.
+// Toasts, and the forms in which paths and untrusted text are shown.
 import { h } from '../page/dom.js'
 
 const TOAST_MS = { error: 12_000, done: 2500 }
@@ -16,4 +16,11 @@ export function toast(message, kind) {
 export const showError = error => void (error.name === 'AbortError' || toast(error.message, 'error'))
 
 /** @param {string} path */
-export const baseName = path => path.split('/').findLast(Boolean) ?? path
+export const baseName = path => path.split(/[/\\]/).findLast(Boolean) ?? path
+
+// oxlint-disable-next-line no-control-regex
+const UNSEEN = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g
+
+/** Writes out the characters that a browser would hide, or reorder a line for. @param {string} text */
+export const visible = text =>
+  text.replaceAll('\r\n', '\n').replace(UNSEEN, char => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)

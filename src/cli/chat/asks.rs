@@ -52,11 +52,11 @@ impl Chat<'_> {
         let screen = &mut self.view.screen;
         let title = style(format!("{} needs your approval", one_line(tool))).bold();
         screen.wrapped(&format!("{} ", style("?").yellow()), &title.to_string());
-        screen.wrapped("  ", &sanitize(reason));
+        screen.wrapped("  ", &visible(reason));
         // Show the arguments in full, since the user approves all of them.
         for (name, value) in arguments.as_object().into_iter().flatten() {
             let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            let (name, value) = (style(format!("{}:", one_line(name))).dim(), sanitize(&value));
+            let (name, value) = (style(format!("{}:", one_line(name))).dim(), visible(&value));
             screen.print([format!("  {name} {}", value.replace('\n', "\n    "))]);
         }
         let (prompt, reminder) = match pattern {
@@ -65,7 +65,7 @@ impl Chat<'_> {
                 screen.wrapped(&lead("y"), "allows this call once");
                 screen.wrapped(
                     &lead("a"),
-                    &format!("allows {} for the rest of this session", sanitize(pattern)),
+                    &format!("allows {} for the rest of this session", visible(pattern)),
                 );
                 ("Allow? [y/a/N] ", "Answer y, a or n.")
             }
@@ -122,6 +122,15 @@ impl Chat<'_> {
         }
         screen.note(how_to_answer(question));
     }
+}
+
+/// Also writes out the characters for which some terminals reorder a line, since the user approves what they read.
+fn visible(text: &str) -> String {
+    let shown = |c: char| match c {
+        '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => format!("\\u{:04x}", c as u32),
+        _ => c.to_string(),
+    };
+    sanitize(text).chars().map(shown).collect()
 }
 
 fn how_to_answer(question: &Question) -> &'static str {

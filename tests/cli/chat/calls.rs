@@ -137,3 +137,13 @@ fn a_plugin_presents_its_calls() {
     world.model.steps([call("deploy", json!({})), done()]);
     chat(&world).answer_to("Go").has("✓ deploy Going to staging\n  │ for the user");
 }
+
+#[test]
+fn an_approval_writes_out_the_characters_that_would_reorder_it() {
+    let world = World::new();
+    let command = bash("echo \u{202e}a").with("sandbox_permissions", "danger-full-access");
+    world.model.steps([command.with("justification", "Needs home")]);
+    let chat = chat(&world);
+    chat.say("Go");
+    chat.shows(r"command: echo \u202ea");
+}

@@ -13,7 +13,7 @@ fn approvals_questions_and_plans_are_dialogs() {
     world.model.steps([
         call("ask_user_question", json!({ "questions": [question] })),
         call("exit_plan_mode", json!({ "plan": "# Paint it\n\n1. Prime" })),
-        escalated("touch ../home/made"),
+        escalated("touch ../home/made # \u{202e}\u{4}"),
         text("Painted."),
     ]);
     play(&world, "asks", "dialogs");
