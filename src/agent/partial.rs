@@ -15,6 +15,19 @@ pub(crate) struct PartialReply {
 }
 
 impl PartialReply {
+    /// All that streaming this `content` would have given.
+    pub(crate) fn of(content: &[Block]) -> Self {
+        let mut whole = Self::default();
+        for block in content {
+            match block {
+                Block::Text { text } => whole.text.push_str(text),
+                Block::Reasoning { text, .. } => whole.reasoning.push_str(text),
+                Block::Image { .. } | Block::ToolCall(_) => {}
+            }
+        }
+        whole
+    }
+
     pub(crate) fn apply(&mut self, delta: Delta<'_>) {
         match delta {
             Delta::Text(text) => self.text.push_str(text),

@@ -127,7 +127,10 @@ fn entry(event: &Event) -> Option<String> {
         Body::User(message) if message.source.is_user() => {
             format!("\n> {}\n", message.text().trim().replace('\n', "\n> "))
         }
-        Body::User(message) => format!("[{}]", message.source.kind),
+        Body::User(message) => match message.source.details.get("summary").and_then(|it| it.as_str()) {
+            Some(summary) => format!("[{}] {}", message.source.kind, one_line(summary)),
+            None => format!("[{}]", message.source.kind),
+        },
         Body::Assistant(reply) => Some(reply.message.text()).filter(|text| !text.trim().is_empty())?,
         Body::Call(call) => format!("* {} {}", call.name, one_line(&call.arguments)),
         Body::Result(result) => {

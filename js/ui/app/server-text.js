@@ -27,6 +27,7 @@ const CHINESE = [
   [/^Attached /, '已附上 '],
   [/^There is no file (.+), so it is not attached\./, '没有文件 $1，因此没有附上。'],
   [/^nothing was sent: cannot attach /, '消息未发送，无法附上 '],
+  [/^Reminder: /, '提醒：'],
   [/^exit code: /, '退出码：'],
   [/^timed out after /, '超时：'],
   [/^stopped$/, '已停止'],

@@ -42,7 +42,7 @@ function entryView(entry) {
     case 'attachment':
       return el('small', 'attached', translate(entry.text))
     case 'note':
-      return aside(entry.text.replace(/<\/?[\w-]+>/g, '').trim().split('\n')[0] || entry.source, entry.text)
+      return aside(translate(entry.summary ?? '') || entry.text.replace(/<\/?[\w-]+>/g, '').trim().split('\n')[0] || entry.source, entry.text)
     case 'command':
       return el('pre', entry.failed ? 'error' : 'output', explain(entry.text))
     case 'ending':

@@ -2,7 +2,7 @@
 
 type Item =
   | { kind: 'user'; text: string }
-  | { kind: 'note'; source: string; text: string }
+  | { kind: 'note'; source: string; summary: string | null; text: string }
   | { kind: 'assistant'; html: string; reasoning: string }
   | { kind: 'attachment'; text: string }
   | CallItem

@@ -13,8 +13,8 @@ use super::keyboard::TICK;
 use super::screen::{Screen, fit, styled, width};
 use super::{calls, markdown};
 use crate::cli::terminal::{one_line, sanitize};
-use crate::llm::{Block, Message};
-use crate::serve::{CallCard, Card, USER_SHELL, Update};
+use crate::llm::Message;
+use crate::serve::{CallCard, Card, PartialReply, USER_SHELL, Update};
 use crate::services::fs::FileDiff;
 use crate::session::{Body, Event, TurnEnd};
 
@@ -77,7 +77,8 @@ impl View {
             Update::Event(event) => self.event(event),
             Update::Text(piece) => {
                 self.streamed = true;
-                self.add_text(piece);
+                self.print_reasoning(self.reasoning.len());
+                self.text.push_str(piece);
             }
             Update::Reasoning(piece) => {
                 self.streamed = true;
@@ -117,11 +118,6 @@ impl View {
         self.busy_since = None;
     }
 
-    fn add_text(&mut self, piece: &str) {
-        self.print_reasoning(self.reasoning.len());
-        self.text.push_str(piece);
-    }
-
     fn print_reasoning(&mut self, end: usize) {
         let done: String = self.reasoning.drain(..end).collect();
         self.screen.print(thoughts(done.strip_suffix('\n').unwrap_or(&done)));
@@ -158,13 +154,9 @@ impl View {
             Body::User(message) if self.unshown.remove(&message.id) => self.echo(&message.text()),
             Body::User(message) => self.notice(message),
             Body::Assistant(reply) => {
-                let unseen = if self.streamed { &[][..] } else { &reply.message.content };
-                for block in unseen {
-                    match block {
-                        Block::Text { text } => self.add_text(text),
-                        Block::Reasoning { text, .. } => self.reasoning.push_str(text),
-                        Block::Image { .. } | Block::ToolCall(_) => {}
-                    }
+                if !self.streamed {
+                    PartialReply { text: self.text, reasoning: self.reasoning } =
+                        PartialReply::of(&reply.message.content);
                 }
                 self.end_reply();
             }

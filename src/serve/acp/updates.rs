@@ -83,14 +83,7 @@ impl<'a> Translator<'a> {
 
     /// The part of a reply not yet sent. One that comes from a plugin or the log was never streamed.
     fn rest_of(&mut self, reply: &Message) -> Vec<SessionUpdate> {
-        let (streamed, mut whole) = (take(&mut self.streamed), PartialReply::default());
-        for block in &reply.content {
-            match block {
-                Block::Text { text } => whole.text.push_str(text),
-                Block::Reasoning { text, .. } => whole.reasoning.push_str(text),
-                Block::Image { .. } | Block::ToolCall(_) => {}
-            }
-        }
+        let (streamed, whole) = (take(&mut self.streamed), PartialReply::of(&reply.content));
         let rest = |whole: &str, sent: &str| match whole.strip_prefix(sent) {
             Some(rest) => rest.to_owned(),
             None if sent.contains(whole) => String::new(),

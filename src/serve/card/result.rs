@@ -11,8 +11,15 @@ use crate::session::{ToolResultEvent, ToolView};
 /// How the shell tools tell the model that a command did not succeed.
 const FAILURE_MARKERS: [&str; 5] =
     ["[exit code", "[timed out", "[killed by", "[shell killed", "[shell exited"];
-/// What else they add after the output.
-const OTHER_MARKERS: [&str; 3] = ["[sandbox: escalation", "[shell reset", "(no output)"];
+/// What else they, and `terminal_send`, add after the output and the user need not see.
+const OTHER_MARKERS: [&str; 6] = [
+    "[sandbox: escalation",
+    "[shell reset",
+    "(no output)",
+    "[wait: ",
+    "[session: running]",
+    "(no new output)",
+];
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]

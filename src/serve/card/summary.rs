@@ -38,7 +38,7 @@ pub(crate) struct CallSummary {
 }
 
 /// JSON pointers to the arguments that can serve as the subject, in order of preference.
-const SUBJECTS: [&str; 13] = [
+const SUBJECTS: [&str; 17] = [
     "/file_path",
     "/pattern",
     "/path",
@@ -52,6 +52,10 @@ const SUBJECTS: [&str; 13] = [
     "/job_id",
     "/query",
     "/session_id",
+    "/pluginId",
+    "/title",
+    "/prompt",
+    "/id",
 ];
 
 const TERMINAL_SUBJECTS: [&str; 5] = ["/text", "/signal", "/sessionId", "/name", "/type"];

@@ -11,8 +11,7 @@ use serde_json::{Value, json};
 use super::markdown::to_html;
 use super::reply::Reply;
 use crate::base::blocking::off_thread;
-use crate::llm::Block;
-use crate::serve::{Card, USER_SHELL};
+use crate::serve::{Card, PartialReply, USER_SHELL};
 use crate::session::{Body, Event, Stored, TurnEnd};
 
 pub(super) fn items(events: &[Arc<Event>]) -> Vec<Value> {
@@ -55,15 +54,13 @@ pub(super) fn item(event: &Event) -> Option<Value> {
         Body::User(message) if message.source.leads() => return None,
         Body::User(message) if message.source.is_user() => json!({ "kind": "user", "text": message.text() }),
         Body::User(message) => {
-            json!({ "kind": "note", "source": message.source.kind, "text": strip_ansi_codes(&message.text()) })
+            let (source, text) = (&message.source, message.text());
+            let summary = source.details.get("summary").and_then(Value::as_str);
+            json!({ "kind": "note", "source": source.kind, "summary": summary, "text": strip_ansi_codes(&text) })
         }
         _ if event.replaces.is_some() => return None,
         Body::Assistant(reply) => {
-            let thought = |block: &Block| match block {
-                Block::Reasoning { text, .. } => Some(text.clone()),
-                _ => None,
-            };
-            let reasoning: String = reply.message.content.iter().filter_map(thought).collect();
+            let reasoning = PartialReply::of(&reply.message.content).reasoning;
             json!({ "kind": "assistant", "html": to_html(&reply.message.text()), "reasoning": reasoning })
         }
         Body::TurnEnd(ended) if ended.reason != TurnEnd::Completed => {
