@@ -3,7 +3,7 @@
 mod clock;
 pub(crate) mod code;
 pub(crate) mod context;
-mod cordis;
+pub(crate) mod cordis;
 mod deepseek;
 mod feature;
 mod fs;

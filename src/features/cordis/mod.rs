@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use registry::Registry;
+pub(crate) use registry::has_running_plugin;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

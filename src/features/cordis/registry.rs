@@ -171,6 +171,12 @@ impl Registry {
     }
 }
 
+pub(crate) fn has_running_plugin(agent: &Agent) -> bool {
+    let registry =
+        agent.scope.own::<Arc<OnceLock<Arc<Registry>>>>().pop().and_then(|made| made.get().cloned());
+    registry.is_some_and(|registry| registry.state.lock().plugins.values().any(|plugin| plugin.run.is_some()))
+}
+
 /// Fails closed. A plugin whose thread has ended may have been a guard, so no work goes on until it is dealt with.
 struct NoCrash(Weak<Registry>);
 

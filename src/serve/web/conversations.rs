@@ -12,14 +12,17 @@ use super::wakeups::Wakeups;
 use crate::agent::{Scope, Status};
 use crate::base::blocking::off_thread;
 use crate::base::{Problem, Problems};
+use crate::features::cordis;
 use crate::serve::{Conversation, Hub, OpenSession};
 use crate::services::jobs::Jobs;
+use crate::services::terminals;
 use crate::session::Folder;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(2);
 
 pub(super) struct OpenConversations {
     hub: Arc<Hub>,
+    pub wakeups: Wakeups,
     open: DashMap<String, Entry>,
     /// A session's lock is held while it opens or is deleted, so that two pages do not both take its log.
     locks: DashMap<String, Arc<Mutex<()>>>,
@@ -36,22 +39,27 @@ struct Entry {
 }
 
 impl Entry {
+    /// Whether closing it would lose nothing. Terminals and the session's own plugins, guards among them, are not stored.
     fn is_idle(&self) -> bool {
         let agent = &self.conversation.agent;
         Arc::strong_count(&self.conversation) == 1
             && agent.status() == Status::Idle
             && !agent.expects_wakeup()
             && Jobs::list(agent).iter().all(|job| job.has_ended())
+            && terminals::list(agent)
+                .iter()
+                .all(|it| !matches!(it.session.status(), terminals::Status::Running))
+            && !cordis::has_running_plugin(agent)
     }
 }
 
 impl OpenConversations {
     pub(super) fn new(hub: Arc<Hub>) -> Self {
-        Self { hub, open: DashMap::new(), locks: DashMap::new() }
+        Self { wakeups: Wakeups::new(hub.clone()), hub, open: DashMap::new(), locks: DashMap::new() }
     }
 
     pub(super) async fn create(&self, opening: OpenSession) -> Result<Arc<Conversation>, Problems> {
-        let prepare = |scope: &Scope| Wakeups(self.hub.clone()).follow(scope);
+        let prepare = |scope: &Scope| self.wakeups.follow(scope);
         let conversation = Arc::new(self.hub.open(OpenSession { answers: true, ..opening }, prepare).await?);
         let watchers = Arc::default();
         let entry =

@@ -29,7 +29,6 @@ use polls::Polls;
 use resume::ResumedRuns;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use wakeups::Wakeups;
 
 use super::Hub;
 use crate::harness::Harness;
@@ -91,11 +90,10 @@ impl Server {
 
     pub(crate) async fn run(self, stop: &CancellationToken) -> io::Result<()> {
         let Self { site, listener } = self;
-        let wakeups = Wakeups(site.hub.clone());
         let served = tokio::select! {
             served = axum::serve(listener, router::router(&site)) => served,
             () = site.conversations.close_unused() => Ok(()),
-            () = wakeups.run(&site.conversations) => Ok(()),
+            () = site.conversations.wakeups.run(&site.conversations) => Ok(()),
             () = site.polls.drop_abandoned() => Ok(()),
             () = stop.cancelled() => Ok(()),
         };

@@ -11,6 +11,7 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tokio::sync::Notify;
 
 use super::conversations::OpenConversations;
 use crate::agent::{Agent, Notice, Scope};
@@ -35,11 +36,18 @@ struct Wakeup {
 }
 
 #[derive(Clone)]
-pub(super) struct Wakeups(pub Arc<Hub>);
+pub(super) struct Wakeups {
+    hub: Arc<Hub>,
+    saved: Arc<Notify>,
+}
 
 impl Wakeups {
+    pub(super) fn new(hub: Arc<Hub>) -> Self {
+        Self { hub, saved: Arc::default() }
+    }
+
     fn folder(&self) -> PathBuf {
-        self.0.env.home.state().join("wakeups")
+        self.hub.env.home.state().join("wakeups")
     }
 
     fn file(&self, session: &str) -> PathBuf {
@@ -79,12 +87,14 @@ impl Wakeups {
         };
         let wakeup = Wakeup {
             version: VERSION,
-            profile: self.0.profile.name.clone(),
+            profile: self.hub.profile.name.clone(),
             session: agent.id().to_owned(),
             due_at: due.as_millisecond(),
         };
         agent.session.flush()?;
-        replace_file(&file, json!(wakeup).to_string().as_bytes())
+        replace_file(&file, json!(wakeup).to_string().as_bytes())?;
+        self.saved.notify_one();
+        Ok(())
     }
 
     /// Opens each session that has something due. It then delivers that itself. Never returns.
@@ -93,20 +103,25 @@ impl Wakeups {
         loop {
             tried.retain(|_, when| when.elapsed() < RETRY_INTERVAL);
             let folder = self.folder();
-            let all = if folder.exists() { off_thread(move || read_all(&folder)).await } else { Vec::new() };
-            for wakeup in all {
-                let is_due = wakeup.profile == self.0.profile.name && wakeup.due_at <= now_ms() as i64;
+            let mut own = off_thread(move || read_all(&folder)).await;
+            own.retain(|wakeup| wakeup.profile == self.hub.profile.name);
+            if own.is_empty() {
+                self.saved.notified().await;
+            }
+            for wakeup in own {
+                let is_due = wakeup.due_at <= now_ms() as i64;
                 if is_due && !conversations.is_open(&wakeup.session) && !tried.contains_key(&wakeup) {
                     self.wake(&wakeup.session, conversations).await;
                     tried.insert(wakeup, Instant::now());
                 }
             }
+            // One long sleep would be late if the machine slept meanwhile.
             tokio::time::sleep(CHECK_INTERVAL).await;
         }
     }
 
     async fn wake(&self, session: &str, conversations: &OpenConversations) {
-        let env = &self.0.env;
+        let env = &self.hub.env;
         if Folder::named(&env.home, session).is_ok_and(|folder| !folder.log().exists()) {
             // The session was deleted. If this fails, it is tried again.
             let _ = fs::remove_file(self.file(session));
