@@ -1,4 +1,4 @@
-//! A real model behind a server. "Local servers and gateways" in `docs/providers.md` says how to run these.
+//! A real model behind a server. `CONTRIBUTING.md` says how to run these.
 
 use std::time::Duration;
 
