@@ -63,6 +63,12 @@ impl Body {
         Self::Other { kind: kind.to_owned(), data }
     }
 
+    /// The result of a call that did not run in this process.
+    pub(super) fn result(step: Step, message: Arc<Message>, code: Option<Code>, meta: Option<Value>) -> Self {
+        let error = code.map(|code| ToolFault { code });
+        Self::Result(ToolResultEvent { step, message, error, meta, view: None, seen: SeenFiles::new() })
+    }
+
     /// Reads the `data` of an event of this kind.
     pub(crate) fn read(kind: &str, mut data: Value) -> serde_json::Result<Self> {
         use serde_json::from_value;

@@ -16,15 +16,15 @@ mod read;
 mod repair;
 mod search;
 mod store;
+mod version;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use event::SeenFiles;
 pub(crate) use event::{
-    AssistantEvent, Body, Event, RequestHeader, Span, Step, ToolCallEvent, ToolFault, ToolResultEvent,
-    ToolView, Turn, TurnEnd, TurnEnded, now_ms,
+    AssistantEvent, Body, Event, RequestHeader, SeenFiles, Span, Step, ToolCallEvent, ToolFault,
+    ToolResultEvent, ToolView, Turn, TurnEnd, TurnEnded, now_ms,
 };
 use history::History;
 pub(crate) use history::{HistoryEntry, KEPT_SEQS};
@@ -37,6 +37,7 @@ pub(crate) use read::Stored;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub(crate) use store::Folder;
+pub(crate) use version::{damaged, parse_versioned};
 
 use crate::llm::{Message, Route};
 use crate::sandbox::Permissions;

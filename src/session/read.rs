@@ -1,16 +1,14 @@
 //! Reads a session log. Damage is reported with its line number, and never repaired by guessing.
 
 use std::collections::HashMap;
-use std::fmt::Display;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::log::{Line, VERSION};
-use super::{Body, Event, Header, JsonlFile, pool, repair};
+use super::{Body, Event, Header, JsonlFile, damaged, parse_versioned, pool, repair};
 
 /// A session as read from its log.
 pub(crate) struct Stored {
@@ -18,25 +16,8 @@ pub(crate) struct Stored {
     pub events: Vec<Arc<Event>>,
 }
 
-pub(super) fn damaged(path: &Path, line: usize, cause: impl Display) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, format!("{}:{line}: {cause}", path.display()))
-}
-
 pub(super) fn header(path: &Path, line: &str) -> io::Result<Header> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
-    let invalid = |error| damaged(path, 1, format_args!("this is not the header of a session: {error}"));
-    let Versioned { version } = serde_json::from_str(line).map_err(invalid)?;
-    if version > VERSION {
-        return Err(damaged(
-            path,
-            1,
-            format_args!("a newer qdsh wrote this log (version {version}); upgrade to open it"),
-        ));
-    }
-    serde_json::from_str(line).map_err(invalid)
+    parse_versioned(path, 1, line, VERSION, "the header of a session")
 }
 
 /// Reads the lines of one log, in order.

@@ -1,8 +1,8 @@
 //! Model replies stored by request hash, so that `--reuse` need not send the same request again.
 //!
 //! Each run has a file in one folder, which needs nothing else and so can be copied to another machine. A reply depends
-//! on its request alone, so it does not matter which clone sent that. A line is `["KEY",REPLY]`. The key is at a fixed
-//! offset, so indexing parses no JSON.
+//! on its request alone, so it does not matter which clone sent that. After a header with the version, each line is
+//! `["KEY",REPLY]`. The key is at a fixed offset, so indexing parses no reply.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
@@ -11,14 +11,17 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
+use serde::de::IgnoredAny;
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::journal::Header;
 use super::store::Folder;
 use crate::base::{Home, os};
 use crate::llm::{Fingerprint, Reply};
-use crate::session::JsonlFile;
+use crate::session::{JsonlFile, parse_versioned};
 
+const VERSION: u32 = 1;
 /// How long an imported file is kept without being used.
 const LIFETIME: Duration = Duration::from_secs(30 * 86_400);
 
@@ -94,9 +97,15 @@ impl ReplyCache {
 
     fn index(&mut self, from: Source) -> io::Result<()> {
         let (mut reader, source) = (JsonlFile::reader(&from.path)?, self.sources.len());
+        let path = from.path.clone();
         self.sources.push(from);
         let (mut line, mut offset) = (Vec::new(), 0);
         while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+            // The files of the first release have no header.
+            if offset == 0 && line.starts_with(b"{") {
+                let header = String::from_utf8_lossy(&line);
+                parse_versioned::<IgnoredAny>(&path, 1, &header, VERSION, "the header of stored replies")?;
+            }
             self.places
                 .extend(Key::of_line(&line).map(|key| (key, Place { source, offset, length: line.len() })));
             offset += line.len() as u64;
@@ -124,11 +133,18 @@ impl ReplyCache {
         let imported = self.imported.lock();
         let is_new = |line: &&[u8]| Key::of_line(line).is_some_and(|key| !imported.contains(&key));
         let lines = lines.split_inclusive(|byte| *byte == b'\n').filter(is_new).collect::<Vec<_>>().concat();
-        match &mut *self.own_file.lock() {
-            _ if lines.is_empty() => Ok(()),
-            Some(file) => file.append(&lines),
-            unopened => unopened.insert(JsonlFile::open_or_create(&self.own_path)?).append(&lines),
+        if lines.is_empty() {
+            return Ok(());
         }
+        let mut own_file = self.own_file.lock();
+        let file = match &mut *own_file {
+            Some(file) => file,
+            unopened => unopened.insert(JsonlFile::open_or_create(&self.own_path)?),
+        };
+        if file.is_empty() {
+            file.append(format!("{}\n", json!({ "type": "replies", "version": VERSION })).as_bytes())?;
+        }
+        file.append(&lines)
     }
 }
 

@@ -162,6 +162,10 @@ fn resume_keeps_the_gates_and_can_change_them() {
     resume(&["--fail-on", "high", "--sarif", "here.sarif"]).ok();
     assert!(world.exists("../home/here.sarif"));
     assert_eq!(world.model.count(), 2);
+
+    let record = "../dsh/qdsh/runs/r/gates.json";
+    world.file(record, world.text(record).replace("\"version\":1", "\"version\":99"));
+    resume(&[]).exits(1).stderr.has("gates.json:1").has("newer qdsh");
 }
 
 #[test]

@@ -133,6 +133,20 @@ fn a_damaged_reply_is_requested_again_and_replaced() {
     let run = || world.workflow(EACH, &["--args", "[\"a\"]", "--reuse"]).ok().json();
     run();
     let file = stored(&world).remove(0);
-    fs::write(&file, format!("{:.40}\n\0torn", fs::read_to_string(&file).unwrap())).unwrap();
+    fs::write(&file, format!("{:.70}\n\0torn", fs::read_to_string(&file).unwrap())).unwrap();
     assert_eq!((run(), run(), world.model.count()), (json!(["done"]), json!(["done"]), 2));
+}
+
+#[test]
+fn replies_with_no_header_are_reused_and_those_of_a_newer_version_are_not() {
+    for (header, requests) in [("", 1), ("{\"type\":\"replies\",\"version\":99}\n", 2)] {
+        let world = World::new();
+        world.workflow(EACH, &["--args", "[\"a\"]"]).ok();
+        let file = stored(&world).remove(0);
+        let text = fs::read_to_string(&file).unwrap();
+        let replies = text.strip_prefix("{\"type\":\"replies\",\"version\":1}\n").unwrap();
+        fs::write(&file, format!("{header}{replies}")).unwrap();
+        world.workflow(EACH, &["--args", "[\"a\"]", "--reuse"]).ok();
+        assert_eq!(world.model.count(), requests);
+    }
 }

@@ -9,11 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{Problem, json_path, os};
 use crate::cli::{App, Error, Exit};
+use crate::session::parse_versioned;
 use crate::workflow::findings::{self, Finding, Severity};
 use crate::workflow::{Folder, Outcome, counted, sarif};
 
 /// In a run's folder, so that no way of resuming it drops a gate.
 const RECORD: &str = "gates.json";
+const VERSION: u32 = 1;
 
 #[derive(clap::Args, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -45,7 +47,9 @@ impl Gates {
         let unusable = |error: io::Error| Error::new(Exit::Failed, format!("{}: {error}", path.display()));
         let recorded: Self = match path.exists() && folder.journal().exists() {
             true => {
-                fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)).map_err(unusable)?
+                let text = fs::read_to_string(&path).map_err(unusable)?;
+                parse_versioned(&path, 1, &text, VERSION, "a record of gates")
+                    .map_err(|error| Error::new(Exit::Failed, error.to_string()))?
             }
             false => Self::default(),
         };
@@ -57,7 +61,9 @@ impl Gates {
             let record = || -> io::Result<()> {
                 fs::create_dir_all(&folder.path)?;
                 let draft = path.with_extension("new");
-                fs::write(&draft, serde_json::to_vec(&gates)?)?;
+                let mut stored = serde_json::to_value(&gates)?;
+                stored["version"] = VERSION.into();
+                fs::write(&draft, stored.to_string())?;
                 os::rename(&draft, &path)
             };
             record().map_err(unusable)?;

@@ -19,7 +19,9 @@ use crate::agent::{Agent, ToolError};
 use crate::base::blocking::off_thread;
 use crate::base::{Failure, json_path, os};
 use crate::sandbox::{Mode, Policy};
-use crate::session::JsonlFile;
+use crate::session::{JsonlFile, parse_versioned};
+
+const VERSION: u32 = 1;
 
 /// It is on disk, since an agent may go on in another process.
 pub(crate) struct UndoLog {
@@ -32,6 +34,8 @@ pub(crate) struct UndoLog {
 /// One write, logged before it is made.
 #[derive(Serialize, Deserialize)]
 struct Line {
+    #[serde(default)]
+    version: u32,
     #[serde(with = "json_path")]
     path: PathBuf,
     /// Hashes of the content. A file that does not exist has none.
@@ -75,6 +79,7 @@ impl UndoLog {
         let path = edit.target.real.clone();
         let is_first = !self.saved.lock().contains(&path);
         let line = Line {
+            version: VERSION,
             new_folders: path.ancestors().skip(1).take_while(|folder| !folder.exists()).count(),
             path: path.clone(),
             before: edit.before.map(content_hash),
@@ -100,8 +105,9 @@ impl UndoLog {
 fn histories(logs: &[PathBuf]) -> io::Result<IndexMap<PathBuf, History>> {
     let mut histories = IndexMap::new();
     for log in logs.iter().filter(|log| log.exists()) {
-        for line in JsonlFile::read(log)?.lines() {
-            let Line { path, before, after, original, new_folders } = serde_json::from_str(line)?;
+        for (number, line) in (1..).zip(JsonlFile::read(log)?.lines()) {
+            let Line { path, before, after, original, new_folders, .. } =
+                parse_versioned(log, number, line, VERSION, "a record of an edit")?;
             let original =
                 original.map(|text| BASE64_STANDARD.decode(text)).transpose().map_err(io::Error::other)?;
             let history = histories.entry(path).or_insert_with(|| History {

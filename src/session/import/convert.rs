@@ -12,11 +12,12 @@ use serde_json::{Value, json};
 
 use super::choices::Choices;
 use super::content::Contents;
-use super::original::{Original, Text, damaged};
+use super::original::{Original, Text};
 use super::records::{Record, members, parse_line};
 use super::turns::{self, Turns};
 use crate::llm::{Block, Message, Role, Source, Usage, text_of};
-use crate::session::{AssistantEvent, Body, Event, RequestHeader, Span, Step, Turn, TurnEnded};
+use crate::session::repair::OpenTurn;
+use crate::session::{AssistantEvent, Body, Event, RequestHeader, Span, Step, Turn, TurnEnded, damaged};
 
 /// Events that are not copied: the stream behind a reply, what [`Choices`] gathers, and dsh's own bookkeeping.
 const LEFT_OUT: [&str; 8] = [
@@ -74,7 +75,7 @@ impl<'a> Converted<'a> {
             })?;
         }
         let Pass { mut turns, choices, contents: Contents { mut warnings, .. }, .. } = pass;
-        turns.end_turn();
+        turns.end(OpenTurn::end_turn);
         if let Some(pending) = choices.pending() {
             turns.add(pending, None);
         }
@@ -197,7 +198,7 @@ impl Pass<'_> {
             }
             Role::Tool => {
                 let code = data["error"]["code"].as_str().map(|code| code.to_owned().into());
-                Some(turns::result(step, message, code, data.get_mut("meta").map(Value::take)))
+                Some(Body::result(step, message, code, data.get_mut("meta").map(Value::take)))
             }
         })
     }

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::records::parse_line;
+use crate::session::damaged;
 
 const NEWEST_VERSION: u32 = 4;
 /// The size limit of a log, which is read into memory whole. It also applies to the copy, with its images.
@@ -69,10 +70,6 @@ pub(super) struct Text {
     pub bytes: Vec<u8>,
     /// The last frame was incomplete, and is left out.
     pub is_torn: bool,
-}
-
-pub(super) fn damaged(path: &Path, line: usize, cause: impl Display) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, format!("{}:{line}: {cause}", path.display()))
 }
 
 pub(super) fn too_large() -> io::Error {

@@ -5,61 +5,43 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::base::{Code, Failure};
-use crate::llm::{Block, Message, Role, Source, ToolCall};
-use crate::session::{
-    Body, Event, Span, Step, ToolCallEvent, ToolFault, ToolResultEvent, TurnEnd, TurnEnded,
-};
+use crate::base::Failure;
+use crate::llm::{Message, Role, Source};
+use crate::session::repair::OpenTurn;
+use crate::session::{Body, Event, Span, TurnEnd};
 
 #[derive(Default)]
 pub(super) struct Turns {
     pub events: Vec<Arc<Event>>,
     /// The time of the events that are added next.
     pub time: u64,
-    turn: Option<u32>,
-    step: Option<Step>,
-    /// The calls that have no result yet, each with whether it has started.
-    calls: Vec<(ToolCall, bool)>,
+    open: OpenTurn,
 }
 
 impl Turns {
     /// Adds an event, after whatever must end before it, and returns its `seq`.
     pub(super) fn add(&mut self, mut body: Body, replaces: Option<Span>) -> u64 {
-        match &body {
-            _ if replaces.is_some() => {}
-            Body::TurnStart(started) => {
-                self.end_turn();
-                self.turn = Some(started.turn);
+        if replaces.is_none() {
+            if let Body::Result(result) = &body
+                && self.open.call_of(&result.message).is_none()
+            {
+                body = unasked(&result.message);
             }
-            Body::TurnEnd(_) => {
-                self.end_step();
-                self.turn = None;
+            match body {
+                Body::TurnStart(_) => self.end(OpenTurn::end_turn),
+                Body::TurnEnd(_) | Body::StepStart(_) => self.end(OpenTurn::end_step),
+                Body::StepEnd(_) | Body::Assistant(_) => self.end(OpenTurn::end_calls),
+                _ => {}
             }
-            Body::StepStart(step) => {
-                self.end_step();
-                self.step = Some(*step);
-            }
-            Body::StepEnd(_) => {
-                self.end_calls();
-                self.step = None;
-            }
-            Body::Assistant(reply) => {
-                self.end_calls();
-                self.calls = reply.message.tool_calls().map(|call| (call.clone(), false)).collect();
-            }
-            Body::Call(called) => {
-                self.calls.iter_mut().for_each(|(call, started)| *started |= call.id == called.call_id);
-            }
-            Body::Result(ToolResultEvent { message, .. }) => {
-                match self.calls.iter().position(|(call, _)| message.tool_call_id.as_ref() == Some(&call.id))
-                {
-                    Some(index) => drop(self.calls.remove(index)),
-                    None => body = unasked(message),
-                }
-            }
-            _ => {}
+            self.open.note(&body);
         }
         self.push(body, replaces)
+    }
+
+    pub(super) fn end(&mut self, part: fn(&mut OpenTurn) -> Vec<Body>) {
+        for body in part(&mut self.open) {
+            self.push(body, None);
+        }
     }
 
     fn push(&mut self, body: Body, replaces: Option<Span>) -> u64 {
@@ -67,43 +49,6 @@ impl Turns {
         self.events.push(Arc::new(Event { seq, time: self.time, body, replaces }));
         seq
     }
-
-    /// Ends a turn that was cut off.
-    pub(super) fn end_turn(&mut self) {
-        self.end_step();
-        if let Some(turn) = self.turn.take() {
-            self.push(Body::TurnEnd(TurnEnded { turn, reason: TurnEnd::Interrupted }), None);
-        }
-    }
-
-    fn end_step(&mut self) {
-        self.end_calls();
-        if let Some(step) = self.step.take() {
-            self.push(Body::StepEnd(step), None);
-        }
-    }
-
-    fn end_calls(&mut self) {
-        let step = self.step.unwrap_or_default();
-        for (ToolCall { id, name, arguments }, started) in std::mem::take(&mut self.calls) {
-            let (code, text) = if started {
-                let text =
-                    "Error: this call was cut off, and may have taken effect. Check before you repeat it.";
-                (Code::ToolOutcomeUnknown, text)
-            } else {
-                let call = ToolCallEvent { step, call_id: id.clone(), name, arguments, view: None };
-                self.push(Body::Call(call), None);
-                (Code::ToolNotStarted, "Error: the turn was cut off before this call began.")
-            };
-            let message = Message::tool_result(&id, vec![Block::text(text)], true);
-            self.push(result(step, message, Some(code), None), None);
-        }
-    }
-}
-
-pub(super) fn result(step: Step, message: Arc<Message>, code: Option<Code>, meta: Option<Value>) -> Body {
-    let error = code.map(|code| ToolFault { code });
-    Body::Result(ToolResultEvent { step, message, error, meta, view: None, seen: Default::default() })
 }
 
 /// A provider refuses a result that answers no call, so it becomes context.

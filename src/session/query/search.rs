@@ -11,8 +11,8 @@ use serde::Serialize;
 use super::{Corpus, Entry, EventFilter, Reader, Record, SessionFilter, Surface, Words, corrupt, text};
 use crate::base::Failure;
 use crate::base::blocking::map_on_cores;
+use crate::session::damaged;
 use crate::session::lines::with_path;
-use crate::session::read::damaged;
 
 thread_local! {
     /// Its buffers serve every log that the thread reads.

@@ -12,6 +12,7 @@ use crate::base::{Failure, json_path};
 use crate::llm::{Route, Usage};
 use crate::sandbox::Mode;
 use crate::script::{Meta, Throw};
+use crate::session::parse_versioned;
 use crate::workflow::budget::Amount;
 use crate::workflow::call::CallId;
 use crate::workflow::{NewLimits, RunLimits};
@@ -173,25 +174,8 @@ pub(crate) enum Ending {
     Interrupted,
 }
 
-pub(super) fn damaged(path: &Path, line: usize, cause: impl std::fmt::Display) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, format!("{}:{line}: {cause}", path.display()))
-}
-
 impl Header {
     pub(in crate::workflow) fn parse(path: &Path, line: &str) -> io::Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-        let invalid = |error| damaged(path, 1, format_args!("this is not the header of a run: {error}"));
-        let Versioned { version } = serde_json::from_str(line).map_err(invalid)?;
-        if version > VERSION {
-            return Err(damaged(
-                path,
-                1,
-                format_args!("a newer qdsh wrote this journal (version {version}); upgrade to open it"),
-            ));
-        }
-        serde_json::from_str(line).map_err(invalid)
+        parse_versioned(path, 1, line, VERSION, "the header of a run")
     }
 }

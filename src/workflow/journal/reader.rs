@@ -8,8 +8,9 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::entries::{Entry, Header, damaged};
+use super::entries::{Entry, Header};
 use crate::base::decode;
+use crate::session::damaged;
 
 /// The values in a longer line are not kept in memory.
 const INLINE_BYTES: usize = 4096;

@@ -80,3 +80,17 @@ fn edits_that_were_made_with_no_log_are_named() {
     Terminal::open(&world, 100, &["--continue"]).answer_to("/undo").has("the edit of a.txt");
     assert!(world.exists("a.txt"));
 }
+
+#[test]
+fn an_undo_log_of_a_newer_version_is_named_and_not_used() {
+    let world = World::new();
+    world.model.steps([write("a.txt", "a"), done()]);
+    let chat = chat(&world);
+    chat.answer_to("Go");
+    let id = world.session_log()[0]["id"].as_str().unwrap().to_owned();
+    let log = format!("../dsh/qdsh/sessions/{id}/undo/1.jsonl");
+    world.file(&log, world.text(&log).replace("\"version\":1", "\"version\":9"));
+    // The terminal wraps long lines anywhere.
+    chat.answer_to("/undo").replace(['\n', ' '], "").has("1.jsonl:1:anewerqdsh");
+    assert_eq!(world.text("a.txt"), "a");
+}
