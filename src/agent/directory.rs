@@ -20,8 +20,7 @@ pub(crate) struct StaysInWorkspace;
 impl Agent {
     /// The directory that it last entered, or the workspace if there is none or it can no longer be entered.
     pub(crate) fn directory(&self) -> PathBuf {
-        let usable = self.entered().filter(|folder| self.locate(folder).is_ok());
-        usable.unwrap_or_else(|| self.cwd.clone())
+        self.entered().filter(|folder| self.locate(folder).is_ok()).unwrap_or_else(|| self.cwd.clone())
     }
 
     /// `path` starts at the current directory.
@@ -37,7 +36,7 @@ impl Agent {
 
     /// Makes the return from a deleted directory final, so that a new folder of its name does not move the agent.
     pub(super) fn leave_lost_directory(self: &Arc<Self>) {
-        if self.entered().is_some_and(|folder| folder != self.directory()) {
+        if self.entered().is_some_and(|folder| self.locate(&folder).is_err()) {
             self.record_directory(&self.cwd);
         }
     }
@@ -56,10 +55,11 @@ impl Agent {
         self.record(Body::other(CHANGE, change));
     }
 
+    /// `None` while it is in the workspace itself.
     fn entered(&self) -> Option<PathBuf> {
         let change = self.session.latest_data(CHANGE)?;
         let relative = change["relative"].as_str().map(|relative| self.in_workspace(relative.as_ref()));
-        relative.or_else(|| change["cwd"].as_str().map(PathBuf::from))
+        relative.or_else(|| change["cwd"].as_str().map(PathBuf::from)).filter(|folder| *folder != self.cwd)
     }
 
     fn in_workspace(&self, relative: &Path) -> PathBuf {
@@ -72,8 +72,9 @@ impl Agent {
         if !real.is_dir() {
             return Err(ErrorKind::NotADirectory.to_string());
         }
-        let workspace = os::canonicalize(&self.cwd).unwrap_or_else(|_| self.cwd.clone());
-        match os::below(&real, &workspace) {
+        // The path of the workspace seldom has a link in it.
+        let below_resolved = || os::below(&real, &os::canonicalize(&self.cwd).ok()?);
+        match os::below(&real, &self.cwd).or_else(below_resolved) {
             Some(relative) if relative.to_str().is_some() => Ok(self.in_workspace(relative)),
             None if self.stays_in_workspace() => Err("a workflow's child stays in its workspace".to_owned()),
             None if real.to_str().is_some() => Ok(real.clone()),

@@ -170,9 +170,13 @@ impl Agent {
         };
         self.notify(&Notice::Inserted(&message, queue));
         if must_start {
-            self.notify(&Notice::Status(Status::Running));
-            self.host().spawn(self.clone().drive());
+            self.start();
         }
+    }
+
+    fn start(self: &Arc<Self>) {
+        self.notify(&Notice::Status(Status::Running));
+        self.host().spawn(self.clone().drive());
     }
 
     async fn drive(self: Arc<Self>) {
@@ -261,8 +265,7 @@ impl Agent {
             !std::mem::replace(&mut control.is_running, true)
         };
         if must_start {
-            self.notify(&Notice::Status(Status::Running));
-            self.host().spawn(self.clone().drive());
+            self.start();
         }
         self.finished().await;
         self.answer()

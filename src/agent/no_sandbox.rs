@@ -11,11 +11,6 @@ use crate::sandbox::{self, Mode, Policy};
 struct RunHasFullAccess;
 
 impl Spec {
-    /// The sandbox mode, once the preset has narrowed it.
-    pub(crate) fn mode(&self) -> Mode {
-        capped(self.permissions.sandbox, &self.preset.scope)
-    }
-
     /// Prepares the template of a run's children, which can ask nobody, before any of them is paid for.
     pub(crate) fn allow_for_missing_sandbox(&mut self) {
         if self.mode() == Mode::DangerFullAccess {

@@ -20,12 +20,6 @@ pub(crate) fn capped(mode: Mode, scope: &Scope) -> Mode {
     scope.all().into_iter().fold(mode, |mode, MaxSandboxMode(ceiling)| mode.min(ceiling))
 }
 
-impl Permissions {
-    pub(super) fn within(self, scope: &Scope) -> Mode {
-        capped(self.sandbox, scope)
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Approval {
@@ -55,7 +49,7 @@ impl Agent {
     }
 
     pub(crate) fn mode(&self) -> Mode {
-        self.permissions().within(&self.scope)
+        capped(self.permissions().sandbox, &self.scope)
     }
 
     /// Whether a wider mode could be granted to a single call.

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Inheritance, MaxDepth, Preset};
+use super::{Inheritance, MaxDepth, Preset, capped};
 use crate::base::Failure;
 use crate::llm::Route;
-use crate::sandbox::{ApprovalPolicy, Permissions};
+use crate::sandbox::{ApprovalPolicy, Mode, Permissions};
 use crate::session::{self, Header, Log, Session};
 
 #[derive(Clone)]
@@ -23,15 +23,17 @@ pub(crate) struct Spec {
 }
 
 impl Spec {
+    /// The sandbox mode, once the preset has narrowed it.
+    pub(crate) fn mode(&self) -> Mode {
+        capped(self.permissions.sandbox, &self.preset.scope)
+    }
+
     /// A child has nobody to ask, so it can never get more than its parent has.
     pub(crate) fn child(mut self, parent: Option<&str>) -> Result<Self, Failure> {
         self.depth += 1;
         MaxDepth::check(&self.preset.scope, self.depth)?;
         self.parent = parent.map(str::to_owned);
-        self.permissions = Permissions {
-            sandbox: self.permissions.within(&self.preset.scope),
-            approval: ApprovalPolicy::Never,
-        };
+        self.permissions = Permissions { sandbox: self.mode(), approval: ApprovalPolicy::Never };
         Ok(self)
     }
 

@@ -72,7 +72,7 @@ impl SpillFile {
     }
 
     fn finish(self) -> io::Result<PathBuf> {
-        let name: String = self.hash.finalize().iter().take(12).map(|byte| format!("{byte:02x}")).collect();
+        let name = hex::encode(&self.hash.finalize()[..12]);
         let path = self.file.path().with_file_name(format!("{PREFIX}{name}.txt"));
         os::persist(self.file, &path)?;
         Ok(path)

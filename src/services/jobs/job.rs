@@ -1,9 +1,7 @@
 //! One background job: its description, status and output.
 
-use std::fmt;
-
 use parking_lot::Mutex;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::{Output, ToolError};
@@ -22,31 +20,15 @@ pub(crate) struct NewJob {
     pub stream: Option<Box<dyn Fn() -> String + Send + Sync>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Status {
     Running,
     Stopping,
     Completed,
     Killed,
     Failed,
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Running => "running",
-            Self::Stopping => "stopping",
-            Self::Completed => "completed",
-            Self::Killed => "killed",
-            Self::Failed => "failed",
-        })
-    }
-}
-
-impl Serialize for Status {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
 }
 
 /// A job's outcome. A job that was told to stop counts as killed, whatever this says.

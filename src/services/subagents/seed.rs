@@ -1,7 +1,7 @@
 //! The events that a plugin gives a new session to start from.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::descriptor::DESCRIPTOR;
 use crate::agent::restate_choices;
@@ -29,7 +29,7 @@ impl Seed {
             session.append(body, replaces);
         }
         if !is_ended {
-            session.append(Body::other(END_OF_SEED, json!({})), None);
+            session.end_seed();
         }
         restate_choices(session);
         Ok(())

@@ -233,3 +233,26 @@ fn a_damaged_log_is_named_and_the_others_are_imported() {
     // The log does not say what was allowed.
     world.text("../dsh/qdsh/sessions/sound/session.jsonl").has(r#""sandbox":"read-only""#);
 }
+
+#[test]
+fn the_session_tools_search_a_copy_and_its_subagents() {
+    let tools = "- insert: [{ id: tool-session-query, name: '@deepseek-ai/dsh-tool-session-query' }]\n";
+    let world = World::new().patch(tools);
+    let mut parent = Log::new(&world, "elder", 4);
+    let first = parent.ask("Where is the kettle?");
+    let last = parent.answer("On the stove.");
+    parent.user(json!({ "kind": "compact-checkpoint" }), json!([words("The summary")]));
+    parent.replacing(first, last);
+    parent.store(&world);
+    Log::new(&world, "scout", 0).subagent_of("elder").exchange("Look.", "No 茶壶 here.").store(&world);
+    import(&world).ok();
+
+    let search = |query: &str, surface: &str| {
+        call("session_search", json!({ "query": query, "event_surfaces": [surface] }))
+    };
+    let [shadowed, current, child] =
+        world.calls([search("KETTLE", "shadowed"), search("kettle", "current"), search("茶壶", "current")]);
+    shadowed.has("elder").has("Where is the kettle?");
+    current.lacks("elder");
+    child.has("scout").has("No 茶壶 here.");
+}
