@@ -36,8 +36,18 @@ function landingOf({ commit, landed, waiting, branch, status }) {
   return commit && !branch && status !== 'running' && el('span', 'badge failed', words.notLanded)
 }
 
-/** An agent's notes, checks and diff. @param {RunAgent} agent */
-function changesOf({ commit, notes, checks, diff, undone, notUndone }) {
+/**
+ * The check that lets a change land is its batch's, not its own. Without it, one that was sent back would end in a failure.
+ * @param {RunAgent} agent @param {RunReport} report
+ */
+function checksOf({ id, checks, landed }, { branch }) {
+  const wasSentBack = landed && checks.at(-1)?.passed === false
+  const landing = wasSentBack && branch?.batches.findLast(({ changes }) => changes.some(({ call }) => call === id))?.check
+  return landing && landing.passed ? [...checks, landing] : checks
+}
+
+/** An agent's notes, checks and diff. @param {RunAgent} agent @param {RunCheck[]} checks */
+function changesOf({ commit, notes, diff, undone, notUndone }, checks) {
   const show = commit && `git show ${shortCommit(commit)}`
   return [
     show && el('p', 'line', el('code', {}, show), copyOf(show)),
@@ -79,7 +89,7 @@ function earlierOf({ id, earlier }) {
 
 /** The details of the selected agent. @param {RunActions} actions @param {RunExtras['transcript']} transcript */
 export function detailsView(actions, transcript) {
-  return sectionView(h('aside', { className: 'card details', ariaLabel: words.details }), ({ selected: agent, now }) => {
+  return sectionView(h('aside', { className: 'card details', ariaLabel: words.details }), ({ selected: agent, now, report }) => {
     if (!agent) return el('p', 'muted hint', words.hint)
     return el('div', { key: agent.id, className: 'stack' },
       el('div', 'line spread', el('span', 'line', statusBadge(toneOf(agent)), landingOf(agent)), el('button', { className: 'quiet', onclick: actions.close }, words.close)),
@@ -88,7 +98,7 @@ export function detailsView(actions, transcript) {
       retryOf(agent, now),
       factsOf(agent, now),
       agent.transcript && transcript?.(agent),
-      changesOf(agent),
+      changesOf(agent, checksOf(agent, report)),
       earlierOf(agent),
       agent.command ? commandOf(agent) : [titledValue('h3', words.answer, agent.answer), titledValue('h3', words.prompt, agent.prompt)],
       titledValue('h3', words.transcript, transcript ? null : agent.transcript),

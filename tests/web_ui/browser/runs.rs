@@ -31,7 +31,8 @@ fn a_run_on_a_branch_shows_its_commands_checks_diffs_and_queue() {
         assert!(world.command("git").args(line.split(' ')).output().unwrap().status.success(), "git {line}");
     }
     world.model.answers(|request| match (request.user_text().contains("Break it."), request.step()) {
-        (true, 0) => write("b.txt", "BROKEN\n"),
+        (true, 0) => bash("echo BROKEN > b.txt"),
+        (true, 2) => bash("echo repaired > b.txt"),
         (false, 0) => bash("echo draft > a.txt"),
         (false, 2) => bash("echo '<img src=/bait> final' > a.txt"),
         _ => done(),
@@ -39,6 +40,7 @@ fn a_run_on_a_branch_shows_its_commands_checks_diffs_and_queue() {
     let script = r#"
         await agent({ run: 'echo "<img src=/bait> $((6 * 7))"; exit 4' }, { label: 'lister' })
         await agent('Mend it.', { label: 'mender', check: 'grep -q final a.txt || { echo NEEDS-$((40 + 2)); false; }' })
+        await agent('Break it.', { label: 'repairer' })
         await agent('Break it.', { label: 'breaker', tries: 1 })"#;
     world.workflow(script, &["--run-id", "r", "--branch", "out", "--check", "! grep BROKEN *.txt"]).exits(3);
     world.file("run.html", &world.run(&["workflow", "show", "r", "--html"]).stdout);
