@@ -46,6 +46,8 @@ struct State {
     /// The sequence number of the first event not yet published.
     next_seq: u64,
     partial: PartialReply,
+    /// Why the request under way is being tried again.
+    retry: Option<String>,
     asks: Vec<(Arc<Ask>, oneshot::Sender<Response>)>,
     last_ask: u64,
 }
@@ -56,6 +58,13 @@ impl State {
     }
 
     fn publish(&mut self, update: &Update) {
+        self.retry = match update {
+            Update::Retry(failure) => Some(failure.message.clone()),
+            Update::Wait(wait) => Some(wait.clone()),
+            // Such as a message that the user sends meanwhile.
+            Update::Event(event) if matches!(event.body, Body::Other { .. }) => self.retry.take(),
+            _ => None,
+        };
         self.followers.retain(|follower| follower.send(update.clone()).is_ok());
     }
 
@@ -111,6 +120,10 @@ impl Feed {
 
     pub(super) fn partial(&self) -> PartialReply {
         self.0.lock().partial.clone()
+    }
+
+    pub(super) fn retry(&self) -> Option<String> {
+        self.0.lock().retry.clone()
     }
 
     pub(super) fn asks(&self) -> Vec<Arc<Ask>> {

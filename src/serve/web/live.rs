@@ -1,5 +1,6 @@
 //! Streams a session to the page. The first line is a full snapshot, so reconnecting loses nothing.
 
+use std::mem::take;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -50,17 +51,15 @@ pub(super) async fn stream(site: State, Path(id): Path<String>) -> Result<Respon
 /// Sends lines that hold the new transcript items, plus any other field that changed.
 async fn follow(conversation: &Weak<Conversation>, following: Subscription, lines: &Lines) {
     let Subscription { events, mut updates, .. } = following;
-    let (mut line, mut sent) = (json!({ "reset": true, "items": transcript::items(&events) }), json!({}));
-    let mut retry = None;
+    let (mut line, mut sent, mut items) = (json!({ "reset": true }), json!({}), transcript::items(&events));
     loop {
         let Some(conversation) = conversation.upgrade() else { return };
         // Drain updates before reading the partial reply, so that a finished reply is not shown twice.
-        let mut items = line["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
         while let Ok(update) = updates.try_recv() {
-            apply_update(update, &mut items, &mut retry);
+            items.extend(item_of(update));
         }
-        line["items"] = items.into();
-        let partial = conversation.partial();
+        line["items"] = take(&mut items).into();
+        let (partial, retry) = (conversation.partial(), conversation.feed.retry());
         let pause = FRAME
             + Duration::from_millis(((partial.text.len() + partial.reasoning.len()) / BYTES_PER_MS) as u64);
         let partial =
@@ -83,27 +82,18 @@ async fn follow(conversation: &Weak<Conversation>, following: Subscription, line
             lines.send(line).await;
         }
         sleep(pause).await;
-        let mut items = Vec::new();
         match timeout(POLL_INTERVAL, updates.recv()).await {
-            Ok(Some(update)) => apply_update(update, &mut items, &mut retry),
+            Ok(Some(update)) => items.extend(item_of(update)),
             Ok(None) => return,
             Err(_) => {}
         }
-        line = json!({ "items": items });
+        line = json!({});
     }
 }
 
-/// Adds an update's transcript item, and sets `retry` to the reason if the current request is being retried.
-fn apply_update(update: Update, items: &mut Vec<Value>, retry: &mut Option<String>) {
-    *retry = match update {
-        Update::Retry(failure) => Some(failure.message),
-        Update::Wait(wait) => Some(wait),
-        Update::Event(event) => {
-            items.extend(transcript::item(&event));
-            None
-        }
-        _ => None,
-    };
+fn item_of(update: Update) -> Option<Value> {
+    let Update::Event(event) = update else { return None };
+    transcript::item(&event)
 }
 
 fn asks(conversation: &Conversation) -> Value {
