@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use console::Alignment::{Left, Right};
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::{App, Error, Exit, table, terminal};
@@ -53,20 +54,15 @@ pub(super) async fn run(app: &App, args: Args) -> Result<Exit, Error> {
 
 /// The providers that can be used come first.
 fn find(scope: &Scope, Args { words, provider, .. }: &Args) -> Result<Vec<Listing>, Error> {
-    let mut names: Vec<String> = Vec::new();
-    for provider in scope.all::<Arc<Provider>>() {
-        if !names.contains(&provider.name) {
-            names.push(provider.name.clone());
-        }
-    }
+    let mut names: IndexSet<_> = scope.all::<Arc<Provider>>().iter().map(|it| it.name.clone()).collect();
     let mut words: Vec<_> =
         words.iter().flat_map(|it| it.split_whitespace()).map(str::to_lowercase).collect();
     if let Some(name) = provider {
-        names = vec![name.clone()];
+        names = [name.clone()].into();
     } else if let Some(name) = names.iter().find(|name| words.first() == Some(&name.to_lowercase())).cloned()
     {
         words.remove(0);
-        names = vec![name];
+        names = [name].into();
     }
     let mut listings = Vec::new();
     for name in names {
