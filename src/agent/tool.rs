@@ -185,6 +185,11 @@ pub(crate) trait Native: Send + Sync + 'static {
         Self::IS_OFFERED_TO_CHILDREN || !agent.is_child()
     }
 
+    /// How front ends should show its `output`, if not in their usual way.
+    fn present(&self, _output: &Output) -> Option<ToolView> {
+        None
+    }
+
     fn run(
         &self,
         args: Self::Args,
@@ -222,6 +227,10 @@ impl<T: Native> Tool for WithSchema<T> {
 
     async fn effect(&self, _: &Value) -> Effect {
         T::EFFECT
+    }
+
+    async fn present(&self, _: &Arc<Call>, result: Option<&ToolResult>) -> Option<ToolView> {
+        self.tool.present(&result?.output)
     }
 
     async fn run(&self, call: &Arc<Call>) -> Result<Output, ToolError> {

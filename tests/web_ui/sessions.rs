@@ -1,5 +1,7 @@
 //! The routes that drive and manage sessions.
 
+use std::fs;
+
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -75,4 +77,100 @@ fn deleting_a_session_stops_its_work_unless_another_process_has_it() {
     page.call(&format!("DELETE {session}"), Value::Null);
     world.wait_gone("ours");
     assert_eq!(world.session_log()[0]["id"], other);
+}
+
+/// Runs a turn, and saves a setting, which closes every session that is idle. Gives the session's route.
+fn turn_then_sweep(page: &Page, choices: Value) -> String {
+    let session = create(page, choices);
+    page.until(&session, |line| line["state"]["status"] == "idle");
+    page.call("PATCH /api/settings", json!([{ "path": ["agent-loop", "maxParallelToolCalls"], "value": 3 }]));
+    session
+}
+
+#[test]
+fn a_session_stays_open_while_a_plugin_of_its_own_runs() {
+    let world = World::native();
+    let (plugin, code) =
+        (json!({ "kind": "new", "idPrefix": "try" }), json!({ "host": "return { apply() {} }" }));
+    world.model.steps([
+        call(
+            "cordis_define",
+            json!({ "plugin": plugin, "name": "Trial", "purpose": "To try.", "code": code }),
+        ),
+        call("cordis_run", json!({ "pluginId": "try-1", "packageId": "pkg-1", "mode": "run" })),
+        done(),
+    ]);
+    let page = Page::start(&world);
+    let choices = json!({ "text": "Go.", "preset": "cordis", "permission": "danger-full-access" });
+    let session = turn_then_sweep(&page, choices);
+    let listed = page.call(&format!("POST {session}"), json!({ "send": "/cordis" }));
+    assert_eq!(listed["text"], "try-1 (Trial): running");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_session_stays_open_while_it_has_a_terminal() {
+    let world = World::new();
+    let rows = "- insert:
+    - { id: terminal-bash, name: '@deepseek-ai/dsh-terminal-bash' }
+    - { id: tool-terminal, name: '@deepseek-ai/dsh-tool-terminal' }";
+    world.file("../dsh/qdsh/cordis.patch.yml", rows);
+    let send = call("terminal_send", json!({ "sessionId": "pty-1", "text": "echo typed" }));
+    world.model.steps([call("terminal_open", json!({ "type": "shell" })), done(), send, done()]);
+    let page = Page::start(&world);
+    let session = turn_then_sweep(&page, json!({ "text": "Go." }));
+    page.call(&format!("POST {session}"), json!({ "send": "Again." }));
+    wait_until("the terminal answers", || world.model.count() == 4);
+    let sent = results(&snapshot(&page, &session)).pop().unwrap();
+    sent["text"].as_str().unwrap().has("[session: running]");
+    sent["tail"].as_str().unwrap().lacks("[session:").lacks("[wait:");
+}
+
+fn results(snapshot: &Value) -> Vec<Value> {
+    snapshot["items"].as_array().unwrap().iter().filter(|item| item["kind"] == "result").cloned().collect()
+}
+
+#[test]
+fn the_user_sees_each_reminder_and_refusal_and_can_delete_one() {
+    let world = World::native();
+    world.file("../dsh/qdsh/cordis.patch.yml", "- { id: schedule, disabled: false }");
+    let remind = |at: &str| call("schedule_create", json!({ "prompt": "Check\nthe build.", "at": at }));
+    world.model.steps([remind("2999-01-01T00:00:00Z"), remind("2001-01-01T00:00:00Z"), done()]);
+    let page = Page::start(&world);
+    let session = create(&page, json!({ "text": "Go." }));
+    wait_until("both calls have ended", || world.model.count() == 3);
+    let line = "schedule-1: once, due 2999-01-01 00:00:00 UTC: Check the build.";
+    let shown = results(&snapshot(&page, &session));
+    assert_eq!([&shown[0]["tail"], &shown[1]["failed"]], [&json!(line), &json!(true)]);
+
+    let run = |line: &str| page.call(&format!("POST {session}"), json!({ "send": line }))["text"].take();
+    assert_eq!(run("/reminders"), line);
+    run("/reminders delete schedule-2").as_str().unwrap().has("there is no reminder");
+    assert_eq!(run("/reminders delete schedule-1"), "Deleted schedule-1.");
+    assert_eq!(run("/reminders"), "This session has no reminders.");
+    assert!(fs::read_dir(world.path("../dsh/qdsh/wakeups")).unwrap().next().is_none());
+}
+
+#[test]
+fn a_reminder_wakes_a_session_that_has_been_closed_and_is_shown_by_its_title() {
+    let world = World::native();
+    world.file("../dsh/qdsh/cordis.patch.yml", "- { id: schedule, disabled: false }");
+    let remind =
+        call("schedule_create", json!({ "prompt": "Check it.", "title": "Build", "after_seconds": 2 }));
+    world.model.steps([remind, done(), done()]);
+    let page = Page::start(&world);
+    let session = turn_then_sweep(&page, json!({ "text": "Go." }));
+    wait_until("the reminder starts a turn", || world.model.count() == 3);
+    snapshot(&page, &session)["items"].to_string().has(r#""summary":"Reminder: Build""#);
+}
+
+#[test]
+fn a_page_that_opens_during_a_wait_for_the_provider_is_told_why() {
+    let world = World::native();
+    world.model.answers(|_| status(429, "later").retry_after(30));
+    let page = Page::start(&world);
+    let session = create(&page, json!({ "text": "Go." }));
+    page.until(&session, |line| line["partial"]["retry"].is_string());
+    page.call(&format!("POST {session}"), json!({ "send": "And this." }));
+    snapshot(&page, &session)["partial"]["retry"].as_str().unwrap().has("HTTP 429");
 }

@@ -34,6 +34,8 @@ const usages = localized(ENGLISH, {
   plan: ['[off | 任务]', '进入或退出计划模式'],
   goal: ['[目标]', '设定或管理长期目标'],
   permission: ['[名称]', '查看或更改权限'],
+  reminders: ['[delete 编号]', '查看这个会话的提醒，或删除一个'],
+  cordis: ['[stop]', '查看或停止这个会话里编写的插件'],
 })
 
 const takesNothing = localized((/** @type {string} */ name) => `/${name} takes nothing more`, name => `/${name} 后面不能再跟内容`)

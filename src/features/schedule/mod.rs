@@ -5,6 +5,7 @@ mod clock;
 mod delivery;
 mod list;
 mod record;
+mod shown;
 #[cfg(test)]
 mod tests;
 mod timing;
@@ -21,6 +22,7 @@ use serde::Deserialize;
 
 use super::{Feature, Mount};
 use crate::agent::{Agent, Notice, Scope};
+use crate::services::commands::Usage;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -38,6 +40,8 @@ impl Feature for Scheduler {
 
 fn install(scope: &Scope, clock: Arc<dyn Clock>) {
     tools::add(scope, &clock);
+    let usage = Usage::new("reminders", "[delete id]", "List this session's reminders, or delete one");
+    scope.add_command(usage, shown::RemindersCommand(clock.clone()));
     scope.observe(move |agent, notice| {
         if matches!(notice, Notice::Started) && !agent.is_child() {
             Reminders::of(agent, &clock).resume(agent);

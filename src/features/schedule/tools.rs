@@ -15,6 +15,7 @@ use super::list::Change;
 use super::record::{Refusal, Schedule};
 use super::timing::{Timing, not_one_timing};
 use crate::agent::{Call, Effect, Native, Output, Scope, ToolError};
+use crate::session::ToolView;
 
 const MAX_ACTIVE: usize = 100;
 const MAX_PROMPT_CHARS: usize = 8000;
@@ -61,6 +62,10 @@ impl<O: Operation> Native for ScheduleTool<O> {
     const EFFECT: Effect = <O as Operation>::EFFECT;
     const RETURNS: Option<&str> = Some("any");
     const IS_OFFERED_TO_CHILDREN: bool = false;
+
+    fn present(&self, output: &Output) -> Option<ToolView> {
+        super::shown::view(output.value.as_ref()?)
+    }
 
     async fn run(&self, operation: O, call: &Arc<Call>) -> Result<Output, ToolError> {
         let agent = &call.agent;
