@@ -39,7 +39,8 @@ pub(crate) fn agent(bytes: &[u8]) -> bool {
         .inspect_err(|problem| assert!(problem.to_string().starts_with("input:"), "{problem}"));
     let Ok(agent) = agent else { return false };
     let header = FrontMatter::split(&file, "agent").unwrap().lines;
-    assert!(agent.tools.allow.is_some() || !header.iter().any(|line| line.starts_with("tools:")));
+    let lists_tools = |line: &&str| line.trim_start().to_ascii_lowercase().starts_with("tools:");
+    assert!(agent.tools.allow.is_some() || !header.iter().any(lists_tools));
     true
 }
 

@@ -46,6 +46,16 @@ fn a_skill_chooses_who_may_invoke_it() {
 }
 
 #[test]
+fn a_skill_is_withheld_however_its_key_is_spelled() {
+    let world = World::new();
+    world.file(".dsh/skills/snake.md", skill("a", "disable_model_invocation: true\n"));
+    world.file(".dsh/skills/capitals.md", skill("a", "Disable-Model-Invocation: true\n"));
+    world.file(".dsh/skills/offered.md", skill("a", "user_invocable: false\n"));
+    world.turn([done()]).ok();
+    world.model.requests()[0].user_text().has("`offered`").lacks("`snake`").lacks("`capitals`");
+}
+
+#[test]
 fn no_catalogue_is_sent_when_there_are_no_skills() {
     let world = World::new().patch("- id: skill-filesystem\n  config: { includeDefaultRoots: false }\n");
     world.turn([done()]).ok();

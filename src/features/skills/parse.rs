@@ -75,8 +75,10 @@ fn words(header: &Node, key: &str) -> Result<Option<String>, Problem> {
     }
 }
 
+/// `key` may be written with capitals or underscores. To ignore it then would offer a skill that its author withheld.
 fn bool_field(header: &Node, key: &str) -> Result<Option<bool>, Problem> {
-    let Some(entry) = header.entry(key) else { return Ok(None) };
+    let respelled = || header.entries().iter().find(|entry| kebab_case(&entry.key) == key);
+    let Some(entry) = header.entry(key).or_else(respelled) else { return Ok(None) };
     let word = match &entry.value.kind {
         Kind::Scalar(Value::String(word)) => word.to_lowercase(),
         Kind::Scalar(value) => value.to_string(),

@@ -19,8 +19,9 @@ const ASKING_MODES: [&str; 4] = ["acceptedits", "auto", "bypasspermissions", "do
 /// Descriptions often hold sample dialogues, whose unindented `user:` lines would be read as keys.
 static EXAMPLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?s)<example>.*?</example>").expect("the pattern is valid"));
-static LIMITING_LINE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(&format!(r"^\s*({})\s*[:：]", LIMITING_KEYS.join("|"))).expect("the pattern is valid")
+/// The start of a line that was probably meant as a key, even if YAML does not read it as one.
+static KEY_LIKE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"^[\s"']*([A-Za-z][A-Za-z_ -]*?)[\s"']*[:：]"#).expect("the pattern is valid")
 });
 
 #[derive(Default)]
@@ -114,12 +115,16 @@ fn header(file: &Arc<SourceFile>, lines: &[&str]) -> Result<Node, Problem> {
             .fix("write `key: value` lines"));
     }
     for (index, line) in lines.iter().enumerate() {
-        let Some(found) = LIMITING_LINE.captures(line) else { continue };
-        let key = &found[1];
-        if header.entry(key).is_none() {
+        let Some(found) = KEY_LIKE.captures(line) else { continue };
+        let (key, name) = (&found[1], canonical(&found[1]));
+        if LIMITING_KEYS.iter().any(|limiting| limiting.eq_ignore_ascii_case(&name))
+            && !header.entries().iter().any(|entry| canonical(&entry.key) == name)
+        {
             return Err(Problem::new(format!("`{key}` is read as part of the value above it"))
                 .at(&Position::line_of(file, index + 1))
-                .fix(format!("start the line with `{key}: `, with no indent and a space after the colon")));
+                .fix(format!(
+                    "start the line with `{key}: `, with no indent and a space after the colon, or reword it"
+                )));
         }
     }
     Ok(header)
