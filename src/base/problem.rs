@@ -1,10 +1,16 @@
 //! Mistakes in what a user wrote: the place, the cause and the fix.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use regex::Regex;
+
 use super::Position;
+
+/// Each problem costs a search for its line, and nobody reads more.
+const MAX_SHOWN: usize = 100;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Problem {
@@ -57,6 +63,9 @@ impl fmt::Display for Problem {
                 write!(f, "\n{quote}")?;
             }
         }
+        if let Some(note) = self.places.first().and_then(look_alike) {
+            write!(f, "\n  note: {note}")?;
+        }
         self.fix.iter().try_for_each(|fix| write!(f, "\n  fix: {}", fix.replace('\n', "\n       ")))
     }
 }
@@ -67,6 +76,21 @@ fn quote(place: &Position) -> Option<String> {
     let mark = AnnotationKind::Primary.span(start..line.len());
     let snippet = Snippet::source(line).line_start(place.line).annotation(mark);
     Some(Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]))
+}
+
+/// Names a character at `place` that passes for an indent or a key's colon. Web pages and input methods bring them in.
+/// YAML often fails a line before or after it.
+fn look_alike(place: &Position) -> Option<String> {
+    static START: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"^[\t "'-]*(?:[A-Za-z0-9_-]+["']?:?)?([\u{a0}\u{2000}-\u{200b}\u{202f}\u{3000}：])"#)
+            .expect("the pattern is valid")
+    });
+    let lines = (1..=place.line + 1).zip(place.file.text.lines()).skip(place.line.saturating_sub(2));
+    lines.filter(|(_, line)| !line.is_ascii()).find_map(|(number, line)| {
+        let found = START.captures(line)?[1].chars().next()?;
+        let meant = if found == '：' { "colon" } else { "space" };
+        Some(format!("line {number} has U+{:04X} in place of a plain {meant}", u32::from(found)))
+    })
 }
 
 impl std::error::Error for Problem {}
@@ -89,7 +113,12 @@ impl From<Problem> for Problems {
 
 impl fmt::Display for Problems {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.iter().map(Problem::to_string).collect::<Vec<_>>().join("\n\n"))
+        let shown: Vec<_> = self.0.iter().take(MAX_SHOWN).map(Problem::to_string).collect();
+        f.write_str(&shown.join("\n\n"))?;
+        match self.0.len() - shown.len() {
+            0 => Ok(()),
+            others => write!(f, "\n\nand {others} more"),
+        }
     }
 }
 

@@ -32,7 +32,7 @@ impl CredentialStore for Credentials {
             if let Some(fix) = os::others_can_read(&self.path) {
                 warnings.warn(format_args!("other users can read {}\n  fix: {fix}", self.path.display()));
             }
-            match read(&self.path) {
+            match read(&self.path, warnings) {
                 Ok(keys) => last.1 = Arc::new(keys),
                 Err(problem) => warnings.warn(problem),
             }
@@ -62,7 +62,7 @@ impl CredentialStore for Credentials {
     }
 
     fn check(&self) -> Result<(), Problem> {
-        if self.path.exists() { read(&self.path).map(drop) } else { Ok(()) }
+        if self.path.exists() { keys(&parse(&SourceFile::read(&self.path)?)?).map(drop) } else { Ok(()) }
     }
 }
 
@@ -90,8 +90,16 @@ fn fault(at: &Position, cause: &str) -> Problem {
     Problem::new(format!("{at}: {cause}")).fix("write each key as NAME: 'value'")
 }
 
-fn read(path: &Path) -> Result<Keys, Problem> {
-    keys(&parse(&SourceFile::read(path)?)?)
+fn read(path: &Path, warnings: &Warnings) -> Result<Keys, Problem> {
+    let root = parse(&SourceFile::read(path)?)?;
+    let is_stray = |entry: &&Entry| !["version", "refs", "records"].contains(&entry.key.as_str());
+    if let Some(stray) = root.get("version").and(root.entries().iter().find(is_stray)) {
+        warnings.warn(format_args!(
+            "{}: this line is ignored, since the file has a `version`\n  fix: indent it with spaces under `refs:`",
+            stray.at
+        ));
+    }
+    keys(&root)
 }
 
 pub(super) fn parse(file: &Arc<SourceFile>) -> Result<Node, Problem> {

@@ -117,3 +117,12 @@ fn expressions_see_the_environment_over_the_project_over_the_home() {
     world.turn([done()]).ok();
     assert_eq!(world.model.requests()[0].body["model"], "env,project,home,");
 }
+
+#[test]
+fn a_stored_key_that_is_not_under_refs_is_reported_without_its_text() {
+    let world = World::new().env("DEEPSEEK_API_KEY", "");
+    for between in ["# keys\n", "refs:\n", "refs:\n\u{a0}\u{a0}"] {
+        store(&world, &format!("version: 1\n{between}DEEPSEEK_API_KEY: sk-stray\n"));
+        world.headless().exits(2).stderr.has(".credentials.yaml:3").has("under `refs:`").lacks("sk-stray");
+    }
+}

@@ -128,3 +128,28 @@ fn presets_in_a_patch_replace_the_standard_ones() {
     assert!(writes(&world, &["--permission", "build"]));
     world.run(&["headless", "Go.", "--permission", "danger-full-access"]).exits(2).stderr.has("audit, build");
 }
+
+#[test]
+fn a_character_that_passes_for_a_space_or_a_colon_is_named() {
+    let world = World::new();
+    for (text, note) in [
+        (
+            "permission:\n\u{a0}\u{a0}defaultPreset: read-only\n",
+            "line 2 has U+00A0 in place of a plain space",
+        ),
+        ("permission:\u{3000}\n  defaultPreset: read-only\n", "line 1 has U+3000 in place of a plain space"),
+        ("permission:\n  defaultPreset：read-only\n", "line 2 has U+FF1A in place of a plain colon"),
+    ] {
+        world.file("../dsh/settings.yaml", text);
+        world.headless().exits(2).stderr.has(note);
+    }
+    world.file("../dsh/settings.yaml", "# 注意：只读\npermission: 只读：是\n");
+    world.headless().exits(2).stderr.lacks("note:");
+}
+
+#[test]
+fn only_the_first_of_very_many_mistakes_are_shown() {
+    let world = World::new();
+    world.file("../dsh/settings.yaml", (0..150).map(|n| format!("k{n}: a\n")).collect::<String>());
+    world.headless().exits(2).stderr.has("`k99`").lacks("`k100`").has("and 50 more");
+}
