@@ -19,20 +19,36 @@ pub(crate) fn decode(bytes: &[u8]) -> io::Result<String> {
 }
 
 pub(crate) fn read_text(path: &Path) -> io::Result<String> {
-    if fs::metadata(path)?.is_dir() {
-        return Err(io::ErrorKind::IsADirectory.into());
-    }
-    read_limited(File::open(path)?)
+    decode(&read_bytes(path)?)
 }
 
-fn read_limited(reader: impl Read) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        let message = format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+/// Like [`fs::read`], within the limit for a file that people write.
+pub(crate) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    read_at_most(path, MAX_FILE_BYTES)
+}
+
+/// `most_bytes` is a whole number of MiB.
+pub(crate) fn read_at_most(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
+    let metadata = fs::metadata(path)?;
+    if metadata.is_dir() {
+        return Err(io::ErrorKind::IsADirectory.into());
     }
-    decode(&bytes)
+    check_size(metadata.len(), most_bytes)?;
+    read_stream(File::open(path)?, most_bytes)
+}
+
+fn read_stream(reader: impl Read, most_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(most_bytes + 1).read_to_end(&mut bytes)?;
+    check_size(bytes.len() as u64, most_bytes).map(|()| bytes)
+}
+
+fn check_size(bytes: u64, most_bytes: u64) -> io::Result<()> {
+    if bytes <= most_bytes {
+        return Ok(());
+    }
+    let message = format!("it is larger than the limit of {} MiB", most_bytes >> 20);
+    Err(io::Error::new(io::ErrorKind::FileTooLarge, message))
 }
 
 #[derive(Debug)]
@@ -53,8 +69,9 @@ impl SourceFile {
     }
 
     pub(crate) fn read_stdin() -> Result<Arc<Self>, Problem> {
-        let text =
-            read_limited(io::stdin()).map_err(|error| Problem::new(format!("cannot read stdin: {error}")))?;
+        let text = read_stream(io::stdin(), MAX_FILE_BYTES)
+            .and_then(|bytes| decode(&bytes))
+            .map_err(|error| Problem::new(format!("cannot read stdin: {error}")))?;
         Ok(Arc::new(Self { name: "stdin".to_owned(), path: None, text }))
     }
 

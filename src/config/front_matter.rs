@@ -8,6 +8,8 @@ use serde_json::Value;
 use super::{Kind, Node};
 use crate::base::{Position, Problem, SourceFile};
 
+/// Each key costs a search of the others.
+const MAX_LINES: usize = 2000;
 const TEXT_KEYS: [&str; 2] = ["name", "description"];
 
 static KEY_LINE: LazyLock<Regex> = LazyLock::new(|| {
@@ -37,6 +39,10 @@ impl<'a> FrontMatter<'a> {
         let closing = (top.line..lines.len()).find(|index| lines[*index] == "---").ok_or_else(|| {
             Problem::new("the front matter is not closed").at(&top).fix("put a `---` line before the body")
         })?;
+        if closing - top.line > MAX_LINES {
+            let cause = format!("the front matter is longer than the limit of {MAX_LINES} lines");
+            return Err(Problem::new(cause).at(&top).fix("move text into the body, below the second `---`"));
+        }
         let body = lines[closing + 1..].join("\n").trim_matches('\n').to_owned();
         lines.truncate(closing);
         Ok(Self { lines, body })

@@ -13,7 +13,7 @@ use super::Settings;
 use super::replace::{encoded_like, replace_file};
 use super::settings_lines::set;
 use super::write_lock::WriteLock;
-use crate::base::{Home, Problem, SourceFile, decode};
+use crate::base::{Home, Problem, SourceFile, decode, read_bytes};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -48,7 +48,7 @@ impl SettingsFile {
     }
 
     fn bytes(&self) -> Result<Vec<u8>, Problem> {
-        match fs::read(&self.path) {
+        match read_bytes(&self.path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
             read => read.map_err(|error| self.failure(&error)),
         }

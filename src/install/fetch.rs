@@ -1,15 +1,14 @@
 //! Gets one package from its source.
 
-use std::fs;
 use std::path::Path;
 
 use super::download::shown;
-use super::files::{Files, MAX_BYTES, too_large};
+use super::files::{Files, MAX_BYTES};
 use super::package::{Body, MANIFEST, Manifest, Package, resolve};
 use super::registry::Registry;
 use super::source::{Placement, Source};
 use super::{archive, cannot, git};
-use crate::base::{Environment, Problem, os};
+use crate::base::{Environment, Problem, os, read_at_most};
 
 const NO_INSTALL_NEEDED: &str =
     "only a package is installed; name a plugin's file in a row of a patch, or a preset's folder in --preset";
@@ -93,11 +92,10 @@ fn is_loose(path: &Path) -> bool {
 }
 
 fn tarball(path: &Path) -> Result<Package, Problem> {
-    let bytes = fs::metadata(path).and_then(|metadata| match metadata.len() {
-        _ if !metadata.is_file() => Err(std::io::Error::other("it is neither a folder nor a file")),
-        0..=MAX_BYTES => fs::read(path),
-        _ => Err(too_large()),
-    });
+    let bytes = match path.is_file() {
+        true => read_at_most(path, MAX_BYTES),
+        false => Err(std::io::Error::other("it is neither a folder nor a file")),
+    };
     let name = path.display().to_string();
     unpack(&name, &bytes.map_err(cannot("read", path))?, format!("file:{}", os::slashed(path)))
 }

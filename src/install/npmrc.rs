@@ -70,7 +70,10 @@ pub(super) fn parse<'a>(text: &str, var: impl Fn(&str) -> Option<&'a str>) -> Ve
     static VARIABLE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\$\{(\w+)\??\}").expect("a valid pattern"));
     let clean = |text: &str| {
-        let text = text.split([';', '#']).next().unwrap_or(text).trim().trim_matches(['"', '\'']);
+        // As in npm, quotes keep `;` and `#` from starting a comment.
+        let quoted =
+            ['"', '\''].into_iter().find_map(|quote| text.trim().strip_prefix(quote)?.split_once(quote));
+        let text = quoted.or_else(|| text.split_once([';', '#'])).map_or(text, |(kept, _)| kept).trim();
         VARIABLE.replace_all(text, |found: &Captures| var(&found[1]).unwrap_or_default()).into_owned()
     };
     let pairs = text.lines().filter_map(|line| line.split_once('='));

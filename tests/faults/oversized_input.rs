@@ -66,3 +66,28 @@ fn a_journal_past_the_limit_is_not_loaded() {
         world.run(&["workflow", command, "big"]).fails().stderr.has("2 GiB");
     }
 }
+
+#[test]
+fn front_matter_is_limited_in_length() {
+    let world = World::new();
+    let keys: String = (0..2000).map(|n| format!("k{n}: a\n")).collect();
+    world.file(".dsh/skills/long.md", format!("---\ndescription: a\n{keys}---\nBody"));
+    world.turn([done()]).ok().stderr.has("long.md:1").has("2000 lines");
+}
+
+#[test]
+fn a_huge_ignore_file_is_named_and_not_read() {
+    let world = World::new();
+    world.file("plain", "");
+    world.file(".gitignore", "*.log\n");
+    grow(&world, ".gitignore", 33 << 20);
+    let [listed] = world.calls([call("glob", json!({ "pattern": "plain" }))]);
+    listed.has("plain\n").has(".gitignore").has("32 MiB");
+}
+
+#[test]
+fn a_packed_manifest_is_limited_in_size() {
+    let world = World::new();
+    world.file("a.tgz", tarball(&json!({ "name": "a", "description": " ".repeat(8 << 20) }), &[]));
+    world.run(&["plugin", "add", "./a.tgz"]).fails().stderr.has("package.json").has("8 MiB");
+}

@@ -35,7 +35,7 @@ fn add(site: &Site, wanted: &str) -> (Run, Value) {
     let world = World::new();
     world.file(
         "../home/.npmrc",
-        format!("registry={}npm/\n//{}/npm/:_authToken=sesame\n", site.url(), site.host),
+        format!("registry={}npm/\n//{}/npm/:_authToken=\"sesame#;1\" ; mine\n", site.url(), site.host),
     );
     let run = world.run(&["plugin", "--profile", "demo", "add", wanted]);
     let manifest =
@@ -47,7 +47,7 @@ fn add(site: &Site, wanted: &str) -> (Run, Value) {
 fn the_login_goes_to_tarballs_on_the_same_origin_only() {
     let (same, other) = (registry("/projects/7/", 0), registry("", 0));
     add(&same, "a").0.ok();
-    same.seen.lock()[1].has("GET /projects/7/").has("Bearer sesame").has("user-agent: qdsh/");
+    same.seen.lock()[1].has("GET /projects/7/").has("Bearer sesame#;1\r\n").has("user-agent: qdsh/");
     add(&registry(&other.url(), 0), "a").0.ok();
     other.seen.lock()[0].lacks("sesame");
 }

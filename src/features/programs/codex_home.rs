@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use super::command::Command;
 use crate::agent::Agent;
 use crate::base::blocking::off_thread;
-use crate::base::os;
+use crate::base::{os, read_bytes};
 use crate::sandbox::{self, Mode};
 
 const VARIABLE: &str = "CODEX_HOME";
@@ -55,7 +55,7 @@ fn copy_settings(real: &Path, copy: &Path) -> io::Result<()> {
         if from.is_dir() && FOLDERS.contains(&name.as_str()) {
             os::link_folder(&from, &copy.join(&name))?;
         } else if from.is_file() && SETTINGS.iter().any(|end| name.ends_with(end)) {
-            let content = fs::read(&from)?;
+            let content = read_bytes(&from)?;
             let content = if name == SIGN_IN { without_refresh_token(&content)? } else { content };
             os::create_private(&copy.join(&name))?.write_all(&content)?;
         }

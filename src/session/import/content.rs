@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::records::members;
+use crate::base::read_bytes;
 use crate::llm::{Block, Image, Message, Role, Source};
 
 pub(super) struct Contents {
@@ -61,7 +62,7 @@ impl Contents {
         let id = attachment["attachmentId"].as_str().unwrap_or_default();
         let what = format!("the image {:?}", attachment["name"].as_str().unwrap_or(id));
         let Some(path) = self.stored("objects", id) else { return self.left_out(&what, "its file is gone") };
-        let read = std::fs::read(&path).map_err(|error| error.to_string());
+        let read = read_bytes(&path).map_err(|error| error.to_string());
         match read.and_then(|bytes| Image::new(&bytes).map_err(|failure| failure.message)) {
             Ok(image) if image.attachment_id == id => image.into(),
             Ok(_) => self.left_out(&what, &format!("{} is damaged", path.display())),

@@ -118,6 +118,7 @@ fn a_missing_or_broken_credential_is_named_and_nothing_is_sent() {
         (Some(("AWS_REGION", "example.com/")), keys, "not an AWS region"),
         (None, "[default\n", ".aws/config"),
         (None, "[default]\ncredential_process = sh -c \"echo vault locked >&2; exit 1\"\n", "vault locked"),
+        (None, "[default]\ncredential_process = sh -c \"printf %2000000s x\"\n", "1 MiB"),
         (None, "[default]\nrole_arn = arn:aws:iam::123456789012:role/a\nsource_profile = gone\n", "gone"),
     ] {
         let world =

@@ -6,12 +6,14 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use reqsign_core::{CommandExecute, CommandOutput, Error, Result};
+use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::base::os;
 use crate::sandbox;
 
 /// Long enough for a command that has the user confirm on a phone or in a browser.
 const TIMEOUT: Duration = Duration::from_secs(120);
+const MAX_OUTPUT_BYTES: u64 = 1 << 20;
 
 /// Holds the variables that qdsh was started with. The command is the user's own, so it gets them all.
 pub(super) struct Commands(pub Vec<(OsString, OsString)>);
@@ -34,10 +36,24 @@ impl Commands {
         };
         let mut command = tokio::process::Command::new(program);
         command.current_dir(home).args(args).env_clear().envs(self.0.clone()).kill_on_drop(true);
-        let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         sandbox::end_with_qdsh(&child)?;
-        child.wait_with_output().await
+        let (stdout, stderr) = (read(child.stdout.take()), read(child.stderr.take()));
+        let (stdout, stderr, status) = tokio::try_join!(stdout, stderr, child.wait())?;
+        Ok(Output { status, stdout, stderr })
     }
+}
+
+async fn read(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    pipe.expect("it is piped").take(MAX_OUTPUT_BYTES + 1).read_to_end(&mut bytes).await?;
+    if bytes.len() as u64 > MAX_OUTPUT_BYTES {
+        return Err(io::Error::other(format!(
+            "it printed more than the limit of {} MiB",
+            MAX_OUTPUT_BYTES >> 20
+        )));
+    }
+    Ok(bytes)
 }
 
 impl CommandExecute for Commands {

@@ -13,7 +13,7 @@ use reqsign_aws_v4::{
 use reqsign_core::{Context, ProvideCredential};
 
 use super::{Aws, KEY_VARIABLE, invalid};
-use crate::base::{Code, Failure};
+use crate::base::{Code, Failure, read_text};
 use crate::llm::refusal::sanitize_message;
 
 const ACCESS_KEY: &str = "AWS_ACCESS_KEY_ID";
@@ -146,7 +146,7 @@ impl Source {
     /// Says that this source failed, without the identity token that `cause` may quote.
     pub(super) fn explain(&self, cause: &str) -> String {
         let token = match self {
-            Self::WebIdentity { token_file, .. } => std::fs::read_to_string(token_file).ok(),
+            Self::WebIdentity { token_file, .. } => read_text(token_file.as_ref()).ok(),
             _ => None,
         };
         let token = token.as_deref().map(str::trim).filter(|token| !token.is_empty());

@@ -6,7 +6,9 @@ use std::path::Path;
 use bytes::Buf;
 
 use super::Unreadable;
+use crate::base::read_at_most;
 
+const MAX_BYTES: u64 = 512 << 20;
 /// An entry starts with this much about the file's times, mode and size.
 const STAT_BYTES: usize = 40;
 const HAS_MORE_FLAGS: u16 = 0x4000;
@@ -22,7 +24,7 @@ pub(super) struct Index {
 pub(super) fn tracked(git_dir: &Path, hash_bytes: usize, unreadable: &Unreadable) -> Vec<Vec<u8>> {
     let read = |name: &str| {
         let file = git_dir.join(name);
-        let bytes = unreadable.read(&file);
+        let bytes = unreadable.or_empty(&file, read_at_most(&file, MAX_BYTES));
         parse(&bytes, hash_bytes).unwrap_or_else(|| {
             if !bytes.is_empty() {
                 unreadable.add(&file, &io::Error::other("it is damaged, or of an unknown version"));

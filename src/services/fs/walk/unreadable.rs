@@ -2,18 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::error::Error;
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
-use crate::base::Failure;
+use crate::base::{Failure, read_bytes};
 use crate::services::fs::Target;
 
-/// The most that is read of an index, an ignore file or a file of settings.
-const MAX_GIT_FILE_BYTES: u64 = 512 << 20;
 const MAX_NAMED: usize = 10;
 
 #[derive(Default)]
@@ -49,19 +46,15 @@ impl Unreadable {
         }
     }
 
-    /// The content of one of git's files. It is empty if the file is missing, or is listed as unreadable.
-    pub(super) fn read(&self, path: &Path) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        if let Err(error) =
-            File::open(path).and_then(|file| file.take(MAX_GIT_FILE_BYTES).read_to_end(&mut bytes))
-        {
-            self.add(path, &error);
-        }
-        bytes
+    /// What was `read` from one of git's files. It is empty if the file is missing, or is listed as unreadable.
+    pub(super) fn or_empty(&self, path: &Path, read: io::Result<Vec<u8>>) -> Vec<u8> {
+        read.inspect_err(|error| self.add(path, error)).unwrap_or_default()
     }
 
+    /// Git does not mind the encoding of a comment, so other bytes than UTF-8 are no error.
     pub(super) fn read_text(&self, path: &Path) -> String {
-        String::from_utf8_lossy(&self.read(path)).trim_start_matches('\u{FEFF}').to_owned()
+        let bytes = self.or_empty(path, read_bytes(path));
+        String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').to_owned()
     }
 
     /// Fails if a limit of the machine kept a file from being read, which is no fault of that file.
