@@ -56,6 +56,7 @@ impl Queue {
             self.tree.reset(&tip, true).await.map_err(broken("prepare a worktree"))?;
         }
         self.check_tip("before any change").await?;
+        self.check_writable().await?;
         if !self.branch.exists {
             self.branch.move_to(&tip, "qdsh: created").await.map_err(self.unusable())?;
         }
@@ -63,6 +64,15 @@ impl Queue {
         let shared = Arc::new(Mutex::new(Shared { tip, failure: None }));
         let task = AbortOnDropHandle::new(tokio::spawn(self.serve(receiver, shared.clone())));
         Ok(QueueHandle { sender, shared, task })
+    }
+
+    /// Otherwise every child would be paid for, and then fail to commit.
+    async fn check_writable(&self) -> Result<(), Failure> {
+        let written = self.tree.git.feed(&["hash-object", "-w", "--stdin"], b"qdsh").await;
+        written.map(drop).map_err(|error| {
+            let fix = "fix: run qdsh as the repository's owner; in the sandbox, root has no special rights";
+            Failure::new(Code::BranchFailed, format!("cannot write to the repository: {error}\n  {fix}"))
+        })
     }
 
     fn unusable(&self) -> impl Fn(io::Error) -> Failure + use<> {

@@ -34,6 +34,22 @@ fn a_sparse_checkout_loses_no_file_and_stays_sparse() {
     assert!(!world.exists("out"));
 }
 
+#[cfg(unix)]
+#[test]
+fn a_repository_that_cannot_be_written_stops_the_run_before_any_request() {
+    let world = repository();
+    let objects = world.path(".git/objects");
+    let chmod =
+        |mode| assert!(world.command("chmod").args(["-R", mode]).arg(&objects).status().unwrap().success());
+    chmod("a-w");
+    let run = land(&world, TOUCH, &[]);
+    chmod("u+w");
+    run.exits(1).stderr.has("cannot write to the repository");
+    assert_eq!(world.model.count(), 0);
+    resume(&world, &[]).ok();
+    assert_eq!(landed(&world), ["b"]);
+}
+
 #[test]
 fn a_repository_with_no_commit_is_refused() {
     let world = World::new();
