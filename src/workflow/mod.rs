@@ -44,7 +44,6 @@ mod waiting;
 mod worktree;
 mod writes;
 
-pub(crate) use crate::base::counted;
 pub(crate) use agent_types::claude_folders;
 pub(crate) use branch::Branch;
 pub(crate) use command::CommandLine;

@@ -152,7 +152,7 @@ fn resume_keeps_the_gates_and_can_change_them() {
     let script =
         format!("await agent('a'); await agent('b'); {}", returning(&[finding("a.js", 1, "low", "x")]));
     let flags = ["--run-id", "r", "--max-agents", "1", "--fail-on", "low", "--sarif", "my.sarif", "--raw"];
-    world.workflow(&script, &flags).exits(1).stderr.has("my.sarif").has(" --fail-on low --raw");
+    world.workflow(&script, &flags).exits(1).stderr.has("resume r --max-agents 2 --raw\n");
     assert_eq!(sarif_run(&world, "my.sarif").get("results"), None);
 
     let resume =

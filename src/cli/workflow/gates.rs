@@ -7,11 +7,12 @@ use std::path::PathBuf;
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Problem, json_path, os};
+use crate::base::{Problem, counted, json_path, os};
 use crate::cli::{App, Error, Exit};
+use crate::config::replace_file;
 use crate::session::parse_versioned;
 use crate::workflow::findings::{self, Finding, Severity};
-use crate::workflow::{Folder, Outcome, counted, sarif};
+use crate::workflow::{Folder, Outcome, sarif};
 
 /// In a run's folder, so that no way of resuming it drops a gate.
 const RECORD: &str = "gates.json";
@@ -58,29 +59,15 @@ impl Gates {
         gates.clear_sarif()?;
         // A start that failed may have left a record under this id.
         if !gates.is_empty() || path.exists() {
-            let record = || -> io::Result<()> {
-                fs::create_dir_all(&folder.path)?;
-                let draft = path.with_extension("new");
-                let mut stored = serde_json::to_value(&gates)?;
-                stored["version"] = VERSION.into();
-                fs::write(&draft, stored.to_string())?;
-                os::rename(&draft, &path)
-            };
-            record().map_err(unusable)?;
+            let mut stored = serde_json::json!(gates);
+            stored["version"] = VERSION.into();
+            replace_file(&path, stored.to_string().as_bytes()).map_err(unusable)?;
         }
         Ok(gates)
     }
 
     pub(super) fn clear_sarif(&self) -> Result<(), Problem> {
         self.sarif.iter().try_for_each(SarifFile::clear)
-    }
-
-    /// As they are typed, each after a space.
-    pub(super) fn flags(&self) -> String {
-        let sarif = self.sarif.as_ref().map(|SarifFile(path)| {
-            format!(" --sarif {}", shlex::try_quote(&os::slashed(path)).unwrap_or_default())
-        });
-        sarif.into_iter().chain(self.fail_on.map(|severity| format!(" --fail-on {severity}"))).collect()
     }
 
     /// Writes the SARIF file, and says how the findings break `--fail-on` if they do.

@@ -42,7 +42,8 @@ pub(super) fn conclude(
     outcome: Outcome,
     flags: &ResultFlags,
 ) -> Result<Exit, Error> {
-    let kept = flags.gates.flags() + if flags.raw { " --raw" } else { "" };
+    // The run remembers its gates, but not how to print.
+    let kept = if flags.raw { " --raw" } else { "" };
     // Before its first child, a built-in script can only have refused its arguments, which a resume would keep.
     let is_refused =
         file.path.is_none() && outcome.summary.ended() == 0 && matches!(outcome.result, Err(Stop::Script(_)));
