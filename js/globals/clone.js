@@ -25,7 +25,9 @@ function clone(value, copies) {
   if (copies.has(value)) return copies.get(value)
   if (ArrayBuffer.isView(value)) {
     const View = Reflect.get(globalThis, Reflect.get(value, Symbol.toStringTag))
-    return new View(clone(value.buffer, copies), value.byteOffset, value.byteLength / (View.BYTES_PER_ELEMENT ?? 1))
+    const view = new View(clone(value.buffer, copies), value.byteOffset, value.byteLength / (View.BYTES_PER_ELEMENT ?? 1))
+    copies.set(value, view)
+    return view
   }
   const copy = shell(value)
   copies.set(value, copy)

@@ -9,6 +9,7 @@ class Timeout {
   #delay
   #fire
   #referenced = true
+  #isCleared = false
 
   /**
    * @param {Function} callback
@@ -28,7 +29,8 @@ class Timeout {
   }
 
   refresh() {
-    if (this.#channel) this.close()
+    if (this.#isCleared) return this
+    clearTimeout(this.#channel)
     this.#channel = openChannel(this.#fire)
     setReferenced(this.#channel, this.#referenced)
     native.setTimer(this.#channel, this.#delay)
@@ -36,6 +38,7 @@ class Timeout {
   }
 
   close() {
+    this.#isCleared = true
     clearTimeout(this.#channel)
     return this
   }
@@ -73,6 +76,7 @@ export const setImmediate = (callback, ...args) => new Timeout(callback, 0, args
 
 /** @param {Timeout | number | undefined | null} timer */
 export function clearTimeout(timer) {
+  if (timer instanceof Timeout) return void timer.close()
   const channel = Number(timer)
   if (!(channel > 0)) return
   closeChannel(channel)

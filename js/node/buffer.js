@@ -1,5 +1,5 @@
 import native from 'qdsh:native'
-import { codec, findCodec, toBytes } from './internal/codecs.js'
+import { anyToBytes, codec, findCodec, toBytes } from './internal/codecs.js'
 import { coded, wrongType } from './internal/errors.js'
 import { lazyClass } from './internal/lazy.js'
 
@@ -158,9 +158,6 @@ for (const kind of ['Int', 'UInt', 'Uint']) {
   }
 }
 
-/** @param {unknown} input */
-const bytesOf = input => (input instanceof ArrayBuffer ? new Uint8Array(input) : toBytes(input))
-
 const { atob, btoa } = /** @type {any} */ (globalThis)
 
 // Packages that wrap `Buffer` copy its functions with `for in`.
@@ -187,6 +184,6 @@ export default {
   Buffer: Callable, atob, btoa, constants, kMaxLength: constants.MAX_LENGTH, kStringMaxLength: constants.MAX_STRING_LENGTH,
   Blob: lazyClass('../globals/blob.js', 'Blob'),
   File: lazyClass('../globals/blob.js', 'File'),
-  isUtf8: (/** @type {unknown} */ input) => native.isUtf8(bytesOf(input)),
-  isAscii: (/** @type {unknown} */ input) => bytesOf(input).every(byte => byte < 0x80),
+  isUtf8: (/** @type {unknown} */ input) => native.isUtf8(anyToBytes(input)),
+  isAscii: (/** @type {unknown} */ input) => anyToBytes(input).every(byte => byte < 0x80),
 }

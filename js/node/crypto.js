@@ -1,6 +1,6 @@
 import native from 'qdsh:native'
 import { crypto as webcrypto } from '../globals/crypto.js'
-import { toBytes } from './internal/codecs.js'
+import { anyToBytes } from './internal/codecs.js'
 import { BLOCK_SIZES, Hash, Hmac, bytesOf, createHash, createHmac } from './internal/crypto/hash.js'
 import { coded, wrongType } from './internal/errors.js'
 import { decoded } from './internal/fs-core.js'
@@ -21,7 +21,7 @@ function randomBytes(size, callback) {
 
 /** @param {any} buffer @param {number} [size] */
 function randomFillSync(buffer, offset = 0, size) {
-  const [bytes, unit] = [toBytes(buffer instanceof ArrayBuffer ? new DataView(buffer) : buffer), buffer.BYTES_PER_ELEMENT ?? 1]
+  const [bytes, unit] = [anyToBytes(buffer), buffer.BYTES_PER_ELEMENT ?? 1]
   bytes.set(randomBytes(size === undefined ? bytes.length - offset * unit : size * unit), offset * unit)
   return buffer
 }
@@ -43,8 +43,8 @@ function randomInt(...args) {
 /** @param {ArrayBufferView[]} views */
 function timingSafeEqual(...views) {
   const [left, right] = views.map(view => {
-    if (!ArrayBuffer.isView(view)) throw wrongType('buffer', 'a Buffer or a typed array', view)
-    return toBytes(view)
+    if (typeof view === 'string') throw wrongType('buffer', 'a Buffer or a typed array', view)
+    return anyToBytes(view)
   })
   if (left.length !== right.length) {
     throw coded('ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH', 'Input buffers must have the same byte length', RangeError)

@@ -22,35 +22,31 @@ const UNFINISHED = { utf8: unfinishedUtf8, utf16le: unfinishedUtf16, base64: byt
 /** @type {Record<string, string>} */
 const ALIASES = { binary: 'latin1', ucs2: 'utf16le' }
 
-class StringDecoder {
-  #codec
-  #held = new Uint8Array()
+/** A function and not a class, since `iconv-lite` inherits by `StringDecoder.call(this)`. @this {any} @param {string | null} [encoding] */
+function StringDecoder(encoding) {
+  const name = (encoding || 'utf8').toLowerCase().replace('-', '')
+  Object.assign(this, { _codec: codec(encoding), _held: new Uint8Array(), encoding: ALIASES[name] ?? name })
+}
 
-  /** @param {string | null} [encoding] */
-  constructor(encoding) {
-    this.#codec = codec(encoding)
-    const name = (encoding || 'utf8').toLowerCase().replace('-', '')
-    this.encoding = ALIASES[name] ?? name
-  }
-
-  /** @param {unknown} chunk */
+Object.assign(StringDecoder.prototype, {
+  /** @this {any} @param {unknown} chunk */
   write(chunk) {
     if (typeof chunk === 'string') return chunk
     const fresh = toBytes(chunk)
-    const bytes = new Uint8Array(this.#held.length + fresh.length)
-    bytes.set(this.#held)
-    bytes.set(fresh, this.#held.length)
+    const bytes = new Uint8Array(this._held.length + fresh.length)
+    bytes.set(this._held)
+    bytes.set(fresh, this._held.length)
     const whole = bytes.length - (UNFINISHED[this.encoding]?.(bytes) ?? 0)
-    this.#held = bytes.slice(whole)
-    return this.#codec.decode(bytes.subarray(0, whole))
-  }
+    this._held = bytes.slice(whole)
+    return this._codec.decode(bytes.subarray(0, whole))
+  },
 
-  /** @param {unknown} [chunk] */
+  /** @this {any} @param {unknown} [chunk] */
   end(chunk = '') {
-    const text = this.write(chunk) + this.#codec.decode(this.#held)
-    this.#held = new Uint8Array()
+    const text = this.write(chunk) + this._codec.decode(this._held)
+    this._held = new Uint8Array()
     return text
-  }
-}
+  },
+})
 
-export default { StringDecoder }
+export default { StringDecoder: /** @type {any} */ (StringDecoder) }

@@ -1,7 +1,7 @@
 import native from 'qdsh:native'
 import { TextDecoder, TextEncoder } from '../globals/encoding.js'
 import { deepEqual } from './internal/equal.js'
-import { wrongType } from './internal/errors.js'
+import { coded, wrongType } from './internal/errors.js'
 import { format, formatWithOptions } from './internal/format.js'
 import { inspect } from './internal/inspect.js'
 import { lazyFunctions, load } from './internal/lazy.js'
@@ -16,7 +16,9 @@ function promisify(original) {
       original.call(this, ...args, (/** @type {unknown} */ error, /** @type {unknown} */ value) => (error ? reject(error) : resolve(value)))
     })
   }
-  return original[promisify.custom] ?? promised
+  // Promisifying the result again must change nothing: it would never call back.
+  const result = original[promisify.custom] ?? promised
+  return Object.defineProperty(result, promisify.custom, { value: result, configurable: true })
 }
 promisify.custom = Symbol.for('nodejs.util.promisify.custom')
 
@@ -25,17 +27,18 @@ const callbackify = original =>
   /** @this {unknown} @param {any[]} args */
   function (...args) {
     const callback = args.pop()
-    original.apply(this, args).then((/** @type {unknown} */ value) => callback(null, value), callback)
+    const fail = (/** @type {unknown} */ reason) => callback(reason || Object.assign(coded('ERR_FALSY_VALUE_REJECTION', 'Promise was rejected with falsy value', Error), { reason }))
+    original.apply(this, args).then((/** @type {unknown} */ value) => callback(null, value), fail)
   }
 
 /** @param {Function} original @param {string} message */
 function deprecate(original, message) {
   let warned = false
-  return /** @this {unknown} @param {unknown[]} args */ function (...args) {
+  function warn() {
     if (!warned) native.print(`DeprecationWarning: ${message}\n`)
     warned = true
-    return original.apply(this, args)
   }
+  return new Proxy(original, { apply: (...args) => (warn(), Reflect.apply(...args)), construct: (...args) => (warn(), Reflect.construct(...args)) })
 }
 
 /** @param {string} section */

@@ -1,6 +1,6 @@
 // gzip, deflate and Brotli work chunk by chunk. zstd works on the whole input, so its streams give their output at the end.
 import native from 'qdsh:native'
-import { toBytes } from './internal/codecs.js'
+import { anyToBytes, toBytes } from './internal/codecs.js'
 import { coded, unsupported, wrongType } from './internal/errors.js'
 import { Buffer, defineClass } from './internal/stream/base.js'
 import { Transform } from './internal/stream/duplex.js'
@@ -22,9 +22,6 @@ const constants = {
   ZSTD_e_continue: 0, ZSTD_e_flush: 1, ZSTD_e_end: 2, ZSTD_c_compressionLevel: 100,
 }
 const { Z_NO_FLUSH, Z_FULL_FLUSH, Z_FINISH } = constants
-
-/** @param {unknown} data */
-const toInput = data => (data instanceof ArrayBuffer ? new Uint8Array(data) : toBytes(data))
 
 /** Holds the input back until `start` can make a coder for it. @param {(held: Uint8Array, last: boolean) => Coder | false} start @returns {Coder} */
 function holding(start) {
@@ -129,7 +126,7 @@ const zlib = { constants, ...constants, crc32: (/** @type {unknown} */ data, sta
 for (const method of ['gzip', 'gunzip', 'deflate', 'inflate', 'deflateRaw', 'inflateRaw', 'unzip', 'brotliCompress', 'brotliDecompress', 'zstdCompress', 'zstdDecompress']) {
   const name = method[0].toUpperCase() + method.slice(1)
   /** @param {unknown} data @param {any} [options] */
-  const convert = (data, options) => createCoder(method, options ?? {})(toInput(data), lastMode(method, options))
+  const convert = (data, options) => createCoder(method, options ?? {})(anyToBytes(data), lastMode(method, options))
   zlib[name] = streamClass(name, method)
   zlib[`create${name}`] = (/** @type {unknown} */ options) => new zlib[name](options)
   zlib[`${method}Sync`] = convert

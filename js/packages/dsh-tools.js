@@ -1,7 +1,8 @@
 // `@deepseek-ai/dsh-tools`: `defineTool`, and the schema helpers and errors beside it.
 
 import { HarnessError } from './internal/errors.js'
-import { JsonSchemaError, assertSupportedJsonSchema, isRecord, validateJsonSchemaValue } from './internal/json-schema.js'
+import { JsonSchemaError, assertSupportedJsonSchema, validateJsonSchemaValue } from './internal/json-schema.js'
+import { isRecord } from './internal/values.js'
 
 export { assertObjectJsonSchema } from './internal/json-schema.js'
 export { JsonSchemaError, assertSupportedJsonSchema, validateJsonSchemaValue }

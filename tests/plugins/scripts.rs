@@ -29,6 +29,24 @@ fn zstd_reads_every_frame_and_stops_at_its_limit() {
 }
 
 #[test]
+fn call_sites_start_at_the_caller() {
+    let source = "import util, { getCallSites } from 'node:util'\n\
+                  function inner() { return [getCallSites(2), util.getCallSites(1)].flat() }\n\
+                  function outer() { return inner() }\n\
+                  for (const site of outer()) console.log(site.functionName, site.scriptName.slice(-5), site.lineNumber)\n\
+                  console.log(typeof new Error().stack)";
+    assert_prints(&import(&[("a.mjs", source)]), "inner a.mjs 2\nouter a.mjs 3\ninner a.mjs 2\nstring");
+}
+
+#[test]
+fn a_deprecated_class_warns_once_and_still_constructs() {
+    let source = "import { deprecate } from 'node:util'\n\
+                  const Old = deprecate(class { size = 1 }, 'use New')\n\
+                  console.log(new Old().size, new Old() instanceof Old)";
+    assert_prints(&import(&[("a.mjs", source)]), "DeprecationWarning: use New\n1 true");
+}
+
+#[test]
 fn a_profile_and_a_message_keep_their_meaning_beside_a_script() {
     let world = World::new();
     world.file("a.js", "console.log('the script')");

@@ -53,3 +53,6 @@ export function toBytes(data, encoding) {
   if (ArrayBuffer.isView(data)) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength)
   throw coded('ERR_INVALID_ARG_TYPE', `The data must be a string, a Buffer or a typed array, not ${typeof data}`)
 }
+
+/** For the functions that also take an `ArrayBuffer`. @param {unknown} data @param {string} [encoding] */
+export const anyToBytes = (data, encoding) => (data instanceof ArrayBuffer ? new Uint8Array(data) : toBytes(data, encoding))

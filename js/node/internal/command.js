@@ -33,7 +33,7 @@ function variables(env) {
 /** The request for Rust, and the route of each standard stream. @param {string} command @param {string[]} listed @param {any} options */
 export function prepare(command, listed, options) {
   let [file, args, verbatim] = [string(command, 'file'), listed, Boolean(options.windowsVerbatimArguments)]
-  for (const name of ['uid', 'gid', 'argv0']) if (options[name] !== undefined) throw unsupported(`The ${name} option`)
+  for (const name of ['uid', 'gid', 'argv0']) if (options[name] != null) throw unsupported(`The ${name} option`)
   if (!file || [file, ...args].some(word => word.includes('\0'))) {
     throw coded('ERR_INVALID_ARG_VALUE', 'A command must have a name, and no null bytes')
   }

@@ -149,22 +149,23 @@ function collect(file, args, options, callback) {
     child.kill(killSignal)
   }
   const timer = timeout ? setTimeout(stop, timeout) : null
-  const kept = ['stdout', 'stderr'].map(name => {
-    /** @type {Uint8Array[]} */
+  const outputs = ['stdout', 'stderr'].map(name => {
+    /** @type {any[]} */
     const chunks = []
     let room = maxBuffer
-    child[name].on('data', (/** @type {Uint8Array} */ chunk) => {
-      chunks.push(chunk.subarray(0, room))
-      if ((room -= chunk.length) >= 0) return
+    if (Buffer.isEncoding(encoding)) child[name].setEncoding(encoding)
+    child[name].on('data', (/** @type {string | Uint8Array} */ chunk) => {
+      chunks.push(chunk.slice(0, room))
+      if ((room -= Buffer.byteLength(chunk, child[name].readableEncoding)) >= 0) return
       failure ??= coded('ERR_CHILD_PROCESS_STDIO_MAXBUFFER', `${name} maxBuffer length exceeded`, RangeError)
       stop()
     })
-    return chunks
+    return () => (child[name].readableEncoding ? chunks.join('') : Buffer.concat(chunks))
   })
   /** @param {number | null} [code] @param {string | null} [signal] */
   function report(code, signal) {
     clearTimeout(timer)
-    const [stdout, stderr] = kept.map(chunks => Buffer.concat(chunks)).map(bytes => (Buffer.isEncoding(encoding) ? bytes.toString(encoding) : bytes))
+    const [stdout, stderr] = outputs.map(joined => joined())
     const cmd = [file, ...args].join(' ')
     if (code !== 0) failure ??= Object.assign(new Error(`Command failed: ${cmd}\n${stderr}`), { code, killed: child.killed, signal })
     const once = callback
@@ -194,7 +195,7 @@ export function fork(script, givenArgs, givenOptions) {
 /** @param {string} file @param {any[]} rest Arguments, options and a callback, each optional. */
 export function execFile(file, ...rest) {
   const callback = rest.find(arg => typeof arg === 'function')
-  const [args, options] = rest.filter(arg => arg !== callback)
+  const [args, options] = rest.filter(arg => typeof arg !== 'function')
   return collect(file, ...optionalArgs(args, options), callback)
 }
 

@@ -6,8 +6,8 @@ import * as files from './fs-files.js'
 /** @typedef {'pipe' | 'ignore' | number | { on: Function, pipe: Function, write?: Function }} Route A number is a descriptor of this process. */
 
 /** Where each of a command's three streams goes. @param {any} stdio @returns {Route[]} */
-export function routesOf(stdio = 'pipe') {
-  const given = typeof stdio === 'string' ? [stdio, stdio, stdio] : stdio
+export function routesOf(stdio) {
+  const given = typeof stdio === 'string' ? [stdio, stdio, stdio] : (stdio ?? [])
   if (given.slice(3).some((/** @type {unknown} */ extra) => extra && extra !== 'ignore' && extra !== 'ipc')) throw unsupported('A fourth stream in stdio')
   return [0, 1, 2].map(fd => {
     const route = given[fd] === 'inherit' ? fd : (given[fd]?.fd ?? given[fd] ?? 'pipe')

@@ -1,8 +1,6 @@
+import { promised } from '../internal/stream/base.js'
 import { finished } from '../internal/stream/finished.js'
 import { pipeline } from '../internal/stream/pipeline.js'
-
-/** @param {(done: import('../internal/stream/base.js').Callback) => void} start */
-const promised = start => new Promise((resolve, reject) => start((error, value) => (error ? reject(error) : resolve(value))))
 
 export default {
   /** @param {unknown} stream @param {object} [options] */

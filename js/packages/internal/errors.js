@@ -1,4 +1,5 @@
 // The base classes of dsh's errors.
+import { defined } from './values.js'
 
 /** An error whose `name` is that of its class. */
 export class NamedError extends Error {
@@ -36,7 +37,6 @@ export class LlmError extends HarnessError {
     if (!message || !code) throw new TypeError('an LlmError needs a message and a code')
     super(message, code, options)
     const { status, providerRetryAfterMs, requestId } = options
-    const facts = Object.entries({ message, code, status, providerRetryAfterMs, requestId })
-    this.failure = Object.freeze(Object.fromEntries(facts.filter(([, fact]) => fact !== undefined)))
+    this.failure = Object.freeze(defined({ message, code, status, providerRetryAfterMs, requestId }))
   }
 }

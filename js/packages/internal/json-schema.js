@@ -1,6 +1,7 @@
 // The subset of JSON Schema in which tools describe their arguments and results.
 
 import { HarnessError } from './errors.js'
+import { isRecord } from './values.js'
 
 /** @typedef {Record<string, any>} JsonSchema */
 
@@ -11,9 +12,6 @@ export class JsonSchemaError extends HarnessError {
     this.violations = violations
   }
 }
-
-/** @param {unknown} value @returns {value is Record<string, any>} */
-export const isRecord = value => typeof value === 'object' && value !== null && !Array.isArray(value)
 
 const SCALAR = ['enum', 'const']
 const ANNOTATIONS = ['description', 'title', 'default', 'examples']

@@ -1,4 +1,5 @@
 // How each kind of Schemastery schema reads a value, and how it is written in a message.
+import { isRecord } from './values.js'
 
 /** @typedef {import('../schemastery.js').Schema} Schema */
 /** @typedef {{ path?: PropertyKey[], autofix?: boolean, ignore?: (value: any, schema: Schema) => boolean }} Options */
@@ -21,9 +22,6 @@ export class ValidationError extends TypeError {
     return error instanceof ValidationError
   }
 }
-
-/** @param {unknown} value @returns {value is Record<string, any>} */
-const isRecord = value => typeof value === 'object' && value !== null && !Array.isArray(value)
 
 /** Defaults are copied, so that one plugin's changes never reach the next. @param {any} value @returns {any} */
 function copy(value) {

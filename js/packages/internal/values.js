@@ -3,6 +3,9 @@
 /** Ids differ from strings only in TypeScript. @template T @param {T} id */
 export const brand = id => id
 
+/** @param {unknown} value @returns {value is Record<string, any>} */
+export const isRecord = value => typeof value === 'object' && value !== null && !Array.isArray(value)
+
 /** @param {unknown} value @returns {value is number} */
 export const isCount = value => Number.isSafeInteger(value) && /** @type {number} */ (value) >= 0
 

@@ -1,6 +1,6 @@
 // Hashes and HMAC.
 import native from 'qdsh:native'
-import { toBytes } from '../codecs.js'
+import { anyToBytes, toBytes } from '../codecs.js'
 import { coded, string } from '../errors.js'
 import { decoded } from '../fs-core.js'
 
@@ -18,8 +18,7 @@ export function toAlgorithm(given) {
 }
 
 /** The bytes of a string, a buffer or a secret key. @param {any} data @param {string} [encoding] */
-export const bytesOf = (data, encoding) =>
-  toBytes(data instanceof ArrayBuffer ? new DataView(data) : data?.type === 'secret' ? data.export() : data, encoding)
+export const bytesOf = (data, encoding) => anyToBytes(data?.type === 'secret' ? data.export() : data, encoding)
 
 /** @param {string} algorithm @param {Uint8Array[]} chunks */
 function hashing(algorithm, ...chunks) {

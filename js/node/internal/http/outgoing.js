@@ -168,7 +168,7 @@ export const OutgoingMessage = defineClass('OutgoingMessage', Stream, message =>
   /** @param {any[]} args A last chunk and its encoding, a callback, or both. */
   end(...args) {
     const callback = args.find(arg => typeof arg === 'function')
-    const [chunk, encoding] = args.filter(arg => arg !== callback)
+    const [chunk, encoding] = args.filter(arg => typeof arg !== 'function')
     const bytes = chunk ? toBuffer(chunk, encoding) : EMPTY
     if (this.finished && chunk) refuseWrite(this, callback)
     else if (callback && this.writableFinished) later(() => callback(fault('ERR_STREAM_ALREADY_FINISHED', 'Cannot call end after a stream was finished')))

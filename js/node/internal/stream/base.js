@@ -12,6 +12,9 @@ export const { Buffer } = buffer
 /** @param {() => unknown} task */
 export const later = task => void Promise.resolve().then(task)
 
+/** Turns a call with a callback into a promise. @param {(done: Callback) => void} start @returns {Promise<any>} */
+export const promised = start => new Promise((resolve, reject) => start((error, value) => (error ? reject(error) : resolve(value))))
+
 /** @param {string} code @param {string} message */
 export const fault = (code, message) => coded(code, message, Error)
 

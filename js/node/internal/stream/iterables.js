@@ -1,5 +1,6 @@
 // Conversions between Node streams, iterables and web streams.
 import { coded, wrongType } from '../errors.js'
+import { promised } from './base.js'
 import { Readable } from './readable.js'
 import { Writable } from './writable.js'
 import { finished } from './finished.js'
@@ -56,9 +57,6 @@ export const readableStatics = {
     })
   },
 }
-
-/** Turns a call with a callback into a promise. @param {(done: Callback) => void} start @returns {Promise<void>} */
-const promised = start => new Promise((resolve, reject) => start(error => (error ? reject(error) : resolve())))
 
 export const writableStatics = {
   /** @param {WritableStream} web @param {object} [options] */

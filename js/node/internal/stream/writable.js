@@ -123,7 +123,7 @@ export const writableMembers = {
   end(...args) {
     const state = this._writableState
     const callback = args.find(arg => typeof arg === 'function')
-    const [chunk, encoding] = args.filter(arg => arg !== callback)
+    const [chunk, encoding] = args.filter(arg => typeof arg !== 'function')
     if (chunk !== undefined && chunk !== null) this.write(chunk, encoding)
     if (callback && state.finished) later(() => callback(fault('ERR_STREAM_ALREADY_FINISHED', 'Cannot call end after a stream was finished')))
     else if (callback && (this.destroyed || this.errored)) later(() => callback(this.errored ?? destroyed('end')))
