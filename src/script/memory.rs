@@ -52,13 +52,37 @@ unsafe impl Allocator for CappedAllocator {
     unsafe fn realloc(&mut self, block: *mut u8, size: usize) -> *mut u8 {
         // SAFETY: the caller passes a live block of this allocator.
         unsafe {
+            let before = self.used;
             self.used -= Self::usable_size(block);
-            self.counted(size, || RustAllocator.realloc(block, size))
+            let resized = self.counted(size, || RustAllocator.realloc(block, size));
+            if resized.is_null() {
+                // The old block is still live, and will be freed.
+                self.used = before;
+            }
+            resized
         }
     }
 
     unsafe fn usable_size(block: *mut u8) -> usize {
         // SAFETY: the caller passes a live block of this allocator.
         unsafe { RustAllocator::usable_size(block) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_that_could_not_grow_still_counts() {
+        let mut allocator = CappedAllocator::new(1000, |_| {});
+        let block = allocator.alloc(600);
+        // SAFETY: the block is of this allocator, and a refused `realloc` leaves it live.
+        unsafe {
+            assert!(allocator.realloc(block, 2000).is_null());
+            assert!(allocator.alloc(600).is_null());
+            allocator.dealloc(block);
+        }
+        assert_eq!(allocator.used, 0);
     }
 }

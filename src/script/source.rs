@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::header::Header;
+use super::line_at;
 
 const MAX_SOURCE_BYTES: usize = 4 << 20;
 
@@ -118,7 +119,7 @@ impl Script {
     }
 
     fn fault(&self, offset: Option<usize>, message: impl Into<String>) -> Fault {
-        let line = offset.map(|offset| self.source[..offset].matches('\n').count() as u32 + 1);
+        let line = offset.map(|offset| line_at(&self.source, offset) as u32);
         Fault { message: message.into(), file: self.name.clone(), line }
     }
 }
