@@ -1,7 +1,7 @@
 //! macOS: Seatbelt confines commands, and a process tree is tracked only by its process group.
 
 use std::ffi::{CStr, OsStr, c_char, c_int};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -30,10 +30,7 @@ pub(crate) fn describe() -> Result<String, String> {
 pub(super) fn confined_command(spec: &Spec, confinement: &Confinement) -> io::Result<Command> {
     describe().map_err(|reason| io::Error::other(format!("cannot confine the command: {reason}")))?;
     // `sandbox-exec` would report a missing program as an ordinary exit status.
-    let path = spec.env.iter().find_map(|(name, value)| (name == "PATH").then_some(value));
-    let program = which::which_in(&spec.program, path, &spec.cwd).map_err(|error| {
-        io::Error::new(ErrorKind::NotFound, format!("cannot start {}: {error}", spec.program.display()))
-    })?;
+    let program = super::find_program(&spec.program, &spec.env, spec.cwd.as_ref())?;
     let mut command = Command::new(SANDBOX_EXEC);
     let user = UserFolders {
         temp: user_folder(libc::_CS_DARWIN_USER_TEMP_DIR),
