@@ -11,11 +11,10 @@ use rquickjs::function::Func;
 use rquickjs::{Ctx, IntoJs, Object, Value};
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio_util::io::ReaderStream;
 use tokio_util::sync::CancellationToken;
 
 use super::Shared;
-use super::convert::{Bytes, Json, Os};
+use super::convert::{Bytes, Json, Os, throw_os};
 use super::sys::{self, Errno, SIGNALS};
 use super::task::{self, Requests};
 use crate::base::{Environment, os};
@@ -23,7 +22,6 @@ use crate::sandbox::{Exit, Launch, Tree};
 
 /// The upper bound on `maxBuffer`.
 const MAX_OUTPUT: u64 = 256 << 20;
-const CHUNK: usize = 64 << 10;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -101,29 +99,16 @@ fn launch(request: &Request, env: &Environment) -> io::Result<(Tree, i32)> {
 /// Returns the pid, a task for the exit status, and a task for each stream.
 fn spawn<'js>(ctx: &Ctx<'js>, shared: &Shared, request: &Request) -> rquickjs::Result<Value<'js>> {
     let _paused = shared.watchdog.pause();
-    let (mut tree, pid) = match launch(request, &shared.env) {
-        Ok(started) => started,
-        Err(error) => return Os::<()>(Err(error)).into_js(ctx),
-    };
+    let (mut tree, pid) = launch(request, &shared.env).map_err(|error| throw_os(ctx, &error))?;
     let stdin =
         tree.stdin.take().map(|pipe| task::start(ctx, shared, |requests| serve_input(requests, pipe)));
-    let stdout = tree.stdout.take().map(|pipe| output(ctx, shared, pipe));
-    let stderr = tree.stderr.take().map(|pipe| output(ctx, shared, pipe));
+    let stdout = tree.stdout.take().map(|pipe| task::reader(ctx, shared, pipe));
+    let stderr = tree.stderr.take().map(|pipe| task::reader(ctx, shared, pipe));
     let exit = task::start(ctx, shared, |mut requests| async move {
         let Some(request) = requests.recv().await else { return };
         request.answer(tree.wait().await.map(|exit| (exit_code(exit), signal_name(exit.signal))));
     })?;
     List((pid, exit, stdin.transpose()?, stdout.transpose()?, stderr.transpose()?)).into_js(ctx)
-}
-
-fn output<'js>(
-    ctx: &Ctx<'js>,
-    shared: &Shared,
-    pipe: impl AsyncRead + Send + 'static,
-) -> rquickjs::Result<Object<'js>> {
-    task::start(ctx, shared, |requests| {
-        task::serve_chunks(requests, ReaderStream::with_capacity(pipe, CHUNK))
-    })
 }
 
 async fn serve_input(mut requests: Requests, mut pipe: impl AsyncWrite + Unpin) {

@@ -65,14 +65,28 @@ pub(super) struct Os<T>(pub io::Result<T>);
 
 impl<'js, T: IntoJs<'js>> IntoJs<'js> for Os<T> {
     fn into_js(self, ctx: &Ctx<'js>) -> Result<Value<'js>> {
-        let error = match self.0 {
-            Ok(value) => return value.into_js(ctx),
-            Err(error) => error,
-        };
-        let Errno { errno, code, message } = errno::describe(&error);
-        let exception = Exception::from_message(ctx.clone(), &message)?;
-        exception.set("errno", errno)?;
-        exception.set("code", code)?;
-        Err(exception.throw())
+        self.0.map_err(|error| throw_os(ctx, &error))?.into_js(ctx)
     }
+}
+
+pub(super) fn throw_os(ctx: &Ctx<'_>, error: &io::Error) -> rquickjs::Error {
+    let Errno { errno, code, message } = errno::describe(error);
+    throw_coded(ctx, code, &message, Some(errno))
+}
+
+/// Throws an `Error` with one of Node's codes.
+pub(super) fn throw_coded(ctx: &Ctx<'_>, code: &str, message: &str, errno: Option<i32>) -> rquickjs::Error {
+    let thrown = Exception::from_message(ctx.clone(), message).and_then(|exception| {
+        if let Some(errno) = errno {
+            exception.set("errno", errno)?;
+        }
+        exception.set("code", code)?;
+        Ok(exception.throw())
+    });
+    thrown.unwrap_or_else(|error| error)
+}
+
+/// The bytes of a header as JavaScript has them, one character for each.
+pub(super) fn latin1(bytes: &[u8]) -> String {
+    bytes.iter().copied().map(char::from).collect()
 }

@@ -15,7 +15,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::convert::{Bytes, Json};
+use super::convert::{Bytes, Json, latin1};
 use super::task::{self, Requests};
 use super::{Shared, sys};
 use crate::base::Http;
@@ -70,9 +70,8 @@ async fn exchange(request: RequestBuilder, mut requests: Requests) {
 }
 
 fn head_of(response: &Response) -> Value {
-    let text = |value: &HeaderValue| value.as_bytes().iter().copied().map(char::from).collect::<String>();
     let headers: Vec<_> =
-        response.headers().iter().map(|(name, value)| (name.as_str(), text(value))).collect();
+        response.headers().iter().map(|(name, value)| (name.as_str(), latin1(value.as_bytes()))).collect();
     let status = response.status();
     json!({ "status": status.as_u16(), "statusText": status.canonical_reason().unwrap_or_default(), "headers": headers })
 }

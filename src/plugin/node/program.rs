@@ -6,13 +6,11 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use rquickjs::function::Func;
-use rquickjs::{Ctx, IntoJs, Module, Object, Promise, Value};
-use tokio_util::io::ReaderStream;
+use rquickjs::{Ctx, Module, Object, Promise};
 
-use super::convert::{Bytes, Os, Text};
+use super::convert::{Bytes, Os, Text, throw_os};
 use super::{Shared, sys, task};
 
-const CHUNK: usize = 64 << 10;
 const WHEN_FULL: Duration = Duration::from_millis(2);
 
 /// Adds `native.program`.
@@ -23,10 +21,7 @@ pub(in crate::plugin) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>)
     };
     program.set("write", Func::from(write))?;
     let reader = Rc::clone(shared);
-    let stdin = move |ctx: Ctx<'js>| {
-        let chunks = ReaderStream::with_capacity(tokio::io::stdin(), CHUNK);
-        task::start(&ctx, &reader, |requests| task::serve_chunks(requests, chunks))
-    };
+    let stdin = move |ctx: Ctx<'js>| task::reader(&ctx, &reader, tokio::io::stdin());
     program.set("stdin", Func::from(stdin))?;
     let listener = Rc::clone(shared);
     program.set("signals", Func::from(move |ctx: Ctx<'js>, signal: i32| signals(&ctx, &listener, signal)))?;
@@ -69,18 +64,14 @@ fn is_terminal(fd: i32) -> bool {
 }
 
 /// A task that answers once for each arrival of the signal.
-fn signals<'js>(ctx: &Ctx<'js>, shared: &Shared, signal: i32) -> rquickjs::Result<Value<'js>> {
-    let mut arrivals = match sys::listen(signal) {
-        Ok(arrivals) => arrivals,
-        Err(error) => return Os::<()>(Err(error)).into_js(ctx),
-    };
-    let task = task::start(ctx, shared, |mut requests| async move {
+fn signals<'js>(ctx: &Ctx<'js>, shared: &Shared, signal: i32) -> rquickjs::Result<Object<'js>> {
+    let mut arrivals = sys::listen(signal).map_err(|error| throw_os(ctx, &error))?;
+    task::start(ctx, shared, |mut requests| async move {
         while let Some(request) = requests.recv().await {
             arrivals.next().await;
             request.answer(Ok(()));
         }
-    });
-    task.map(Object::into_value)
+    })
 }
 
 fn evaluate_module<'js>(

@@ -10,11 +10,16 @@ use futures_util::{Stream, StreamExt};
 use rquickjs::function::Func;
 use rquickjs::{Ctx, Object};
 use serde::Serialize;
+use tokio::io::AsyncRead;
 use tokio::sync::mpsc;
+use tokio_util::io::ReaderStream;
 
 use super::convert::Bytes;
 use super::{Shared, errno};
 use crate::plugin::port::Port;
+
+/// The most bytes in one read of a stream.
+pub(super) const CHUNK: usize = 64 << 10;
 
 pub(super) struct Request {
     pub bytes: Vec<u8>,
@@ -48,6 +53,15 @@ pub(super) fn start<'js, F: Future<Output = ()> + Send + 'static>(
     task.set("ask", Func::from(ask))?;
     task.set("close", Func::from(move || closed.cancel()))?;
     Ok(task)
+}
+
+/// A task that gives the chunks of `stream`.
+pub(super) fn reader<'js>(
+    ctx: &Ctx<'js>,
+    shared: &Shared,
+    stream: impl AsyncRead + Send + 'static,
+) -> rquickjs::Result<Object<'js>> {
+    start(ctx, shared, |requests| serve_chunks(requests, ReaderStream::with_capacity(stream, CHUNK)))
 }
 
 /// Answers each request with a chunk in base64, or with `null` at the end.

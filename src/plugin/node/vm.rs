@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use rquickjs::context::EvalOptions;
 use rquickjs::function::Func;
-use rquickjs::{Ctx, Error, Exception, Function, Object, Result, Value, qjs};
+use rquickjs::{Ctx, Error, Function, Object, Result, Value, qjs};
 
 use super::Shared;
-use super::convert::Text;
+use super::convert::{Text, throw_coded};
 
 /// A native function runs in its caller's realm, so each realm calls `evaluate` through its own wrapper.
 const REALM_WRAPPER: &str = "evaluate => ({ global: globalThis, evaluate: (...args) => evaluate(...args) })";
@@ -44,9 +44,7 @@ fn within<T>(ctx: &Ctx<'_>, shared: &Shared, limit: Duration, run: impl FnOnce()
     // An interrupt cannot be caught, so an ordinary error takes its place.
     ctx.catch();
     let message = format!("Script execution timed out after {}ms", limit.as_millis());
-    let error = Exception::from_message(ctx.clone(), &message)?;
-    error.set("code", "ERR_SCRIPT_EXECUTION_TIMEOUT")?;
-    Err(error.throw())
+    Err(throw_coded(ctx, "ERR_SCRIPT_EXECUTION_TIMEOUT", &message, None))
 }
 
 fn check_syntax(ctx: Ctx<'_>, Text(source): Text, Text(filename): Text) -> Result<()> {

@@ -7,10 +7,10 @@ use std::rc::Rc;
 use notify::event::{ModifyKind, RenameMode};
 use notify::{ErrorKind, Event, EventKind, RecursiveMode, Watcher};
 use rquickjs::function::Func;
-use rquickjs::{Ctx, IntoJs, Object, Value};
+use rquickjs::{Ctx, Object};
 use tokio::sync::mpsc;
 
-use super::convert::{Os, Text};
+use super::convert::{Os, Text, throw_os};
 use super::{Shared, task};
 
 const MAX_BATCH: usize = 1024;
@@ -21,7 +21,7 @@ pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> rquickj
 }
 
 /// A task that answers with lists of `[event, path]`, and also has `add`, `remove` and `stop`.
-fn watcher<'js>(ctx: &Ctx<'js>, shared: &Shared) -> rquickjs::Result<Value<'js>> {
+fn watcher<'js>(ctx: &Ctx<'js>, shared: &Shared) -> rquickjs::Result<Object<'js>> {
     let (sender, mut changes) = mpsc::unbounded_channel();
     let forward = move |event: notify::Result<Event>| {
         // An error here is a file that went away while its folder was being read.
@@ -31,10 +31,8 @@ fn watcher<'js>(ctx: &Ctx<'js>, shared: &Shared) -> rquickjs::Result<Value<'js>>
             let _ = sender.send((name, path.to_string_lossy().into_owned()));
         }
     };
-    let watcher = match notify::recommended_watcher(forward) {
-        Ok(watcher) => Rc::new(RefCell::new(Some(watcher))),
-        Err(error) => return Os::<()>(Err(to_io(error))).into_js(ctx),
-    };
+    let watcher = notify::recommended_watcher(forward).map_err(|error| throw_os(ctx, &to_io(error)))?;
+    let watcher = Rc::new(RefCell::new(Some(watcher)));
     let task = task::start(ctx, shared, |mut requests| async move {
         while let Some(request) = requests.recv().await {
             let mut batch = Vec::new();
@@ -55,7 +53,7 @@ fn watcher<'js>(ctx: &Ctx<'js>, shared: &Shared) -> rquickjs::Result<Value<'js>>
     };
     task.set("remove", Func::from(remove))?;
     task.set("stop", Func::from(move || drop(watcher.take())))?;
-    Ok(task.into_value())
+    Ok(task)
 }
 
 /// Node's name for the event, if Node has one.

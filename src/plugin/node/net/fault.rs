@@ -1,6 +1,8 @@
 //! Protocol errors, which have one of Node's codes and no system error number.
 
-use rquickjs::{Ctx, Exception, IntoJs, Value};
+use rquickjs::{Ctx, IntoJs, Value};
+
+use crate::plugin::node::convert::throw_coded;
 
 pub(super) struct Fault {
     pub code: &'static str,
@@ -18,12 +20,6 @@ pub(super) struct Coded<T>(pub Result<T, Fault>);
 
 impl<'js, T: IntoJs<'js>> IntoJs<'js> for Coded<T> {
     fn into_js(self, ctx: &Ctx<'js>) -> rquickjs::Result<Value<'js>> {
-        let fault = match self.0 {
-            Ok(value) => return value.into_js(ctx),
-            Err(fault) => fault,
-        };
-        let exception = Exception::from_message(ctx.clone(), &fault.message)?;
-        exception.set("code", fault.code)?;
-        Err(exception.throw())
+        self.0.map_err(|fault| throw_coded(ctx, fault.code, &fault.message, None))?.into_js(ctx)
     }
 }

@@ -9,8 +9,9 @@ use hyper::client::conn::http1;
 use hyper::upgrade::{self, OnUpgrade};
 use hyper_util::rt::TokioIo;
 
-use super::socket::{CHUNK, Connection};
+use super::socket::Connection;
 use crate::base::{Code, Failure};
+use crate::plugin::node::task::CHUNK;
 use crate::plugin::port::{Export, Port};
 
 /// Calls `accept` with the number of a connection, for `adopt` of `js/node/internal/net/socket.js`.

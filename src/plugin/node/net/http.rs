@@ -10,7 +10,7 @@ use rquickjs::{Ctx, IntoJs, Object, Value};
 use serde_json::json;
 
 use super::fault::{Coded, Fault};
-use crate::plugin::node::convert::{Bytes, Json};
+use crate::plugin::node::convert::{Bytes, Json, latin1};
 
 const MAX_HEADERS: usize = 1000;
 
@@ -201,10 +201,6 @@ fn chunk_size(input: &[u8]) -> Result<Status<(usize, u64)>, Fault> {
 /// Names and values in turn, as in `rawHeaders`.
 fn flatten(headers: &[Header<'_>]) -> Vec<String> {
     headers.iter().flat_map(|header| [header.name.to_owned(), latin1(header.value)]).collect()
-}
-
-fn latin1(bytes: &[u8]) -> String {
-    bytes.iter().copied().map(char::from).collect()
 }
 
 fn invalid(code: &'static str, cause: &str) -> Fault {

@@ -18,7 +18,7 @@ use tokio::net::TcpListener;
 
 use super::address::Endpoint;
 use super::socket::{self, Connection};
-use crate::plugin::node::convert::{Json, Os};
+use crate::plugin::node::convert::{Json, throw_os};
 use crate::plugin::node::sys::sockets;
 use crate::plugin::node::task::{self, Requests};
 use crate::plugin::port::Port;
@@ -41,10 +41,7 @@ pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> rquickj
 /// Returns the address, a task that accepts one connection for each request, and a function that frees the address.
 /// Closing the task frees it too, but later, and a plugin may listen there again at once.
 fn listen<'js>(ctx: &Ctx<'js>, shared: &Shared, place: Place) -> rquickjs::Result<Value<'js>> {
-    let (address, incoming) = match bind(place) {
-        Ok(bound) => bound,
-        Err(error) => return Os::<()>(Err(error)).into_js(ctx),
-    };
+    let (address, incoming) = bind(place).map_err(|error| throw_os(ctx, &error))?;
     let incoming = Arc::new(Mutex::new(incoming));
     let (port, weak) = (shared.port.clone(), Arc::downgrade(&incoming));
     let task = task::start(ctx, shared, |requests| serve_accepts(requests, port, incoming))?;

@@ -23,11 +23,9 @@ use tokio_util::either::Either;
 use super::address::Endpoint;
 use crate::plugin::node::convert::{Bytes, Json, Os};
 use crate::plugin::node::sys::sockets;
-use crate::plugin::node::task::{self, Request, Requests};
+use crate::plugin::node::task::{self, CHUNK, Request, Requests};
 use crate::plugin::port::{Offer, Port};
 use crate::plugin::runtime::Shared;
-
-pub(super) const CHUNK: usize = 64 << 10;
 
 pub(super) trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
 

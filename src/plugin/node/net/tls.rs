@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use rquickjs::convert::List;
 use rquickjs::function::Func;
-use rquickjs::{Ctx, IntoJs, Object, Value};
+use rquickjs::{Ctx, Object};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::version::{TLS12, TLS13};
@@ -17,7 +17,7 @@ use serde_json::json;
 
 use super::certificates::{self, Check, PROVIDER};
 use super::fault::{Coded, Fault};
-use crate::plugin::node::convert::{Bytes, Json, Os};
+use crate::plugin::node::convert::{Bytes, Json, Os, throw_coded};
 use crate::plugin::runtime::Shared;
 
 /// Certificates and keys are in PEM.
@@ -42,16 +42,15 @@ struct Session {
 
 pub(super) fn install<'js>(native: &Object<'js>, shared: &Rc<Shared>) -> rquickjs::Result<()> {
     let shared = Rc::clone(shared);
-    let create = move |ctx: Ctx<'js>, Json(options)| match Session::new(options) {
-        Ok(session) => expose(&ctx, Rc::clone(&shared), session),
-        Err(error) => {
-            Coded::<()>(Err(Fault::new("ERR_INVALID_ARG_VALUE", format!("{error:#}")))).into_js(&ctx)
-        }
+    let create = move |ctx: Ctx<'js>, Json(options)| {
+        let session = Session::new(options)
+            .map_err(|error| throw_coded(&ctx, "ERR_INVALID_ARG_VALUE", &format!("{error:#}"), None))?;
+        expose(&ctx, Rc::clone(&shared), session)
     };
     native.set("tlsSession", Func::from(create))
 }
 
-fn expose<'js>(ctx: &Ctx<'js>, shared: Rc<Shared>, session: Session) -> rquickjs::Result<Value<'js>> {
+fn expose<'js>(ctx: &Ctx<'js>, shared: Rc<Shared>, session: Session) -> rquickjs::Result<Object<'js>> {
     let (object, session) = (Object::new(ctx.clone())?, Rc::new(RefCell::new(session)));
     let own = Rc::clone(&session);
     let receive = move |Bytes(bytes)| {
@@ -69,7 +68,7 @@ fn expose<'js>(ctx: &Ctx<'js>, shared: Rc<Shared>, session: Session) -> rquickjs
     let own = Rc::clone(&session);
     object.set("takeOutput", Func::from(move || Os(own.borrow_mut().take_output())))?;
     object.set("agreed", Func::from(move || session.borrow().agreed().map(Json)))?;
-    Ok(object.into_value())
+    Ok(object)
 }
 
 fn parse_certificates(option: &str, pem: &str) -> anyhow::Result<Vec<CertificateDer<'static>>> {
