@@ -38,6 +38,22 @@ impl Http {
         let builder = Client::builder().resolve_to_addrs(url.host_str().unwrap_or_default(), addresses);
         build(builder, &self.proxies.pinning(), url.scheme() == "https", is_loopback(url))
     }
+
+    /// The start of a body, and whether there was more.
+    pub(crate) async fn read_up_to(
+        mut response: reqwest::Response,
+        most: usize,
+    ) -> reqwest::Result<(Vec<u8>, bool)> {
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await? {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() > most {
+                bytes.truncate(most);
+                return Ok((bytes, true));
+            }
+        }
+        Ok((bytes, false))
+    }
 }
 
 fn build(builder: ClientBuilder, proxies: &Proxies, secure: bool, local: bool) -> Result<Client, Failure> {

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName};
-use reqwest::{Client, Response};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap};
+use reqwest::{Client, RequestBuilder, Response};
 use url::Url;
 
 use super::body::RequestOptions;
@@ -106,25 +106,23 @@ impl Endpoint {
         key: &Secret,
         sink: Sink<'_>,
     ) -> Result<Reply, Failure> {
-        let route = &request.route;
-        match options.quirks.dialect {
-            dialect @ Dialect::Converse => {
-                let response = self.post(dialect, route, converse::encode(request, options)?, key).await?;
-                converse::assemble(response, self.idle_timeout, sink).await
-            }
-            dialect @ Dialect::Responses => {
-                let response = self.post(dialect, route, responses::encode(request, options)?, key).await?;
-                events::assemble(response, self.idle_timeout, responses::Assembly::default(), sink).await
-            }
-            dialect @ Dialect::ChatCompletions => {
+        let (dialect, idle) = (options.quirks.dialect, self.idle_timeout);
+        let body = match dialect {
+            Dialect::ChatCompletions => chat_completions::encode(request, options),
+            Dialect::Converse => converse::encode(request, options)?,
+            Dialect::Messages => anthropic::encode(request, options)?,
+            Dialect::Responses => responses::encode(request, options)?,
+        };
+        let response = self.post(dialect, &request.route, body, key).await?;
+        match dialect {
+            Dialect::ChatCompletions => {
                 let assembly = chat_completions::Assembly::new(options.quirks.states_ending);
-                let response =
-                    self.post(dialect, route, chat_completions::encode(request, options), key).await?;
-                events::assemble(response, self.idle_timeout, assembly, sink).await
+                events::assemble(response, idle, assembly, sink).await
             }
-            dialect @ Dialect::Messages => {
-                let response = self.post(dialect, route, anthropic::encode(request, options)?, key).await?;
-                events::assemble(response, self.idle_timeout, anthropic::Assembly::default(), sink).await
+            Dialect::Converse => converse::assemble(response, idle, sink).await,
+            Dialect::Messages => events::assemble(response, idle, anthropic::Assembly::default(), sink).await,
+            Dialect::Responses => {
+                events::assemble(response, idle, responses::Assembly::default(), sink).await
             }
         }
     }
@@ -180,17 +178,8 @@ impl Endpoint {
         let mut post = self.http.client(&url)?.post(url).body(body);
         let stream = if dialect == Dialect::Converse { converse::CONTENT_TYPE } else { "text/event-stream" };
         post = post.header(CONTENT_TYPE, "application/json").header(ACCEPT, stream);
-        if dialect == Dialect::Messages {
-            post = post.header("anthropic-version", anthropic::VERSION);
-        }
         let plain_key = key.lock().clone().filter(|_| self.signer.is_none());
-        post = match (plain_key, dialect) {
-            (None, _) => post,
-            (Some(key), Dialect::ChatCompletions | Dialect::Responses | Dialect::Converse) => {
-                post.bearer_auth(key)
-            }
-            (Some(key), Dialect::Messages) => post.header("x-api-key", key),
-        };
+        post = dialect.authorize(post, plain_key.as_deref());
         let (client, post) = post.headers(self.headers.clone()).build_split();
         let post = post.map_err(|error| transport("cannot make the request", &error))?;
         let Some(signer) = &self.signer else { return self.execute(&client, post, key).await };
@@ -223,8 +212,9 @@ impl Endpoint {
             .ok_or_else(|| events::timeout_failure(header_timeout))?;
         let response = sent
             .map_err(|error| transport(&format!("cannot reach {}", server.ascii_serialization()), &error))?;
-        let content_type = header(&response, CONTENT_TYPE).unwrap_or_default();
-        let is_document = ["application/json", "text/html"].iter().any(|kind| content_type.starts_with(kind));
+        let content_type = response.headers().get(CONTENT_TYPE).map_or(&[][..], |value| value.as_bytes());
+        let is_document =
+            ["application/json", "text/html"].iter().any(|kind| content_type.starts_with(kind.as_bytes()));
         if response.status().is_success() && !is_document {
             Ok(response)
         } else {
@@ -235,6 +225,16 @@ impl Endpoint {
     }
 }
 
-fn header(response: &Response, name: HeaderName) -> Option<&str> {
-    response.headers().get(name)?.to_str().ok()
+impl Dialect {
+    /// Adds the key in the header that this protocol has for it, and the protocol's version if it needs one.
+    pub(crate) fn authorize(self, mut request: RequestBuilder, key: Option<&str>) -> RequestBuilder {
+        if self == Self::Messages {
+            request = request.header("anthropic-version", anthropic::VERSION);
+        }
+        match key {
+            None => request,
+            Some(key) if self == Self::Messages => request.header("x-api-key", key),
+            Some(key) => request.bearer_auth(key),
+        }
+    }
 }

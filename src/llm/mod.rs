@@ -48,4 +48,3 @@ pub(crate) use request::*;
 pub(crate) use retry::RetryPolicy;
 pub(crate) use signer::Signer;
 pub(crate) use wait::describe_wait;
-pub(crate) use wire::anthropic::VERSION as ANTHROPIC_VERSION;

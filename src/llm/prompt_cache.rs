@@ -5,7 +5,7 @@ use sha2::Digest;
 use super::{Caching, Quirks, Request, Retention};
 
 /// How many user turns get a breakpoint: the latest writes the cache, and the previous one reads it. With the system
-/// prompt and the shared messages, that makes the four that Anthropic allows.
+/// prompt and the shared messages, that makes the four that Anthropic and Bedrock allow.
 pub(super) const MARKED_TURNS: usize = 2;
 
 impl Request {

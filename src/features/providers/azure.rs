@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use url::Url;
 
 use super::outgoing::{self, Fields};
-use super::platform::{Connection, Given};
+use super::platform::{Connection, Given, invalid};
 use super::profile::ProviderConfig;
 use crate::base::{Code, Environment, Failure};
 use crate::llm::{Key, Signer};
@@ -91,11 +91,6 @@ fn deployments(list: &str) -> Result<BTreeMap<String, String>, Failure> {
     list.split(',').filter(|entry| !entry.trim().is_empty()).map(pair).collect()
 }
 
-/// Every request would fail in the same way, so the code is one that stops a run.
-fn invalid(message: String) -> Failure {
-    Failure::new(Code::InvalidCredential, message)
-}
-
 #[async_trait]
 impl Signer for Azure {
     fn check(&self) -> Result<(), Failure> {
@@ -108,8 +103,7 @@ impl Signer for Azure {
         if path.ends_with("/responses") && path.contains("/openai/deployments/") {
             return Err(invalid(
                 "the address of Azure OpenAI names a deployment, which only Chat Completions takes. \
-                 End it before /deployments, or set `api: openai-completions`"
-                    .into(),
+                 End it before /deployments, or set `api: openai-completions`",
             ));
         }
         let mut fields = Fields::of(request);

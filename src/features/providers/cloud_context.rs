@@ -65,8 +65,10 @@ impl Env for CloudContext {
 }
 
 impl FileRead for CloudContext {
+    /// Reads at once, and drops the byte order mark that some editors add.
     async fn file_read(&self, path: &str) -> Result<Vec<u8>> {
-        Ok(std::fs::read(path)?)
+        let bytes = std::fs::read(path)?;
+        Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).to_vec())
     }
 }
 

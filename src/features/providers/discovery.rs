@@ -10,8 +10,8 @@ use url::Url;
 
 use super::profile::Api;
 use crate::agent::{Host, Scope};
-use crate::base::transport;
-use crate::llm::{ANTHROPIC_VERSION, Dialect, Provider, refusal};
+use crate::base::{Http, transport};
+use crate::llm::{Dialect, Provider, refusal};
 use crate::services;
 
 const TIMEOUT: Duration = Duration::from_secs(15);
@@ -76,20 +76,12 @@ pub(crate) async fn discover(host: &Host, server: Server) -> anyhow::Result<Vec<
     );
 
     let url = list_url(base, dialect)?;
-    let mut get = services::http(host).client(&url)?.get(url).timeout(TIMEOUT);
+    let get = services::http(host).client(&url)?.get(url).timeout(TIMEOUT);
     let key = server.key.or_else(|| saved?.key.as_ref()?.resolve().ok());
     let key = key.as_deref().map(str::trim);
-    if dialect == Dialect::Messages {
-        get = get.header("anthropic-version", ANTHROPIC_VERSION);
-    }
-    let get = match (key, dialect) {
-        (None, _) => get,
-        (Some(key), Dialect::Messages) => get.header("x-api-key", key),
-        (Some(key), _) => get.bearer_auth(key),
-    };
     let headers = saved.map(|saved| saved.headers.clone()).unwrap_or_default();
     let secrets: Vec<_> = headers.values().filter_map(|value| value.to_str().ok()).chain(key).collect();
-    read_list(get.headers(headers.clone()), &secrets).await
+    read_list(dialect.authorize(get, key).headers(headers.clone()), &secrets).await
 }
 
 fn list_url(mut url: Url, dialect: Dialect) -> anyhow::Result<Url> {
@@ -108,14 +100,12 @@ fn list_url(mut url: Url, dialect: Dialect) -> anyhow::Result<Url> {
 /// `secrets` are left out of an error that quotes the server.
 async fn read_list(get: RequestBuilder, secrets: &[&str]) -> anyhow::Result<Vec<String>> {
     let unreachable = |error: reqwest::Error| transport("cannot reach the server", &error);
-    let mut response = get.send().await.map_err(unreachable)?;
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-        body.extend_from_slice(&chunk);
-        ensure!(body.len() <= MAX_LIST_BYTES, "the list is larger than {} MiB", MAX_LIST_BYTES >> 20);
-    }
-    if !response.status().is_success() {
-        let failure = refusal::failure(Some(response.status().as_u16()), &String::from_utf8_lossy(&body));
+    let response = get.send().await.map_err(unreachable)?;
+    let status = response.status();
+    let (body, is_cut) = Http::read_up_to(response, MAX_LIST_BYTES).await.map_err(unreachable)?;
+    ensure!(!is_cut, "the list is larger than {} MiB", MAX_LIST_BYTES >> 20);
+    if !status.is_success() {
+        let failure = refusal::failure(Some(status.as_u16()), &String::from_utf8_lossy(&body));
         let message = secrets.iter().fold(failure.message, |text, secret| refusal::redact(&text, secret));
         bail!("{}; check the base URL and the key", refusal::sanitize_message(&message, None));
     }

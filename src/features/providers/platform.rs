@@ -9,7 +9,7 @@ use url::Url;
 
 use super::Services;
 use super::profile::ProviderConfig;
-use crate::base::Failure;
+use crate::base::{Code, Failure};
 use crate::llm::{Key, Signer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -50,6 +50,11 @@ impl Platform {
             signer: Arc::new(Unusable(failure)),
         })
     }
+}
+
+/// For a fault in the provider's settings. Every request would fail in the same way, so the code is one that stops a run.
+pub(super) fn invalid(cause: impl ToString) -> Failure {
+    Failure::new(Code::InvalidCredential, cause.to_string())
 }
 
 /// Fails every request before it is sent.

@@ -22,18 +22,15 @@ pub(super) async fn send(
     let unreachable = |error: reqwest::Error| transport(&format!("cannot reach {server}"), &error);
     *request.timeout_mut() = Some(TIMEOUT);
     let client = http.client(request.url())?;
-    let mut response = client.execute(request).await.map_err(unreachable)?;
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-        body.extend_from_slice(&chunk);
-        if body.len() > MAX_ANSWER_BYTES {
-            let message = format!("the answer of {server} is larger than {} MiB", MAX_ANSWER_BYTES >> 20);
-            return Err(Failure::new(Code::InvalidCredential, message));
-        }
+    let response = client.execute(request).await.map_err(unreachable)?;
+    let mut answer = http::Response::new(Bytes::new());
+    (*answer.status_mut(), *answer.headers_mut()) = (response.status(), response.headers().clone());
+    let (body, is_cut) = Http::read_up_to(response, MAX_ANSWER_BYTES).await.map_err(unreachable)?;
+    if is_cut {
+        let message = format!("the answer of {server} is larger than {} MiB", MAX_ANSWER_BYTES >> 20);
+        return Err(Failure::new(Code::InvalidCredential, message));
     }
-    let mut answer = http::Response::new(Bytes::from(body));
-    *answer.status_mut() = response.status();
-    *answer.headers_mut() = response.headers().clone();
+    *answer.body_mut() = body.into();
     Ok(answer)
 }
 

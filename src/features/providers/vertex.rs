@@ -10,15 +10,14 @@ use url::Url;
 use super::cloud_context::CloudContext;
 use super::google_credentials::Credentials;
 use super::outgoing::{self, Fields};
-use super::platform::{Connection, Given};
+use super::platform::{Connection, Given, invalid};
 use super::token::Token;
 use crate::base::{Code, Environment, Failure};
 use crate::llm::Signer;
 
 pub(super) fn connect(Given { services, config, base_url, key }: Given<'_>) -> Result<Connection, Failure> {
-    let invalid = |message: String| Failure::new(Code::InvalidCredential, message);
     if key.is_some() {
-        return Err(invalid("Vertex AI takes application default credentials; remove `apiKeyEnv`".into()));
+        return Err(invalid("Vertex AI takes application default credentials; remove `apiKeyEnv`"));
     }
     let env = &services.env;
     let location = config.location.as_deref().or(env.var("GOOGLE_CLOUD_LOCATION")).unwrap_or("global");

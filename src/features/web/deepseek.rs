@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{provider_error, read_up_to};
+use super::provider_error;
 use crate::agent::ToolError;
 use crate::base::{Code, Http, transport};
 use crate::features::{Feature, Mount, providers};
@@ -120,7 +120,7 @@ impl Searcher {
         let response =
             post.header("anthropic-version", api_version).json(&body).send().await.map_err(lost)?;
         let status = response.status();
-        let (bytes, _) = read_up_to(response, MAX_ANSWER_BYTES).await.map_err(lost)?;
+        let (bytes, _) = Http::read_up_to(response, MAX_ANSWER_BYTES).await.map_err(lost)?;
         if !status.is_success() {
             return Err(provider_error(
                 refusal::failure(Some(status.as_u16()), &String::from_utf8_lossy(&bytes)).message,

@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-use super::{address, cut, provider_error, read_up_to};
+use super::{address, cut, provider_error};
 use crate::agent::ToolError;
 use crate::base::{Code, Http, transport};
 use crate::features::{Feature, Mount};
@@ -164,7 +164,7 @@ impl Fetcher {
         })?;
         let label = parts.find_map(|part| part.strip_prefix("charset="));
         let encoding = label.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
-        let bytes = read_up_to(response, self.config.max_response_bytes.get()).await;
+        let bytes = Http::read_up_to(response, self.config.max_response_bytes.get()).await;
         let (bytes, more) = bytes.map_err(|error| failed(&url, &error))?;
         let mut text = encoding.unwrap_or(UTF_8).decode(&bytes).0.into_owned();
         let truncated = cut(&mut text, self.config.max_body_chars.get()) || more;

@@ -18,19 +18,6 @@ fn provider_error(message: impl Into<String>) -> ToolError {
     ToolError::new(Code::WebProviderError, message)
 }
 
-/// The start of a body, and whether there was more.
-async fn read_up_to(mut response: reqwest::Response, most: usize) -> reqwest::Result<(Vec<u8>, bool)> {
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        bytes.extend_from_slice(&chunk);
-        if bytes.len() > most {
-            bytes.truncate(most);
-            return Ok((bytes, true));
-        }
-    }
-    Ok((bytes, false))
-}
-
 /// Keeps the first `most` characters, and tells whether there were more.
 fn cut(text: &mut String, most: usize) -> bool {
     let end = text.char_indices().nth(most).map(|(end, _)| end);

@@ -9,15 +9,16 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures_util::FutureExt;
 use reqsign_aws_v4::{Credential, PercentEncodingMode, Profile, RequestSigner, SharedConfig};
-use reqsign_core::{Context, Env, FileRead, SignRequest, SigningCredential, StaticEnv};
+use reqsign_core::{Context, Env, SignRequest, SigningCredential, StaticEnv};
 use reqwest::Request;
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue};
+use reqwest::header::CONTENT_TYPE;
 use sha2::{Digest, Sha256};
 use source::Source;
 use url::Url;
 
 use super::cloud_context::CloudContext;
-use super::platform::{Connection, Given};
+use super::outgoing;
+use super::platform::{Connection, Given, invalid};
 use crate::base::{Code, Environment, Failure};
 use crate::llm::{Key, Signer};
 
@@ -79,9 +80,7 @@ impl Signer for Aws {
         let context = self.context(&[("AWS_PROFILE", profile.name()), ("AWS_REGION", &region)]);
         let credential = match self.find(&profile)? {
             Source::ApiKey { key, .. } => {
-                let mut value = HeaderValue::try_from(format!("Bearer {key}")).map_err(invalid)?;
-                value.set_sensitive(true);
-                request.headers_mut().insert(AUTHORIZATION, value);
+                outgoing::set_header(request, "authorization", &format!("Bearer {key}"))?;
                 return Ok(Some(key));
             }
             source => self.credential(source, &context).await?,
@@ -106,14 +105,14 @@ impl Aws {
         envs.extend(chosen.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())));
         let env = StaticEnv { home_dir: self.cloud.home_dir(), envs };
         let commands = process::Commands(self.env.inherited().collect());
-        self.cloud.context().with_env(env).with_file_read(Files).with_command_execute(commands)
+        self.cloud.context().with_env(env).with_command_execute(commands)
     }
 
     /// Read for each request, so that a changed file takes effect.
     fn load_profile(&self) -> Result<Profile, Failure> {
         let config = self.profile.iter().fold(SharedConfig::new(), SharedConfig::with_profile);
-        let context = Context::new().with_env(self.cloud.clone()).with_file_read(Files);
-        let loaded = config.load(&context).now_or_never().expect("`Files` never waits");
+        let context = Context::new().with_env(self.cloud.clone()).with_file_read(self.cloud.clone());
+        let loaded = config.load(&context).now_or_never().expect("reading a file never waits");
         loaded.map_err(|error| invalid(format_args!("{error}; check {}", self.files())))
     }
 
@@ -163,19 +162,4 @@ async fn add_signature(
     signer.sign_request(context, &mut parts, Some(credential), None).await?;
     request.headers_mut().extend(parts.headers);
     Ok(())
-}
-
-/// Reads a file at once, without the byte order mark that some editors add.
-#[derive(Debug)]
-struct Files;
-
-impl FileRead for Files {
-    async fn file_read(&self, path: &str) -> reqsign_core::Result<Vec<u8>> {
-        let bytes = std::fs::read(path)?;
-        Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).to_vec())
-    }
-}
-
-fn invalid(cause: impl ToString) -> Failure {
-    Failure::new(Code::InvalidCredential, cause.to_string())
 }

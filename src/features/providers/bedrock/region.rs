@@ -3,6 +3,7 @@
 use url::Url;
 
 use crate::base::{Code, Failure};
+use crate::features::providers::outgoing::is_host_label;
 
 /// As in dsh.
 pub(super) const DEFAULT: &str = "us-east-1";
@@ -14,8 +15,7 @@ pub(super) fn choose(url: &Url, ignores_host: bool, configured: Option<&str>) ->
     let of_host = labels.split('.').skip_while(|label| !label.starts_with("bedrock-runtime")).nth(1);
     let of_arn = url.path().rsplit_once("/model/arn%3A").and_then(|(_, arn)| arn.split("%3A").nth(2));
     let region = of_host.or(of_arn.filter(|region| !region.is_empty())).or(configured).unwrap_or(DEFAULT);
-    // It becomes part of a host name.
-    if region.is_empty() || !region.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
+    if !is_host_label(region) {
         let message = format!("{region:?} is not an AWS region; use a name such as {DEFAULT}");
         return Err(Failure::new(Code::InvalidRequest, message));
     }

@@ -13,7 +13,7 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use super::outgoing::{self, Fields};
-use super::platform::{Connection, Given};
+use super::platform::{Connection, Given, invalid};
 use crate::base::{Code, Failure, Http};
 use crate::llm::Signer;
 
@@ -21,8 +21,7 @@ const FIX: &str = "Run `qdsh login openai-codex`";
 
 pub(super) fn connect(Given { services, base_url, key, .. }: Given<'_>) -> Result<Connection, Failure> {
     if key.is_some() {
-        let message = format!("Codex takes no key; remove `apiKeyEnv`. {FIX}");
-        return Err(Failure::new(Code::InvalidCredential, message));
+        return Err(invalid(format!("Codex takes no key; remove `apiKeyEnv`. {FIX}")));
     }
     let mut base_url = base_url.expect("the catalogue has the address of Codex");
     let root =

@@ -9,7 +9,7 @@ pub(in crate::llm) use assembly::Assembly;
 pub(super) use encode::budget;
 pub(in crate::llm) use encode::encode;
 
-pub(crate) const VERSION: &str = "2023-06-01";
+pub(in crate::llm) const VERSION: &str = "2023-06-01";
 
 /// Prefixes a signature that holds the data of a redacted thinking block. Real signatures are base64, with no colon.
 pub(super) const REDACTED: &str = "redacted:";

@@ -7,12 +7,10 @@ use serde_json::{Map, Value, json};
 use super::family;
 use crate::base::Failure;
 use crate::llm::body::{RequestOptions, add_array, json};
+use crate::llm::prompt_cache::MARKED_TURNS;
 use crate::llm::wire::anthropic::REDACTED;
 use crate::llm::{Block, Image, Message, Quirks, Request, Retention, Role, ToolSchema};
 
-/// How many user turns get a cache point: the latest writes the cache, and the previous one reads it. With the
-/// system prompt and the messages that siblings share, that makes the four that Bedrock allows.
-const MARKED_TURNS: usize = 2;
 /// The assistant's turn between tool results and text, for a model that refuses them in one turn.
 const SEPARATOR: &[u8] = br#"{"text":"I have the results."}"#;
 
