@@ -83,7 +83,9 @@ async fn untracked(agent: &Agent, calls: &IndexMap<String, CallCard>, has_log: b
             }
             // A program changes things only through its own calls.
             Kind::Execute if tool == "run_code" => None,
-            Kind::Execute => Some(format!("`{}`", shortened(subject))),
+            // In a terminal, only what is typed does.
+            Kind::Execute if tool.starts_with("terminal_") && tool != "terminal_send" => None,
+            Kind::Execute => (!subject.trim().is_empty()).then(|| format!("`{}`", shortened(subject))),
             Kind::Other if ["subagent", "subagent_fork", "workflow", "ralph"].contains(&tool.as_str()) => {
                 Some(format!("any commands or branches of `{tool}`"))
             }
