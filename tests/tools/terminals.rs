@@ -287,7 +287,7 @@ mod bash {
             send("python3 -q"),
             send("def twice(n):\n    return 2 * n\n"),
             send("twice(21), '你好'"),
-            send("input()"),
+            send("input('Name? ')"),
             press("\u{3}"),
             press("\u{4}"),
         ]);
