@@ -78,11 +78,11 @@ fn front_matter_is_limited_in_length() {
 #[test]
 fn a_huge_ignore_file_is_named_and_not_read() {
     let world = World::new();
-    world.file("plain", "");
+    world.file("plain", "needle");
     world.file(".gitignore", "*.log\n");
     grow(&world, ".gitignore", 33 << 20);
-    let [listed] = world.calls([call("glob", json!({ "pattern": "plain" }))]);
-    listed.has("plain\n").has(".gitignore").has("32 MiB");
+    let [found] = world.calls([call("grep", json!({ "pattern": "needle" }))]);
+    found.has("plain\n").has(".gitignore").has("32 MiB");
 }
 
 #[test]

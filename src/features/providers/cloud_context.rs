@@ -15,7 +15,7 @@ use rustls::pki_types::PrivateKeyDer;
 use rustls::pki_types::pem::PemObject;
 
 use super::token_server;
-use crate::base::{Code, Environment, Failure, Http};
+use crate::base::{Code, Environment, Failure, Http, read_text};
 
 /// It reads no variable from a project's `.env`, and runs no command.
 #[derive(Clone)]
@@ -65,10 +65,9 @@ impl Env for CloudContext {
 }
 
 impl FileRead for CloudContext {
-    /// Reads at once, and drops the byte order mark that some editors add.
+    /// Reads at once, as any text file that people write.
     async fn file_read(&self, path: &str) -> Result<Vec<u8>> {
-        let bytes = std::fs::read(path)?;
-        Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).to_vec())
+        Ok(read_text(path.as_ref())?.into_bytes())
     }
 }
 

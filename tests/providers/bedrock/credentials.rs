@@ -33,6 +33,12 @@ fn an_api_key_comes_before_access_keys_and_a_profile_in_the_settings_before_both
     );
     authorization(&bedrock, &world).has("Credential=WORK/");
     assert!(!bedrock.requests()[2].headers.contains_key("x-amz-security-token"));
+
+    // As Windows PowerShell saves it.
+    let text = "\u{feff}[work]\r\naws_access_key_id = WIDE\r\naws_secret_access_key = s\r\n";
+    world
+        .file("../home/.aws/credentials", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    authorization(&bedrock, &world).has("Credential=WIDE/");
 }
 
 #[test]
