@@ -17,7 +17,7 @@ pub use crate::session::fuzz::log;
 pub use crate::session::import::fuzz::dsh_log;
 pub use crate::session::query::fuzz::search;
 pub use crate::workflow::fuzz::journal;
-use crate::{base, cli, config, features, install, llm, script, serve, services, workflow};
+use crate::{base, cli, config, features, install, llm, plugin, script, serve, services, workflow};
 
 /// Says whether the parser took its input.
 type Check = fn(&[u8]) -> bool;
@@ -65,13 +65,14 @@ pub fn free_text(bytes: &[u8]) -> bool {
     )
 }
 
-/// Bedrock's event stream, git's index and a terminal's keys.
+/// Bedrock's event stream, HTTP, git's index and a terminal's keys.
 pub fn binary_formats(bytes: &[u8]) -> bool {
     by_name(
         bytes,
         &[
             ("converse_frames", llm::fuzz::converse_frames),
             ("converse_events", llm::fuzz::converse_events),
+            ("http", plugin::fuzz::http),
             ("git_index", services::fs::fuzz::git_index),
             ("keys", cli::fuzz::keys),
         ],

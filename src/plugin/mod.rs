@@ -17,6 +17,8 @@ use std::sync::{Arc, OnceLock};
 use bridge::Bridge;
 pub(crate) use bridge::{AppStart, start_session_thread};
 pub(crate) use check::check_module;
+#[cfg(any(test, fuzzing))]
+pub(crate) use node::fuzz;
 use port::{Export, Inbound, Port};
 pub(crate) use program::{run_in_node, run_program};
 pub(crate) use rows::{Audited, Fault, Gap, PluginRow, ProfileRows, Wait};

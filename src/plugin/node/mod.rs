@@ -26,6 +26,8 @@ mod zone;
 use std::rc::Rc;
 
 pub(super) use net::forward;
+#[cfg(any(test, fuzzing))]
+pub(crate) use net::fuzz;
 pub(super) use program::install as install_program;
 use rquickjs::Object;
 pub(super) use sys::replace_process;

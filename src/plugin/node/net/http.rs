@@ -1,5 +1,8 @@
 //! Splits the bytes of an HTTP/1 connection into heads and bodies.
 
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
+
 use std::cell::RefCell;
 use std::rc::Rc;
 

@@ -15,6 +15,8 @@ mod websocket;
 
 use std::rc::Rc;
 
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::http::fuzz;
 pub(in crate::plugin) use forward::forward;
 use rquickjs::Object;
 
