@@ -42,7 +42,7 @@ export async function listModels(ctx) {
   for (const provider of ctx.get('llm').listProviders()) {
     try {
       const models = await ctx.get('llm').listModels(provider.id)
-      groups.push({ ...provider, models: models.map((/** @type {any} */ { id, name = id }) => ({ id, name })) })
+      if (models.length > 0) groups.push({ ...provider, models: models.map((/** @type {any} */ { id, name = id }) => ({ id, name })) })
     } catch (/** @type {any} */ error) {
       failures.push({ ...provider, message: error.message })
     }

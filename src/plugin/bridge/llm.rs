@@ -19,6 +19,9 @@ use crate::llm::{
 };
 use crate::services::defaults::DefaultModel;
 
+/// Plugins could find these without a key in the first release, as they must in a dry run or `preset check`.
+const ALWAYS_LISTED: [&str; 3] = ["anthropic", "openai", "openrouter"];
+
 /// Defaults for a model that its adapter does not describe.
 const ASSUMED_WINDOW: u64 = 128_000;
 const ASSUMED_OUTPUT: u64 = 8_192;
@@ -131,7 +134,9 @@ async fn ask(
 pub(super) fn define(methods: &mut Methods) {
     methods.later("llm.ask", |request, given| ask(request.bridge, given));
     methods.now("llm.listModels", |bridge, (scope, provider): (ScopeId, String)| {
-        Ok(bridge.scope(scope)?.provider(&provider)?.adapter.models())
+        // A router that picks from these must not get a model that cannot be asked.
+        let provider = bridge.scope(scope)?.provider(&provider)?;
+        Ok(if provider.is_set_up() { provider.adapter.models() } else { Vec::new() })
     });
     methods.now("llm.model", |bridge, (scope, provider, model): (ScopeId, String, String)| {
         Ok(bridge.scope(scope)?.provider(&provider)?.adapter.model(&model))
@@ -159,11 +164,8 @@ pub(super) fn define(methods: &mut Methods) {
     });
     methods.now("llm.listProviders", |bridge, scope| {
         let providers = bridge.scope(scope)?.all::<Arc<Provider>>();
-        let set_up = providers.iter().filter(|provider| provider.is_set_up());
-        Ok(set_up
-            .map(|provider| provider.name.clone())
-            .collect::<IndexSet<_>>()
-            .into_iter()
-            .collect::<Vec<_>>())
+        let is_listed = |it: &&Arc<Provider>| ALWAYS_LISTED.contains(&it.name.as_str()) || it.is_set_up();
+        let names: IndexSet<_> = providers.iter().filter(is_listed).map(|it| it.name.clone()).collect();
+        Ok(Vec::from_iter(names))
     });
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{probe, with_plugin};
+use super::{probe, probe_with, with_plugin};
 use crate::support::*;
 
 const ADAPTER: &str = "let calls = 0
@@ -20,6 +20,15 @@ const adapter = {
 }\n";
 
 #[test]
+fn the_providers_of_the_first_release_are_listed_without_a_key_but_their_models_are_not() {
+    let body = "probe(async () => [ctx.llm.listProviders().map(({ id }) => id).sort(),
+          await ctx.llm.listModels('openai'), (await ctx.llm.listModels('anthropic')).length > 0])";
+    let world = with_plugin(World::new().env("ANTHROPIC_API_KEY", "sk-unused"), "llm", body);
+    let listed = ["anthropic", "deepseek-official", "openai", "openrouter"];
+    assert_eq!(probe_with(&world, |_| done()), json!([listed, [], true]));
+}
+
+#[test]
 fn providers_are_described_and_announced() {
     let body = "probe(async () => {
           const { llm } = ctx, entry = { provider: 'mine', displayName: 'Mine', settingsNs: 'mine', settingsPath: [] }
@@ -28,7 +37,7 @@ fn providers_are_described_and_announced() {
           const stop = llm.registerAdapter(['mine'], adapter)
           llm.registerConfigurableProviders([entry])
           llm.registerModelDiscovery('mine', async () => [{ id: 'a' }, { id: 'a' }])
-          const seen = [llm.listProviders().slice(1).map(({ name }) => name), (await llm.listModels('mine'))[0].name, llm.providerRetryPolicy('mine').maxRetries,
+          const seen = [llm.listProviders().slice(-1).map(({ name }) => name), (await llm.listModels('mine'))[0].name, llm.providerRetryPolicy('mine').maxRetries,
             llm.listConfigurableProviders().length, await llm.discoverModels('mine', { provider: 'mine' }),
             await code(() => llm.registerConfigurableProviders([entry]))]
           stop()
