@@ -12,14 +12,8 @@ use crate::session::{ToolResultEvent, ToolView};
 const FAILURE_MARKERS: [&str; 5] =
     ["[exit code", "[timed out", "[killed by", "[shell killed", "[shell exited"];
 /// What else they, and `terminal_send`, add after the output and the user need not see.
-const OTHER_MARKERS: [&str; 6] = [
-    "[sandbox: escalation",
-    "[shell reset",
-    "(no output)",
-    "[wait: ",
-    "[session: running]",
-    "(no new output)",
-];
+const OTHER_MARKERS: [&str; 5] =
+    ["[sandbox: escalation", "[shell reset", "(no output)", "[wait: ", "[session: running]"];
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
