@@ -90,3 +90,26 @@ fn a_run_of_version_2_counts_its_past_cost_and_goes_on_under_a_higher_limit() {
     let requests = world.model.requests();
     assert_eq!(requests.iter().map(Request::step).collect::<Vec<_>>(), [0, 1]);
 }
+
+#[test]
+fn a_compacted_session_of_version_1_goes_on_after_a_kill() {
+    let world = restored("v1-killed");
+    let id = world.session_log()[0]["id"].as_str().unwrap().to_owned();
+    world.run(&["session", "show", &id]).ok().stdout.has("It is a shopping list.");
+    world.run(&["headless", "--session-id", &id, "And then?"]).ok();
+    let request = world.model.requests().pop().unwrap();
+    request.user_text().has("The note lists groceries.").has("Order them.");
+    let [begun, waiting] = &request.results()[..] else { panic!("{:?}", request.results()) };
+    begun.has("may have taken effect");
+    waiting.has("before this call began");
+}
+
+#[test]
+fn a_run_of_version_1_goes_on_after_a_kill_and_can_be_resumed_again() {
+    let world = restored("v1-killed");
+    world.model.answers(|_| done());
+    for _ in 0..2 {
+        assert_eq!(world.run(&["workflow", "resume", "order"]).ok().json(), json!(["Milk.", "done"]));
+    }
+    assert_eq!(world.model.count(), 1);
+}
