@@ -55,7 +55,10 @@ impl Assembler for Assembly {
             "function_call_arguments.delta" => self.open(index, CALL)?.append(delta, sink),
             "function_call_arguments.done" => {
                 if let Value::String(whole) = arguments {
-                    self.open(index, CALL)?.text = whole;
+                    let text = &mut self.open(index, CALL)?.text;
+                    let growth = whole.len().saturating_sub(text.len());
+                    *text = whole;
+                    self.bytes += growth;
                 }
             }
             "refusal.delta" => self.refusal.get_or_insert_default().push_str(delta),
@@ -256,5 +259,21 @@ fn error_failure(error: &Value) -> Failure {
             Failure { code: Code::InvalidRequest, ..failure }
         }
         _ => failure,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arguments_that_come_whole_count_towards_the_size_of_a_reply() {
+        let (mut assembly, arguments) = (Assembly::default(), "a".repeat(1 << 20));
+        let failure = (0..17).find_map(|index| {
+            let kind = "response.function_call_arguments.done";
+            let event = json!({ "type": kind, "output_index": index, "arguments": arguments });
+            assembly.push(&event.to_string(), &|_| {}).err()
+        });
+        assert!(failure.unwrap().message.contains("16 MiB"));
     }
 }
