@@ -4,7 +4,6 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-
 use regex::Regex;
 
 use super::Position;
