@@ -20,12 +20,14 @@ const KILLS: usize = 8;
 /// whether a command that was cut off has taken effect, and repeats it if not.
 fn answer(request: &Request) -> Reply {
     let last = request.body["messages"].as_array().unwrap().last().unwrap().to_string();
-    let was_cut_off = last.contains("qdsh ended");
+    let was_cut_off = last.contains("Error: ");
     let was_sent_back = request.body["messages"].to_string().contains("not accepted");
     match request.step() {
         0 => bash(request.prompt()),
         _ if last.contains("not accepted") || was_cut_off && was_sent_back => bash(MEND),
-        _ if was_cut_off => bash(&format!("git status --porcelain | grep -q . || {}", request.prompt())),
+        _ if was_cut_off => {
+            bash(&format!("git status --porcelain | grep -q . || {{ {}; }}", request.prompt()))
+        }
         _ => done(),
     }
 }
@@ -156,6 +158,25 @@ fn every_promise_holds_wherever_the_run_is_killed() {
 #[ignore = "takes about a minute"]
 fn so_they_do_with_other_seeds() {
     (2..=3).for_each(kill_and_resume);
+}
+
+#[test]
+fn a_command_that_a_kill_cut_off_can_be_repeated_and_lands() {
+    let world = repository();
+    world.model.answers(answer);
+    let hold = world.file("../hold", "");
+    let command = format!("while test -e '{}'; do sleep 0.02; done; echo b > b.txt", hold.display());
+    let running = start_in(&world, "", &format!("return child('b', {})", Value::from(command)), &[]);
+    let logs = || fs::read_dir(world.path("../dsh/qdsh/runs/r/agents")).into_iter().flatten().flatten();
+    wait_until("the command is logged", || {
+        logs().any(|log| fs::read_to_string(log.path()).is_ok_and(|text| text.contains("tool/call")))
+    });
+    drop(running);
+    let running = world.spawn(&["workflow", "resume", "r"]);
+    wait_until("the model is told", || world.model.count() == 2);
+    fs::remove_file(hold).unwrap();
+    running.wait().ok();
+    assert_eq!((world.git("show work:b.txt"), world.model.count()), ("b".into(), 3));
 }
 
 #[test]
