@@ -66,7 +66,9 @@ fn is_content(line: &str) -> bool {
 
 /// Whether it is a map whose every key starts a line, with no braces around them.
 fn is_block(node: &Node, lines: &[String]) -> bool {
-    let starts_line = |Entry { at, .. }: &Entry| indent_of(&lines[at.line - 1]) == at.column;
+    // An empty key, as in a lone `?`, may be placed past the last line.
+    let starts_line =
+        |Entry { at, .. }: &Entry| lines.get(at.line - 1).is_some_and(|line| indent_of(line) == at.column);
     let opening = lines.get(node.at.line - 1).and_then(|line| line.chars().nth(node.at.column));
     opening != Some('{') && !node.entries().is_empty() && node.entries().iter().all(starts_line)
 }
@@ -144,6 +146,16 @@ mod tests {
         ];
         for (path, value, expected) in cases {
             assert_eq!(edited(text, path, &value), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn an_empty_key_at_the_end_is_kept() {
+        for text in ["?\n", "?\n\n\n", "a:\n  ?\n"] {
+            let file = SourceFile::embedded("settings.yaml", &edited(text, "a.b", &json!(1)));
+            let mut expected = read(&SourceFile::embedded("settings.yaml", text)).unwrap().1;
+            expected["a"]["b"] = json!(1);
+            assert_eq!(read(&file).unwrap().1, expected, "{text:?}");
         }
     }
 
