@@ -159,8 +159,8 @@ impl Assembly {
         let kind = stated["type"].as_str().unwrap_or_default();
         // With no index, parallel calls are told apart by their ids.
         let same_call =
-            |item: &Item| kind == CALL && !item.is_done && item.stated["call_id"] == stated["call_id"];
-        let item = match self.items.iter().position(same_call).filter(|_| index.is_none()) {
+            |item: &Item| item.kind() == CALL && !item.is_done && item.stated["call_id"] == stated["call_id"];
+        let item = match self.items.iter().position(same_call).filter(|_| kind == CALL && index.is_none()) {
             Some(place) => &mut self.items[place],
             None => self.open(index, kind)?,
         };
@@ -275,5 +275,22 @@ mod tests {
             assembly.push(&event.to_string(), &|_| {}).err()
         });
         assert!(failure.unwrap().message.contains("16 MiB"));
+    }
+
+    #[test]
+    fn a_call_without_an_id_does_not_replace_an_open_message() {
+        let mut assembly = Assembly::default();
+        let output = json!([{ "type": CALL, "name": "f" }]);
+        for event in [
+            json!({ "type": "response.output_text.delta", "delta": "a" }),
+            json!({ "type": "response.completed", "response": { "output": output } }),
+        ] {
+            assembly.push(&event.to_string(), &|_| {}).unwrap();
+        }
+        let content = assembly.finish().unwrap().content;
+        assert!(
+            matches!(&content[..], [Block::Text { text }, Block::ToolCall(_)] if text == "a"),
+            "{content:?}"
+        );
     }
 }
