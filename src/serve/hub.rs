@@ -95,7 +95,7 @@ impl Hub {
             feed.install(scope, answers);
             prepare(scope);
         };
-        let (agent, harness) = if folder.log().exists() {
+        let (agent, harness) = if folder.exists() {
             let stored = folder.listing().await.map_err(|error| Problem::new(error.to_string()))?;
             let harness = self.harness(stored.cwd.as_ref()).await?;
             let agent = harness.resume(&folder, &choices, prepare).await?;

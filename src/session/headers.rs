@@ -15,16 +15,24 @@ impl Folder {
     /// The log of the session or the subagent that has this id.
     pub(crate) fn find_log(home: &Home, id: &str) -> Option<PathBuf> {
         let own = Self::named(home, id).ok()?.log();
-        if own.exists() {
+        if JsonlFile::exists(&own) {
             return Some(own);
         }
         let name = format!("{id}.jsonl");
-        Self::all(home).iter().map(|folder| folder.children().join(&name)).find(|path| path.exists())
+        Self::all(home)
+            .iter()
+            .map(|folder| folder.children().join(&name))
+            .find(|path| JsonlFile::exists(path))
     }
 
     /// The log of every session and subagent.
     pub(crate) fn all_logs(home: &Home) -> Vec<PathBuf> {
-        Self::all(home).iter().flat_map(Self::logs).map(|(_, log)| log).filter(|log| log.exists()).collect()
+        Self::all(home)
+            .iter()
+            .flat_map(Self::logs)
+            .map(|(_, log)| log)
+            .filter(|log| JsonlFile::exists(log))
+            .collect()
     }
 
     /// Its own log, which may not exist, and those of its subagents, each with the id of its session.

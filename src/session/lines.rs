@@ -1,4 +1,6 @@
 //! An append-only JSON Lines file with a single writer, used for session logs and run journals.
+//!
+//! An empty file counts as missing. A kill just after its creation leaves one, and so does a power cut before a sync.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, BufReader, Read, Seek, Write};
@@ -32,6 +34,22 @@ pub(super) fn with_path(path: &Path, verb: &str) -> impl Fn(io::Error) -> io::Er
             _ => "",
         };
         io::Error::new(error.kind(), format!("cannot {verb} {}: {error}{fix}", path.display()))
+    }
+}
+
+fn open_to_append(path: &Path) -> io::Result<File> {
+    File::options().read(true).append(true).open(path)
+}
+
+fn only_if_empty(file: File) -> io::Result<File> {
+    if file.metadata()?.len() == 0 { Ok(file) } else { Err(io::ErrorKind::AlreadyExists.into()) }
+}
+
+fn unless_empty(file: File) -> io::Result<File> {
+    if file.metadata()?.len() > 0 {
+        Ok(file)
+    } else {
+        Err(io::Error::new(io::ErrorKind::NotFound, "it is empty"))
     }
 }
 
@@ -81,6 +99,10 @@ fn end_of_lines(mut file: &File) -> io::Result<(u64, bool)> {
 }
 
 impl JsonlFile {
+    pub(crate) fn exists(path: &Path) -> bool {
+        path.metadata().is_ok_and(|metadata| metadata.len() > 0)
+    }
+
     /// Fails if the file exists. It will hold whatever an agent read, so only its owner may open it.
     pub(crate) fn create(path: &Path) -> io::Result<Self> {
         let open = || os::create_private(path);
@@ -90,7 +112,14 @@ impl JsonlFile {
             }
             (opened, _) => opened,
         };
-        let file = file.and_then(|file| os::lock(&file).map(|()| file)).map_err(with_path(path, "create"))?;
+        let file = match file {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists && !path.is_symlink() => {
+                open_to_append(path).and_then(|file| locked(file, path))
+            }
+            file => file.and_then(|file| os::lock(&file).map(|()| file)),
+        };
+        // Only under the lock is it sure that no other process has written the file first.
+        let file = file.and_then(only_if_empty).map_err(with_path(path, "create"))?;
         Ok(Self { path: path.to_owned(), file: Arc::new(file), length: 0, is_torn: false, is_new: true })
     }
 
@@ -101,12 +130,7 @@ impl JsonlFile {
 
     /// Like [`open`](Self::open), but reads only what it needs to find the end of the last whole line.
     pub(crate) fn open_at_end(path: &Path) -> io::Result<Self> {
-        let file = File::options()
-            .read(true)
-            .append(true)
-            .open(path)
-            .and_then(within_limit)
-            .map_err(with_path(path, "open"))?;
+        let file = open_to_append(path).and_then(within_limit).map_err(with_path(path, "open"))?;
         let file = locked(file, path)?;
         let (length, is_torn) = end_of_lines(&file).map_err(with_path(path, "read"))?;
         Ok(Self { path: path.to_owned(), file: Arc::new(file), length, is_torn, is_new: false })
@@ -130,7 +154,8 @@ impl JsonlFile {
 
     /// A buffered reader, for callers that do not need the whole file in memory.
     pub(crate) fn reader(path: &Path) -> io::Result<BufReader<File>> {
-        File::open(path).and_then(within_limit).map(BufReader::new).map_err(with_path(path, "read"))
+        let file = File::open(path).and_then(unless_empty).and_then(within_limit);
+        file.map(BufReader::new).map_err(with_path(path, "read"))
     }
 
     pub(crate) fn is_in_use(path: &Path) -> bool {

@@ -34,10 +34,14 @@ impl Folder {
     }
 
     pub(crate) fn find(home: &Home, id: &str) -> Result<Self, Problem> {
-        Some(Self::named(home, id)?).filter(|folder| folder.log().exists()).ok_or_else(|| {
+        Some(Self::named(home, id)?).filter(Self::exists).ok_or_else(|| {
             Problem::new(format!("there is no session `{id}`"))
                 .fix("`qdsh session list` lists them, and `qdsh session import` adds those of dsh")
         })
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        JsonlFile::exists(&self.log())
     }
 
     pub(crate) fn log(&self) -> PathBuf {

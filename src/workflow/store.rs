@@ -24,7 +24,7 @@ impl Folder {
     pub(crate) fn fresh(home: &Home, id: Option<&str>) -> Result<Self, Problem> {
         let folder =
             Self::named(home, &id.map_or_else(|| format!("run-{:08x}", fastrand::u32(..)), str::to_owned))?;
-        if folder.journal().exists() {
+        if folder.exists() {
             let id = &folder.id;
             let fix = format!(
                 "go on with `qdsh workflow resume {id}`, delete it with `qdsh workflow remove {id}`, or choose another id"
@@ -36,7 +36,7 @@ impl Folder {
 
     pub(crate) fn find(home: &Home, id: &str) -> Result<Self, Problem> {
         let folder = Self::named(home, id)?;
-        if folder.journal().exists() {
+        if folder.exists() {
             return Ok(folder);
         }
         let problem = Problem::new(format!("there is no run `{id}`")).fix("`qdsh workflow runs` lists them");
@@ -60,7 +60,11 @@ impl Folder {
     pub(crate) fn all(home: &Home) -> Vec<Self> {
         let entries = home.runs().read_dir().into_iter().flatten().flatten();
         let folders = entries.filter_map(|entry| Self::named(home, entry.file_name().to_str()?).ok());
-        folders.filter(|folder| folder.journal().exists()).collect()
+        folders.filter(Self::exists).collect()
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        JsonlFile::exists(&self.journal())
     }
 
     pub(crate) fn journal(&self) -> PathBuf {

@@ -1,4 +1,4 @@
-//! A full disk, a home folder that is read-only or shared, and a closed output pipe.
+//! A full disk, a file that a kill left empty, a home folder that is read-only or shared, and a closed output pipe.
 
 use super::*;
 
@@ -27,6 +27,32 @@ fn a_disk_that_is_full_from_the_start_leaves_nothing_damaged() {
     }
     world.run(&["session", "list"]).ok().stderr.lacks("warning");
     world.run(&RUN).ok();
+}
+
+#[test]
+fn a_journal_or_a_log_that_a_kill_left_empty_counts_as_missing() {
+    let world = World::new();
+    world.file("flow.js", fan_out(1));
+    world.file("../dsh/qdsh/runs/r/journal.jsonl", "");
+    world.file("../dsh/qdsh/sessions/s/session.jsonl", "");
+    for list in [["workflow", "runs"], ["session", "list"]] {
+        world.run(&list).ok().stderr.lacks("warning");
+    }
+    world.run(&RESUME).fails().stderr.has("there is no run `r`");
+    world.run(&["session", "show", "s"]).fails().stderr.has("there is no session `s`");
+
+    world.model.answers(|_| done().silent());
+    let running = world.spawn(&RUN);
+    wait_until("the child asks", || world.model.count() == 1);
+    running.signal(Signal::KILL);
+    drop(running.wait());
+    let report = world.run(&["workflow", "show", "r", "--json"]).json();
+    let log = report["agents"][0]["transcript"].as_str().unwrap();
+    fs::write(log, "").unwrap();
+
+    world.model.answers(answer);
+    assert_eq!(world.run(&RESUME).ok().json(), answers(1));
+    world.run(&["session", "show", log]).ok().stdout.has("answer 0");
 }
 
 #[cfg(unix)]

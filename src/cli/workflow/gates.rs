@@ -46,7 +46,7 @@ impl Gates {
     pub(super) fn prepare(&self, folder: &Folder) -> Result<Self, Error> {
         let path = folder.path.join(RECORD);
         let unusable = |error: io::Error| Error::new(Exit::Failed, format!("{}: {error}", path.display()));
-        let recorded: Self = match path.exists() && folder.journal().exists() {
+        let recorded: Self = match path.exists() && folder.exists() {
             true => {
                 let text = fs::read_to_string(&path).map_err(unusable)?;
                 parse_versioned(&path, 1, &text, VERSION, "a record of gates")

@@ -13,7 +13,7 @@ use crate::base::Failure;
 use crate::sandbox::workspace_at;
 use crate::services::defaults::default_spec;
 use crate::services::subagents::{AgentOptions, Seed};
-use crate::session::{Folder, Log, new_id};
+use crate::session::{Folder, JsonlFile, Log, new_id};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -52,7 +52,7 @@ async fn create(Request { bridge, .. }: Request, given: Create) -> Result<(Held,
     let (host, id) = (bridge.host()?, given.session_id.unwrap_or_else(new_id));
     let folder = Folder::named(&host.env.home, &id).map_err(misuse)?;
     let path = if spec.depth > 0 { spec.logs.join(format!("{id}.jsonl")) } else { folder.log() };
-    if path.exists() || bridge.agent_of(&id)?.is_some() {
+    if JsonlFile::exists(&path) || bridge.agent_of(&id)?.is_some() {
         return Err(misuse(format!("there is already a session \"{id}\"")));
     }
     if spec.depth == 0 {

@@ -24,7 +24,7 @@ impl Setup {
     /// Opens the session, and serves it until it is closed.
     pub(super) async fn run(self, hub: &Hub, choices: &Choices, peer: &Peer) {
         let Self { folder, wanted, responder, mut inbox } = self;
-        let (id, is_stored) = (wire::SessionId::new(folder.id.clone()), folder.log().exists());
+        let (id, is_stored) = (wire::SessionId::new(folder.id.clone()), folder.exists());
         match open(hub, choices, folder, wanted).await {
             Ok(conversation) => {
                 let session = Session::new(&conversation, peer);

@@ -122,7 +122,7 @@ impl Wakeups {
 
     async fn wake(&self, session: &str, conversations: &OpenConversations) {
         let env = &self.hub.env;
-        if Folder::named(&env.home, session).is_ok_and(|folder| !folder.log().exists()) {
+        if Folder::named(&env.home, session).is_ok_and(|folder| !folder.exists()) {
             // The session was deleted. If this fails, it is tried again.
             let _ = fs::remove_file(self.file(session));
         } else if let Err(problems) = conversations.get(session).await {

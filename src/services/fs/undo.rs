@@ -104,7 +104,7 @@ impl UndoLog {
 
 fn histories(logs: &[PathBuf]) -> io::Result<IndexMap<PathBuf, History>> {
     let mut histories = IndexMap::new();
-    for log in logs.iter().filter(|log| log.exists()) {
+    for log in logs.iter().filter(|log| JsonlFile::exists(log)) {
         for (number, line) in (1..).zip(JsonlFile::read(log)?.lines()) {
             let Line { path, before, after, original, new_folders, .. } =
                 parse_versioned(log, number, line, VERSION, "a record of an edit")?;

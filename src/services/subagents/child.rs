@@ -14,7 +14,7 @@ use crate::base::blocking::off_thread;
 use crate::base::{Code, Failure, os};
 use crate::llm::{Message, Route};
 use crate::sandbox::Mode;
-use crate::session::{self, Log, Session};
+use crate::session::{self, JsonlFile, Log, Session};
 
 pub(crate) struct Request {
     pub profile: ChildConfig,
@@ -152,7 +152,8 @@ fn checked_id(parent: &Agent, spec: &Spec, id: String) -> Result<String, Failure
         let message = format!("a child's id is 1 to 128 letters, digits and `-_.:`, and not {id:?}");
         return Err(Failure::new(Code::InvalidChildId, message));
     }
-    if log_path(spec, &id).exists() || parent.host().agents().iter().any(|agent| agent.id() == id) {
+    if JsonlFile::exists(&log_path(spec, &id)) || parent.host().agents().iter().any(|agent| agent.id() == id)
+    {
         return Err(Failure::new(Code::DuplicateChild, format!("there is already an agent {id}")));
     }
     Ok(id)

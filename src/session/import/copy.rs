@@ -80,7 +80,7 @@ impl Target {
             let id = if number == 1 { first.clone() } else { format!("{first}-{number}") };
             let log = log_of(&id)?;
             let (mut lock, mut earlier_title) = (None, None);
-            let outcome = if log.exists() {
+            let outcome = if JsonlFile::exists(&log) {
                 let mut earlier = compare(session, &log)?;
                 if let Earlier::Behind(_) = earlier {
                     lock = Some(JsonlFile::lock(&log).map_err(|error| in_use(error, &id))?);

@@ -164,7 +164,7 @@ impl Corpus {
         });
         let mut live_logs = live_logs.into_inner();
         let live = self.live.iter().filter_map(|(id, session)| {
-            let log = live_logs.remove(id).filter(|log| log.exists());
+            let log = live_logs.remove(id).filter(|log| JsonlFile::exists(log));
             self.or_warn(read_if_wanted(Self::live_entry(session, log), None))
         });
         stored.into_iter().flatten().chain(live).collect()

@@ -11,7 +11,7 @@ use crate::base::blocking::off_thread;
 use crate::base::{Code, Failure};
 use crate::llm::{Message, Role, Source};
 use crate::services::structured::{AnswerCollector, Schema};
-use crate::session::{Event, Log, Pool, Session, Stored};
+use crate::session::{Event, JsonlFile, Log, Pool, Session, Stored};
 use crate::workflow::events::ChildEvents;
 use crate::workflow::program::ProgramChild;
 
@@ -40,7 +40,7 @@ impl Conversation {
     /// What its log holds.
     pub(super) async fn events(&self) -> Result<Vec<Arc<Event>>, Failure> {
         let log = self.log.clone();
-        if !log.exists() {
+        if !JsonlFile::exists(&log) {
             return Ok(Vec::new());
         }
         Ok(off_thread(move || Stored::read(&log)).await.map_err(Failure::storage)?.events)
@@ -121,7 +121,7 @@ impl Conversation {
 }
 
 async fn open_session(id: &str, log: PathBuf, pool: &Arc<Pool>, spec: &Spec) -> Result<Session, Failure> {
-    if log.exists() {
+    if JsonlFile::exists(&log) {
         return off_thread(move || Session::open(&log)).await.map_err(Failure::storage);
     }
     Ok(spec.new_session(id.to_owned(), Log::new(log, Some(pool.clone()))))
