@@ -12,7 +12,7 @@ pub use crate::features::lsp::fuzz::lsp_stream;
 pub use crate::features::terminal::pty::fuzz::terminal_output;
 pub use crate::install::fuzz::archive;
 pub use crate::llm::fuzz::{chat_stream, messages_stream, responses_stream};
-pub use crate::script::fuzz::header;
+pub use crate::script::fuzz::{header, typescript};
 pub use crate::session::fuzz::log;
 pub use crate::session::import::fuzz::dsh_log;
 pub use crate::session::query::fuzz::search;
@@ -79,6 +79,22 @@ pub fn binary_formats(bytes: &[u8]) -> bool {
     )
 }
 
+/// What git prints, and the log of a plugin's storage.
+pub fn git_and_storage(bytes: &[u8]) -> bool {
+    by_name(
+        bytes,
+        &[
+            ("git_diff", workflow::fuzz::git_diff),
+            ("git_merge", workflow::fuzz::git_merge),
+            ("git_status", workflow::fuzz::git_status),
+            ("git_commit", workflow::fuzz::git_commit),
+            ("git_worktrees", workflow::fuzz::git_worktrees),
+            ("git_version", workflow::fuzz::git_version),
+            ("storage", services::storage::fuzz::storage),
+        ],
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use fastrand::Rng;
@@ -141,6 +157,8 @@ mod tests {
         archive,
         user_files,
         free_text,
-        binary_formats
+        binary_formats,
+        git_and_storage,
+        typescript
     );
 }

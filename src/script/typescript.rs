@@ -1,5 +1,8 @@
 //! Compiles TypeScript to JavaScript and keeps line numbers, so that stack traces need no source map.
 
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
+
 use std::iter::Peekable;
 use std::path::Path;
 use std::vec;

@@ -3,6 +3,9 @@
 //! This module knows nothing of the lines but that the first one is different in each rewrite of the file. A write names
 //! the [`Cursor`] that its author has read up to, and is refused if the file has moved on.
 
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
+
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
 use std::path::PathBuf;
@@ -30,6 +33,20 @@ pub(crate) struct Unread {
     lines: String,
 }
 
+impl Unread {
+    fn after(known: &Cursor, file: impl Read + Seek, size: u64) -> io::Result<Self> {
+        let (mut file, mut header, mut rest) = (BufReader::new(file), String::new(), Vec::new());
+        let first = file.read_line(&mut header)? as u64;
+        let start = if header == known.header && known.offset <= size { known.offset } else { first };
+        file.seek(SeekFrom::Start(start))?;
+        file.read_to_end(&mut rest)?;
+        // What follows the last newline is a write that is under way, or was cut off.
+        rest.truncate(memchr::memrchr(b'\n', &rest).map_or(0, |last| last + 1));
+        let cursor = Cursor { header, offset: start + rest.len() as u64 };
+        Ok(Self { cursor, lines: String::from_utf8(rest).map_err(io::Error::other)? })
+    }
+}
+
 pub(crate) struct UnitFile {
     folder: PathBuf,
     pub path: PathBuf,
@@ -53,15 +70,7 @@ impl UnitFile {
         };
         let size = file.metadata()?.len();
         check_size(size)?;
-        let (mut file, mut header, mut rest) = (BufReader::new(file), String::new(), Vec::new());
-        let first = file.read_line(&mut header)? as u64;
-        let start = if header == known.header && known.offset <= size { known.offset } else { first };
-        file.seek(SeekFrom::Start(start))?;
-        file.read_to_end(&mut rest)?;
-        // What follows the last newline is a write that is under way, or was cut off.
-        rest.truncate(memchr::memrchr(b'\n', &rest).map_or(0, |last| last + 1));
-        let cursor = Cursor { header, offset: start + rest.len() as u64 };
-        Ok(Unread { cursor, lines: String::from_utf8(rest).map_err(io::Error::other)? })
+        Unread::after(known, file, size)
     }
 
     /// Appends `lines` and syncs them. With a `header`, they replace the file instead.

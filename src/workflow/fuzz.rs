@@ -3,8 +3,11 @@
 use std::path::Path;
 
 use super::agent_types::Definition;
+pub(crate) use super::branch::fuzz::{git_version, git_worktrees};
 use super::files::listed_in;
 use super::journal::{Entries, Entry};
+pub(crate) use super::land::fuzz::git_commit;
+pub(crate) use super::worktree::fuzz::{git_diff, git_merge, git_status};
 use super::{Fold, Folder};
 use crate::base::{SourceFile, Warnings};
 use crate::config::FrontMatter;

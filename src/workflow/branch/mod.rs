@@ -12,3 +12,5 @@ pub(super) use handle::{Origin, QueueHandle, Submission, Verdict};
 pub(super) use locks::{Claim, FileLocks};
 pub(super) use queue::Queue;
 pub(crate) use target::Branch;
+#[cfg(any(test, fuzzing))]
+pub(super) use target::fuzz;

@@ -1,5 +1,8 @@
 //! The branch itself: what must hold before a run may use it, and how it moves.
 
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
+
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
@@ -122,13 +125,8 @@ impl Branch {
         };
         // Where file names ignore letter case, so do branches.
         let is_this = |other: &Path| os::same_path(other, Path::new(&reference));
-        let mut place = PathBuf::new();
-        for field in fields(&listed) {
-            if let Some(path) = field.strip_prefix(b"worktree ") {
-                place = path_of(path);
-            } else if field.strip_prefix(b"branch ").is_some_and(|other| is_this(&path_of(other))) {
-                return refusal(&place);
-            }
+        if let Some((place, _)) = checked_out(&listed).find(|(_, branch)| is_this(branch)) {
+            return refusal(&place);
         }
         // During a rebase, `HEAD` is detached, and the branch is written at the end.
         let linked =
@@ -169,6 +167,17 @@ impl Branch {
         (self.tip, self.exists) = (commit.to_owned(), true);
         Ok(())
     }
+}
+
+/// Reads `git worktree list --porcelain -z`, and gives each worktree that is on a branch, with that branch.
+fn checked_out(listed: &[u8]) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+    let mut place = PathBuf::new();
+    fields(listed).filter_map(move |field| {
+        if let Some(path) = field.strip_prefix(b"worktree ") {
+            place = path_of(path);
+        }
+        Some((place.clone(), path_of(field.strip_prefix(b"branch ")?)))
+    })
 }
 
 /// The system releases it however the process ends.

@@ -12,6 +12,8 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
 
+#[cfg(any(test, fuzzing))]
+pub(super) use self::sources::fuzz;
 pub(crate) use self::sources::{Original, Sources};
 use super::Stop;
 use super::branch::{Branch, BranchCommands, Queue, Verdict};

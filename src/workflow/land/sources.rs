@@ -1,5 +1,8 @@
 //! Finds the commits of other branches that a branch lacks, and prepares their copies.
 
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
+
 use std::collections::HashSet;
 use std::io;
 

@@ -39,6 +39,22 @@ pub(super) struct Status {
     pub ignored: Vec<PathBuf>,
 }
 
+impl Status {
+    /// Reads `git status --porcelain -z --no-renames`.
+    pub(super) fn parse(printed: &[u8]) -> Self {
+        let mut status = Self::default();
+        for (state, path) in fields(printed).filter_map(|entry| entry.split_at_checked(3)) {
+            status.has_changes |= state != b"!! ";
+            match state {
+                b"!! " => status.ignored.push(path_of(path)),
+                b"?? " if path.ends_with(b"/") => status.nested_repositories.push(path_of(path)),
+                _ => {}
+            }
+        }
+        status
+    }
+}
+
 impl Worktree {
     pub(super) fn at(repository: Arc<Repository>, root: PathBuf) -> Self {
         let git = repository.git.at(&root.join("git"), &root.join("tree"));
@@ -124,17 +140,7 @@ impl Worktree {
         let ignored = if with_ignored { "--ignored=matching" } else { "--ignored=no" };
         let args =
             ["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=all", ignored];
-        let mut status = Status::default();
-        for (state, path) in fields(&self.git.run(&args).await?).filter_map(|entry| entry.split_at_checked(3))
-        {
-            status.has_changes |= state != b"!! ";
-            match state {
-                b"!! " => status.ignored.push(path_of(path)),
-                b"?? " if path.ends_with(b"/") => status.nested_repositories.push(path_of(path)),
-                _ => {}
-            }
-        }
-        Ok(status)
+        Ok(Status::parse(&self.git.run(&args).await?))
     }
 
     pub(super) async fn remove(&self) -> io::Result<()> {

@@ -3,6 +3,8 @@
 mod checkout;
 mod commits;
 mod disk;
+#[cfg(any(test, fuzzing))]
+pub(super) mod fuzz;
 mod git;
 mod include;
 mod pool;
