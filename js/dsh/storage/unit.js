@@ -104,7 +104,8 @@ export class Unit {
     const { name, version } = this.#descriptor
     const line = lineOf({ table: entry.table, key: entry.key, version, value: entry.value })
     const mayOverflow = this.#cursor.offset + 3 * line.length > this.#file.maxBytes
-    const isRewrite = !this.#cursor.header || mayOverflow || this.#deadLength > Math.max(this.#liveLength, SLACK)
+    // An append would take a header with no line end for a write that was cut off, and remove it.
+    const isRewrite = !this.#cursor.header.endsWith('\n') || mayOverflow || this.#deadLength > Math.max(this.#liveLength, SLACK)
     const header = isRewrite ? `${JSON.stringify({ format: FORMAT, unit: { name, version }, id: crypto.randomUUID() })}\n` : null
     const lines = isRewrite ? [...new Map(this.#lines).set(slotOf(entry), entry.value === undefined ? '' : line).values()].join('') : line
     this.#isWriting = true

@@ -73,6 +73,16 @@ fn processes_that_write_at_once_lose_nothing_and_the_log_stays_small() {
 }
 
 #[test]
+fn a_log_that_an_editor_left_with_no_line_end_keeps_its_header() {
+    let world = with_notes(
+        "const { global } = await open()
+         probe(async () => (await global.set(global.get() + 1), global.get()))",
+    );
+    world.file(LOG, r#"{"format":1,"unit":{"name":"notes","version":1},"id":"first"}"#);
+    assert_eq!([probe(&world), probe(&world)], [1, 2]);
+}
+
+#[test]
 fn data_that_does_not_fit_is_refused_and_kept() {
     let world = with_notes(
         "probe(async () => {
