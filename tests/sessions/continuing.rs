@@ -56,6 +56,7 @@ fn a_killed_session_resumes_with_one_result_for_every_call() {
     running.signal(Signal::KILL);
     world.wait_gone("pid");
     let _ = running.wait();
+    wait_unlocked(world.path(&log_of(&id)));
     world.file(&log_of(&id), world.text(&log_of(&id)) + "{\"type\":\"torn");
 
     continue_session(&world, &id, "third task").ok();

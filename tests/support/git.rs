@@ -16,6 +16,8 @@ impl World {
         let mut command = Command::new("git");
         // A home of its own keeps out the configuration that a test gives to qdsh.
         command.current_dir(self.path("")).env_clear().envs(variables(&self.path("../git")));
+        // Maintenance goes on in the background, and its lock file comes and goes while a test copies the objects.
+        command.args(["-c", "maintenance.auto=false"]);
         command.args(["-c", "user.name=Ada", "-c", "user.email=ada@example.com"]).args(args);
         let output = command.output().unwrap();
         assert!(output.status.success(), "git {args:?}: {}", String::from_utf8_lossy(&output.stderr));

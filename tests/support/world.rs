@@ -9,7 +9,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::model::Model;
-use super::{Reply, Run, Running, is_gone, variables, wait_until};
+use super::{Reply, Run, Running, is_gone, variables, wait_unlocked, wait_until, write_program};
 
 pub const API_KEY: &str = "sk-fake-0451";
 
@@ -90,7 +90,11 @@ impl World {
     pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, content).unwrap();
+        if content.as_ref().starts_with(b"#!") {
+            write_program(&path, content.as_ref());
+        } else {
+            fs::write(&path, content).unwrap();
+        }
         path
     }
 
@@ -192,6 +196,15 @@ impl World {
         assert_eq!(sessions.len(), 1, "{sessions:?}");
         let log = fs::read_to_string(sessions[0].path().join("session.jsonl")).unwrap();
         log.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// After a kill, waits until every run and every branch is free for the next qdsh.
+    #[track_caller]
+    pub fn wait_released(&self) {
+        let entries =
+            |folder| self.path(folder).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let journals = entries("../dsh/qdsh/runs").map(|run| run.join("journal.jsonl"));
+        journals.chain(entries(".git/qdsh-locks")).filter(|path| path.exists()).for_each(wait_unlocked);
     }
 
     /// Waits for a command to run `echo $$ > name`, and returns the id.

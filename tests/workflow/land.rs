@@ -122,6 +122,7 @@ fn a_landing_that_is_killed_or_interrupted_goes_on_where_it_was() {
         });
         running.signal(signal);
         assert_eq!(running.wait().stdout, "");
+        world.wait_released();
         std::fs::remove_file(hold).unwrap();
 
         start(&world, &["one", "--check", &check]).wait().exits(3);
@@ -184,7 +185,8 @@ fn shards_in_separate_clones_end_as_one_pushed_branch() {
     for name in ["b.txt", "c.txt"] {
         world.file(name, "base\n");
     }
-    for line in ["add .", "commit -m more", "clone --bare . ../origin.git"] {
+    // Maintenance after a push would go on in the background, while the next job copies the objects.
+    for line in ["add .", "commit -m more", "clone --bare -c receive.autoGc=false . ../origin.git"] {
         world.git(line);
     }
     world.model.answers(|request| if request.step() == 0 { bash(request.prompt()) } else { done() });

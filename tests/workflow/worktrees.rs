@@ -132,6 +132,7 @@ fn a_killed_child_keeps_its_base() {
     });
     running.signal(Signal::KILL);
     drop(running);
+    world.wait_released();
     world.file("go", "");
     world.file("a.txt", "later\n");
     world.git("commit -am later");

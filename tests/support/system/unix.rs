@@ -1,7 +1,8 @@
 //! Signals, processes and file modes on Linux and macOS.
 
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 pub use std::os::unix::fs::symlink;
 use std::path::Path;
@@ -9,6 +10,8 @@ use std::process::Child;
 
 pub use rustix::process::Signal;
 use rustix::process::{Pid, kill_process, test_kill_process};
+
+use crate::support::wait_until;
 
 /// The tool that qdsh offers for commands.
 pub const SHELL: &str = "bash";
@@ -28,6 +31,23 @@ pub fn send(child: &Child, signal: Signal) {
 pub fn is_gone(pid: i32) -> bool {
     test_kill_process(Pid::from_raw(pid).unwrap()).is_err()
         || fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "))
+}
+
+/// A process that is being started shares its parent's open files, so their locks can outlast a parent that is killed.
+#[track_caller]
+pub fn wait_unlocked(path: impl AsRef<Path>) {
+    let file = File::open(path).unwrap();
+    wait_until("the file is unlocked", || file.try_lock_shared().is_ok());
+    file.unlock().unwrap();
+}
+
+/// A file cannot be run while it is open for writing, as it may be in a process that another test is starting.
+pub fn write_program(path: &Path, content: &[u8]) {
+    let mut file = File::create(path).unwrap();
+    file.lock().unwrap();
+    file.write_all(content).unwrap();
+    drop(file);
+    wait_unlocked(path);
 }
 
 pub fn set_mode(path: impl AsRef<Path>, mode: u32) {

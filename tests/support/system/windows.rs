@@ -59,7 +59,10 @@ pub fn send(child: &Child, signal: Signal) {
     let process = child.as_raw_handle();
     match signal {
         // SAFETY: `child` keeps the handle open.
-        Signal::KILL => assert_ne!(unsafe { TerminateProcess(process, 1) }, 0),
+        Signal::KILL => assert!(unsafe {
+            // It fails for a process that is ending by itself.
+            TerminateProcess(process, 1) != 0 || WaitForSingleObject(process, 10_000) == WAIT_OBJECT_0
+        }),
         // A console delivers Ctrl-C by starting this thread in all of its processes, which would include the tests.
         Signal::INT => {
             let (routine, ctrl_c) = (exported(c"kernelbase.dll", c"CtrlRoutine"), null::<c_void>());
@@ -80,6 +83,13 @@ pub fn is_gone(pid: i32) -> bool {
         process.is_null()
             || WaitForSingleObject(OwnedHandle::from_raw_handle(process).as_raw_handle(), 0) == WAIT_OBJECT_0
     }
+}
+
+/// A new process does not share its parent's open files here, so there is nothing to wait for.
+pub fn wait_unlocked(_: impl AsRef<Path>) {}
+
+pub fn write_program(path: &Path, content: &[u8]) {
+    fs::write(path, content).unwrap();
 }
 
 /// Needs Developer Mode or an administrator.

@@ -14,6 +14,8 @@ const SCRIPT: &str = "return Promise.all([
 const MEND: &str = r#"for file in *.txt; do
   sed -E '/^(<{7}|={7}|>{7}|BAD once)/d' "$file" > new.ignored && mv new.ignored "$file"
 done"#;
+/// A command may be cut off between making its file and writing it.
+const REMOVE_EMPTY: &str = r#"for file in *.txt; do test -s "$file" || rm "$file"; done"#;
 const KILLS: usize = 8;
 
 /// A kill may fall inside a turn, so this goes by the messages and not by the step. Like a careful model, it checks
@@ -25,9 +27,10 @@ fn answer(request: &Request) -> Reply {
     match request.step() {
         0 => bash(request.prompt()),
         _ if last.contains("not accepted") || was_cut_off && was_sent_back => bash(MEND),
-        _ if was_cut_off => {
-            bash(&format!("git status --porcelain | grep -q . || {{ {}; }}", request.prompt()))
-        }
+        _ if was_cut_off => bash(&format!(
+            "{REMOVE_EMPTY}; git status --porcelain | grep -q . || {{ {}; }}",
+            request.prompt()
+        )),
         _ => done(),
     }
 }
@@ -69,7 +72,11 @@ fn count(world: &World, event: Event) -> usize {
         Event::Request => world.model.count(),
         Event::Submission => entries("\"submitted\""),
         Event::Check => entries("\"batch\""),
-        Event::Move => text(".git/logs/refs/heads/work").lines().count(),
+        Event::Move => {
+            // Git logs a move before it makes it.
+            let (tip, log) = (text(".git/refs/heads/work"), text(".git/logs/refs/heads/work"));
+            log.lines().position(|line| line.split(' ').nth(1) == Some(tip.trim())).map_or(0, |at| at + 1)
+        }
     }
 }
 
@@ -103,6 +110,7 @@ fn kill_and_resume(seed: u64) {
             assert_eq!(report(&world)["status"], "partial", "{}", run.stderr);
         } else {
             drop(running);
+            world.wait_released();
             kills += 1;
         }
         if let Some(hold) = hold {
@@ -172,6 +180,7 @@ fn a_command_that_a_kill_cut_off_can_be_repeated_and_lands() {
         logs().any(|log| fs::read_to_string(log.path()).is_ok_and(|text| text.contains("tool/call")))
     });
     drop(running);
+    world.wait_released();
     let running = world.spawn(&["workflow", "resume", "r"]);
     wait_until("the model is told", || world.model.count() == 2);
     fs::remove_file(hold).unwrap();
