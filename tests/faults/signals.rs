@@ -84,7 +84,7 @@ fn a_killed_worker_ends_the_run_and_loses_no_answer() {
     let parent = format!("\nPPid:\t{}\n", world.pid("qdsh.pid"));
     let is_worker = |pid: &i32| {
         let about = |file| fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap_or_default();
-        about("status").contains(&parent) && about("cmdline").contains("worker")
+        about("status").contains(&parent) && about("cmdline").contains("__script-worker")
     };
     let processes = fs::read_dir("/proc").unwrap().flatten();
     let worker = processes.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).find(is_worker);

@@ -31,7 +31,8 @@ fn storm(children: usize, kills: usize, seed: u64) {
     let (shared, needed) = (weather.clone(), children * STEPS);
     world.model.answers(move |request| {
         let (mut weather, roll) = (shared.lock(), random.lock().u8(..100));
-        if weather.delivered.len() > (weather.outages + 1) * needed / 4 {
+        // A child that was killed as it answered is asked once more, so there may be more replies than are needed.
+        if weather.outages < 3 && weather.delivered.len() > (weather.outages + 1) * needed / 4 {
             (weather.down_for, weather.outages) = (WIDTH * 8, weather.outages + 1);
         }
         let key = (request.prompt().to_owned(), request.step());

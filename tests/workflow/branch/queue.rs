@@ -113,7 +113,8 @@ fn a_broken_check_blames_no_child_and_resume_takes_another() {
 #[test]
 fn a_check_that_hangs_is_stopped_and_the_child_is_told() {
     let world = repository();
-    let flags = ["--check", "test ! -e hang || sleep 600", "--check-timeout", "2"];
+    // The checks that pass must fit the limit too, even on a busy machine.
+    let flags = ["--check", "test ! -e hang || sleep 600", "--check-timeout", "8"];
     land(&world, "return child('b', ['touch hang', 'mv hang b'])", &flags).ok();
     told(&world).has("time");
     assert_eq!(changed_paths(&world), "b");
