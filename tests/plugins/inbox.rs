@@ -37,3 +37,16 @@ fn the_notice_of_a_finished_job_outlasts_a_cancel() {
     world.turn([job.and(use_tool("stop")), done()]).ok();
     world.model.requests()[1].user_text().has("bash-1").has("AGAIN").lacks("STALE");
 }
+
+#[test]
+fn headless_waits_for_a_turn_that_is_queued_right_after_a_cancel() {
+    let world = with_plugin(
+        "tool('stop', (_, { agent }) => {
+           agent.cancel()
+           // The cancelled turn ends meanwhile, on another thread.
+           for (const end = Date.now() + 100; Date.now() < end; );
+           agent.followup(say('AGAIN'))
+         })",
+    );
+    assert_eq!(world.turn([use_tool("stop"), done()]).ok().stdout, "done\n");
+}

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Methods;
+use super::notices::barrier;
 use super::stored_sessions::show_header;
 use crate::agent::{Queue, ScopeId, Status};
 use crate::llm::Message;
@@ -56,7 +57,19 @@ pub(super) fn define(methods: &mut Methods) {
         Ok(bridge.live_agent(agent).map(|agent| agent.send(message, target, wake)))
     });
     methods.now("agent.cancel", |bridge, (id, keep_inbox): (ScopeId, bool)| {
-        Ok(bridge.live_agent(id).map(|agent| if keep_inbox { agent.interrupt() } else { agent.cancel() }))
+        let Some(agent) = bridge.live_agent(id) else { return Ok(()) };
+        // The calling code may queue another turn next, so the agent is not finished until that code has yielded.
+        let (expected, yielded) = (agent.expect_wakeup(), barrier(bridge));
+        agent.host().runtime().spawn(async move {
+            yielded.await;
+            drop(expected);
+        });
+        if keep_inbox {
+            agent.interrupt();
+        } else {
+            agent.cancel();
+        }
+        Ok(())
     });
     methods.later("agent.whenIdle", async |request, id| {
         if let Some(agent) = request.bridge.live_agent(id) {
