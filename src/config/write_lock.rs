@@ -36,11 +36,15 @@ impl WriteLock {
 
 fn create_when_free(path: &Path) -> io::Result<File> {
     let deadline = Instant::now() + MAX_WAIT;
-    while Instant::now() < deadline {
+    loop {
         match os::create_private(path) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => std::thread::sleep(POLL_INTERVAL),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             created => return created,
         }
+        if Instant::now() >= deadline {
+            break;
+        }
+        std::thread::sleep(POLL_INTERVAL);
     }
     let message =
         format!("another program holds {}; if dsh is not running, delete that file", path.display());
