@@ -163,6 +163,8 @@ fn a_tool_that_times_out_is_aborted() {
     let world = with_plugin(
         "let aborted = false
          tool('slow', (_, { signal }) => new Promise(() => signal.addEventListener('abort', () => { aborted = true })), { timeoutMs: 20 })
+         // This keeps the call open until the tool has begun, however late the plugin thread gets to it.
+         ctx.on('tools/post-execute', (_exec, _result, next) => next())
          tool('probe', () => aborted)",
     );
     let [slow, aborted] = world.calls([use_tool("slow"), use_tool("probe")]);

@@ -60,10 +60,11 @@ fn continuable_children_are_set_up_each_time_that_they_open() {
         World::new(),
         "subagents",
         "const log = []
+         const awaited = Promise.withResolvers()
          ctx.subagents.registerContinuableSetup(({ agent }) => {
            const { mode, label } = agent.session.events.slice(agent.session.header.seedLength).find(e => e.type === 'subagent/descriptor').data
            log.push(`${mode} ${label}`)
-           agent.ctx.on('agent/request', async (_, next) => ({ ...(await next()), model: 'chosen' }))
+           agent.ctx.on('agent/request', async (_, next) => (await awaited.promise, { ...(await next()), model: 'chosen' }))
            return () => log.push('undone')
          })
          const seed = [{ type: 'user/message', seq: 0, data: { content: say('earlier'), source: { kind: 'plugin' } }, surfaceOp: 'append' }]
@@ -73,7 +74,9 @@ fn continuable_children_are_set_up_each_time_that_they_open() {
            await (await ctx.subagents.start('spawn', { parent, prompt: say('once') })).result
            const first = ended()
            const { childId } = await ctx.subagents.startContinuable({ provider: 'seeded', label: 'Kept', request: { parent, prompt: say('a') } })
-           log.push(await ctx.subagents.waitForChildren(parent), ctx.subagents.resolveMaxDepth())
+           const waiting = ctx.subagents.waitForChildren(parent)
+           awaited.resolve()
+           log.push(await waiting, ctx.subagents.resolveMaxDepth())
            await first
            await ctx.subagents.drainContinuableDescendants([parent])
            await Promise.all([ended(), ctx.subagents.followup(parent, childId, say('b'))])

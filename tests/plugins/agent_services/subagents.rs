@@ -123,11 +123,13 @@ fn a_task_is_unfinished_while_a_plugin_has_a_child_at_work() {
         World::new(),
         "subagents",
         "probe(async parent => {
+           const idle = parent.whenIdle()
+           ctx.on('agent/request', async ({ agent }, next) => (agent === parent || (await idle), next()))
            const run = await ctx.subagents.start('spawn', { parent, prompt: say('late') })
-           parent.whenIdle().then(() => run.result).then(({ output }) => parent.followup({ content: output }))
+           run.result.then(({ output }) => parent.followup({ content: output }))
            return 1
          })",
     );
-    probe_with(&world, |_| text("LATE-NEWS").delay_ms(200));
+    probe_with(&world, |_| text("LATE-NEWS"));
     world.model.requests().last().unwrap().user_text().has("LATE-NEWS");
 }
