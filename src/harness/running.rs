@@ -24,7 +24,7 @@ use crate::session::{Folder, Header, Log, Session};
 use crate::workflow::Launch;
 
 /// How long cancelled agents get to finish their logs, and plugins to clean up.
-const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 
 /// What a user may choose for a new agent, in place of the configured defaults.
 #[derive(Clone, Debug, Default)]

@@ -16,7 +16,7 @@ use crate::services::jobs::{Job, JobOutcome, Jobs, NewJob, withdraw_notice};
 
 const UNREAD_BYTES: usize = 1 << 20;
 /// How long a job that was told to stop is waited for.
-const GRACE: Duration = Duration::from_secs(2);
+const GRACE: Duration = Duration::from_secs(4);
 
 /// The newest output that has not been read.
 struct Unread {

@@ -18,7 +18,8 @@ use crate::services::session_thread::{Request, SessionThread};
 
 const ANSWER: Export = Export("dsh/dynamic/runner.js", "answer");
 const CHANGE_LIMIT: Duration = Duration::from_secs(30);
-const UNLOAD_GRACE: Duration = Duration::from_secs(1);
+/// Less than the harness waits at shutdown, which leaves time for the configured plugins.
+const UNLOAD_GRACE: Duration = Duration::from_secs(4);
 
 struct Thread {
     bridge: Arc<Bridge>,
