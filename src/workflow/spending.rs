@@ -102,6 +102,7 @@ pub(crate) fn dollars(amount: f64) -> String {
 
 /// An amount above zero, with or without its `$`.
 pub(crate) fn parse_dollars(text: &str) -> Option<f64> {
-    let amount: f64 = text.trim().trim_start_matches('$').parse().ok()?;
+    let text = text.trim();
+    let amount: f64 = text.strip_prefix('$').unwrap_or(text).parse().ok()?;
     (amount.is_finite() && amount > 0.0).then_some(amount)
 }

@@ -156,7 +156,7 @@ fn the_page_resumes_under_new_limits() {
 
 #[test]
 fn a_senseless_limit_is_refused() {
-    for amount in ["0", "-1", "NaN", "inf", "1,5", "", "five"] {
+    for amount in ["0", "-1", "NaN", "inf", "1,5", "", "five", "$", "$$5"] {
         World::new().workflow("return 1", &["--max-cost", amount]).exits(2).stderr.has("such as 5 or 0.25");
     }
 }
