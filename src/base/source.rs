@@ -43,7 +43,7 @@ fn read_stream(reader: impl Read, most_bytes: u64) -> io::Result<Vec<u8>> {
     check_size(bytes.len() as u64, most_bytes).map(|()| bytes)
 }
 
-fn check_size(bytes: u64, most_bytes: u64) -> io::Result<()> {
+pub(crate) fn check_size(bytes: u64, most_bytes: u64) -> io::Result<()> {
     if bytes <= most_bytes {
         return Ok(());
     }

@@ -9,12 +9,12 @@ use serde_json::Value;
 
 use super::files::Files;
 use super::source::is_built_in;
-use crate::base::{Position, Problem, SourceFile, decode, os};
+use crate::base::{Position, Problem, SourceFile, check_size, decode, os};
 
 pub(super) const MANIFEST: &str = "package.json";
 pub(super) const MODULES: &str = "node_modules";
 /// The limit for a `package.json`, whose tree takes many times the memory of its text, and for a packed patch.
-const MAX_TEXT_BYTES: usize = 8 << 20;
+const MAX_TEXT_BYTES: u64 = 8 << 20;
 /// What dsh's page gives to a plugin's browser half.
 const BROWSER_PEERS: [&str; 2] = ["react", "react-dom"];
 
@@ -28,7 +28,8 @@ pub(super) struct Manifest {
 
 impl Manifest {
     pub(super) fn parse(file: &Arc<SourceFile>) -> Result<Self, Problem> {
-        check_size(&file.name, file.text.len())?;
+        check_size(file.text.len() as u64, MAX_TEXT_BYTES)
+            .map_err(super::cannot("read", Path::new(&file.name)))?;
         let invalid = |cause: &dyn fmt::Display, line| {
             Problem::new(format!("invalid {MANIFEST}: {cause}")).at(&Position::line_of(file, line))
         };
@@ -101,19 +102,13 @@ impl Body {
                 let name = format!("{owner}/{}", path.trim_start_matches("./"));
                 let bytes = files.get(Path::new(path));
                 let bytes = bytes.ok_or_else(|| Problem::new(format!("{owner} holds no {path}")))?;
-                check_size(&name, bytes.len())?;
-                let text = decode(bytes).map_err(super::cannot("read", Path::new(&name)))?;
+                let text = check_size(bytes.len() as u64, MAX_TEXT_BYTES)
+                    .and_then(|()| decode(bytes))
+                    .map_err(super::cannot("read", Path::new(&name)))?;
                 Ok(SourceFile::embedded(&name, &text))
             }
         }
     }
-}
-
-fn check_size(name: &str, bytes: usize) -> Result<(), Problem> {
-    if bytes <= MAX_TEXT_BYTES {
-        return Ok(());
-    }
-    Err(Problem::new(format!("{name} is larger than the limit of {} MiB", MAX_TEXT_BYTES >> 20)))
 }
 
 pub(super) struct Package {
