@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::event::Event;
+use crate::base::shortened;
 
 /// How much of one reason or context the model reads.
 const MAX_TEXT_CHARS: usize = 20_000;
@@ -117,7 +118,7 @@ impl Outcome {
         Ok(Self {
             decision: answer.decision.max(specific.permission_decision).unwrap_or_default(),
             reasons: texts(specific.permission_decision_reason.or(answer.reason)),
-            halt: halt.map(|reason| shortened(&reason, MAX_TEXT_CHARS)),
+            halt: halt.map(|reason| shortened(reason.trim(), MAX_TEXT_CHARS)),
             contexts: texts(specific.additional_context),
             messages: texts(answer.system_message),
             tool_output,
@@ -175,9 +176,9 @@ fn has_refusal(text: &str) -> bool {
 }
 
 fn texts(given: impl IntoIterator<Item = String>) -> Vec<String> {
-    given.into_iter().map(|text| shortened(&text, MAX_TEXT_CHARS)).filter(|text| !text.is_empty()).collect()
-}
-
-pub(super) fn shortened(text: &str, most_chars: usize) -> String {
-    crate::base::shortened(text.trim(), most_chars)
+    given
+        .into_iter()
+        .map(|text| shortened(text.trim(), MAX_TEXT_CHARS))
+        .filter(|text| !text.is_empty())
+        .collect()
 }

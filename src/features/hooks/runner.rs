@@ -11,13 +11,13 @@ use serde_json::{Value, json};
 
 use super::event::{AGENT_TYPE, Event, Program};
 use super::file::CommandHook;
-use super::outcome::{Decision, Outcome, shortened};
+use super::outcome::{Decision, Outcome};
 use super::process::{Finished, Folders, PLUGIN_ROOT, PROJECT_DIR, Process};
 use super::scripts::Script;
 use super::tools;
 use crate::agent::{Agent, Call};
 use crate::base::blocking::off_thread;
-use crate::base::os;
+use crate::base::{os, shortened};
 use crate::sandbox::ProcessLock;
 use crate::services::shell::LocalShell;
 use crate::session::Body;
@@ -140,7 +140,7 @@ impl Runner {
         };
         record("hook/invoked", json!({ "dialect": program, "matcher": hook.matcher_text }));
         let (outcome, finished) = self.attempt(agent, hook, scripts, input).await;
-        let summary = finished.as_ref().map(|it| shortened(&it.stderr, self.options.summary_chars));
+        let summary = finished.as_ref().map(|it| shortened(it.stderr.trim(), self.options.summary_chars));
         let result = json!({
             "decision": outcome.label(),
             "exitCode": finished.and_then(|it| it.ended.exit.code),
