@@ -8,6 +8,9 @@ use regex::Regex;
 
 use super::{Warnings, read_text};
 
+/// A line takes many times its length in memory.
+const MAX_LINES: usize = 100_000;
+
 /// Variables that a project's `.env` may not set: endpoints, proxies, certificates, home folders and code paths.
 static PROTECTED_NAMES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
@@ -86,6 +89,13 @@ fn read(path: &Path, warnings: &Warnings) -> Vec<Var> {
     else {
         return Vec::new();
     };
+    if text.lines().nth(MAX_LINES).is_some() {
+        warnings.warn(format_args!(
+            "cannot read {}: it is longer than the limit of {MAX_LINES} lines",
+            path.display()
+        ));
+        return Vec::new();
+    }
     let (vars, invalid_lines) = parse(&text);
     if let [first, rest @ ..] = &invalid_lines[..] {
         let more = if rest.is_empty() { String::new() } else { format!(" (and {} more)", rest.len()) };

@@ -76,6 +76,16 @@ fn front_matter_is_limited_in_length() {
 }
 
 #[test]
+fn an_env_file_is_limited_in_length() {
+    let world = World::new().env("DEEPSEEK_API_KEY", "");
+    let with_lines = |count: usize| "\n".repeat(count - 1) + &format!("DEEPSEEK_API_KEY={API_KEY}\n");
+    world.file(".env", with_lines(100_001));
+    world.headless().fails().stderr.has(".env: it is longer than the limit of 100000 lines");
+    world.file(".env", with_lines(100_000));
+    world.turn([done()]).ok().stderr.lacks("warning");
+}
+
+#[test]
 fn a_huge_ignore_file_is_named_and_not_read() {
     let world = World::new();
     world.file("plain", "needle");
