@@ -28,6 +28,8 @@ pub(crate) use home::Home;
 pub(crate) use http::{Http, transport};
 pub(crate) use json::parse_json;
 pub(crate) use problem::{Problem, Problems, suggest};
-pub(crate) use source::{Position, SourceFile, check_size, decode, read_at_most, read_bytes, read_text};
+pub(crate) use source::{
+    Position, SourceFile, check_size, decode, decode_keeping_cr, read_at_most, read_bytes, read_text,
+};
 pub(crate) use warnings::Warnings;
 pub(crate) use wording::{counted, first_few, shortened};

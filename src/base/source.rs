@@ -10,8 +10,16 @@ use super::{Problem, os};
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
-/// Decodes UTF-8, or the encoding that a byte order mark names, and turns CRLF into `\n`.
+/// Like [`decode_keeping_cr`], and a lone CR also ends a line if no LF does. Among lines that end in LF it is content,
+/// as it is in a list that NULs separate.
 pub(crate) fn decode(bytes: &[u8]) -> io::Result<String> {
+    let text = decode_keeping_cr(bytes)?;
+    let has_cr_lines = text.contains('\r') && !text.trim_end().contains(['\n', '\0']);
+    Ok(if has_cr_lines { text.replace('\r', "\n") } else { text })
+}
+
+/// Decodes UTF-8, or the encoding that a byte order mark names, and turns CRLF into `\n`.
+pub(crate) fn decode_keeping_cr(bytes: &[u8]) -> io::Result<String> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.replace("\r\n", "\n")),
         _ => Err(io::Error::new(io::ErrorKind::InvalidData, "it is not UTF-8 text; save it as UTF-8")),

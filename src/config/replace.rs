@@ -22,6 +22,12 @@ pub(crate) fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// `text` with the line endings and the byte order mark of `original`.
 pub(super) fn encoded_like(original: &[u8], text: &str) -> String {
     let bom = if original.starts_with(BOM.as_bytes()) { BOM } else { "" };
-    let ending = if memchr::memmem::find(original, b"\r\n").is_some() { "\r\n" } else { "\n" };
+    let ending = if memchr::memmem::find(original, b"\r\n").is_some() {
+        "\r\n"
+    } else if original.contains(&b'\r') && !original.contains(&b'\n') {
+        "\r"
+    } else {
+        "\n"
+    };
     bom.to_owned() + &text.replace('\n', ending)
 }

@@ -13,6 +13,14 @@ fn load(name: &str) -> Reply {
 }
 
 #[test]
+fn a_skills_lines_may_end_in_a_lone_cr() {
+    let world = World::new();
+    world.file(".agents/skills/run-tests.md", skill("old", "").replace('\n', "\r"));
+    let [loaded] = world.calls([load("run-tests")]);
+    loaded.has("<skill_instructions>\nBody of old\n</");
+}
+
+#[test]
 fn the_best_ranked_skill_is_listed_once_and_read_at_each_load() {
     let world = World::new();
     world.file(

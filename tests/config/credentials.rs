@@ -36,7 +36,11 @@ fn the_environment_wins_then_the_store_then_the_project_then_the_home() {
 #[test]
 fn the_encoding_and_layout_of_a_key_file_make_no_difference() {
     let world = keyless();
-    for text in ["\u{feff}DEEPSEEK_API_KEY=k1\r\n", "\r\n# key\r\n\r\nexport DEEPSEEK_API_KEY = \"k1\"  "] {
+    for text in [
+        "\u{feff}DEEPSEEK_API_KEY=k1\r\n",
+        "\r\n# key\r\n\r\nexport DEEPSEEK_API_KEY = \"k1\"  ",
+        "# key\rDEEPSEEK_API_KEY=k1\rA=b\r",
+    ] {
         world.file(".env", text);
         assert_eq!(key_sent(&world), "k1");
     }

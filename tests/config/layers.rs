@@ -155,8 +155,9 @@ fn how_a_file_was_saved_changes_nothing() {
     let world = World::new();
     let patch = model("模型") + "- insert:\n    - id: a\n      name: ./a.mjs\n";
     let manifest = format!("{:#}\n", json!({ "dsh": { "profile": { "bundles": [BASE] } } }));
-    let ways: [fn(&str) -> String; 5] = [
+    let ways: [fn(&str) -> String; 6] = [
         str::to_owned,
+        |text| text.replace('\n', "\r"),
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")),
         |text| text.replace('\n', "  \n"),
         |text| format!("{text}\n\n"),

@@ -119,6 +119,16 @@ fn saving_a_setting_keeps_the_rest_of_the_file_and_rolls_back_an_invalid_value()
 }
 
 #[test]
+fn saving_a_setting_keeps_lines_that_end_in_a_lone_cr() {
+    let world = World::new();
+    let original = "# Mine\ragent-default-model:\r  model: old\r";
+    world.file("../dsh/settings.yaml", original);
+    let edits = json!([{ "path": ["agent-default-model", "model"], "value": "new" }]);
+    Page::start(&world).try_call("PATCH /api/settings", edits).unwrap();
+    assert_eq!(world.text("../dsh/settings.yaml"), original.replace("old", "new"));
+}
+
+#[test]
 fn a_key_can_be_written_and_not_read() {
     let world = World::new().env("DEEPSEEK_API_KEY", "");
     let page = Page::start(&world);

@@ -99,7 +99,9 @@ fn flags_that_select_nothing_sensible_are_refused() {
 fn a_list_reads_the_same_however_it_was_written() {
     let world = with_files(&["src/a b", "src/新", "other"]);
     let utf16 = "\u{FEFF}src/a b\r\nsrc/新".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let lists: [Vec<u8>; 6] = [
+    let lists: [Vec<u8>; 8] = [
+        "src/a b\r\rsrc/新\r".into(),
+        "src/a b\rsrc/新\n".into(),
         "\u{FEFF}src/新\r\n\r\n ./src/a b \r\nsrc/新".into(),
         "src/a b\0src/新\0".into(),
         ".\\src\\a b\nsrc\\新\n".into(),

@@ -67,8 +67,8 @@ impl Script {
         {
             Some("starts with a byte order mark")
         } else {
-            (first_line.ends_with(b"\r") && (is_shell || first_line.starts_with(b"#!")))
-                .then_some("has CRLF line ends")
+            (first_line.contains(&b'\r') && (is_shell || first_line.starts_with(b"#!")))
+                .then_some("has CRLF or CR line ends")
         }
     }
 }

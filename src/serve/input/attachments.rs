@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::edits::file_service;
 use super::mentions::mentions;
 use crate::agent::{Agent, Notice, ToolError};
-use crate::base::{Code, Failure, decode};
+use crate::base::{Code, Failure, decode_keeping_cr};
 use crate::llm::{Block, Image, Message, Role, Source};
 use crate::services::commands::refusal;
 use crate::services::fs::observed::{self, Seen};
@@ -110,7 +110,8 @@ impl Attachments {
                 );
                 return Err(target.error(Code::FsTooLarge, cause));
             }
-            let text = decode(&bytes).ok().filter(|text| !text.contains('\0'));
+            // The agent may edit the file, and `edit` takes a lone CR as it is.
+            let text = decode_keeping_cr(&bytes).ok().filter(|text| !text.contains('\0'));
             let text = text.ok_or_else(|| {
                 target.error(Code::FsNotText, "it is neither UTF-8 text nor a PNG, JPEG, WebP or GIF image")
             })?;
