@@ -17,8 +17,9 @@ export class Blob {
 
   static { bytesOf = blob => blob.#bytes }
 
-  /** @param {Iterable<unknown>} parts */
-  constructor(parts = [], { type = '' } = {}) {
+  /** @param {Iterable<unknown>} parts @param {{ type?: string } | null} [options] */
+  constructor(parts = [], options) {
+    const { type = '' } = options ?? {}
     const chunks = Array.from(parts, toBytes)
     this.#bytes = new Uint8Array(chunks.reduce((size, chunk) => size + chunk.length, 0))
     this.size = 0
@@ -41,11 +42,11 @@ export class Blob {
 }
 
 export class File extends Blob {
-  /** @param {Iterable<unknown>} parts @param {string} name @param {{ type?: string, lastModified?: number }} options */
-  constructor(parts, name, options = {}) {
+  /** @param {Iterable<unknown>} parts @param {string} name @param {{ type?: string, lastModified?: number } | null} [options] */
+  constructor(parts, name, options) {
     super(parts, options)
     this.name = `${name}`
-    this.lastModified = options.lastModified ?? Date.now()
+    this.lastModified = options?.lastModified ?? Date.now()
   }
 
   get [Symbol.toStringTag]() { return 'File' }

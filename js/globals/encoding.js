@@ -20,19 +20,20 @@ export class TextEncoder {
 export class TextDecoder {
   #next
 
-  constructor(label = 'utf-8', { fatal = false, ignoreBOM = false } = {}) {
+  /** @param {string} [label] @param {TextDecoderOptions | null} [options] */
+  constructor(label = 'utf-8', options) {
     this.encoding = native.encodingName(`${label}`)
     if (!this.encoding) throw coded('ERR_ENCODING_NOT_SUPPORTED', `The "${label}" encoding is not supported`, RangeError)
-    this.fatal = Boolean(fatal)
-    this.ignoreBOM = Boolean(ignoreBOM)
+    this.fatal = Boolean(options?.fatal)
+    this.ignoreBOM = Boolean(options?.ignoreBOM)
     this.#next = native.decoder(this.encoding, this.fatal, this.ignoreBOM)
   }
 
-  /** @param {ArrayBuffer | ArrayBufferView} input */
-  decode(input = new ArrayBuffer(0), { stream = false } = {}) {
+  /** @param {ArrayBuffer | ArrayBufferView} input @param {TextDecodeOptions | null} [options] */
+  decode(input = new ArrayBuffer(0), options) {
     const view = input instanceof ArrayBuffer ? new DataView(input) : input
     if (!ArrayBuffer.isView(view)) throw wrongType('input', 'an ArrayBuffer or a view of one', input)
-    const text = this.#next(new Uint8Array(view.buffer, view.byteOffset, view.byteLength), !stream)
+    const text = this.#next(new Uint8Array(view.buffer, view.byteOffset, view.byteLength), !options?.stream)
     if (text === undefined) throw coded('ERR_ENCODING_INVALID_ENCODED_DATA', `The data is not valid ${this.encoding}`)
     return text
   }

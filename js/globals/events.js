@@ -11,11 +11,11 @@ export class Event {
   currentTarget = null
   defaultPrevented = false
 
-  /** @param {string} type */
-  constructor(type, { bubbles = false, cancelable = false } = {}) {
+  /** @param {string} type @param {EventInit | null} [options] */
+  constructor(type, options) {
     this.type = `${type}`
-    this.bubbles = Boolean(bubbles)
-    this.cancelable = Boolean(cancelable)
+    this.bubbles = Boolean(options?.bubbles)
+    this.cancelable = Boolean(options?.cancelable)
     this.timeStamp = native.uptime() * 1000
   }
 

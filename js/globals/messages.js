@@ -99,8 +99,9 @@ export class Response extends Body {
   url = ''
   redirected = false
 
-  /** @param {unknown} [body] @param {{ status?: number, statusText?: string, headers?: unknown }} init */
-  constructor(body, { status = 200, statusText = '', headers } = {}) {
+  /** @param {unknown} [body] @param {{ status?: number, statusText?: string, headers?: unknown } | null} [init] */
+  constructor(body, init) {
+    const { status = 200, statusText = '', headers } = init ?? {}
     super(body, headers)
     if (!(status >= 200 && status <= 599)) throw new RangeError('The status must be from 200 to 599')
     if (this.body && WITHOUT_BODY.includes(status)) throw new TypeError(`A response with the status ${status} has no body`)

@@ -178,13 +178,14 @@ export class ReadableStream {
     return this.#queue.cancel(reason)
   }
 
-  async *values({ preventCancel = false } = {}) {
+  /** @param {{ preventCancel?: boolean } | null} [options] */
+  async *values(options) {
     const reader = this.getReader()
     try {
       for (let next; !(next = await reader.read()).done; ) yield next.value
     } finally {
       reader.releaseLock()
-      if (!preventCancel && this.#queue.state !== 'errored') await this.cancel()
+      if (!options?.preventCancel && this.#queue.state !== 'errored') await this.cancel()
     }
   }
 
@@ -216,8 +217,9 @@ export class ReadableStream {
     })
   }
 
-  /** @param {any} target @param {StreamPipeOptions} options */
-  async pipeTo(target, { preventClose, preventAbort, preventCancel, signal } = {}) {
+  /** @param {any} target @param {StreamPipeOptions | null} [options] */
+  async pipeTo(target, options) {
+    const { preventClose, preventAbort, preventCancel, signal } = options ?? {}
     const [reader, writer, stopped] = [this.getReader(), target.getWriter(), quietPromise()]
     /** @param {unknown} error */
     function stop(error) {

@@ -16,8 +16,9 @@ export class WritableStream {
   #closing = false
   #locked = false
 
-  /** @param {any} sink @param {any} strategy */
-  constructor(sink = {}, { highWaterMark = 1, size = () => 1 } = {}) {
+  /** @param {any} sink @param {any} [strategy] */
+  constructor(sink = {}, strategy) {
+    const { highWaterMark = 1, size = () => 1 } = strategy ?? {}
     this.#sink = sink
     this.#strategy = { highWaterMark, size }
     this.#controller = { signal: this.#aborter.signal, error: (/** @type {unknown} */ error) => this.#fail(error) }
