@@ -147,6 +147,20 @@ fn a_turn_streams_and_a_loaded_session_shows_it_again() {
 }
 
 #[test]
+fn a_closed_session_loads_while_a_plugin_is_still_busy_with_its_end() {
+    let world = World::new();
+    let source = "export function apply(ctx) {
+        ctx.on('agent/disposed', () => { for (const end = Date.now() + 200; Date.now() < end; ); })
+    }";
+    world.file("../dsh/slow.mjs", source);
+    world.file("../dsh/cordis.patch.yml", "- insert: [{ name: ./slow.mjs }]");
+    let mut editor = Editor::open(&world, json!([]));
+    editor.prompt("Go.");
+    editor.reload(&world);
+    assert_eq!(chunks(&editor.peer, "agent_message_chunk"), ["done"]);
+}
+
+#[test]
 fn only_an_explicit_approval_allows_a_command() {
     let world = World::new().confined();
     world.model.steps([

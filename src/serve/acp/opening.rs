@@ -1,6 +1,7 @@
 //! `session/new` and `session/load`.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use futures_util::future::try_join_all;
 use tokio::sync::mpsc;
@@ -34,6 +35,12 @@ impl Setup {
                     respond(responder, Ok(wire::NewSessionResponse::new(id.clone())));
                 }
                 session.serve(&mut inbox).await;
+                // A plugin may still hold the agent, and must not keep the client from loading it again.
+                let agent = Arc::clone(&conversation.agent);
+                drop(conversation);
+                if let Err(error) = agent.session.close() {
+                    hub.env.warnings.warn(error);
+                }
             }
             Err(error) => refuse(responder, error),
         }
