@@ -17,7 +17,7 @@ mod schedule;
 mod search;
 mod seen;
 mod shell_and_editor;
-mod terminals;
+pub(crate) mod terminals;
 mod todo;
 mod unusual_files;
 mod web;

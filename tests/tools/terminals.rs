@@ -6,13 +6,13 @@ use crate::support::*;
 
 const READY: &str = "[wait: stdin_read]\n[session: running]";
 
-/// `backend` and `tools` are the configs of the two rows.
-fn with_rows(world: World, backend: &str, tools: &str) -> World {
-    world.patch(&format!(
+/// The patch that turns terminals on. `backend` and `tools` are the configs of its two rows.
+pub fn rows(backend: &str, tools: &str) -> String {
+    format!(
         "- insert:
     - {{ id: terminal-bash, name: '@deepseek-ai/dsh-terminal-bash', config: {{ {backend} }} }}
     - {{ id: tool-terminal, name: '@deepseek-ai/dsh-tool-terminal', config: {{ {tools} }} }}"
-    ))
+    )
 }
 
 fn open() -> Reply {
@@ -55,7 +55,8 @@ fn the_tools_are_off_until_their_rows_are_added() {
 #[test]
 #[cfg_attr(unix, ignore = "needs PowerShell")]
 fn powershell_keeps_its_state_asks_and_is_interrupted() {
-    let world = with_rows(World::native(), "shellDialect: pwsh, timeoutMs: 100000, idleSilenceMs: 1000", "");
+    let world =
+        World::native().patch(&rows("shellDialect: pwsh, timeoutMs: 100000, idleSilenceMs: 1000", ""));
     // Only silence tells that PowerShell waits, and on a slow machine it is also silent at work. So after each step
     // the model waits until it has read the text beside it.
     let steps = [
@@ -97,7 +98,7 @@ mod bash {
     const PATIENT: &str = "idleSilenceMs: 100000, timeoutMs: 100000";
 
     fn world(backend: &str) -> World {
-        with_rows(World::new(), backend, "")
+        World::new().patch(&rows(backend, ""))
     }
 
     #[test]
@@ -198,7 +199,7 @@ mod bash {
     #[test]
     fn a_flood_is_bounded() {
         let backend = format!("{PATIENT}, scrollbackLines: 50, maxReadBytes: 120");
-        let world = with_rows(World::new(), &backend, "maxResultBytes: 150");
+        let world = World::new().patch(&rows(&backend, "maxResultBytes: 150"));
         let [_, flood, page] =
             world.calls([open(), send("yes 你好 | head -n 5000"), on_first("read", json!({}))]);
         assert!(flood.has("你好\ndsh> ").has("[output truncated]").len() <= 150);

@@ -98,10 +98,7 @@ fn an_undo_log_of_a_newer_version_is_named_and_not_used() {
 #[test]
 fn of_a_terminal_only_what_was_typed_is_named() {
     let world = World::new();
-    let rows = "- insert:
-    - { id: terminal-bash, name: '@deepseek-ai/dsh-terminal-bash' }
-    - { id: tool-terminal, name: '@deepseek-ai/dsh-tool-terminal' }";
-    world.file("../dsh/qdsh/cordis.patch.yml", rows);
+    world.file("../dsh/qdsh/cordis.patch.yml", crate::tools::terminals::rows("", ""));
     let send = |text| call("terminal_send", json!({ "sessionId": "pty-1", "text": text }));
     let open = call("terminal_open", json!({ "type": "shell" }));
     world.model.steps([open, send("touch made"), send(""), done()]);
