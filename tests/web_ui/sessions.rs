@@ -79,6 +79,16 @@ fn deleting_a_session_stops_its_work_unless_another_process_has_it() {
     assert_eq!(world.session_log()[0]["id"], other);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_session_with_no_log_yet_outlasts_one_that_can_be_opened_again() {
+    let world = World::new();
+    let page = Page::start(&world);
+    let (blank, stored) = (create(&page, json!({})), create(&page, json!({ "text": "Go." })));
+    wait_unlocked(world.path(&stored.replace("/api", "../dsh/qdsh")).join("session.jsonl"));
+    page.call(&format!("POST {blank}"), json!({ "send": "At last." }));
+}
+
 /// Runs a turn, and saves a setting, which closes every session that is idle. Gives the session's route.
 fn turn_then_sweep(page: &Page, choices: Value) -> String {
     let session = create(page, choices);
@@ -111,10 +121,7 @@ fn a_session_stays_open_while_a_plugin_of_its_own_runs() {
 #[test]
 fn a_session_stays_open_while_it_has_a_terminal() {
     let world = World::new();
-    let rows = "- insert:
-    - { id: terminal-bash, name: '@deepseek-ai/dsh-terminal-bash' }
-    - { id: tool-terminal, name: '@deepseek-ai/dsh-tool-terminal' }";
-    world.file("../dsh/qdsh/cordis.patch.yml", rows);
+    world.file("../dsh/qdsh/cordis.patch.yml", crate::tools::terminals::rows("", ""));
     let send = call("terminal_send", json!({ "sessionId": "pty-1", "text": "echo typed" }));
     world.model.steps([call("terminal_open", json!({ "type": "shell" })), done(), send, done()]);
     let page = Page::start(&world);

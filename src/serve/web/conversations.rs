@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use dashmap::DashMap;
 use tokio::sync::{Mutex, OwnedMutexGuard};
@@ -19,6 +19,8 @@ use crate::services::terminals;
 use crate::session::Folder;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(2);
+/// How long a new session waits for its first line. Until then it has no log, and could not be opened again.
+const FIRST_LINE_WAIT: Duration = Duration::from_secs(60);
 
 pub(super) struct OpenConversations {
     hub: Arc<Hub>,
@@ -32,6 +34,7 @@ struct Entry {
     conversation: Arc<Conversation>,
     /// Each page that shows it holds a clone.
     watchers: Arc<()>,
+    opened: Instant,
     /// Whether it was idle and unwatched at the previous sweep.
     was_unused: bool,
     /// The settings have changed since it was opened.
@@ -51,6 +54,10 @@ impl Entry {
                 .all(|it| !matches!(it.session.status(), terminals::Status::Running))
             && !cordis::has_running_plugin(agent)
     }
+
+    fn awaits_first_line(&self) -> bool {
+        self.conversation.agent.session.next_seq() == 0 && self.opened.elapsed() < FIRST_LINE_WAIT
+    }
 }
 
 impl OpenConversations {
@@ -61,9 +68,13 @@ impl OpenConversations {
     pub(super) async fn create(&self, opening: OpenSession) -> Result<Arc<Conversation>, Problems> {
         let prepare = |scope: &Scope| self.wakeups.follow(scope);
         let conversation = Arc::new(self.hub.open(OpenSession { answers: true, ..opening }, prepare).await?);
-        let watchers = Arc::default();
-        let entry =
-            Entry { conversation: conversation.clone(), watchers, was_unused: false, is_outdated: false };
+        let entry = Entry {
+            conversation: conversation.clone(),
+            watchers: Arc::default(),
+            opened: Instant::now(),
+            was_unused: false,
+            is_outdated: false,
+        };
         self.open.insert(conversation.id().to_owned(), entry);
         Ok(conversation)
     }
@@ -130,7 +141,8 @@ impl OpenConversations {
             tokio::time::sleep(SWEEP_INTERVAL).await;
             self.locks.retain(|_, lock| Arc::strong_count(lock) > 1);
             self.open.retain(|_, open| {
-                let is_unused = open.is_idle() && Arc::strong_count(&open.watchers) == 1;
+                let is_unused =
+                    open.is_idle() && Arc::strong_count(&open.watchers) == 1 && !open.awaits_first_line();
                 // It must be unused in two sweeps in a row, so that a page reload does not close it.
                 let is_abandoned = std::mem::replace(&mut open.was_unused, is_unused) && is_unused;
                 !(is_abandoned || open.is_outdated && open.is_idle())
