@@ -164,7 +164,8 @@ impl Editor {
 
     /// Takes the prompt off the screen, and gives what had been typed at it. The user may finish first.
     pub(super) async fn withdraw(&mut self) -> (Input, String) {
-        const ATTEMPTS: usize = 100;
+        // Giving up loses the draft, so even a thread that a busy machine holds up must have time to stop.
+        const ATTEMPTS: usize = 1000;
         for _ in 0..ATTEMPTS {
             self.interrupt();
             match tokio::time::timeout(Duration::from_millis(10), self.input()).await {
