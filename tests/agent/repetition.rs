@@ -8,9 +8,17 @@ use crate::support::*;
 fn a_child_that_repeats_one_call_with_one_result_is_ended() {
     let world = World::new();
     world.model.only_count();
-    world.model.answers(|_| read("absent"));
-    world.workflow("return agent('go')", &[]).stderr.has("same results for 200 steps");
-    assert_eq!(world.model.count(), 201);
+    let (sender, arrivals) = std::sync::mpsc::channel();
+    world.model.answers(move |request| {
+        sender.send(request.arrived).unwrap();
+        read("absent")
+    });
+    let run = world.workflow("return agent('go')", &[]);
+    let (arrivals, repeats) = (Vec::from_iter(arrivals.try_iter()), world.model.count() - 1);
+    run.stderr.has(&format!("same results for {repeats} steps"));
+    // A call that takes a second may be waiting on purpose, and does not count towards the 200.
+    let slow = arrivals.windows(2).filter(|pair| (pair[1] - pair[0]).as_secs() >= 1).count();
+    assert!((200..=200 + slow).contains(&repeats), "{repeats} repeats, {slow} of them slow");
 }
 
 #[test]

@@ -115,12 +115,13 @@ fn a_refusal_stops_the_exchange_with_the_providers_cause() {
 
 #[test]
 fn a_silent_or_failing_model_runs_out_of_time() {
-    for (reply, cause) in
-        [(text("Well").silent(), "no complete answer in 1s"), (status(503, "too busy"), "too busy")]
-    {
+    // The refusal has to arrive within the limit, however busy the machine is.
+    let busy = status(503, "too busy").retry_after(50);
+    for (reply, limit, cause) in [(text("Well").silent(), "1", "in 1s"), (busy, "15", "too busy")] {
         let world = World::new();
         world.model.steps([reply]);
-        world.run(&["doctor", "--live", "--timeout", "1"]).exits(1).stdout.has(cause).has("Faults: 1");
+        let run = world.run(&["doctor", "--live", "--timeout", limit]);
+        run.exits(1).stdout.has("no complete answer").has(cause).has("Faults: 1");
     }
 }
 

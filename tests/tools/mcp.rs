@@ -118,7 +118,9 @@ fn a_server_without_initialize_is_discovered_and_followed() {
         "serverName: fake, transport: stdio, command: sh, args: ['{script}'], failOnStartupError: true"
     ));
     world.model.answers(|request| {
-        if request.tool_names().contains(&"mcp__fake__grown") { echo() } else { tool("grow").delay_ms(20) }
+        // A later call may find that the old tool has just gone.
+        let has_grown = request.tool_names().contains(&"mcp__fake__grown");
+        if has_grown { text(&request.results()[0]) } else { tool("grow").delay_ms(20) }
     });
     assert_eq!(world.headless().ok().stdout, "grew\n");
 }

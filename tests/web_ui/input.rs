@@ -52,13 +52,13 @@ fn messages_in_a_turn_join_its_next_step_in_order() {
     world.model.steps([bash(HELD), done()]);
     let session = Session::begin(&world, "Go.");
     world.pid("pid");
-    session.send("ONE");
-    session.send("TWO");
-    assert_eq!(pending(&world), ["ONE", "TWO"]);
+    session.send("Do this first.");
+    session.send("Then do that.");
+    assert_eq!(pending(&world), ["Do this first.", "Then do that."]);
     world.file("go", "");
     session.finish();
     let said = world.model.requests()[1].user_text();
-    assert!(said.find("ONE").unwrap() < said.find("TWO").unwrap());
+    assert!(said.find("Do this first.").unwrap() < said.find("Then do that.").unwrap());
     assert_eq!((events(&world, "turn/start").len(), pending(&world).len()), (1, 0));
 }
 

@@ -232,13 +232,13 @@ fn a_turn_that_starts_by_itself_is_shown_and_keeps_the_typed_input() {
 fn a_workflow_shows_progress_bars() {
     let world = World::new();
     let flow = json!({ "meta": { "name": "w", "description": "d" }, "script": "phase('Look'); return agent('Child')" });
-    let replies = [call("workflow", flow), text("Hm").silent()];
+    let replies = [call("workflow", flow), text("Thinking aloud").silent()];
     world.model.answers(move |request| replies[usize::from(request.prompt().contains("Child"))].clone());
     for (columns, bar) in [(100, "1 running"), (30, "\nLook       ─────────────── 0/1")]
     {
         let chat = Terminal::open(&world, columns, &[]);
         chat.say("Go");
-        chat.shows(bar).lacks("Hm");
+        chat.shows(bar).lacks("Thinking aloud");
     }
 }
 

@@ -4,13 +4,17 @@ use crate::support::*;
 
 const ID: &[&str] = &["--run-id", "r"];
 
-/// A run that has returned with one failure, and whose children will not answer again.
+/// A run that has returned with one failure, and whose children will not answer again. Asking creates `asked`.
 fn partial_run() -> World {
     let world = World::new();
     world.model.answers(|request| if request.prompt() == "fix" { status(400, "no luck") } else { done() });
     let script = "await agent('fix'); await agent('check 1'); await agent('check 2'); return 'KEPT'";
     world.workflow(script, ID).exits(3);
-    world.model.answers(|_| done().silent());
+    let asked = world.path("asked");
+    world.model.answers(move |_| {
+        std::fs::write(&asked, "").unwrap();
+        done().silent()
+    });
     world
 }
 
@@ -89,5 +93,9 @@ fn the_log_follows_its_end_until_the_reader_scrolls_up() {
 #[test]
 #[ignore = "needs Chromium, Node and `npm ci`"]
 fn the_list_of_runs_says_when_the_server_has_ended() {
-    play(&partial_run(), "live-runs", "serverEnds");
+    // A run that the server had resumed would end with it, and the page might learn of that first.
+    let world = partial_run();
+    let _running = world.spawn(&["workflow", "resume", "r"]);
+    wait_until("the child asks again", || world.exists("asked"));
+    play(&world, "live-runs", "serverEnds");
 }
