@@ -17,6 +17,8 @@ done"#;
 /// A command may be cut off between making its file and writing it.
 const REMOVE_EMPTY: &str = r#"for file in *.txt; do test -s "$file" || rm "$file"; done"#;
 const KILLS: usize = 8;
+/// The branch is made, `first` lands, and then `second`. So this many attempts that stall at a move cannot end the run.
+const SURE_KILLS: usize = 3;
 
 /// A kill may fall inside a turn, so this goes by the messages and not by the step. Like a careful model, it checks
 /// whether a command that was cut off has taken effect, and repeats it if not.
@@ -98,13 +100,16 @@ fn kill_and_resume(seed: u64) {
         let (paid, asked) = (if attempt == 0 { Vec::new() } else { paid_for(&world) }, world.model.count());
         let point = points.pop().map(|(event, most)| (event, count(&world, event) + random.usize(1..=most)));
         println!("seed {seed}, attempt {attempt}: {point:?}");
-        let hold = matches!(point, Some((Event::Move, _))).then(|| world.file("../hold", ""));
+        let (stalls, moves) =
+            (attempt < SURE_KILLS || matches!(point, Some((Event::Move, _))), count(&world, Event::Move));
+        let hold = stalls.then(|| world.file("../hold", ""));
         let mut running = match attempt {
             0 => start_in(&world, "", SCRIPT, &["--check", NO_BAD_LINE, "--concurrency", "3"]),
             _ => world.spawn(&["workflow", "resume", "r"]),
         };
         let is_reached = || point.is_some_and(|(event, target)| count(&world, event) >= target);
-        wait_until("the point of the kill", || is_reached() || running.has_exited());
+        let has_stalled = || stalls && count(&world, Event::Move) > moves;
+        wait_until("the point of the kill", || is_reached() || has_stalled() || running.has_exited());
         if running.has_exited() {
             let run = running.wait();
             assert_eq!(report(&world)["status"], "partial", "{}", run.stderr);
@@ -126,7 +131,7 @@ fn kill_and_resume(seed: u64) {
     }
     // A late point may lie past the end of the run.
     println!("seed {seed}: {kills} kills");
-    assert!(kills >= 3, "seed {seed} tests too little");
+    assert!(kills >= SURE_KILLS, "seed {seed} tests too little");
     assert_promises(&world);
 }
 
