@@ -189,13 +189,14 @@ impl World {
         self.run(&[&["workflow", "run", path.to_str().unwrap()], flags].concat())
     }
 
-    /// The lines of the only session's log, header first.
+    /// The lines of the only session's log, header first, without one that is still being written.
     #[track_caller]
     pub fn session_log(&self) -> Vec<Value> {
         let sessions: Vec<_> = fs::read_dir(self.path("../dsh/qdsh/sessions")).unwrap().flatten().collect();
         assert_eq!(sessions.len(), 1, "{sessions:?}");
-        let log = fs::read_to_string(sessions[0].path().join("session.jsonl")).unwrap();
-        log.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        let log = fs::read(sessions[0].path().join("session.jsonl")).unwrap();
+        let lines = log.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
+        lines.map(|line| serde_json::from_slice(line).unwrap()).collect()
     }
 
     /// After a kill, waits until every run and every branch is free for the next qdsh.
