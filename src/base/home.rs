@@ -59,6 +59,11 @@ impl Home {
         self.state().join("runs")
     }
 
+    /// Held by each git that is writing a ref for a run.
+    pub(crate) fn refs_lock(&self) -> PathBuf {
+        self.state().join("refs.lock")
+    }
+
     /// What `--reuse` answers from.
     pub(crate) fn replies(&self) -> PathBuf {
         self.state().join("replies")

@@ -30,6 +30,7 @@ pub(crate) fn run(request: &OsStr, command: &[OsString]) -> io::Result<Infallibl
         cwd: std::env::current_dir()?.into(),
         env: std::env::vars_os().collect(),
         confinement: None,
+        delay: Duration::ZERO,
         grace: Duration::ZERO,
         lock: None,
         open_files: None,

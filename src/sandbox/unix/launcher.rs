@@ -10,6 +10,7 @@ use std::thread;
 use std::time::Duration;
 
 use rustix::io::retry_on_intr;
+use rustix::net::{RecvFlags, recv};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, setsid, wait};
 
 use super::wire::{self, Spec};
@@ -31,7 +32,11 @@ pub(crate) fn run_launcher() -> ExitCode {
 fn supervise(socket: &UnixStream) -> io::Result<Exit> {
     let (spec, stdin) = wire::receive(socket)?;
     let socket = socket.try_clone()?;
-    let _lock = spec.lock.as_ref().map(|path| lock::hold(path.as_ref())).transpose()?;
+    let lock = spec.lock.as_ref().map(|path| lock::hold(path.as_ref())).transpose()?;
+    // Whoever waits for the lock may have found it free already, and would not expect the command.
+    if lock.is_some() && is_closed(&socket) {
+        return Ok(Exit { code: None, signal: Some(libc::SIGTERM) });
+    }
     platform::adopt_orphans()?;
     let leader = start(&spec, stdin)?;
     ignore_termination_signals();
@@ -40,13 +45,17 @@ fn supervise(socket: &UnixStream) -> io::Result<Exit> {
     // An interactive shell ignores `SIGTERM`, and passes `SIGHUP` on to its jobs.
     let request = if spec.terminal.is_some() { Signal::HUP } else { Signal::TERM };
     let exit = thread::Builder::new()
-        .spawn(move || end_on_close(socket, leader, request, spec.grace))
+        .spawn(move || end_on_close(socket, leader, request, spec.delay, spec.grace))
         .and_then(|_watcher| reap_until(leader));
     signal_group(leader, Signal::KILL);
     platform::kill_orphans();
     #[cfg(target_os = "macos")]
     super::macos::end_session(leader);
     exit
+}
+
+fn is_closed(socket: &UnixStream) -> bool {
+    matches!(recv(socket, &mut [0_u8; 1], RecvFlags::PEEK | RecvFlags::DONTWAIT), Ok((0, _)))
 }
 
 /// Starts the command as the leader of a new session, and so of a group that it cannot leave.
@@ -95,10 +104,11 @@ fn reap_until(leader: Pid) -> io::Result<Exit> {
     }
 }
 
-/// The launcher exits as soon as the leader does, which cuts the grace period short.
-fn end_on_close(mut socket: UnixStream, leader: Pid, request: Signal, grace: Duration) {
+/// The launcher exits as soon as the leader does, which cuts both waits short.
+fn end_on_close(mut socket: UnixStream, leader: Pid, request: Signal, delay: Duration, grace: Duration) {
     // A read error, like EOF, means that qdsh has closed its end.
     let _ = io::copy(&mut socket, &mut io::sink());
+    thread::sleep(delay);
     signal_group(leader, request);
     thread::sleep(grace);
     signal_group(leader, Signal::KILL);

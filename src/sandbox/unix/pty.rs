@@ -4,6 +4,7 @@ use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, ioctl_tiocsctty, kill_process_group};
 use rustix::termios::{LocalModes, tcgetattr, tcgetpgrp, ttyname};
@@ -20,7 +21,7 @@ impl Launch {
         master.resize(pty_process::Size::new(size.rows, size.columns)).map_err(into_io_error)?;
         let path = ttyname(&device, Vec::new())?.to_string_lossy().into_owned();
         let control = PtyControl { master: master.as_fd().try_clone_to_owned()?, path };
-        let tree = self.start(Some(device.as_fd()), Some(control.path.clone().into()))?;
+        let tree = self.start(Some(device.as_fd()), Some(control.path.clone().into()), Duration::ZERO)?;
         let (output, input) = master.into_split();
         Ok(Pty { tree, input: Box::new(input), output: Box::new(output), control })
     }

@@ -6,6 +6,7 @@ use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::Stdio;
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::net::unix::pipe;
@@ -46,13 +47,23 @@ impl IdleLauncher {
 impl Launch {
     /// Starts the launcher. If the command itself cannot start, [`Tree::wait`] says why.
     pub(crate) fn spawn(self) -> io::Result<Tree> {
+        self.spawn_with_stop_delay(Duration::ZERO)
+    }
+
+    /// For a command that must not be cut off. When it is to end, or qdsh dies, it first gets `delay` to finish.
+    pub(crate) fn spawn_with_stop_delay(self, delay: Duration) -> io::Result<Tree> {
         let (reader, writer) = self.pipe_stdin.then(io::pipe).transpose()?.unzip();
         let stdin = writer.map(|writer| pipe::Sender::from_owned_fd(writer.into())).transpose()?;
-        Ok(Tree { stdin, ..self.start(reader.as_ref().map(AsFd::as_fd), None)? })
+        Ok(Tree { stdin, ..self.start(reader.as_ref().map(AsFd::as_fd), None, delay)? })
     }
 
     /// `terminal` is the path of `stdin`, if that is a pseudo-terminal.
-    pub(super) fn start(self, stdin: Option<BorrowedFd<'_>>, terminal: Option<OsString>) -> io::Result<Tree> {
+    pub(super) fn start(
+        self,
+        stdin: Option<BorrowedFd<'_>>,
+        terminal: Option<OsString>,
+        delay: Duration,
+    ) -> io::Result<Tree> {
         self.policy.as_ref().map_or(Ok(()), |policy| require(policy.mode))?;
         let spec = Spec {
             program: self.program,
@@ -60,6 +71,7 @@ impl Launch {
             cwd: self.cwd.into(),
             env: self.env,
             confinement: self.policy.as_ref().and_then(Confinement::of),
+            delay,
             grace: self.grace,
             lock: self.policy.and_then(|policy| policy.lock).map(|lock| lock.0.into()),
             open_files: open_files::users_limit(),

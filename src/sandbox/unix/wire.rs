@@ -28,6 +28,8 @@ pub(in crate::sandbox) struct Spec {
     pub cwd: OsString,
     pub env: Vec<(OsString, OsString)>,
     pub confinement: Option<Confinement>,
+    /// How long the command may go on undisturbed after qdsh has hung up.
+    pub delay: Duration,
     pub grace: Duration,
     pub lock: Option<OsString>,
     /// The command's soft limit on open files.
@@ -83,6 +85,7 @@ mod tests {
             cwd: OsString::from_vec(b"/caf\xe9".to_vec()),
             env: vec![],
             confinement: None,
+            delay: Duration::ZERO,
             grace: Duration::ZERO,
             lock: None,
             open_files: None,

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use windows_sys::Win32::Foundation::{
@@ -33,6 +34,8 @@ pub(super) struct Spec {
     /// What goes before the command to confine it.
     wrapper: Option<[String; 3]>,
     pub lock: Option<OsString>,
+    /// How long the command may go on after qdsh has hung up.
+    pub delay: Duration,
 }
 
 impl Spec {
@@ -53,6 +56,7 @@ impl Spec {
             env: [added, env].concat(),
             wrapper,
             lock: policy.and_then(|policy| policy.lock).map(|lock| lock.0.into()),
+            delay: Duration::ZERO,
         })
     }
 

@@ -6,6 +6,7 @@ use std::io;
 use std::process::{ExitCode, Stdio};
 use std::sync::mpsc;
 use std::thread;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -60,11 +61,12 @@ fn run_on_pipes(spec: &Spec, stdin: Stdio, reports: &File) -> io::Result<Exit> {
         spec.command()?.stdin(stdin).spawn().map_err(|error| cannot_start(spec.program(), error))?;
     // If qdsh has exited, stdin is closed too.
     let _ = Report::Started { pid: leader.id().cast_signed() }.send(reports);
-    exit_or_close(move || leader.wait().map(|status| status.code()))
+    exit_or_close(spec.delay, move || leader.wait().map(|status| status.code()))
 }
 
-/// Waits until `wait` gives the command's exit code, or stdin closes.
+/// Waits until `wait` gives the command's exit code, or until `delay` after stdin closes.
 pub(super) fn exit_or_close(
+    delay: Duration,
     wait: impl FnOnce() -> io::Result<Option<i32>> + Send + 'static,
 ) -> io::Result<Exit> {
     let (exited, first) = mpsc::channel();
@@ -73,6 +75,7 @@ pub(super) fn exit_or_close(
     thread::Builder::new().spawn(move || {
         // A read error, like EOF, means that qdsh has closed its end.
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        thread::sleep(delay);
         closed.send(Ok(TERMINATED))
     })?;
     first.recv().map_err(io::Error::other)?

@@ -76,7 +76,9 @@ pub(super) fn run(command: &Command, size: PtySize, input: File, reports: &File)
     let mut leader = slave.spawn_command(builder(command)).map_err(io::Error::other)?;
     // If qdsh has exited, stdin is closed too.
     let _ = Report::Started { pid: leader.process_id().unwrap_or_default().cast_signed() }.send(reports);
-    let exit = exit_or_close(move || leader.wait().map(|status| Some(status.exit_code().cast_signed())));
+    let exit = exit_or_close(Duration::ZERO, move || {
+        leader.wait().map(|status| Some(status.exit_code().cast_signed()))
+    });
     // Closing the console waits for its processes, which may never go by themselves.
     thread::Builder::new().spawn(move || drop((slave, master)))?;
     let _ = when_drained.recv_timeout(MAX_DRAIN);

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::windows::io::OwnedHandle;
 use std::process::Stdio;
+use std::time::Duration;
 
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
@@ -41,8 +42,15 @@ impl IdleLauncher {
 impl Launch {
     /// Starts the launcher. If the command itself cannot start, [`Tree::wait`] says why.
     pub(crate) fn spawn(self) -> io::Result<Tree> {
+        self.spawn_with_stop_delay(Duration::ZERO)
+    }
+
+    /// For a command that must not be cut off. When it is to end, or qdsh dies, it first gets `delay` to finish.
+    pub(crate) fn spawn_with_stop_delay(self, delay: Duration) -> io::Result<Tree> {
         let pipe_stdin = self.pipe_stdin;
-        Tree::start(Spec::new(self, false)?, pipe_stdin, None)
+        let mut spec = Spec::new(self, false)?;
+        spec.delay = delay;
+        Tree::start(spec, pipe_stdin, None)
     }
 
     /// Joins the arguments by spaces and quotes nothing, for a program with rules of its own, such as cmd.exe.

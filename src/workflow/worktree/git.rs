@@ -65,6 +65,7 @@ pub(in crate::workflow) struct Git {
     settings: Vec<&'static str>,
     /// Git runs in its workspace.
     policy: Policy,
+    stop_delay: Duration,
 }
 
 /// What a command printed, without the last newline.
@@ -86,6 +87,7 @@ impl Git {
                 .chain(SETTINGS_ON_WINDOWS.into_iter().filter(|_| os::WINDOWS))
                 .collect(),
             policy: Policy::read_only(cwd.to_owned(), env.home.secrets()),
+            stop_delay: Duration::ZERO,
         }
     }
 
@@ -105,6 +107,11 @@ impl Git {
     pub(super) fn holding(mut self, lock: ProcessLock) -> Self {
         self.policy.lock = Some(lock);
         self
+    }
+
+    /// Gives git this long to finish if it is cancelled, or qdsh dies.
+    pub(super) fn finishing_within(self, stop_delay: Duration) -> Self {
+        Self { stop_delay, ..self }
     }
 
     /// Commits as `qdsh` if the user has no identity. Git's own variables still come first.
@@ -154,7 +161,7 @@ impl Git {
             pipe_stdin: input.is_some(),
             grace: Duration::from_secs(1),
         }
-        .spawn()?;
+        .spawn_with_stop_delay(self.stop_delay)?;
         let stdin = tree.stdin.take();
         let write = async {
             if let Some((mut stdin, input)) = stdin.zip(input) {

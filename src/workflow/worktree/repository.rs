@@ -2,11 +2,16 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tokio::sync::Mutex;
 
 use super::git::{Git, fields, path_of};
 use crate::base::{Environment, os};
+use crate::sandbox::ProcessLock;
+
+/// A `git update-ref` that is stopped may leave a lock file, or log a move that it never made. So it gets this long.
+const REF_UPDATE_TIME: Duration = Duration::from_secs(10);
 
 pub(in crate::workflow) struct Repository {
     /// Reads the user's checkout.
@@ -19,6 +24,7 @@ pub(in crate::workflow) struct Repository {
     pub prefix: PathBuf,
     /// Git fails rather than waits when two processes write refs at once.
     ref_writer: Mutex<()>,
+    refs_lock: ProcessLock,
 }
 
 impl Repository {
@@ -48,7 +54,10 @@ impl Repository {
             .ok_or_else(|| io::Error::other("the folder is outside the work tree"))?
             .to_owned();
         let git = git.at(&own, &top).with_identity().await?;
-        Ok(Self { git, top, common, prefix, ref_writer: Mutex::default() })
+        // The last git of a qdsh that was killed may still move a branch. One that holds the lock longer is another's.
+        let refs_lock = ProcessLock(env.home.refs_lock());
+        refs_lock.wait_until_free(2 * REF_UPDATE_TIME).await;
+        Ok(Self { git, top, common, prefix, ref_writer: Mutex::default(), refs_lock })
     }
 
     pub(in crate::workflow) async fn head(&self) -> io::Result<String> {
@@ -78,6 +87,7 @@ impl Repository {
     pub(in crate::workflow) async fn update_ref(&self, args: &[&str], input: &str) -> io::Result<()> {
         let _alone = self.ref_writer.lock().await;
         let git = self.git.at(&self.common, &self.common).writing([]);
+        let git = git.holding(self.refs_lock.clone()).finishing_within(REF_UPDATE_TIME);
         git.feed(&[&["update-ref", "--no-deref"], args].concat(), input.as_bytes()).await.map(drop)
     }
 

@@ -38,6 +38,7 @@ fn answer(request: &Request) -> Reply {
 }
 
 /// While `../hold` exists, git stalls after it has moved the branch, so qdsh cannot record the move.
+/// The `echo` fails once qdsh is dead, so that the next attempt has no git to wait for.
 #[cfg(unix)]
 fn stalling_repository() -> World {
     let world = repository();
@@ -45,7 +46,7 @@ fn stalling_repository() -> World {
     let script = format!(
         r#"case "$*" in *update-ref*refs/heads/work*) ;; *) exec git "$@";; esac
            git "$@" || exit
-           while test -e '{}'; do sleep 0.02; done"#,
+           while test -e '{}' && echo; do sleep 0.02; done"#,
         world.path("../hold").display()
     );
     with_git(world, &script)
