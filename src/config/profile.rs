@@ -142,10 +142,10 @@ impl Profile {
         }
         let dir = Self::folder(home, name)?;
         let manifest = Self::first_manifest(name, Some(app));
-        let written = fs::create_dir_all(home.profiles())
-            .and_then(|()| fs::create_dir(&dir))
-            .and_then(|()| fs::write(dir.join(PATCH_FILE), Self::EMPTY_PATCH))
-            .and_then(|()| fs::write(dir.join(MANIFEST), format!("{manifest:#}\n")));
+        let written = os::create_folder_with(&dir, |draft| {
+            fs::write(draft.join(PATCH_FILE), Self::EMPTY_PATCH)?;
+            fs::write(draft.join(MANIFEST), format!("{manifest:#}\n"))
+        });
         match written {
             Ok(()) => Ok(dir),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {

@@ -46,6 +46,11 @@ fn create_when_free(path: &Path) -> io::Result<File> {
         }
         std::thread::sleep(POLL_INTERVAL);
     }
+    // A writer names itself at once, so this one was killed before it could.
+    if path.metadata().is_ok_and(|lock| lock.len() == 0) {
+        fs::remove_file(path)?;
+        return os::create_private(path);
+    }
     let message =
         format!("another program holds {}; if dsh is not running, delete that file", path.display());
     Err(io::Error::new(ErrorKind::WouldBlock, message))

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::RunLimits;
-use super::journal::{BranchOptions, Entry, Header, RunCommand};
+use super::journal::{BranchOptions, Entry, Header, RunCommand, never_began};
 use super::past::PastAttempts;
 use super::store::Folder;
 use crate::agent::Spec;
@@ -24,15 +24,18 @@ impl Recorded {
         let (header, entries) = folder.read()?;
         let (limits, past, last_source) = Default::default();
         let mut run = Self { header, limits, branch: None, folder, past, last_source };
+        let mut has_begun = false;
         for entry in entries {
             match entry? {
                 (Entry::Attempt { limits, source, branch, .. }, _) => {
-                    (run.limits, run.last_source, run.branch) = (limits, source, branch)
+                    (run.limits, run.last_source, run.branch) = (limits, source, branch);
+                    has_begun = true;
                 }
                 (entry, line) => run.past.apply(entry, &line),
             }
         }
-        Ok(run)
+        // Without its first attempt, it would go on with no branch and no limits.
+        if has_begun { Ok(run) } else { Err(never_began(&run.folder.journal())) }
     }
 
     /// Its branch, with these commands in place of the recorded ones.

@@ -6,7 +6,7 @@ use futures_util::stream::{self, StreamExt};
 
 use super::replies;
 use super::store::Folder;
-use super::worktree::{Repository, remove_if_present};
+use super::worktree::{Repository, remove_if_present, remove_worktree};
 use crate::base::blocking::off_thread;
 use crate::base::{Environment, os};
 use crate::session::JsonlFile;
@@ -22,10 +22,8 @@ impl Folder {
             self.remove_refs(env).await?;
         }
         let worktrees: Vec<_> = self.worktrees().read_dir().into_iter().flatten().flatten().collect();
-        let removals = worktrees
-            .iter()
-            .map(|entry| entry.path())
-            .map(|path| off_thread(move || remove_if_present(&path)));
+        let removals =
+            worktrees.iter().map(|entry| entry.path()).map(|path| off_thread(move || remove_worktree(&path)));
         let mut removals = stream::iter(removals).buffer_unordered(PARALLEL_REMOVALS).enumerate();
         while let Some((index, removed)) = removals.next().await {
             removed?;

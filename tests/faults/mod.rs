@@ -1,6 +1,7 @@
 //! What goes wrong around qdsh: the provider, the disk, pipes, signals and other processes.
 
 mod continuing;
+mod leftovers;
 mod machine;
 mod outages;
 mod oversized_input;

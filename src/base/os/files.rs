@@ -8,6 +8,14 @@ use tempfile::{NamedTempFile, TempDir};
 
 use super::{WINDOWS, canonicalize, create_private, patiently};
 
+/// Matches every [`draft_name`].
+pub(crate) const DRAFT_GLOB: &str = ".qdsh-????????????????.tmp";
+
+/// A name for the temporary file of an edit.
+pub(super) fn draft_name() -> String {
+    format!(".qdsh-{:016x}.tmp", fastrand::u64(..))
+}
+
 /// The parts of a file's metadata that `std` gives only on Unix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct FileInfo {
@@ -37,6 +45,18 @@ pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
 /// A new temporary folder, by its canonical path, as the sandbox needs it.
 pub(crate) fn temp_folder() -> io::Result<TempDir> {
     TempDir::with_prefix_in("qdsh-", canonicalize(std::env::temp_dir())?)
+}
+
+/// Creates a folder with all that `fill` puts in it, or else nothing. Fails if `path` exists.
+pub(crate) fn create_folder_with(path: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+    if path.symlink_metadata().is_ok() {
+        return Err(io::ErrorKind::AlreadyExists.into());
+    }
+    let parent = path.parent().unwrap_or(path);
+    fs::create_dir_all(parent)?;
+    let draft = TempDir::with_prefix_in(".qdsh-", parent)?;
+    fill(draft.path())?;
+    rename(draft.path(), path)
 }
 
 /// A temporary file in `folder` that only its owner can read.

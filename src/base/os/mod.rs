@@ -12,7 +12,8 @@ pub(crate) use std::env::home_dir;
 
 pub(crate) use compare::{IGNORES_CASE, below, is_within, name_starts_with, path_key, same_path, var_name};
 pub(crate) use files::{
-    FileInfo, persist, private_draft, remove_locked, rename, temp_folder, with_write_access,
+    DRAFT_GLOB, FileInfo, create_folder_with, persist, private_draft, remove_locked, rename, temp_folder,
+    with_write_access,
 };
 pub(crate) use names::{check_name, check_names, slashed, typed, with_drive};
 #[cfg(unix)]

@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use serde_json::json;
 
-use crate::base::Problem;
+use crate::base::{Problem, os};
 use crate::cli::{App, Error, Exit, terminal};
 use crate::harness::presets::files::COMPOSITION;
 use crate::harness::presets::{check_user_id, is_path};
@@ -39,10 +39,13 @@ pub(super) fn run(app: &App, choice: &str) -> Result<Exit, Error> {
 }
 
 fn create(folder: &Path) -> io::Result<()> {
-    folder.parent().map(fs::create_dir_all).transpose()?;
-    fs::create_dir(folder)?;
-    fs::create_dir(folder.join("tests"))?;
     let name = json!(folder.file_name().unwrap_or_default().to_string_lossy());
-    fs::write(folder.join("preset.yml"), format!("name: {name}\ndescription: Leaves lock files alone.\n"))?;
-    FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))
+    os::create_folder_with(folder, |draft| {
+        fs::create_dir(draft.join("tests"))?;
+        fs::write(
+            draft.join("preset.yml"),
+            format!("name: {name}\ndescription: Leaves lock files alone.\n"),
+        )?;
+        FILES.iter().try_for_each(|(name, text)| fs::write(draft.join(name), text))
+    })
 }

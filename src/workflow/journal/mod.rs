@@ -9,6 +9,7 @@ mod writer;
 pub(crate) use changes::{Batch, BranchOptions, Change, Check, Effects, RunCommand};
 pub(super) use changes::{Candidate, CheckKind, Submitted, list};
 pub(crate) use entries::{Ended, Ending, Entry, Finished, Header, Launch, Started};
+pub(super) use reader::never_began;
 pub(crate) use reader::{Bookmark, Entries, Line, Stored};
 pub(crate) use requests::{Spent, Wait};
 pub(super) use writer::Journal;

@@ -44,10 +44,16 @@ pub(crate) struct Entries<R> {
     number: usize,
 }
 
+/// The error for a journal whose first write was cut off.
+pub(in crate::workflow) fn never_began(path: &Path) -> io::Error {
+    let fix = "fix: delete it with `qdsh workflow remove`, and start it again";
+    damaged(path, 1, format_args!("the run was cut off before it began\n  {fix}"))
+}
+
 impl<R: BufRead> Entries<R> {
     pub(in crate::workflow) fn new(path: &Path, reader: R) -> io::Result<(Header, Self)> {
         let mut entries = Self::after(Bookmark::default(), path, reader);
-        let header = Header::parse(path, &entries.next_line()?.unwrap_or_default())?;
+        let header = Header::parse(path, &entries.next_line()?.ok_or_else(|| never_began(path))?)?;
         Ok((header, entries))
     }
 

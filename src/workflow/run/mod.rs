@@ -25,6 +25,7 @@ use super::waiting::Waiting;
 use super::worktree::WorktreePool;
 use super::{Progress, Summary, add_costs};
 use crate::base::{Code, Failure};
+use crate::config::replace_file;
 use crate::llm::Usage;
 use crate::session::now_ms;
 
@@ -58,7 +59,7 @@ impl Run {
         mut runner: Runner,
     ) -> io::Result<Self> {
         if path.is_none() {
-            std::fs::write(folder.script(), &text)?;
+            replace_file(&folder.script(), text.as_bytes())?;
         }
         let (journal, options) =
             (Arc::new(journal), runner.branch.as_ref().map(|branch| branch.options.clone()));

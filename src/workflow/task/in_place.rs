@@ -29,6 +29,10 @@ impl Task {
             return self.answer(&spec).await;
         }
         let log = Arc::new(UndoLog::new(self.run.folder.undo_log(&self.call.to_string())));
+        let fs = spec.preset.scope.service::<dyn Fs>();
+        if let Some(fs) = &fs {
+            Box::pin(undo::catch_up(&log, &**fs, &spec.cwd)).await.map_err(Failure::storage)?;
+        }
         let hook: Arc<dyn EditHook> = log.clone();
         spec.inheritance.installers.push(Arc::new(move |scope| drop(scope.add(hook.clone()))));
         let result = Box::pin(self.answer_until_checked(&spec)).await;
@@ -39,9 +43,7 @@ impl Task {
         {
             self.effects.notes.push("what it changed is not undone, since it is another program".to_owned());
         }
-        if let Some(fs) =
-            spec.preset.scope.service::<dyn Fs>().filter(|_| !result.as_ref().is_err_and(stops_the_run))
-        {
+        if let Some(fs) = fs.filter(|_| !result.as_ref().is_err_and(stops_the_run)) {
             Box::pin(undo::finish(&log, &*fs, &spec.cwd, result.is_err(), &mut self.effects))
                 .await
                 .map_err(Failure::storage)?;

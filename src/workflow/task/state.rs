@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::conversation::Conversation;
 use super::time_limit::within;
+use super::undo;
 use crate::agent::Spec;
 use crate::base::{Code, Failure};
 use crate::llm::{Message, Source};
@@ -63,8 +64,11 @@ impl Task {
         let reclaimed = earlier.session.as_ref().and_then(|session| run.worktrees.get()?.reclaim(session));
         let is_in_place = options.isolation.is_none() && run.queue.get().is_none();
         // A history is of no use without the files that it has changed.
-        let can_go_on = matches!(plan.call.work, Work::Prompt(_)) && (is_in_place || reclaimed.is_some());
-        earlier.session.take_if(|_| !can_go_on && earlier.submitted.is_none());
+        let is_undone = || undo::has_begun(&run.folder.undo_log(&call.to_string()));
+        let can_go_on = || {
+            matches!(plan.call.work, Work::Prompt(_)) && (reclaimed.is_some() || is_in_place && !is_undone())
+        };
+        earlier.session.take_if(|_| !can_go_on() && earlier.submitted.is_none());
         let id = earlier.session.clone().unwrap_or_else(session::new_id);
         let site = CallSite { phase: plan.call.phase().to_owned(), line };
         let meter = Meter::new(&run.accounting, call, site, &id, max_steps);

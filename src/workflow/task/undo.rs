@@ -1,10 +1,30 @@
 //! Describes what a child changed in place, and takes back the edits of one that failed.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::services::fs::{EditedFile, FileDiff, Fs, UndoLog};
 use crate::workflow::journal::{Change, Effects};
+
+/// An empty file that says that the child has failed. It stays until the child starts again, since the journal learns
+/// of the failure only after the undo.
+fn failure_mark(log: &Path) -> PathBuf {
+    log.with_extension("failed")
+}
+
+/// Whether the edits in `log` have been taken back, or were being taken back at a kill.
+pub(super) fn has_begun(log: &Path) -> bool {
+    failure_mark(log).exists()
+}
+
+/// Takes back what an undo in an earlier attempt did not get to.
+pub(super) async fn catch_up(log: &UndoLog, fs: &(dyn Fs + 'static), workspace: &Path) -> io::Result<()> {
+    if !has_begun(&log.path) {
+        return Ok(());
+    }
+    finish(log, fs, workspace, true, &mut Effects::default()).await?;
+    std::fs::remove_file(failure_mark(&log.path))
+}
 
 /// Describes the edits of `log` in `effects`, and takes them back if `must_undo`.
 pub(super) async fn finish(
@@ -16,6 +36,9 @@ pub(super) async fn finish(
 ) -> io::Result<()> {
     if !log.path.exists() {
         return Ok(());
+    }
+    if must_undo {
+        std::fs::write(failure_mark(&log.path), "")?;
     }
     let (mut change, mut whole_diff) = (Change::default(), String::new());
     for file in EditedFile::all(vec![log.path.clone()], fs, workspace).await? {

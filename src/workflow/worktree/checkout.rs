@@ -16,6 +16,11 @@ use crate::base::blocking::off_thread;
 use crate::base::os;
 use crate::sandbox::{Mode, ProcessLock};
 
+/// In a worktree's root: the session whose work it holds, and on the next line what that child needs to go on.
+pub(super) const OWNER: &str = "owner";
+/// In a worktree's root: the set-up command that has run there.
+pub(super) const SET_UP: &str = "set-up";
+
 /// Longer than the time that a command gets between SIGTERM and SIGKILL.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -146,6 +151,15 @@ impl Worktree {
     pub(super) async fn remove(&self) -> io::Result<()> {
         self.wait_for_commands().await?;
         let root = self.root.clone();
-        off_thread(move || remove_if_present(&root)).await
+        off_thread(move || remove_worktree(&root)).await
     }
+}
+
+/// The order is for a kill. No child must go on in half a checkout, nothing must count on half a set-up, and files that
+/// stay need the index, or a reset would not clean them.
+pub(in crate::workflow) fn remove_worktree(root: &Path) -> io::Result<()> {
+    if root.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+        [OWNER, SET_UP, "tree"].iter().try_for_each(|name| remove_if_present(&root.join(name)))?;
+    }
+    remove_if_present(root)
 }

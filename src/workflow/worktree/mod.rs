@@ -13,6 +13,7 @@ mod reset;
 mod snapshot;
 mod submodules;
 
+pub(super) use checkout::remove_worktree;
 pub(super) use commits::{Commit, Merge};
 pub(super) use disk::{is_plain_file, remove_if_present};
 pub(super) use git::{fields, path_of};

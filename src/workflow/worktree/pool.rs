@@ -11,14 +11,11 @@ use futures_util::future::join_all;
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore};
 
-use super::checkout::Worktree;
+use super::checkout::{OWNER, Worktree};
 use super::include::find_included;
 use super::repository::Repository;
 use super::submodules::SubmoduleFiles;
 use crate::base::os;
-
-/// In a worktree's root: the session whose work it holds, and on the next line what that child needs to go on.
-pub(super) const OWNER: &str = "owner";
 
 pub(in crate::workflow) struct WorktreePool {
     pub repository: Arc<Repository>,

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::checkout::{OWNER, SET_UP};
 use super::disk;
-use super::pool::{Lease, OWNER};
+use super::pool::Lease;
 use super::submodules::SubmoduleFiles;
 use crate::base::blocking::off_thread;
 use crate::base::os;
 
-/// In a worktree's root: the set-up command that has run there.
-const SET_UP: &str = "set-up";
 /// In a worktree's root: a reset would not restore it, so it must be made again.
 const SPOILT: &str = "spoilt";
 
@@ -67,11 +66,14 @@ impl Lease {
         self.is_held = true;
     }
 
-    /// Makes a reclaimed worktree usable, and leaves its files as they are.
+    /// Makes a reclaimed worktree usable, and leaves the child's work as it is.
     pub(in crate::workflow) async fn recover(&mut self, base: String) -> io::Result<()> {
         self.base = base;
         self.wait_for_commands().await?;
         disk::remove_if_present(&self.root.join("git/index.lock"))?;
+        // A kill during an edit leaves its draft, which would be committed as the child's work. If git cannot
+        // run here, that commit fails too, and says why.
+        let _ = self.git.run(&["clean", "-fq", "--", &format!(":(glob)**/{}", os::DRAFT_GLOB)]).await;
         self.pool.included().await?;
         // Without a set-up, all that is in a submodule is the child's work.
         if self.has_set_up() { self.note_submodule_files().await } else { Ok(()) }

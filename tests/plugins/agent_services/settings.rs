@@ -80,6 +80,16 @@ fn processes_that_write_at_once_lose_nothing() {
 }
 
 #[test]
+fn a_lock_that_a_kill_left_empty_stops_no_write() {
+    let world = with_tea("await mine.update({ size: 2 })");
+    world.file("../dsh/settings.yaml.lock", "");
+    world.model.answers(|_| done());
+    world.headless().ok();
+    world.text(FILE).has("size: 2");
+    assert!(!world.exists("../dsh/settings.yaml.lock"));
+}
+
+#[test]
 fn a_saved_default_model_serves_the_next_run() {
     let world = with_tea(
         "probe(async () => {

@@ -3,6 +3,7 @@
 mod conflicts;
 mod history;
 mod kills;
+mod leftovers;
 mod others;
 mod pool;
 mod queue;

@@ -11,6 +11,7 @@ use rustix::fs::{Access, AtFlags, Mode, OFlags, mkdirat, openat, renameat, unlin
 use rustix::io::Errno;
 
 use crate::base::os::FileInfo;
+use crate::base::os::files::draft_name;
 
 /// Follows no link in the file's place, and does not wait on a FIFO.
 pub(crate) fn open_resolved(path: &Path) -> io::Result<File> {
@@ -41,7 +42,7 @@ impl<'a> Draft<'a> {
     pub(crate) fn write(path: &'a Path, old: Option<&Metadata>, bytes: &[u8]) -> io::Result<Self> {
         let (parent, target) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
         let folder = open_folder(parent)?;
-        let name = format!(".qdsh-{:016x}.tmp", fastrand::u64(..));
+        let name = draft_name();
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
         let file = File::from(openat(&folder, &name, flags, Mode::from_raw_mode(0o666))?);
         let mut draft = Self { folder, name, target, file, is_committed: false };

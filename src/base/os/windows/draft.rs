@@ -16,6 +16,7 @@ use windows_sys::Win32::Storage::FileSystem::{
 use super::acl::copy_acl;
 use super::paths::path_of;
 use super::patiently;
+use crate::base::os::files::draft_name;
 use crate::base::os::{FileInfo, same_path};
 
 fn check_place(file: &File, expected: &Path) -> io::Result<()> {
@@ -50,7 +51,7 @@ impl<'a> Draft<'a> {
     pub(crate) fn write(target: &'a Path, old: Option<&Metadata>, bytes: &[u8]) -> io::Result<Self> {
         let parent = target.parent().ok_or(io::ErrorKind::IsADirectory)?;
         let folder = hold_folder(parent)?;
-        let path = parent.join(format!(".qdsh-{:016x}.tmp", fastrand::u64(..)));
+        let path = parent.join(draft_name());
         let hidden = old.map_or(0, |old| old.file_attributes() & FILE_ATTRIBUTE_HIDDEN);
         let mut file = File::options().write(true).create_new(true).attributes(hidden).open(&path)?;
         let draft = Self { _folder: folder, path, target, is_committed: false };
