@@ -1,5 +1,7 @@
 //! `--max-cost`, `--max-tokens` and `--max-failures`.
 
+use std::fs;
+
 use super::*;
 
 /// Runs the command that `stopped` printed, once `show` has given the same.
@@ -104,9 +106,20 @@ fn a_run_whose_past_cost_is_unknown_takes_no_max_cost() {
 #[test]
 fn waiting_for_the_budget_does_not_use_up_a_timeout() {
     let world = priced(World::new());
-    world.model.answers(|request| done().delay_ms(if request.index == 0 { 3500 } else { 0 }));
+    let (asked, journal) = (world.path("asked"), world.path("../dsh/qdsh/runs/r/journal.jsonl"));
+    world.model.answers(move |request| {
+        if request.prompt() == "quick" {
+            return done();
+        }
+        fs::write(&asked, "").unwrap();
+        wait_until("the second child starts", || {
+            fs::read_to_string(&journal).is_ok_and(|text| text.contains(r#""prompt":"quick""#))
+        });
+        done().delay_ms(8500)
+    });
     // The first child's reservation leaves no room, so the second waits for longer than it may work.
-    let script = "return parallel([() => agent('slow'), () => agent('quick', { timeoutMs: 3000 })])";
+    let script = "const asked = agent({ run: 'until test -e asked; do sleep 0.02; done' })
+        return Promise.all([agent('slow'), asked.then(() => agent('quick', { timeoutMs: 8000 }))])";
     assert_eq!(run(&world, script, &["--max-cost", "5"]).ok().json(), json!(["done", "done"]));
     assert_eq!(world.model.peak(), 1);
 }
