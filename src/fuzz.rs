@@ -12,7 +12,7 @@ pub use crate::features::lsp::fuzz::lsp_stream;
 pub use crate::features::terminal::pty::fuzz::terminal_output;
 pub use crate::install::fuzz::archive;
 pub use crate::llm::fuzz::{chat_stream, messages_stream, responses_stream};
-pub use crate::script::fuzz::{header, typescript};
+pub use crate::script::fuzz::header;
 pub use crate::session::fuzz::log;
 pub use crate::session::import::fuzz::dsh_log;
 pub use crate::session::query::fuzz::search;
@@ -61,11 +61,12 @@ pub fn free_text(bytes: &[u8]) -> bool {
             ("mentions", serve::fuzz::mentions),
             ("edit", services::fs::fuzz::edit),
             ("nesting", script::fuzz::nesting),
+            ("typescript", script::fuzz::typescript),
         ],
     )
 }
 
-/// Bedrock's event stream, HTTP, git's index and a terminal's keys.
+/// Bedrock's event stream, HTTP, a terminal's keys, git's index and output, and the log of a plugin's storage.
 pub fn binary_formats(bytes: &[u8]) -> bool {
     by_name(
         bytes,
@@ -75,15 +76,6 @@ pub fn binary_formats(bytes: &[u8]) -> bool {
             ("http", plugin::fuzz::http),
             ("git_index", services::fs::fuzz::git_index),
             ("keys", cli::fuzz::keys),
-        ],
-    )
-}
-
-/// What git prints, and the log of a plugin's storage.
-pub fn git_and_storage(bytes: &[u8]) -> bool {
-    by_name(
-        bytes,
-        &[
             ("git_diff", workflow::fuzz::git_diff),
             ("git_merge", workflow::fuzz::git_merge),
             ("git_status", workflow::fuzz::git_status),
@@ -157,8 +149,6 @@ mod tests {
         archive,
         user_files,
         free_text,
-        binary_formats,
-        git_and_storage,
-        typescript
+        binary_formats
     );
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-pub use super::typescript::fuzz::typescript;
+pub(crate) use super::typescript::fuzz::typescript;
 use super::{Nesting, Script};
 
 /// Parsing keeps the number of lines, and an error names a line that exists.

@@ -16,7 +16,7 @@ use crate::script::Nesting;
 
 /// Checks that moving line breaks changes no meaning, that each call stays on its line, and that an error names a line
 /// that exists.
-pub fn typescript(bytes: &[u8]) -> bool {
+pub(crate) fn typescript(bytes: &[u8]) -> bool {
     let (path, source) = (Path::new("input.ts"), String::from_utf8_lossy(bytes));
     let Ok(nesting) = Nesting::measure(path, &source) else { return false };
     nesting.with_stack(|| match strip_types(path, &source, true) {
