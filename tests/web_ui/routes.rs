@@ -89,7 +89,7 @@ fn sessions_of_the_command_line_can_be_found_forked_and_continued() {
 #[test]
 fn a_session_that_another_process_has_can_be_read() {
     let world = World::new();
-    world.model.steps([bash("echo $$ > began; sleep 30")]);
+    world.model.steps([bash("echo $$ > began; sleep 600")]);
     let _running = world.spawn(&["headless", "Wait."]);
     world.pid("began");
     let page = Page::start(&world);
@@ -97,7 +97,7 @@ fn a_session_that_another_process_has_can_be_read() {
     json!(page.until(&format!("/api/sessions/{}", id.as_str().unwrap()), |_| true))
         .to_string()
         .has("is in use")
-        .has("sleep 30");
+        .has("sleep 600");
 }
 
 #[test]
