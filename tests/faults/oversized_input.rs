@@ -42,20 +42,6 @@ fn args_are_limited_in_size_and_depth() {
 }
 
 #[test]
-fn args_are_limited_in_their_number_of_values() {
-    let world = World::new();
-    let many = "[0],".repeat(1_200_000);
-    world.file("args.json", format!(r#"["\\", {many} 0]"#));
-    world.workflow("return 1", &["--args", "@args.json"]).exits(2).stderr.has("6 million values");
-    let text = format!("\"{}", "[".repeat(1_500_000));
-    world.file("args.json", json!(text).to_string());
-    assert_eq!(
-        world.workflow("return args.length", &["--args", "@args.json"]).ok().json(),
-        json!(text.len())
-    );
-}
-
-#[test]
 fn an_answer_too_deep_for_the_journal_is_asked_for_again() {
     let world = World::new();
     let answer = |levels| call("structured_output", json!({ "a": nested(levels).parse::<Value>().unwrap() }));

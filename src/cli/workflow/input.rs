@@ -12,9 +12,6 @@ use crate::cli::{App, Error};
 use crate::script::{Fault, Meta, Script};
 use crate::workflow::Source;
 
-/// Parsed, a value takes about 100 bytes however short its text is.
-const MAX_ARGS_VALUES: usize = 6_000_000;
-
 /// `meta` is given for a script that the `workflow` tool wrote, which has no header.
 pub(super) fn source(file: &Arc<SourceFile>, meta: Option<Meta>) -> Result<Source, Problem> {
     let script = match meta {
@@ -60,16 +57,6 @@ pub(super) async fn script_args(
         }
         Some((_, Some(path))) => {
             let file = read_input(app, path).await?;
-            if count_values(&file.text) > MAX_ARGS_VALUES {
-                let cause = format!(
-                    "--args: {} holds more than the limit of {} million values",
-                    file.name,
-                    MAX_ARGS_VALUES / 1_000_000
-                );
-                return Err(Problem::new(cause)
-                    .fix("split it between runs, or pass its path for an agent to read")
-                    .into());
-            }
             let invalid = |error: serde_json::Error| {
                 Problem::new(format!("--args: {error}")).at(&Position::line_of(&file, error.line().max(1)))
             };
@@ -89,22 +76,6 @@ pub(super) async fn script_args(
         since.iter().try_for_each(|base| set_field(&mut args, "since", json!(base), "--since"))?;
     }
     Ok((args, selection))
-}
-
-/// About how many values and keys `json` holds, without parsing it. An array or an object counts as four, since it
-/// starts with room for that many.
-fn count_values(json: &str) -> usize {
-    let (mut count, mut is_in_string, mut bytes) = (1, false, json.bytes());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'"' => is_in_string = !is_in_string,
-            b'\\' => _ = bytes.next(),
-            b',' | b':' if !is_in_string => count += 1,
-            b'[' | b'{' if !is_in_string => count += 4,
-            _ => {}
-        }
-    }
-    count
 }
 
 fn set_field(args: &mut Value, key: &str, value: Value, flag: &str) -> Result<(), Problem> {
