@@ -63,12 +63,13 @@ fn within_limit(file: File) -> io::Result<File> {
 }
 
 fn locked(file: File, path: &Path) -> io::Result<File> {
-    // Retry briefly, since `is_in_use` in another process holds the lock for an instant.
     let is_free = |pause| {
         std::thread::sleep(Duration::from_millis(pause));
         os::try_lock(&file).is_ok()
     };
-    if [0, 5, 50].into_iter().any(is_free) {
+    // `is_in_use` in another process holds the lock too. It shares it, unlike a writer, and so is waited for longer.
+    let while_shared = std::iter::repeat_n(10, 1000).take_while(|_| !JsonlFile::is_in_use(path));
+    if [0, 5, 50].into_iter().chain(while_shared).any(is_free) {
         return Ok(file);
     }
     Err(io::Error::new(io::ErrorKind::WouldBlock, format!("{} is in use", path.display())))
@@ -187,11 +188,42 @@ impl JsonlFile {
     }
 }
 
-/// Removes a new file whose first write failed, since it would otherwise always be reported as damaged.
 impl Drop for JsonlFile {
     fn drop(&mut self) {
+        // A new file whose first write failed would otherwise always be reported as damaged.
         if self.is_new && self.is_torn && self.is_empty() {
             let _ = std::fs::remove_file(&self.path);
         }
+        // Closing alone would leave it locked while a process that is being spawned has a copy of the descriptor.
+        let _ = os::unlock(&self.file);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lock_ends_with_the_writer_although_its_descriptor_stays_open() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log");
+        let writer = JsonlFile::create(&path).unwrap();
+        let _copy = writer.file.try_clone().unwrap();
+        assert!(JsonlFile::is_in_use(&path));
+        drop(writer);
+        assert!(!JsonlFile::is_in_use(&path));
+    }
+
+    #[test]
+    fn only_an_empty_file_without_a_writer_is_created_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log");
+        let refusal = || JsonlFile::create(&path).err().map(|error| error.kind());
+        let first = JsonlFile::create(&path).unwrap();
+        assert_eq!(refusal(), Some(io::ErrorKind::WouldBlock));
+        drop(first);
+        JsonlFile::create(&path).unwrap().append(b"1\n").unwrap();
+        assert_eq!(refusal(), Some(io::ErrorKind::AlreadyExists));
+        assert_eq!(JsonlFile::read(&path).unwrap(), "1\n");
     }
 }
