@@ -43,25 +43,29 @@ pub(super) fn set(file: &Arc<SourceFile>, path: &[String], value: Option<&Value>
         Problem::new(cause).fix("change it in an editor")
     };
     // YAML ends a line at a lone carriage return too, so its positions would not fit `lines`.
-    if file.text.contains('\r') {
+    let has_lone_cr = file.text.contains('\r');
+    if has_lone_cr || !before.is_object() {
         return Err(refusal());
     }
     let mut lines: Vec<_> = file.text.lines().map(str::to_owned).collect();
     if file.name.ends_with(".json") || !(root.is_null() || is_block(&root, &lines)) {
         let (above, inside) = lines.split_at(lines.iter().take_while(|line| !is_content(line)).count());
-        if inside.iter().any(|line| line.trim_start().starts_with('#') || !comment_of(line).is_empty()) {
+        if inside.iter().any(|line| line.trim_ascii_start().starts_with('#') || !comment_of(line).is_empty())
+        {
             return Err(refusal());
         }
-        return Ok([above, &[format!("{wanted:#}\n")]].concat().join("\n"));
+        lines = [above, &[format!("{wanted:#}")]].concat();
+    } else {
+        rewrite(&mut lines, root.entries(), path, &wanted)?;
     }
-    rewrite(&mut lines, root.entries(), path, &wanted)?;
     let text = lines.join("\n") + "\n";
     let is_right = read(&SourceFile::embedded(&file.name, &text)).is_ok_and(|(_, after)| after == wanted);
     if is_right { Ok(text) } else { Err(refusal()) }
 }
 
+/// To YAML, a space of another script is text.
 fn is_content(line: &str) -> bool {
-    !line.trim().is_empty() && !line.trim_start().starts_with('#')
+    line.trim_ascii_start().chars().next().is_some_and(|first| first != '#')
 }
 
 /// Whether it is a map whose every key starts a line, with no braces around them.
@@ -80,7 +84,8 @@ fn indent_of(line: &str) -> usize {
 /// The index of the line after the last that belongs to `entry`.
 fn end_of(Entry { at, .. }: &Entry, lines: &[String]) -> usize {
     let is_inside = |line: &str| {
-        indent_of(line) > at.column || indent_of(line) == at.column && line.trim_start().starts_with("- ")
+        indent_of(line) > at.column
+            || indent_of(line) == at.column && line.trim_ascii_start().starts_with("- ")
     };
     let below = lines.iter().enumerate().skip(at.line).filter(|(_, line)| is_content(line));
     below.take_while(|(_, line)| is_inside(line)).last().map_or(at.line, |(index, _)| index + 1)
@@ -120,7 +125,7 @@ fn rewrite(
 /// The comment at the end of a line, with the spaces before it. A `#` in quotes starts none.
 fn comment_of(line: &str) -> &str {
     let parses = |(at, _): &(usize, &str)| SourceFile::embedded("a line", &line[..*at]).parse().is_ok();
-    line.match_indices(" #").find(parses).map_or("", |(at, _)| &line[line[..at].trim_end().len()..])
+    line.match_indices(" #").find(parses).map_or("", |(at, _)| &line[line[..at].trim_ascii_end().len()..])
 }
 
 #[cfg(test)]
@@ -157,6 +162,20 @@ mod tests {
             expected["a"]["b"] = json!(1);
             assert_eq!(read(&file).unwrap().1, expected, "{text:?}");
         }
+    }
+
+    #[test]
+    fn a_file_that_holds_no_map_is_refused() {
+        for text in ["\u{3000}# no comment\n", "words\n", "- a\n"] {
+            let file = SourceFile::embedded("settings.yaml", text);
+            assert!(set(&file, &["a".to_owned()], Some(&json!(1))).is_err(), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_space_of_another_script_belongs_to_its_value() {
+        assert_eq!(edited("a: x\n  \u{3000}#y\n", "b", &json!(1)), "a: x\n  \u{3000}#y\nb: 1\n");
+        assert_eq!(edited("a: x\u{3000} # why\n", "a", &json!(1)), "a: 1 # why\n");
     }
 
     #[test]
