@@ -29,6 +29,17 @@ fn a_disk_that_is_full_from_the_start_leaves_nothing_damaged() {
     world.run(&RUN).ok();
 }
 
+#[cfg(unix)]
+#[test]
+fn a_preset_or_a_profile_that_cannot_be_written_leaves_its_name_free() {
+    let world = World::new();
+    let profile = ["--profile", "mine", "--from-default-profile", "headless", "--dump-config"];
+    for args in [&["preset", "new", "mine"][..], &profile] {
+        world.spawn_after("ulimit -f 0", args).wait().exits(2);
+        world.run(args).ok();
+    }
+}
+
 #[test]
 fn a_journal_or_a_log_that_a_kill_left_empty_counts_as_missing() {
     let world = World::new();
