@@ -1,7 +1,8 @@
 /* Stands in for the bash of Git for Windows, which hangs at its first fork under Wine 8. For tests only.
  *
  * qdsh starts, reads and kills this like any Windows program. Under Wine it can also make Linux's system calls, so it
- * runs Linux's bash and relays its three streams and its exit code. A copy named cat.exe runs cat. */
+ * runs Linux's bash and relays its three streams and its exit code. A copy named cat.exe runs cat, and a build
+ * with PROGRAM defined runs that. */
 #include <windows.h>
 #include <direct.h>
 #include <stdio.h>
@@ -12,9 +13,13 @@ enum { SYS_READ = 0, SYS_WRITE = 1, SYS_CLOSE = 3, SYS_DUP2 = 33, SYS_FORK = 57,
        SYS_WAIT4 = 61, SYS_PIPE2 = 293 };
 enum { INTERRUPTED = -4, CLOSE_ON_EXEC = 02000000 };
 
+#ifndef PROGRAM
+#define PROGRAM "/bin/${name%.*}"
+#endif
+
 /* Descriptor 3 closes when this program ends or is killed, and then bash's whole process group ends too. */
 static char WATCHED_BASH[] = "( (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); name=${0##*/};"
-                             "exec \"/bin/${name%.*}\" \"$@\" 3<&-";
+                             "exec \"" PROGRAM "\" \"$@\" 3<&-";
 
 /* stdin, stdout, stderr and that descriptor. */
 static int pipes[4][2];

@@ -5,5 +5,4 @@ mod examples;
 mod guides;
 mod layout;
 mod links;
-#[cfg(unix)]
 mod readme;
