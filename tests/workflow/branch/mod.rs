@@ -94,7 +94,9 @@ fn told(world: &World) -> String {
 
 /// A command that waits for the test to write the file `../NAME`.
 fn wait_for(world: &World, name: &str) -> String {
-    format!("until test -e '{}'; do sleep 0.02; done", world.path("..").join(name).display())
+    // The command may stand in a script's string, where a backslash would be an escape.
+    let path = world.path("..").join(name).display().to_string().replace('\\', "/");
+    format!("until test -e '{path}'; do sleep 0.02; done")
 }
 
 /// Puts a shell script in git's place. It can call the real one as `git`.
