@@ -94,9 +94,12 @@ fn told(world: &World) -> String {
 
 /// A command that waits for the test to write the file `../NAME`.
 fn wait_for(world: &World, name: &str) -> String {
-    // The command may stand in a script's string, where a backslash would be an escape.
-    let path = world.path("..").join(name).display().to_string().replace('\\', "/");
-    format!("until test -e '{path}'; do sleep 0.02; done")
+    format!("until test -e '{}'; do sleep 0.02; done", slashed(&world.path("..").join(name)))
+}
+
+/// `path` for a script's string, where a backslash would be an escape.
+fn slashed(path: &std::path::Path) -> String {
+    path.display().to_string().replace('\\', "/")
 }
 
 /// Puts a shell script in git's place. It can call the real one as `git`.

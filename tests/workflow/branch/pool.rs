@@ -66,7 +66,7 @@ fn included_files_are_copied_at_each_reset_and_no_link_is_followed() {
     let script = format!(
         "await child('one', `ln -sf '{}' env.ignored`)
          return child('two', 'find . -type f -name \"*.ignored\" -exec cat {{}} +')",
-        outside.display()
+        slashed(&outside)
     );
     land(&world, &script, &["--check", "grep fresh env.ignored"])
         .ok()
